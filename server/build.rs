@@ -1,0 +1,124 @@
+//! Compiles the page to WebAssembly and embeds it, compressed, with its fonts.
+
+use std::fmt::Write as _;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+/// A file of the page: its name, its content type and its bytes.
+type File = (&'static str, &'static str, Vec<u8>);
+
+fn main() -> Result<()> {
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let release = env::var("PROFILE")? == "release";
+    for input in ["web", "shared", "Cargo.toml", "Cargo.lock", "scripts/wasm-toolchain"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+
+    let wasm = compile(&root, &out, release)?;
+    let files = page_files(&root, &out, &wasm, release)?;
+    let template = fs::read_to_string(root.join("web/index.html"))?;
+    let mut hasher = DefaultHasher::new();
+    (&files, &template).hash(&mut hasher);
+    let build = format!("{:016x}", hasher.finish());
+
+    let mut assets = String::new();
+    for (name, kind, bytes) in &files {
+        assets += &embed(&out, &format!("/assets/{build}/{name}"), kind, bytes, release)?;
+    }
+    for (style, bytes) in fonts() {
+        assets += &embed(&out, &format!("/fonts/dejavu-2.37-{style}.ttf"), "font/ttf", bytes, release)?;
+    }
+    fs::write(out.join("assets.rs"), format!("&[{assets}]"))?;
+    fs::write(out.join("index.html"), index(&template, &build))?;
+    println!("cargo::rustc-env=OVERPANE_BUILD={build}");
+    Ok(())
+}
+
+fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
+    let found = Command::new("sh").arg(root.join("scripts/wasm-toolchain")).output()?;
+    let said = String::from_utf8_lossy(&found.stderr);
+    ensure!(found.status.success(), "{said}");
+    said.lines().for_each(|line| println!("cargo::warning={line}"));
+    let toolchain = PathBuf::from(String::from_utf8(found.stdout)?.trim());
+
+    // The outer cargo holds the lock on its own folder. This one is beside it, for every profile to share.
+    let profile_dir = out.ancestors().find(|dir| dir.ends_with("build")).and_then(Path::parent);
+    let target_dir = profile_dir.and_then(Path::parent).unwrap_or(out).join("wasm");
+    let (profile, folder) = if release { ("page", "page") } else { ("dev", "debug") };
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["build", "--package", "overpane-web", "--target", TARGET, "--profile", profile]);
+    cargo.arg("--target-dir").arg(&target_dir).current_dir(root).env("RUSTC", toolchain.join("rustc"));
+    for meant_for_the_server in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"] {
+        cargo.env_remove(meant_for_the_server);
+    }
+    ensure!(cargo.stdout(Stdio::null()).status()?.success(), "the page did not compile");
+    Ok(target_dir.join(TARGET).join(folder).join("overpane-web.wasm"))
+}
+
+fn page_files(root: &Path, out: &Path, wasm: &Path, release: bool) -> Result<Vec<File>> {
+    wasm_bindgen_cli_support::Bindgen::new()
+        .input_path(wasm)
+        .web(true)?
+        .out_name("page")
+        .remove_name_section(release)
+        .remove_producers_section(true)
+        .omit_default_module_path(false)
+        .generate(out)?;
+
+    let mut sheets: Vec<PathBuf> =
+        fs::read_dir(root.join("web/styles"))?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    sheets.sort();
+    let styles = sheets.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+    let script = fs::read_to_string(out.join("page.js"))? + "\n__wbg_init();\n";
+    Ok(vec![
+        ("page.js", "text/javascript", script.into_bytes()),
+        ("page_bg.wasm", "application/wasm", fs::read(out.join("page_bg.wasm"))?),
+        ("page.css", "text/css", styles),
+        ("icon.svg", "image/svg+xml", fs::read(root.join("web/icon.svg"))?),
+    ])
+}
+
+fn fonts() -> [(&'static str, &'static [u8]); 4] {
+    use dejavu::sans_mono::{bold, bold_oblique, oblique, regular};
+    [("regular", regular()), ("bold", bold()), ("italic", oblique()), ("bold-italic", bold_oblique())]
+}
+
+/// Does for a release what Trunk does for development: swaps its `data-trunk` lines for the built files.
+fn index(template: &str, build: &str) -> String {
+    let links = format!(
+        r#"<meta name="build" content="{build}">
+<link rel="icon" href="/assets/{build}/icon.svg">
+<link rel="stylesheet" href="/assets/{build}/page.css">
+<link rel="preload" href="/assets/{build}/page_bg.wasm" as="fetch" type="application/wasm" crossorigin>
+<script type="module" src="/assets/{build}/page.js"></script>
+</head>"#
+    );
+    let kept: Vec<&str> = template.lines().filter(|line| !line.contains("data-trunk")).collect();
+    kept.join("\n").replace("</head>", &links)
+}
+
+/// Writes a file's compressed forms, and returns the Rust expression that includes them.
+fn embed(out: &Path, url: &str, kind: &str, bytes: &[u8], release: bool) -> Result<String> {
+    let mut brotli = brotli::CompressorWriter::new(Vec::new(), 1 << 16, if release { 11 } else { 1 }, 22);
+    brotli.write_all(bytes)?;
+    let level = if release { flate2::Compression::best() } else { flate2::Compression::fast() };
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), level);
+    gzip.write_all(bytes)?;
+
+    let name = url.rsplit('/').next().context("an asset needs a name")?;
+    let mut asset = format!("Asset {{ url: {url:?}, kind: {kind:?}");
+    for (field, bytes) in [("plain", bytes), ("brotli", &brotli.into_inner()), ("gzip", &gzip.finish()?)] {
+        let path = out.join(format!("{name}.{field}"));
+        fs::write(&path, bytes)?;
+        write!(asset, ", {field}: include_bytes!({path:?})")?;
+    }
+    Ok(asset + " },\n")
+}

@@ -1,0 +1,179 @@
+//! The JSON bodies of the routes under `/api/v1`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Size;
+use crate::pane::Event;
+
+/// Carries the page's half of its sign-in. The cookie is the other half.
+pub const KEY_HEADER: &str = "x-overpane-key";
+
+/// A sign-in link ends in `#login=SECRET`.
+pub const LOGIN_FRAGMENT: &str = "#login=";
+
+/// The body of every response that is not a success.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub error: String,
+}
+
+/// `GET /healthz`, outside `/api/v1` and with no sign-in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Health {
+    pub version: String,
+    /// Differs whenever the page's files do. The page has its own in `<meta name="build">`.
+    pub build: String,
+}
+
+/// `POST /session` answers with a [`Session`] and sets the cookie.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SignIn {
+    pub secret: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub key: String,
+}
+
+/// `POST /links` answers with a [`Link`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewLink {
+    pub pane: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub url: String,
+}
+
+/// `GET /server`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ServerInfo {
+    pub version: String,
+    pub pid: u32,
+    pub url: String,
+    pub problems: Vec<String>,
+}
+
+/// `POST /server/stop`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stop {
+    pub kill: bool,
+}
+
+/// `POST /panes` answers with the new pane.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Launch {
+    /// Chosen by the client. A second launch with the same id gives the first one's pane.
+    pub request_id: Option<String>,
+    pub argv: Vec<String>,
+    pub name: Option<String>,
+    /// The configured folder if left out. A leading `~` is expanded.
+    pub cwd: Option<String>,
+    pub size: Option<Size>,
+    pub agent: Option<String>,
+    /// Set over the base environment, and stored for a resume.
+    pub env: BTreeMap<String, String>,
+    /// Never stored. The login shell's environment if left out.
+    pub base_env: Option<BTreeMap<String, String>>,
+}
+
+/// `PATCH /panes/ID` answers with the pane.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rename {
+    pub name: String,
+}
+
+/// `POST /panes/ID/input`, and the answer to `GET /panes/ID/text`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Text {
+    pub text: String,
+}
+
+/// `POST /panes/ID/keys`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Keys {
+    pub keys: Vec<String>,
+}
+
+/// The answer to `POST /panes/ID/uploads?name=FILE`, whose body is the file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Upload {
+    pub path: String,
+}
+
+/// `GET /launcher`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launcher {
+    /// The installed agents, then the user's shell, then the other shells.
+    pub programs: Vec<Program>,
+    /// Where a pane starts unless told otherwise.
+    pub folder: String,
+    /// Newest first.
+    pub recent_folders: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    pub label: String,
+    pub argv: Vec<String>,
+    /// The agent's kind; null for a shell.
+    pub agent: Option<String>,
+}
+
+/// `GET /folders?path=DIR`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Folder {
+    /// Absolute, with `~` expanded.
+    pub path: String,
+    pub parent: Option<String>,
+    /// The names of the folders in it, sorted, hidden ones included.
+    pub folders: Vec<String>,
+}
+
+/// `GET /events?after=CURSOR&limit=N`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Events {
+    pub events: Vec<Event>,
+    /// Ask again after the last cursor for the rest.
+    pub more: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    #[default]
+    System,
+    Dark,
+    Light,
+}
+
+/// How terminals look. The configuration gives the defaults, and each browser may keep its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Appearance {
+    /// An installed font's family name; the bundled font if empty.
+    pub font: String,
+    /// In CSS pixels.
+    pub font_size: u8,
+    pub theme: Theme,
+    /// On a Mac, Option acts as Alt instead of typing characters.
+    pub option_is_alt: bool,
+}
+
+impl Appearance {
+    pub const FONT_SIZES: std::ops::RangeInclusive<u8> = 6..=72;
+}
+
+impl Default for Appearance {
+    fn default() -> Self {
+        Self { font: String::new(), font_size: 13, theme: Theme::System, option_is_alt: false }
+    }
+}

@@ -1,0 +1,11 @@
+//! What the keeper, the server and the page all speak. No I/O; builds natively and for wasm.
+
+pub mod api;
+pub mod geometry;
+pub mod modes;
+pub mod palette;
+pub mod pane;
+pub mod row;
+pub mod screen;
+pub mod search;
+pub mod socket;

@@ -1,0 +1,152 @@
+//! A pane and its events, as the API shows them. Scripts rely on these names.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Written `p7`. Never used twice in one state folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct PaneId(pub u32);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a pane's id looks like p7")]
+pub struct NotAPaneId;
+
+impl fmt::Display for PaneId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "p{}", self.0)
+    }
+}
+
+impl FromStr for PaneId {
+    type Err = NotAPaneId;
+
+    fn from_str(text: &str) -> Result<Self, NotAPaneId> {
+        let digits = text.strip_prefix('p').filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        digits.and_then(|digits| digits.parse().ok()).map(Self).ok_or(NotAPaneId)
+    }
+}
+
+impl From<PaneId> for String {
+    fn from(id: PaneId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for PaneId {
+    type Error = NotAPaneId;
+
+    fn try_from(text: String) -> Result<Self, NotAPaneId> {
+        text.parse()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Running,
+    Exited,
+    /// Its process is gone with no exit status, as after a reboot.
+    Dormant,
+}
+
+impl Status {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Exited => "exited",
+            Self::Dormant => "dormant",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentState {
+    Exited,
+    Unknown,
+}
+
+impl AgentState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Exited => "exited",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    /// Such as `claude`.
+    pub kind: String,
+    /// Such as `Claude Code`.
+    pub label: String,
+    pub state: AgentState,
+    pub reason: Option<String>,
+    pub since: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pane {
+    pub id: PaneId,
+    pub name: String,
+    pub host: String,
+    pub argv: Vec<String>,
+    /// Where the program last said that it is, or else where it started.
+    pub cwd: String,
+    /// Null while dormant.
+    pub pid: Option<u32>,
+    pub cols: u16,
+    pub rows: u16,
+    pub title: String,
+    pub status: Status,
+    /// 128 plus the signal's number, if a signal ended it.
+    pub exit_code: Option<i32>,
+    pub agent: Option<Agent>,
+    pub created_at: String,
+    /// What a person should know: why it is dormant, or that its history cannot be saved.
+    pub note: Option<String>,
+}
+
+impl Pane {
+    /// The agent's state, or the pane's status where there is no agent or no process.
+    pub fn state(&self) -> &'static str {
+        match &self.agent {
+            Some(agent) if self.status == Status::Running => agent.state.as_str(),
+            _ => self.status.as_str(),
+        }
+    }
+}
+
+/// An entry of the event log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    /// Opaque. Pass it back to read on from here.
+    pub cursor: String,
+    pub at: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pane: Option<PaneId>,
+    #[serde(flatten)]
+    pub what: Happening,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Happening {
+    Launched { name: String, argv: Vec<String>, cwd: String, pid: u32 },
+    Resumed { pid: u32 },
+    Exited { exit_code: i32 },
+    Dormant { reason: String },
+    Renamed { name: String },
+    Removed,
+    Bell,
+    Notification { title: String, body: String },
+    /// A keeper had more signals than it keeps while no server was reading.
+    SignalsLost { count: u64 },
+    /// Events are missing here. A `Snapshot` follows.
+    Gap { reason: String },
+    Snapshot { panes: Vec<Pane> },
+}

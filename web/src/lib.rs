@@ -1,0 +1,3 @@
+//! overpane's page. `model` is pure and is tested natively; the rest needs a browser.
+
+pub mod model;
