@@ -2,9 +2,12 @@
 
 pub mod api;
 pub mod geometry;
+pub mod keys;
 pub mod modes;
+pub mod mouse;
 pub mod palette;
 pub mod pane;
+pub mod paste;
 pub mod row;
 pub mod screen;
 pub mod search;
