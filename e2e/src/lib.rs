@@ -1,0 +1,5 @@
+//! Harnesses that run the real binary, real browsers and a bad network between them.
+
+pub mod browser;
+pub mod patience;
+pub mod relay;

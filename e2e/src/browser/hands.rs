@@ -1,0 +1,68 @@
+//! A person's keyboard and mouse. Points are CSS pixels from the viewport's corner.
+
+use std::time::Duration;
+
+use thirtyfour::Key;
+use thirtyfour::action_chain::ActionChain;
+
+use super::Browser;
+
+impl Browser {
+    /// For gestures that the methods below lack.
+    pub fn actions(&self) -> ActionChain {
+        self.driver.action_chain_with_delay(Some(Duration::ZERO), Some(Duration::ZERO))
+    }
+
+    /// Types into whatever has the focus. `\n` is Enter.
+    pub async fn type_text(&self, text: &str) {
+        let text = text.replace('\n', &Key::Return.value().to_string());
+        self.actions().send_keys(text).perform().await.unwrap();
+    }
+
+    /// Presses keys together, written like `ctrl+shift+k` or `enter`.
+    pub async fn press(&self, chord: &str) {
+        let keys: Vec<char> = chord.split('+').map(key).collect();
+        let down = keys.iter().fold(self.actions(), |chain, key| chain.key_down(*key));
+        keys.iter().rev().fold(down, |chain, key| chain.key_up(*key)).perform().await.unwrap();
+    }
+
+    /// Clicks the middle of the first match, once there is one.
+    pub async fn click(&self, selector: &str) {
+        self.click_at(self.area(selector).await.middle()).await;
+    }
+
+    pub async fn click_at(&self, (x, y): (f64, f64)) {
+        self.actions().move_to(x as i64, y as i64).click().perform().await.unwrap();
+    }
+
+    pub async fn drag(&self, from: (f64, f64), to: (f64, f64)) {
+        let held = self.actions().move_to(from.0 as i64, from.1 as i64).click_and_hold();
+        let halfway = held.move_to(from.0.midpoint(to.0) as i64, from.1.midpoint(to.1) as i64);
+        halfway.move_to(to.0 as i64, to.1 as i64).release().perform().await.unwrap();
+    }
+}
+
+fn key(name: &str) -> char {
+    let named = match name {
+        "ctrl" => Key::Control,
+        "shift" => Key::Shift,
+        "alt" => Key::Alt,
+        "meta" => Key::Meta,
+        "enter" => Key::Return,
+        "esc" => Key::Escape,
+        "tab" => Key::Tab,
+        "space" => Key::Space,
+        "backspace" => Key::Backspace,
+        "delete" => Key::Delete,
+        "left" => Key::Left,
+        "right" => Key::Right,
+        "up" => Key::Up,
+        "down" => Key::Down,
+        "home" => Key::Home,
+        "end" => Key::End,
+        "pageup" => Key::PageUp,
+        "pagedown" => Key::PageDown,
+        _ => return name.parse().unwrap_or_else(|_| panic!("no key is called {name}")),
+    };
+    named.value()
+}

@@ -1,0 +1,171 @@
+//! Starts a browser's driver, and its X server if it needs one, and ends them on drop.
+
+use std::io::{BufRead, BufReader};
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::patience::until;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Chromium,
+    Firefox,
+    WebKit,
+}
+
+impl Engine {
+    pub const ALL: [Self; 3] = [Self::Chromium, Self::Firefox, Self::WebKit];
+}
+
+/// How to start a browser.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub engine: Engine,
+    /// Device pixels per CSS pixel. WebKit takes whole numbers only.
+    pub pixel_ratio: f64,
+    /// More arguments for the browser itself.
+    pub args: Vec<String>,
+    /// Font files that the browser finds installed.
+    pub fonts: Vec<PathBuf>,
+}
+
+impl From<Engine> for Options {
+    fn from(engine: Engine) -> Self {
+        Self { engine, pixel_ratio: 1.0, args: Vec::new(), fonts: Vec::new() }
+    }
+}
+
+/// A process that leads a group, which ends with it.
+struct Group(Child, Signal);
+
+impl Group {
+    fn start(command: &mut Command, end_with: Signal) -> Self {
+        let child = command.process_group(0).stdin(Stdio::null()).stderr(Stdio::null()).spawn();
+        Self(child.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")), end_with)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = kill_process_group(Pid::from_child(&self.0), self.1);
+        let _ = self.0.wait();
+    }
+}
+
+/// Fields drop in order: the browser goes before its display, and both before their files.
+pub struct Processes {
+    _driver: Group,
+    _display: Option<Group>,
+    _home: TempDir,
+    pub url: String,
+}
+
+impl Processes {
+    pub async fn start(options: &Options) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        install_fonts(home.path(), &options.fonts);
+        let port = free_port();
+        let mut driver = Command::new(program(match options.engine {
+            Engine::Chromium => &["chromedriver"],
+            Engine::Firefox => &["geckodriver"],
+            Engine::WebKit => &["WebKitWebDriver"],
+        }));
+        driver.arg(format!("--port={port}")).stdout(Stdio::null());
+        driver.env("HOME", home.path()).env("TMPDIR", home.path());
+        for folder in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "WAYLAND_DISPLAY"] {
+            driver.env_remove(folder);
+        }
+        match options.engine {
+            Engine::Chromium => &mut driver,
+            Engine::Firefox => driver.arg("--websocket-port=0"),
+            Engine::WebKit => driver.env("GDK_SCALE", options.pixel_ratio.to_string()),
+        };
+        // Only Chromium has WebGL without a display.
+        let display = (options.engine != Engine::Chromium).then(|| {
+            let (server, name) = display();
+            driver.env("DISPLAY", name);
+            server
+        });
+        let driver = Group::start(&mut driver, Signal::KILL);
+        until("the driver to listen", async || TcpStream::connect(("127.0.0.1", port)).is_ok()).await;
+        Self { _driver: driver, _display: display, _home: home, url: format!("http://127.0.0.1:{port}") }
+    }
+}
+
+pub fn capabilities(options: &Options) -> Value {
+    let args = |fixed: &[&str]| -> Vec<String> {
+        fixed.iter().map(|arg| arg.to_string()).chain(options.args.clone()).collect()
+    };
+    match options.engine {
+        Engine::Chromium => {
+            let mut args = args(&[
+                "--headless=new",
+                "--use-angle=swiftshader",
+                "--enable-unsafe-swiftshader",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-dev-shm-usage",
+                &format!("--force-device-scale-factor={}", options.pixel_ratio),
+            ]);
+            // Chromium's sandbox refuses to run as root.
+            args.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
+            json!({
+                "browserName": "chrome",
+                "goog:loggingPrefs": {"browser": "ALL"},
+                "goog:chromeOptions": {
+                    "binary": program(&["chromium", "chromium-browser", "google-chrome"]),
+                    "args": args,
+                },
+            })
+        }
+        Engine::Firefox => json!({
+            "browserName": "firefox",
+            "moz:firefoxOptions": {
+                "binary": program(&["firefox-esr", "firefox"]),
+                "args": args(&[]),
+                "prefs": {
+                    "webgl.force-enabled": true,
+                    "layout.css.devPixelsPerPx": options.pixel_ratio.to_string(),
+                },
+            },
+        }),
+        // The driver knows where its own MiniBrowser is, and starts it with `--automation`.
+        Engine::WebKit if options.args.is_empty() => json!({}),
+        Engine::WebKit => json!({"webkitgtk:browserOptions": {"args": args(&["--automation"])}}),
+    }
+}
+
+fn display() -> (Group, String) {
+    let mut command = Command::new(program(&["Xvfb"]));
+    command.args(["-displayfd", "1", "-screen", "0", "3000x2000x24", "-nolisten", "tcp"]);
+    // Asked politely, it removes its socket.
+    let mut server = Group::start(command.stdout(Stdio::piped()), Signal::TERM);
+    let mut number = String::new();
+    BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+    assert!(!number.is_empty(), "Xvfb ended before it had a display");
+    (server, format!(":{}", number.trim()))
+}
+
+fn install_fonts(home: &Path, fonts: &[PathBuf]) {
+    let folder = home.join(".local/share/fonts");
+    std::fs::create_dir_all(&folder).unwrap();
+    for font in fonts {
+        std::fs::copy(font, folder.join(font.file_name().unwrap())).unwrap();
+    }
+}
+
+/// The first of these names that is on PATH.
+pub fn program(names: &[&str]) -> PathBuf {
+    let found = names.iter().find_map(|name| which::which(name).ok());
+    found.unwrap_or_else(|| panic!("{} is not on PATH. `./x test` installs it", names[0]))
+}
+
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}

@@ -1,0 +1,3 @@
+//! The real binary in real browsers. One program, so that it is linked once.
+
+mod harness;
