@@ -1,5 +1,9 @@
 //! overpane's page. `model` is pure and is tested natively; the rest needs a browser.
 
+#[cfg(target_arch = "wasm32")]
+mod input;
 pub mod model;
+#[cfg(target_arch = "wasm32")]
+mod render;
 #[cfg(target_arch = "wasm32")]
 pub mod terminal;

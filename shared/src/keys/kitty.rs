@@ -16,7 +16,7 @@ pub(super) fn encode(press: &KeyPress, flags: KittyFlags) -> Option<String> {
         }
         // These keep their bytes, so that `reset` can be typed after a program crashed in this mode.
         let kept = match press.key {
-            Key::Shift | Key::Control | Key::Alt | Key::Super | Key::CapsLock | Key::NumLock => return None,
+            key if key.is_modifier() => return None,
             Key::Enter => Some('\r'),
             Key::Tab => Some('\t'),
             Key::Backspace => Some('\x7f'),

@@ -40,6 +40,13 @@ pub enum Key {
     NumLock,
 }
 
+impl Key {
+    /// Whether it only changes what other keys do.
+    pub fn is_modifier(self) -> bool {
+        matches!(self, Self::Shift | Self::Control | Self::Alt | Self::Super | Self::CapsLock | Self::NumLock)
+    }
+}
+
 bitflags! {
     /// The bits are those of the modifier parameter, less one.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

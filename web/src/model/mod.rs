@@ -1,1 +1,3 @@
 //! The page's logic, free of the browser.
+
+pub mod terminal;

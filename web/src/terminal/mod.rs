@@ -1,5 +1,12 @@
 //! The page's terminals, as the rest of the page sees them.
 
+mod display;
+mod drawing;
+pub(crate) mod overlay;
+mod pane;
+mod requests;
+pub(crate) mod state;
+
 use std::pin::Pin;
 use std::rc::Rc;
 
@@ -9,10 +16,13 @@ use overpane_shared::search::Search;
 use overpane_shared::socket::{Driver, Request, Rows};
 use web_sys::{File, HtmlElement};
 
+use self::state::{Shared, State, now};
+use crate::model::terminal::recovery::Event;
+
 /// The uploaded file's path, or why there is none.
 pub type Uploading = Pin<Box<dyn Future<Output = Result<String, String>>>>;
 
-/// What terminals need from the page.
+/// What terminals need from the page. Each of these may call back into [`Terminals`].
 pub struct Host {
     /// False if offline: the request is dropped, never queued.
     pub send: Box<dyn Fn(Request) -> bool>,
@@ -54,8 +64,9 @@ pub enum Command {
     PreviousMatch,
 }
 
+/// One per page. It owns the one canvas, which lies under the chrome. Frames never pass through Yew.
 #[derive(Clone)]
-pub struct Terminals(Rc<Host>);
+pub struct Terminals(Rc<Shared>);
 
 impl PartialEq for Terminals {
     fn eq(&self, other: &Self) -> bool {
@@ -65,24 +76,96 @@ impl PartialEq for Terminals {
 
 impl Terminals {
     pub fn new(host: Host) -> Self {
-        Self(Rc::new(host))
+        Self(Shared::new(host))
     }
-    pub fn set_appearance(&self, _appearance: &Appearance, _dark: bool) {}
-    pub fn mount(&self, _pane: PaneId, _body: &HtmlElement) {}
-    pub fn unmount(&self, _pane: PaneId) {}
-    pub fn forget(&self, _pane: PaneId) {}
-    pub fn relayout(&self) {}
-    pub fn set_running(&self, _pane: PaneId, _running: bool) {}
-    pub fn focus(&self, _pane: PaneId) {}
-    pub fn connected(&self) {}
-    pub fn disconnected(&self) {}
-    pub fn rows(&self, _rows: Rows) {}
-    pub fn driver(&self, _pane: PaneId, _driver: Driver) {}
-    pub fn clipboard(&self, _pane: PaneId, _text: String) {}
-    pub fn returned(&self) {}
-    pub fn command(&self, _pane: PaneId, _command: Command) {}
-    pub fn search(&self, _pane: PaneId, _search: Option<Search>) {}
+
+    pub fn set_appearance(&self, appearance: &Appearance, dark: bool) {
+        self.0.with(|state| state.set_appearance(appearance, dark));
+    }
+
+    /// Shows a pane in an empty, transparent, positioned box, and follows that box's size.
+    pub fn mount(&self, pane: PaneId, body: &HtmlElement) {
+        self.0.with(|state| state.mount(pane, body));
+    }
+
+    /// Stops the pane's frames. Its scroll position and selection are kept.
+    pub fn unmount(&self, pane: PaneId) {
+        self.0.with(|state| state.unmount(pane));
+    }
+
+    /// The pane is gone.
+    pub fn forget(&self, pane: PaneId) {
+        self.0.with(|state| {
+            state.unmount(pane);
+            state.panes.remove(&pane);
+        });
+    }
+
+    /// Boxes may have moved without changing their size.
+    pub fn relayout(&self) {
+        self.0.with(State::relayout);
+    }
+
+    /// A pane that is not running has no cursor and takes no input.
+    pub fn set_running(&self, pane: PaneId, running: bool) {
+        self.0.with(|state| state.set_running(pane, running));
+    }
+
+    pub fn focus(&self, pane: PaneId) {
+        self.0.with(|state| state.focus(pane));
+    }
+
+    /// For after each `Hello`.
+    pub fn connected(&self) {
+        self.0.with(|state| state.set_online(true));
+    }
+
+    pub fn disconnected(&self) {
+        self.0.with(|state| state.set_online(false));
+    }
+
+    /// Also acknowledges a frame.
+    pub fn rows(&self, rows: Rows) {
+        self.0.with(|state| state.rows(rows));
+    }
+
+    pub fn driver(&self, pane: PaneId, driver: Driver) {
+        self.0.with(|state| state.driver(pane, driver));
+    }
+
+    /// A program has set the clipboard.
+    pub fn clipboard(&self, pane: PaneId, text: String) {
+        self.0.with(|state| state.write_clipboard(pane, text));
+    }
+
+    /// The person is back after a long absence.
+    pub fn returned(&self) {
+        self.0.with(|state| state.recover(Event::Returned));
+    }
+
+    pub fn command(&self, pane: PaneId, command: Command) {
+        self.0.with(|state| state.command(pane, command));
+    }
+
+    /// Answered with [`Report::Matches`], and again whenever they change.
+    pub fn search(&self, pane: PaneId, search: Option<Search>) {
+        self.0.with(|state| state.search(pane, search));
+    }
+
+    /// Text for a bug report.
     pub fn diagnostics(&self) -> String {
-        String::new()
+        self.0.with(|state| {
+            let display = &state.display;
+            let (viewport, cell) = (display.viewport, display.metrics);
+            format!(
+                "Canvas: {}x{} at ratio {}\nCell: {}x{}\n{}",
+                viewport.width,
+                viewport.height,
+                viewport.ratio,
+                cell.width,
+                cell.height,
+                display.renderer.diagnostics(now())
+            )
+        })
     }
 }

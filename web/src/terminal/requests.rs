@@ -1,0 +1,147 @@
+//! What terminals ask of the server, and what they do with its answers.
+
+use gloo_utils::document;
+use overpane_shared::pane::PaneId;
+use overpane_shared::screen::Frame;
+use overpane_shared::search::Search;
+use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Request, Rows};
+
+use super::Report;
+use super::state::{State, now};
+use crate::model::terminal::matches::Matches;
+
+impl State {
+    pub fn set_online(&mut self, online: bool) {
+        self.online = online;
+        for pane in self.panes.values_mut() {
+            pane.watched = false;
+            pane.driving.watch_ended();
+            pane.view.reconnected();
+        }
+        self.sync_all();
+    }
+
+    pub fn sync_all(&mut self) {
+        for id in self.panes.keys().copied().collect::<Vec<_>>() {
+            self.sync(id);
+        }
+    }
+
+    /// Sends whatever the pane's state calls for and has not been sent. It is safe to call at any time.
+    pub fn sync(&mut self, id: PaneId) {
+        let Some(pane) = self.panes.get_mut(&id).filter(|_| self.online) else { return };
+        let mut requests = Vec::new();
+        let wanted = pane.is_shown() && !document().hidden();
+        match (std::mem::replace(&mut pane.watched, wanted), wanted) {
+            (false, true) => {
+                pane.driving.watch_began();
+                requests.push(watch(id));
+            }
+            (true, false) => {
+                pane.driving.watch_ended();
+                requests.push(Request::Unwatch { pane: id });
+            }
+            _ => {}
+        }
+        let display = &self.display;
+        if let Some(mount) = pane.mount.as_ref().filter(|_| wanted && !pane.stopped && display.font_is_ready)
+            && let Some(size) = display.metrics.size_in(mount.outer.inside_margins(display.viewport.ratio))
+        {
+            let fit = Fit { size, cell: display.metrics.cell(), palette: display.theme };
+            let fit = pane.driving.due(fit, document().has_focus().unwrap_or(false));
+            requests.extend(fit.map(|fit| Request::Drive { pane: id, fit }));
+        }
+        if wanted {
+            requests.extend(pane.view.fetch(false, now()).map(|range| Request::History { pane: id, range }));
+        }
+        requests.into_iter().for_each(|request| self.send(request));
+        self.finish_copy(id);
+    }
+
+    pub fn rows(&mut self, rows: Rows) {
+        match rows {
+            Rows::Frame { pane, frame } => {
+                self.frame(pane, frame);
+                self.send(Request::Ack);
+            }
+            Rows::History { pane, history } => self.change_view(pane, |view| view.history(history)),
+            Rows::Found { pane: id, id: search, result } => {
+                if self.panes.get_mut(&id).is_some_and(|pane| pane.view.found(search, result)) {
+                    self.report_matches(id);
+                }
+                self.changed(id);
+            }
+        }
+    }
+
+    fn frame(&mut self, id: PaneId, frame: Frame) {
+        let Some(pane) = self.panes.get_mut(&id) else { return };
+        let whole = frame.whole;
+        match pane.view.frame(frame) {
+            Ok(()) => pane.last_frame_at = now(),
+            Err(_) if !whole && pane.watched => return self.send(watch(id)),
+            Err(error) => {
+                return self.tell(format!("Pane {id} may be out of date: {error}. Reload the page."));
+            }
+        }
+        if std::mem::take(&mut pane.awaits_echo) {
+            self.draw_at_once(id);
+        } else {
+            self.redraw(id);
+        }
+        self.sync(id);
+    }
+
+    pub fn driver(&mut self, id: PaneId, driver: Driver) {
+        if let Some(pane) = self.panes.get_mut(&id).filter(|pane| pane.watched) {
+            pane.driving.told(driver);
+            self.changed(id);
+        }
+    }
+
+    pub fn search(&mut self, id: PaneId, search: Option<Search>) {
+        let search = search.filter(|search| !search.pattern.is_empty());
+        self.change_view(id, |view| view.matches = search.map(Matches::new));
+        if !self.refresh_search(id) {
+            self.report_matches(id);
+        }
+    }
+
+    /// Searches again if the text has changed. Returns whether it asked.
+    pub fn refresh_search(&mut self, id: PaneId) -> bool {
+        let matches =
+            self.panes.get_mut(&id).filter(|pane| pane.watched).and_then(|pane| pane.view.matches.as_mut());
+        let Some(matches) = matches.filter(|matches| matches.stale && matches.asked.is_none()) else {
+            return false;
+        };
+        self.searches = self.searches.wrapping_add(1);
+        (matches.asked, matches.stale) = (Some(self.searches), false);
+        let search = matches.search.clone();
+        self.send(Request::Search { pane: id, id: self.searches, search });
+        true
+    }
+
+    pub fn step_match(&mut self, id: PaneId, down: bool) {
+        self.change_view(id, |view| {
+            if let Some(found) = view.matches.as_mut().and_then(|matches| matches.step(down)) {
+                view.reveal(found);
+            }
+        });
+        self.report_matches(id);
+    }
+
+    fn report_matches(&mut self, pane: PaneId) {
+        let matches = self.panes.get(&pane).and_then(|pane| pane.view.matches.as_ref());
+        self.report(Report::Matches {
+            pane,
+            current: matches.and_then(Matches::index).map_or(0, |index| index + 1),
+            total: matches.map_or(0, Matches::total),
+            more: matches.is_some_and(|matches| matches.more),
+            error: matches.and_then(|matches| matches.error.clone()),
+        });
+    }
+}
+
+fn watch(pane: PaneId) -> Request {
+    Request::Watch { pane, interval_ms: FASTEST_MS }
+}
