@@ -2,4 +2,6 @@
 
 pub mod browser;
 pub mod patience;
+pub mod processes;
 pub mod relay;
+pub mod server;

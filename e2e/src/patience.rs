@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
 /// Reached only by a failing test, so it is long enough for a busy machine.
-const LIMIT: Duration = Duration::from_secs(60);
+pub const LIMIT: Duration = Duration::from_secs(60);
 
 /// Looks until what it sees is acceptable, and returns that. A failure shows the last thing seen.
 pub async fn until_seen<T: Debug>(

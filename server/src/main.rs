@@ -1,1 +1,5 @@
-fn main(){}
+//! The `overpane` command.
+
+fn main() -> std::process::ExitCode {
+    overpane::cli::main()
+}

@@ -56,6 +56,9 @@ pub struct ServerInfo {
     pub version: String,
     pub pid: u32,
     pub url: String,
+    /// Open WebSockets, and how many of them have a person there.
+    pub viewers: usize,
+    pub present: usize,
     pub problems: Vec<String>,
 }
 

@@ -136,17 +136,39 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Happening {
-    Launched { name: String, argv: Vec<String>, cwd: String, pid: u32 },
-    Resumed { pid: u32 },
-    Exited { exit_code: i32 },
-    Dormant { reason: String },
-    Renamed { name: String },
+    Launched {
+        name: String,
+        argv: Vec<String>,
+        cwd: String,
+        pid: u32,
+    },
+    Resumed {
+        pid: u32,
+    },
+    Exited {
+        exit_code: i32,
+    },
+    Dormant {
+        reason: String,
+    },
+    Renamed {
+        name: String,
+    },
     Removed,
     Bell,
-    Notification { title: String, body: String },
+    Notification {
+        title: String,
+        body: String,
+    },
     /// A keeper had more signals than it keeps while no server was reading.
-    SignalsLost { count: u64 },
+    SignalsLost {
+        count: u64,
+    },
     /// Events are missing here. A `Snapshot` follows.
-    Gap { reason: String },
-    Snapshot { panes: Vec<Pane> },
+    Gap {
+        reason: String,
+    },
+    Snapshot {
+        panes: Vec<Pane>,
+    },
 }

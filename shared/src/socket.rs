@@ -92,19 +92,32 @@ pub struct Hello {
 #[serde(rename_all = "snake_case")]
 pub enum Notice {
     Hello(Hello),
-    Beat { now: u64 },
+    Beat {
+        now: u64,
+    },
     /// A pane is new or has changed.
     Pane(Pane),
-    Gone { pane: PaneId },
+    Gone {
+        pane: PaneId,
+    },
     /// The next entry of the event log. `Pane` and `Gone` carry the state; this is for telling people.
     Event(Event),
-    Driver { pane: PaneId, driver: Driver },
+    Driver {
+        pane: PaneId,
+        driver: Driver,
+    },
     /// A program set the clipboard. Only the pane's driver is told.
-    Clipboard { pane: PaneId, text: String },
+    Clipboard {
+        pane: PaneId,
+        text: String,
+    },
     /// All that is wrong with the server now, such as a full disk.
     Problems(Vec<String>),
     /// A request was not carried out.
-    Refused { pane: Option<PaneId>, message: String },
+    Refused {
+        pane: Option<PaneId>,
+        message: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

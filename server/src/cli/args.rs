@@ -1,0 +1,156 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use overpane_shared::geometry::Size;
+use overpane_shared::keys::KeyPress;
+
+use crate::config::Listen;
+
+/// Hosts the terminals of coding agents and shows them in a browser.
+///
+/// With no command, it serves on 127.0.0.1:7340 and opens the browser, signed in. If a server runs
+/// already, it just opens it. PANE is an id, such as p7, or a name.
+#[derive(Parser)]
+#[command(name = "overpane", version)]
+pub struct Cli {
+    /// Print JSON instead of text for people
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the server in the foreground
+    Serve {
+        /// An address on loopback [default: 127.0.0.1:7340]
+        #[arg(long, value_name = "ADDR", value_parser = Listen::parse)]
+        listen: Option<Listen>,
+        /// Do not open a browser
+        #[arg(long)]
+        no_open: bool,
+    },
+    /// Stop the server; panes live on
+    Stop {
+        /// End every pane's program too
+        #[arg(long)]
+        kill: bool,
+    },
+    /// Print a one-time sign-in link
+    Url { pane: Option<String> },
+    /// Start a program in a new pane, with this folder and environment, and print the pane's id
+    Run(Run),
+    /// List the panes
+    Ls,
+    /// Describe a pane
+    Show { pane: String },
+    /// Print a pane's screen as text
+    Read {
+        pane: String,
+        /// Print its history above it
+        #[arg(long)]
+        history: bool,
+    },
+    /// Type text into a pane, exactly as given
+    Send {
+        pane: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Press named keys in a pane, such as enter, ctrl+c or shift+tab
+    Keys {
+        pane: String,
+        #[arg(required = true, value_parser = key_name)]
+        keys: Vec<String>,
+    },
+    /// Set a pane's size, such as 80x24
+    Resize { pane: String, size: Size },
+    /// Give a pane another name
+    Rename { pane: String, name: String },
+    /// End a pane's program; the pane stays readable
+    Kill { pane: String },
+    /// Remove a pane and its history
+    Rm {
+        pane: String,
+        /// End its program if it is running
+        #[arg(long, short)]
+        force: bool,
+    },
+    /// Start an exited or dormant pane again, below its history
+    Resume {
+        #[arg(required_unless_present = "all")]
+        pane: Option<String>,
+        /// Resume every dormant pane
+        #[arg(long, conflicts_with = "pane")]
+        all: bool,
+    },
+    /// End a pane's program and start it again, below its history
+    Restart { pane: String },
+    /// Use a pane from this terminal
+    Attach {
+        pane: String,
+        /// The key that leaves the pane running and returns here
+        #[arg(long, value_name = "KEY", default_value = "ctrl+\\", value_parser = key_name)]
+        detach_key: String,
+    },
+    /// Print the event log, oldest first
+    Events {
+        /// Start after this event
+        #[arg(long, value_name = "CURSOR")]
+        after: Option<String>,
+        /// Keep printing events as they come
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// Have systemd or launchd keep the server running
+    #[command(subcommand)]
+    Service(Service),
+    /// Check the installation, and say how to mend what is wrong
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// A pane's own process. The id is there for `ps`
+    #[command(hide = true)]
+    Keeper { pane: String },
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// [default: the program's name]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The folder to start in [default: this one]
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    #[arg(long, default_value_t)]
+    pub size: Size,
+    /// Set a variable. Unlike the rest of the environment, it is stored for a resume
+    #[arg(long, value_name = "K=V", value_parser = variable)]
+    pub env: Vec<(String, String)>,
+    /// The agent behind a wrapper: claude, codex, gemini or opencode
+    #[arg(long, value_name = "KIND")]
+    pub agent: Option<String>,
+    /// The program and its arguments, run with no shell
+    #[arg(required = true, trailing_var_arg = true)]
+    pub argv: Vec<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Service {
+    /// Write a user service and start it. Restarting it leaves panes alive
+    Install,
+    /// Stop the service and remove it. Panes live on
+    Uninstall,
+}
+
+fn key_name(name: &str) -> Result<String, String> {
+    name.parse::<KeyPress>().map(|_| name.to_owned()).map_err(|error| error.to_string())
+}
+
+fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
+}

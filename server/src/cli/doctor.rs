@@ -1,0 +1,241 @@
+//! Checks the installation, and says how to mend each finding.
+
+use std::fs;
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use overpane_shared::api::ServerInfo;
+use overpane_shared::pane::{Pane, Status};
+use serde::Serialize;
+
+use super::client::{Client, NoServer};
+use super::output::{Output, table};
+use super::service;
+use crate::agents;
+use crate::config::Config;
+use crate::home::Home;
+use crate::panes::environment::Login;
+use crate::store::file::{self, Condition};
+
+const LOW_DISK: u64 = 100 << 20;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Ok,
+    Warning,
+    Error,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    level: Level,
+    found: String,
+    fix: Option<String>,
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+impl Findings {
+    fn ok(&mut self, check: &'static str, found: impl ToString) {
+        self.0.push(Finding { check, level: Level::Ok, found: found.to_string(), fix: None });
+    }
+
+    fn add(&mut self, level: Level, check: &'static str, found: impl ToString, fix: impl ToString) {
+        self.0.push(Finding { check, level, found: found.to_string(), fix: Some(fix.to_string()) });
+    }
+}
+
+pub async fn examine(home: &Home, client: &Client, output: Output) -> Result<()> {
+    let mut findings = Findings::default();
+    let config = configuration(home, &mut findings);
+    state_folder(home, &mut findings);
+    database(home, &mut findings);
+    server(client, &config, &mut findings).await;
+    programs(&mut findings).await;
+    output.print(&findings.0, |findings| describe(findings))?;
+    let errors = findings.0.iter().filter(|finding| finding.level == Level::Error).count();
+    ensure!(errors == 0, "{errors} of the checks failed");
+    Ok(())
+}
+
+fn describe(findings: &[Finding]) -> String {
+    let mut rows = Vec::new();
+    for Finding { check, level, found, fix } in findings {
+        let mark = match level {
+            Level::Ok => "ok",
+            Level::Warning => "warning",
+            Level::Error => "ERROR",
+        };
+        rows.push([mark.to_owned(), (*check).to_owned(), found.clone()]);
+        rows.extend(fix.iter().map(|fix| [String::new(), String::new(), format!("Fix: {fix}")]));
+    }
+    table(&rows)
+}
+
+fn configuration(home: &Home, findings: &mut Findings) -> Config {
+    let loaded = Config::load(&home.config);
+    match &loaded {
+        Ok(_) if home.config.exists() => findings.ok("configuration", home.config.display()),
+        Ok(_) => findings.ok("configuration", format!("the defaults; there is no {}", home.config.display())),
+        Err(error) => {
+            findings.add(Level::Error, "configuration", format!("{error:#}"), "correct or remove that line")
+        }
+    }
+    loaded.unwrap_or_default()
+}
+
+fn state_folder(home: &Home, findings: &mut Findings) {
+    let (check, state) = ("state folder", home.state.display());
+    if !home.state.exists() {
+        return findings.ok(check, format!("{state} will be made at the first start"));
+    }
+    if let Err(error) = tempfile::tempfile_in(&home.state) {
+        let fix = "make it yours and writable, or set OVERPANE_HOME to a folder that is";
+        return findings.add(Level::Error, check, format!("cannot write to {state}: {error}"), fix);
+    }
+    let private = [home.run(), home.panes(), home.database(), file::backup_path(&home.database())];
+    let is_open = |path: &&std::path::PathBuf| {
+        fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0)
+    };
+    match private.iter().find(is_open) {
+        Some(open) => {
+            let found = format!("other users can read {}", open.display());
+            findings.add(Level::Error, check, found, format!("chmod -R go= {:?}", home.state));
+        }
+        None => findings.ok(check, state),
+    }
+    if let Ok(disk) = rustix::fs::statvfs(&home.state) {
+        match disk.f_bavail.saturating_mul(disk.f_frsize) {
+            free @ LOW_DISK.. => findings.ok("disk", format!("{} MiB free", free >> 20)),
+            free => {
+                let fix = "free some space, for instance with `overpane rm` on panes that have ended";
+                findings.add(Level::Warning, "disk", format!("only {} MiB free", free >> 20), fix);
+            }
+        }
+    }
+}
+
+fn database(home: &Home, findings: &mut Findings) {
+    let database = home.database();
+    let checks = [
+        ("database", database.clone(), "restart the server, which sets it aside and restores the backup"),
+        ("backup", file::backup_path(&database), "start or restart the server, which makes a new one"),
+    ];
+    for (check, path, mend) in checks {
+        match file::inspect(&path) {
+            Ok(Condition::Missing) => findings.ok(check, "none yet"),
+            Ok(Condition::Sound { version }) => findings.ok(check, format!("sound, format {version}")),
+            Ok(Condition::Damaged(cause)) => {
+                findings.add(Level::Error, check, format!("damaged: {cause}"), mend)
+            }
+            Ok(Condition::Newer { version }) => {
+                findings.add(
+                    Level::Error,
+                    check,
+                    format!("format {version} is from a newer release"),
+                    "upgrade overpane",
+                );
+            }
+            Err(error) => {
+                findings.add(Level::Error, check, format!("{error:#}"), "make the file yours and readable")
+            }
+        }
+    }
+}
+
+async fn server(client: &Client, config: &Config, findings: &mut Findings) {
+    match client.get::<ServerInfo>("/server").await {
+        Ok(info) if info.version != env!("CARGO_PKG_VERSION") => {
+            let found = format!("it runs {}, and this is {}", info.version, env!("CARGO_PKG_VERSION"));
+            findings.add(
+                Level::Warning,
+                "server",
+                found,
+                "`overpane stop`, then start it again; panes live on",
+            );
+        }
+        Ok(info) => {
+            findings.ok("server", format!("process {} at {}", info.pid, info.url));
+            for problem in info.problems {
+                findings.add(
+                    Level::Warning,
+                    "server",
+                    problem,
+                    "mend the cause; a notice of recovery goes at a restart",
+                );
+            }
+            panes(&client.get::<Vec<Pane>>("/panes").await.unwrap_or_default(), findings);
+        }
+        Err(error) if !error.is::<NoServer>() => {
+            findings.add(Level::Error, "server", format!("{error:#}"), "restart it")
+        }
+        Err(_) => match TcpListener::bind(config.listen.0) {
+            Ok(_) => findings.add(
+                Level::Warning,
+                "server",
+                "not running",
+                "run `overpane`, or `overpane service install`",
+            ),
+            Err(error) => {
+                let found = format!("not running, and it cannot listen on {}: {error}", config.listen.0);
+                findings.add(
+                    Level::Warning,
+                    "server",
+                    found,
+                    "set `listen` in the configuration, or pass --listen",
+                );
+            }
+        },
+    }
+    let definition = service::definition_path();
+    let program = std::env::current_exe().unwrap_or_default();
+    match fs::read_to_string(&definition) {
+        Ok(text) if text.contains(&*program.to_string_lossy()) => {
+            findings.ok("service", definition.display())
+        }
+        Ok(_) => {
+            let found = format!("{} runs another binary than this", definition.display());
+            findings.add(Level::Warning, "service", found, "run `overpane service install` again");
+        }
+        Err(_) => findings.ok("service", "not installed"),
+    }
+}
+
+fn panes(panes: &[Pane], findings: &mut Findings) {
+    let running = panes.iter().filter(|pane| pane.status == Status::Running).count();
+    findings.ok("panes", format!("{running} running of {}", panes.len()));
+    for (pane, note) in panes.iter().filter_map(|pane| Some((pane, pane.note.as_ref()?))) {
+        let fix = match pane.status {
+            Status::Running => "free space in the state folder, or make it writable".to_owned(),
+            _ => format!("`overpane resume {0}` or `overpane rm {0}`", pane.id),
+        };
+        findings.add(Level::Warning, "panes", format!("{}: {note}", pane.id), fix);
+    }
+}
+
+async fn programs(findings: &mut Findings) {
+    let login = Login::default();
+    let path = login.get().await.get("PATH");
+    let installed = agents::KNOWN.iter().filter(|known| which::which_in(known.kind, path, "/").is_ok());
+    match installed.map(|known| known.label).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => {
+            let fix = "install one, or add its folder to PATH in your shell's profile";
+            findings.add(Level::Warning, "agents", "none on the login shell's PATH", fix);
+        }
+        labels => findings.ok("agents", labels),
+    }
+    match Command::new("infocmp").arg("xterm-256color").output() {
+        Ok(output) if output.status.success() => findings.ok("terminfo", "xterm-256color is known"),
+        _ => findings.add(
+            Level::Warning,
+            "terminfo",
+            "`infocmp xterm-256color` fails",
+            "install ncurses and its terminfo",
+        ),
+    }
+}

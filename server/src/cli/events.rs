@@ -1,0 +1,60 @@
+//! Prints the event log.
+
+use anyhow::Result;
+use http_body_util::BodyExt;
+use hyper::Method;
+use overpane_shared::api::Events;
+use overpane_shared::pane::{Event, Happening};
+
+use super::client::{Client, NoServer, escaped};
+use super::output::{Output, command_line, printable};
+
+pub async fn print(client: &Client, mut after: Option<String>, follow: bool, output: Output) -> Result<()> {
+    let path = |after: &Option<String>| {
+        let after = after.as_ref().map(|cursor| format!("&after={}", escaped(cursor)));
+        format!("/events?follow={follow}{}", after.unwrap_or_default())
+    };
+    if follow {
+        let mut body = client.send(Method::GET, &path(&after), Vec::new()).await?;
+        let mut received = Vec::new();
+        while let Some(Ok(frame)) = body.frame().await {
+            received.extend(frame.into_data().unwrap_or_default());
+            while let Some(end) = memchr::memchr(b'\n', &received) {
+                let event: Event = serde_json::from_slice(received.drain(..=end).as_slice())?;
+                output.print(&event, describe)?;
+                after = Some(event.cursor);
+            }
+        }
+        return Err(NoServer::StoppedAt(after.unwrap_or_else(|| "start".to_owned())).into());
+    }
+    loop {
+        let page: Events = client.get(&path(&after)).await?;
+        for event in page.events {
+            output.print(&event, describe)?;
+            after = Some(event.cursor);
+        }
+        if !page.more {
+            return Ok(());
+        }
+    }
+}
+
+fn describe(event: &Event) -> String {
+    let what = match &event.what {
+        Happening::Launched { name, argv, cwd, .. } => {
+            format!("launched as {name}: {} in {cwd}", command_line(argv))
+        }
+        Happening::Resumed { pid } => format!("resumed as process {pid}"),
+        Happening::Exited { exit_code } => format!("exited with {exit_code}"),
+        Happening::Dormant { reason } => format!("dormant: {reason}"),
+        Happening::Renamed { name } => format!("renamed to {name}"),
+        Happening::Removed => "removed".to_owned(),
+        Happening::Bell => "rang the bell".to_owned(),
+        Happening::Notification { title, body } => format!("notified: {}", format!("{title} {body}").trim()),
+        Happening::SignalsLost { count } => format!("sent {count} signals that were not kept"),
+        Happening::Gap { reason } => format!("events are missing: {reason}"),
+        Happening::Snapshot { panes } => format!("there are {} panes now", panes.len()),
+    };
+    let pane = event.pane.map(|pane| format!("{pane} ")).unwrap_or_default();
+    format!("{}  {}  {pane}{}\n", event.at, event.cursor, printable(&what))
+}

@@ -1,0 +1,90 @@
+//! The commands. All but a few are clients of the server's routes, on its Unix socket.
+
+mod args;
+mod attach;
+mod client;
+mod doctor;
+mod events;
+mod output;
+mod paint;
+mod panes;
+mod server;
+mod service;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+use client::{Client, NoServer};
+use output::Output;
+use overpane_shared::api::{Keys, Rename, Text};
+
+use crate::home::Home;
+use crate::serve::serve;
+
+const NO_SERVER: u8 = 6;
+
+pub fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<output::Unprinted>().is_some_and(|error| error.0.kind() == ErrorKind::BrokenPipe)
+    {
+        // The reader, such as `head`, has what it wanted.
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "overpane: {}", output::printable(&format!("{error:#}")));
+    if error.is::<NoServer>() { NO_SERVER.into() } else { ExitCode::FAILURE }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    if let Some(Command::Keeper { .. }) = cli.command {
+        return crate::keeper::main();
+    }
+    // One thread: a key then crosses the server with no wake-up of another. Whatever blocks has its own.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(dispatch(cli.command, Home::find()?, Output { json: cli.json }));
+    runtime.shutdown_background();
+    result
+}
+
+async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Result<()> {
+    let client = Client::new(home.clone());
+    let Some(command) = command else { return server::open(home, &client).await };
+    let changed = match command {
+        Command::Serve { listen, no_open } => {
+            return serve(home, listen.map(|listen| listen.0), !no_open).await;
+        }
+        Command::Stop { kill } => return server::stop(&home, &client, kill).await,
+        Command::Url { pane } => return server::url(&client, pane, output).await,
+        Command::Run(run) => return panes::run(&client, run, output).await,
+        Command::Ls => return panes::list(&client, output).await,
+        Command::Show { pane } => return panes::show(&client, &pane, output).await,
+        Command::Read { pane, history } => return panes::read(&client, &pane, history, output).await,
+        Command::Resume { pane: None, .. } => return panes::resume_all(&client, output).await,
+        Command::Attach { pane, detach_key } => return attach::attach(&client, &pane, &detach_key).await,
+        Command::Events { after, follow } => return events::print(&client, after, follow, output).await,
+        Command::Service(action) => return service::change(&home, &client, action).await,
+        Command::Doctor => return doctor::examine(&home, &client, output).await,
+        Command::Completions { shell } => return completions(shell),
+        Command::Keeper { .. } => return Ok(()),
+
+        Command::Send { pane, text } => client.act(&pane, "input", &Text { text }).await?,
+        Command::Keys { pane, keys } => client.act(&pane, "keys", &Keys { keys }).await?,
+        Command::Resize { pane, size } => client.act(&pane, "resize", &size).await?,
+        Command::Kill { pane } => client.act(&pane, "kill", &()).await?,
+        Command::Resume { pane: Some(pane), .. } => client.act(&pane, "resume", &()).await?,
+        Command::Restart { pane } => client.act(&pane, "restart", &()).await?,
+        Command::Rename { pane, name } => client.patch(&client::pane_path(&pane)?, &Rename { name }).await?,
+        Command::Rm { pane, force } => {
+            client.delete(&format!("{}?force={force}", client::pane_path(&pane)?)).await?
+        }
+    };
+    output.print(&changed, |_| String::new())
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "overpane", &mut script);
+    output::write(&script)
+}

@@ -1,0 +1,106 @@
+//! Starts, lists and reads panes.
+
+use std::path::{self, Path};
+
+use anyhow::{Context, Result, ensure};
+use overpane_shared::api::{Launch, Text};
+use overpane_shared::pane::{Pane, Status};
+
+use super::args::Run;
+use super::client::{Client, pane_path};
+use super::output::{Output, command_line, note, printable, table};
+use crate::home::expand_tilde;
+use crate::panes::environment;
+
+pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
+    let cwd = run.cwd.as_deref().unwrap_or(Path::new("."));
+    let cwd = path::absolute(cwd.to_str().map_or_else(|| cwd.to_owned(), expand_tilde));
+    let cwd = cwd.context("cannot tell which folder to start in. Give a full path with --cwd")?;
+    let launch = Launch {
+        request_id: None,
+        argv: run.argv,
+        name: run.name,
+        cwd: Some(
+            cwd.to_str()
+                .with_context(|| format!("the folder {cwd:?} has a name that is not UTF-8"))?
+                .to_owned(),
+        ),
+        size: Some(run.size),
+        agent: run.agent,
+        env: run.env.into_iter().collect(),
+        base_env: Some(environment::own()),
+    };
+    let pane: Pane = client.post("/panes", &launch).await?;
+    output.print(&pane, |pane| format!("{}\n", pane.id))
+}
+
+pub async fn list(client: &Client, output: Output) -> Result<()> {
+    output.print(&client.get::<Vec<Pane>>("/panes").await?, |panes| {
+        if panes.is_empty() {
+            note("No panes. Start one with `overpane run -- PROGRAM`.");
+            return String::new();
+        }
+        let heading = ["ID", "NAME", "STATUS", "SIZE", "FOLDER", "COMMAND"].map(str::to_owned);
+        let row = |pane: &Pane| {
+            let command = command_line(&pane.argv).chars().take(60).collect();
+            [pane.id.to_string(), pane.name.clone(), status(pane), size(pane), pane.cwd.clone(), command]
+        };
+        table(&std::iter::once(heading).chain(panes.iter().map(row)).collect::<Vec<_>>())
+    })
+}
+
+pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
+    output.print(&client.get::<Pane>(&pane_path(pane)?).await?, |pane| {
+        let facts = [
+            ("id", Some(pane.id.to_string())),
+            ("name", Some(pane.name.clone())),
+            ("status", Some(status(pane))),
+            ("note", pane.note.clone()),
+            ("agent", pane.agent.as_ref().map(|agent| agent.label.clone())),
+            ("command", Some(command_line(&pane.argv))),
+            ("folder", Some(pane.cwd.clone())),
+            ("pid", pane.pid.map(|pid| pid.to_string())),
+            ("size", Some(size(pane))),
+            ("title", Some(pane.title.clone()).filter(|title| !title.is_empty())),
+            ("created", Some(pane.created_at.clone())),
+        ];
+        table(
+            &facts
+                .into_iter()
+                .filter_map(|(name, value)| Some([name.to_owned(), value?]))
+                .collect::<Vec<_>>(),
+        )
+    })
+}
+
+pub async fn read(client: &Client, pane: &str, history: bool, output: Output) -> Result<()> {
+    let text: Text = client.get(&format!("{}/text?history={history}", pane_path(pane)?)).await?;
+    output.print(&text, |text| text.text.clone())
+}
+
+/// One pane that cannot start does not hold back the others.
+pub async fn resume_all(client: &Client, output: Output) -> Result<()> {
+    let mut dormant: Vec<Pane> = client.get("/panes").await?;
+    dormant.retain(|pane| pane.status == Status::Dormant);
+    let mut resumed = Vec::new();
+    for pane in &dormant {
+        match client.act(&pane.id.to_string(), "resume", &()).await {
+            Ok(pane) => resumed.push(pane),
+            Err(error) => note(&format!("overpane: {}: {}", pane.id, printable(&error.to_string()))),
+        }
+    }
+    output.print(&resumed, |panes| panes.iter().map(|pane| format!("{}\n", pane.id)).collect())?;
+    ensure!(resumed.len() == dormant.len(), "resumed {} of {} dormant panes", resumed.len(), dormant.len());
+    Ok(())
+}
+
+pub fn status(pane: &Pane) -> String {
+    match pane.exit_code {
+        Some(code) => format!("exited ({code})"),
+        None => pane.status.as_str().to_owned(),
+    }
+}
+
+fn size(pane: &Pane) -> String {
+    format!("{}x{}", pane.cols, pane.rows)
+}

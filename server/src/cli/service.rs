@@ -1,0 +1,178 @@
+//! Installs the server as a systemd user unit or a launchd agent.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use super::args::Service;
+use super::client::Client;
+use super::output::note;
+use crate::files;
+use crate::home::{HOME_VARIABLE, Home, user_home, xdg_folder};
+
+const UNIT: &str = "overpane.service";
+const LABEL: &str = "overpane";
+const LAUNCHD: bool = cfg!(target_os = "macos");
+
+pub fn definition_path() -> PathBuf {
+    match LAUNCHD {
+        true => user_home().join(format!("Library/LaunchAgents/{LABEL}.plist")),
+        false => xdg_folder("XDG_CONFIG_HOME", ".config").join("systemd/user").join(UNIT),
+    }
+}
+
+pub async fn change(home: &Home, client: &Client, action: Service) -> Result<()> {
+    let path = definition_path();
+    match action {
+        Service::Install => install(home, &path, client.connect().await.is_ok()),
+        Service::Uninstall => uninstall(&path),
+    }
+}
+
+fn install(home: &Home, path: &Path, server_runs: bool) -> Result<()> {
+    let program = env::current_exe()?;
+    let program = program.to_str().context("this program's path is not UTF-8")?;
+    // The service must find the same state folder as this command, whatever its manager's environment.
+    let given = |name: &'static str| Some((name, env::var(name).ok()?));
+    let variables: Vec<(&str, String)> = match home.is_custom {
+        true => vec![(HOME_VARIABLE, home.state.to_string_lossy().into_owned())],
+        false => ["XDG_STATE_HOME", "XDG_CONFIG_HOME"].into_iter().filter_map(given).collect(),
+    };
+    let text = if LAUNCHD { agent(program, &variables) } else { unit(program, &variables) };
+    let written =
+        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| files::replace(path, text.as_bytes()));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    note(&format!("Wrote {}", path.display()));
+
+    let (load, start): (Vec<Vec<String>>, _) = match LAUNCHD {
+        true => (vec![], launchctl("bootstrap", path)),
+        false => {
+            (vec![systemctl(&["daemon-reload"]), systemctl(&["enable", UNIT])], systemctl(&["start", UNIT]))
+        }
+    };
+    let mut steps = load.iter().chain((!server_runs).then_some(&start));
+    match steps.try_for_each(|step| manage(step)) {
+        Err(error) => {
+            let all: Vec<String> = load.iter().chain([&start]).map(|step| step.join(" ")).collect();
+            note(&format!("It is not started: {error:#}\nOnce that is mended, run: {}", all.join(" && ")));
+        }
+        Ok(()) if server_runs => {
+            note(&format!(
+                "A server is running already. To hand its panes over: overpane stop && {}",
+                start.join(" ")
+            ));
+        }
+        Ok(()) => note("Started. Run `overpane` to open it."),
+    }
+    if !LAUNCHD {
+        note("To keep panes running while you are logged out, run: loginctl enable-linger");
+    }
+    Ok(())
+}
+
+fn uninstall(path: &Path) -> Result<()> {
+    if !path.exists() {
+        note(&format!("No service is installed: there is no {}", path.display()));
+        return Ok(());
+    }
+    let stop = if LAUNCHD { launchctl("bootout", path) } else { systemctl(&["disable", "--now", UNIT]) };
+    if let Err(error) = manage(&stop) {
+        note(&format!("The service was not stopped: {error:#}"));
+    }
+    fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+    note(&format!("Removed {}. Panes live on.", path.display()));
+    Ok(())
+}
+
+fn systemctl(words: &[&str]) -> Vec<String> {
+    ["systemctl", "--user"].iter().chain(words).map(|word| (*word).to_owned()).collect()
+}
+
+fn launchctl(verb: &str, path: &Path) -> Vec<String> {
+    let domain = format!("gui/{}", rustix::process::getuid().as_raw());
+    vec!["launchctl".to_owned(), verb.to_owned(), domain, path.to_string_lossy().into_owned()]
+}
+
+fn manage(argv: &[String]) -> Result<()> {
+    let output = Command::new(&argv[0])
+        .args(&argv[1..])
+        .output()
+        .with_context(|| format!("cannot run {}", argv[0]))?;
+    ensure!(
+        output.status.success(),
+        "`{}` said: {}",
+        argv.join(" "),
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(())
+}
+
+fn unit(program: &str, variables: &[(&str, String)]) -> String {
+    let quoted = |text: &str| {
+        format!(
+            "\"{}\"",
+            text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('%', "%%")
+        )
+    };
+    let environment: String = variables
+        .iter()
+        .map(|(name, value)| format!("Environment={}\n", quoted(&format!("{name}={value}"))))
+        .collect();
+    format!(
+        "[Unit]
+Description=overpane
+
+[Service]
+ExecStart={} serve --no-open
+{environment}Restart=on-failure
+# Stop the server alone. The keepers in its control group hold the panes.
+KillMode=process
+# An agent that runs out of memory must not take the server with it.
+OOMPolicy=continue
+
+[Install]
+WantedBy=default.target
+",
+        quoted(program)
+    )
+}
+
+fn agent(program: &str, variables: &[(&str, String)]) -> String {
+    let string = |text: &str| format!("<string>{}</string>", text.replace('&', "&amp;").replace('<', "&lt;"));
+    let environment: String =
+        variables.iter().map(|(name, value)| format!("<key>{name}</key>{}", string(value))).collect();
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<plist version="1.0">
+<dict>
+    <key>Label</key><string>{LABEL}</string>
+    <key>ProgramArguments</key><array>{}<string>serve</string><string>--no-open</string></array>
+    <key>EnvironmentVariables</key><dict>{environment}</dict>
+    <key>RunAtLoad</key><true/>
+    <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+    <key>AbandonProcessGroup</key><true/>
+    <key>ProcessType</key><string>Interactive</string>
+</dict>
+</plist>
+"#,
+        string(program)
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_paths_stay_text_in_both_definitions() {
+        let variables = [(HOME_VARIABLE, "/a \"b\"/50%<&".to_owned())];
+        let unit = unit("/my bin/overpane", &variables);
+        assert!(unit.contains("\nExecStart=\"/my bin/overpane\" serve --no-open\n"), "{unit}");
+        assert!(unit.contains("\nEnvironment=\"OVERPANE_HOME=/a \\\"b\\\"/50%%<&\"\n"), "{unit}");
+        let agent = agent("/my bin/overpane", &variables);
+        assert!(agent.contains("<string>/a \"b\"/50%&lt;&amp;</string>"), "{agent}");
+        assert!(agent.contains("<key>AbandonProcessGroup</key><true/>"));
+    }
+}

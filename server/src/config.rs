@@ -1,0 +1,143 @@
+//! The configuration file, in which everything is optional.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use overpane_shared::api::{Appearance, Theme};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub listen: Listen,
+    pub history_lines: Within<0, 200_000>,
+    pub events_kept: Within<10, 10_000_000>,
+    /// Where panes start unless told otherwise.
+    pub folder: String,
+    /// Set in every pane.
+    pub env: BTreeMap<String, String>,
+    pub page: Page,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Page {
+    font: String,
+    font_size:
+        Option<Within<{ *Appearance::FONT_SIZES.start() as u32 }, { *Appearance::FONT_SIZES.end() as u32 }>>,
+    theme: Theme,
+    option_is_alt: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "i64")]
+pub struct Within<const MIN: u32, const MAX: u32>(pub u32);
+
+impl<const MIN: u32, const MAX: u32> TryFrom<i64> for Within<MIN, MAX> {
+    type Error = String;
+
+    fn try_from(value: i64) -> Result<Self, String> {
+        let within = u32::try_from(value).ok().filter(|value| (MIN..=MAX).contains(value));
+        within.map(Self).ok_or_else(|| format!("{value} is not between {MIN} and {MAX}"))
+    }
+}
+
+/// An address on loopback. Terminals must not cross a network in the clear.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Listen(pub SocketAddr);
+
+impl Listen {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let address = text.replacen("localhost:", "127.0.0.1:", 1).parse::<SocketAddr>();
+        match address {
+            Ok(address) if address.ip().is_loopback() => Ok(Self(address)),
+            Ok(_) => Err(format!("{text} is not on loopback. To come in from another machine, use `ssh -L`")),
+            Err(_) => Err(format!("{text:?} is not an address with a port, such as 127.0.0.1:7340")),
+        }
+    }
+}
+
+impl TryFrom<String> for Listen {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text)
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            listen: Listen((Ipv4Addr::LOCALHOST, 7340).into()),
+            history_lines: Within(10_000),
+            events_kept: Within(50_000),
+            folder: "~".to_owned(),
+            env: BTreeMap::new(),
+            page: Page::default(),
+        }
+    }
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            read => {
+                let text = read.with_context(|| format!("cannot read {}", path.display()))?;
+                Self::parse(&text).map_err(|mistake| anyhow!("{}:{mistake}", path.display()))
+            }
+        }
+    }
+
+    /// A mistake comes back as `LINE: KEY: what is wrong`.
+    fn parse(text: &str) -> Result<Self, String> {
+        let describe = |error: &toml::de::Error, key: Option<String>| {
+            let start = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+            let number = text[..start].matches('\n').count();
+            let line = text.lines().nth(number).unwrap_or_default();
+            let key = key.unwrap_or_else(|| line.split('=').next().unwrap_or_default().trim().to_owned());
+            format!("{}: {}: {}", number + 1, key.escape_debug(), error.message())
+        };
+        let document = toml::Deserializer::parse(text).map_err(|error| describe(&error, None))?;
+        serde_path_to_error::deserialize(document)
+            .map_err(|error| describe(error.inner(), Some(error.path().to_string())))
+    }
+
+    pub fn appearance(&self) -> Appearance {
+        let Page { font, font_size, theme, option_is_alt } = &self.page;
+        let font_size = font_size.map_or(Appearance::default().font_size, |size| size.0 as u8);
+        Appearance { font: font.clone(), font_size, theme: *theme, option_is_alt: *option_is_alt }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mistake_names_its_line_and_key() {
+        let cases = [
+            ("\nhistory_lines = \"many\"", "2: history_lines: invalid type"),
+            ("history_lines = -1", "1: history_lines: -1 is not between 0 and 200000"),
+            ("[page]\n\nfont_sise = 3", "3: page.font_sise: unknown field"),
+            ("[page]\ntheme = \"blue\"", "2: page.theme: unknown variant"),
+            ("listen = \"0.0.0.0:80\"", "1: listen: 0.0.0.0:80 is not on loopback"),
+            ("[env]\nA = 1", "2: env.A: invalid type"),
+            ("# mine\nfolder = ~/src", "2: folder: "),
+        ];
+        for (text, expected) in cases {
+            let mistake = Config::parse(text).unwrap_err();
+            assert!(mistake.starts_with(expected), "{mistake}");
+        }
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_loads() {
+        let config = Config::parse("\u{feff}history_lines = 5\r\n[page]\r\nfont_size = 16\r\n").unwrap();
+        assert_eq!((config.history_lines.0, config.appearance().font_size), (5, 16));
+    }
+}

@@ -1,0 +1,39 @@
+//! Files and folders that only their owner can read.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Opens a file for appending, and creates it if it is missing.
+pub fn open(path: &Path) -> io::Result<File> {
+    OpenOptions::new().create(true).append(true).mode(0o600).open(path)
+}
+
+/// Whatever happens meanwhile, the file afterwards holds either all of `bytes` or what it held before.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace_with(path, |draft| open(draft)?.write_all(bytes))
+}
+
+/// As [`replace`], for content that `write` puts at the path that it is given. A draft that a crash left
+/// behind is cleared by the next call, so each path must have one writer at a time.
+pub fn replace_with(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    let draft = path.with_added_extension("new");
+    remove(&draft)?;
+    let result =
+        write(&draft).and_then(|()| File::open(&draft)?.sync_all()).and_then(|()| fs::rename(&draft, path));
+    if result.is_err() {
+        remove(&draft)?;
+    }
+    result
+}
+
+/// A file that is already gone is no error.
+pub fn remove(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)
+        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

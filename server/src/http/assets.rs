@@ -1,0 +1,45 @@
+//! The page's files, which the build script compressed and embedded.
+
+use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
+use axum::http::{HeaderMap, Uri};
+use axum::response::{Html, IntoResponse, Response};
+
+use super::error::no_route;
+use super::guard::header;
+
+struct Asset {
+    /// Holds the build or the font's version, so the content never changes.
+    url: &'static str,
+    kind: &'static str,
+    plain: &'static [u8],
+    brotli: &'static [u8],
+    gzip: &'static [u8],
+}
+
+const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+pub async fn page() -> Html<&'static str> {
+    Html(include_str!(concat!(env!("OUT_DIR"), "/index.html")))
+}
+
+pub async fn file(uri: Uri, headers: HeaderMap) -> Response {
+    let Some(asset) = ASSETS.iter().find(|asset| asset.url == uri.path()) else {
+        return no_route(uri).await.into_response();
+    };
+    let offers = header(&headers, ACCEPT_ENCODING).unwrap_or_default();
+    let accepts = |encoding: &str| {
+        offers.split(',').map(|offer| offer.split_once(";q=").unwrap_or((offer, "1"))).any(
+            |(name, weight)| {
+                name.trim() == encoding && weight.trim().parse::<f32>().is_ok_and(|weight| weight > 0.0)
+            },
+        )
+    };
+    let packed = [("br", asset.brotli), ("gzip", asset.gzip)].into_iter().find(|(name, _)| accepts(name));
+    let always = [
+        (CONTENT_TYPE, asset.kind),
+        (CACHE_CONTROL, "public, max-age=31536000, immutable"),
+        (VARY, "accept-encoding"),
+    ];
+    let encoding = packed.map(|(name, _)| [(CONTENT_ENCODING, name)]);
+    (always, encoding, packed.map_or(asset.plain, |(_, bytes)| bytes)).into_response()
+}

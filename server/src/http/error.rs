@@ -1,0 +1,94 @@
+//! Failures as JSON, and extractors that fail that way.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{self, FromRequest, FromRequestParts, Path, Request};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use overpane_shared::api::Failure;
+use serde::de::DeserializeOwned;
+
+use super::App;
+use crate::panes::{Handle, PaneError};
+use crate::store::StoreError;
+
+pub struct ApiError(pub StatusCode, pub String);
+
+pub type Reply<T> = Result<Json<T>, ApiError>;
+
+impl ApiError {
+    pub fn bad(message: impl ToString) -> Self {
+        Self(StatusCode::BAD_REQUEST, message.to_string())
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        tracing::debug!("{}: {}", self.0, self.1);
+        (self.0, Json(Failure { error: self.1 })).into_response()
+    }
+}
+
+impl From<PaneError> for ApiError {
+    fn from(error: PaneError) -> Self {
+        let status = match error {
+            PaneError::NotFound(_) => StatusCode::NOT_FOUND,
+            PaneError::Invalid(_) => StatusCode::BAD_REQUEST,
+            PaneError::Conflict(_) => StatusCode::CONFLICT,
+            PaneError::Failed(_) | PaneError::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self(status, error.to_string())
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        PaneError::from(error).into()
+    }
+}
+
+pub async fn no_route(uri: Uri) -> ApiError {
+    ApiError(StatusCode::NOT_FOUND, format!("there is nothing at {}", uri.path()))
+}
+
+pub async fn no_method(method: Method, uri: Uri) -> ApiError {
+    ApiError(StatusCode::METHOD_NOT_ALLOWED, format!("{} does not take {method}", uri.path()))
+}
+
+/// A JSON body, whatever its content type says. An empty one counts as `{}`.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
+        let bytes = Bytes::from_request(request, state).await;
+        let bytes = bytes.map_err(|rejection| ApiError(rejection.status(), rejection.body_text()))?;
+        let body = Json::from_bytes(if bytes.is_empty() { b"{}" } else { &bytes });
+        body.map(|Json(body)| Self(body)).map_err(|rejection| ApiError::bad(rejection.body_text()))
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
+        let query = extract::Query::try_from_uri(&parts.uri);
+        query.map(|query| Self(query.0)).map_err(|rejection| ApiError::bad(rejection.body_text()))
+    }
+}
+
+/// The pane that the path names, by id or by name.
+impl FromRequestParts<Arc<App>> for Handle {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        let name = Path::<String>::from_request_parts(parts, app).await;
+        Ok(app.panes.find(&name.map_err(|rejection| ApiError::bad(rejection.body_text()))?)?)
+    }
+}

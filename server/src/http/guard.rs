@@ -1,0 +1,99 @@
+//! Who may come in. Any web page can reach localhost, so TCP is never trusted.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::{Request, State};
+use axum::http::header::{AsHeaderName, COOKIE, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use cookie::Cookie;
+use overpane_shared::api::KEY_HEADER;
+use overpane_shared::socket::KEY_PROTOCOL;
+
+use super::App;
+use super::error::ApiError;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Door {
+    Tcp,
+    /// Only the owner's account can open it.
+    Unix,
+}
+
+/// Each includes the ones before it. Whoever is signed in is the owner, and has them all.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Right {
+    Anyone,
+    View,
+    Operate,
+    Own,
+}
+
+/// Refuses a foreign Host, which is how DNS rebinding arrives, and a foreign Origin.
+pub async fn same_site(
+    Extension(door): Extension<Door>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    if door == Door::Tcp {
+        let forbidden = |message| Err(ApiError(StatusCode::FORBIDDEN, message));
+        let authority = request.uri().authority().map(Authority::as_str);
+        let host = authority.or(header(request.headers(), HOST)).unwrap_or_default();
+        if !is_loopback(host) {
+            return forbidden(format!("the host {host:?} is not this server's. Use 127.0.0.1 or localhost"));
+        }
+        let is_own = |origin: &[u8]| origin.eq_ignore_ascii_case(format!("http://{host}").as_bytes());
+        if let Some(origin) = request.headers().get(ORIGIN).filter(|origin| !is_own(origin.as_bytes())) {
+            return forbidden(format!("requests from the origin {origin:?} are refused"));
+        }
+    }
+    Ok(next.run(request).await)
+}
+
+pub async fn require(
+    State((app, needed)): State<(Arc<App>, Right)>,
+    Extension(door): Extension<Door>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    if needed > Right::Anyone && granted(&app, door, request.headers()).await? < needed {
+        let advice = "not signed in. Run `overpane url` and open the link that it prints";
+        return Err(ApiError(StatusCode::UNAUTHORIZED, advice.to_owned()));
+    }
+    Ok(next.run(request).await)
+}
+
+/// The cookie reaches every port of this host, dev servers included, so it counts only with the page's key.
+async fn granted(app: &App, door: Door, headers: &HeaderMap) -> Result<Right, ApiError> {
+    let mut protocols = header(headers, SEC_WEBSOCKET_PROTOCOL).unwrap_or_default().split(',');
+    let key =
+        header(headers, KEY_HEADER).or(protocols.find_map(|offer| offer.trim().strip_prefix(KEY_PROTOCOL)));
+    Ok(match (door, cookie(app, headers), key) {
+        (Door::Unix, ..) => Right::Own,
+        (_, Some(cookie), Some(key)) if app.panes.store.is_signed_in(&cookie, key).await? => Right::Own,
+        _ => Right::Anyone,
+    })
+}
+
+pub fn cookie(app: &App, headers: &HeaderMap) -> Option<String> {
+    // Lossy, since another app's cookie on this host may hold any bytes.
+    let lines = headers.get_all(COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let ours = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == app.cookie_name);
+    ours.map(|cookie| cookie.value().to_owned())
+}
+
+pub fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn is_loopback(host: &str) -> bool {
+    let Ok(authority) = host.parse::<Authority>() else { return false };
+    let name = authority.host().trim_matches(['[', ']']);
+    let on_loopback =
+        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+    on_loopback && !host.contains('@')
+}

@@ -1,0 +1,136 @@
+//! The routes, served alike on TCP and on the private Unix socket.
+
+mod assets;
+mod error;
+mod events;
+mod guard;
+mod launcher;
+mod panes;
+mod server;
+mod socket;
+mod uploads;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderName, HeaderValue};
+use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::{MethodRouter, delete, get, patch, post, put};
+use axum::{Extension, Router};
+pub use guard::Door;
+use guard::Right;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+use crate::panes::Panes;
+use crate::problems::Problems;
+
+/// Differs whenever the page's files do.
+const BUILD: &str = env!("OVERPANE_BUILD");
+
+/// The largest JSON body. Uploads have their own limit.
+const MAX_BODY: usize = 16 << 20;
+
+const HEADERS: [(&str, &str); 5] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; font-src 'self'; \
+         img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("cache-control", "no-cache"),
+];
+
+pub struct App {
+    pub panes: Arc<Panes>,
+    pub problems: Problems,
+    pub address: SocketAddr,
+    pub stop: CancellationToken,
+    cookie_name: String,
+    started: Instant,
+    audience: socket::Audience,
+}
+
+type Shared = axum::extract::State<Arc<App>>;
+
+impl App {
+    pub async fn new(
+        panes: Arc<Panes>,
+        problems: Problems,
+        address: SocketAddr,
+    ) -> anyhow::Result<Arc<Self>> {
+        let instance = panes.store.setting("instance").await?.unwrap_or_default();
+        Ok(Arc::new(Self {
+            panes,
+            problems,
+            address,
+            stop: CancellationToken::new(),
+            cookie_name: format!("overpane-{instance}"),
+            started: Instant::now(),
+            audience: socket::Audience::default(),
+        }))
+    }
+
+    /// The clock by which clients date their input, in milliseconds.
+    fn clock(&self) -> u64 {
+        self.started.elapsed().as_millis() as u64
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+}
+
+/// Every route, with the right that it needs.
+fn table() -> Vec<(Right, &'static str, MethodRouter<Arc<App>>)> {
+    use Right::{Anyone, Operate, Own, View};
+    vec![
+        (Anyone, "/", get(assets::page)),
+        (Anyone, "/pane/{pane}", get(assets::page)),
+        (Anyone, "/assets/{*file}", get(assets::file)),
+        (Anyone, "/fonts/{file}", get(assets::file)),
+        (Anyone, "/healthz", get(server::health)),
+        (Anyone, "/api/v1/session", post(server::sign_in)),
+        (Operate, "/ws", get(socket::upgrade)),
+        (View, "/api/v1/server", get(server::info)),
+        (Own, "/api/v1/server/stop", post(server::stop)),
+        (Own, "/api/v1/links", post(server::link)),
+        (View, "/api/v1/layout", put(server::save_layout)),
+        (View, "/api/v1/events", get(events::list)),
+        (Operate, "/api/v1/launcher", get(launcher::choices)),
+        (Operate, "/api/v1/folders", get(launcher::folder)),
+        (View, "/api/v1/panes", get(panes::list)),
+        (Operate, "/api/v1/panes", post(panes::launch)),
+        (View, "/api/v1/panes/{pane}", get(panes::show)),
+        (Operate, "/api/v1/panes/{pane}", patch(panes::rename)),
+        (Operate, "/api/v1/panes/{pane}", delete(panes::remove)),
+        (View, "/api/v1/panes/{pane}/text", get(panes::text)),
+        (Operate, "/api/v1/panes/{pane}/input", post(panes::input)),
+        (Operate, "/api/v1/panes/{pane}/keys", post(panes::keys)),
+        (Operate, "/api/v1/panes/{pane}/resize", post(panes::resize)),
+        (Operate, "/api/v1/panes/{pane}/kill", post(panes::kill)),
+        (Operate, "/api/v1/panes/{pane}/resume", post(panes::resume)),
+        (Operate, "/api/v1/panes/{pane}/restart", post(panes::restart)),
+        (Operate, "/api/v1/panes/{pane}/uploads", post(uploads::save)),
+    ]
+}
+
+pub fn router(app: Arc<App>, door: Door) -> Router {
+    let mut router = Router::new();
+    for (right, path, handler) in table() {
+        router =
+            router.route(path, handler.route_layer(from_fn_with_state((app.clone(), right), guard::require)));
+    }
+    router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
+    router =
+        router.layer(DefaultBodyLimit::max(MAX_BODY)).layer(from_fn(guard::same_site)).layer(Extension(door));
+    for (name, value) in HEADERS {
+        let (name, value) = (HeaderName::from_static(name), HeaderValue::from_static(value));
+        router = router.layer(SetResponseHeaderLayer::if_not_present(name, value));
+    }
+    router.with_state(app)
+}

@@ -1,0 +1,96 @@
+//! The routes that list, start, read, feed and end panes.
+
+use std::future::Future;
+
+use axum::Json;
+use axum::extract::State;
+use overpane_shared::api::{Keys, Launch, Rename, Text};
+use overpane_shared::geometry::Size;
+use overpane_shared::keys::{self, KeyPress};
+use overpane_shared::pane::Pane;
+use serde::Deserialize;
+
+use super::Shared;
+use super::error::{ApiError, Body, Query, Reply};
+use crate::keeper::protocol::{self, Answer};
+use crate::panes::{Handle, PaneError};
+
+#[derive(Deserialize)]
+pub struct Removal {
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Reading {
+    #[serde(default)]
+    history: bool,
+}
+
+pub async fn list(State(app): Shared) -> Json<Vec<Pane>> {
+    Json(app.panes.list().await)
+}
+
+pub async fn launch(State(app): Shared, Body(launch): Body<Launch>) -> Reply<Pane> {
+    Ok(Json(app.panes.launch(launch).await?.info()))
+}
+
+pub async fn show(pane: Handle) -> Json<Pane> {
+    pane.sync().await;
+    Json(pane.info())
+}
+
+pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>) -> Reply<Pane> {
+    app.panes.rename(&pane, rename.name).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn text(pane: Handle, Query(reading): Query<Reading>) -> Reply<Text> {
+    let text = match reading.history {
+        false => pane.screen().await?.text(),
+        true => match pane.ask(protocol::Query::Transcript).await? {
+            Answer::Text(text) => text,
+            other => return Err(PaneError::Failed(format!("the keeper answered {other:?}")).into()),
+        },
+    };
+    Ok(Json(Text { text }))
+}
+
+pub async fn input(pane: Handle, Body(input): Body<Text>) -> Reply<Pane> {
+    pane.input(input.text.into_bytes()).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn keys(pane: Handle, Body(named): Body<Keys>) -> Reply<Pane> {
+    let presses: Result<Vec<KeyPress>, _> = named.keys.iter().map(|name| name.parse()).collect();
+    let (presses, screen) = (presses.map_err(ApiError::bad)?, pane.screen().await?);
+    pane.input(presses.iter().flat_map(|press| keys::encode(press, &screen.head().modes)).collect()).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn resize(pane: Handle, Body(size): Body<Size>) -> Reply<Pane> {
+    pane.resize(size).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn kill(pane: Handle) -> Reply<Pane> {
+    pane.kill().await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn resume(pane: Handle) -> Reply<Pane> {
+    to_the_end(async move { pane.resume(false).await.map(|()| pane.info()) }).await
+}
+
+pub async fn restart(pane: Handle) -> Reply<Pane> {
+    to_the_end(async move { pane.resume(true).await.map(|()| pane.info()) }).await
+}
+
+pub async fn remove(pane: Handle, Query(removal): Query<Removal>) -> Reply<Pane> {
+    to_the_end(async move { pane.remove(removal.force).await.map(|()| pane.info()) }).await
+}
+
+/// Finishes work of several steps even if the caller goes, as it does when it is in the pane that it ends.
+async fn to_the_end(work: impl Future<Output = Result<Pane, PaneError>> + Send + 'static) -> Reply<Pane> {
+    Ok(Json(tokio::spawn(work).await.map_err(|error| PaneError::Failed(error.to_string()))??))
+}

@@ -1,0 +1,156 @@
+//! Carries out what a client asks for on its WebSocket.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use overpane_shared::pane::PaneId;
+use overpane_shared::socket::{MAX_INPUT, Notice, Request, Rows};
+use tokio::time::Instant;
+
+use super::outbox::Outbox;
+use crate::http::App;
+use crate::keeper::protocol::{Answer, Query};
+use crate::panes::viewers::Viewer;
+use crate::panes::{Handle, PaneError};
+
+/// Input older than this was held up by a stalled link, and its sender has long stopped expecting it.
+const MAX_INPUT_AGE_MS: u64 = 3000;
+
+/// A large paste may take longer, at this many bytes a millisecond, and so may the keys behind it.
+const SLOWEST_LINK: u64 = 20;
+
+const MAX_OPEN_QUERIES: usize = 1024;
+
+/// Counts the open sockets, and those with a person there.
+#[derive(Default)]
+pub struct Audience {
+    connected: AtomicUsize,
+    present: AtomicUsize,
+}
+
+impl Audience {
+    pub fn count(&self) -> (usize, usize) {
+        (self.connected.load(Ordering::Relaxed), self.present.load(Ordering::Relaxed))
+    }
+}
+
+pub struct Client {
+    pub app: Arc<App>,
+    pub viewer: Arc<Viewer>,
+    pub outbox: Outbox,
+    pub answers: FuturesUnordered<BoxFuture<'static, Option<Rows>>>,
+    present: bool,
+    /// Until when, on the server's clock, late input may be put down to a large paste.
+    paste_excuse: u64,
+}
+
+impl Client {
+    pub fn new(app: Arc<App>) -> Self {
+        app.audience.connected.fetch_add(1, Ordering::Relaxed);
+        let (viewer, outbox, answers) = Default::default();
+        Self { app, viewer, outbox, answers, present: false, paste_excuse: 0 }
+    }
+
+    pub fn handle(&mut self, bytes: &[u8]) {
+        match postcard::from_bytes(bytes) {
+            Ok(request) => {
+                if let Err(error) = self.carry_out(request) {
+                    self.viewer.refuse(None, error);
+                }
+            }
+            Err(error) => self.viewer.refuse(None, format!("a request was malformed: {error}")),
+        }
+    }
+
+    fn carry_out(&mut self, request: Request) -> Result<(), PaneError> {
+        match request {
+            Request::Watch { pane, interval_ms } => {
+                self.pane(pane)?.watch(&self.viewer, interval_ms);
+                self.outbox.watch(pane, interval_ms, Instant::now());
+            }
+            Request::Unwatch { pane } => self.unwatch(pane),
+            Request::Ack => self.outbox.acknowledge(),
+            Request::Input { pane, bytes, .. } if bytes.len() > MAX_INPUT => {
+                self.viewer
+                    .refuse(Some(pane), "Not sent: one paste may take 8 MiB at most. Drop it as a file.");
+            }
+            Request::Input { pane, at, bytes } => {
+                let now = self.app.clock();
+                self.paste_excuse = self.paste_excuse.max(at.min(now) + bytes.len() as u64 / SLOWEST_LINK);
+                if now > self.paste_excuse + MAX_INPUT_AGE_MS {
+                    self.viewer
+                        .refuse(Some(pane), "Keys typed while the connection was stalled were not sent.");
+                } else {
+                    self.pane(pane)?.type_in(&self.viewer, bytes);
+                }
+            }
+            Request::Drive { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit),
+            Request::History { pane, range } => {
+                self.ask(pane, Query::History(range), move |answer| match answer {
+                    Answer::History(history) => Some(Rows::History { pane, history }),
+                    _ => None,
+                })?
+            }
+            Request::Search { pane, id, search } => {
+                self.ask(pane, Query::Search(search), move |answer| match answer {
+                    Answer::Found(found) => Some(Rows::Found { pane, id, result: Ok(found) }),
+                    Answer::Refused(reason) => Some(Rows::Found { pane, id, result: Err(reason) }),
+                    _ => None,
+                })?
+            }
+            Request::Presence { present } => self.set_present(present),
+            Request::Ping => self.viewer.tell(Notice::Beat { now: self.app.clock() }),
+            Request::Pong => {}
+        }
+        Ok(())
+    }
+
+    pub fn unwatch(&mut self, pane: PaneId) {
+        self.outbox.unwatch(pane);
+        if let Some(handle) = self.app.panes.get(pane) {
+            handle.unwatch(&self.viewer);
+        }
+    }
+
+    fn ask(
+        &self,
+        pane: PaneId,
+        query: Query,
+        wrap: impl FnOnce(Answer) -> Option<Rows> + Send + 'static,
+    ) -> Result<(), PaneError> {
+        if self.answers.len() >= MAX_OPEN_QUERIES {
+            return Err(PaneError::Invalid("too many requests for history are open at once".to_owned()));
+        }
+        let (handle, viewer) = (self.pane(pane)?, self.viewer.clone());
+        let answer = async move {
+            wrap(handle.ask(query).await.map_err(|error| viewer.refuse(Some(pane), error)).ok()?)
+        };
+        self.answers.push(answer.boxed());
+        Ok(())
+    }
+
+    fn pane(&self, id: PaneId) -> Result<Handle, PaneError> {
+        self.app.panes.get(id).ok_or_else(|| PaneError::NotFound(id.to_string()))
+    }
+
+    fn set_present(&mut self, present: bool) {
+        let count = &self.app.audience.present;
+        match (std::mem::replace(&mut self.present, present), present) {
+            (false, true) => drop(count.fetch_add(1, Ordering::Relaxed)),
+            (true, false) => drop(count.fetch_sub(1, Ordering::Relaxed)),
+            _ => {}
+        }
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        let watched: Vec<PaneId> = self.outbox.watched().collect();
+        watched.into_iter().for_each(|pane| self.unwatch(pane));
+        self.set_present(false);
+        self.app.audience.connected.fetch_sub(1, Ordering::Relaxed);
+    }
+}

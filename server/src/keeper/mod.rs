@@ -1,0 +1,22 @@
+//! The process that owns one pane: its PTY, emulator, history and exit status.
+//!
+//! The server binds the pane's socket and starts `overpane keeper` with it as standard input. The first
+//! connection brings the launch, so the environment never touches the disk. A keeper outlives servers, and
+//! knows nothing of agents, HTTP or SQLite.
+
+pub mod ansi;
+pub mod archive;
+pub mod emulator;
+mod filter;
+pub mod lines;
+mod link;
+mod osc;
+mod pacer;
+pub mod protocol;
+mod pty;
+mod run;
+mod saver;
+mod signals;
+mod terminal;
+
+pub use run::main;

@@ -1,0 +1,148 @@
+//! What a server and a keeper say to each other: postcard, each message after its length in four
+//! big-endian bytes.
+//!
+//! Keepers outlive upgrades, so this grows only by adding variants at the end of an enum. Nothing here or
+//! in the shared types that it carries may be reordered, removed or given a field. Each side skips a message
+//! that it cannot decode, and [`Greeting::version`] tells a server what a keeper will understand.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use overpane_shared::geometry::{CellPixels, Size};
+use overpane_shared::palette::Palette;
+use overpane_shared::screen::Frame;
+use overpane_shared::search::{Found, History, HistoryRange, Search};
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+
+/// Above the text of the longest history at the widest size.
+pub const MAX_MESSAGE: usize = 512 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    pub argv: Vec<String>,
+    pub cwd: PathBuf,
+    pub env: BTreeMap<String, String>,
+    pub size: Size,
+    pub history_lines: u32,
+    /// Where to save the rows. If rows are there already, the program starts below them.
+    pub archive: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ToKeeper {
+    Start(Start),
+    /// Input that needs no answer unless it is refused, which [`FromKeeper::InputRefused`] tells.
+    Input(Vec<u8>),
+    Resize(Size),
+    /// What to answer queries with from now on.
+    Look {
+        cell: CellPixels,
+        palette: Palette,
+    },
+    /// The least time between frames; `None` for no frames but those that [`Query::Sync`] asks for.
+    Pace {
+        interval_ms: Option<u16>,
+    },
+    Ask {
+        id: u64,
+        query: Query,
+    },
+    /// Signals up to this number are stored and may be forgotten.
+    Acknowledge(u64),
+    /// Hangs up on the program, and kills it if it stays.
+    Kill,
+    /// Lets the keeper of an ended program go.
+    Release,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Query {
+    /// Answered after a frame that brings the server's replica up to date.
+    Sync,
+    Input(Vec<u8>),
+    History(HistoryRange),
+    Search(Search),
+    /// History and screen as text.
+    Transcript,
+    /// The process group that holds the terminal at this moment.
+    Foreground,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    Done,
+    Refused(String),
+    History(History),
+    Found(Found),
+    Text(String),
+    Foreground(Option<u32>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FromKeeper {
+    /// First on every connection. A whole frame and the unacknowledged signals follow.
+    Hello(Greeting),
+    /// Instead of `Hello`, if the program could not be started.
+    Failed(String),
+    Frame(Frame),
+    /// Numbered from `first`.
+    Signals {
+        first: u64,
+        signals: Vec<Signal>,
+    },
+    Answer {
+        id: u64,
+        answer: Answer,
+    },
+    InputRefused(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Greeting {
+    pub version: u32,
+    pub keeper_pid: u32,
+    pub pid: u32,
+    /// The last of each signal that describes a state, acknowledged or not.
+    pub latest: Vec<Signal>,
+}
+
+/// Something that a program told its terminal, other than what to show.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Signal {
+    Title(String),
+    Bell,
+    /// OSC 7.
+    Cwd(String),
+    /// OSC 9, 99 and 777.
+    Notification {
+        title: String,
+        body: String,
+    },
+    /// OSC 9;4.
+    Progress {
+        state: u8,
+        percent: u8,
+    },
+    /// OSC 52.
+    Clipboard(String),
+    /// What follows `133;`.
+    Shell(String),
+    /// What follows `7501;`.
+    Status(String),
+    /// Why the rows could not be saved; `None` once they can again.
+    Unsaved(Option<String>),
+    /// The exit status, or 128 plus the number of the signal that ended the program. Always the last.
+    Exit(i32),
+    /// Stands for this many that were dropped while no server took them.
+    Lost(u64),
+}
+
+/// A message with its length in front.
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    let mut bytes = postcard::to_extend(message, vec![0; 4]).expect("a Vec takes any message");
+    let length = (bytes.len() - 4) as u32;
+    bytes[..4].copy_from_slice(&length.to_be_bytes());
+    bytes
+}

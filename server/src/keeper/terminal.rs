@@ -1,0 +1,134 @@
+//! A program with its emulator: takes input, consumes output and collects signals.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use overpane_shared::geometry::{CellPixels, Epoch, Size};
+use overpane_shared::palette::Palette;
+use rustix::process::{self, Pid};
+
+use super::archive::Archive;
+use super::emulator::Emulator;
+use super::protocol::{Signal, Start};
+use super::pty::Pty;
+use super::signals::Signals;
+
+pub struct Terminal {
+    pub pty: Pty,
+    pub emulator: Emulator,
+    pub signals: Signals,
+    history_lines: u32,
+    output: Box<[u8; 4096]>,
+    /// The part of `output` that the emulator has yet to take.
+    unread: std::ops::Range<usize>,
+    /// The job that last turned on a mouse, focus or keyboard mode.
+    modes_owner: Option<Pid>,
+}
+
+impl Terminal {
+    pub fn start(start: &Start) -> Result<Self> {
+        let mut emulator = Emulator::new(start.size, start.history_lines, fresh_epoch());
+        if let Ok(Some(archive)) = Archive::load(&start.archive) {
+            emulator.feed_all(archive.into_output().as_bytes());
+            emulator.feed_all("\x1b[2m── started again ──\x1b[m\r\n".as_bytes());
+        }
+        Ok(Self {
+            pty: Pty::spawn(start)?,
+            emulator,
+            signals: Signals::default(),
+            history_lines: start.history_lines,
+            output: Box::new([0; 4096]),
+            unread: 0..0,
+            modes_owner: None,
+        })
+    }
+
+    pub fn has_unread(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
+    /// Gives the emulator a bounded amount of output, and says whether there was any.
+    pub fn consume(&mut self) -> bool {
+        if !self.has_unread() {
+            self.unread = 0..self.pty.read(&mut self.output[..]);
+            if !self.has_unread() {
+                return false;
+            }
+            self.drop_orphaned_modes();
+        }
+        let output = self.unread.clone();
+        let taken = self.guarded(|terminal| terminal.emulator.feed(&terminal.output[output]));
+        self.unread.start = taken.map_or(self.unread.end, |taken| self.unread.start + taken);
+        self.carry_out_effects();
+        true
+    }
+
+    pub fn input(&mut self, bytes: &[u8]) -> Result<(), String> {
+        // The sender encoded this for modes that have just turned out to be nobody's.
+        if self.drop_orphaned_modes() && bytes.starts_with(b"\x1b[") {
+            return Ok(());
+        }
+        self.pty.queue_input(bytes)
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.guarded(|terminal| terminal.emulator.resize(size));
+        self.emulator.resize(size);
+        self.pty.resize(size, self.emulator.cell());
+    }
+
+    pub fn set_look(&mut self, cell: CellPixels, palette: Palette) {
+        self.emulator.set_look(cell, palette);
+        self.pty.resize(self.emulator.size(), cell);
+        self.carry_out_effects();
+    }
+
+    pub fn archive(&mut self) -> Archive {
+        // Many shells never report their folder, and a resume should start where the person was.
+        if let Some(cwd) = self.pty.changed_folder() {
+            self.signals.push(Signal::Cwd(cwd));
+        }
+        Archive::new(self.emulator.rows_above(), &self.emulator.screen(), self.signals.latest())
+    }
+
+    fn carry_out_effects(&mut self) {
+        let effects = self.emulator.take_effects();
+        self.pty.queue_reply(&effects.replies);
+        effects.signals.into_iter().for_each(|signal| self.signals.push(signal));
+        if effects.input_modes_set {
+            self.modes_owner = self.pty.foreground();
+        }
+    }
+
+    /// Turns off the modes of a job that is gone. This comes before the next output is read, since that may
+    /// be a shell turning on its own.
+    fn drop_orphaned_modes(&mut self) -> bool {
+        let is_gone = |owner: &mut Pid| {
+            self.pty.foreground() != Some(*owner)
+                && process::test_kill_process_group(*owner) == Err(rustix::io::Errno::SRCH)
+        };
+        let orphaned = self.modes_owner.take_if(is_gone).is_some();
+        if orphaned {
+            self.emulator.reset_input_modes();
+        }
+        orphaned
+    }
+
+    /// A fault in the emulator costs the screen and history, but not the program.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let size = self.emulator.size();
+        let result = panic::catch_unwind(AssertUnwindSafe(|| work(self))).ok();
+        if result.is_none() {
+            self.emulator = Emulator::new(size, self.history_lines, fresh_epoch());
+            self.emulator
+                .feed_all(b"overpane: the emulator failed and lost this screen. The program runs on.\r\n");
+        }
+        result
+    }
+}
+
+/// From the clock, so that it differs from every epoch of the pane's earlier keepers.
+fn fresh_epoch() -> Epoch {
+    Epoch(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64)
+}

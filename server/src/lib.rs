@@ -1,0 +1,15 @@
+//! overpane hosts the terminals of coding agents and shows them in a browser.
+
+mod agents;
+pub mod cli;
+mod clock;
+mod config;
+mod files;
+mod home;
+mod http;
+pub mod keeper;
+mod panes;
+mod problems;
+mod secrets;
+mod serve;
+mod store;

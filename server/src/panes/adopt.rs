@@ -1,0 +1,76 @@
+//! Takes over the panes that earlier servers left.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use futures_util::future::join_all;
+use overpane_shared::pane::PaneId;
+use tokio::sync::broadcast;
+
+use super::link::Link;
+use super::task::Task;
+use super::{Handle, Panes};
+use crate::config::Config;
+use crate::home::Home;
+use crate::store::{Record, Store};
+
+impl Panes {
+    /// Returns once each pane shows what happened to it while there was no server.
+    ///
+    /// A launch writes the pane's folder before the database, and a removal deletes it before. So where
+    /// the two differ, after a crash or with a restored backup, the folders say which panes there are.
+    pub async fn adopt(home: Home, config: Config, store: Store) -> Result<Arc<Self>> {
+        let folders = std::fs::read_dir(home.panes())
+            .with_context(|| format!("cannot list {}", home.panes().display()))?;
+        let mut ids: BTreeSet<PaneId> =
+            folders.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
+        let mut records: BTreeMap<PaneId, Record> =
+            store.panes().await?.into_iter().map(|record| (record.id, record)).collect();
+        ids.extend(records.keys());
+        let last_id = store.last_pane_id().await?.max(ids.last().map_or(0, |id| id.0));
+        let panes = Arc::new(Self {
+            home,
+            config,
+            store,
+            login: Default::default(),
+            handles: Default::default(),
+            naming: last_id.into(),
+            changes: broadcast::Sender::new(1024),
+        });
+        for id in ids {
+            panes
+                .adopt_one(id, records.remove(&id))
+                .await
+                .with_context(|| format!("cannot take over {id}"))?;
+        }
+        join_all(panes.all().iter().map(Handle::sync)).await;
+        Ok(panes)
+    }
+
+    async fn adopt_one(self: &Arc<Self>, id: PaneId, stored: Option<Record>) -> Result<()> {
+        let link = match Link::connect(&self.home, id).await {
+            Ok(link) => Some((link, None)),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => None,
+            // Such as a lack of descriptors. To go on would be to call a living program dead.
+            Err(error) => return Err(error.into()),
+        };
+        match (stored, self.load_copy(id)) {
+            (Some(_), _) if link.is_none() && !self.home.pane(id).exists() => {
+                // On a full disk the next server tries again.
+                let _ = self.store.remove_pane(id).await;
+            }
+            (Some(record), _) => drop(Task::spawn(self.clone(), record, true, link)),
+            (None, _) if link.is_none() && !self.home.rows(id).exists() => self.remove_files(id)?,
+            (None, Ok(mut record)) => {
+                if self.check_name(&record.name).is_err() {
+                    record.name = format!("{}-{id}", record.name);
+                }
+                Task::spawn(self.clone(), record, false, link);
+            }
+            (None, Err(error)) => tracing::warn!("leaving {} alone: {error}", self.home.pane(id).display()),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! Starts a new pane.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use overpane_shared::api::Launch;
+use overpane_shared::pane::{PaneId, Status};
+
+use super::environment::{self, Environment};
+use super::link::Link;
+use super::task::Task;
+use super::{Handle, PaneError, Panes};
+use crate::home::{expand_tilde, user_home};
+use crate::keeper::protocol::{Greeting, Start};
+use crate::store::Record;
+use crate::{agents, clock, files};
+
+impl Panes {
+    /// It runs to its end even if the caller stops waiting, so no keeper is left without a task.
+    pub async fn launch(self: &Arc<Self>, launch: Launch) -> Result<Handle, PaneError> {
+        let panes = self.clone();
+        let launched = tokio::spawn(async move { panes.launch_once(launch).await }).await;
+        let handle = launched.map_err(|error| PaneError::Failed(error.to_string()))??;
+        handle.settle().await;
+        Ok(handle)
+    }
+
+    async fn launch_once(self: &Arc<Self>, mut launch: Launch) -> Result<Handle, PaneError> {
+        let base = match launch.base_env.take() {
+            Some(base) => base,
+            None => self.login.get().await.clone(),
+        };
+        let mut last_id = self.naming.lock().await;
+        let is_retry =
+            |handle: &Handle| launch.request_id.is_some() && handle.request_id == launch.request_id;
+        if let Some(first) = self.all().into_iter().find(is_retry) {
+            return Ok(first);
+        }
+        let record = self.record(PaneId(*last_id + 1), launch)?;
+        let folder = self.home.pane(record.id);
+        let started = match files::create_folder(&folder).and_then(|()| self.save_copy(&record)) {
+            Ok(()) => self.start_keeper(&record, &record.cwd, base).await,
+            Err(error) => Err(PaneError::Failed(format!("cannot write to {}: {error}", folder.display()))),
+        };
+        let (link, greeting) = started.inspect_err(|_| drop(self.remove_files(record.id)))?;
+        *last_id += 1;
+        Ok(Task::spawn(self.clone(), record, false, Some((link, Some(greeting)))))
+    }
+
+    fn record(&self, id: PaneId, launch: Launch) -> Result<Record, PaneError> {
+        let invalid = |message: String| Err(PaneError::Invalid(message));
+        let Some(program) = launch.argv.first() else { return invalid("`argv` names no program".to_owned()) };
+        if let Some(key) = launch.env.keys().find(|key| key.is_empty() || key.contains(['=', '\0'])) {
+            return invalid(format!("{key:?} cannot be the name of a variable"));
+        }
+        let agent = match launch.agent.as_deref().map(|kind| (kind, agents::by_kind(kind))) {
+            Some((kind, None)) => {
+                let kinds = agents::KNOWN.map(|known| known.kind).join(", ");
+                return invalid(format!("there is no agent {kind:?}. The known ones are {kinds}"));
+            }
+            Some((_, known)) => known,
+            None => agents::recognise(&launch.argv),
+        };
+        let name = match launch.name {
+            Some(name) => self.check_name(&name).map(|()| name)?,
+            None => self.free_name(agent.map_or(program, |agent| agent.kind)),
+        };
+        let now = clock::now();
+        Ok(Record {
+            id,
+            request_id: launch.request_id,
+            name,
+            cwd: self.folder(launch.cwd.as_deref()).to_string_lossy().into_owned(),
+            argv: launch.argv,
+            env: launch.env,
+            agent: agent.map(|agent| agent.kind.to_owned()),
+            size: launch.size.unwrap_or_default(),
+            created_at: now.clone(),
+            status: Status::Running,
+            status_since: now,
+            pid: None,
+            exit_code: None,
+            dormant_because: None,
+            last_signal: 0,
+        })
+    }
+
+    /// The given folder or the configured one, as an absolute path. A relative one starts at home.
+    pub fn folder(&self, given: Option<&str>) -> PathBuf {
+        user_home().join(expand_tilde(given.unwrap_or(&self.config.folder))).components().collect()
+    }
+
+    fn free_name(&self, program: &str) -> String {
+        let stem = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
+        let stem: String = stem.chars().filter(|character| !character.is_control()).take(60).collect();
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut names = std::iter::once(stem.clone()).chain(numbered);
+        names.find(|name| self.check_name(name).is_ok()).unwrap_or_default()
+    }
+
+    pub(super) async fn start_keeper(
+        &self,
+        record: &Record,
+        cwd: &str,
+        base: Environment,
+    ) -> Result<(Link, Greeting), PaneError> {
+        let start = Start {
+            argv: record.argv.clone(),
+            cwd: cwd.into(),
+            env: environment::for_pane(record.id, &self.home, cwd, base, [&self.config.env, &record.env]),
+            size: record.size,
+            history_lines: self.config.history_lines.0,
+            archive: self.home.rows(record.id),
+        };
+        Link::start(&self.home, record.id, start).await
+    }
+
+    /// A copy beside the pane's rows, by which a pane is found again when the database does not have it.
+    pub(super) fn save_copy(&self, record: &Record) -> io::Result<()> {
+        files::replace(&self.copy_path(record.id), &serde_json::to_vec_pretty(record)?)
+    }
+
+    pub(super) fn load_copy(&self, id: PaneId) -> io::Result<Record> {
+        Ok(serde_json::from_slice(&fs::read(self.copy_path(id))?)?)
+    }
+
+    fn copy_path(&self, id: PaneId) -> PathBuf {
+        self.home.pane(id).join("pane.json")
+    }
+
+    pub(super) fn remove_files(&self, id: PaneId) -> io::Result<()> {
+        files::remove(&self.home.keeper_socket(id)?)?;
+        let folder = self.home.pane(id);
+        if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) }
+    }
+}

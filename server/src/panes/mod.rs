@@ -1,0 +1,121 @@
+//! The server's side of the panes: one task for each, and the list of them.
+
+mod adopt;
+pub mod environment;
+mod handle;
+mod launch;
+mod lifecycle;
+mod link;
+pub mod log;
+mod state;
+mod task;
+pub mod viewers;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::future::join_all;
+pub use handle::Handle;
+use overpane_shared::pane::{Pane, PaneId};
+use tokio::sync::broadcast;
+
+use crate::config::Config;
+use crate::home::Home;
+use crate::store::{Store, StoreError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum PaneError {
+    #[error("there is no pane {0:?}. `overpane ls` lists them")]
+    NotFound(String),
+    /// The request is wrong in itself.
+    #[error("{0}")]
+    Invalid(String),
+    /// The request does not suit the pane as it is now.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+pub struct Panes {
+    pub home: Home,
+    pub config: Config,
+    pub store: Store,
+    pub login: environment::Login,
+    handles: Mutex<BTreeMap<PaneId, Handle>>,
+    /// The last id given out. Held while a name is checked and taken.
+    naming: tokio::sync::Mutex<u32>,
+    changes: broadcast::Sender<PaneId>,
+}
+
+impl Panes {
+    /// By id or by name.
+    pub fn find(&self, name: &str) -> Result<Handle, PaneError> {
+        let found = match name.parse() {
+            Ok(id) => self.get(id),
+            Err(_) => self.handles().values().find(|handle| handle.has_name(name)).cloned(),
+        };
+        found.ok_or_else(|| PaneError::NotFound(name.to_owned()))
+    }
+
+    pub fn get(&self, id: PaneId) -> Option<Handle> {
+        self.handles().get(&id).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Handle> {
+        self.handles().values().cloned().collect()
+    }
+
+    /// The panes as they are after every event that is in the log by now.
+    pub async fn list(&self) -> Vec<Pane> {
+        join_all(self.all().iter().map(Handle::settle)).await;
+        self.all().iter().map(Handle::info).collect()
+    }
+
+    /// Names each pane that is new, changed or gone.
+    pub fn subscribe(&self) -> broadcast::Receiver<PaneId> {
+        self.changes.subscribe()
+    }
+
+    /// Ends every program and its keeper.
+    pub async fn end_all(&self) -> Result<(), PaneError> {
+        join_all(self.all().iter().map(Handle::end)).await.into_iter().collect()
+    }
+
+    pub async fn rename(self: &Arc<Self>, pane: &Handle, name: String) -> Result<(), PaneError> {
+        let _naming = self.naming.lock().await;
+        if pane.has_name(&name) {
+            return Ok(());
+        }
+        self.check_name(&name)?;
+        pane.rename(name).await
+    }
+
+    fn check_name(&self, name: &str) -> Result<(), PaneError> {
+        let fault = match name {
+            _ if name.trim().is_empty() => "is empty",
+            _ if name.chars().count() > 100 => "is longer than 100 characters",
+            _ if name.contains(char::is_control) => "holds a control character",
+            "." | ".." => "is only dots",
+            _ if name.parse::<PaneId>().is_ok() => "looks like a pane's id",
+            _ => {
+                let Ok(other) = self.find(name) else { return Ok(()) };
+                let taken =
+                    format!("{} is called {name:?} already. Choose another name, or remove it", other.id);
+                return Err(PaneError::Conflict(taken));
+            }
+        };
+        let shown: String = name.chars().take(100).collect();
+        Err(PaneError::Invalid(format!("the name {shown:?} {fault}. Choose another")))
+    }
+
+    fn announce(&self, id: PaneId) {
+        let _ = self.changes.send(id);
+    }
+
+    fn handles(&self) -> MutexGuard<'_, BTreeMap<PaneId, Handle>> {
+        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

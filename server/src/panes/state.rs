@@ -1,0 +1,175 @@
+//! What is known of a pane, and the events that its keeper's reports amount to. No I/O.
+
+use std::time::Duration;
+
+use overpane_shared::pane::{Agent, AgentState, Happening, Pane, Status};
+use tokio::time::Instant;
+
+use crate::keeper::protocol::{Greeting, Signal};
+use crate::store::Record;
+use crate::{agents, clock};
+
+/// A pane may log this many bells and notifications at once, and then one per [`ALERT_SPACING`]. So one
+/// noisy program cannot push the others' events out of the log.
+const ALERT_BURST: u32 = 1024;
+const ALERT_SPACING: Duration = Duration::from_secs(1);
+
+pub struct State {
+    pub record: Record,
+    /// Events that the database has yet to take, together with the record.
+    pub unstored: Vec<Happening>,
+    pub cwd: Option<String>,
+    /// Why the keeper cannot save the rows.
+    pub unsaved: Option<String>,
+    /// Why the saved rows cannot be read.
+    pub unreadable: Option<String>,
+    title: String,
+    /// Whether the launch is in the log, or on its way there.
+    announced: bool,
+    /// When the allowance for alerts will be whole again.
+    rested_at: Option<Instant>,
+    last_bell: Option<Instant>,
+    dropped: u64,
+}
+
+impl State {
+    pub fn new(record: Record, stored: bool) -> Self {
+        Self {
+            record,
+            unstored: Vec::new(),
+            cwd: None,
+            unsaved: None,
+            unreadable: None,
+            title: String::new(),
+            announced: stored,
+            rested_at: None,
+            last_bell: None,
+            dropped: 0,
+        }
+    }
+
+    pub fn info(&self) -> Pane {
+        let record = &self.record;
+        let agent = record.agent.as_ref().map(|kind| Agent {
+            kind: kind.clone(),
+            label: agents::by_kind(kind).map_or(kind.as_str(), |known| known.label).to_owned(),
+            state: if record.status == Status::Running { AgentState::Unknown } else { AgentState::Exited },
+            reason: None,
+            since: record.status_since.clone(),
+        });
+        let notes = [
+            record.dormant_because.as_ref().map(|why| format!("{why}.")),
+            self.unsaved.as_ref().map(|why| format!("Its history cannot be saved: {why}.")),
+            self.unreadable.as_ref().map(|why| format!("Its saved history cannot be read: {why}.")),
+        ];
+        Pane {
+            id: record.id,
+            name: record.name.clone(),
+            host: "local".to_owned(),
+            argv: record.argv.clone(),
+            cwd: self.cwd.as_ref().unwrap_or(&record.cwd).clone(),
+            pid: record.pid,
+            cols: record.size.cols(),
+            rows: record.size.rows(),
+            title: self.title.clone(),
+            status: record.status,
+            exit_code: record.exit_code,
+            agent,
+            created_at: record.created_at.clone(),
+            note: notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}")),
+        }
+    }
+
+    /// A pid that the record does not have is a start that no server has logged, whichever one made it.
+    pub fn greeted(&mut self, greeting: Greeting) {
+        if self.record.pid != Some(greeting.pid) || !self.announced {
+            let (record, pid) = (&mut self.record, greeting.pid);
+            self.unstored.push(match std::mem::replace(&mut self.announced, true) {
+                true => Happening::Resumed { pid },
+                false => Happening::Launched {
+                    name: record.name.clone(),
+                    argv: record.argv.clone(),
+                    cwd: record.cwd.clone(),
+                    pid,
+                },
+            });
+            (record.pid, record.last_signal) = (Some(pid), 0);
+            (self.title, self.cwd, self.unsaved) = (String::new(), None, None);
+            self.set_status(Status::Running);
+        }
+        // The exit comes as a numbered signal too, after all that the program said before it.
+        let is_exit = |signal: &Signal| matches!(signal, Signal::Exit(_));
+        greeting
+            .latest
+            .into_iter()
+            .filter(|signal| !is_exit(signal))
+            .for_each(|signal| self.describe(signal));
+    }
+
+    /// `latest` is from the saved rows.
+    pub fn keeper_gone(&mut self, latest: Vec<Signal>, why: &str) {
+        latest.into_iter().for_each(|signal| self.describe(signal));
+        self.unsaved = None;
+        self.announced = true;
+        if self.record.status == Status::Running {
+            self.set_status(Status::Dormant);
+            (self.record.pid, self.record.dormant_because) = (None, Some(why.to_owned()));
+            self.unstored.push(Happening::Dormant { reason: why.to_owned() });
+        }
+    }
+
+    pub fn signal(&mut self, number: u64, signal: Signal, now: Instant) {
+        if number <= self.record.last_signal {
+            return;
+        }
+        self.record.last_signal = number;
+        match signal {
+            Signal::Bell if self.last_bell.is_some_and(|last| now < last + ALERT_SPACING) => {}
+            Signal::Bell => {
+                self.last_bell = Some(now);
+                self.alert(Happening::Bell, now);
+            }
+            Signal::Notification { title, body } => self.alert(Happening::Notification { title, body }, now),
+            Signal::Lost(count) => self.unstored.push(Happening::SignalsLost { count }),
+            other => self.describe(other),
+        }
+    }
+
+    fn describe(&mut self, signal: Signal) {
+        match signal {
+            Signal::Title(title) => self.title = title,
+            Signal::Cwd(cwd) => self.cwd = Some(cwd),
+            Signal::Unsaved(why) => self.unsaved = why,
+            Signal::Exit(exit_code) if self.record.status == Status::Running => {
+                self.set_status(Status::Exited);
+                self.record.exit_code = Some(exit_code);
+                self.log_dropped();
+                self.unstored.push(Happening::Exited { exit_code });
+            }
+            _ => {}
+        }
+    }
+
+    fn alert(&mut self, alert: Happening, now: Instant) {
+        let rested_at = self.rested_at.map_or(now, |at| at.max(now)) + ALERT_SPACING;
+        if rested_at > now + ALERT_SPACING * ALERT_BURST || self.unstored.len() > ALERT_BURST as usize {
+            self.dropped += 1;
+        } else {
+            self.rested_at = Some(rested_at);
+            self.log_dropped();
+            self.unstored.push(alert);
+        }
+    }
+
+    fn log_dropped(&mut self) {
+        if let count @ 1.. = std::mem::take(&mut self.dropped) {
+            self.unstored.push(Happening::SignalsLost { count });
+        }
+    }
+
+    fn set_status(&mut self, status: Status) {
+        let record = &mut self.record;
+        (record.status, record.status_since) = (status, clock::now());
+        (record.exit_code, record.dormant_because) = (None, None);
+    }
+}

@@ -1,0 +1,251 @@
+//! A pane's task, which owns its link to the keeper, its replica and its viewers.
+
+use std::collections::BTreeMap;
+use std::future::pending;
+use std::sync::Arc;
+
+use overpane_shared::pane::{PaneId, Status};
+use overpane_shared::screen::Screen;
+use overpane_shared::socket::{Fit, Notice};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, sleep_until};
+
+use super::handle::{Command, Handle, Reply, not_answering};
+use super::link::Link;
+use super::state::State;
+use super::viewers::{Viewer, Viewers};
+use super::{PaneError, Panes};
+use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
+use crate::store::Record;
+
+/// Who waits for the answer to a query.
+pub(super) enum Asker {
+    Caller(Reply<Answer>),
+    /// For its first screen.
+    Viewer(Arc<Viewer>),
+    Nobody,
+}
+
+pub(super) struct Task {
+    pub id: PaneId,
+    pub panes: Arc<Panes>,
+    pub state: State,
+    pub info: watch::Sender<overpane_shared::pane::Pane>,
+    pub link: Option<Link>,
+    /// Whether the keeper has spoken on this link.
+    pub greeted: bool,
+    pub screen: Option<Arc<Screen>>,
+    pub viewers: Viewers,
+    /// The fit that the keeper was last given.
+    pub fit: Option<Fit>,
+    pub asked: BTreeMap<u64, (Query, Asker)>,
+    last_query: u64,
+    last_typist: Option<Arc<Viewer>>,
+    /// Callers who wait for the program's end.
+    pub killers: Vec<Reply<()>>,
+    /// Let the keeper go at the exit, whatever it could not save.
+    pub must_release: bool,
+    /// When to try the database again.
+    pub retry_at: Option<Instant>,
+    pub removed: bool,
+}
+
+impl Task {
+    /// `stored` says whether the database has the record. A new keeper's greeting has been read already.
+    pub fn spawn(
+        panes: Arc<Panes>,
+        record: Record,
+        stored: bool,
+        link: Option<(Link, Option<Greeting>)>,
+    ) -> Handle {
+        let (id, request_id) = (record.id, record.request_id.clone());
+        let state = State::new(record, stored);
+        let (commands, inbox) = mpsc::unbounded_channel();
+        let info = watch::Sender::new(state.info());
+        let handle = Handle { id, request_id, commands, info: info.subscribe() };
+        panes.handles().insert(id, handle.clone());
+        let (link, greeting) = link.unzip();
+        let task = Self {
+            id,
+            panes,
+            state,
+            info,
+            link,
+            greeted: false,
+            screen: None,
+            viewers: Viewers::new(id),
+            fit: None,
+            asked: BTreeMap::new(),
+            last_query: 0,
+            last_typist: None,
+            killers: Vec::new(),
+            must_release: false,
+            retry_at: None,
+            removed: false,
+        };
+        tokio::spawn(task.run(inbox, greeting.flatten()));
+        handle
+    }
+
+    async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Command>, greeting: Option<Greeting>) {
+        match greeting {
+            Some(greeting) => self.greet(greeting).await,
+            None if self.link.is_none() => {
+                self.go_on_without_keeper("Its process ended while no server ran, as in a reboot").await
+            }
+            None => {}
+        }
+        while !self.removed {
+            let (link, retry_at) = (self.link.as_mut(), self.retry_at);
+            tokio::select! {
+                Some(command) = inbox.recv() => self.obey(command).await,
+                message = async { match link { Some(link) => link.receive().await, None => pending().await } } => {
+                    match message {
+                        Some(message) => self.hear(message).await,
+                        None => self.link_lost().await,
+                    }
+                }
+                () = async { match retry_at { Some(at) => sleep_until(at).await, None => pending().await } } => {
+                    self.commit().await;
+                }
+            }
+        }
+    }
+
+    async fn obey(&mut self, command: Command) {
+        match command {
+            Command::Type(viewer, bytes) => {
+                if self.state.record.status != Status::Running {
+                    viewer.refuse(Some(self.id), "Not sent: the program is not running.");
+                } else if !self.send(&ToKeeper::Input(bytes)) {
+                    viewer.refuse(Some(self.id), not_answering(self.id));
+                }
+                self.last_typist = Some(viewer);
+            }
+            Command::Watch(viewer, interval_ms) => {
+                self.viewers.watch(viewer.clone(), interval_ms);
+                self.send_pace();
+                self.ask(Query::Sync, Asker::Viewer(viewer));
+            }
+            Command::Unwatch(viewer) => {
+                self.viewers.unwatch(&viewer);
+                self.last_typist.take_if(|typist| Arc::ptr_eq(typist, &viewer));
+                self.send_pace();
+                self.follow_driver();
+            }
+            Command::Drive(viewer, fit) => {
+                self.viewers.drive(&viewer, fit);
+                self.follow_driver();
+            }
+            Command::Resize(size) => {
+                self.viewers.dismiss_drivers();
+                self.fit = None;
+                self.send(&ToKeeper::Resize(size));
+            }
+            Command::Ask(query, reply) => self.ask(query, Asker::Caller(reply)),
+            Command::Screen(reply) => drop(reply.send(Ok(self.screen.clone().unwrap_or_default()))),
+            Command::Settle(reply) => drop(reply.send(Ok(()))),
+            Command::Rename(name, reply) => drop(reply.send(self.rename(name).await)),
+            Command::Kill { release, reply } => {
+                self.must_release |= release;
+                self.killers.push(reply);
+                self.send(&ToKeeper::Kill);
+                self.wind_up();
+            }
+            Command::Resume(reply) => drop(reply.send(self.resume().await)),
+            Command::Remove(reply) => drop(reply.send(self.remove().await)),
+        }
+    }
+
+    async fn hear(&mut self, message: FromKeeper) {
+        match message {
+            FromKeeper::Hello(greeting) => self.greet(greeting).await,
+            FromKeeper::Failed(reason) => tracing::warn!("{}: {reason}", self.id),
+            FromKeeper::Frame(frame) => match Screen::after(self.screen.as_deref(), frame) {
+                Ok(screen) => self.show(screen),
+                Err(error) => {
+                    // A new connection starts with a whole frame.
+                    tracing::warn!("{}: {error}", self.id);
+                    self.link_lost().await;
+                }
+            },
+            FromKeeper::Signals { first, signals } => {
+                for (signal, number) in signals.into_iter().zip(first..) {
+                    match (&signal, self.viewers.driver()) {
+                        (Signal::Clipboard(text), Some((driver, _))) if !text.is_empty() => {
+                            driver.tell(Notice::Clipboard { pane: self.id, text: text.clone() });
+                        }
+                        _ => {}
+                    }
+                    self.state.signal(number, signal, Instant::now());
+                }
+                self.commit().await;
+            }
+            FromKeeper::Answer { id, answer } => {
+                if let Some((_, asker)) = self.asked.remove(&id) {
+                    self.answer(asker, Ok(answer));
+                }
+            }
+            FromKeeper::InputRefused(reason) => {
+                self.last_typist
+                    .iter()
+                    .for_each(|typist| typist.refuse(Some(self.id), format!("Not sent: {reason}.")));
+            }
+        }
+    }
+
+    pub fn show(&mut self, screen: Screen) {
+        let size = screen.head().size;
+        self.viewers.show(self.screen.insert(Arc::new(screen)));
+        if std::mem::replace(&mut self.state.record.size, size) != size {
+            self.publish();
+        }
+    }
+
+    pub fn ask(&mut self, query: Query, asker: Asker) {
+        if self.link.is_none() {
+            return self.answer_from_archive(query, asker);
+        }
+        self.last_query += 1;
+        if self.send(&ToKeeper::Ask { id: self.last_query, query: query.clone() }) {
+            self.asked.insert(self.last_query, (query, asker));
+        } else {
+            self.answer(asker, Err(not_answering(self.id)));
+        }
+    }
+
+    pub fn answer(&mut self, asker: Asker, answer: Result<Answer, PaneError>) {
+        match (asker, answer) {
+            (Asker::Caller(reply), answer) => drop(reply.send(answer)),
+            (Asker::Viewer(viewer), Ok(_)) => {
+                self.viewers.begin(&viewer, &self.screen.clone().unwrap_or_default())
+            }
+            (Asker::Viewer(viewer), Err(error)) => viewer.refuse(Some(self.id), error),
+            (Asker::Nobody, _) => {}
+        }
+    }
+
+    pub fn send_pace(&self) {
+        self.send(&ToKeeper::Pace { interval_ms: self.viewers.interval_ms() });
+    }
+
+    /// With no driver the pane stays as the last one left it.
+    pub fn follow_driver(&mut self) {
+        let Some((_, fit)) = self.viewers.driver().filter(|(_, fit)| self.fit != Some(*fit)) else { return };
+        if self.state.record.status == Status::Running {
+            self.fit = Some(fit);
+            self.send(&ToKeeper::Look { cell: fit.cell, palette: fit.palette });
+            self.send(&ToKeeper::Resize(fit.size));
+            self.ask(Query::Sync, Asker::Nobody);
+        }
+    }
+
+    pub fn send(&self, message: &ToKeeper) -> bool {
+        self.link.as_ref().is_some_and(|link| link.send(message))
+    }
+
+    pub fn publish(&self) {
+        self.info.send_replace(self.state.info());
+        self.panes.announce(self.id);
+    }
+}

@@ -1,0 +1,143 @@
+//! Who watches a pane, and which of them drives it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use overpane_shared::pane::PaneId;
+use overpane_shared::screen::Screen;
+use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Notice};
+use tokio::sync::Notify;
+
+/// Only a client that has stopped reading lets this many pile up, and it is about to be dropped.
+const MAX_NOTICES: usize = 4096;
+
+/// One client's mailbox. Posting never waits, and a newer screen replaces one that was not yet taken.
+#[derive(Default)]
+pub struct Viewer {
+    mail: Mutex<Mail>,
+    arrived: Notify,
+}
+
+#[derive(Default)]
+pub struct Mail {
+    pub notices: VecDeque<Notice>,
+    pub screens: BTreeMap<PaneId, Arc<Screen>>,
+}
+
+impl Viewer {
+    pub async fn take(&self) -> Mail {
+        self.arrived.notified().await;
+        std::mem::take(&mut self.mail())
+    }
+
+    pub fn tell(&self, notice: Notice) {
+        let mut mail = self.mail();
+        if mail.notices.len() < MAX_NOTICES {
+            mail.notices.push_back(notice);
+        }
+        self.arrived.notify_one();
+    }
+
+    pub fn refuse(&self, pane: Option<PaneId>, message: impl ToString) {
+        self.tell(Notice::Refused { pane, message: message.to_string() });
+    }
+
+    fn show(&self, pane: PaneId, screen: &Arc<Screen>) {
+        self.mail().screens.insert(pane, screen.clone());
+        self.arrived.notify_one();
+    }
+
+    fn mail(&self) -> MutexGuard<'_, Mail> {
+        self.mail.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Watch {
+    viewer: Arc<Viewer>,
+    interval_ms: u16,
+    /// It gets no screen until the replica is known to be current.
+    current: bool,
+    fit: Option<Fit>,
+    told: Option<Driver>,
+}
+
+/// In the order in which they last drove, so the last one with a fit is the driver.
+pub struct Viewers {
+    pane: PaneId,
+    watches: Vec<Watch>,
+}
+
+impl Viewers {
+    pub fn new(pane: PaneId) -> Self {
+        Self { pane, watches: Vec::new() }
+    }
+
+    pub fn watch(&mut self, viewer: Arc<Viewer>, interval_ms: u16) {
+        let mut watch = Watch { viewer, interval_ms, current: false, fit: None, told: None };
+        match self.position(&watch.viewer) {
+            Some(at) => {
+                watch.fit = self.watches[at].fit;
+                self.watches[at] = watch;
+            }
+            None => self.watches.push(watch),
+        }
+        self.tell_who_drives();
+    }
+
+    /// Starts a viewer's screens with this one.
+    pub fn begin(&mut self, viewer: &Arc<Viewer>, screen: &Arc<Screen>) {
+        if let Some(at) = self.position(viewer) {
+            self.watches[at].current = true;
+            viewer.show(self.pane, screen);
+        }
+    }
+
+    pub fn unwatch(&mut self, viewer: &Arc<Viewer>) {
+        self.watches.retain(|watch| !Arc::ptr_eq(&watch.viewer, viewer));
+        self.tell_who_drives();
+    }
+
+    pub fn drive(&mut self, viewer: &Arc<Viewer>, fit: Fit) {
+        if let Some(at) = self.position(viewer) {
+            self.watches[at].fit = Some(fit);
+            self.watches[at..].rotate_left(1);
+            self.tell_who_drives();
+        }
+    }
+
+    pub fn dismiss_drivers(&mut self) {
+        self.watches.iter_mut().for_each(|watch| watch.fit = None);
+        self.tell_who_drives();
+    }
+
+    pub fn driver(&self) -> Option<(&Viewer, Fit)> {
+        self.watches.iter().rev().find_map(|watch| Some((&*watch.viewer, watch.fit?)))
+    }
+
+    /// The rate that satisfies them all; `None` if nobody watches.
+    pub fn interval_ms(&self) -> Option<u16> {
+        self.watches.iter().map(|watch| watch.interval_ms.max(FASTEST_MS)).min()
+    }
+
+    pub fn show(&self, screen: &Arc<Screen>) {
+        self.watches
+            .iter()
+            .filter(|watch| watch.current)
+            .for_each(|watch| watch.viewer.show(self.pane, screen));
+    }
+
+    fn position(&self, viewer: &Arc<Viewer>) -> Option<usize> {
+        self.watches.iter().position(|watch| Arc::ptr_eq(&watch.viewer, viewer))
+    }
+
+    fn tell_who_drives(&mut self) {
+        let driving = self.watches.iter().rposition(|watch| watch.fit.is_some());
+        for (at, watch) in self.watches.iter_mut().enumerate() {
+            let driver =
+                driving.map_or(Driver::Nobody, |other| if other == at { Driver::You } else { Driver::Other });
+            if watch.told.replace(driver) != Some(driver) {
+                watch.viewer.tell(Notice::Driver { pane: self.pane, driver });
+            }
+        }
+    }
+}

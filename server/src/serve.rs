@@ -1,0 +1,111 @@
+//! Runs the server, from taking the state folder to letting it go.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use axum::serve::ListenerExt;
+use tokio::net::{TcpListener, UnixListener};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::config::Config;
+use crate::home::{self, Home};
+use crate::http::{self, App, Door};
+use crate::panes::Panes;
+use crate::problems::Problems;
+use crate::store::Store;
+
+pub async fn serve(home: Home, listen: Option<SocketAddr>, open: bool) -> Result<()> {
+    let config = Config::load(&home.config)?;
+    start_logging()?;
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    home.create()?;
+    let lock = lock(&home).await?;
+    let tcp = bind(listen.unwrap_or(config.listen.0)).await?;
+    let problems = Problems::default();
+    let store = Store::open(home.database(), config.events_kept.0, problems.clone())?;
+    // Bound before the panes are taken over, so that a command typed meanwhile waits instead of failing.
+    let socket = home.server_socket()?;
+    let unix = home::listen(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
+    unix.set_nonblocking(true)?;
+
+    let panes = Panes::adopt(home, config, store.clone()).await?;
+    let app = App::new(panes.clone(), problems, tcp.local_addr()?).await?;
+    tracing::info!(
+        "serving {} with {} panes from {}",
+        app.url(),
+        panes.all().len(),
+        panes.home.state.display()
+    );
+    tokio::spawn(store.clone().keep_backed_up());
+    tokio::spawn(async move { panes.login.get().await.len() });
+    welcome(&app, open).await;
+
+    let tcp = tcp.tap_io(|stream| drop(stream.set_nodelay(true)));
+    tokio::select! {
+        ended = axum::serve(tcp, http::router(app.clone(), Door::Tcp)).into_future() => ended?,
+        ended = axum::serve(UnixListener::from_std(unix)?, http::router(app.clone(), Door::Unix)).into_future() => ended?,
+        () = app.stop.cancelled() => {}
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+    }
+    store.back_up().await;
+    tracing::info!("stopped; running panes live on");
+    // The system lets the lock go when this process ends, so the next server cannot overlap its last writes.
+    std::mem::forget(lock);
+    Ok(())
+}
+
+fn start_logging() -> Result<()> {
+    let level: tracing::Level = match std::env::var("OVERPANE_LOG") {
+        Ok(level) => level.parse().map_err(|_| anyhow!("OVERPANE_LOG must be error, warn, info or debug"))?,
+        Err(_) => tracing::Level::INFO,
+    };
+    let logs = tracing_subscriber::fmt().with_max_level(level).with_target(false).log_internal_errors(false);
+    logs.with_writer(io::stderr).init();
+    Ok(())
+}
+
+async fn lock(home: &Home) -> Result<File> {
+    // A server that was just killed, or a `stop` that is waiting for it, holds the lock for a moment.
+    for _ in 0..50 {
+        if let Some(lock) = home.try_lock()? {
+            return Ok(lock);
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    bail!(
+        "a server is already running for the state folder {}. Use `overpane url` to open it, or `overpane stop`",
+        home.state.display()
+    )
+}
+
+async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).await.map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => {
+            anyhow!("{address} is already in use. Choose another port, as in `overpane serve --listen 127.0.0.1:7350`")
+        }
+        _ => anyhow!("cannot listen on {address}: {error}"),
+    })
+}
+
+/// A link is printed only to a person who is starting the server, never into a service's log.
+async fn welcome(app: &App, open: bool) {
+    let link = async || app.sign_in_link("/").await.inspect_err(|error| tracing::error!("{error}")).ok();
+    if open && let Some(link) = link().await {
+        open_browser(&link);
+    }
+    if (open || io::stderr().is_terminal())
+        && let Some(link) = link().await
+    {
+        let _ = writeln!(io::stderr(), "\nSign in with this link, which works once:\n\n    {link}\n");
+    }
+}
+
+pub fn open_browser(link: &str) {
+    if let Err(error) = open::that_detached(link) {
+        let _ = writeln!(io::stderr(), "No browser could be opened: {error}");
+    }
+}

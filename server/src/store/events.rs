@@ -1,0 +1,65 @@
+//! The event log's table.
+//!
+//! A cursor is `RUN-SEQ`: the server run that wrote the event, and its row. It is good only while that very
+//! row is there, so one from pruned history or from another database is noticed. Anything after a `.` is
+//! ignored, which lets a snapshot have a cursor of its own.
+
+use overpane_shared::pane::{Event, Happening, PaneId};
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Store, StoreError, json, to_json};
+use crate::clock;
+
+/// The place before the first event.
+const START: &str = "start";
+
+pub enum Page {
+    Events(Vec<Event>),
+    /// The log does not reach back to the cursor.
+    Gap,
+}
+
+impl Store {
+    pub(super) fn append(&self, db: &Connection, pane: PaneId, what: &Happening) -> rusqlite::Result<()> {
+        let insert = "INSERT INTO events (run, at, pane, what) VALUES (?, ?, ?, ?)";
+        db.execute(insert, (&self.0.run, clock::now(), pane.0, to_json(what)?))?;
+        let oldest_dropped = db.last_insert_rowid() - i64::from(self.0.events_kept);
+        db.execute("DELETE FROM events WHERE seq <= ?", [oldest_dropped]).map(drop)
+    }
+
+    /// The place after the last event.
+    pub async fn cursor(&self) -> Result<String, StoreError> {
+        let query = "SELECT run || '-' || seq FROM events ORDER BY seq DESC LIMIT 1";
+        let last = self.read(|db| db.query_row(query, [], |row| row.get(0)).optional()).await?;
+        Ok(last.unwrap_or_else(|| START.to_owned()))
+    }
+
+    /// From the oldest that is kept, if there is no cursor.
+    pub async fn events(&self, after: Option<String>, limit: u32) -> Result<Page, StoreError> {
+        self.read(move |db| {
+            let Some(seq) = after.map_or(Ok(Some(0)), |cursor| locate(db, &cursor))? else {
+                return Ok(Page::Gap);
+            };
+            let query =
+                "SELECT run || '-' || seq, at, pane, what FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
+            let mut query = db.prepare(query)?;
+            let events = query.query_map((seq, limit), |row| {
+                let pane = row.get::<_, Option<u32>>(2)?.map(PaneId);
+                Ok(Event { cursor: row.get(0)?, at: row.get(1)?, pane, what: json(row, "what")? })
+            })?;
+            events.collect::<Result<_, _>>().map(Page::Events)
+        })
+        .await
+    }
+}
+
+fn locate(db: &Connection, cursor: &str) -> rusqlite::Result<Option<i64>> {
+    let cursor = cursor.split('.').next().unwrap_or_default();
+    if cursor == START {
+        let oldest: Option<i64> = db.query_row("SELECT min(seq) FROM events", [], |row| row.get(0))?;
+        return Ok(oldest.is_none_or(|oldest| oldest == 1).then_some(0));
+    }
+    let (run, seq) = cursor.split_once('-').unwrap_or_default();
+    let place = (run, seq.parse::<i64>().ok());
+    db.query_row("SELECT seq FROM events WHERE run = ? AND seq = ?", place, |row| row.get(0)).optional()
+}

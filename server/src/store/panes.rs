@@ -1,0 +1,84 @@
+//! What is stored of a pane.
+
+use std::collections::BTreeMap;
+
+use overpane_shared::geometry::Size;
+use overpane_shared::pane::{Happening, PaneId, Status};
+use serde::{Deserialize, Serialize};
+
+use super::{Store, StoreError, json, to_json};
+use crate::clock;
+
+const RECENT_FOLDERS: u32 = 12;
+
+/// Stored as JSON, so a field that is added needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub id: PaneId,
+    pub request_id: Option<String>,
+    pub name: String,
+    pub argv: Vec<String>,
+    pub cwd: String,
+    /// Only what the launch set by name. The rest of the environment holds secrets and is never stored.
+    pub env: BTreeMap<String, String>,
+    pub agent: Option<String>,
+    pub size: Size,
+    pub created_at: String,
+    pub status: Status,
+    pub status_since: String,
+    pub pid: Option<u32>,
+    pub exit_code: Option<i32>,
+    pub dormant_because: Option<String>,
+    /// The keeper's signals up to this number have had their effect.
+    pub last_signal: u64,
+}
+
+impl Store {
+    pub async fn panes(&self) -> Result<Vec<Record>, StoreError> {
+        self.read(|db| {
+            db.prepare("SELECT record FROM panes")?.query_map([], |row| json(row, "record"))?.collect()
+        })
+        .await
+    }
+
+    /// The highest id that was ever stored.
+    pub async fn last_pane_id(&self) -> Result<u32, StoreError> {
+        let query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'panes'";
+        self.read(|db| db.query_row(query, [], |row| row.get(0))).await
+    }
+
+    pub async fn save_pane(&self, record: Record, events: Vec<Happening>) -> Result<(), StoreError> {
+        let store = self.clone();
+        self.write(move |db| {
+            db.execute("INSERT OR REPLACE INTO panes VALUES (?, ?)", (record.id.0, to_json(&record)?))?;
+            for event in &events {
+                store.append(db, record.id, event)?;
+                if let Happening::Launched { cwd, .. } = event {
+                    db.execute("INSERT OR REPLACE INTO recent_folders VALUES (?, ?)", (cwd, clock::now()))?;
+                    db.execute(
+                        "DELETE FROM recent_folders
+                         WHERE path NOT IN (SELECT path FROM recent_folders ORDER BY used_at DESC LIMIT ?)",
+                        [RECENT_FOLDERS],
+                    )?;
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn remove_pane(&self, id: PaneId) -> Result<(), StoreError> {
+        let store = self.clone();
+        self.write(move |db| {
+            db.execute("DELETE FROM panes WHERE id = ?", [id.0])?;
+            store.append(db, id, &Happening::Removed)
+        })
+        .await
+    }
+
+    /// Newest first.
+    pub async fn recent_folders(&self) -> Result<Vec<String>, StoreError> {
+        let query = "SELECT path FROM recent_folders ORDER BY used_at DESC";
+        self.read(|db| db.prepare(query)?.query_map([], |row| row.get(0))?.collect()).await
+    }
+}
