@@ -112,7 +112,7 @@ impl Font {
         let (size, baseline) = (metrics.font_size(), f64::from(metrics.baseline));
         let measured = self.context.as_ref().filter(|_| !text.is_ascii()).and_then(|context| {
             context.set_font(&self.css(form, size));
-            context.measure_text(text).ok()
+            context.measure_text(&presented(text, form)).ok()
         });
         let Some(glyph) = measured else { return Setting { size, x: 0.0, baseline } };
         let (cell, height) = (f64::from(metrics.width), f64::from(metrics.height));
@@ -134,10 +134,14 @@ impl Font {
         let setting = self.set(text, form, metrics);
         let context = self.blank(area)?;
         context.set_font(&self.css(form, setting.size));
-        context.set_fill_style_str("#fff");
-        context.fill_text(text, setting.x - f64::from(area.x), setting.baseline).ok()?;
+        context.set_fill_style_str(if form.dark { "#000" } else { "#fff" });
+        context.fill_text(&presented(text, form), setting.x - f64::from(area.x), setting.baseline).ok()?;
         let image = context.get_image_data(0.0, 0.0, area.width.into(), area.height.into()).ok()?;
-        Some(Bitmap { area, pixels: image.data().0 })
+        let mut bitmap = Bitmap { area, pixels: image.data().0 };
+        if form.dark {
+            bitmap.whiten();
+        }
+        Some(bitmap)
     }
 
     pub fn data_url(&self, bitmap: &Bitmap) -> Option<String> {
@@ -156,6 +160,12 @@ impl Font {
         context.clear_rect(0.0, 0.0, area.width.into(), area.height.into());
         Some(context)
     }
+}
+
+/// A symbol in one column is text, in the program's colour, even if it has an emoji form too.
+fn presented(text: &str, form: Form) -> String {
+    let is_symbol = !form.wide && matches!(text.parse(), Ok('\u{2190}'..='\u{2bff}'));
+    if is_symbol { format!("{text}\u{fe0e}") } else { text.to_owned() }
 }
 
 fn new_canvas() -> (HtmlCanvasElement, Option<CanvasRenderingContext2d>) {

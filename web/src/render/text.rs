@@ -197,8 +197,10 @@ fn word_style(word: &Word, metrics: Metrics, paints: &mut Paints) -> String {
     let line_height = (2.0 * setting.baseline - (ascent - descent)).max(0.0);
     let spacing = if word.text.is_ascii() { f64::from(metrics.width) - advance } else { 0.0 };
     let font = paints.font.css(form, setting.size);
+    let emoji = if form.wide { "normal" } else { "text" };
     format!(
-        "color:{color};font:{font};line-height:{line_height}px;letter-spacing:{spacing}px;text-indent:{}px",
+        "color:{color};font:{font};font-variant-emoji:{emoji};\
+         line-height:{line_height}px;letter-spacing:{spacing}px;text-indent:{}px",
         setting.x
     )
 }

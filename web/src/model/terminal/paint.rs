@@ -28,6 +28,8 @@ pub struct Form {
     pub wide: bool,
     /// A blank follows, so an icon that is too broad for its cell can spill over instead of shrinking.
     pub roomy: bool,
+    /// Browsers weight the edges of dark text and of light text differently.
+    pub dark: bool,
 }
 
 /// Places are in pixels from the strip's corner. Later marks go over earlier ones.
@@ -75,7 +77,12 @@ pub fn paint(scene: &Scene, strip: &Strip, mut draw: impl FnMut(Mark, Rgb)) {
             None => Mark::Glyph {
                 x,
                 text,
-                form: Form { face, wide: width > 1, roomy: symbol && next_is_blank() },
+                form: Form {
+                    face,
+                    wide: width > 1,
+                    roomy: symbol && next_is_blank(),
+                    dark: inked.text.is_dark(),
+                },
             },
         };
         draw(mark, inked.text);

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod lines;
+mod signs;
 
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -21,8 +22,8 @@ impl Figure {
     /// The figure for a cell's text, if it has one.
     pub fn of(text: &str) -> Option<Self> {
         let single = text.parse().ok()?;
-        matches!(single, '─'..='▟' | '\u{2800}'..='⣿' | '\u{e0b0}'..='\u{e0bf}' | '\u{1fb00}'..='\u{1fb3b}')
-            .then_some(Self::Char(single))
+        let joins = matches!(single, '─'..='▟' | '\u{2800}'..='⣿' | '\u{e0b0}'..='\u{e0bf}' | '\u{1fb00}'..='\u{1fb3b}');
+        (joins || signs::ALL.contains(&single)).then_some(Self::Char(single))
     }
 
     /// White, with the figure in the alpha channel.
@@ -31,6 +32,7 @@ impl Figure {
         let mut bitmap = Bitmap { area: Rect::new(0, 0, metrics.width, metrics.height), pixels };
         match self {
             Self::Char(line @ '─'..='╿') => lines::draw(&mut bitmap, line, metrics.stroke()),
+            Self::Char(sign) if signs::ALL.contains(&sign) => signs::draw(&mut bitmap, sign, metrics),
             Self::Char(block) => blocks::draw(&mut bitmap, block, metrics.stroke()),
             Self::Underline(style) => underline(&mut bitmap, style, metrics),
         }
@@ -67,6 +69,17 @@ impl Bitmap {
     /// Whether a glyph that was drawn in white came out in colours of its own, as an emoji does.
     pub fn is_colored(&self) -> bool {
         self.pixels.chunks_exact(4).any(|pixel| pixel[3] > 64 && pixel[..3].iter().any(|&level| level < 224))
+    }
+
+    /// Turns a glyph that was drawn in black into a white one, unless it came out in colours of its own.
+    pub fn whiten(&mut self) {
+        if self
+            .pixels
+            .chunks_exact(4)
+            .all(|pixel| pixel[3] <= 64 || pixel[..3].iter().all(|&level| level < 32))
+        {
+            self.pixels.chunks_exact_mut(4).for_each(|pixel| pixel[..3].fill(255));
+        }
     }
 
     fn fill(&mut self, columns: Range<i32>, rows: Range<i32>, alpha: u8) {
@@ -170,7 +183,7 @@ mod tests {
     #[test]
     fn every_figure_has_ink_and_survives_a_one_pixel_cell() {
         let glyphs =
-            ('\u{2801}'..='\u{1ffff}').chain('─'..='▟').filter_map(|glyph| Figure::of(&glyph.to_string()));
+            ('\u{2801}'..='\u{1ffff}').chain('⌀'..='▟').filter_map(|glyph| Figure::of(&glyph.to_string()));
         let underlines = [Underline::Double, Underline::Curly, Underline::Dotted, Underline::Dashed];
         for figure in glyphs.chain(underlines.map(Figure::Underline)) {
             assert!(!figure.draw(Metrics::sample(1.0)).cropped().area.is_empty(), "{figure:?}");
