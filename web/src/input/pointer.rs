@@ -129,7 +129,7 @@ impl State {
         let mount = pane.mount.as_mut()?;
         mount.overlay.offer_input_at(event.client_x().into(), event.client_y().into());
         let input = mount.overlay.input.clone();
-        input.set_value(if pane.view.selection.is_some() { " " } else { "" });
+        input.set_value(if pane.view.selection.is_some() && event.button() != 1 { " " } else { "" });
         self.later(move |_| _ = input.set_selection_range(0, 1));
         Some(())
     }
@@ -137,6 +137,9 @@ impl State {
     pub(super) fn menu_asked(&mut self, id: PaneId, event: &MouseEvent) {
         if self.program_has_mouse(id, event) {
             event.prevent_default();
+        } else {
+            // Where the menu waits for the release, the input may have gone back to the cursor.
+            self.offer_input(id, event);
         }
     }
 
@@ -221,7 +224,11 @@ impl State {
 
     fn end_drag(&mut self, event: &MouseEvent) {
         match self.input.drag.take() {
-            Some((id, Drag::Reporting(button))) => _ = self.report_mouse(id, Gesture::Release(button), event),
+            Some((id, Drag::Reporting(button))) => {
+                // On Linux, the middle button's release would paste as well.
+                event.prevent_default();
+                self.report_mouse(id, Gesture::Release(button), event);
+            }
             Some((id, Drag::Selecting { .. })) => self.change_view(id, |view| {
                 view.selecting = false;
                 view.selection.take_if(|selection| selection.is_empty());

@@ -45,6 +45,9 @@ impl Driving {
 
     /// The person focused the pane or typed in it.
     pub fn take(&mut self) {
+        if !self.is_driving() {
+            self.sent = None;
+        }
         self.stance = Stance::Driving;
     }
 
@@ -63,9 +66,6 @@ impl Driving {
             // A later `Nobody` comes from `overpane resize`, whose size must stand.
             _ => Stance::Watching,
         };
-        if !self.is_driving() {
-            self.sent = None;
-        }
     }
 
     /// The fit to send now, if any.
@@ -116,6 +116,15 @@ mod tests {
             driving.take();
             assert!(sends(&mut driving, 80, true));
         }
+    }
+
+    #[test]
+    fn crossed_requests_from_two_pages_do_not_start_a_tug_of_war() {
+        let mut driving = watching(Driver::Nobody);
+        assert!(sends(&mut driving, 80, true));
+        driving.told(Driver::Other);
+        driving.told(Driver::You);
+        assert!(!sends(&mut driving, 80, true));
     }
 
     #[test]
