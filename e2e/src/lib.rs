@@ -5,3 +5,4 @@ pub mod patience;
 pub mod processes;
 pub mod relay;
 pub mod server;
+pub mod viewer;

@@ -133,9 +133,10 @@ pub enum Signal {
     Status(String),
     /// Why the rows could not be saved; `None` once they can again.
     Unsaved(Option<String>),
-    /// The exit status, or 128 plus the number of the signal that ended the program. Always the last.
+    /// The exit status, or 128 plus the number of the signal that ended the program. It comes after all
+    /// that the program said.
     Exit(i32),
-    /// Stands for this many that were dropped while no server took them.
+    /// Stands for this many, up to its own number, that were dropped before a server acknowledged them.
     Lost(u64),
 }
 

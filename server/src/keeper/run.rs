@@ -255,6 +255,7 @@ impl Keeper {
         (self.exited, self.kill_at) = (true, None);
         self.terminal.emulator.abandon_update();
 
+        // The save may find something to signal, which must come before the exit.
         let mut archive = self.terminal.archive();
         archive.latest.push(Signal::Exit(code));
         let saved = self.saver.save_now(&archive);

@@ -122,7 +122,7 @@ impl State {
         if number <= self.record.last_signal {
             return;
         }
-        self.record.last_signal = number;
+        let unheard = number - std::mem::replace(&mut self.record.last_signal, number);
         match signal {
             Signal::Bell if self.last_bell.is_some_and(|last| now < last + ALERT_SPACING) => {}
             Signal::Bell => {
@@ -130,7 +130,7 @@ impl State {
                 self.alert(Happening::Bell, now);
             }
             Signal::Notification { title, body } => self.alert(Happening::Notification { title, body }, now),
-            Signal::Lost(count) => self.unstored.push(Happening::SignalsLost { count }),
+            Signal::Lost(count) => self.unstored.push(Happening::SignalsLost { count: count.min(unheard) }),
             other => self.describe(other),
         }
     }

@@ -1,0 +1,80 @@
+# Finds or installs what ./x needs. System packages come from apt; the rest goes into one cache folder.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
+export PATH=$cache/agents/node_modules/.bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin
+
+# The versions whose behaviour the tests know.
+agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3)
+
+announce() {
+    if [ -n "${OVERPANE_NO_INSTALL:-}" ]; then
+        echo "Missing, and OVERPANE_NO_INSTALL is set: $*" >&2
+        exit 1
+    fi
+    echo "Installing $*" >&2
+}
+
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt here. The tests need this system's equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    announce "${missing[*]} with apt"
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# A Rust program: conda-forge's build where micromamba is at hand, since compiling takes minutes.
+need_program() {
+    command -v "$1" >/dev/null && return
+    announce "$1 into $cache/$1"
+    mkdir -p "$cache"
+    if command -v micromamba >/dev/null; then
+        micromamba create -q -y -p "$cache/$1" -c conda-forge "$1" >/dev/null
+    else
+        cargo install --locked --root "$cache/$1" "$1"
+    fi
+}
+
+need_lints() {
+    if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
+        announce "rustfmt and clippy with rustup"
+        rustup component add rustfmt clippy
+    fi
+}
+
+need_agents() {
+    command -v npm >/dev/null || need_packages nodejs npm
+    local stamp=$cache/agents/versions
+    [ "$(cat "$stamp" 2>/dev/null)" != "${agent_packages[*]}" ] || return 0
+    announce "${agent_packages[*]} into $cache/agents"
+    mkdir -p "$cache/agents"
+    npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$cache/agents" "${agent_packages[@]}"
+    # In place of its install script, which only puts this platform's binary there.
+    ln -sf "$(ls "$cache"/agents/node_modules/@anthropic-ai/claude-code-*/claude | head -n 1)" \
+        "$cache/agents/node_modules/.bin/claude"
+    echo "${agent_packages[*]}" >"$stamp"
+}
+
+need_test_tools() {
+    need_packages chromium chromium-driver firefox-esr webkit2gtk-driver xvfb xauth libgl1-mesa-dri libegl1 libgles2 \
+        fonts-noto-cjk fonts-noto-color-emoji iproute2 util-linux mount vim htop
+    need_program geckodriver
+    need_agents
+}
+
+need_trunk() {
+    need_program trunk
+    local version
+    version=$(cargo pkgid wasm-bindgen)
+    version=${version##*@}
+    [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ] || return 0
+    announce "wasm-bindgen $version into $cache/wasm-bindgen"
+    cargo install --quiet --debug --root "$cache/wasm-bindgen" --version "$version" --bin wasm-bindgen wasm-bindgen-cli
+}

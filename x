@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# The project's tasks. Each installs what it lacks, unless OVERPANE_NO_INSTALL is set.
+set -euo pipefail
+cd "$(dirname "$0")"
+source scripts/tools.sh
+
+usage() {
+    cat >&2 <<'END'
+usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests whose names hold it
+       ./x lint            rustfmt, and clippy for this machine and for WebAssembly
+       ./x dev             the page under Trunk, reloading as you edit, against a live server
+END
+    exit 2
+}
+
+lint() {
+    need_lints
+    cargo fmt --all --check
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+    PATH=$(scripts/wasm-toolchain):$PATH cargo clippy --locked --package overpane-web \
+        --target wasm32-unknown-unknown --target-dir target/wasm -- -D warnings
+}
+
+run_tests() {
+    need_test_tools
+    [ $# -gt 0 ] || lint
+    cargo build --locked --workspace
+    cargo test --locked --workspace --no-fail-fast -- "$@"
+}
+
+dev() {
+    need_trunk
+    cargo build
+    export OVERPANE_HOME=$PWD/target/dev-home
+    target/debug/overpane serve --no-open --listen 127.0.0.1:7342 2>target/dev.log &
+    local server=$!
+    trap 'target/debug/overpane stop --kill || true' EXIT
+    until link=$(target/debug/overpane url 2>/dev/null); do
+        kill -0 "$server" 2>/dev/null || { cat target/dev.log >&2; exit 1; }
+        sleep 0.1
+    done
+    printf '\nOnce Trunk has built the page, open %s\n\n' "${link/:7342/:7341}" >&2
+    RUSTC=$(scripts/wasm-toolchain)/rustc CARGO_TARGET_DIR=$PWD/target/wasm trunk serve --offline
+}
+
+task=${1:-}
+shift || true
+case $task in
+    test) run_tests "$@" ;;
+    lint) lint ;;
+    dev) dev ;;
+    *) usage ;;
+esac
