@@ -1,0 +1,203 @@
+//! An agent's state and what it is doing, as the API shows them. Times are RFC 3339 in UTC.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentState {
+    /// Alive, and not yet able to take a prompt.
+    Starting,
+    /// Cannot work until a person deals with a screen.
+    Blocked,
+    Ready,
+    Working,
+    /// In a turn, waiting for a person.
+    NeedsYou,
+    Done,
+    /// The turn ended in an error; the process lives.
+    Failed,
+    Exited,
+    #[default]
+    Unknown,
+}
+
+impl AgentState {
+    pub const ALL: [Self; 9] = [
+        Self::Starting,
+        Self::Blocked,
+        Self::Ready,
+        Self::Working,
+        Self::NeedsYou,
+        Self::Done,
+        Self::Failed,
+        Self::Exited,
+        Self::Unknown,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Starting => "starting",
+            Self::Blocked => "blocked",
+            Self::Ready => "ready",
+            Self::Working => "working",
+            Self::NeedsYou => "needs_you",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Exited => "exited",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl FromStr for AgentState {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let unknown = || format!("{text:?} is not a state. They are {}", Self::ALL.map(Self::as_str).join(", "));
+        Self::ALL.into_iter().find(|state| state.as_str() == text).ok_or_else(unknown)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    /// Its manifest's name, such as `claude`; `program` for one with no manifest.
+    pub kind: String,
+    /// Such as `Claude Code`.
+    pub label: String,
+    pub state: AgentState,
+    pub reason: Option<String>,
+    pub since: String,
+    /// Tells this agent from the others that its pane has held.
+    pub entry: u64,
+    pub pid: Option<u32>,
+    /// A run such as `claude -p`, which takes no prompts.
+    pub one_shot: bool,
+    /// Grows with every change of state in the pane.
+    pub revision: u64,
+    /// Whether the person asking has had this revision on screen.
+    pub seen: bool,
+    #[serde(flatten)]
+    pub activity: Activity,
+}
+
+/// Each part is null where the agent does not report it. Long texts are cut; turns have them whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Activity {
+    /// The prompt of the present or the last turn.
+    pub prompt: Option<String>,
+    pub tool: Option<Tool>,
+    /// What it asks for, or why it failed.
+    pub message: Option<String>,
+    /// The last turn's answer.
+    pub answer: Option<String>,
+    pub model: Option<String>,
+    pub context_percent: Option<u8>,
+    /// Parents come before their children.
+    pub subagents: Vec<Subagent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    /// Its main argument, such as a command or a path.
+    pub argument: String,
+    pub since: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subagent {
+    pub id: String,
+    /// Another subagent's id; null under the agent itself.
+    pub parent: Option<String>,
+    pub label: String,
+    pub state: AgentState,
+    pub tool: Option<Tool>,
+    pub since: String,
+}
+
+/// `GET /panes/ID/explain` gives one for the pane's agent and then one for each guest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Explanation {
+    pub kind: String,
+    pub state: AgentState,
+    pub reason: Option<String>,
+    /// The kind of evidence that decided, such as `osc7501`, `hook` or `screen`.
+    pub source: String,
+    pub rule: Option<String>,
+    /// The manifest's file, or `built-in`.
+    pub manifest: Option<String>,
+    pub manifest_version: Option<String>,
+    /// Oldest first.
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub at: String,
+    pub source: String,
+    pub what: String,
+}
+
+/// `GET /panes/ID/turns?search=TEXT` gives them oldest first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub id: u64,
+    pub entry: u64,
+    pub kind: String,
+    /// Null if the agent did not report it.
+    pub prompt: Option<String>,
+    pub answer: Option<String>,
+    pub began_at: String,
+    pub ended_at: Option<String>,
+}
+
+/// `POST /panes/ID/seen`: the person has had the pane's agents on screen up to this revision.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Seen {
+    pub revision: u64,
+}
+
+/// `POST /panes/ID/report`: a program's word on its own state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Report {
+    /// The launch's `OVERPANE_TOKEN`.
+    pub token: String,
+    /// Null takes back the last report.
+    pub state: Option<AgentState>,
+    pub reason: Option<String>,
+    pub message: Option<String>,
+    /// The reporting process's ancestors, nearest first.
+    #[serde(default)]
+    pub ancestors: Vec<u32>,
+}
+
+/// `POST /panes/ID/recording` answers with the pane.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recording {
+    pub on: bool,
+}
+
+/// The answer to `GET /panes/ID/wait?until=STATE,STATE&after=CURSOR&timeout=SECONDS`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waited {
+    pub outcome: Outcome,
+    pub state: AgentState,
+    pub reason: Option<String>,
+    /// Pass it as `after` to wait for what comes next.
+    pub cursor: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Reached,
+    /// The agent ended or was replaced, or the turn that should get `done` failed or was interrupted.
+    Ended,
+    TimedOut,
+}
