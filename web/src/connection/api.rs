@@ -1,0 +1,141 @@
+//! The HTTP routes that the page calls.
+
+use overpane_shared::api::{
+    Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text, Upload,
+};
+use overpane_shared::pane::{Pane, PaneId};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{AbortSignal, File, Headers, RequestCache, RequestInit, Response};
+
+use crate::dom::{self, Stored};
+
+/// The page's half of its sign-in.
+pub const KEY: Stored = Stored::Lasting("overpane.key");
+
+/// So that a stalled link ends in an error. Uploads take as long as they take.
+const PATIENCE_MS: u32 = 30_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// None if no answer came.
+    pub status: Option<u16>,
+    pub message: String,
+}
+
+impl From<JsValue> for Error {
+    fn from(_: JsValue) -> Self {
+        Self {
+            status: None,
+            message: "the server did not answer. Check that it runs, then try again".to_owned(),
+        }
+    }
+}
+
+enum Body<'a> {
+    None,
+    Json(String),
+    File(&'a File),
+}
+
+fn json(body: &impl Serialize) -> Body<'static> {
+    Body::Json(serde_json::to_string(body).unwrap_or_default())
+}
+
+async fn fetch(method: &str, url: &str, body: Body<'_>) -> Result<String, Error> {
+    let (request, headers) = (RequestInit::new(), Headers::new()?);
+    request.set_method(method);
+    // `NoStore` would keep the page out of the back-forward cache.
+    request.set_cache(RequestCache::NoCache);
+    if !matches!(body, Body::File(_)) {
+        request.set_signal(Some(&AbortSignal::timeout_with_u32(PATIENCE_MS)));
+    }
+    match body {
+        Body::None => {}
+        Body::File(file) => request.set_body(file),
+        Body::Json(text) => {
+            headers.set("content-type", "application/json")?;
+            request.set_body(&text.into());
+        }
+    }
+    if let Some(key) = KEY.get() {
+        headers.set(KEY_HEADER, &key)?;
+    }
+    request.set_headers(&headers);
+    let response: Response =
+        JsFuture::from(dom::window().fetch_with_str_and_init(url, &request)).await?.unchecked_into();
+    let text = JsFuture::from(response.text()?).await?.as_string().unwrap_or_default();
+    if response.ok() {
+        return Ok(text);
+    }
+    let status = response.status();
+    let failure = serde_json::from_str::<Failure>(&text);
+    let message =
+        failure.map_or_else(|_| format!("the answer was HTTP status {status}"), |failure| failure.error);
+    Err(Error { status: Some(status), message })
+}
+
+async fn call(method: &str, route: &str, body: Body<'_>) -> Result<String, Error> {
+    fetch(method, &format!("/api/v1{route}"), body).await
+}
+
+fn parse<T: DeserializeOwned>(text: String) -> Result<T, Error> {
+    let unreadable = |error| Error { status: None, message: format!("the answer cannot be read: {error}") };
+    serde_json::from_str(&text).map_err(unreadable)
+}
+
+pub fn escape(text: &str) -> String {
+    js_sys::encode_uri_component(text).into()
+}
+
+/// The HTML that a reload would get.
+pub async fn page() -> Result<String, Error> {
+    fetch("GET", &dom::path(), Body::None).await
+}
+
+/// Succeeds if the server answers and this browser is signed in.
+pub async fn check() -> Result<(), Error> {
+    call("GET", "/server", Body::None).await.map(drop)
+}
+
+pub async fn sign_in(secret: String) -> Result<Session, Error> {
+    parse(call("POST", "/session", json(&SignIn { secret })).await?)
+}
+
+pub async fn launcher() -> Result<Launcher, Error> {
+    parse(call("GET", "/launcher", Body::None).await?)
+}
+
+pub async fn folder(path: &str) -> Result<Folder, Error> {
+    parse(call("GET", &format!("/folders?path={}", escape(path)), Body::None).await?)
+}
+
+pub async fn save_layout(text: String) -> Result<(), Error> {
+    call("PUT", "/layout", json(&Text { text })).await.map(drop)
+}
+
+pub async fn launch(launch: &Launch) -> Result<Pane, Error> {
+    parse(call("POST", "/panes", json(launch)).await?)
+}
+
+pub async fn rename(pane: PaneId, name: String) -> Result<(), Error> {
+    call("PATCH", &format!("/panes/{pane}"), json(&Rename { name })).await.map(drop)
+}
+
+/// Without `force`, a pane that is running is refused.
+pub async fn remove(pane: PaneId, force: bool) -> Result<(), Error> {
+    call("DELETE", &format!("/panes/{pane}?force={force}"), Body::None).await.map(drop)
+}
+
+/// `verb` is `kill`, `restart` or `resume`.
+pub async fn act(pane: PaneId, verb: &str) -> Result<(), Error> {
+    call("POST", &format!("/panes/{pane}/{verb}"), Body::None).await.map(drop)
+}
+
+pub async fn upload(pane: PaneId, file: File) -> Result<String, String> {
+    let route = format!("/panes/{pane}/uploads?name={}", escape(&file.name()));
+    let upload = call("POST", &route, Body::File(&file)).await.and_then(parse::<Upload>);
+    upload.map(|upload| upload.path).map_err(|error| error.message)
+}

@@ -1,0 +1,61 @@
+//! One WebSocket. Once dropped it is closed and reports nothing.
+
+use gloo_events::EventListener;
+use js_sys::{Array, Uint8Array};
+use overpane_shared::socket::{KEY_PROTOCOL, PROTOCOL, Request};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{BinaryType, CloseEvent, MessageEvent, WebSocket};
+
+use super::api;
+use crate::dom;
+
+pub enum Arrival {
+    Text(String),
+    Bytes(Vec<u8>),
+    /// With the close code.
+    Closed(u16),
+}
+
+pub struct Socket {
+    socket: WebSocket,
+    _listeners: [EventListener; 2],
+}
+
+impl Socket {
+    pub fn open(
+        key: &str,
+        after: Option<&str>,
+        arrive: impl Fn(Arrival) + Clone + 'static,
+    ) -> Result<Self, JsValue> {
+        let origin = dom::window().location().origin()?.replacen("http", "ws", 1);
+        let query = after.map(|cursor| format!("?after={}", api::escape(cursor))).unwrap_or_default();
+        let protocols = Array::of2(&PROTOCOL.into(), &format!("{KEY_PROTOCOL}{key}").into());
+        let socket = WebSocket::new_with_str_sequence(&format!("{origin}/ws{query}"), &protocols)?;
+        socket.set_binary_type(BinaryType::Arraybuffer);
+        let closed = arrive.clone();
+        let listeners = [
+            EventListener::new(&socket, "message", move |event| {
+                let data = event.unchecked_ref::<MessageEvent>().data();
+                arrive(
+                    data.as_string()
+                        .map_or_else(|| Arrival::Bytes(Uint8Array::new(&data).to_vec()), Arrival::Text),
+                );
+            }),
+            EventListener::new(&socket, "close", move |event| {
+                closed(Arrival::Closed(event.unchecked_ref::<CloseEvent>().code()));
+            }),
+        ];
+        Ok(Self { socket, _listeners: listeners })
+    }
+
+    pub fn send(&self, request: &Request) -> bool {
+        self.socket.ready_state() == WebSocket::OPEN
+            && postcard::to_stdvec(request).is_ok_and(|bytes| self.socket.send_with_u8_array(&bytes).is_ok())
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        let _ = self.socket.close();
+    }
+}

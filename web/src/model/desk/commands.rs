@@ -1,0 +1,229 @@
+//! The one table of commands, behind the shortcuts, the palette, the menus and the shortcut sheet.
+
+use overpane_shared::pane::{Pane, Status};
+
+use super::tree::{Axis, Side};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Palette,
+    NewPane,
+    ResumeAll,
+    Tile,
+    TurnTab(isize),
+    ToggleSidebar,
+    FullScreen,
+    Settings,
+    Shortcuts,
+    Diagnostics,
+    OnPane(PaneCommand),
+}
+
+/// These act on the focused pane, or on the one whose menu or button was used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PaneCommand {
+    Split(Side),
+    Focus(Side),
+    Grow(Option<Axis>, i16),
+    Zoom,
+    ToNewTab,
+    Hide,
+    HideTab,
+    Rename,
+    Resume,
+    Restart,
+    End,
+    Close,
+    Find,
+    Copy,
+    Paste,
+    SelectAll,
+    ScrollToTop,
+    ScrollToBottom,
+    SendCtrl(char),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keys {
+    None,
+    /// With Ctrl+Shift, or Cmd+Shift on a Mac. The page takes it before any terminal.
+    Page(&'static str),
+    /// The terminal takes these itself. They are written for a PC, then for a Mac.
+    Terminal(&'static str, &'static str),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub command: Command,
+    pub label: &'static str,
+    pub keys: Keys,
+}
+
+const fn page(command: Command, label: &'static str, keys: Keys) -> Entry {
+    Entry { command, label, keys }
+}
+
+const fn pane(command: PaneCommand, label: &'static str, keys: Keys) -> Entry {
+    page(Command::OnPane(command), label, keys)
+}
+
+const fn everywhere(keys: &'static str) -> Keys {
+    Keys::Terminal(keys, keys)
+}
+
+pub const GROUPS: [(&str, &[Entry]); 4] = [
+    (
+        "Panes",
+        &[
+            page(Command::NewPane, "New pane", Keys::Page("O")),
+            pane(PaneCommand::Split(Side::Right), "Split right", Keys::Page("D")),
+            pane(PaneCommand::Split(Side::Below), "Split down", Keys::Page("S")),
+            pane(PaneCommand::Rename, "Rename pane", Keys::None),
+            pane(PaneCommand::Hide, "Hide pane", Keys::Page("X")),
+            pane(PaneCommand::Resume, "Resume pane", Keys::None),
+            page(Command::ResumeAll, "Resume all", Keys::None),
+            pane(PaneCommand::Restart, "Restart pane", Keys::None),
+            pane(PaneCommand::End, "End program", Keys::None),
+            pane(PaneCommand::Close, "Close pane", Keys::None),
+        ],
+    ),
+    (
+        "Page",
+        &[
+            page(Command::Palette, "Search or run", Keys::Page("K")),
+            page(Command::ToggleSidebar, "Show or hide the sidebar", Keys::Page("B")),
+            page(Command::FullScreen, "Full screen", Keys::None),
+            page(Command::Settings, "Settings", Keys::None),
+            page(Command::Shortcuts, "Keyboard shortcuts", Keys::None),
+            page(Command::Diagnostics, "Diagnostics", Keys::None),
+        ],
+    ),
+    (
+        "Layout",
+        &[
+            pane(PaneCommand::Focus(Side::Left), "Focus left", Keys::Page("←")),
+            pane(PaneCommand::Focus(Side::Right), "Focus right", Keys::Page("→")),
+            pane(PaneCommand::Focus(Side::Above), "Focus up", Keys::Page("↑")),
+            pane(PaneCommand::Focus(Side::Below), "Focus down", Keys::Page("↓")),
+            page(Command::TurnTab(-1), "Previous tab", Keys::Page("H")),
+            page(Command::TurnTab(1), "Next tab", Keys::Page("L")),
+            pane(PaneCommand::Zoom, "Zoom in or out", Keys::Page("Z")),
+            pane(PaneCommand::Grow(None, 1), "Grow pane", Keys::Page("G")),
+            pane(PaneCommand::Grow(None, -1), "Shrink pane", Keys::Page("Y")),
+            pane(PaneCommand::Grow(Some(Axis::Across), 2), "Make wider", Keys::None),
+            pane(PaneCommand::Grow(Some(Axis::Across), -2), "Make narrower", Keys::None),
+            pane(PaneCommand::Grow(Some(Axis::Down), 2), "Make taller", Keys::None),
+            pane(PaneCommand::Grow(Some(Axis::Down), -2), "Make shorter", Keys::None),
+            pane(PaneCommand::ToNewTab, "Move to a new tab", Keys::None),
+            pane(PaneCommand::HideTab, "Hide tab", Keys::None),
+            page(Command::Tile, "Tile all panes in one tab", Keys::None),
+        ],
+    ),
+    (
+        "Terminal",
+        &[
+            pane(PaneCommand::Find, "Find in history", Keys::Page("F")),
+            pane(PaneCommand::Copy, "Copy", Keys::Terminal("Ctrl+Shift+C", "Cmd+C")),
+            pane(PaneCommand::Paste, "Paste", Keys::Terminal("Ctrl+Shift+V", "Cmd+V")),
+            pane(PaneCommand::SelectAll, "Select all", Keys::None),
+            pane(PaneCommand::ScrollToTop, "Scroll to the top", everywhere("Shift+Home")),
+            pane(PaneCommand::ScrollToBottom, "Scroll to the bottom", everywhere("Shift+End")),
+            pane(PaneCommand::SendCtrl('w'), "Send Ctrl-W", everywhere("Ctrl+Alt+W")),
+            pane(PaneCommand::SendCtrl('t'), "Send Ctrl-T", everywhere("Ctrl+Alt+T")),
+            pane(PaneCommand::SendCtrl('n'), "Send Ctrl-N", everywhere("Ctrl+Alt+N")),
+        ],
+    ),
+];
+
+/// What a terminal does that is no command, for the shortcut sheet: what, on a PC, on a Mac.
+pub const GESTURES: [(&str, Keys); 5] = [
+    ("Scroll a page up", everywhere("Shift+PageUp")),
+    ("Scroll a page down", everywhere("Shift+PageDown")),
+    ("Select a block", Keys::Terminal("Alt+drag", "Option+drag")),
+    ("Select when the program has the mouse", everywhere("Shift+drag")),
+    ("Open a link", Keys::Terminal("Ctrl+click", "Cmd+click")),
+];
+
+pub fn entries() -> impl Iterator<Item = &'static Entry> {
+    GROUPS.iter().flat_map(|(_, entries)| *entries)
+}
+
+impl Keys {
+    pub fn written(self, mac: bool) -> Option<String> {
+        match self {
+            Self::None => None,
+            Self::Page(key) => Some(format!("{}+Shift+{key}", if mac { "Cmd" } else { "Ctrl" })),
+            Self::Terminal(on_pc, on_mac) => Some(if mac { on_mac } else { on_pc }.to_owned()),
+        }
+    }
+}
+
+impl Command {
+    pub fn label(self) -> &'static str {
+        self.entry().map_or("", |entry| entry.label)
+    }
+
+    pub fn keys(self) -> Keys {
+        self.entry().map_or(Keys::None, |entry| entry.keys)
+    }
+
+    fn entry(self) -> Option<&'static Entry> {
+        entries().find(|entry| entry.command == self)
+    }
+
+    /// The command for a key pressed with Ctrl+Shift, from the event's `key` and `code`.
+    pub fn for_key(key: &str, code: &str) -> Option<Self> {
+        let name = match key {
+            "ArrowLeft" => "←",
+            "ArrowRight" => "→",
+            "ArrowUp" => "↑",
+            "ArrowDown" => "↓",
+            _ if key.is_ascii() => key,
+            // A layout with no Latin letters goes by the key's place.
+            _ => code.strip_prefix("Key")?,
+        };
+        let bound = |entry: &&Entry| matches!(entry.keys, Keys::Page(key) if key.eq_ignore_ascii_case(name));
+        entries().find(bound).map(|entry| entry.command)
+    }
+
+    /// Whether a text box has its own use for this command's keys: selecting words, or redo.
+    pub fn keys_edit_text(self) -> bool {
+        matches!(self, Self::OnPane(PaneCommand::Focus(_) | PaneCommand::Zoom))
+    }
+}
+
+impl PaneCommand {
+    pub fn suits(self, pane: &Pane) -> bool {
+        let running = pane.status == Status::Running;
+        match self {
+            Self::Resume => !running,
+            Self::Restart | Self::End | Self::Paste | Self::SendCtrl(_) => running,
+            _ => true,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_shortcut_is_bound_twice_or_kept_by_a_browser_or_the_terminal() {
+        let mut taken = vec!["N", "T", "W", "Q", "P", "I", "J", "R", "U", "E", "C", "V"];
+        for entry in entries() {
+            if let Keys::Page(key) = entry.keys {
+                assert!(!taken.contains(&key), "{entry:?}");
+                taken.push(key);
+            }
+        }
+    }
+
+    #[test]
+    fn a_shortcut_follows_the_letter_or_else_the_place() {
+        assert_eq!(Command::for_key("K", "KeyV"), Some(Command::Palette));
+        assert_eq!(Command::for_key("k", "KeyK"), Some(Command::Palette));
+        assert_eq!(Command::for_key("Л", "KeyK"), Some(Command::Palette));
+        assert_eq!(Command::for_key("T", "KeyK"), None);
+        assert_eq!(Command::for_key("ArrowUp", ""), Some(Command::OnPane(PaneCommand::Focus(Side::Above))));
+    }
+}

@@ -1,0 +1,76 @@
+//! Turns what was entered in the launcher into a request.
+
+use overpane_shared::api::{Launch, Program};
+use overpane_shared::geometry::Size;
+
+use super::layout::{Layout, Place};
+use super::tree::Rect;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Form {
+    pub command: String,
+    pub name: String,
+    pub folder: String,
+}
+
+impl Form {
+    /// With no id or size yet.
+    pub fn launch(&self) -> Result<Launch, &'static str> {
+        let argv = shlex::split(&self.command).ok_or("The command has a quote that is never closed.")?;
+        if argv.is_empty() {
+            return Err("Choose a program, or type a command.");
+        }
+        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        Ok(Launch { argv, name: given(&self.name), cwd: given(&self.folder), ..Launch::default() })
+    }
+}
+
+/// The command that splits back into a program's arguments.
+pub fn command_line(program: &Program) -> String {
+    shlex::try_join(program.argv.iter().map(String::as_str)).unwrap_or_default()
+}
+
+/// About what the pane will hold, for the program's first output. The terminal sets the exact size once it shows.
+pub fn starting_size(layout: &Layout, place: Place, stage: Rect, font_size: u8) -> Size {
+    /// A pane's padding across, and its padding and header down, in CSS pixels.
+    const CHROME: (f64, f64) = (17.0, 45.0);
+    /// A typical cell, in units of the font size.
+    const CELL: (f64, f64) = (0.61, 1.25);
+    let room = match place {
+        Place::Beside(pane, side) => layout.arrange().rect(pane).unwrap_or(Rect::STAGE).half(side),
+        Place::NewTab => Rect::STAGE,
+    };
+    let cells =
+        |pixels: f64, chrome: f64, cell: f64| ((pixels - chrome) / (cell * f64::from(font_size))) as u64;
+    Size::nearest(
+        cells(room.width * stage.width, CHROME.0, CELL.0),
+        cells(room.height * stage.height, CHROME.1, CELL.1),
+    )
+}
+
+pub fn subfolder(parent: &str, name: &str) -> String {
+    format!("{}/{name}", parent.trim_end_matches('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn argv(command: &str) -> Result<Vec<String>, &'static str> {
+        Form { command: command.into(), ..Form::default() }.launch().map(|launch| launch.argv)
+    }
+
+    #[test]
+    fn a_command_is_split_as_a_shell_would_but_nothing_is_expanded() {
+        assert_eq!(argv(r#"echo "a b" $HOME\ x"#).unwrap(), ["echo", "a b", "$HOME x"]);
+        assert!(argv("echo 'a").unwrap_err().contains("quote"));
+        assert!(argv("  ").is_err());
+    }
+
+    #[test]
+    fn a_listed_program_survives_the_text_box() {
+        let program =
+            Program { label: String::new(), argv: vec!["/my bin/sh".into(), "it's".into()], agent: None };
+        assert_eq!(argv(&command_line(&program)), Ok(program.argv));
+    }
+}

@@ -1,0 +1,260 @@
+//! What the page knows of the panes, and how it has them arranged.
+
+pub mod choices;
+pub mod commands;
+pub mod launch;
+pub mod layout;
+pub mod settings;
+pub mod toasts;
+pub mod tree;
+pub mod words;
+
+use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
+use overpane_shared::socket::{Driver, Hello};
+
+use self::layout::Layout;
+use self::toasts::{Toasts, Tone};
+
+/// The layout names only panes that exist.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Desk {
+    /// In order of id, so that nothing moves when one changes.
+    panes: Vec<Pane>,
+    drivers: Vec<(PaneId, Driver)>,
+    /// The panes that rang or notified since they last had the focus.
+    calling: Vec<PaneId>,
+    greeted: bool,
+    pub layout: Layout,
+    pub toasts: Toasts,
+    pub home: String,
+    pub problems: Vec<String>,
+}
+
+/// A heading of the sidebar, and what is under it.
+#[derive(Debug, PartialEq)]
+pub struct Section<'a> {
+    pub folder: &'a str,
+    pub panes: Vec<&'a Pane>,
+}
+
+impl Desk {
+    /// Whether the server has been heard from at all.
+    pub fn greeted(&self) -> bool {
+        self.greeted
+    }
+
+    pub fn panes(&self) -> &[Pane] {
+        &self.panes
+    }
+
+    pub fn pane(&self, id: PaneId) -> Option<&Pane> {
+        self.panes.iter().find(|pane| pane.id == id)
+    }
+
+    pub fn focused(&self) -> Option<&Pane> {
+        self.pane(self.layout.focus()?)
+    }
+
+    pub fn dormant(&self) -> Vec<PaneId> {
+        self.panes.iter().filter(|pane| pane.status == Status::Dormant).map(|pane| pane.id).collect()
+    }
+
+    pub fn driver(&self, pane: PaneId) -> Driver {
+        self.drivers.iter().find(|(id, _)| *id == pane).map(|(_, driver)| *driver).unwrap_or_default()
+    }
+
+    pub fn is_calling(&self, pane: PaneId) -> bool {
+        self.calling.contains(&pane)
+    }
+
+    pub fn sections(&self) -> Vec<Section<'_>> {
+        let mut sections: Vec<Section> = Vec::new();
+        for pane in &self.panes {
+            match sections.iter_mut().find(|section| section.folder == pane.cwd) {
+                Some(section) => section.panes.push(pane),
+                None => sections.push(Section { folder: &pane.cwd, panes: vec![pane] }),
+            }
+        }
+        sections
+    }
+
+    /// The page's address for what has the focus.
+    pub fn path(&self) -> String {
+        self.layout.focus().map_or_else(|| "/".to_owned(), |pane| format!("/pane/{pane}"))
+    }
+
+    /// Starts a connection. Only the first takes the saved layout and the address: after that, this page's
+    /// own arrangement stands, whatever other pages save.
+    pub fn greet(&mut self, hello: &Hello, path: &str) {
+        let first = !std::mem::replace(&mut self.greeted, true);
+        let had_none = self.panes.is_empty();
+        if first {
+            self.layout = hello.layout.as_deref().map(Layout::load).unwrap_or_default();
+        }
+        self.panes.clear();
+        hello.panes.iter().for_each(|pane| self.store(pane.clone()));
+        self.layout.retain(&mut |id| hello.panes.iter().any(|pane| pane.id == id));
+        self.drivers.clear();
+        (self.home, self.problems) = (hello.home.clone(), hello.problems.clone());
+        if first {
+            self.visit(path);
+        }
+        if had_none {
+            self.fill_empty_stage();
+        }
+    }
+
+    /// Shows the pane that an address names.
+    pub fn visit(&mut self, path: &str) {
+        let Some(wanted) = path.strip_prefix("/pane/") else { return };
+        let by_id = wanted.parse().ok().and_then(|id| self.pane(id));
+        match by_id.or_else(|| self.panes.iter().find(|pane| pane.name == wanted)) {
+            Some(pane) => self.layout.show(pane.id),
+            None => self.fail(format!("There is no pane {wanted}. It may have been closed.")),
+        }
+    }
+
+    pub fn update(&mut self, pane: Pane) {
+        let had_none = self.panes.is_empty();
+        self.store(pane);
+        if had_none {
+            self.fill_empty_stage();
+        }
+    }
+
+    pub fn remove(&mut self, id: PaneId) {
+        let had_tabs = self.layout.focus().is_some();
+        self.panes.retain(|pane| pane.id != id);
+        self.drivers.retain(|(pane, _)| *pane != id);
+        self.calling.retain(|pane| *pane != id);
+        self.layout.hide(id);
+        if had_tabs {
+            self.fill_empty_stage();
+        }
+    }
+
+    pub fn set_driver(&mut self, pane: PaneId, driver: Driver) {
+        self.drivers.retain(|(id, _)| *id != pane);
+        self.drivers.push((pane, driver));
+    }
+
+    pub fn fail(&mut self, text: String) {
+        self.toasts.add(Tone::Failure, None, text);
+    }
+
+    /// Tells the person whatever in an event is news to them.
+    pub fn tell(&mut self, event: Event) {
+        if let (Some(pane), Happening::Bell | Happening::Notification { .. }) = (event.pane, &event.what)
+            && !self.is_calling(pane)
+        {
+            self.calling.push(pane);
+        }
+        let text = match event.what {
+            Happening::Notification { title, body } if title.is_empty() || body.is_empty() => title + &body,
+            Happening::Notification { title, body } => format!("{title}: {body}"),
+            Happening::SignalsLost { count } => {
+                format!("{count} signals were lost while the server was away.")
+            }
+            Happening::Gap { reason } => format!("Some events were missed: {reason}"),
+            _ => return,
+        };
+        self.toasts.add(Tone::Passing, event.pane, text);
+    }
+
+    /// The focused pane has been seen.
+    pub fn answer_call(&mut self) {
+        let focus = self.layout.focus();
+        self.calling.retain(|pane| Some(*pane) != focus);
+    }
+
+    fn store(&mut self, pane: Pane) {
+        match self.panes.binary_search_by_key(&pane.id, |pane| pane.id) {
+            Ok(at) => self.panes[at] = pane,
+            Err(at) => self.panes.insert(at, pane),
+        }
+    }
+
+    /// Prefers the newest pane that runs.
+    fn fill_empty_stage(&mut self) {
+        let best = self.panes.iter().max_by_key(|pane| pane.status == Status::Running);
+        if let (None, Some(pane)) = (self.layout.focus(), best) {
+            self.layout.show(pane.id);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::layout::Place;
+    use super::tree::Side;
+    use super::*;
+
+    pub fn pane(id: u32, name: &str) -> Pane {
+        let fields = serde_json::json!({
+            "id": PaneId(id), "name": name, "host": "local", "argv": ["/bin/bash"], "cwd": "/src/shop",
+            "cols": 80, "rows": 24, "title": "", "status": "running", "created_at": "",
+        });
+        serde_json::from_value(fields).unwrap()
+    }
+
+    fn hello(panes: Vec<Pane>, layout: Option<&Layout>) -> Hello {
+        let (build, cursor, home) = Default::default();
+        let layout = layout.map(Layout::save);
+        Hello { build, now: 0, panes, cursor, layout, appearance: Default::default(), home, problems: vec![] }
+    }
+
+    pub fn desk(panes: Vec<Pane>) -> Desk {
+        let mut desk = Desk::default();
+        desk.greet(&hello(panes, None), "/");
+        desk
+    }
+
+    fn split(left: u32, right: u32) -> Layout {
+        let mut layout = Layout::default();
+        layout.show(PaneId(left));
+        layout.put(PaneId(right), Place::Beside(PaneId(left), Side::Right));
+        layout
+    }
+
+    fn opened(layout: &Layout, path: &str) -> Desk {
+        let mut desk = Desk::default();
+        desk.greet(&hello(vec![pane(1, "a"), pane(2, "b"), pane(3, "c")], Some(layout)), path);
+        desk
+    }
+
+    fn shown(desk: &Desk) -> Vec<u32> {
+        desk.layout.arrange().panes.iter().map(|(id, _)| id.0).collect()
+    }
+
+    #[test]
+    fn a_saved_layout_of_panes_that_are_gone_still_shows_one() {
+        assert_eq!(shown(&opened(&split(1, 8), "/")), [1]);
+        assert_eq!(shown(&opened(&split(7, 8), "/")), [3]);
+    }
+
+    #[test]
+    fn an_address_opens_its_pane_where_it_is_or_alone() {
+        let desk = opened(&split(1, 2), "/pane/p1");
+        assert_eq!((shown(&desk), desk.path().as_str()), (vec![1, 2], "/pane/p1"));
+        assert_eq!(shown(&opened(&split(1, 2), "/pane/c")), [3]);
+        assert!(opened(&split(1, 2), "/pane/p9").toasts.shown()[0].text.contains("no pane p9"));
+    }
+
+    #[test]
+    fn a_reconnect_keeps_this_pages_arrangement_but_drops_what_is_gone() {
+        let mut desk = opened(&split(1, 2), "/");
+        desk.greet(&hello(vec![pane(2, "b"), pane(3, "c")], Some(&split(3, 2))), "/pane/p3");
+        assert_eq!(shown(&desk), [2]);
+    }
+
+    #[test]
+    fn only_the_first_pane_opens_by_itself_and_a_hidden_one_stays_hidden() {
+        let mut desk = desk(vec![]);
+        desk.update(pane(1, "a"));
+        desk.update(pane(2, "b"));
+        assert_eq!((shown(&desk), desk.layout.tabs().len()), (vec![1], 1));
+        desk.layout.hide(PaneId(1));
+        desk.update(pane(1, "renamed"));
+        assert!(shown(&desk).is_empty());
+    }
+}

@@ -1,0 +1,137 @@
+//! How a pane is described to a person.
+
+use overpane_shared::pane::{Pane, Status};
+
+use super::commands::PaneCommand;
+
+/// The shape and colour beside a pane's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// Running, and nothing more is known.
+    Quiet,
+    Done,
+    Failed,
+    Dormant,
+}
+
+impl Mark {
+    pub fn of(pane: &Pane) -> Self {
+        match (pane.status, pane.exit_code) {
+            (Status::Running, _) => Self::Quiet,
+            (Status::Exited, Some(0)) => Self::Done,
+            (Status::Exited, _) => Self::Failed,
+            (Status::Dormant, _) => Self::Dormant,
+        }
+    }
+}
+
+/// The state in a word, unless there is nothing to say.
+pub fn state(pane: &Pane) -> Option<String> {
+    match (pane.status, pane.exit_code) {
+        (Status::Running, _) => None,
+        (Status::Exited, Some(code @ 1..)) => Some(format!("exit {code}")),
+        (status, _) => Some(status.as_str().to_owned()),
+    }
+}
+
+/// With `~` for the home folder.
+pub fn short_path(path: &str, home: &str) -> String {
+    match path.strip_prefix(home.trim_end_matches('/')) {
+        Some(rest) if home.len() > 1 && (rest.is_empty() || rest.starts_with('/')) => format!("~{rest}"),
+        _ => path.to_owned(),
+    }
+}
+
+pub fn last_part(path: &str) -> &str {
+    path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+/// The agent's label, or else the program's name.
+pub fn program(pane: &Pane) -> &str {
+    match &pane.agent {
+        Some(agent) => &agent.label,
+        None => pane.argv.first().map_or("", |program| last_part(program)),
+    }
+}
+
+/// What runs in the pane, and what it says of itself.
+pub fn summary(pane: &Pane) -> String {
+    let (program, title) = (program(pane), pane.title.trim());
+    match title {
+        "" if pane.agent.is_some() => program.to_owned(),
+        "" => pane.argv.iter().skip(1).fold(program.to_owned(), |line, word| line + " " + word),
+        _ if title.contains(program) => title.to_owned(),
+        _ => format!("{program} · {title}"),
+    }
+}
+
+/// What the strip under a pane says, if it needs one.
+pub fn banner(pane: &Pane) -> Option<String> {
+    let state = match (pane.status, pane.exit_code) {
+        (Status::Running, _) => return pane.note.clone(),
+        (Status::Exited, Some(code)) => format!("Exited with code {code}"),
+        (Status::Exited, None) => "Exited".to_owned(),
+        (Status::Dormant, _) => "Dormant".to_owned(),
+    };
+    Some(pane.note.iter().fold(state, |state, note| format!("{state}: {note}")))
+}
+
+/// A question that comes before a destructive command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub question: String,
+    pub loss: String,
+    pub verb: &'static str,
+}
+
+pub fn warning(command: PaneCommand, pane: &Pane) -> Option<Warning> {
+    let ends = format!("This ends {} and whatever it is doing", program(pane));
+    let (verb, loss) = match command {
+        PaneCommand::Restart => ("Restart", format!("{ends}, then starts it again. The history stays.")),
+        PaneCommand::End => ("End", format!("{ends}. The pane and its history stay.")),
+        PaneCommand::Close if pane.status == Status::Running => (
+            "Close",
+            format!("{ends}, and deletes the pane's screen and history. Hiding it would keep it running."),
+        ),
+        PaneCommand::Close => ("Close", "This deletes the pane's screen and history.".to_owned()),
+        _ => return None,
+    };
+    Some(Warning { question: format!("{verb} {}?", pane.name), loss, verb })
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tests::pane;
+    use super::*;
+
+    #[test]
+    fn only_the_home_folder_itself_is_shortened() {
+        assert_eq!(short_path("/home/al/src", "/home/al"), "~/src");
+        assert_eq!(short_path("/home/al", "/home/al/"), "~");
+        assert_eq!(short_path("/home/alice", "/home/al"), "/home/alice");
+        assert_eq!(short_path("/etc", "/"), "/etc");
+    }
+
+    #[test]
+    fn a_pane_that_is_not_running_says_why() {
+        let failed = Pane { status: Status::Exited, exit_code: Some(3), ..pane(1, "a") };
+        assert_eq!(
+            (Mark::of(&failed), banner(&failed).unwrap().as_str()),
+            (Mark::Failed, "Exited with code 3")
+        );
+        let dormant = Pane { status: Status::Dormant, note: Some("its keeper died".into()), ..pane(1, "a") };
+        assert_eq!(banner(&dormant).unwrap(), "Dormant: its keeper died");
+        assert_eq!(banner(&pane(1, "a")), None);
+    }
+
+    #[test]
+    fn closing_names_the_program_only_while_it_runs() {
+        let loss = |pane| warning(PaneCommand::Close, &pane).unwrap().loss;
+        assert!(loss(pane(1, "a")).contains("ends bash"));
+        assert!(!loss(Pane { status: Status::Exited, ..pane(1, "a") }).contains("ends"));
+    }
+}

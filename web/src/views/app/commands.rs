@@ -1,0 +1,109 @@
+//! Carries out the commands.
+
+use overpane_shared::pane::{Pane, PaneId, Status};
+use wasm_bindgen_futures::spawn_local;
+
+use super::{App, Msg, window};
+use crate::connection::api;
+use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::layout::Place;
+use crate::model::desk::words;
+use crate::terminal;
+use crate::views::dialogs::Dialog;
+use crate::views::search_bar::Finding;
+
+impl App {
+    pub(super) fn run(&mut self, command: Command) {
+        self.close_dialog();
+        match command {
+            Command::Palette => self.dialog = Some(Dialog::Palette),
+            Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
+            Command::Settings => self.dialog = Some(Dialog::Settings),
+            Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
+            Command::Diagnostics => {
+                let report = format!("{}\n{}", self.terminals.diagnostics(), self.connection.diagnostics());
+                self.dialog = Some(Dialog::Diagnostics(report));
+            }
+            Command::ResumeAll => {
+                self.desk.dormant().into_iter().for_each(|pane| self.run_on(pane, PaneCommand::Resume));
+            }
+            Command::Tile => {
+                let panes: Vec<PaneId> = self.desk.panes().iter().map(|pane| pane.id).collect();
+                self.desk_mut().layout.tile(&panes);
+            }
+            Command::TurnTab(by) => self.desk_mut().layout.turn_tab(by),
+            Command::ToggleSidebar => self.sidebar = !self.sidebar,
+            Command::FullScreen => window::toggle_full_screen(self.send.reform(Msg::Failed)),
+            Command::OnPane(command) => match (self.desk.layout.focus(), command) {
+                (Some(pane), _) => self.run_on(pane, command),
+                (None, PaneCommand::Split(_)) => self.run(Command::NewPane),
+                (None, _) => {}
+            },
+        }
+    }
+
+    pub(super) fn run_on(&mut self, id: PaneId, command: PaneCommand) {
+        let Some(pane) = self.desk.pane(id).cloned() else { return };
+        match words::warning(command, &pane) {
+            Some(warning) => self.dialog = Some(Dialog::Confirm(Box::new(pane), command, warning)),
+            None => self.carry_out(&pane, command),
+        }
+    }
+
+    pub(super) fn carry_out(&mut self, pane: &Pane, command: PaneCommand) {
+        self.close_dialog();
+        let (id, terminals) = (pane.id, self.terminals.clone());
+        let layout = &mut self.desk_mut().layout;
+        match command {
+            PaneCommand::Split(side) => {
+                layout.show(id);
+                self.dialog = Some(Dialog::Launcher(Place::Beside(id, side)));
+            }
+            PaneCommand::Focus(side) => layout.move_focus(side),
+            PaneCommand::Grow(along, steps) => layout.grow(along, steps),
+            PaneCommand::Zoom => {
+                layout.show(id);
+                layout.toggle_zoom();
+            }
+            PaneCommand::ToNewTab => layout.put(id, Place::NewTab),
+            PaneCommand::Hide => layout.hide(id),
+            PaneCommand::HideTab => layout.hide_tab(id),
+            PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
+            PaneCommand::Resume => self.request(pane, "resume", api::act(id, "resume")),
+            PaneCommand::Restart => self.request(pane, "restart", api::act(id, "restart")),
+            PaneCommand::End => self.request(pane, "end", api::act(id, "kill")),
+            // A program that was started after the question is not one that the person agreed to end.
+            PaneCommand::Close => {
+                self.request(pane, "close", api::remove(id, pane.status == Status::Running))
+            }
+            PaneCommand::Find => {
+                layout.show(id);
+                self.find(id);
+            }
+            PaneCommand::Copy => terminals.command(id, terminal::Command::Copy),
+            PaneCommand::Paste => terminals.command(id, terminal::Command::Paste),
+            PaneCommand::SelectAll => terminals.command(id, terminal::Command::SelectAll),
+            PaneCommand::ScrollToTop => terminals.command(id, terminal::Command::ScrollToTop),
+            PaneCommand::ScrollToBottom => terminals.command(id, terminal::Command::ScrollToBottom),
+            PaneCommand::SendCtrl(letter) => terminals.command(id, terminal::Command::SendCtrl(letter)),
+        }
+    }
+
+    fn find(&mut self, pane: PaneId) {
+        if self.finding.as_ref().is_some_and(|finding| finding.pane != pane) {
+            self.search(None);
+        }
+        self.finding.get_or_insert_with(|| Finding::new(pane)).summons += 1;
+        self.refocus = false;
+    }
+
+    /// Its success shows when the socket tells of the pane.
+    fn request(&self, pane: &Pane, verb: &str, call: impl Future<Output = Result<(), api::Error>> + 'static) {
+        let (send, attempt) = (self.send.clone(), format!("Could not {verb} {}", pane.name));
+        spawn_local(async move {
+            if let Err(error) = call.await {
+                send.emit(Msg::Failed(format!("{attempt}: {}", error.message)));
+            }
+        });
+    }
+}

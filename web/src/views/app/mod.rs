@@ -1,0 +1,261 @@
+//! The root component. It holds the page's state, and every change to that is a [`Msg`].
+
+mod commands;
+mod drag;
+mod saver;
+mod view;
+mod window;
+mod wiring;
+
+use std::rc::Rc;
+
+use gloo_events::EventListener;
+use overpane_shared::api::{Appearance, Theme};
+use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::search::Search;
+use yew::prelude::*;
+
+use self::drag::Drag;
+pub use self::drag::Grip;
+use self::saver::Saver;
+use super::dialogs::Dialog;
+use super::search_bar::Finding;
+use crate::connection::{Connection, Update, api};
+use crate::dom::{self, Stored};
+use crate::model::desk::Desk;
+use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::layout::Place;
+use crate::model::desk::settings::Settings;
+use crate::model::link::reattach::Status;
+use crate::terminal::{self, Report, Terminals};
+
+const SETTINGS: Stored = Stored::Lasting("overpane.settings");
+
+pub enum Msg {
+    Connection(Update),
+    Terminals(Report),
+    /// On the focused pane, if it needs one.
+    Run(Command),
+    RunOn(PaneId, PaneCommand),
+    Shortcut(Command),
+    /// The person has agreed to lose what the pane, as it was then, would lose.
+    Confirmed(Box<Pane>, PaneCommand),
+    Show(PaneId),
+    Open(Dialog),
+    CloseDialog,
+    Launched(Pane, Place),
+    Failed(String),
+    Dismiss(u32),
+    Retry,
+    Search(Option<Search>),
+    StepMatch(terminal::Command),
+    Grab(Grip, PointerEvent),
+    Pointer(PointerEvent),
+    Choose(Settings),
+    /// The system's theme, or the settings in another tab.
+    SurroundingsChanged,
+    Saved(Result<(), api::Error>),
+}
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub connection: Rc<Connection>,
+}
+
+pub struct App {
+    connection: Rc<Connection>,
+    terminals: Terminals,
+    /// Views send their messages through this one callback, so that their props compare equal.
+    send: Callback<Msg>,
+    desk: Rc<Desk>,
+    status: Status,
+    sign_in_failure: Option<String>,
+    renderer: &'static str,
+    defaults: Appearance,
+    settings: Settings,
+    /// What the terminals were last given, and whether it was dark.
+    applied: Option<(Appearance, bool)>,
+    dialog: Option<Dialog>,
+    finding: Option<Finding>,
+    drag: Option<Drag>,
+    sidebar: bool,
+    saver: Saver,
+    stage: NodeRef,
+    /// The keyboard goes to the focused pane after the next render.
+    refocus: bool,
+    _listeners: Vec<EventListener>,
+}
+
+impl Component for App {
+    type Message = Msg;
+    type Properties = Props;
+
+    fn create(context: &Context<Self>) -> Self {
+        let connection = context.props().connection.clone();
+        let send = context.link().callback(|message| message);
+        Self {
+            terminals: wiring::wire(&connection, &send),
+            _listeners: window::listen(&connection, &send),
+            status: connection.status(),
+            connection,
+            send,
+            desk: Rc::default(),
+            sign_in_failure: None,
+            renderer: "webgl",
+            defaults: Appearance::default(),
+            settings: stored_settings(),
+            applied: None,
+            dialog: None,
+            finding: None,
+            drag: None,
+            sidebar: !window::is_narrow(),
+            saver: Saver::default(),
+            stage: NodeRef::default(),
+            refocus: false,
+        }
+    }
+
+    fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
+        let focus = self.desk.layout.focus();
+        self.handle(message);
+        if self.desk.layout.focus() != focus {
+            // A search bar that the person has just opened on the pane keeps the keyboard.
+            self.refocus |= self.finding.as_ref().map(|finding| finding.pane) != self.desk.layout.focus();
+        }
+        if self
+            .finding
+            .as_ref()
+            .is_some_and(|finding| self.desk.layout.arrange().rect(finding.pane).is_none())
+        {
+            self.search(None);
+        }
+        if self.desk.layout.focus().is_some_and(|pane| self.desk.is_calling(pane)) {
+            self.desk_mut().answer_call();
+        }
+        if self.status == Status::Live && self.drag.is_none() {
+            self.saver.keep(&self.desk.layout, &self.send);
+        }
+        true
+    }
+
+    fn view(&self, _: &Context<Self>) -> Html {
+        self.page()
+    }
+
+    fn rendered(&mut self, _: &Context<Self>, first: bool) {
+        if first {
+            self.apply_appearance();
+        }
+        if self.desk.greeted() {
+            window::reflect(&self.desk);
+        }
+        if self.dialog.is_none()
+            && std::mem::take(&mut self.refocus)
+            && let Some(pane) = self.desk.layout.focus()
+        {
+            self.terminals.focus(pane);
+        }
+    }
+}
+
+impl App {
+    fn desk_mut(&mut self) -> &mut Desk {
+        Rc::make_mut(&mut self.desk)
+    }
+
+    fn handle(&mut self, message: Msg) {
+        match message {
+            Msg::Connection(update) => self.hear(update),
+            Msg::Terminals(report) => self.take_report(report),
+            Msg::Shortcut(Command::Palette) if self.dialog == Some(Dialog::Palette) => self.close_dialog(),
+            Msg::Shortcut(_) if self.dialog.is_some() || !self.desk.greeted() => {}
+            Msg::Run(command) | Msg::Shortcut(command) => self.run(command),
+            Msg::RunOn(pane, command) => self.run_on(pane, command),
+            Msg::Confirmed(pane, command) => self.carry_out(&pane, command),
+            Msg::Show(pane) => {
+                self.close_dialog();
+                self.sidebar &= !window::is_narrow();
+                if self.desk.pane(pane).is_some() {
+                    self.desk_mut().layout.show(pane);
+                }
+            }
+            Msg::Open(dialog) => self.dialog = Some(dialog),
+            Msg::CloseDialog => self.close_dialog(),
+            Msg::Launched(pane, place) => {
+                let id = pane.id;
+                // The socket may have told of it already, and of what has become of it since.
+                if self.desk.pane(id).is_none() {
+                    self.desk_mut().update(pane);
+                }
+                self.desk_mut().layout.put(id, place);
+                if matches!(self.dialog, Some(Dialog::Launcher(_))) {
+                    self.close_dialog();
+                }
+            }
+            Msg::Failed(text) => self.desk_mut().fail(text),
+            Msg::Dismiss(toast) => {
+                self.desk_mut().toasts.dismiss(toast);
+                self.refocus |= window::focus_is_in(".toast");
+            }
+            Msg::Retry => {
+                self.connection.retry();
+                self.refocus = true;
+            }
+            Msg::Search(search) => {
+                self.refocus |= search.is_none();
+                self.search(search);
+            }
+            Msg::StepMatch(step) => {
+                self.finding.iter().for_each(|finding| self.terminals.command(finding.pane, step))
+            }
+            Msg::Grab(grip, event) => self.grab(grip, &event),
+            Msg::Pointer(event) => self.follow_pointer(&event),
+            Msg::Choose(settings) => {
+                if !SETTINGS.set(&settings.save()) {
+                    self.desk_mut()
+                        .fail("This browser would not keep the settings. They last until a reload.".into());
+                }
+                self.settings = settings;
+                self.apply_appearance();
+            }
+            Msg::SurroundingsChanged => {
+                self.settings = stored_settings();
+                self.apply_appearance();
+            }
+            Msg::Saved(outcome) => {
+                if let Some(why) = self.saver.finish(outcome) {
+                    self.desk_mut().fail(format!("The layout was not saved: {why}"));
+                }
+            }
+        }
+    }
+
+    fn close_dialog(&mut self) {
+        (self.dialog, self.refocus) = (None, true);
+    }
+
+    /// None closes the search bar.
+    fn search(&mut self, search: Option<Search>) {
+        let Some(finding) = self.finding.take() else { return };
+        self.terminals.search(finding.pane, search.clone().filter(|search| !search.pattern.is_empty()));
+        self.finding = search.map(|search| Finding { search, ..finding });
+    }
+
+    fn apply_appearance(&mut self) {
+        let appearance = self.settings.over(&self.defaults);
+        let dark =
+            appearance.theme == Theme::Dark || appearance.theme == Theme::System && window::prefers_dark();
+        if self.applied.as_ref().is_some_and(|applied| applied.0 == appearance && applied.1 == dark) {
+            return;
+        }
+        if let Some(root) = dom::document().document_element() {
+            let _ = root.set_attribute("data-theme", if dark { "dark" } else { "light" });
+        }
+        self.terminals.set_appearance(&appearance, dark);
+        self.applied = Some((appearance, dark));
+    }
+}
+
+fn stored_settings() -> Settings {
+    Settings::load(&SETTINGS.get().unwrap_or_default())
+}

@@ -1,0 +1,106 @@
+//! Puts the page together from its parts.
+
+use yew::prelude::*;
+
+use super::{App, Grip};
+use crate::model::desk::tree::Axis;
+use crate::model::link::reattach::Status;
+use crate::views::banners::{self, ToastView};
+use crate::views::dialogs::Dialog;
+use crate::views::dialogs::confirm::confirm;
+use crate::views::dialogs::diagnostics::Diagnostics;
+use crate::views::dialogs::launcher::LauncherView;
+use crate::views::dialogs::menu::menu;
+use crate::views::dialogs::palette::Palette;
+use crate::views::dialogs::rename::Rename;
+use crate::views::dialogs::settings::settings;
+use crate::views::dialogs::shortcuts::shortcuts;
+use crate::views::pane::PaneView;
+use crate::views::sidebar::sidebar;
+use crate::views::stage::{self, DividerView, DropHint};
+use crate::views::top_bar::top_bar;
+
+impl App {
+    pub(super) fn page(&self) -> Html {
+        let (desk, send) = (&*self.desk, &self.send);
+        match &self.status {
+            Status::SignedOut => return banners::signed_out(self.sign_in_failure.as_deref()),
+            status if !desk.greeted() => return banners::not_connected(status, send),
+            _ => {}
+        }
+        let toasts = desk.toasts.shown().iter().map(|toast| {
+            let about = toast.pane.and_then(|pane| desk.pane(pane)).map(|pane| pane.name.clone());
+            html! { <ToastView key={toast.id} toast={toast.clone()} {about} {send} /> }
+        });
+        // It keeps the pointer from the terminals, which would report it to their programs.
+        let shield = self.drag.as_ref().filter(|drag| drag.moving).map(|drag| match drag.grip {
+            Grip::Pane(_) => "shield moving",
+            Grip::Divider(divider) if divider.axis == Axis::Across => "shield across",
+            Grip::Divider(_) => "shield down",
+        });
+        html! {
+            <div class="desk">
+                if self.sidebar { {sidebar(desk, send)} }
+                <main>
+                    {top_bar(desk, send)}
+                    {banners::problems(desk, send)}
+                    <div class="stage" ref={&self.stage}>
+                        {self.panes()}
+                        {banners::offline(&self.status, send)}
+                    </div>
+                </main>
+                <div class="toasts" role="status">{for toasts}</div>
+                if let Some(class) = shield { <div {class} /> }
+                {self.dialog.as_ref().map(|dialog| self.dialog_view(dialog))}
+            </div>
+        }
+    }
+
+    /// One flat list in order of id, so that no change of layout moves or remounts a pane's element.
+    fn panes(&self) -> Html {
+        let (desk, send) = (&*self.desk, &self.send);
+        let arrangement = desk.layout.arrange();
+        let stale_since = if let Status::Down { since, .. } = self.status { since } else { None };
+        let panes = desk.panes().iter().filter_map(|pane| {
+            let rect = arrangement.rect(pane.id)?;
+            Some(html! {
+                <PaneView key={pane.id.0} pane={pane.clone()} {rect} {stale_since} {send}
+                    focused={desk.layout.focus() == Some(pane.id)}
+                    zoomed={desk.layout.zoomed()}
+                    alone={arrangement.panes.len() == 1}
+                    driver={desk.driver(pane.id)}
+                    renderer={self.renderer}
+                    finding={self.finding.clone().filter(|finding| finding.pane == pane.id)}
+                    terminals={self.terminals.clone()} />
+            })
+        });
+        let dividers = arrangement.dividers.iter().map(|&divider| html! { <DividerView {divider} {send} /> });
+        html! {
+            <>
+                <div>{for panes}</div>
+                <div>{for dividers}</div>
+                if arrangement.panes.is_empty() { {stage::empty(desk, send)} }
+                if let Some((place, rect)) = self.drag.as_ref().and_then(|drag| drag.target) {
+                    <DropHint {place} {rect} />
+                }
+            </>
+        }
+    }
+
+    fn dialog_view(&self, dialog: &Dialog) -> Html {
+        let (desk, send) = (&self.desk, &self.send);
+        let appearance = self.settings.over(&self.defaults);
+        match dialog.clone() {
+            Dialog::Palette => html! { <Palette {desk} {send} /> },
+            Dialog::Launcher(place) => {
+                html! { <LauncherView {place} {desk} stage={self.stage_box()} font_size={appearance.font_size} {send} /> }
+            }
+            Dialog::Menu(pane, at) => menu(desk, pane, at, send),
+            Dialog::Rename(pane, name) => html! { <Rename {pane} {name} {send} /> },
+            Dialog::Confirm(pane, command, warning) => confirm(pane, command, warning, send),
+            Dialog::Settings => settings(&self.settings, &appearance, send),
+            Dialog::Shortcuts => shortcuts(send),
+            Dialog::Diagnostics(report) => html! { <Diagnostics {report} {send} /> },
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The page's dealings with its window: shortcuts, address, title, full screen and leaving.
+
+use std::rc::Rc;
+
+use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
+use js_sys::{Function, Promise, Reflect};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{KeyboardEvent, MediaQueryList};
+use yew::Callback;
+
+use super::Msg;
+use crate::connection::Connection;
+use crate::dom;
+use crate::model::desk::Desk;
+use crate::model::desk::commands::Command;
+
+const DARK: &str = "(prefers-color-scheme: dark)";
+
+pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventListener> {
+    let (window, connection) = (dom::window(), connection.clone());
+    let first = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
+    let shortcuts = send.clone();
+    let changed = || {
+        let send = send.clone();
+        move |_: &web_sys::Event| send.emit(Msg::SurroundingsChanged)
+    };
+    let mut listeners = vec![
+        EventListener::new_with_options(&window, "keydown", first, move |event| {
+            if let Some(command) = event.dyn_ref().and_then(shortcut) {
+                event.prevent_default();
+                event.stop_propagation();
+                shortcuts.emit(Msg::Shortcut(command));
+            }
+        }),
+        // Ctrl-W is meant for the program far more often than for the tab.
+        EventListener::new_with_options(&window, "beforeunload", first, move |event| {
+            let in_terminal = focus_is_in(".pane:not([data-state=exited], [data-state=dormant]) .pane-body");
+            if in_terminal && !connection.is_reloading() {
+                event.prevent_default();
+            }
+        }),
+        EventListener::new(&window, "storage", changed()),
+    ];
+    listeners.extend(media(DARK).map(|query| EventListener::new(&query, "change", changed())));
+    listeners
+}
+
+fn shortcut(event: &KeyboardEvent) -> Option<Command> {
+    let held =
+        event.shift_key() && !event.alt_key() && (event.ctrl_key() || event.meta_key() && dom::is_mac());
+    if !held || event.is_composing() {
+        return None;
+    }
+    let command = Command::for_key(&event.key(), &event.code())?;
+    (!(command.keys_edit_text() && focus_is_in("dialog, .search-bar"))).then_some(command)
+}
+
+pub fn focus_is_in(selector: &str) -> bool {
+    dom::document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
+}
+
+fn media(query: &str) -> Option<MediaQueryList> {
+    dom::window().match_media(query).ok()?
+}
+
+pub fn prefers_dark() -> bool {
+    media(DARK).is_some_and(|query| query.matches())
+}
+
+/// The sidebar then covers the panes. The style sheet has the same width.
+pub fn is_narrow() -> bool {
+    media("(max-width: 720px)").is_some_and(|query| query.matches())
+}
+
+/// Makes the address and the title follow the focus.
+pub fn reflect(desk: &Desk) {
+    if dom::path() != desk.path() {
+        dom::replace_address(&desk.path());
+    }
+    let title =
+        desk.focused().map_or_else(|| "overpane".to_owned(), |pane| format!("{} · overpane", pane.name));
+    if dom::document().title() != title {
+        dom::document().set_title(&title);
+    }
+}
+
+pub fn toggle_full_screen(failed: Callback<String>) {
+    let document = dom::document();
+    if document.fullscreen_element().is_some() {
+        return document.exit_fullscreen();
+    }
+    spawn_local(async move {
+        if call(&document.document_element().into(), "requestFullscreen").await.is_err() {
+            return failed.emit("The browser refused full screen.".to_owned());
+        }
+        // The lock holds only in full screen, and only Chromium has it. Elsewhere the substitutes remain.
+        let keyboard = Reflect::get(&dom::window().navigator(), &"keyboard".into()).unwrap_or_default();
+        let _ = call(&keyboard, "lock").await;
+    });
+}
+
+/// For methods whose promise web-sys drops, or which it lacks.
+async fn call(object: &JsValue, method: &str) -> Result<JsValue, JsValue> {
+    let result = Reflect::get(object, &method.into())?.dyn_into::<Function>()?.call0(object)?;
+    JsFuture::from(Promise::resolve(&result)).await
+}

@@ -1,0 +1,115 @@
+//! Joins the connection, the terminals and the chrome.
+
+use std::rc::Rc;
+
+use overpane_shared::socket::Notice;
+use yew::Callback;
+
+use super::{App, Msg};
+use crate::connection::{Connection, Update, api};
+use crate::dom;
+use crate::model::desk::layout::Layout;
+use crate::model::desk::toasts::Tone;
+use crate::model::link::reattach::Status;
+use crate::terminal::{Host, Report, Terminals};
+use crate::views::search_bar::Tally;
+
+/// What terminals need goes to them straight from the socket's handler, and only the rest goes to Yew.
+pub fn wire(connection: &Rc<Connection>, send: &Callback<Msg>) -> Terminals {
+    let (sender, timekeeper, reports) = (connection.clone(), connection.clone(), send.clone());
+    let terminals = Terminals::new(Host {
+        send: Box::new(move |request| sender.send(request)),
+        clock: Box::new(move || timekeeper.clock()),
+        upload: Box::new(|pane, file| Box::pin(api::upload(pane, file))),
+        report: Box::new(move |report| reports.emit(Msg::Terminals(report))),
+    });
+    let (direct, send) = (terminals.clone(), send.clone());
+    connection.listen(move |update| {
+        match update {
+            Update::Rows(rows) => return direct.rows(rows),
+            Update::Returned => return direct.returned(),
+            Update::Notice(Notice::Clipboard { pane, text }) => return direct.clipboard(pane, text),
+            Update::Notice(Notice::Hello(_)) => direct.connected(),
+            Update::Notice(Notice::Driver { pane, driver }) => direct.driver(pane, driver),
+            Update::Status(ref status) if *status != Status::Live => direct.disconnected(),
+            _ => {}
+        }
+        send.emit(Msg::Connection(update));
+    });
+    terminals
+}
+
+impl App {
+    pub(super) fn hear(&mut self, update: Update) {
+        match update {
+            Update::Notice(notice) => self.take_notice(notice),
+            Update::Status(status) => {
+                if status == Status::SignedOut {
+                    self.close_dialog();
+                } else if status == Status::Live {
+                    self.sign_in_failure = None;
+                }
+                self.status = status;
+            }
+            Update::SignInFailed(why) => self.sign_in_failure = Some(why),
+            Update::Doubt => self.desk_mut().fail(
+                "The connection was lost as you typed. The last keys may not have arrived, and are not sent again."
+                    .to_owned(),
+            ),
+            Update::Rows(_) | Update::Returned => {}
+        }
+    }
+
+    fn take_notice(&mut self, notice: Notice) {
+        match notice {
+            Notice::Hello(hello) => {
+                let gone =
+                    self.desk.panes().iter().filter(|old| hello.panes.iter().all(|new| new.id != old.id));
+                gone.for_each(|pane| self.terminals.forget(pane.id));
+                if !self.desk.greeted() {
+                    self.saver
+                        .start(hello.layout.as_deref().map(Layout::load).unwrap_or_default(), &self.send);
+                }
+                self.saver.reconnected();
+                self.desk_mut().greet(&hello, &dom::path());
+                self.defaults = hello.appearance;
+                self.apply_appearance();
+            }
+            Notice::Pane(pane) => self.desk_mut().update(pane),
+            Notice::Gone { pane } => {
+                self.desk_mut().remove(pane);
+                self.terminals.forget(pane);
+                if self.dialog.as_ref().is_some_and(|dialog| dialog.pane() == Some(pane)) {
+                    self.close_dialog();
+                }
+            }
+            Notice::Event(event) => self.desk_mut().tell(event),
+            Notice::Driver { pane, driver } => self.desk_mut().set_driver(pane, driver),
+            Notice::Problems(problems) => self.desk_mut().problems = problems,
+            Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
+            Notice::Beat { .. } | Notice::Clipboard { .. } => {}
+        }
+    }
+
+    pub(super) fn take_report(&mut self, report: Report) {
+        match report {
+            // A report can trail the change of tab that hid its pane.
+            Report::Focused(pane) => {
+                if self.desk.layout.arrange().rect(pane).is_some() {
+                    self.desk_mut().layout.show(pane);
+                }
+            }
+            Report::Renderer(renderer) => self.renderer = renderer,
+            Report::Message(text) => self.desk_mut().toasts.add(Tone::Passing, None, text),
+            Report::Matches { pane, current, total, more, error } => {
+                if let Some(finding) = self.finding.as_mut().filter(|finding| finding.pane == pane) {
+                    finding.tally = Some(Tally { current, total, more, error });
+                }
+            }
+            Report::NotSent(pane) => {
+                let text = "What you typed while offline was not sent. Type it again once connected.";
+                self.desk_mut().toasts.add(Tone::Failure, Some(pane), text.to_owned());
+            }
+        }
+    }
+}

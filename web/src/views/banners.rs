@@ -1,0 +1,99 @@
+//! What the page says when something is wrong or has happened.
+
+use gloo_timers::callback::Timeout;
+use icondata_lu as lu;
+use yew::prelude::*;
+
+use super::app::Msg;
+use super::controls::{button, failure, icon, icon_button};
+use crate::model::desk::Desk;
+use crate::model::desk::commands::Command;
+use crate::model::desk::toasts::{Toast, Tone};
+use crate::model::link::reattach::Status;
+
+const PASSING_MS: u32 = 8000;
+
+pub fn signed_out(why: Option<&str>) -> Html {
+    html! {
+        <div class="message whole signed-out">
+            <h2>{"Sign in to overpane"}</h2>
+            {failure(why.map(|why| format!("That link did not work: {why}")).as_deref())}
+            <p>{"Run this on the machine where the server is, and open the link that it prints."}</p>
+            <pre>{"overpane url"}</pre>
+        </div>
+    }
+}
+
+/// Until the first greeting there is nothing else to show.
+pub fn not_connected(status: &Status, send: &Callback<Msg>) -> Html {
+    let Status::Down { cause, .. } = status else {
+        return html! { <div class="message whole late"><p>{"Connecting…"}</p></div> };
+    };
+    html! {
+        <div class="message whole" role="alert">
+            <h2>{"Not connected"}</h2>
+            <p>{cause.advice()}</p>
+            {button("button", "Retry now", send.reform(|_| Msg::Retry))}
+        </div>
+    }
+}
+
+/// It floats, since a resize would cost the terminals their selection and scroll position.
+pub fn offline(status: &Status, send: &Callback<Msg>) -> Html {
+    let Status::Down { cause, .. } = status else { return Html::default() };
+    html! {
+        <div class="offline" role="alert">
+            {icon(lu::LuUnplug)}
+            <span><strong>{"Offline. "}</strong>{cause.advice()}</span>
+            {button("button", "Retry now", send.reform(|_| Msg::Retry))}
+        </div>
+    }
+}
+
+pub fn problems(desk: &Desk, send: &Callback<Msg>) -> Html {
+    let dormant = desk.dormant().len();
+    html! {
+        <div class="banners">
+            for problem in &desk.problems {
+                <div class="banner problem" role="alert">{icon(lu::LuTriangleAlert)}<span>{problem}</span></div>
+            }
+            if dormant > 1 {
+                <div class="banner dormant">
+                    {icon(lu::LuMoon)}
+                    <span>{format!("{dormant} panes are dormant. Each starts again below its history.")}</span>
+                    {button("button primary", "Resume all", send.reform(|_| Msg::Run(Command::ResumeAll)))}
+                </div>
+            }
+        </div>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct ToastProps {
+    pub toast: Toast,
+    /// The name of its pane.
+    pub about: Option<String>,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn ToastView(ToastProps { toast, about, send }: &ToastProps) -> Html {
+    let (id, passing) = (toast.id, toast.tone == Tone::Passing);
+    use_effect_with(send.clone(), move |send| {
+        let send = send.clone();
+        let timer = passing.then(|| Timeout::new(PASSING_MS, move || send.emit(Msg::Dismiss(id))));
+        move || drop(timer)
+    });
+    html! {
+        <div class={classes!("toast", (!passing).then_some("problem"))}>
+            {icon(if passing { lu::LuInfo } else { lu::LuTriangleAlert })}
+            <div>
+                if let Some((pane, name)) = toast.pane.zip(about.clone()) {
+                    <button type="button" class="name" onclick={send.reform(move |_| Msg::Show(pane))}>{name}</button>
+                }
+                <p>{&toast.text}</p>
+            </div>
+            {icon_button(lu::LuX, "Dismiss", send.reform(move |_| Msg::Dismiss(id)))}
+        </div>
+    }
+}

@@ -1,0 +1,104 @@
+//! Small parts that several views share.
+
+use icondata_core::Icon;
+use icondata_lu as lu;
+use overpane_shared::pane::Pane;
+use web_sys::{HtmlElement, HtmlInputElement};
+use yew::prelude::*;
+
+use crate::dom;
+use crate::model::desk::commands::Command;
+use crate::model::desk::tree::Rect;
+use crate::model::desk::words::Mark;
+
+pub fn icon(icon: Icon) -> Html {
+    // The markup is a constant from the icon set.
+    let shapes = Html::from_html_unchecked(icon.data.into());
+    html! { <svg class="icon" viewBox={icon.view_box} aria-hidden="true">{shapes}</svg> }
+}
+
+pub fn icon_button(picture: Icon, label: impl Into<AttrValue>, onclick: Callback<MouseEvent>) -> Html {
+    let label = label.into();
+    html! { <button type="button" class="tool" title={&label} aria-label={&label} {onclick}>{icon(picture)}</button> }
+}
+
+pub fn button(class: &'static str, label: &'static str, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button type="button" {class} {onclick}>{label}</button> }
+}
+
+pub fn keys(command: Command) -> Html {
+    command.keys().written(dom::is_mac()).map(|keys| html! { <kbd>{keys}</kbd> }).unwrap_or_default()
+}
+
+/// A command's name, with its shortcut if it has one.
+pub fn hint(command: Command) -> String {
+    let keys = command.keys().written(dom::is_mac());
+    command.label().to_owned() + &keys.map(|keys| format!(" ({keys})")).unwrap_or_default()
+}
+
+pub fn mark(pane: &Pane) -> Html {
+    let (class, picture) = match Mark::of(pane) {
+        Mark::Quiet if pane.agent.is_some() => ("quiet", lu::LuBot),
+        Mark::Quiet => ("quiet", lu::LuTerminal),
+        Mark::Done => ("done", lu::LuCheck),
+        Mark::Failed => ("failed", lu::LuX),
+        Mark::Dormant => ("quiet", lu::LuMoon),
+    };
+    html! { <span class={classes!("mark", class)}>{icon(picture)}</span> }
+}
+
+pub fn failure(message: Option<&str>) -> Html {
+    message.map(|message| html! { <p class="failure" role="alert">{message}</p> }).unwrap_or_default()
+}
+
+/// A box for names, paths and commands, which a browser must not correct.
+pub fn text_box(
+    node: &NodeRef,
+    name: &'static str,
+    value: &str,
+    hint: &str,
+    change: Callback<String>,
+) -> Html {
+    let oninput =
+        change.reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value());
+    html! {
+        <input ref={node} type="text" {name} aria-label={name} value={value.to_owned()} placeholder={hint.to_owned()}
+            {oninput} autocomplete="off" autocapitalize="off" autocorrect="off" spellcheck="false" />
+    }
+}
+
+pub fn focus_and_select(node: &NodeRef) {
+    if let Some(input) = node.cast::<HtmlInputElement>() {
+        let _ = input.focus();
+        input.select();
+    }
+}
+
+/// The key's name, unless an input method has taken it. Safari ends the composition before the Enter that
+/// confirms it, which then shows only in the key code.
+pub fn own_key(event: &KeyboardEvent) -> String {
+    if event.is_composing() || event.key_code() == 229 { String::new() } else { event.key() }
+}
+
+/// Stands in for a form, whose own submit cannot tell that Enter from another.
+pub fn on_enter(submit: Callback<()>) -> Callback<KeyboardEvent> {
+    Callback::from(move |event: KeyboardEvent| {
+        if event.target_dyn_into::<HtmlInputElement>().is_some() && own_key(&event) == "Enter" {
+            event.prevent_default();
+            submit.emit(());
+        }
+    })
+}
+
+/// Through the CSSOM, since the content security policy forbids `style` attributes.
+pub fn place(node: &NodeRef, rect: Rect) {
+    let Some(element) = node.cast::<HtmlElement>() else { return };
+    for (name, part) in [("left", rect.x), ("top", rect.y), ("width", rect.width), ("height", rect.height)] {
+        let _ = element.style().set_property(name, &format!("{}%", part * 100.0));
+    }
+}
+
+/// One of a row of options.
+pub fn choice(label: &str, chosen: bool, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button type="button" class="choice" aria-pressed={chosen.to_string()} {onclick}>{label}</button> }
+}

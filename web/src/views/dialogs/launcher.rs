@@ -1,0 +1,218 @@
+//! Starts an agent, a shell or any command.
+
+use std::rc::Rc;
+
+use overpane_shared::api::{Launch, Launcher};
+use overpane_shared::pane::Pane;
+use yew::prelude::*;
+
+use super::folders::Folders;
+use super::{Modal, stepped};
+use crate::connection::api;
+use crate::dom;
+use crate::model::desk::launch::{Form, command_line, starting_size};
+use crate::model::desk::layout::Place;
+use crate::model::desk::tree::{Rect, Side};
+use crate::model::desk::{Desk, words};
+use crate::views::app::Msg;
+use crate::views::controls::{button, choice, failure, focus_and_select, on_enter, own_key, text_box};
+
+const RECENT_SHOWN: usize = 5;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub place: Place,
+    pub desk: Rc<Desk>,
+    /// In CSS pixels.
+    pub stage: Rect,
+    pub font_size: u8,
+    pub send: Callback<Msg>,
+}
+
+pub enum Step {
+    Offered(Result<Launcher, api::Error>),
+    Command(String),
+    /// A listed program, by its place in the list.
+    Program(usize),
+    Name(String),
+    Folder(String),
+    Place(Place),
+    Browse,
+    Submit,
+    Failed(String),
+}
+
+pub struct LauncherView {
+    /// None until the server has said.
+    offer: Option<Launcher>,
+    form: Form,
+    place: Place,
+    browsing: bool,
+    /// Submitting the same form again repeats this request, so a retry after a lost reply starts one pane.
+    last: Option<(Form, Launch)>,
+    starting: bool,
+    failure: Option<String>,
+    command_box: NodeRef,
+    /// After the next render, typing replaces the command.
+    select_command: bool,
+}
+
+impl Component for LauncherView {
+    type Message = Step;
+    type Properties = Props;
+
+    fn create(context: &Context<Self>) -> Self {
+        context.link().send_future(async { Step::Offered(api::launcher().await) });
+        let Props { place, desk, .. } = context.props();
+        let beside: Option<&Pane> = if let Place::Beside(pane, _) = place { desk.pane(*pane) } else { None };
+        let folder = beside.map(|pane| words::short_path(&pane.cwd, &desk.home)).unwrap_or_default();
+        Self {
+            offer: None,
+            form: Form { folder, ..Form::default() },
+            place: *place,
+            browsing: false,
+            last: None,
+            starting: false,
+            failure: None,
+            command_box: NodeRef::default(),
+            select_command: true,
+        }
+    }
+
+    fn update(&mut self, context: &Context<Self>, step: Step) -> bool {
+        match step {
+            Step::Offered(offer) => {
+                self.failure =
+                    offer.as_ref().err().map(|error| format!("No list of programs: {}", error.message));
+                self.offer = Some(offer.unwrap_or_default());
+                if self.form.command.is_empty() {
+                    self.choose_program(0);
+                    self.select_command = dom::document().active_element() == self.command_box.cast();
+                }
+            }
+            Step::Command(command) => self.form.command = command,
+            Step::Program(index) => self.choose_program(index),
+            Step::Name(name) => self.form.name = name,
+            Step::Folder(folder) => self.form.folder = folder,
+            Step::Place(place) => self.place = place,
+            Step::Browse => self.browsing = !self.browsing,
+            Step::Submit if self.starting => {}
+            Step::Submit => self.submit(context),
+            Step::Failed(why) => (self.starting, self.failure) = (false, Some(why)),
+        }
+        true
+    }
+
+    fn rendered(&mut self, _: &Context<Self>, _: bool) {
+        if std::mem::take(&mut self.select_command) {
+            focus_and_select(&self.command_box);
+        }
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        let (Props { desk, send, .. }, link) = (context.props(), context.link());
+        let (unused, nothing) = (NodeRef::default, Launcher::default());
+        let offer = self.offer.as_ref().unwrap_or(&nothing);
+        let short = |path: &str| words::short_path(path, &desk.home);
+
+        let chosen = offer.programs.iter().position(|program| command_line(program) == self.form.command);
+        let programs = offer.programs.iter().enumerate().map(|(index, program)| {
+            choice(&program.label, chosen == Some(index), link.callback(move |_| Step::Program(index)))
+        });
+        let count = offer.programs.len();
+        let arrows = link.batch_callback(move |event: KeyboardEvent| {
+            let next = stepped(&own_key(&event), chosen.unwrap_or(count.saturating_sub(1)), count)?;
+            event.prevent_default();
+            Some(Step::Program(next))
+        });
+
+        let folder =
+            if self.form.folder.trim().is_empty() { short(&offer.folder) } else { self.form.folder.clone() };
+        let recent = offer.recent_folders.iter().take(RECENT_SHOWN).map(|path| {
+            let path = short(path);
+            choice(&path.clone(), path == folder, link.callback(move |_| Step::Folder(path.clone())))
+        });
+        let places = desk.layout.focus().map(|pane| {
+            let beside = |side| Place::Beside(pane, side);
+            [
+                ("New tab", Place::NewTab),
+                ("Split right", beside(Side::Right)),
+                ("Split down", beside(Side::Below)),
+            ]
+            .map(|(label, place)| {
+                choice(label, place == self.place, link.callback(move |_| Step::Place(place)))
+            })
+        });
+        let home = desk.home.clone();
+        let browsed = link.callback(move |path: String| Step::Folder(words::short_path(&path, &home)));
+        html! {
+            <Modal class="launcher" label="New pane" {send}>
+                <div class="fields" onkeydown={on_enter(link.callback(|()| Step::Submit))}>
+                    <div class="field" onkeydown={arrows}>
+                        <span>{"Run"}</span>
+                        <div class="choices programs">
+                            {for programs}
+                            if self.offer.is_none() { <span class="aside">{"Looking for agents and shells…"}</span> }
+                        </div>
+                        {text_box(&self.command_box, "command", &self.form.command, "Any command", link.callback(Step::Command))}
+                    </div>
+                    <div class="field">
+                        <span>{"Folder"}</span>
+                        <div class="pair">
+                            {text_box(&unused(), "folder", &self.form.folder, &short(&offer.folder), link.callback(Step::Folder))}
+                            {choice("Browse", self.browsing, link.callback(|_| Step::Browse))}
+                        </div>
+                        if self.browsing {
+                            <Folders path={folder.clone()} choose={browsed} />
+                        } else if !offer.recent_folders.is_empty() {
+                            <div class="choices recent">{for recent}</div>
+                        }
+                    </div>
+                    <div class="field">
+                        <span>{"Name"}</span>
+                        {text_box(&unused(), "name", &self.form.name, "Optional", link.callback(Step::Name))}
+                    </div>
+                    if let Some(places) = places {
+                        <div class="field"><span>{"Open in"}</span><div class="choices">{for places}</div></div>
+                    }
+                </div>
+                {failure(self.failure.as_deref())}
+                <footer>
+                    {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}
+                    {button("button primary", if self.starting { "Starting…" } else { "Start" }, link.callback(|_| Step::Submit))}
+                </footer>
+            </Modal>
+        }
+    }
+}
+
+impl LauncherView {
+    fn choose_program(&mut self, index: usize) {
+        if let Some(program) = self.offer.as_ref().and_then(|offer| offer.programs.get(index)) {
+            (self.form.command, self.select_command) = (command_line(program), true);
+        }
+    }
+
+    fn submit(&mut self, context: &Context<Self>) {
+        let Props { desk, stage, font_size, send, .. } = context.props();
+        let launch = match (self.last.take(), self.form.launch()) {
+            (_, Err(why)) => return self.failure = Some(why.to_owned()),
+            (Some((form, launch)), _) if form == self.form => launch,
+            (_, Ok(launch)) => Launch {
+                request_id: Some(format!("{}-{}", dom::now(), js_sys::Math::random().to_bits())),
+                size: Some(starting_size(&desk.layout, self.place, *stage, *font_size)),
+                ..launch
+            },
+        };
+        (self.last, self.starting, self.failure) = (Some((self.form.clone(), launch.clone())), true, None);
+        let (place, send, link) = (self.place, send.clone(), context.link().clone());
+        wasm_bindgen_futures::spawn_local(async move {
+            match api::launch(&launch).await {
+                Ok(pane) => send.emit(Msg::Launched(pane, place)),
+                // The dialog may have been closed meanwhile.
+                Err(error) if link.get_component().is_none() => send.emit(Msg::Failed(error.message)),
+                Err(error) => link.send_message(Step::Failed(error.message)),
+            }
+        });
+    }
+}

@@ -1,0 +1,67 @@
+//! What can be done with one pane.
+
+use overpane_shared::pane::PaneId;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+use super::{Dialog, Modal};
+use crate::model::desk::Desk;
+use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::tree::Side;
+use crate::views::app::Msg;
+use crate::views::controls::keys;
+
+const ITEMS: [PaneCommand; 10] = [
+    PaneCommand::Rename,
+    PaneCommand::Find,
+    PaneCommand::Split(Side::Right),
+    PaneCommand::Split(Side::Below),
+    PaneCommand::ToNewTab,
+    PaneCommand::Hide,
+    PaneCommand::Resume,
+    PaneCommand::Restart,
+    PaneCommand::End,
+    PaneCommand::Close,
+];
+
+pub fn open_menu(pane: PaneId, send: &Callback<Msg>) -> Callback<MouseEvent> {
+    send.reform(move |event: MouseEvent| {
+        event.prevent_default();
+        // A button that is pressed with a key gives no point.
+        let at = match (event.client_x(), event.client_y()) {
+            (0, 0) => {
+                let target = event.target_unchecked_into::<Element>().get_bounding_client_rect();
+                (target.left() as i32, target.bottom() as i32)
+            }
+            point => point,
+        };
+        Msg::Open(Dialog::Menu(pane, at))
+    })
+}
+
+pub fn menu(desk: &Desk, id: PaneId, at: (i32, i32), send: &Callback<Msg>) -> Html {
+    let suitable = ITEMS.into_iter().filter(|item| desk.pane(id).is_some_and(|pane| item.suits(pane)));
+    let items = suitable.map(|item| {
+        let command = Command::OnPane(item);
+        html! {
+            <button type="button" class="row" role="menuitem" onclick={send.reform(move |_| Msg::RunOn(id, item))}>
+                {command.label()}{keys(command)}
+            </button>
+        }
+    });
+    let onkeydown = |event: KeyboardEvent| {
+        let item: Element = event.target_unchecked_into();
+        let next = match event.key().as_str() {
+            "ArrowDown" => item.next_element_sibling(),
+            "ArrowUp" => item.previous_element_sibling(),
+            _ => None,
+        };
+        let _ = next.map(|next| next.unchecked_into::<HtmlElement>().focus());
+    };
+    html! {
+        <Modal key="menu" class="menu" label="Pane" bare=true {at} {send}>
+            <div role="menu" {onkeydown}>{for items}</div>
+        </Modal>
+    }
+}

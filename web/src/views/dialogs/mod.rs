@@ -1,0 +1,107 @@
+//! The dialogs. One is open at a time, and it alone has the keyboard.
+
+pub mod confirm;
+pub mod diagnostics;
+mod folders;
+pub mod launcher;
+pub mod menu;
+pub mod palette;
+pub mod rename;
+pub mod settings;
+pub mod shortcuts;
+
+use icondata_lu as lu;
+use overpane_shared::pane::{Pane, PaneId};
+use web_sys::{HtmlDialogElement, HtmlElement};
+use yew::prelude::*;
+
+use super::app::Msg;
+use super::controls::icon_button;
+use crate::dom;
+use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::layout::Place;
+use crate::model::desk::words::Warning;
+
+#[derive(Clone, PartialEq)]
+pub enum Dialog {
+    Palette,
+    Launcher(Place),
+    /// At a point of the viewport.
+    Menu(PaneId, (i32, i32)),
+    Rename(PaneId, String),
+    Confirm(Box<Pane>, PaneCommand, Warning),
+    Settings,
+    Shortcuts,
+    Diagnostics(String),
+}
+
+impl Dialog {
+    /// The pane without which it makes no sense.
+    pub fn pane(&self) -> Option<PaneId> {
+        match self {
+            Self::Menu(pane, _) | Self::Rename(pane, _) => Some(*pane),
+            Self::Confirm(pane, ..) => Some(pane.id),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct Props {
+    class: &'static str,
+    label: AttrValue,
+    /// With no heading and no close button.
+    #[prop_or_default]
+    bare: bool,
+    /// Opens by this point, instead of in the middle.
+    #[prop_or_default]
+    at: Option<(i32, i32)>,
+    send: Callback<Msg>,
+    children: Html,
+}
+
+/// The browser traps the focus in it and makes the rest of the page inert. Give each use a key of its own,
+/// since only a new one opens and takes the focus.
+#[component]
+fn Modal(props: &Props) -> Html {
+    let node = use_node_ref();
+    use_effect_with((node.clone(), props.at), |(node, at)| {
+        let Some(dialog) = node.cast::<HtmlDialogElement>() else { return };
+        let _ = dialog.show_modal();
+        if let Some(((x, y), page)) = at.zip(dom::document().document_element()) {
+            let x = x.min(page.client_width() - dialog.offset_width() - 8);
+            let y = y.min(page.client_height() - dialog.offset_height() - 8);
+            let _ = dialog.style().set_property("margin", &format!("{}px 0 0 {}px", y.max(0), x.max(0)));
+        }
+    });
+    let send = &props.send;
+    // The content fills the dialog, so a press on the dialog itself is one on its backdrop.
+    let outside = {
+        let (node, send) = (node.clone(), send.clone());
+        move |event: MouseEvent| {
+            if event.target_dyn_into::<HtmlElement>() == node.cast() {
+                event.prevent_default();
+                send.emit(Msg::CloseDialog);
+            }
+        }
+    };
+    html! {
+        <dialog ref={node} class={props.class} aria-label={&props.label} onmousedown={outside}
+            oncancel={send.reform(|_| Msg::CloseDialog)} onclose={send.reform(|_| Msg::CloseDialog)}>
+            <div class="sheet">
+                if !props.bare { <h2>{&props.label}</h2> }
+                {props.children.clone()}
+                if !props.bare { {icon_button(lu::LuX, "Close (Esc)", send.reform(|_| Msg::CloseDialog))} }
+            </div>
+        </dialog>
+    }
+}
+
+/// The place in a list of that length after an arrow key, if it was one.
+fn stepped(key: &str, at: usize, length: usize) -> Option<usize> {
+    match key {
+        "ArrowDown" => (at + 1).checked_rem(length),
+        "ArrowUp" => (at + length).checked_sub(1)?.checked_rem(length),
+        _ => None,
+    }
+}

@@ -1,0 +1,48 @@
+//! Gives a pane another name.
+
+use overpane_shared::pane::PaneId;
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+use super::Modal;
+use crate::connection::api;
+use crate::views::app::Msg;
+use crate::views::controls::{button, failure, focus_and_select, on_enter, text_box};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub pane: PaneId,
+    pub name: String,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn Rename(props: &Props) -> Html {
+    let (pane, send) = (props.pane, &props.send);
+    let (name, refusal) = (use_state(|| props.name.clone()), use_state(|| None));
+    let input = use_node_ref();
+    use_effect_with(input.clone(), focus_and_select);
+
+    let submit = {
+        let (name, refusal, send) = (name.trim().to_owned(), refusal.setter(), send.clone());
+        Callback::from(move |()| {
+            let (renaming, refusal, send) = (api::rename(pane, name.clone()), refusal.clone(), send.clone());
+            spawn_local(async move {
+                match renaming.await {
+                    Ok(()) => send.emit(Msg::CloseDialog),
+                    Err(error) => refusal.set(Some(error.message)),
+                }
+            });
+        })
+    };
+    html! {
+        <Modal class="rename" label={format!("Rename {}", props.name)} {send}>
+            <div onkeydown={on_enter(submit.clone())}>{text_box(&input, "name", &name, "", name.setter().into())}</div>
+            {failure(refusal.as_deref())}
+            <footer>
+                {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}
+                {button("button primary", "Rename", submit.reform(drop))}
+            </footer>
+        </Modal>
+    }
+}

@@ -1,0 +1,22 @@
+//! The chrome around the terminals, drawn by Yew.
+
+mod app;
+mod banners;
+mod controls;
+mod dialogs;
+mod pane;
+mod search_bar;
+mod sidebar;
+mod stage;
+mod top_bar;
+
+use std::rc::Rc;
+
+use crate::connection::Connection;
+use crate::dom;
+
+pub fn start(connection: Rc<Connection>) {
+    if let Some(root) = dom::document().get_element_by_id("app") {
+        yew::Renderer::<app::App>::with_root_and_props(root, app::Props { connection }).render();
+    }
+}

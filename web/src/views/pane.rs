@@ -1,0 +1,110 @@
+//! One pane: its header, the box that the terminal fills, and what it has to say for itself.
+
+use icondata_lu as lu;
+use overpane_shared::pane::{Pane, Status};
+use overpane_shared::socket::Driver;
+use web_sys::HtmlElement;
+use yew::prelude::*;
+
+use super::app::{Grip, Msg};
+use super::controls::{button, hint, icon_button, mark, place};
+use super::dialogs::menu::open_menu;
+use super::search_bar::{Finding, SearchBar};
+use crate::dom;
+use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::tree::{Rect, Side};
+use crate::model::desk::words;
+use crate::terminal::Terminals;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub pane: Pane,
+    pub rect: Rect,
+    pub focused: bool,
+    pub zoomed: bool,
+    /// No other pane is on the stage.
+    pub alone: bool,
+    pub driver: Driver,
+    pub renderer: &'static str,
+    pub stale_since: Option<u64>,
+    pub finding: Option<Finding>,
+    pub terminals: Terminals,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn PaneView(props: &Props) -> Html {
+    let Props { pane, send, terminals, .. } = props;
+    let (id, running) = (pane.id, pane.status == Status::Running);
+    let (frame, body) = (use_node_ref(), use_node_ref());
+    // Effects run in this order, so the box has its size before the terminal measures it.
+    use_effect_with((frame.clone(), terminals.clone(), props.rect), |(frame, terminals, rect)| {
+        place(frame, *rect);
+        terminals.relayout();
+    });
+    use_effect_with((body.clone(), terminals.clone()), move |(body, terminals)| {
+        body.cast::<HtmlElement>().inspect(|body| terminals.mount(id, body));
+        let terminals = terminals.clone();
+        move || terminals.unmount(id)
+    });
+    use_effect_with((terminals.clone(), running), move |(terminals, running)| {
+        terminals.set_running(id, *running)
+    });
+
+    let run = |command| send.reform(move |_| Msg::RunOn(id, command));
+    let class = classes!("pane", props.focused.then_some("focused"), props.stale_since.map(|_| "stale"));
+    html! {
+        <section ref={frame} {class} aria-label={pane.name.clone()}
+            data-pane={id.to_string()} data-state={pane.state()} data-renderer={props.renderer}>
+            {header(props)}
+            <div class="pane-room"><div ref={body} class="pane-body" /></div>
+            if let Some(text) = words::banner(pane) {
+                <footer class="pane-banner" role="status">
+                    <span>{text}</span>
+                    if !running {
+                        {button("button primary", "Resume", run(PaneCommand::Resume))}
+                        {button("button", "Close", run(PaneCommand::Close))}
+                    }
+                </footer>
+            }
+            if let Some(finding) = props.finding.clone() { <SearchBar {finding} {send} /> }
+        </section>
+    }
+}
+
+fn header(props: &Props) -> Html {
+    let Props { pane, send, .. } = props;
+    let id = pane.id;
+    let run = |command| send.reform(move |_| Msg::RunOn(id, command));
+    let tool = |picture, command| icon_button(picture, hint(Command::OnPane(command)), run(command));
+    let size = format!("{}×{}", pane.cols, pane.rows);
+    let standing = match (props.stale_since, props.driver) {
+        (Some(since), _) => format!("Stale since {}", dom::time_of_day(since)),
+        (None, Driver::Other) if pane.status == Status::Running => {
+            format!("Sized by another viewer · {size}")
+        }
+        (None, _) => size,
+    };
+    html! {
+        <header class="pane-header" oncontextmenu={open_menu(id, send)}>
+            <div class="grip" onclick={send.reform(move |_| Msg::Show(id))}
+                ondblclick={run(PaneCommand::Rename)}
+                onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}>
+                {mark(pane)}
+                <span class="name">{&pane.name}</span>
+                <span class="detail">{words::summary(pane)}</span>
+                <span class="standing">{standing}</span>
+            </div>
+            <span class="spare">
+                {tool(lu::LuColumns2, PaneCommand::Split(Side::Right))}
+                {tool(lu::LuRows2, PaneCommand::Split(Side::Below))}
+            </span>
+            if props.zoomed {
+                {tool(lu::LuMinimize2, PaneCommand::Zoom)}
+            } else if !props.alone {
+                <span class="spare">{tool(lu::LuMaximize2, PaneCommand::Zoom)}</span>
+            }
+            {icon_button(lu::LuEllipsis, "More", open_menu(id, send))}
+        </header>
+    }
+}

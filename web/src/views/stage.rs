@@ -1,0 +1,63 @@
+//! What lies on the stage besides panes: dividers, the hint for a drop, and the empty state.
+
+use yew::prelude::*;
+
+use super::app::{Grip, Msg};
+use super::controls::{button, keys, place};
+use crate::model::desk::commands::Command;
+use crate::model::desk::layout::Place;
+use crate::model::desk::tree::{Axis, Divider, Rect};
+use crate::model::desk::{Desk, words};
+
+#[hook]
+fn use_placed(rect: Rect) -> NodeRef {
+    let node = use_node_ref();
+    use_effect_with((node.clone(), rect), |(node, rect)| place(node, *rect));
+    node
+}
+
+#[derive(Properties, PartialEq)]
+pub struct DividerProps {
+    pub divider: Divider,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn DividerView(props: &DividerProps) -> Html {
+    let divider = props.divider;
+    let (class, line) = match divider.axis {
+        Axis::Across => ("divider across", Rect { width: 0.0, ..divider.second }),
+        Axis::Down => ("divider down", Rect { height: 0.0, ..divider.second }),
+    };
+    let node = use_placed(line);
+    let onpointerdown = props.send.reform(move |event| Msg::Grab(Grip::Divider(divider), event));
+    html! { <div ref={node} {class} {onpointerdown} /> }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct DropProps {
+    pub place: Place,
+    pub rect: Rect,
+}
+
+#[component]
+pub fn DropHint(props: &DropProps) -> Html {
+    let node = use_placed(props.rect);
+    html! { <div ref={node} class="drop-hint">{(props.place == Place::NewTab).then_some("In a tab of its own")}</div> }
+}
+
+pub fn empty(desk: &Desk, send: &Callback<Msg>) -> Html {
+    html! {
+        <div class="message">
+            if desk.panes().is_empty() {
+                <h2>{"No panes yet"}</h2>
+                <p>{"Start an agent or a shell here, or from a terminal with "}<code>{"overpane run -- claude"}</code></p>
+            } else {
+                <h2>{format!("{} hidden", words::count(desk.panes().len(), "pane"))}</h2>
+                <p>{"Hiding ends nothing. Choose a pane in the sidebar, or start another."}</p>
+            }
+            {button("button primary", "New pane", send.reform(|_| Msg::Run(Command::NewPane)))}
+            {keys(Command::NewPane)}
+        </div>
+    }
+}
