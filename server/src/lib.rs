@@ -1,6 +1,6 @@
 //! overpane hosts the terminals of coding agents and shows them in a browser.
 
-mod agents;
+pub mod agents;
 pub mod cli;
 mod clock;
 mod config;

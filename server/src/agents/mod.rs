@@ -1,5 +1,10 @@
 //! The coding agents that overpane knows by name.
 
+mod dialects;
+pub mod machine;
+pub mod manifest;
+pub mod replay;
+
 use std::path::Path;
 
 pub struct Known {

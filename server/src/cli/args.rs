@@ -105,6 +105,17 @@ pub enum Command {
         #[arg(long, short)]
         follow: bool,
     },
+    /// Say why a pane's agent is in its state, or list the states in a recording
+    Explain {
+        #[arg(required_unless_present = "cast", conflicts_with = "cast")]
+        pane: Option<String>,
+        /// An asciicast to replay. It needs no server
+        #[arg(long, value_name = "FILE", requires = "agent")]
+        cast: Option<PathBuf>,
+        /// The agent in the recording, such as claude; program for one with no manifest
+        #[arg(long, value_name = "KIND", requires = "cast")]
+        agent: Option<String>,
+    },
     /// Have systemd or launchd keep the server running
     #[command(subcommand)]
     Service(Service),

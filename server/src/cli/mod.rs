@@ -8,6 +8,7 @@ mod events;
 mod output;
 mod paint;
 mod panes;
+mod replay;
 mod server;
 mod service;
 
@@ -64,6 +65,10 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Resume { pane: None, .. } => return panes::resume_all(&client, output).await,
         Command::Attach { pane, detach_key } => return attach::attach(&client, &pane, &detach_key).await,
         Command::Events { after, follow } => return events::print(&client, after, follow, output).await,
+        Command::Explain { cast: Some(cast), agent: Some(kind), .. } => {
+            return replay::explain_cast(&home, &cast, &kind, output);
+        }
+        Command::Explain { .. } => anyhow::bail!("give a recording with --cast and its agent with --agent"),
         Command::Service(action) => return service::change(&home, &client, action).await,
         Command::Doctor => return doctor::examine(&home, &client, output).await,
         Command::Completions { shell } => return completions(shell),

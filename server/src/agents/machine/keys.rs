@@ -1,0 +1,34 @@
+//! Finds the keys that matter among the bytes sent to an agent, in any keyboard protocol.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    Enter,
+    /// Esc or Ctrl+C.
+    Stop,
+    /// Pasted text that is no slash command.
+    Paste,
+    Other,
+}
+
+/// The terminal's replies, focus reports, mouse reports and key releases are no keys.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let tokens = [
+        r"(?<paste>\x1b\[200~[^/].*?(\x1b\[201~|\z))",
+        r"(?<enter>\r|\n|\x1b\[13(;(1|65|129)(:1)?)?u)",
+        r"(?<stop>\x03|\x1b\z|\x1b\x1b|\x1b\[(27(;(1|65|129)(:1)?)?u|99;(5|69|133)(:1)?u|27;5;99~))",
+        r"(?<none>\x1b[\]P_].*?(\x07|\x1b\\)|\x1b\[([IO]|M...|[<>?][ -?]*[@-~]|[0-9;$]*[Rtny]|[0-9;:]*:3[;0-9]*[@-~]))",
+        r"\x1b\[[ -?]*[@-~]|\x1b.|[^\x03\r\n\x1b]+",
+    ];
+    Regex::new(&format!("(?s-u){}", tokens.join("|"))).expect("the pattern is valid")
+});
+
+pub fn keys(input: &[u8]) -> impl Iterator<Item = Key> {
+    TOKEN.captures_iter(input).filter(|token| token.name("none").is_none()).map(|token| {
+        let kinds = [("paste", Key::Paste), ("enter", Key::Enter), ("stop", Key::Stop)];
+        kinds.into_iter().find(|(name, _)| token.name(name).is_some()).map_or(Key::Other, |(_, key)| key)
+    })
+}

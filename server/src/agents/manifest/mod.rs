@@ -1,0 +1,98 @@
+//! What overpane knows of an agent as data: how to recognise it, and how to read its terminal.
+
+mod catalog;
+mod parse;
+mod recognise;
+mod rule;
+
+use std::sync::{Arc, LazyLock};
+
+pub use catalog::Catalog;
+use overpane_shared::agent::AgentState;
+pub use recognise::Recognised;
+pub(super) use rule::{On, Page, Pattern, Rule, When};
+
+pub use super::dialects::Dialect;
+
+const BUILT_IN: &str = "built-in";
+const GENERIC: &str = "program";
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    /// Its file's name, without `.toml`.
+    pub kind: String,
+    pub label: String,
+    pub version: String,
+    /// `built-in`, or the user's file.
+    pub origin: String,
+    /// False if the user turned detection off; no machine is run then.
+    pub detect: bool,
+    pub hooks: Option<Dialect>,
+    /// The names of its program. The first is the one to launch.
+    pub programs: Vec<String>,
+    packages: Vec<String>,
+    one_shot: Vec<String>,
+    not_agent: Vec<String>,
+    value_flags: Vec<String>,
+    pub(super) notifications: Vec<Pattern>,
+    pub(super) bell: bool,
+    pub(super) shell_marks: bool,
+    pub(super) quiet_ms: Option<u64>,
+    pub(super) ceiling_ms: u64,
+    pub(super) input_box: Option<Pattern>,
+    /// The first that matches wins.
+    rules: Vec<Rule>,
+}
+
+impl Manifest {
+    fn new(kind: &str) -> Self {
+        Self {
+            kind: kind.to_owned(),
+            label: kind.to_owned(),
+            version: "1".to_owned(),
+            origin: BUILT_IN.to_owned(),
+            detect: true,
+            hooks: None,
+            programs: vec![kind.to_owned()],
+            packages: Vec::new(),
+            one_shot: Vec::new(),
+            not_agent: vec!["--help".to_owned(), "--version".to_owned()],
+            value_flags: Vec::new(),
+            notifications: vec![Pattern::anything()],
+            bell: false,
+            shell_marks: false,
+            quiet_ms: None,
+            ceiling_ms: 30 * 60 * 1000,
+            input_box: None,
+            rules: Vec::new(),
+        }
+    }
+
+    /// For a program with no manifest, whose state comes from standard sequences and reports alone.
+    pub fn generic() -> Arc<Self> {
+        static PROGRAM: LazyLock<Arc<Manifest>> = LazyLock::new(|| {
+            let plain = Manifest::new(GENERIC);
+            let label = "Program".to_owned();
+            Arc::new(Manifest { label, programs: Vec::new(), bell: true, shell_marks: true, ..plain })
+        });
+        PROGRAM.clone()
+    }
+
+    /// Whether it has rules on lines of output, which need the raw bytes.
+    pub fn wants_lines(&self) -> bool {
+        self.rules(On::Line).next().is_some()
+    }
+
+    pub(super) fn is_generic(&self) -> bool {
+        self.kind == GENERIC
+    }
+
+    /// Whether a screen that no rule matches is known not to be its prompt.
+    pub(super) fn knows_its_prompt(&self) -> bool {
+        self.rules(On::Screen).any(|rule| rule.state == AgentState::Ready && rule.reason.is_none())
+    }
+
+    pub(super) fn rules(&self, on: On) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(move |rule| rule.on == on)
+    }
+}
