@@ -1,10 +1,10 @@
 # Finds or installs what ./x needs. System packages come from apt; the rest goes into one cache folder.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
-export PATH=$cache/agents/node_modules/.bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin
+export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin
 
 # The versions whose behaviour the tests know.
-agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3)
+agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5)
 
 announce() {
     if [ -n "${OVERPANE_NO_INSTALL:-}" ]; then
@@ -49,16 +49,34 @@ need_lints() {
     fi
 }
 
+has_node() {
+    command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
+}
+
+# Gemini CLI needs Node.js 20, and some distributions have an older one.
+need_node() {
+    has_node && return
+    if command -v micromamba >/dev/null; then
+        announce "Node.js into $cache/node"
+        micromamba create -q -y -p "$cache/node" -c conda-forge nodejs=20 >/dev/null
+        hash -r
+    else
+        need_packages nodejs npm
+    fi
+    has_node || { echo "The tests need Node.js 20 or later, with npm. Install it and try again." >&2; exit 1; }
+}
+
 need_agents() {
-    command -v npm >/dev/null || need_packages nodejs npm
-    local stamp=$cache/agents/versions
+    need_node
+    local stamp=$cache/agents/versions modules=$cache/agents/node_modules binary
     [ "$(cat "$stamp" 2>/dev/null)" != "${agent_packages[*]}" ] || return 0
     announce "${agent_packages[*]} into $cache/agents"
     mkdir -p "$cache/agents"
-    npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$cache/agents" "${agent_packages[@]}"
-    # In place of its install script, which only puts this platform's binary there.
-    ln -sf "$(ls "$cache"/agents/node_modules/@anthropic-ai/claude-code-*/claude | head -n 1)" \
-        "$cache/agents/node_modules/.bin/claude"
+    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/agents" "${agent_packages[@]}"
+    # In place of their install scripts, which put this platform's binary there.
+    for binary in "$modules"/@anthropic-ai/claude-code-*/claude "$modules"/opencode-*/bin/opencode; do
+        [[ $binary == *-musl/* ]] || ln -sf "$binary" "$modules/.bin/"
+    done
     echo "${agent_packages[*]}" >"$stamp"
 }
 
