@@ -1,6 +1,8 @@
 //! Harnesses that run the real binary, real browsers and a bad network between them.
 
 pub mod browser;
+pub mod confine;
+pub mod model_api;
 pub mod patience;
 pub mod processes;
 pub mod relay;

@@ -1,7 +1,7 @@
 //! Starts a browser's driver, and its X server if it needs one, and ends them on drop.
 
 use std::io::{BufRead, BufReader};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::patience::until;
+use crate::server::free_port;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -164,8 +165,4 @@ fn install_fonts(home: &Path, fonts: &[PathBuf]) {
 pub fn program(names: &[&str]) -> PathBuf {
     let found = names.iter().find_map(|name| which::which(name).ok());
     found.unwrap_or_else(|| panic!("{} is not on PATH. `./x test` installs it", names[0]))
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

@@ -20,8 +20,6 @@ use crate::patience::until_seen;
 /// The viewport that every browser starts with, in CSS pixels.
 pub const VIEWPORT: (u32, u32) = (1280, 720);
 
-type Turn = MutexGuard<'static, ()>;
-
 pub struct Browser {
     pub driver: WebDriver,
     pub engine: Engine,
@@ -30,22 +28,28 @@ pub struct Browser {
 }
 
 /// Software WebGL takes every core, so tests take turns. One test may start several browsers.
-async fn turn() -> Arc<Turn> {
-    static TURNS: Mutex<()> = Mutex::const_new(());
-    thread_local!(static HELD: RefCell<Weak<Turn>> = const { RefCell::new(Weak::new()) });
-    if let Some(turn) = HELD.with_borrow(Weak::upgrade) {
-        return turn;
+pub struct Turn {
+    _held: MutexGuard<'static, ()>,
+}
+
+impl Turn {
+    pub async fn take() -> Arc<Self> {
+        static TURNS: Mutex<()> = Mutex::const_new(());
+        thread_local!(static HELD: RefCell<Weak<Turn>> = const { RefCell::new(Weak::new()) });
+        if let Some(turn) = HELD.with_borrow(Weak::upgrade) {
+            return turn;
+        }
+        let turn = Arc::new(Self { _held: TURNS.lock().await });
+        HELD.set(Arc::downgrade(&turn));
+        turn
     }
-    let turn = Arc::new(TURNS.lock().await);
-    HELD.set(Arc::downgrade(&turn));
-    turn
 }
 
 impl Browser {
     /// Takes an [`Engine`] or [`Options`].
     pub async fn start(options: impl Into<Options>) -> Self {
         let options = options.into();
-        let turn = turn().await;
+        let turn = Turn::take().await;
         let processes = Processes::start(&options).await;
         let capabilities: Capabilities = serde_json::from_value(launch::capabilities(&options)).unwrap();
         let driver = WebDriver::new(&processes.url, capabilities).await.unwrap();

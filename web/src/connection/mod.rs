@@ -124,12 +124,12 @@ impl Connection {
 
     pub fn diagnostics(&self) -> String {
         let mut text = format!(
-            "build: {}\nbrowser: {}\nconnection: {}\npresent: {}\nevent cursor: {}\n",
+            "Build: {}\nBrowser: {}\nPresent: {}\nEvent cursor: {}\nConnection: {}\n",
             self.build.as_deref().unwrap_or("development"),
             dom::window().navigator().user_agent().unwrap_or_default(),
-            describe(&self.status()),
             self.presence.borrow().present(),
             self.cursor.borrow().as_deref().unwrap_or("none"),
+            describe(&self.status()),
         );
         for (at, line) in self.journal.borrow().iter() {
             text += &format!("  {}  {line}\n", dom::time_of_day(*at));

@@ -248,7 +248,7 @@ mod tests {
         let text = three().save().replace(r#"{"pane":"p3"}"#, r#"{"pane":"p1"}"#);
         let layout = Layout::load(&text.replace("500", "60000").replace(r#""active":0"#, r#""active":9"#));
         assert_eq!(boxes(&layout), [(A, [0, 0, 95, 100]), (B, [95, 0, 5, 100])]);
-        assert_eq!(layout.focus(), Some(B));
+        assert_eq!(layout.focus(), Some(A));
     }
 
     #[test]

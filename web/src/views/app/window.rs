@@ -36,7 +36,9 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
         // Ctrl-W is meant for the program far more often than for the tab.
         EventListener::new_with_options(&window, "beforeunload", first, move |event| {
             let in_terminal = focus_is_in(".pane:not([data-state=exited], [data-state=dormant]) .pane-body");
-            if in_terminal && !connection.is_reloading() {
+            // A browser lets only a page that has been used ask, and logs an error for any other.
+            let used = dom::window().navigator().user_activation().has_been_active();
+            if in_terminal && used && !connection.is_reloading() {
                 event.prevent_default();
             }
         }),

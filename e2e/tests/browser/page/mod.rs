@@ -1,0 +1,151 @@
+//! The chrome and the connection.
+
+mod agents;
+mod dialogs;
+mod layout;
+mod panes;
+mod reattach;
+mod sign_in;
+mod upgrade;
+
+use overpane_e2e::browser::{Area, Browser, Color, Engine, near};
+use overpane_e2e::relay::Relay;
+use overpane_e2e::server::Server;
+use serde_json::json;
+
+const GREEN: Color = [0, 255, 0];
+
+/// A shell command that fills the screen with [`GREEN`].
+const PAINT: &str = r"printf '\033[48;2;0;255;0m\033[2J\033[0m'";
+
+/// A browser that reaches a server through a relay.
+struct Visit {
+    browser: Browser,
+    relay: Relay,
+    server: Server,
+}
+
+impl Visit {
+    /// With no page open yet.
+    async fn prepare(engine: Engine, server: impl FnOnce() -> Server) -> Self {
+        let browser = Browser::start(engine).await;
+        if engine == Engine::Chromium {
+            browser.prefer_dark(true).await;
+        }
+        let server = server();
+        Self { browser, relay: Relay::start(server.port()), server }
+    }
+
+    /// Chromium, signed in, with shells of these names as p1, p2 and so on. The first is shown.
+    async fn with_shells(names: &[&str]) -> Self {
+        let visit = Self::prepare(Engine::Chromium, Server::start).await;
+        visit.start_shells(names).await;
+        visit
+    }
+
+    async fn start_shells(&self, names: &[&str]) {
+        for name in names {
+            self.server.wait_for(&self.server.run(&["--name", name, "--", "bash"]), "$");
+        }
+        self.sign_in(names.first().copied()).await;
+        if !names.is_empty() {
+            self.until_focus("p1").await;
+            self.until_screen("$").await;
+        }
+    }
+
+    async fn sign_in(&self, pane: Option<&str>) {
+        self.browser.open(&self.relay.via(&self.server.link(pane))).await;
+        self.browser.until_count(".sidebar", 1).await;
+    }
+
+    async fn open(&self, path: &str) {
+        self.browser.open(&self.relay.via(&(self.server.origin() + path))).await;
+    }
+
+    async fn until_keyboard_in(&self, selector: &str) {
+        self.browser.until(&format!("document.activeElement.closest({})", json!(selector))).await;
+    }
+
+    async fn until_focus(&self, pane: &str) {
+        self.until_keyboard_in(&format!(".focused[data-pane={pane}] .pane-body")).await;
+        self.browser.until_value("location.pathname", |path| *path == format!("/pane/{pane}")).await;
+    }
+
+    /// Waits until the focused pane shows a text.
+    async fn until_screen(&self, text: &str) {
+        self.browser.until_text(".focused .pane-body", text).await;
+    }
+
+    async fn until_shown(&self, panes: &[&str]) {
+        let shown = "[...document.querySelectorAll('[data-pane]')].map(pane => pane.dataset.pane)";
+        self.browser.until_value(shown, |shown| *shown == json!(panes)).await;
+    }
+
+    async fn until_green(&self) {
+        self.browser.until_picture("green in the middle", |picture| near(picture.middle(), GREEN)).await;
+    }
+
+    async fn until_offline(&self, offline: bool) {
+        self.browser.until_count(".offline", offline.into()).await;
+    }
+
+    async fn pane(&self, pane: &str) -> Area {
+        self.browser.area(&format!("[data-pane={pane}]")).await
+    }
+
+    /// Runs what the palette puts first.
+    async fn command(&self, query: &str) {
+        self.browser.press("ctrl+shift+k").await;
+        self.until_keyboard_in(".palette").await;
+        self.browser.type_text(&format!("{query}\n")).await;
+    }
+
+    async fn click(&self, within: &str, label: &str) {
+        self.browser
+            .click_at(self.browser.area_with(&format!("{within} button"), label).await.middle())
+            .await;
+    }
+
+    /// Replaces what a dialog's text box holds.
+    async fn fill(&self, name: &str, text: &str) {
+        self.browser.click(&format!("dialog input[name={name}]")).await;
+        self.browser.press("ctrl+a").await;
+        self.browser.type_text(text).await;
+    }
+
+    /// Waits for the launcher to list its programs.
+    async fn until_launcher(&self) {
+        self.browser.until_count(".programs [aria-pressed=true]", 1).await;
+    }
+
+    /// Proves that the focused shell takes keys, and that all sent before has been dealt with.
+    async fn round_trip(&self, word: &str) {
+        self.browser.type_text(&format!("echo {word}-$((6*7))\n")).await;
+        self.until_screen(&format!("{word}-42")).await;
+    }
+
+    /// In both themes, if pictures are wanted.
+    async fn keep_pictures(&self, name: &str) {
+        if std::env::var_os("OVERPANE_SHOTS").is_none() {
+            return;
+        }
+        for theme in ["light", "dark"] {
+            self.browser.prefer_dark(theme == "dark").await;
+            self.browser.until(&format!("document.documentElement.dataset.theme == '{theme}'")).await;
+            self.browser.run("await Promise.all(document.getAnimations().map(each => each.finished))").await;
+            self.browser.run("await new Promise(requestAnimationFrame)").await;
+            self.browser.keep_picture(&format!("{name}-{theme}")).await;
+        }
+    }
+
+    /// The console has no error, but for requests that the test made fail.
+    async fn assert_quiet_but_for(&self, expected: &[&str]) {
+        let mut errors = self.browser.errors().await;
+        errors.retain(|error| !expected.iter().any(|expected| error.contains(expected)));
+        assert_eq!(errors, [""; 0]);
+    }
+}
+
+/// What the console says of a network that is down.
+const OUTAGE: &[&str] = &["net::ERR_", "WebSocket connection to"];

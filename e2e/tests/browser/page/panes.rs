@@ -1,0 +1,175 @@
+//! A pane's life, from the launcher to closing.
+
+use overpane_e2e::browser::Engine;
+use overpane_e2e::patience::until;
+use overpane_e2e::server::Server;
+use overpane_shared::pane::Status;
+
+use super::{OUTAGE, Visit};
+
+#[tokio::test]
+async fn the_launcher_starts_any_command_in_a_picked_folder_and_explains_a_refusal() {
+    let visit = Visit::with_shells(&[]).await;
+    let Visit { browser, server, .. } = &visit;
+    server.write("src/my shop/README", "");
+    browser.until_text(".message", "No panes yet").await;
+    visit.keep_pictures("empty").await;
+    visit.click(".message", "New pane").await;
+    visit.until_launcher().await;
+    browser.until_text(".programs", "bash").await;
+
+    browser.type_text("echo 'open\n").await;
+    browser.until_text("dialog .failure", "quote").await;
+    visit.fill("command", "no-such-program\n").await;
+    browser.until_text("dialog .failure", "no-such-program").await;
+    visit.click("dialog", "Browse").await;
+    visit.fill("folder", "~/missing").await;
+    browser.until_text(".folders .failure", "missing").await;
+    visit.click(".folders", "src").await;
+    visit.click(".folders", "my shop").await;
+    browser.until_text(".folders", "No folders in here").await;
+    visit.fill("command", r#"sh -c 'stty size; echo "in $PWD"; exec cat'"#).await;
+    visit.fill("name", "picked\n").await;
+
+    let id = browser.until_value("document.querySelector('[data-pane]').dataset.pane", |_| true).await;
+    let id = id.as_str().unwrap();
+    visit.until_focus(id).await;
+    visit.until_screen("src/my shop").await;
+    let pane = server.show("picked");
+    assert!(
+        server.read(id).starts_with(&format!("{} {}\n", pane.rows, pane.cols)),
+        "it began at another size"
+    );
+
+    browser.press("ctrl+shift+o").await;
+    browser.until_text(".recent", "~/src/my shop").await;
+    visit.keep_pictures("launcher").await;
+    visit.click("dialog", "Browse").await;
+    browser.until_text(".folders", "src").await;
+    visit.keep_pictures("launcher-browse").await;
+    visit.assert_quiet_but_for(&["status of 4"]).await;
+}
+
+#[tokio::test]
+async fn a_launch_whose_reply_was_lost_is_not_made_twice() {
+    let visit = Visit::with_shells(&["first"]).await;
+    let lose_one_reply = "const real = fetch;
+        window.fetch = async (...args) => {
+            const reply = await real(...args);
+            if (!args[0].endsWith('/panes')) return reply;
+            window.fetch = real;
+            throw new TypeError('lost');
+        }";
+    visit.browser.run(lose_one_reply).await;
+    visit.browser.press("ctrl+shift+o").await;
+    visit.until_launcher().await;
+    visit.browser.type_text("cat\n").await;
+    visit.browser.until_text("dialog .failure", "did not answer").await;
+    visit.browser.press("enter").await;
+    visit.until_focus("p2").await;
+    assert_eq!(visit.server.panes().len(), 2);
+}
+
+#[tokio::test]
+async fn a_pane_is_renamed_restarted_resumed_and_closed() {
+    let visit = Visit::with_shells(&["first", "second"]).await;
+    let Visit { browser, server, .. } = &visit;
+    browser.click(".pane-header [aria-label=More]").await;
+    visit.until_keyboard_in(".menu").await;
+    visit.keep_pictures("menu").await;
+    visit.click(".menu", "Rename").await;
+    visit.until_keyboard_in(".rename input").await;
+    browser.type_text("second\n").await;
+    browser.until_text("dialog .failure", "second").await;
+    visit.keep_pictures("rename").await;
+    visit.fill("name", "api\n").await;
+    browser.until_value("document.title", |title| title == "api · overpane").await;
+    visit.until_focus("p1").await;
+    visit.round_trip("before").await;
+
+    let pid = server.show("api").pid;
+    visit.command("Restart").await;
+    browser.until_text(".confirm", "This ends bash").await;
+    browser.press("enter").await;
+    visit.until_focus("p1").await;
+    visit.round_trip("cancelled").await;
+    assert_eq!(server.show("api").pid, pid);
+    visit.command("Restart").await;
+    visit.click(".confirm", "Restart").await;
+    server.wait_until("api", |pane| pane.status == Status::Running && pane.pid != pid);
+    assert!(server.history("api").contains("before-42"));
+
+    server.enter("api", "exit 3");
+    browser.until_text("[data-state=exited] .pane-banner", "Exited with code 3").await;
+    browser.until_text("[data-item=p1]", "exit 3").await;
+    visit.keep_pictures("exited").await;
+    visit.click(".pane-banner", "Resume").await;
+    browser.until_count("[data-state=running]", 1).await;
+    visit.round_trip("resumed").await;
+
+    visit.command("Close pane").await;
+    browser.until_text(".confirm", "deletes the pane's screen and history").await;
+    visit.keep_pictures("confirm").await;
+    visit.click(".confirm", "Close").await;
+    visit.until_focus("p2").await;
+    assert_eq!(server.panes().len(), 1);
+    visit.assert_quiet_but_for(&["status of 4"]).await;
+}
+
+#[tokio::test]
+async fn what_a_program_says_of_itself_stays_text() {
+    const MARKUP: &str = "<img src=x onerror=alert(1)><b>bold</b>";
+    let visit = Visit::with_shells(&["first", "second"]).await;
+    let Visit { browser, server, .. } = &visit;
+    server.enter("p1", &format!(r"printf '\033]0;{MARKUP}\a'"));
+    server.enter("p2", &format!(r"printf '\033]777;notify;Build;{MARKUP}\a'"));
+    browser.until_text(".toast", &format!("Build: {MARKUP}")).await;
+    browser.until_text(".pane-header", MARKUP).await;
+    browser.until_text("[data-item=p1]", MARKUP).await;
+    browser.until_count("[data-item=p2] .calling", 1).await;
+    assert_eq!(browser.texts("#app img, #app b").await, [""; 0]);
+
+    browser.click("[data-item=p2]").await;
+    visit.until_focus("p2").await;
+    browser.until_count(".calling, .toast", 0).await;
+    visit.assert_quiet_but_for(&[]).await;
+}
+
+#[tokio::test]
+async fn after_a_reboot_the_layout_is_back_and_resume_all_starts_every_pane() {
+    let mut visit = Visit::with_shells(&["api", "web"]).await;
+    visit.command("Tile all").await;
+    visit.until_shown(&["p1", "p2"]).await;
+    visit.round_trip("earlier").await;
+
+    visit.server.reboot();
+    visit.browser.until_count("[data-state=dormant]", 2).await;
+    visit.browser.reload().await;
+    visit.browser.until_count("[data-state=dormant]", 2).await;
+    visit.until_screen("earlier-42").await;
+    visit.browser.until_text(".pane-banner", &visit.server.show("p1").note.unwrap()).await;
+    visit.keep_pictures("dormant").await;
+
+    visit.click(".banner", "Resume all").await;
+    visit.browser.until_count("[data-state=running]", 2).await;
+    visit.round_trip("later").await;
+    let history = visit.server.history("p1");
+    assert!(history.find("earlier-42").unwrap() < history.find("later-42").unwrap());
+    visit.assert_quiet_but_for(OUTAGE).await;
+}
+
+#[tokio::test]
+async fn the_servers_problems_show_as_a_banner() {
+    let mut visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    visit.server.stop();
+    visit
+        .server
+        .write("state/overpane.db", "this is not a database, and it is long enough to be read as one");
+    visit.server.serve();
+    visit.start_shells(&["first"]).await;
+    until("the banner", async || {
+        visit.browser.texts(".banner.problem").await.concat().contains("overpane.db")
+    })
+    .await;
+    visit.keep_pictures("problem").await;
+}
