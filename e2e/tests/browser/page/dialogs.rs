@@ -44,7 +44,7 @@ async fn keys_go_only_to_the_focused_thing() {
     assert_eq!(server.wait_for("p2", "42\n$").trim(), "$ echo $((6*7))\n42\n$");
     assert_eq!(server.read("p1").trim(), "$");
     assert_eq!(server.show("p2").name, "second");
-    assert_eq!(browser.texts(".tab").await, ["first", "second"]);
+    assert_eq!(browser.texts(".tab .name").await, ["first", "second"]);
 
     browser.type_text("exit\n").await;
     browser.until_count("[data-state=exited]", 1).await;
@@ -147,10 +147,10 @@ async fn the_search_bar_counts_and_steps_through_history() {
     browser.until_text(".search-bar output", "of 2").await;
 
     browser.press("ctrl+shift+f").await;
-    browser.type_text("le[13]").await;
+    browser.type_text("edle[13]").await;
     browser.until_text(".search-bar output", "No matches").await;
     browser.click("[aria-label='Regular expression']").await;
-    browser.until_text(".search-bar output", "of 3").await;
+    browser.until_text(".search-bar output", "of 2").await;
     browser.press("ctrl+shift+f").await;
     browser.type_text("(").await;
     browser.until_text(".search-bar .failure", "unclosed").await;

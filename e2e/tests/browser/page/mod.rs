@@ -121,6 +121,7 @@ impl Visit {
 
     /// Proves that the focused shell takes keys, and that all sent before has been dealt with.
     async fn round_trip(&self, word: &str) {
+        self.until_keyboard_in(".focused .pane-body").await;
         self.browser.type_text(&format!("echo {word}-$((6*7))\n")).await;
         self.until_screen(&format!("{word}-42")).await;
     }

@@ -33,7 +33,7 @@ pub fn command_line(program: &Program) -> String {
 /// About what the pane will hold, for the program's first output. The terminal sets the exact size once it shows.
 pub fn starting_size(layout: &Layout, place: Place, stage: Rect, font_size: u8) -> Size {
     /// A pane's padding across, and its padding and header down, in CSS pixels.
-    const CHROME: (f64, f64) = (16.0, 40.0);
+    const CHROME: (f64, f64) = (18.0, 40.0);
     /// A typical cell, in units of the font size.
     const CELL: (f64, f64) = (8.0 / 13.0, 17.0 / 13.0);
     let room = match place {

@@ -169,7 +169,15 @@ impl App {
             Msg::Terminals(report) => self.take_report(report),
             Msg::Shortcut(Command::Palette) if self.dialog == Some(Dialog::Palette) => self.close_dialog(),
             Msg::Shortcut(_) if self.dialog.is_some() || !self.desk.greeted() => {}
-            Msg::Run(command) | Msg::Shortcut(command) => self.run(command),
+            Msg::Shortcut(command) => {
+                let focus = self.desk.layout.focus();
+                self.run(command);
+                // A long render yields to input, and those keys are no longer meant for this terminal.
+                if self.dialog.is_some() || !self.refocus || self.desk.layout.focus() != focus {
+                    window::leave_terminal();
+                }
+            }
+            Msg::Run(command) => self.run(command),
             Msg::RunOn(pane, command) => self.run_on(pane, command),
             Msg::Confirmed(pane, command) => self.carry_out(&pane, command),
             Msg::Show(pane) => {

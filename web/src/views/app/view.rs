@@ -51,7 +51,8 @@ impl App {
                 </main>
                 <div class="toasts" role="status">{for toasts}</div>
                 if let Some(class) = shield { <div {class} /> }
-                {self.dialog.as_ref().map(|dialog| self.dialog_view(dialog))}
+                // A bare `Option` would change the number of children, and Yew would build the panes anew.
+                if let Some(dialog) = &self.dialog { {self.dialog_view(dialog)} }
             </div>
         }
     }

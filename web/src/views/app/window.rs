@@ -6,7 +6,7 @@ use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
 use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{KeyboardEvent, MediaQueryList};
+use web_sys::{HtmlElement, KeyboardEvent, MediaQueryList};
 use yew::Callback;
 
 use super::Msg;
@@ -60,6 +60,12 @@ fn shortcut(event: &KeyboardEvent) -> Option<Command> {
 
 pub fn focus_is_in(selector: &str) -> bool {
     dom::document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
+}
+
+pub fn leave_terminal() {
+    if let Some(input) = dom::document().active_element().filter(|_| focus_is_in(".pane-body")) {
+        let _ = input.unchecked_into::<HtmlElement>().blur();
+    }
 }
 
 fn media(query: &str) -> Option<MediaQueryList> {

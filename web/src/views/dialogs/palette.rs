@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::{Modal, stepped};
 use crate::model::desk::Desk;
-use crate::model::desk::choices::{Pick, choices};
+use crate::model::desk::choices::{Choice, Pick, choices};
 use crate::views::app::Msg;
 use crate::views::controls::{keys, mark, own_key, text_box};
 
@@ -17,65 +17,107 @@ pub struct Props {
     pub send: Callback<Msg>,
 }
 
-#[component]
-pub fn Palette(Props { desk, send }: &Props) -> Html {
-    let query = use_state(String::new);
-    // Not a place in the list, which shifts when a pane comes or goes.
-    let highlighted = use_state(|| None::<Pick>);
-    let (input, list) = (use_node_ref(), use_node_ref());
-    let found = choices(desk, &query);
-    let picks: Vec<Pick> = found.iter().map(|choice| choice.pick).collect();
-    let at = picks.iter().position(|pick| Some(*pick) == *highlighted).unwrap_or(0);
-    use_effect_with((list.clone(), at), |(list, _)| {
-        if let Some(row) =
-            list.cast::<Element>().and_then(|list| list.query_selector("[aria-selected=true]").ok()?)
+pub enum Step {
+    Typed(String),
+    Key(String),
+}
+
+/// Keys are messages, so that Enter acts on all that was typed before it, rendered or not.
+#[derive(Default)]
+pub struct Palette {
+    query: String,
+    /// Not a place in the list, which shifts when a pane comes or goes.
+    highlighted: Option<Pick>,
+    /// After the next render, the highlighted row is brought into view.
+    reveal: bool,
+    input: NodeRef,
+    list: NodeRef,
+}
+
+impl Palette {
+    fn found(&self, desk: &Desk) -> (Vec<Choice>, usize) {
+        let found = choices(desk, &self.query);
+        let at = found.iter().position(|choice| Some(choice.pick) == self.highlighted);
+        (found, at.unwrap_or(0))
+    }
+}
+
+fn take(pick: Pick) -> Msg {
+    match pick {
+        Pick::Pane(pane) => Msg::Show(pane),
+        Pick::Command(command) => Msg::Run(command),
+    }
+}
+
+impl Component for Palette {
+    type Message = Step;
+    type Properties = Props;
+
+    fn create(_: &Context<Self>) -> Self {
+        Self::default()
+    }
+
+    fn update(&mut self, context: &Context<Self>, step: Step) -> bool {
+        match step {
+            Step::Typed(query) => (self.query, self.highlighted) = (query, None),
+            Step::Key(key) => {
+                let (found, at) = self.found(&context.props().desk);
+                match stepped(&key, at, found.len()) {
+                    Some(next) => self.highlighted = Some(found[next].pick),
+                    None => found
+                        .get(at)
+                        .into_iter()
+                        .for_each(|choice| context.props().send.emit(take(choice.pick))),
+                }
+            }
+        }
+        self.reveal = true;
+        true
+    }
+
+    fn rendered(&mut self, _: &Context<Self>, _: bool) {
+        if std::mem::take(&mut self.reveal)
+            && let Some(list) = self.list.cast::<Element>()
+            && let Ok(Some(row)) = list.query_selector("[aria-selected=true]")
         {
             let options = ScrollIntoViewOptions::new();
             options.set_block(ScrollLogicalPosition::Nearest);
             row.scroll_into_view_with_scroll_into_view_options(&options);
         }
-    });
+    }
 
-    let take = send.reform(|pick| match pick {
-        Pick::Pane(pane) => Msg::Show(pane),
-        Pick::Command(command) => Msg::Run(command),
-    });
-    let typed = {
-        let (query, highlighted) = (query.setter(), highlighted.setter());
-        Callback::from(move |text| {
-            query.set(text);
-            highlighted.set(None);
-        })
-    };
-    let onkeydown = {
-        let take = take.clone();
-        move |event: KeyboardEvent| {
-            let key = own_key(&event);
-            match (stepped(&key, at, picks.len()), picks.get(at)) {
-                (Some(next), _) => highlighted.set(Some(picks[next])),
-                (None, Some(pick)) if key == "Enter" => take.emit(*pick),
-                _ => return,
-            }
+    fn view(&self, context: &Context<Self>) -> Html {
+        let (Props { desk, send }, link) = (context.props(), context.link());
+        let (found, at) = self.found(desk);
+        let onkeydown = link.batch_callback(|event: KeyboardEvent| {
+            let key = Some(own_key(&event))
+                .filter(|key| ["Enter", "ArrowUp", "ArrowDown"].contains(&key.as_str()))?;
             event.prevent_default();
-        }
-    };
-    let rows = found.iter().enumerate().map(|(index, choice)| {
-        let pick = choice.pick;
-        let (before, after) = match pick {
-            Pick::Pane(pane) => (desk.pane(pane).map(mark), Html::default()),
-            Pick::Command(command) => (None, keys(command)),
-        };
+            Some(Step::Key(key))
+        });
+        let rows = found.iter().enumerate().map(|(index, choice)| {
+            let pick = choice.pick;
+            let (before, after) = match pick {
+                Pick::Pane(pane) => (desk.pane(pane).map(mark), Html::default()),
+                Pick::Command(command) => (None, keys(command)),
+            };
+            html! {
+                <li class="row" role="option" aria-selected={(index == at).to_string()}
+                    onclick={send.reform(move |_| take(pick))}>
+                    {before}
+                    <span class="label">{&choice.label}</span>
+                    <span class="detail">{&choice.detail}</span>
+                    {after}
+                </li>
+            }
+        });
+        let typed = link.callback(Step::Typed);
         html! {
-            <li class="row" role="option" aria-selected={(index == at).to_string()} onclick={take.reform(move |_| pick)}>
-                {before}<span class="label">{&choice.label}</span><span class="detail">{&choice.detail}</span>{after}
-            </li>
+            <Modal class="palette" label="Search or run" bare=true {send}>
+                <div {onkeydown}>{text_box(&self.input, "search", &self.query, "Search panes and commands", typed)}</div>
+                <ul ref={&self.list} role="listbox" tabindex="-1">{for rows}</ul>
+                if found.is_empty() { <p class="aside">{"No pane or command matches. Try fewer letters."}</p> }
+            </Modal>
         }
-    });
-    html! {
-        <Modal class="palette" label="Search or run" bare=true {send}>
-            <div {onkeydown}>{text_box(&input, "search", &query, "Search panes and commands", typed)}</div>
-            <ul ref={list} role="listbox" tabindex="-1">{for rows}</ul>
-            if found.is_empty() { <p class="aside">{"No pane or command matches. Try fewer letters."}</p> }
-        </Modal>
     }
 }

@@ -2,6 +2,7 @@
 
 use overpane_shared::pane::PaneId;
 use wasm_bindgen_futures::spawn_local;
+use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::Modal;
@@ -24,9 +25,12 @@ pub fn Rename(props: &Props) -> Html {
     use_effect_with(input.clone(), focus_and_select);
 
     let submit = {
-        let (name, refusal, send) = (name.trim().to_owned(), refusal.setter(), send.clone());
+        let (input, refusal, send) = (input.clone(), refusal.setter(), send.clone());
         Callback::from(move |()| {
-            let (renaming, refusal, send) = (api::rename(pane, name.clone()), refusal.clone(), send.clone());
+            // The last render may be some keys behind.
+            let name = input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default();
+            let (renaming, refusal, send) =
+                (api::rename(pane, name.trim().to_owned()), refusal.clone(), send.clone());
             spawn_local(async move {
                 match renaming.await {
                     Ok(()) => send.emit(Msg::CloseDialog),
