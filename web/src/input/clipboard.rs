@@ -92,6 +92,9 @@ impl State {
 
     pub(super) fn pasted(&mut self, id: PaneId, event: &ClipboardEvent) {
         event.prevent_default();
+        if self.input.key_has_pasted.as_mut().is_some_and(|pasted| std::mem::replace(pasted, true)) {
+            return;
+        }
         match event.clipboard_data().as_ref().and_then(content) {
             Some(content) => self.insert(id, content),
             // Chromium's Ctrl+Shift+V leaves out all but text, so an image has to be asked for.

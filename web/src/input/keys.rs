@@ -27,6 +27,7 @@ fn read(event: &KeyboardEvent, action: Action) -> KeyEvent {
 impl State {
     pub(super) fn key(&mut self, id: PaneId, event: &KeyboardEvent, action: Action) {
         let modes = self.modes(id);
+        self.input.key_has_pasted = (action == Action::Press).then_some(false);
         match self.input.keyboard.read(&read(event, action), &modes) {
             Meaning::Browser => return,
             // Holding Ctrl on the way to a copy must not count as typing, which clears the selection.

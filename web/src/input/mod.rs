@@ -31,6 +31,8 @@ pub struct Input {
     wheel: (f64, f64),
     /// What the browser would not put on the clipboard without a key press.
     refused_copy: Option<String>,
+    /// While a key is down, whether it has pasted. Chromium sends two paste events for one Ctrl+Shift+V.
+    key_has_pasted: Option<bool>,
     _listeners: [EventListener; 2],
 }
 
@@ -50,6 +52,7 @@ impl Input {
             reported_cell: None,
             wheel: (0.0, 0.0),
             refused_copy: None,
+            key_has_pasted: None,
             // On the window, since a drag goes on outside its pane.
             _listeners: [
                 handle.listen(&window(), "mousemove", State::dragged),
@@ -122,7 +125,7 @@ impl State {
     pub fn focus_changed(&mut self, id: PaneId, focused: bool) {
         let Some(mount) = self.mount_of(id).filter(|mount| mount.focused != focused) else { return };
         mount.focused = focused;
-        self.input.composing = false;
+        (self.input.composing, self.input.key_has_pasted) = (false, None);
         if focused {
             self.panes.entry(id).or_default().driving.take();
             self.make_current(id);

@@ -63,6 +63,7 @@ impl State {
         // The browser would take the focus from the hidden input.
         event.prevent_default();
         self.focus(id);
+        self.input.key_has_pasted = None;
         let button = match event.button() {
             0 => Button::Left,
             1 => Button::Middle,
