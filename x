@@ -8,6 +8,7 @@ usage() {
     cat >&2 <<'END'
 usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests whose names hold it
        ./x lint            rustfmt, and clippy for this machine and for WebAssembly
+       ./x chaos           the chaos run at full length: 100 kills
        ./x dev             the page under Trunk, reloading as you edit, against a live server
 END
     exit 2
@@ -48,6 +49,7 @@ shift || true
 case $task in
     test) run_tests "$@" ;;
     lint) lint ;;
+    chaos) KILLS=100 run_tests chaos:: --nocapture ;;
     dev) dev ;;
     *) usage ;;
 esac

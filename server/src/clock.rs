@@ -10,5 +10,16 @@ pub fn now() -> String {
 }
 
 pub fn after(delay: Duration) -> String {
-    format!("{:.3}", Timestamp::now() + delay)
+    text(millis() + delay.as_millis() as u64)
+}
+
+/// Unix milliseconds, as agents' state machines count.
+pub fn millis() -> u64 {
+    Timestamp::now().as_millisecond().max(0) as u64
+}
+
+/// Unix milliseconds in the form of [`now`].
+pub fn text(millis: u64) -> String {
+    let time = i64::try_from(millis).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok());
+    format!("{:.3}", time.unwrap_or(Timestamp::MAX))
 }

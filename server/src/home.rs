@@ -59,6 +59,10 @@ impl Home {
         }
     }
 
+    pub fn manifests(&self) -> PathBuf {
+        self.config.with_file_name("agents")
+    }
+
     pub fn database(&self) -> PathBuf {
         self.state.join("overpane.db")
     }
@@ -73,6 +77,10 @@ impl Home {
 
     pub fn rows(&self, id: PaneId) -> PathBuf {
         self.pane(id).join("rows")
+    }
+
+    pub fn recording(&self, id: PaneId) -> PathBuf {
+        self.pane(id).join("recording.cast")
     }
 
     pub fn server_socket(&self) -> io::Result<PathBuf> {

@@ -9,6 +9,8 @@ pub enum Topic {
     Restored,
     Database,
     Backup,
+    Hooks,
+    Manifests,
 }
 
 #[derive(Clone, Default)]

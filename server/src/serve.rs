@@ -31,8 +31,8 @@ pub async fn serve(home: Home, listen: Option<SocketAddr>, open: bool) -> Result
     let unix = home::listen(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
     unix.set_nonblocking(true)?;
 
-    let panes = Panes::adopt(home, config, store.clone()).await?;
-    let app = App::new(panes.clone(), problems, tcp.local_addr()?).await?;
+    let panes = Panes::adopt(home, config, store.clone(), problems).await?;
+    let app = App::new(panes.clone(), tcp.local_addr()?).await?;
     tracing::info!(
         "serving {} with {} panes from {}",
         app.url(),

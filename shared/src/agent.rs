@@ -55,7 +55,8 @@ impl FromStr for AgentState {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let unknown = || format!("{text:?} is not a state. They are {}", Self::ALL.map(Self::as_str).join(", "));
+        let unknown =
+            || format!("{text:?} is not a state. They are {}", Self::ALL.map(Self::as_str).join(", "));
         Self::ALL.into_iter().find(|state| state.as_str() == text).ok_or_else(unknown)
     }
 }

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::agent::{Agent, AgentState};
+
 /// Written `p7`. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -62,31 +64,12 @@ impl Status {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AgentState {
-    Exited,
-    Unknown,
-}
-
-impl AgentState {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Exited => "exited",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
+/// A recording of a pane for a bug report. `GET /panes/ID/recording` gives the file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Agent {
-    /// Such as `claude`.
-    pub kind: String,
-    /// Such as `Claude Code`.
-    pub label: String,
-    pub state: AgentState,
-    pub reason: Option<String>,
-    pub since: String,
+pub struct RecordingFile {
+    pub path: String,
+    /// Whether it is still being written.
+    pub on: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +89,9 @@ pub struct Pane {
     /// 128 plus the signal's number, if a signal ended it.
     pub exit_code: Option<i32>,
     pub agent: Option<Agent>,
+    /// Its other agents: those in the background, and those that an agent started.
+    pub guests: Vec<Agent>,
+    pub recording: Option<RecordingFile>,
     pub created_at: String,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
     pub note: Option<String>,
@@ -155,6 +141,26 @@ pub enum Happening {
         name: String,
     },
     Removed,
+    /// An agent came, changed its state or went. Its end is the state `exited`.
+    State {
+        kind: String,
+        entry: u64,
+        guest: bool,
+        state: AgentState,
+        reason: Option<String>,
+        source: String,
+    },
+    /// A person should hear of this: a turn is done or failed, or an agent waits for them.
+    Alert {
+        kind: String,
+        label: String,
+        entry: u64,
+        state: AgentState,
+        reason: Option<String>,
+        message: Option<String>,
+        /// A present person had the pane on screen, so nobody need be told.
+        watched: bool,
+    },
     Bell,
     Notification {
         title: String,

@@ -2,9 +2,11 @@
 
 mod attach;
 mod events;
+mod holders;
 mod http;
 mod installation;
 mod launching;
+mod states;
 mod storage;
 mod survival;
 mod terminal;

@@ -209,11 +209,13 @@ fn the_saved_state_folder_of_format_1_opens_whole() {
             "launched",
             "exited",
             "launched",
+            "state",
             "notification",
             "renamed",
             "launched",
             "exited",
             "removed",
+            "state",
             "dormant"
         ]
     );

@@ -1,8 +1,11 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use overpane_shared::agent::AgentState;
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::KeyPress;
 
@@ -116,6 +119,27 @@ pub enum Command {
         #[arg(long, value_name = "KIND", requires = "cast")]
         agent: Option<String>,
     },
+    /// Wait until a pane's agent is in one of some states
+    Wait(Wait),
+    /// Print an agent's prompts and answers
+    Turns {
+        pane: String,
+        /// Only those that hold this text
+        #[arg(long, value_name = "TEXT")]
+        search: Option<String>,
+    },
+    /// From inside a pane, set the state of the script that runs this
+    Report(Report),
+    /// Record a pane for a bug report, and print the file's path
+    Record {
+        pane: String,
+        /// End the recording
+        #[arg(long)]
+        stop: bool,
+    },
+    /// Add hooks to agents' own settings, for agents that you type into a shell
+    #[command(subcommand)]
+    Hooks(HooksAction),
     /// Have systemd or launchd keep the server running
     #[command(subcommand)]
     Service(Service),
@@ -149,6 +173,58 @@ pub struct Run {
     pub argv: Vec<String>,
 }
 
+#[derive(Args)]
+pub struct Wait {
+    pub pane: String,
+    /// Such as done,needs_you,failed
+    #[arg(long, value_name = "STATE", required = true, value_delimiter = ',')]
+    pub until: Vec<AgentState>,
+    /// Count only what came after this event, not the present state
+    #[arg(long, value_name = "CURSOR")]
+    pub after: Option<String>,
+    /// Give up after this long, with exit code 124
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// Such as working, needs_you, done or failed; or clear
+    pub state: Reported,
+    /// Such as permission or question
+    #[arg(long)]
+    pub reason: Option<String>,
+    /// What it is doing, asks for, or failed at
+    #[arg(long, value_name = "TEXT")]
+    pub message: Option<String>,
+}
+
+/// `None` takes back the last report.
+#[derive(Clone)]
+pub struct Reported(pub Option<AgentState>);
+
+impl FromStr for Reported {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        (text != "clear").then(|| text.parse()).transpose().map(Self)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum HooksAction {
+    /// Add them. Later releases keep them up to date
+    Install {
+        /// claude, gemini or opencode [default: those that are installed]
+        agents: Vec<String>,
+        /// Do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Take them out again
+    Uninstall { agents: Vec<String> },
+}
+
 #[derive(Subcommand)]
 pub enum Service {
     /// Write a user service and start it. Restarting it leaves panes alive
@@ -164,4 +240,11 @@ fn key_name(name: &str) -> Result<String, String> {
 fn variable(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("give a number of seconds")
 }

@@ -13,7 +13,8 @@ use serde::Serialize;
 use super::client::{Client, NoServer};
 use super::output::{Output, table};
 use super::service;
-use crate::agents;
+use crate::agents::hooks::{self, Hooks};
+use crate::agents::manifest::{Catalog, Dialect, Manifest};
 use crate::config::Config;
 use crate::home::Home;
 use crate::panes::environment::Login;
@@ -56,7 +57,7 @@ pub async fn examine(home: &Home, client: &Client, output: Output) -> Result<()>
     state_folder(home, &mut findings);
     database(home, &mut findings);
     server(client, &config, &mut findings).await;
-    programs(&mut findings).await;
+    programs(home, &mut findings).await;
     output.print(&findings.0, |findings| describe(findings))?;
     let errors = findings.0.iter().filter(|finding| finding.level == Level::Error).count();
     ensure!(errors == 0, "{errors} of the checks failed");
@@ -218,11 +219,39 @@ fn panes(panes: &[Pane], findings: &mut Findings) {
     }
 }
 
-async fn programs(findings: &mut Findings) {
+async fn programs(home: &Home, findings: &mut Findings) {
     let login = Login::default();
     let path = login.get().await.get("PATH");
-    let installed = agents::KNOWN.iter().filter(|known| which::which_in(known.kind, path, "/").is_ok());
-    match installed.map(|known| known.label).collect::<Vec<_>>().join(", ") {
+    let (catalog, mistakes) = Catalog::load(&home.manifests());
+    for mistake in mistakes {
+        findings.add(Level::Error, "manifests", mistake, "correct or remove that line");
+    }
+    let is_installed =
+        |known: &&Manifest| known.programs.iter().any(|name| which::which_in(name, path, "/").is_ok());
+    let installed: Vec<&Manifest> = catalog.all().map(|known| &**known).filter(is_installed).collect();
+    match Hooks::of(home).installed() {
+        Ok(files)
+            if files.iter().all(|(dialect, _)| *dialect != Dialect::Gemini)
+                && installed.iter().any(|known| known.hooks == Some(Dialect::Gemini)) =>
+        {
+            let found = "Gemini CLI has none, so its prompts, tools and answers do not show";
+            findings.add(Level::Warning, "hooks", found, "run `overpane hooks install gemini`");
+        }
+        Ok(files) => {
+            let names: String = files
+                .iter()
+                .map(|(dialect, _)| format!(", installed for {}", hooks::name(*dialect)))
+                .collect();
+            findings.ok("hooks", format!("added to each launch{names}"));
+        }
+        Err(error) => findings.add(
+            Level::Error,
+            "hooks",
+            format!("{error:#}"),
+            "remove that file and install them again",
+        ),
+    }
+    match installed.iter().map(|known| known.label.as_str()).collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => {
             let fix = "install one, or add its folder to PATH in your shell's profile";
             findings.add(Level::Warning, "agents", "none on the login shell's PATH", fix);

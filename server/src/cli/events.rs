@@ -6,6 +6,7 @@ use hyper::Method;
 use overpane_shared::api::Events;
 use overpane_shared::pane::{Event, Happening};
 
+use super::agents;
 use super::client::{Client, NoServer, escaped};
 use super::output::{Output, command_line, printable};
 
@@ -49,6 +50,12 @@ fn describe(event: &Event) -> String {
         Happening::Dormant { reason } => format!("dormant: {reason}"),
         Happening::Renamed { name } => format!("renamed to {name}"),
         Happening::Removed => "removed".to_owned(),
+        Happening::State { kind, state, reason, .. } => {
+            format!("{kind} is {}", agents::state(*state, reason.as_deref()))
+        }
+        Happening::Alert { label, state, message, .. } => {
+            format!("alert from {label}: {}", agents::state(*state, message.as_deref()))
+        }
         Happening::Bell => "rang the bell".to_owned(),
         Happening::Notification { title, body } => format!("notified: {}", format!("{title} {body}").trim()),
         Happening::SignalsLost { count } => format!("sent {count} signals that were not kept"),

@@ -1,10 +1,12 @@
 //! The commands. All but a few are clients of the server's routes, on its Unix socket.
 
+mod agents;
 mod args;
 mod attach;
 mod client;
 mod doctor;
 mod events;
+mod hooks;
 mod output;
 mod paint;
 mod panes;
@@ -35,7 +37,11 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let _ = writeln!(io::stderr(), "overpane: {}", output::printable(&format!("{error:#}")));
-    if error.is::<NoServer>() { NO_SERVER.into() } else { ExitCode::FAILURE }
+    match error.downcast_ref::<agents::Unreached>() {
+        Some(unreached) => unreached.exit_code().into(),
+        None if error.is::<NoServer>() => NO_SERVER.into(),
+        None => ExitCode::FAILURE,
+    }
 }
 
 fn run(cli: Cli) -> Result<()> {
@@ -68,12 +74,21 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Explain { cast: Some(cast), agent: Some(kind), .. } => {
             return replay::explain_cast(&home, &cast, &kind, output);
         }
-        Command::Explain { .. } => anyhow::bail!("give a recording with --cast and its agent with --agent"),
+        Command::Explain { pane, .. } => {
+            return agents::explain(&client, &pane.unwrap_or_default(), output).await;
+        }
+        Command::Wait(wait) => return agents::wait(&client, wait, output).await,
+        Command::Turns { pane, search } => {
+            return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;
+        }
+        Command::Record { pane, stop } => return agents::record(&client, &pane, stop, output).await,
+        Command::Hooks(action) => return hooks::change(&home, action, output),
         Command::Service(action) => return service::change(&home, &client, action).await,
         Command::Doctor => return doctor::examine(&home, &client, output).await,
         Command::Completions { shell } => return completions(shell),
         Command::Keeper { .. } => return Ok(()),
 
+        Command::Report(report) => agents::report(&client, report).await?,
         Command::Send { pane, text } => client.act(&pane, "input", &Text { text }).await?,
         Command::Keys { pane, keys } => client.act(&pane, "keys", &Keys { keys }).await?,
         Command::Resize { pane, size } => client.act(&pane, "resize", &size).await?,

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use overpane_shared::api::{Launch, Text};
 use overpane_shared::pane::{Pane, Status};
 
+use super::agents::summary;
 use super::args::Run;
 use super::client::{Client, pane_path};
 use super::output::{Output, command_line, note, printable, table};
@@ -40,10 +41,18 @@ pub async fn list(client: &Client, output: Output) -> Result<()> {
             note("No panes. Start one with `overpane run -- PROGRAM`.");
             return String::new();
         }
-        let heading = ["ID", "NAME", "STATUS", "SIZE", "FOLDER", "COMMAND"].map(str::to_owned);
+        let heading = ["ID", "NAME", "STATUS", "AGENT", "SIZE", "FOLDER", "COMMAND"].map(str::to_owned);
         let row = |pane: &Pane| {
             let command = command_line(&pane.argv).chars().take(60).collect();
-            [pane.id.to_string(), pane.name.clone(), status(pane), size(pane), pane.cwd.clone(), command]
+            [
+                pane.id.to_string(),
+                pane.name.clone(),
+                status(pane),
+                pane.agent.as_ref().map(summary).unwrap_or_default(),
+                size(pane),
+                pane.cwd.clone(),
+                command,
+            ]
         };
         table(&std::iter::once(heading).chain(panes.iter().map(row)).collect::<Vec<_>>())
     })
@@ -51,12 +60,19 @@ pub async fn list(client: &Client, output: Output) -> Result<()> {
 
 pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
     output.print(&client.get::<Pane>(&pane_path(pane)?).await?, |pane| {
+        let activity = pane.agent.clone().unwrap_or_default().activity;
         let facts = [
             ("id", Some(pane.id.to_string())),
             ("name", Some(pane.name.clone())),
             ("status", Some(status(pane))),
             ("note", pane.note.clone()),
-            ("agent", pane.agent.as_ref().map(|agent| agent.label.clone())),
+            ("agent", pane.agent.as_ref().map(summary)),
+            ("prompt", activity.prompt),
+            ("tool", activity.tool.map(|tool| format!("{} {}", tool.name, tool.argument))),
+            ("message", activity.message),
+            ("answer", activity.answer),
+            ("model", activity.model),
+            ("guests", pane.guests.iter().map(summary).reduce(|list, next| format!("{list}; {next}"))),
             ("command", Some(command_line(&pane.argv))),
             ("folder", Some(pane.cwd.clone())),
             ("pid", pane.pid.map(|pid| pid.to_string())),

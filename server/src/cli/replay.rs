@@ -25,7 +25,7 @@ struct Change {
 }
 
 pub fn explain_cast(home: &Home, cast: &Path, kind: &str, output: Output) -> Result<()> {
-    let (catalog, mistakes) = Catalog::load(&home.config.with_file_name("agents"));
+    let (catalog, mistakes) = Catalog::load(&home.manifests());
     mistakes.iter().for_each(|mistake| output::note(&output::printable(mistake)));
     let known: Vec<_> = catalog.all().cloned().chain([Manifest::generic()]).collect();
     let manifest = known.iter().find(|manifest| manifest.kind == kind).with_context(|| {

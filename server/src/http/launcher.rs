@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
@@ -11,7 +12,7 @@ use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Query, Reply};
-use crate::agents;
+use crate::agents::manifest::Manifest;
 use crate::panes::environment::user_shell;
 
 const SHELLS: [&str; 5] = ["bash", "zsh", "fish", "nu", "sh"];
@@ -25,13 +26,15 @@ pub async fn choices(State(app): Shared) -> Reply<Launcher> {
     let panes = &app.panes;
     let path = panes.config.env.get("PATH").or(panes.login.get().await.get("PATH"));
     let is_installed = |program: &str| which::which_in(program, path, "/").is_ok();
-    let mut programs: Vec<Program> = (agents::KNOWN.iter().filter(|known| is_installed(known.kind)))
-        .map(|known| Program {
-            label: known.label.to_owned(),
-            argv: vec![known.kind.to_owned()],
-            agent: Some(known.kind.to_owned()),
+    let agent = |known: &Arc<Manifest>| {
+        let program = known.programs.iter().find(|program| is_installed(program))?;
+        Some(Program {
+            label: known.label.clone(),
+            argv: vec![program.clone()],
+            agent: Some(known.kind.clone()),
         })
-        .collect();
+    };
+    let mut programs: Vec<Program> = panes.catalog().all().filter_map(agent).collect();
     let (own, mut listed) = (user_shell(), BTreeSet::new());
     for shell in [own.as_str()].into_iter().chain(SHELLS).filter(|shell| is_installed(shell)) {
         let label = shell.rsplit('/').next().unwrap_or(shell);

@@ -1,5 +1,6 @@
 //! The routes, served alike on TCP and on the private Unix socket.
 
+mod agents;
 mod assets;
 mod error;
 mod events;
@@ -25,7 +26,6 @@ use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 
 use crate::panes::Panes;
-use crate::problems::Problems;
 
 /// Differs whenever the page's files do.
 const BUILD: &str = env!("OVERPANE_BUILD");
@@ -47,7 +47,6 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub struct App {
     pub panes: Arc<Panes>,
-    pub problems: Problems,
     pub address: SocketAddr,
     pub stop: CancellationToken,
     cookie_name: String,
@@ -58,15 +57,10 @@ pub struct App {
 type Shared = axum::extract::State<Arc<App>>;
 
 impl App {
-    pub async fn new(
-        panes: Arc<Panes>,
-        problems: Problems,
-        address: SocketAddr,
-    ) -> anyhow::Result<Arc<Self>> {
+    pub async fn new(panes: Arc<Panes>, address: SocketAddr) -> anyhow::Result<Arc<Self>> {
         let instance = panes.store.setting("instance").await?.unwrap_or_default();
         Ok(Arc::new(Self {
             panes,
-            problems,
             address,
             stop: CancellationToken::new(),
             cookie_name: format!("overpane-{instance}"),
@@ -90,6 +84,7 @@ fn table() -> Vec<(Right, &'static str, MethodRouter<Arc<App>>)> {
     use Right::{Anyone, Operate, Own, View};
     vec![
         (Anyone, "/", get(assets::page)),
+        (Anyone, "/inbox", get(assets::page)),
         (Anyone, "/pane/{pane}", get(assets::page)),
         (Anyone, "/assets/{*file}", get(assets::file)),
         (Anyone, "/fonts/{file}", get(assets::file)),
@@ -116,6 +111,13 @@ fn table() -> Vec<(Right, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, "/api/v1/panes/{pane}/resume", post(panes::resume)),
         (Operate, "/api/v1/panes/{pane}/restart", post(panes::restart)),
         (Operate, "/api/v1/panes/{pane}/uploads", post(uploads::save)),
+        (View, "/api/v1/panes/{pane}/wait", get(agents::wait)),
+        (View, "/api/v1/panes/{pane}/explain", get(agents::explain)),
+        (View, "/api/v1/panes/{pane}/turns", get(agents::turns)),
+        (View, "/api/v1/panes/{pane}/seen", post(agents::seen)),
+        (Operate, "/api/v1/panes/{pane}/report", post(agents::report)),
+        (Operate, "/api/v1/panes/{pane}/recording", post(agents::record)),
+        (Operate, "/api/v1/panes/{pane}/recording", get(agents::recording)),
     ]
 }
 

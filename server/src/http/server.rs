@@ -30,7 +30,7 @@ pub async fn health() -> Json<Health> {
 pub async fn info(State(app): Shared) -> Json<ServerInfo> {
     let (viewers, present) = app.audience.count();
     let (version, pid) = (VERSION.to_owned(), std::process::id());
-    Json(ServerInfo { version, pid, url: app.url(), viewers, present, problems: app.problems.list() })
+    Json(ServerInfo { version, pid, url: app.url(), viewers, present, problems: app.panes.problems.list() })
 }
 
 pub async fn stop(State(app): Shared, Body(stop): Body<Stop>) -> Result<StatusCode, ApiError> {

@@ -57,6 +57,10 @@ impl Link {
         Ok(())
     }
 
+    pub fn is_far_behind(&self) -> bool {
+        self.outgoing.len() > 4 << 20
+    }
+
     pub fn is_idle(&self) -> bool {
         self.outgoing.is_empty()
     }

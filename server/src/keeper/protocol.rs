@@ -68,6 +68,8 @@ pub enum Query {
     Transcript,
     /// The process group that holds the terminal at this moment.
     Foreground,
+    /// Starts or stops [`FromKeeper::Output`]. It is answered like `Sync`, so the output goes on from a known screen.
+    Tap(bool),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +99,8 @@ pub enum FromKeeper {
         answer: Answer,
     },
     InputRefused(String),
+    /// The program's output as it is. Some is dropped if the server falls far behind.
+    Output(Vec<u8>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

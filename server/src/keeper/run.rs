@@ -171,6 +171,7 @@ impl Keeper {
         }));
         (self.link, self.replica) = (Some(link), None);
         self.pacer.set_interval(None);
+        self.terminal.tapped = None;
         self.terminal.signals.resend();
         self.send_frame();
     }
@@ -213,6 +214,10 @@ impl Keeper {
                 self.send_frame();
                 Answer::Done
             }
+            Query::Tap(on) => {
+                self.terminal.tapped = on.then(Vec::new);
+                self.answer(Query::Sync)
+            }
             Query::Input(bytes) => self.input(&bytes).map_or_else(Answer::Refused, |()| Answer::Done),
             Query::History(range) => self.terminal.emulator.history(range),
             Query::Search(search) => self.terminal.emulator.search(&search),
@@ -240,6 +245,14 @@ impl Keeper {
                 break;
             }
         }
+        self.send_tapped();
+    }
+
+    fn send_tapped(&mut self) {
+        let output = self.terminal.tapped.as_mut().map(std::mem::take).unwrap_or_default();
+        if !output.is_empty() && !self.link.as_ref().is_some_and(Link::is_far_behind) {
+            self.send(&FromKeeper::Output(output));
+        }
     }
 
     fn changed(&mut self) {
@@ -252,6 +265,7 @@ impl Keeper {
         let Some(code) = self.terminal.pty.exit_code().filter(|_| !self.exited) else { return };
         let until = Instant::now() + LAST_OUTPUT;
         while (Instant::now() < until || self.terminal.has_unread()) && self.terminal.consume() {}
+        self.send_tapped();
         (self.exited, self.kill_at) = (true, None);
         self.terminal.emulator.abandon_update();
 

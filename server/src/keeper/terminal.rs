@@ -18,6 +18,8 @@ pub struct Terminal {
     pub pty: Pty,
     pub emulator: Emulator,
     pub signals: Signals,
+    /// The output taken since this was last emptied, while a server wants it.
+    pub tapped: Option<Vec<u8>>,
     history_lines: u32,
     output: Box<[u8; 4096]>,
     /// The part of `output` that the emulator has yet to take.
@@ -37,6 +39,7 @@ impl Terminal {
             pty: Pty::spawn(start)?,
             emulator,
             signals: Signals::default(),
+            tapped: None,
             history_lines: start.history_lines,
             output: Box::new([0; 4096]),
             unread: 0..0,
@@ -59,7 +62,11 @@ impl Terminal {
         }
         let output = self.unread.clone();
         let taken = self.guarded(|terminal| terminal.emulator.feed(&terminal.output[output]));
-        self.unread.start = taken.map_or(self.unread.end, |taken| self.unread.start + taken);
+        let end = taken.map_or(self.unread.end, |taken| self.unread.start + taken);
+        if let Some(tapped) = &mut self.tapped {
+            tapped.extend_from_slice(&self.output[self.unread.start..end]);
+        }
+        self.unread.start = end;
         self.carry_out_effects();
         true
     }

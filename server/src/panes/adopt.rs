@@ -7,13 +7,16 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
 use overpane_shared::pane::PaneId;
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 
 use super::link::Link;
 use super::task::Task;
+use super::watcher::load_manifests;
 use super::{Handle, Panes};
+use crate::agents::hooks::{Hooks, spool};
 use crate::config::Config;
 use crate::home::Home;
+use crate::problems::Problems;
 use crate::store::{Record, Store};
 
 impl Panes {
@@ -21,7 +24,7 @@ impl Panes {
     ///
     /// A launch writes the pane's folder before the database, and a removal deletes it before. So where
     /// the two differ, after a crash or with a restored backup, the folders say which panes there are.
-    pub async fn adopt(home: Home, config: Config, store: Store) -> Result<Arc<Self>> {
+    pub async fn adopt(home: Home, config: Config, store: Store, problems: Problems) -> Result<Arc<Self>> {
         let folders = std::fs::read_dir(home.panes())
             .with_context(|| format!("cannot list {}", home.panes().display()))?;
         let mut ids: BTreeSet<PaneId> =
@@ -31,6 +34,8 @@ impl Panes {
         ids.extend(records.keys());
         let last_id = store.last_pane_id().await?.max(ids.last().map_or(0, |id| id.0));
         let panes = Arc::new(Self {
+            catalog: watch::Sender::new(load_manifests(&home, &problems)),
+            problems,
             home,
             config,
             store,
@@ -39,6 +44,8 @@ impl Panes {
             naming: last_id.into(),
             changes: broadcast::Sender::new(1024),
         });
+        spool::sweep(&Hooks::of(&panes.home).spool(), |id| ids.contains(&id));
+        panes.prepare_hooks();
         for id in ids {
             panes
                 .adopt_one(id, records.remove(&id))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use overpane_shared::agent::{Explanation, Report};
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::screen::Screen;
@@ -39,6 +40,13 @@ pub(super) enum Command {
     },
     Resume(Reply<()>),
     Remove(Reply<()>),
+    /// Hooks have arrived, or the manifests have changed.
+    Look,
+    Snapshot(Reply<(String, Pane)>),
+    Explain(Reply<Vec<Explanation>>),
+    Report(Report, Reply<()>),
+    Seen(u64, Reply<()>),
+    Record(bool, Reply<()>),
 }
 
 #[derive(Clone)]
@@ -101,6 +109,31 @@ impl Handle {
 
     pub(super) async fn settle(&self) {
         let _ = tokio::time::timeout(SETTLE_TIMEOUT, self.request(Command::Settle)).await;
+    }
+
+    pub(super) fn look_again(&self) {
+        self.send(Command::Look);
+    }
+
+    /// The pane, with the place in the event log at which it is so.
+    pub(super) async fn snapshot(&self) -> Result<(String, Pane), PaneError> {
+        self.request(Command::Snapshot).await
+    }
+
+    pub async fn explain(&self) -> Result<Vec<Explanation>, PaneError> {
+        self.request(Command::Explain).await
+    }
+
+    pub async fn report(&self, report: Report) -> Result<(), PaneError> {
+        self.request(|reply| Command::Report(report, reply)).await
+    }
+
+    pub async fn mark_seen(&self, revision: u64) -> Result<(), PaneError> {
+        self.request(|reply| Command::Seen(revision, reply)).await
+    }
+
+    pub async fn set_recording(&self, on: bool) -> Result<(), PaneError> {
+        self.request(|reply| Command::Record(on, reply)).await
     }
 
     /// Whoever drove the pane stops, until they focus or type again.

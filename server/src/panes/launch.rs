@@ -11,10 +11,18 @@ use super::environment::{self, Environment};
 use super::link::Link;
 use super::task::Task;
 use super::{Handle, PaneError, Panes};
+use crate::agents::hooks::{HOOK_VARIABLE, Hooks, LAUNCH_VARIABLE, spool};
 use crate::home::{expand_tilde, user_home};
 use crate::keeper::protocol::{Greeting, Start};
 use crate::store::Record;
-use crate::{agents, clock, files};
+use crate::{clock, files, secrets};
+
+/// Makes the token of a pane's next run, which ends the last one's.
+pub(super) fn new_token(record: &mut Record) -> String {
+    let token = secrets::random::<16>();
+    record.launch_hash = Some(secrets::hash(&token));
+    token
+}
 
 impl Panes {
     /// It runs to its end even if the caller stops waiting, so no keeper is left without a task.
@@ -37,10 +45,11 @@ impl Panes {
         if let Some(first) = self.all().into_iter().find(is_retry) {
             return Ok(first);
         }
-        let record = self.record(PaneId(*last_id + 1), launch)?;
+        let mut record = self.record(PaneId(*last_id + 1), launch)?;
+        let token = new_token(&mut record);
         let folder = self.home.pane(record.id);
         let started = match files::create_folder(&folder).and_then(|()| self.save_copy(&record)) {
-            Ok(()) => self.start_keeper(&record, &record.cwd, base).await,
+            Ok(()) => self.start_keeper(&record, &record.cwd, base, token).await,
             Err(error) => Err(PaneError::Failed(format!("cannot write to {}: {error}", folder.display()))),
         };
         let (link, greeting) = started.inspect_err(|_| drop(self.remove_files(record.id)))?;
@@ -54,19 +63,19 @@ impl Panes {
         if let Some(key) = launch.env.keys().find(|key| key.is_empty() || key.contains(['=', '\0'])) {
             return invalid(format!("{key:?} cannot be the name of a variable"));
         }
-        let agent = match launch.agent.as_deref().map(|kind| (kind, agents::by_kind(kind))) {
+        let catalog = self.catalog();
+        let agent = match launch.agent.as_deref().map(|kind| (kind, catalog.get(kind))) {
             Some((kind, None)) => {
-                let kinds = agents::KNOWN.map(|known| known.kind).join(", ");
+                let kinds = catalog.all().map(|known| known.kind.as_str()).collect::<Vec<_>>().join(", ");
                 return invalid(format!("there is no agent {kind:?}. The known ones are {kinds}"));
             }
             Some((_, known)) => known,
-            None => agents::recognise(&launch.argv),
+            None => catalog.recognise(&launch.argv).map(|agent| agent.manifest),
         };
         let name = match launch.name {
             Some(name) => self.check_name(&name).map(|()| name)?,
-            None => self.free_name(agent.map_or(program, |agent| agent.kind)),
+            None => self.free_name(agent.as_ref().map_or(program, |agent| &agent.kind)),
         };
-        let now = clock::now();
         Ok(Record {
             id,
             request_id: launch.request_id,
@@ -74,15 +83,18 @@ impl Panes {
             cwd: self.folder(launch.cwd.as_deref()).to_string_lossy().into_owned(),
             argv: launch.argv,
             env: launch.env,
-            agent: agent.map(|agent| agent.kind.to_owned()),
+            agent: agent.map(|agent| agent.kind.clone()),
             size: launch.size.unwrap_or_default(),
-            created_at: now.clone(),
+            created_at: clock::now(),
             status: Status::Running,
-            status_since: now,
             pid: None,
             exit_code: None,
             dormant_because: None,
             last_signal: 0,
+            launch_hash: None,
+            last_hooks: Vec::new(),
+            roster: Default::default(),
+            seen: Default::default(),
         })
     }
 
@@ -104,11 +116,24 @@ impl Panes {
         record: &Record,
         cwd: &str,
         base: Environment,
+        token: String,
     ) -> Result<(Link, Greeting), PaneError> {
+        let (hooks, catalog) = (Hooks::of(&self.home), self.catalog());
+        let mut env =
+            environment::for_pane(record.id, &self.home, cwd, base, [&self.config.env, &record.env]);
+        env.insert(LAUNCH_VARIABLE.to_owned(), token);
+        env.insert(HOOK_VARIABLE.to_owned(), hooks.script().to_string_lossy().into_owned());
+        let mut argv = record.argv.clone();
+        if let Some(manifest) = record.agent.as_ref().and_then(|kind| catalog.get(kind))
+            && let Some(dialect) = manifest.hooks.filter(|_| manifest.detect)
+        {
+            let direct = catalog.recognise(&argv).filter(|agent| agent.manifest.kind == manifest.kind);
+            hooks.inject(dialect, &mut argv, direct.map(|agent| agent.program_at), &mut env);
+        }
         let start = Start {
-            argv: record.argv.clone(),
+            argv,
             cwd: cwd.into(),
-            env: environment::for_pane(record.id, &self.home, cwd, base, [&self.config.env, &record.env]),
+            env,
             size: record.size,
             history_lines: self.config.history_lines.0,
             archive: self.home.rows(record.id),
@@ -131,6 +156,7 @@ impl Panes {
 
     pub(super) fn remove_files(&self, id: PaneId) -> io::Result<()> {
         files::remove(&self.home.keeper_socket(id)?)?;
+        spool::waiting(&Hooks::of(&self.home).spool(), id).iter().try_for_each(|hook| files::remove(hook))?;
         let folder = self.home.pane(id);
         if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) }
     }

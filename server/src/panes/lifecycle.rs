@@ -9,39 +9,55 @@ use tokio::task::spawn_blocking;
 use tokio::time::Instant;
 
 use super::PaneError;
+use super::launch::new_token;
 use super::link::Link;
 use super::task::{Asker, Task};
+use crate::files;
 use crate::keeper::archive::Archive;
 use crate::keeper::lines::Lines;
 use crate::keeper::protocol::{Answer, Greeting, Query, ToKeeper};
+use crate::store::{Record, StoreError};
 
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 impl Task {
     pub async fn greet(&mut self, greeting: Greeting) {
         self.greeted = true;
-        self.state.greeted(greeting);
-        self.fit = None;
-        self.send_pace();
+        if self.state.greeted(greeting) {
+            self.agents_launched();
+            self.panes.announce(self.id);
+        }
+        (self.fit, self.acknowledged) = (None, 0);
+        self.reset_feed();
         self.follow_driver();
-        self.commit().await;
+        self.take_all_hooks().await;
     }
 
     /// Stores what has happened, and only then lets the keeper forget it. If the database fails, the pane
     /// goes on and this is tried again.
     pub async fn commit(&mut self) {
         self.retry_at = None;
-        if !self.state.unstored.is_empty() {
-            match self.panes.store.save_pane(self.state.record.clone(), self.state.unstored.clone()).await {
-                Ok(()) => self.state.unstored.clear(),
-                Err(_) => self.retry_at = Some(Instant::now() + RETRY_DELAY),
+        if self.state.has_unstored() && self.store(self.state.record.clone(), None).await.is_err() {
+            self.retry_at = Some(Instant::now() + RETRY_DELAY);
+        } else {
+            if std::mem::replace(&mut self.acknowledged, self.state.record.last_signal) != self.acknowledged {
+                self.send(&ToKeeper::Acknowledge(self.acknowledged));
             }
+            self.lookout.delivered.retain(|path| files::remove(path).is_err());
         }
-        if self.state.unstored.is_empty() {
-            self.send(&ToKeeper::Acknowledge(self.state.record.last_signal));
-        }
+        self.adjust_feed();
         self.publish();
         self.wind_up();
+    }
+
+    /// The record becomes the pane's only if it is stored, along with all that was waiting and one more event.
+    async fn store(&mut self, record: Record, event: Option<Happening>) -> Result<(), StoreError> {
+        let state = &mut self.state;
+        let events = state.unstored.iter().cloned().chain(event).collect();
+        self.panes.store.save_pane(record.clone(), events, state.unstored_turns.clone()).await?;
+        (state.unstored, state.unstored_turns, state.dirty) = Default::default();
+        state.record = record;
+        Ok(())
     }
 
     /// After the exit the keeper goes, unless it holds the only copy of something.
@@ -49,7 +65,7 @@ impl Task {
         if self.state.record.status == Status::Running {
             return;
         }
-        let all_saved = self.state.unstored.is_empty() && self.state.unsaved.is_none();
+        let all_saved = !self.state.has_unstored() && self.state.unsaved.is_none();
         if self.link.is_some() && (all_saved || self.must_release) {
             // Those who wait are answered when its socket closes.
             self.send(&ToKeeper::Release);
@@ -81,13 +97,11 @@ impl Task {
 
     /// Shows the saved rows from now on. `why` explains a program that was running and left no exit.
     pub async fn go_on_without_keeper(&mut self, why: &str) {
-        // A watched pane's replica is newer than the last save. An unwatched one's may be far older.
-        let lost_running = self.state.record.status == Status::Running;
-        let (replica, watched) =
-            (self.screen.clone().filter(|_| lost_running), self.viewers.interval_ms().is_some());
+        // The replica is at most half a second old, and so newer than the last save.
+        let replica = self.screen.clone().filter(|_| self.is_running());
         let path = self.panes.home.rows(self.id);
         let loaded = spawn_blocking(move || match (Archive::load(&path)?, replica) {
-            (saved, Some(replica)) if watched || saved.is_none() => {
+            (saved, Some(replica)) => {
                 let archive = saved.unwrap_or_default().with_screen(&replica);
                 let _ = archive.save(&path);
                 Ok(Some(archive))
@@ -99,13 +113,16 @@ impl Task {
         let archive = archive.ok().flatten();
         let blank = || Screen::new(Head { size: self.state.record.size, ..Head::default() }, []);
         self.show(archive.as_ref().map_or_else(blank, Archive::screen));
+        if self.is_running() {
+            self.agents_lost_their_pane(None);
+        }
         self.state.keeper_gone(archive.map(|archive| archive.latest).unwrap_or_default(), why);
         self.commit().await;
     }
 
     pub fn answer_from_archive(&mut self, query: Query, asker: Asker) {
         let answer = match query {
-            Query::Sync => Answer::Done,
+            Query::Sync | Query::Tap(_) => Answer::Done,
             Query::Foreground => Answer::Foreground(None),
             Query::Input(_) => {
                 Answer::Refused("it is not running. `overpane resume` starts it again".to_owned())
@@ -132,12 +149,9 @@ impl Task {
     pub async fn rename(&mut self, name: String) -> Result<(), PaneError> {
         let mut record = self.state.record.clone();
         record.name.clone_from(&name);
-        let events = [self.state.unstored.clone(), vec![Happening::Renamed { name }]].concat();
-        self.panes.store.save_pane(record.clone(), events).await?;
-        self.state.unstored.clear();
+        self.store(record, Some(Happening::Renamed { name })).await?;
         // The copy only serves a recovery, in which an old name does little harm.
-        let _ = self.panes.save_copy(&record);
-        self.state.record = record;
+        let _ = self.panes.save_copy(&self.state.record);
         self.commit().await;
         Ok(())
     }
@@ -156,6 +170,10 @@ impl Task {
         if let Some((_, fit)) = self.viewers.driver() {
             self.state.record.size = fit.size;
         }
+        // Stored first, so that the new run's hooks count even if this server dies before it hears of the start.
+        let token = new_token(&mut self.state.record);
+        self.state.dirty = true;
+        self.commit().await;
         let record = &self.state.record;
         // A bare shell goes on where its person was. Anything with a path among its words needs its first folder.
         let is_bare = |(at, word): (usize, &String)| {
@@ -170,10 +188,11 @@ impl Task {
             .unwrap_or(&record.cwd)
             .clone();
         let base = self.panes.login.get().await.clone();
-        let (link, greeting) = self.panes.start_keeper(record, &cwd, base).await?;
+        let (link, greeting) = self.panes.start_keeper(record, &cwd, base, token).await?;
         self.link = Some(link);
         (self.state.record.cwd, self.state.record.pid) = (cwd, None);
         self.greet(greeting).await;
+        let _ = self.panes.save_copy(&self.state.record);
         Ok(())
     }
 

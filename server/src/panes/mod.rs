@@ -1,15 +1,19 @@
 //! The server's side of the panes: one task for each, and the list of them.
 
 mod adopt;
+mod agents;
 pub mod environment;
 mod handle;
 mod launch;
 mod lifecycle;
 mod link;
 pub mod log;
+mod recording;
 mod state;
 mod task;
 pub mod viewers;
+mod wait;
+mod watcher;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,10 +21,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::join_all;
 pub use handle::Handle;
 use overpane_shared::pane::{Pane, PaneId};
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 
+use crate::agents::manifest::Catalog;
 use crate::config::Config;
 use crate::home::Home;
+use crate::problems::Problems;
 use crate::store::{Store, StoreError};
 
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +50,8 @@ pub struct Panes {
     pub config: Config,
     pub store: Store,
     pub login: environment::Login,
+    pub problems: Problems,
+    catalog: watch::Sender<Arc<Catalog>>,
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.
     naming: tokio::sync::Mutex<u32>,
@@ -51,6 +59,11 @@ pub struct Panes {
 }
 
 impl Panes {
+    /// The manifests as they are now.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.catalog.borrow().clone()
+    }
+
     /// By id or by name.
     pub fn find(&self, name: &str) -> Result<Handle, PaneError> {
         let found = match name.parse() {

@@ -2,12 +2,18 @@
 
 use std::time::Duration;
 
-use overpane_shared::pane::{Agent, AgentState, Happening, Pane, Status};
+use overpane_shared::pane::{Happening, Pane, RecordingFile, Status};
 use tokio::time::Instant;
 
+use crate::agents::machine::Effect;
+use crate::agents::manifest::Catalog;
+use crate::agents::roster::News;
+use crate::clock;
 use crate::keeper::protocol::{Greeting, Signal};
-use crate::store::Record;
-use crate::{agents, clock};
+use crate::store::{Record, TurnChange, TurnStep};
+
+/// Everyone who is signed in is this one person.
+pub const OWNER: &str = "owner";
 
 /// A pane may log this many bells and notifications at once, and then one per [`ALERT_SPACING`]. So one
 /// noisy program cannot push the others' events out of the log.
@@ -18,12 +24,21 @@ pub struct State {
     pub record: Record,
     /// Events that the database has yet to take, together with the record.
     pub unstored: Vec<Happening>,
+    pub unstored_turns: Vec<TurnChange>,
+    /// Whether the record has changes to store that come with no event.
+    pub dirty: bool,
     pub cwd: Option<String>,
+    /// The last OSC 7501 report.
+    pub status: Option<String>,
+    /// The path of the recording that was last begun.
+    pub recording: Option<String>,
+    /// Why it ended early.
+    pub unrecorded: Option<String>,
     /// Why the keeper cannot save the rows.
     pub unsaved: Option<String>,
     /// Why the saved rows cannot be read.
     pub unreadable: Option<String>,
-    title: String,
+    pub title: String,
     /// Whether the launch is in the log, or on its way there.
     announced: bool,
     /// When the allowance for alerts will be whole again.
@@ -37,7 +52,12 @@ impl State {
         Self {
             record,
             unstored: Vec::new(),
+            unstored_turns: Vec::new(),
+            dirty: false,
             cwd: None,
+            status: None,
+            recording: None,
+            unrecorded: None,
             unsaved: None,
             unreadable: None,
             title: String::new(),
@@ -48,19 +68,21 @@ impl State {
         }
     }
 
-    pub fn info(&self) -> Pane {
+    pub fn has_unstored(&self) -> bool {
+        self.dirty || !self.unstored.is_empty() || !self.unstored_turns.is_empty()
+    }
+
+    pub fn info(&self, catalog: &Catalog, is_recording: bool) -> Pane {
         let record = &self.record;
-        let agent = record.agent.as_ref().map(|kind| Agent {
-            kind: kind.clone(),
-            label: agents::by_kind(kind).map_or(kind.as_str(), |known| known.label).to_owned(),
-            state: if record.status == Status::Running { AgentState::Unknown } else { AgentState::Exited },
-            reason: None,
-            since: record.status_since.clone(),
-        });
+        let seen = record.seen.get(OWNER).copied().unwrap_or(0);
+        let mut agents = record.roster.agents(catalog);
+        agents.iter_mut().for_each(|agent| agent.seen = agent.revision <= seen);
+        let mut agents = agents.into_iter();
         let notes = [
             record.dormant_because.as_ref().map(|why| format!("{why}.")),
             self.unsaved.as_ref().map(|why| format!("Its history cannot be saved: {why}.")),
             self.unreadable.as_ref().map(|why| format!("Its saved history cannot be read: {why}.")),
+            self.unrecorded.as_ref().map(|why| format!("Its recording ended early: {why}.")),
         ];
         Pane {
             id: record.id,
@@ -74,15 +96,19 @@ impl State {
             title: self.title.clone(),
             status: record.status,
             exit_code: record.exit_code,
-            agent,
+            agent: agents.next(),
+            guests: agents.collect(),
+            recording: self.recording.clone().map(|path| RecordingFile { path, on: is_recording }),
             created_at: record.created_at.clone(),
             note: notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}")),
         }
     }
 
     /// A pid that the record does not have is a start that no server has logged, whichever one made it.
-    pub fn greeted(&mut self, greeting: Greeting) {
-        if self.record.pid != Some(greeting.pid) || !self.announced {
+    /// Says whether this is one.
+    pub fn greeted(&mut self, greeting: Greeting) -> bool {
+        let is_new = self.record.pid != Some(greeting.pid) || !self.announced;
+        if is_new {
             let (record, pid) = (&mut self.record, greeting.pid);
             self.unstored.push(match std::mem::replace(&mut self.announced, true) {
                 true => Happening::Resumed { pid },
@@ -94,7 +120,7 @@ impl State {
                 },
             });
             (record.pid, record.last_signal) = (Some(pid), 0);
-            (self.title, self.cwd, self.unsaved) = (String::new(), None, None);
+            (self.title, self.cwd, self.status, self.unsaved) = Default::default();
             self.set_status(Status::Running);
         }
         // The exit comes as a numbered signal too, after all that the program said before it.
@@ -104,6 +130,43 @@ impl State {
             .into_iter()
             .filter(|signal| !is_exit(signal))
             .for_each(|signal| self.describe(signal));
+        is_new
+    }
+
+    /// `watched` says whether a present person has the pane on screen.
+    pub fn agent_news(&mut self, news: Vec<News>, watched: bool) {
+        for News { agent, source, guest, effect } in news {
+            let (kind, entry) = (agent.kind, agent.entry);
+            let step = match effect {
+                Effect::Changed => {
+                    self.unstored.push(Happening::State {
+                        kind,
+                        entry,
+                        guest,
+                        state: agent.state,
+                        reason: agent.reason,
+                        source,
+                    });
+                    continue;
+                }
+                Effect::Alert { state, reason, message } => {
+                    self.unstored.push(Happening::Alert {
+                        kind,
+                        label: agent.label,
+                        entry,
+                        state,
+                        reason,
+                        message,
+                        watched,
+                    });
+                    continue;
+                }
+                Effect::TurnBegan { prompt } => TurnStep::Began(prompt),
+                Effect::TurnPrompt(prompt) => TurnStep::Prompt(prompt),
+                Effect::TurnEnded { answer } => TurnStep::Ended(answer),
+            };
+            self.unstored_turns.push(TurnChange { entry, kind, at: clock::now(), step });
+        }
     }
 
     /// `latest` is from the saved rows.
@@ -118,10 +181,8 @@ impl State {
         }
     }
 
+    /// `number` must be above the last one's.
     pub fn signal(&mut self, number: u64, signal: Signal, now: Instant) {
-        if number <= self.record.last_signal {
-            return;
-        }
         let unheard = number - std::mem::replace(&mut self.record.last_signal, number);
         match signal {
             Signal::Bell if self.last_bell.is_some_and(|last| now < last + ALERT_SPACING) => {}
@@ -139,6 +200,7 @@ impl State {
         match signal {
             Signal::Title(title) => self.title = title,
             Signal::Cwd(cwd) => self.cwd = Some(cwd),
+            Signal::Status(status) => self.status = Some(status),
             Signal::Unsaved(why) => self.unsaved = why,
             Signal::Exit(exit_code) if self.record.status == Status::Running => {
                 self.set_status(Status::Exited);
@@ -169,7 +231,6 @@ impl State {
 
     fn set_status(&mut self, status: Status) {
         let record = &mut self.record;
-        (record.status, record.status_since) = (status, clock::now());
-        (record.exit_code, record.dormant_because) = (None, None);
+        (record.status, record.exit_code, record.dormant_because) = (status, None, None);
     }
 }

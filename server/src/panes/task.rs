@@ -10,9 +10,11 @@ use overpane_shared::socket::{Fit, Notice};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
 
+use super::agents::Lookout;
 use super::handle::{Command, Handle, Reply, not_answering};
 use super::link::Link;
-use super::state::State;
+use super::recording::Recorder;
+use super::state::{OWNER, State};
 use super::viewers::{Viewer, Viewers};
 use super::{PaneError, Panes};
 use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
@@ -23,6 +25,8 @@ pub(super) enum Asker {
     Caller(Reply<Answer>),
     /// For its first screen.
     Viewer(Arc<Viewer>),
+    /// For a recording to begin.
+    Recorder(Reply<()>),
     Nobody,
 }
 
@@ -47,7 +51,11 @@ pub(super) struct Task {
     pub must_release: bool,
     /// When to try the database again.
     pub retry_at: Option<Instant>,
+    /// The last signal that the keeper was told is stored.
+    pub acknowledged: u64,
     pub removed: bool,
+    pub lookout: Lookout,
+    pub recorder: Option<Recorder>,
 }
 
 impl Task {
@@ -61,7 +69,7 @@ impl Task {
         let (id, request_id) = (record.id, record.request_id.clone());
         let state = State::new(record, stored);
         let (commands, inbox) = mpsc::unbounded_channel();
-        let info = watch::Sender::new(state.info());
+        let info = watch::Sender::new(state.info(&panes.catalog(), false));
         let handle = Handle { id, request_id, commands, info: info.subscribe() };
         panes.handles().insert(id, handle.clone());
         let (link, greeting) = link.unzip();
@@ -81,7 +89,10 @@ impl Task {
             killers: Vec::new(),
             must_release: false,
             retry_at: None,
+            acknowledged: 0,
             removed: false,
+            lookout: Lookout::default(),
+            recorder: None,
         };
         tokio::spawn(task.run(inbox, greeting.flatten()));
         handle
@@ -96,7 +107,7 @@ impl Task {
             None => {}
         }
         while !self.removed {
-            let (link, retry_at) = (self.link.as_mut(), self.retry_at);
+            let (look_at, retry_at, link) = (self.next_look(), self.retry_at, self.link.as_mut());
             tokio::select! {
                 Some(command) = inbox.recv() => self.obey(command).await,
                 message = async { match link { Some(link) => link.receive().await, None => pending().await } } => {
@@ -105,9 +116,8 @@ impl Task {
                         None => self.link_lost().await,
                     }
                 }
-                () = async { match retry_at { Some(at) => sleep_until(at).await, None => pending().await } } => {
-                    self.commit().await;
-                }
+                () = until(retry_at) => self.commit().await,
+                () = until(look_at) => self.look().await,
             }
         }
     }
@@ -117,20 +127,22 @@ impl Task {
             Command::Type(viewer, bytes) => {
                 if self.state.record.status != Status::Running {
                     viewer.refuse(Some(self.id), "Not sent: the program is not running.");
-                } else if !self.send(&ToKeeper::Input(bytes)) {
+                } else if self.send(&ToKeeper::Input(bytes.clone())) {
+                    self.agents_see_input(&bytes);
+                } else {
                     viewer.refuse(Some(self.id), not_answering(self.id));
                 }
                 self.last_typist = Some(viewer);
             }
             Command::Watch(viewer, interval_ms) => {
                 self.viewers.watch(viewer.clone(), interval_ms);
-                self.send_pace();
+                self.adjust_feed();
                 self.ask(Query::Sync, Asker::Viewer(viewer));
             }
             Command::Unwatch(viewer) => {
                 self.viewers.unwatch(&viewer);
                 self.last_typist.take_if(|typist| Arc::ptr_eq(typist, &viewer));
-                self.send_pace();
+                self.adjust_feed();
                 self.follow_driver();
             }
             Command::Drive(viewer, fit) => {
@@ -142,7 +154,12 @@ impl Task {
                 self.fit = None;
                 self.send(&ToKeeper::Resize(size));
             }
-            Command::Ask(query, reply) => self.ask(query, Asker::Caller(reply)),
+            Command::Ask(query, reply) => {
+                if let (Query::Input(bytes), true) = (&query, self.is_running()) {
+                    self.agents_see_input(bytes);
+                }
+                self.ask(query, Asker::Caller(reply));
+            }
             Command::Screen(reply) => drop(reply.send(Ok(self.screen.clone().unwrap_or_default()))),
             Command::Settle(reply) => drop(reply.send(Ok(()))),
             Command::Rename(name, reply) => drop(reply.send(self.rename(name).await)),
@@ -154,12 +171,41 @@ impl Task {
             }
             Command::Resume(reply) => drop(reply.send(self.resume().await)),
             Command::Remove(reply) => drop(reply.send(self.remove().await)),
+            Command::Look => self.take_all_hooks().await,
+            Command::Snapshot(reply) => {
+                self.commit().await;
+                let cursor = self.panes.store.cursor().await.map_err(PaneError::from);
+                let _ = reply.send(cursor.map(|cursor| (cursor, self.info.borrow().clone())));
+            }
+            Command::Explain(reply) => drop(reply.send(Ok(self.explain()))),
+            Command::Report(report, reply) => drop(reply.send(self.report(report).await)),
+            Command::Seen(revision, reply) => {
+                let record = &mut self.state.record;
+                let seen = record.seen.entry(OWNER.to_owned()).or_default();
+                *seen = revision.min(record.roster.revision()).max(*seen);
+                self.state.dirty = true;
+                self.commit().await;
+                let _ = reply.send(Ok(()));
+            }
+            Command::Record(true, reply) => {
+                self.lookout.tapped = true;
+                self.ask(Query::Tap(true), Asker::Recorder(reply));
+            }
+            Command::Record(false, reply) => {
+                self.end_recording(None);
+                self.commit().await;
+                let _ = reply.send(Ok(()));
+            }
         }
     }
 
     async fn hear(&mut self, message: FromKeeper) {
         match message {
-            FromKeeper::Hello(greeting) => self.greet(greeting).await,
+            FromKeeper::Hello(greeting) => {
+                self.lookout.catching_up = true;
+                self.greet(greeting).await;
+            }
+            FromKeeper::Output(bytes) => self.agents_see_output(&bytes),
             FromKeeper::Failed(reason) => tracing::warn!("{}: {reason}", self.id),
             FromKeeper::Frame(frame) => match Screen::after(self.screen.as_deref(), frame) {
                 Ok(screen) => self.show(screen),
@@ -170,18 +216,23 @@ impl Task {
                 }
             },
             FromKeeper::Signals { first, signals } => {
-                for (signal, number) in signals.into_iter().zip(first..) {
+                self.prepare_for_signals();
+                let heard = self.state.record.last_signal;
+                for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard)
+                {
                     match (&signal, self.viewers.driver()) {
                         (Signal::Clipboard(text), Some((driver, _))) if !text.is_empty() => {
                             driver.tell(Notice::Clipboard { pane: self.id, text: text.clone() });
                         }
                         _ => {}
                     }
+                    self.agents_hear(&signal);
                     self.state.signal(number, signal, Instant::now());
                 }
                 self.commit().await;
             }
             FromKeeper::Answer { id, answer } => {
+                self.lookout.catching_up = false;
                 if let Some((_, asker)) = self.asked.remove(&id) {
                     self.answer(asker, Ok(answer));
                 }
@@ -198,8 +249,10 @@ impl Task {
         let size = screen.head().size;
         self.viewers.show(self.screen.insert(Arc::new(screen)));
         if std::mem::replace(&mut self.state.record.size, size) != size {
+            self.record(|recorder| recorder.resize(size));
             self.publish();
         }
+        self.stir(true);
     }
 
     pub fn ask(&mut self, query: Query, asker: Asker) {
@@ -221,12 +274,9 @@ impl Task {
                 self.viewers.begin(&viewer, &self.screen.clone().unwrap_or_default())
             }
             (Asker::Viewer(viewer), Err(error)) => viewer.refuse(Some(self.id), error),
+            (Asker::Recorder(reply), answer) => drop(reply.send(answer.and_then(|_| self.begin_recording()))),
             (Asker::Nobody, _) => {}
         }
-    }
-
-    pub fn send_pace(&self) {
-        self.send(&ToKeeper::Pace { interval_ms: self.viewers.interval_ms() });
     }
 
     /// With no driver the pane stays as the last one left it.
@@ -245,7 +295,17 @@ impl Task {
     }
 
     pub fn publish(&self) {
-        self.info.send_replace(self.state.info());
-        self.panes.announce(self.id);
+        let info = self.state.info(&self.panes.catalog(), self.recorder.is_some());
+        if *self.info.borrow() != info {
+            self.info.send_replace(info);
+            self.panes.announce(self.id);
+        }
+    }
+}
+
+async fn until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => sleep_until(deadline).await,
+        None => pending().await,
     }
 }

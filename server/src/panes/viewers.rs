@@ -1,6 +1,7 @@
 //! Who watches a pane, and which of them drives it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use overpane_shared::pane::PaneId;
@@ -16,6 +17,8 @@ const MAX_NOTICES: usize = 4096;
 pub struct Viewer {
     mail: Mutex<Mail>,
     arrived: Notify,
+    /// Whether a person is there.
+    pub present: AtomicBool,
 }
 
 #[derive(Default)]
@@ -112,6 +115,13 @@ impl Viewers {
 
     pub fn driver(&self) -> Option<(&Viewer, Fit)> {
         self.watches.iter().rev().find_map(|watch| Some((&*watch.viewer, watch.fit?)))
+    }
+
+    /// Whether a present person has the pane on screen. A preview, which asks for fewer frames, does not count.
+    pub fn is_looked_at(&self) -> bool {
+        self.watches
+            .iter()
+            .any(|watch| watch.interval_ms <= FASTEST_MS && watch.viewer.present.load(Ordering::Relaxed))
     }
 
     /// The rate that satisfies them all; `None` if nobody watches.

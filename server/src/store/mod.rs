@@ -4,6 +4,7 @@ mod access;
 mod events;
 pub mod file;
 mod panes;
+mod turns;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,6 +14,7 @@ pub use events::Page;
 pub use panes::Record;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
+pub use turns::{TurnChange, TurnStep};
 
 use crate::problems::{Problems, Topic};
 use crate::secrets;

@@ -6,7 +6,8 @@ use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Happening, PaneId, Status};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreError, json, to_json};
+use super::{Store, StoreError, TurnChange, json, to_json, turns};
+use crate::agents::roster::Roster;
 use crate::clock;
 
 const RECENT_FOLDERS: u32 = 12;
@@ -25,12 +26,18 @@ pub struct Record {
     pub size: Size,
     pub created_at: String,
     pub status: Status,
-    pub status_since: String,
     pub pid: Option<u32>,
     pub exit_code: Option<i32>,
     pub dormant_because: Option<String>,
     /// The keeper's signals up to this number have had their effect.
     pub last_signal: u64,
+    /// The hash of the token that binds hooks and reports to the present run.
+    pub launch_hash: Option<String>,
+    /// The spool files that were last delivered, in case they could not be deleted.
+    pub last_hooks: Vec<String>,
+    pub roster: Roster,
+    /// The last revision of its agents that each person has had on screen.
+    pub seen: BTreeMap<String, u64>,
 }
 
 impl Store {
@@ -47,10 +54,16 @@ impl Store {
         self.read(|db| db.query_row(query, [], |row| row.get(0))).await
     }
 
-    pub async fn save_pane(&self, record: Record, events: Vec<Happening>) -> Result<(), StoreError> {
+    pub async fn save_pane(
+        &self,
+        record: Record,
+        events: Vec<Happening>,
+        turns: Vec<TurnChange>,
+    ) -> Result<(), StoreError> {
         let store = self.clone();
         self.write(move |db| {
             db.execute("INSERT OR REPLACE INTO panes VALUES (?, ?)", (record.id.0, to_json(&record)?))?;
+            turns.iter().try_for_each(|change| turns::apply(db, record.id, change))?;
             for event in &events {
                 store.append(db, record.id, event)?;
                 if let Happening::Launched { cwd, .. } = event {
@@ -71,6 +84,7 @@ impl Store {
         let store = self.clone();
         self.write(move |db| {
             db.execute("DELETE FROM panes WHERE id = ?", [id.0])?;
+            db.execute("DELETE FROM turns WHERE pane = ?", [id.0])?;
             store.append(db, id, &Happening::Removed)
         })
         .await

@@ -32,6 +32,7 @@ fn to_keeper() -> Vec<ToKeeper> {
         Query::Search(Search { pattern: "a+".into(), regex: true, match_case: false }),
         Query::Transcript,
         Query::Foreground,
+        Query::Tap(true),
     ];
     let plain = [
         ToKeeper::Start(start),
@@ -141,6 +142,7 @@ fn from_keeper() -> Vec<FromKeeper> {
         FromKeeper::Failed("f".into()),
         FromKeeper::Signals { first: 3, signals },
         FromKeeper::InputRefused("r".into()),
+        FromKeeper::Output(b"o".into()),
     ];
     let answers = answers.map(|answer| FromKeeper::Answer { id: 7, answer });
     plain.into_iter().chain(answers).chain(frames().map(FromKeeper::Frame)).collect()

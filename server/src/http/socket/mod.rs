@@ -49,7 +49,7 @@ pub async fn upgrade(
 async fn converse(app: Arc<App>, mut wire: Wire, after: Option<String>) -> Result<()> {
     let mut client = Client::new(app.clone());
     let viewer = client.viewer.clone();
-    let (mut changes, mut problems) = (app.panes.subscribe(), app.problems.subscribe());
+    let (mut changes, mut problems) = (app.panes.subscribe(), app.panes.problems.subscribe());
     let hello = hello(&app, after).await?;
     let mut events = pin!(app.panes.clone().follow(Some(hello.cursor.clone())));
     wire.notice(&Notice::Hello(hello)).await?;
@@ -76,7 +76,7 @@ async fn converse(app: Arc<App>, mut wire: Wire, after: Option<String>) -> Resul
                 let Some(event) = event.transpose()? else { bail!("the event log ended") };
                 wire.notice(&Notice::Event(event)).await?;
             }
-            _ = problems.changed() => wire.notice(&Notice::Problems(app.problems.list())).await?,
+            _ = problems.changed() => wire.notice(&Notice::Problems(app.panes.problems.list())).await?,
             _ = beats.tick() => {
                 ensure!(heard.elapsed() < SILENCE, "the client went silent");
                 wire.notice(&Notice::Beat { now: app.clock() }).await?;
@@ -113,7 +113,7 @@ async fn hello(app: &App, after: Option<String>) -> Result<Hello> {
         panes: app.panes.all().iter().map(|pane| pane.info()).collect(),
         appearance: app.panes.config.appearance(),
         home: user_home().to_string_lossy().into_owned(),
-        problems: app.problems.list(),
+        problems: app.panes.problems.list(),
     })
 }
 

@@ -42,7 +42,6 @@ pub struct Client {
     pub viewer: Arc<Viewer>,
     pub outbox: Outbox,
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Rows>>>,
-    present: bool,
     /// Until when, on the server's clock, late input may be put down to a large paste.
     paste_excuse: u64,
 }
@@ -51,7 +50,7 @@ impl Client {
     pub fn new(app: Arc<App>) -> Self {
         app.audience.connected.fetch_add(1, Ordering::Relaxed);
         let (viewer, outbox, answers) = Default::default();
-        Self { app, viewer, outbox, answers, present: false, paste_excuse: 0 }
+        Self { app, viewer, outbox, answers, paste_excuse: 0 }
     }
 
     pub fn handle(&mut self, bytes: &[u8]) {
@@ -138,7 +137,7 @@ impl Client {
 
     fn set_present(&mut self, present: bool) {
         let count = &self.app.audience.present;
-        match (std::mem::replace(&mut self.present, present), present) {
+        match (self.viewer.present.swap(present, Ordering::Relaxed), present) {
             (false, true) => drop(count.fetch_add(1, Ordering::Relaxed)),
             (true, false) => drop(count.fetch_sub(1, Ordering::Relaxed)),
             _ => {}

@@ -35,3 +35,16 @@ CREATE TABLE devices (
     cookie_hash TEXT NOT NULL,
     created_at TEXT NOT NULL
 ) STRICT;
+
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    pane INTEGER NOT NULL,
+    entry INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    prompt TEXT,
+    answer TEXT,
+    began_at TEXT NOT NULL,
+    ended_at TEXT
+) STRICT;
+
+CREATE INDEX turns_of_pane ON turns (pane, id);

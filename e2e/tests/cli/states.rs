@@ -1,0 +1,207 @@
+//! Agents' states on the command line: hooks, waits, restarts, manifests, recordings and seen marks.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use overpane_e2e::server::{Server, binary, eventually};
+use overpane_e2e::viewer::Viewer;
+use overpane_shared::agent::AgentState;
+use overpane_shared::pane::Happening;
+use overpane_shared::socket::Request;
+use serde_json::Value;
+
+use super::holders::{alerts, run_line, wait_for_agent, with_agents};
+use super::{assert_has, program};
+
+fn ready_claude(server: &Server) -> String {
+    let pane = server.run(&["--", "claude"]);
+    wait_for_agent(server, &pane, "claude", AgentState::Ready);
+    pane
+}
+
+#[test]
+fn wait_takes_the_present_state_or_a_passing_one_and_has_its_exit_codes() {
+    let server = with_agents();
+    let pane = ready_claude(&server);
+    assert_eq!(server.ok(&["wait", &pane, "--until", "done,ready"]), "ready\n");
+    let cursor = server.events(None).pop().unwrap().cursor;
+    let after = |until| ["wait", &pane, "--until", until, "--after", &cursor, "--timeout", "0.2"];
+    assert_has(&server.fails(124, &after("ready")), &["timed out", "ready"]);
+    run_line(&server, &pane, "status working; status error");
+    wait_for_agent(&server, &pane, "claude", AgentState::Failed);
+    server.ok(&after("working")[..6]);
+    assert_has(&server.fails(4, &after("done")[..6]), &["failed"]);
+    assert_has(&server.fails(2, &["wait", &pane, "--until", "finished"]), &["needs_you"]);
+
+    let plain = server.script("sleep 0.2");
+    server.ok(&["wait", &plain, "--until", "exited"]);
+    server.fails(4, &["wait", &plain, "--until", "done"]);
+    let end = server.events(None).pop().unwrap().cursor;
+    server.fails(4, &["wait", &plain, "--until", "done", "--after", &end]);
+}
+
+#[test]
+fn hooks_wait_for_no_server_and_state_survives_its_crash_checked_against_the_process_table() {
+    let mut server = with_agents();
+    let (living, dying) = (ready_claude(&server), server.shell());
+    server.enter(&dying, "claude");
+    wait_for_agent(&server, &dying, "claude", AgentState::Ready);
+    let pause = "until [ -e go ]; do sleep 0.05; done";
+    server.enter(&dying, &format!("status working; {pause}; touch died; kill -9 $$"));
+    server.enter(&living, &format!("status working; hook UserPromptSubmit question; {pause}; hook Stop reply; status done; touch said"));
+    wait_for_agent(&server, &dying, "claude", AgentState::Working);
+    let before =
+        server.wait_until(&living, |pane| pane.agent.as_ref().unwrap().activity.prompt.is_some()).agent;
+    server.crash();
+    server.serve();
+    assert_eq!(server.show(&living).agent, before);
+
+    server.crash();
+    server.write("go", "");
+    eventually(|| {
+        ["said", "died"]
+            .iter()
+            .try_for_each(|mark| fs::read(server.home().join(mark)).map(drop).map_err(|e| e.to_string()))
+    });
+    server.serve();
+    let agent = wait_for_agent(&server, &living, "claude", AgentState::Done);
+    assert_eq!(
+        (agent.activity.prompt.as_deref(), agent.activity.answer.as_deref()),
+        (Some("question"), Some("reply"))
+    );
+    server.wait_until(&dying, |pane| pane.agent.is_none());
+    assert_eq!(alerts(&server), [AgentState::Done]);
+    assert_eq!(fs::read_dir(server.state().join("hooks/spool")).unwrap().count(), 0);
+}
+
+#[test]
+fn hooks_arrive_after_the_binary_is_gone_and_one_that_comes_both_ways_counts_once() {
+    let mut server = with_agents();
+    server.stop();
+    server.program = server.home().join("moved");
+    assert!(std::process::Command::new("cp").arg(binary()).arg(&server.program).status().unwrap().success());
+    server.serve();
+    let pane = ready_claude(&server);
+    fs::remove_file(std::mem::replace(&mut server.program, binary())).unwrap();
+    for prompt in ["Find the Needle", "other"] {
+        let hooks = format!(
+            "hook UserPromptSubmit '{prompt}'; hook UserPromptSubmit '{prompt}' installed; hook Stop yes"
+        );
+        run_line(&server, &pane, &format!("status working; {hooks}; status done"));
+        wait_for_agent(&server, &pane, "claude", AgentState::Done);
+    }
+    let turns: Vec<Value> =
+        serde_json::from_str(&server.ok(&["turns", &pane, "--search", "needle", "--json"])).unwrap();
+    assert_eq!(
+        turns.iter().map(|turn| [&turn["prompt"], &turn["answer"]]).collect::<Vec<_>>(),
+        [["Find the Needle", "yes"]]
+    );
+    assert_eq!(alerts(&server), [AgentState::Done; 2]);
+}
+
+#[test]
+fn an_alert_says_whether_a_present_person_was_looking() {
+    let server = with_agents();
+    let pane = ready_claude(&server);
+    let mut viewer = Viewer::watching(&server, &pane);
+    for present in [false, true] {
+        viewer.send(Request::Presence { present });
+        viewer.catch_up();
+        run_line(&server, &pane, "status working; status done");
+        assert!(!wait_for_agent(&server, &pane, "claude", AgentState::Done).seen);
+    }
+    let watched = |what| if let Happening::Alert { watched, .. } = what { Some(watched) } else { None };
+    assert_eq!(
+        server.events(None).into_iter().filter_map(|event| watched(event.what)).collect::<Vec<_>>(),
+        [false, true]
+    );
+}
+
+#[test]
+fn a_recording_replays_to_the_same_states_and_keeps_no_typed_text() {
+    let server = with_agents();
+    let pane = ready_claude(&server);
+    let path = server.ok(&["record", &pane]);
+    run_line(&server, &pane, "status working; stty -echo");
+    run_line(&server, &pane, ": hunter2; hook UserPromptSubmit 日本; status blocked:kind=permission");
+    wait_for_agent(&server, &pane, "claude", AgentState::NeedsYou);
+    assert_has(
+        &server.ok(&["explain", &pane]),
+        &["claude is needs_you (permission), by osc7501", "built-in, version", "UserPromptSubmit"],
+    );
+    assert_eq!(server.ok(&["record", &pane, "--stop"]), path);
+
+    let cast = fs::read_to_string(path.trim()).unwrap();
+    assert!(cast.contains("日本") && !cast.contains("hunter2"), "{cast}");
+    let replay = server.ok(&["explain", "--cast", path.trim(), "--agent", "claude", "--json"]);
+    let states: Vec<Value> =
+        replay.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["state"].take()).collect();
+    assert!(states.ends_with(&["ready", "working", "needs_you"].map(Value::from)), "{replay}");
+}
+
+#[test]
+fn manifests_are_reloaded_when_saved_and_can_turn_detection_off() {
+    let server = with_agents();
+    let pane = ready_claude(&server);
+    server.write("state/agents/claude.toml", "detect = false\n");
+    server.wait_until(&pane, |pane| pane.agent.is_none());
+    run_line(&server, &pane, "status working");
+    assert_eq!(server.show(&pane).agent, None);
+
+    program(&server, "bin/robot", "#!/bin/sh\nread line");
+    let robot = server.run(&["--", "robot"]);
+    server.write("state/agents/robot.toml", "label = \"Robot\"\nprograms = [\"robot\"]\nspeed = 3\n");
+    server.wait_until(&robot, |pane| pane.agent.as_ref().is_some_and(|agent| agent.label == "Robot"));
+    assert_has(&String::from_utf8_lossy(&server.cli(&["doctor"]).stdout), &["robot.toml:3: speed"]);
+}
+
+const BY_HAND: &str = "{\n\t\"zebra\": 1, // mine\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}]\n\t},\n\t\"apple\": [1,2]\n}\n";
+
+#[test]
+fn installing_changes_only_our_entries_and_uninstalling_restores_the_file() {
+    let server = Server::prepare();
+    for text in [
+        BY_HAND.to_owned(),
+        format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n")),
+        "{\n  \"a\": 1\n}".to_owned(),
+    ] {
+        let real = server.write("dotfiles/claude.json", &text);
+        fs::create_dir_all(server.home().join(".claude")).unwrap();
+        let _ = symlink(&real, server.home().join(".claude/settings.json"));
+        server.ok(&["hooks", "install", "claude"]);
+        let installed = fs::read_to_string(&real).unwrap();
+        assert_has(&installed, &["UserPromptSubmit", "$OVERPANE_HOOK"]);
+        assert_eq!((&installed[..6], installed.ends_with('\n')), (&text[..6], text.ends_with('\n')));
+        server.ok(&["hooks", "install", "claude"]);
+        assert_eq!(fs::read_to_string(&real).unwrap(), installed);
+        server.ok(&["hooks", "uninstall"]);
+        assert_eq!(fs::read_to_string(&real).unwrap(), text);
+    }
+    server.write(".gemini/settings.json", "{\n\"a\": ");
+    assert_has(
+        &server.fails(1, &["hooks", "install", "gemini"]),
+        &["settings.json is left as it is", "line 2"],
+    );
+    assert_has(&server.fails(1, &["hooks", "install", "codex"]), &["shared server"]);
+}
+
+#[test]
+fn a_server_upgrades_the_hooks_that_the_user_agreed_to_and_no_others() {
+    let mut server = Server::prepare();
+    server.ok(&["hooks", "install", "gemini", "opencode"]);
+    let files = [".gemini/settings.json", ".config/opencode/plugins/overpane.js"];
+    let current = files.map(|file| fs::read_to_string(server.home().join(file)).unwrap());
+    let earlier =
+        r#"{"hooks": {"Retired": [{"hooks": [{"type": "command", "command": "sh $OVERPANE_HOOK old"}]}]}}"#;
+    for file in [files[0], files[1], ".claude/settings.json"] {
+        server.write(file, earlier);
+    }
+    server.serve();
+    let [gemini, opencode, claude] = [files[0], files[1], ".claude/settings.json"]
+        .map(|file| fs::read_to_string(server.home().join(file)).unwrap());
+    assert_eq!(
+        serde_json::from_str::<Value>(&gemini).unwrap(),
+        serde_json::from_str::<Value>(&current[0]).unwrap()
+    );
+    assert_eq!([opencode.as_str(), claude.as_str()], [current[1].as_str(), earlier]);
+}

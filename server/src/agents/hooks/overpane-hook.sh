@@ -1,0 +1,38 @@
+#!/bin/sh
+# overpane's hook: overpane-hook DIALECT launch|installed, with the event on standard input.
+#
+# It leaves the event in the spool folder beside it and returns. So it never waits for a server, loses nothing
+# while none runs, and does not need the overpane binary. It prints nothing and always succeeds.
+exec >/dev/null 2>&1
+umask 077
+if [ -z "$OVERPANE_LAUNCH" ] || ! file=$(mktemp "${0%/*}/spool/$OVERPANE_PANE.XXXXXXXX"); then
+    cat
+    exit 0
+fi
+
+{
+    printf '%s %s %s' "$OVERPANE_LAUNCH" "$1" "$2"
+    # The ancestors say which agent in the pane this is from. They may be gone when the server looks.
+    pid=$PPID
+    for _ in 1 2 3 4 5 6 7 8; do
+        parent=0
+        if [ -r "/proc/$pid/status" ]; then
+            while read -r key value _; do
+                case $key in
+                    Name:) name=$value ;;
+                    PPid:) parent=$value; break ;;
+                esac
+            done <"/proc/$pid/status"
+        else
+            read -r parent name _ <<END
+$(ps -o ppid=,ucomm= -p "$pid")
+END
+        fi
+        printf ' %s:%s' "$pid" "$name"
+        [ "$parent" -gt 1 ] || break
+        pid=$parent
+    done
+    echo
+    cat
+} >"$file" && mv "$file" "$file.hook" || rm -f "$file"
+exit 0

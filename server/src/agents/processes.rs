@@ -1,0 +1,131 @@
+//! The process table, as far as a pane needs it. Linux is read through `/proc`, other systems through `ps`.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+const HAS_PROC: bool = cfg!(target_os = "linux");
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Process {
+    pub pid: u32,
+    pub parent: u32,
+    pub group: u32,
+    /// The group that holds its terminal: what `tcgetpgrp` says.
+    pub foreground: Option<u32>,
+    pub stopped: bool,
+    /// Tells it from a later process with the same pid. Always 0 from `ps`.
+    pub started: u64,
+}
+
+/// One look at the table. Make a new one for each decision.
+#[derive(Default)]
+pub struct Table {
+    /// Everything at once, for when the kernel cannot be asked for less.
+    listing: OnceCell<BTreeMap<u32, (Process, Vec<String>)>>,
+}
+
+impl Table {
+    /// A zombie counts as gone.
+    pub fn get(&self, pid: u32) -> Option<Process> {
+        if !HAS_PROC {
+            return self.listing().get(&pid).map(|(process, _)| process.clone());
+        }
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        // The name before this may hold anything, brackets too.
+        let after_name = std::str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
+        let fields: Vec<&str> = after_name.split_whitespace().collect();
+        let [state, parent, group, _, _, foreground, ..] = fields[..] else { return None };
+        process(pid, [state, parent, group, foreground], fields.get(19)?.parse().ok()?)
+    }
+
+    pub fn argv(&self, pid: u32) -> Vec<String> {
+        if !HAS_PROC {
+            return self.listing().get(&pid).map(|(_, argv)| argv.clone()).unwrap_or_default();
+        }
+        let bytes = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).trim_end_matches('\0').split('\0').map(str::to_owned).collect()
+    }
+
+    pub fn children(&self, pid: u32) -> Vec<u32> {
+        if !fs::exists("/proc/thread-self/children").unwrap_or(false) {
+            return self
+                .listing()
+                .values()
+                .filter(|(child, _)| child.parent == pid)
+                .map(|(child, _)| child.pid)
+                .collect();
+        }
+        let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        let lists: String =
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+        lists.split_whitespace().filter_map(|child| child.parse().ok()).collect()
+    }
+
+    /// Nearest first, without the process itself.
+    pub fn ancestors(&self, pid: u32) -> Vec<u32> {
+        let line = std::iter::successors(self.get(pid), |process| self.get(process.parent));
+        line.skip(1).take(32).map(|process| process.pid).collect()
+    }
+
+    fn listing(&self) -> &BTreeMap<u32, (Process, Vec<String>)> {
+        self.listing.get_or_init(|| {
+            let output =
+                Command::new("ps").args(["-axww", "-o", "pid=,stat=,ppid=,pgid=,tpgid=,args="]).output();
+            let text =
+                output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+            let entry = |line: &str| {
+                let words: Vec<&str> = line.split_whitespace().collect();
+                let [pid, state, parent, group, foreground, ref argv @ ..] = words[..] else { return None };
+                let process = process(pid.parse().ok()?, [state, parent, group, foreground], 0)?;
+                Some((process.pid, (process, argv.iter().map(|word| (*word).to_owned()).collect())))
+            };
+            text.lines().filter_map(entry).collect()
+        })
+    }
+}
+
+fn process(pid: u32, [state, parent, group, foreground]: [&str; 4], started: u64) -> Option<Process> {
+    let process = Process {
+        pid,
+        parent: parent.parse().ok()?,
+        group: group.parse().ok()?,
+        foreground: foreground.parse().ok().filter(|group| *group > 0),
+        stopped: state.starts_with('T'),
+        started,
+    };
+    (!state.starts_with(['Z', 'X'])).then_some(process)
+}
+
+/// Whether a command line is a shell waiting for a person, as opposed to one that runs a script.
+pub fn is_interactive_shell(argv: &[String]) -> bool {
+    const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "nu", "ksh", "tcsh", "pwsh"];
+    let Some((program, flags)) = argv.split_first() else { return false };
+    let name = program.rsplit('/').next().unwrap_or_default().trim_start_matches('-');
+    let is_file_of_a_flag =
+        |at: usize| at > 0 && matches!(flags[at - 1].as_str(), "--rcfile" | "--init-file");
+    SHELLS.contains(&name)
+        && flags.iter().enumerate().all(|(at, flag)| flag.starts_with('-') || is_file_of_a_flag(at))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ps_and_the_kernel_agree_on_a_child() {
+        let mut child = Command::new("sleep").arg("60").spawn().unwrap();
+        let table = Table::default();
+        let (listed, argv) = table.listing()[&child.id()].clone();
+        assert_eq!(Process { started: 0, ..table.get(child.id()).unwrap() }, listed);
+        assert_eq!(
+            (argv, table.argv(child.id())),
+            (vec!["sleep".into(), "60".into()], vec!["sleep".into(), "60".into()])
+        );
+        assert!(table.children(std::process::id()).contains(&child.id()));
+        assert_eq!(table.ancestors(child.id())[0], std::process::id());
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+}

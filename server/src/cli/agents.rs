@@ -1,0 +1,118 @@
+//! Waits for, explains, reports and records agents' states.
+
+use std::env;
+
+use anyhow::{Context, Result};
+use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Recording, Report, Turn, Waited};
+use overpane_shared::pane::Pane;
+
+use super::client::{Client, escaped, pane_path};
+use super::output::{Output, note, printable, table};
+use crate::agents::hooks::LAUNCH_VARIABLE;
+use crate::agents::processes::Table;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unreached {
+    #[error("the agent ended or was replaced")]
+    Gone,
+    #[error("the turn did not finish: the agent is {0}")]
+    TurnLost(String),
+    #[error("timed out: the state is {0}")]
+    TimedOut(String),
+}
+
+impl Unreached {
+    pub fn exit_code(&self) -> u8 {
+        if let Self::TimedOut(_) = self { 124 } else { 4 }
+    }
+}
+
+pub async fn wait(client: &Client, wait: super::args::Wait, output: Output) -> Result<()> {
+    let until: Vec<&str> = wait.until.iter().map(|state| state.as_str()).collect();
+    let mut path = format!("{}/wait?until={}", pane_path(&wait.pane)?, until.join(","));
+    path.extend(wait.after.map(|cursor| format!("&after={}", escaped(&cursor))));
+    path.extend(wait.timeout.map(|timeout| format!("&timeout={}", timeout.as_secs_f64())));
+    let waited: Waited = client.get(&path).await?;
+    let state = state(waited.state, waited.reason.as_deref());
+    output.print(&waited, |waited| match waited.outcome {
+        Outcome::Reached => format!("{}\n", waited.state.as_str()),
+        _ => String::new(),
+    })?;
+    match waited.outcome {
+        Outcome::Reached => Ok(()),
+        Outcome::Ended if waited.state == AgentState::Exited => Err(Unreached::Gone.into()),
+        Outcome::Ended => Err(Unreached::TurnLost(state).into()),
+        Outcome::TimedOut => Err(Unreached::TimedOut(state).into()),
+    }
+}
+
+pub async fn explain(client: &Client, pane: &str, output: Output) -> Result<()> {
+    let all: Vec<Explanation> = client.get(&format!("{}/explain", pane_path(pane)?)).await?;
+    let Some((own, guests)) = all.split_first() else {
+        let why = "No agent is in this pane: none of its processes is one that a manifest names, and none has reported a state.\n";
+        return output.print(&(), |()| why.to_owned());
+    };
+    let mut json = serde_json::to_value(own)?;
+    json["guests"] = serde_json::to_value(guests)?;
+    output.print(&json, |_| all.iter().map(reasoning).collect::<Vec<_>>().join("\nGuest: "))
+}
+
+fn reasoning(why: &Explanation) -> String {
+    let mut text = format!("{} is {}, by {}", why.kind, state(why.state, why.reason.as_deref()), why.source);
+    text.extend(why.rule.as_ref().map(|rule| format!(", rule {rule}")));
+    text.extend(why.manifest.as_ref().map(|origin| format!(". Manifest: {origin}")));
+    text.extend(why.manifest_version.as_ref().map(|version| format!(", version {version}")));
+    let evidence =
+        why.evidence.iter().map(|seen| [format!("  {}", seen.at), seen.source.clone(), seen.what.clone()]);
+    format!("{}.\n{}", printable(&text), table(&evidence.collect::<Vec<_>>()))
+}
+
+pub async fn report(client: &Client, report: super::args::Report) -> Result<Pane> {
+    let variable = |name: &str| {
+        env::var(name).with_context(|| format!("{name} is not set: `report` works only inside a pane"))
+    };
+    let body = Report {
+        token: variable(LAUNCH_VARIABLE)?,
+        state: report.state.0,
+        reason: report.reason,
+        message: report.message,
+        ancestors: Table::default().ancestors(std::process::id()),
+    };
+    client.act(&variable("OVERPANE_PANE")?, "report", &body).await
+}
+
+pub async fn record(client: &Client, pane: &str, stop: bool, output: Output) -> Result<()> {
+    let pane = client.act(pane, "recording", &Recording { on: !stop }).await?;
+    let path =
+        pane.recording.as_ref().map(|recording| &recording.path).context("the pane has no recording")?;
+    if !stop {
+        note(&format!(
+            "Recording until `overpane record {} --stop`. The file holds the screen, prompts and answers.",
+            pane.id
+        ));
+    }
+    output.print(&pane, |_| format!("{path}\n"))
+}
+
+pub async fn turns(client: &Client, pane: &str, search: &str, output: Output) -> Result<()> {
+    let turns: Vec<Turn> =
+        client.get(&format!("{}/turns?search={}", pane_path(pane)?, escaped(search))).await?;
+    let lines = |mark: &str, text: &Option<String>| -> String {
+        text.iter()
+            .flat_map(|text| text.lines())
+            .map(|line| format!("{mark} {}\n", printable(line)))
+            .collect()
+    };
+    let describe = |turn: &Turn| {
+        format!("{} {}\n{}{}\n", turn.began_at, turn.kind, lines(">", &turn.prompt), lines(" ", &turn.answer))
+    };
+    output.print(&turns, |turns| turns.iter().map(describe).collect())
+}
+
+pub fn state(state: AgentState, reason: Option<&str>) -> String {
+    format!("{}{}", state.as_str(), reason.map(|reason| format!(" ({reason})")).unwrap_or_default())
+}
+
+pub fn summary(agent: &Agent) -> String {
+    format!("{}: {}", agent.label, state(agent.state, agent.reason.as_deref()))
+}

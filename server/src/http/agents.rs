@@ -1,0 +1,75 @@
+//! The routes about the agents in a pane.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use overpane_shared::agent::{AgentState, Explanation, Recording, Report, Seen, Turn, Waited};
+use overpane_shared::pane::Pane;
+use serde::Deserialize;
+
+use super::Shared;
+use super::error::{ApiError, Body, Query, Reply};
+use crate::panes::Handle;
+
+const MAX_REPORT_TEXT: usize = 4096;
+
+#[derive(Deserialize)]
+pub struct Waiting {
+    until: String,
+    after: Option<String>,
+    timeout: Option<f64>,
+}
+
+#[derive(Deserialize)]
+pub struct Searching {
+    #[serde(default)]
+    search: String,
+}
+
+/// The wait is dropped with the request, when its caller goes.
+pub async fn wait(State(app): Shared, pane: Handle, Query(waiting): Query<Waiting>) -> Reply<Waited> {
+    let until = waiting.until.split(',').map(str::parse).collect::<Result<_, _>>().map_err(ApiError::bad)?;
+    let timeout = waiting.timeout.map(Duration::try_from_secs_f64).transpose().map_err(ApiError::bad)?;
+    Ok(Json(app.panes.wait(&pane, until, waiting.after, timeout).await?))
+}
+
+pub async fn explain(pane: Handle) -> Reply<Vec<Explanation>> {
+    pane.sync().await;
+    Ok(Json(pane.explain().await?))
+}
+
+pub async fn turns(State(app): Shared, pane: Handle, Query(searching): Query<Searching>) -> Reply<Vec<Turn>> {
+    Ok(Json(app.panes.store.turns(pane.id, searching.search).await?))
+}
+
+pub async fn seen(pane: Handle, Body(seen): Body<Seen>) -> Reply<Pane> {
+    pane.mark_seen(seen.revision).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn report(pane: Handle, Body(report): Body<Report>) -> Reply<Pane> {
+    if report.state == Some(AgentState::Exited) {
+        return Err(ApiError::bad("`exited` cannot be reported: the process table says that"));
+    }
+    if [&report.reason, &report.message].into_iter().flatten().any(|text| text.len() > MAX_REPORT_TEXT) {
+        return Err(ApiError::bad("a reason or a message may take 4096 bytes at most"));
+    }
+    pane.report(report).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn record(pane: Handle, Body(recording): Body<Recording>) -> Reply<Pane> {
+    pane.set_recording(recording.on).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn recording(State(app): Shared, pane: Handle) -> Result<impl IntoResponse, ApiError> {
+    let missing = |error| ApiError(StatusCode::NOT_FOUND, format!("{} has no recording: {error}", pane.id));
+    let bytes = tokio::fs::read(app.panes.home.recording(pane.id)).await.map_err(missing)?;
+    let name = format!("attachment; filename={}.cast", pane.id);
+    Ok(([(CONTENT_TYPE, "application/x-asciicast".to_owned()), (CONTENT_DISPOSITION, name)], bytes))
+}

@@ -1,0 +1,240 @@
+//! A pane's task as it follows its agents: what it shows them, and when it looks at the process table.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use overpane_shared::agent::{Explanation, Report};
+use overpane_shared::pane::Status;
+use tokio::time::Instant;
+
+use super::PaneError;
+use super::task::{Asker, Task};
+use crate::agents::hooks::{Hooks, spool};
+use crate::agents::machine::Observation;
+use crate::agents::processes::Table;
+use crate::agents::roster::{Moment, Roster};
+use crate::keeper::protocol::{Query, Signal, ToKeeper};
+use crate::{clock, secrets};
+
+/// How often a pane that nobody watches sends its screen: for an agent's rules, or just to show activity.
+const AGENT_FRAME_MS: u16 = 100;
+const PLAIN_FRAME_MS: u16 = 500;
+
+/// How long after activity the pane is looked at. The later looks find a program that starts in silence.
+const LOOKS: [Duration; 3] =
+    [Duration::from_millis(60), Duration::from_millis(300), Duration::from_millis(1500)];
+
+/// For agents in the background, whose end shows nowhere.
+const POLL: Duration = Duration::from_secs(1);
+
+/// The most hooks taken in one go, so that a long absence does not keep the pane from its viewers.
+const HOOK_BATCH: usize = 256;
+
+/// When the task next looks at its pane.
+#[derive(Default)]
+pub struct Lookout {
+    due: Option<Instant>,
+    looks_done: usize,
+    screen_changed: bool,
+    /// Spool files whose hooks have had their effect, to be deleted once that is stored.
+    pub delivered: Vec<PathBuf>,
+    /// The signals that a keeper sends first may be old.
+    pub catching_up: bool,
+    pub tapped: bool,
+    pace: Option<u16>,
+}
+
+impl Task {
+    /// Runs `work` on the roster with a fresh look at the world, and logs what comes of it.
+    pub fn with_roster<T>(&mut self, work: impl FnOnce(&mut Roster, &mut Moment<'_>) -> T) -> T {
+        let (catalog, root) = (self.panes.catalog(), self.state.record.pid.unwrap_or(0));
+        let mut moment = Moment {
+            catalog: &catalog,
+            table: Table::default(),
+            root,
+            now: clock::millis(),
+            news: Vec::new(),
+        };
+        let result = work(&mut self.state.record.roster, &mut moment);
+        self.state.agent_news(moment.news, self.viewers.is_looked_at());
+        result
+    }
+
+    pub fn agents_launched(&mut self) {
+        let catalog = self.panes.catalog();
+        let direct = catalog.recognise(&self.state.record.argv);
+        let named = self.state.record.agent.as_ref().and_then(|kind| catalog.get(kind));
+        let one_shot = direct.as_ref().is_some_and(|agent| agent.one_shot);
+        let agent = named.as_deref().map(|manifest| (manifest, one_shot));
+        self.with_roster(|roster, moment| roster.launched(agent, direct.is_none(), moment));
+    }
+
+    pub fn agents_lost_their_pane(&mut self, code: Option<i32>) {
+        while self.take_hooks() {}
+        self.with_roster(|roster, moment| roster.program_ended(code, moment));
+        self.end_recording(code);
+    }
+
+    /// Something has happened on the terminal.
+    pub fn stir(&mut self, screen_changed: bool) {
+        let soon = Instant::now() + LOOKS[0];
+        self.lookout.due = Some(self.lookout.due.map_or(soon, |due| due.min(soon)));
+        self.lookout.looks_done = 0;
+        self.lookout.screen_changed |= screen_changed;
+    }
+
+    pub fn next_look(&self) -> Option<Instant> {
+        let tick = self.state.record.roster.next_tick(&self.panes.catalog());
+        let tick = tick.map(|at| Instant::now() + Duration::from_millis(at.saturating_sub(clock::millis())));
+        [self.lookout.due, tick].into_iter().flatten().min().filter(|_| self.is_running())
+    }
+
+    pub async fn look(&mut self) {
+        if !self.is_running() {
+            return;
+        }
+        let screen = self.screen.clone().filter(|_| self.lookout.screen_changed);
+        self.lookout.screen_changed = false;
+        if self.with_roster(|roster, moment| roster.has_dead(moment)) {
+            while self.take_hooks() {}
+        }
+        self.with_roster(|roster, moment| {
+            roster.discover(moment);
+            roster.reap(moment);
+            screen.iter().for_each(|screen| roster.terminal(Observation::Screen(screen), moment));
+            roster.tick(moment);
+        });
+        self.lookout.looks_done += 1;
+        let polling = self.state.record.roster.needs_polling().then_some(POLL);
+        self.lookout.due =
+            LOOKS.get(self.lookout.looks_done).copied().or(polling).map(|delay| Instant::now() + delay);
+        self.commit().await;
+    }
+
+    /// Comes before a batch of signals, so that they go to whoever holds the terminal now.
+    pub fn prepare_for_signals(&mut self) {
+        if self.is_running() {
+            while self.take_hooks() {}
+            self.with_roster(Roster::discover);
+            self.stir(false);
+        }
+    }
+
+    pub fn agents_hear(&mut self, signal: &Signal) {
+        let stale = self.lookout.catching_up;
+        match signal {
+            _ if !self.is_running() => {}
+            Signal::Exit(code) => self.agents_lost_their_pane(Some(*code)),
+            _ => {
+                // Once acknowledged these are gone, and they may matter later without changing the state now.
+                self.state.dirty |=
+                    matches!(signal, Signal::Status(_)) && self.state.record.roster.has_holder();
+                self.with_roster(|roster, moment| roster.signal(signal, stale, moment));
+            }
+        }
+    }
+
+    pub fn agents_see_input(&mut self, bytes: &[u8]) {
+        self.record(|recorder| recorder.input(bytes));
+        self.with_roster(|roster, moment| roster.terminal(Observation::Input(bytes), moment));
+        self.stir(false);
+    }
+
+    pub fn agents_see_output(&mut self, bytes: &[u8]) {
+        self.record(|recorder| recorder.output(bytes));
+        self.with_roster(|roster, moment| roster.terminal(Observation::Output(bytes), moment));
+    }
+
+    pub async fn take_all_hooks(&mut self) {
+        while self.take_hooks() {
+            self.commit().await;
+        }
+        self.stir(true);
+        self.commit().await;
+    }
+
+    /// Delivers hooks from the spool, and says whether there are more.
+    fn take_hooks(&mut self) -> bool {
+        let mut waiting = spool::waiting(&Hooks::of(&self.panes.home).spool(), self.id);
+        waiting.retain(|path| !self.lookout.delivered.contains(path));
+        let more = waiting.len() > HOOK_BATCH;
+        for path in waiting.into_iter().take(HOOK_BATCH) {
+            // A crash can come between storing a hook's effect and deleting its file.
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let is_new = !self.state.record.last_hooks.contains(&name);
+            if self.lookout.delivered.is_empty() && is_new {
+                self.state.record.last_hooks.clear();
+            }
+            match spool::read(&path).filter(|hook| is_new && self.accepts(&hook.token)) {
+                Some(hook) => {
+                    self.state.record.last_hooks.push(name);
+                    self.state.dirty = true;
+                    if self.with_roster(|roster, moment| {
+                        // A newcomer would end a dead agent before its last hooks.
+                        if !roster.has_dead(moment) {
+                            roster.discover(moment);
+                        }
+                        roster.hook(&hook, moment)
+                    }) {
+                        self.record(|recorder| recorder.hook(&hook.event, &hook.payload));
+                    }
+                    self.stir(false);
+                }
+                None => {
+                    tracing::debug!("{}: refused a hook that is malformed or from an ended launch", self.id)
+                }
+            }
+            self.lookout.delivered.push(path);
+        }
+        more
+    }
+
+    pub async fn report(&mut self, report: Report) -> Result<(), PaneError> {
+        if !self.accepts(&report.token) {
+            return Err(PaneError::Conflict(format!(
+                "the report is from a launch of {} that has ended",
+                self.id
+            )));
+        }
+        self.record(|recorder| recorder.report(&report));
+        self.with_roster(|roster, moment| {
+            roster.discover(moment);
+            roster.report(&report, moment);
+        });
+        self.state.dirty = true;
+        self.stir(false);
+        self.commit().await;
+        Ok(())
+    }
+
+    pub fn explain(&self) -> Vec<Explanation> {
+        self.state.record.roster.explain(&self.panes.catalog())
+    }
+
+    /// Asks the keeper for as many frames and as much raw output as viewers, rules and a recording need.
+    pub fn adjust_feed(&mut self) {
+        let roster = &self.state.record.roster;
+        let own = if roster.has_holder() { AGENT_FRAME_MS } else { PLAIN_FRAME_MS };
+        let pace = Some(self.viewers.interval_ms().map_or(own, |watched| watched.min(own)));
+        let tapped = self.recorder.is_some() || roster.wants_output(&self.panes.catalog());
+        if std::mem::replace(&mut self.lookout.pace, pace) != pace {
+            self.send(&ToKeeper::Pace { interval_ms: pace });
+        }
+        if std::mem::replace(&mut self.lookout.tapped, tapped) != tapped {
+            self.ask(Query::Tap(tapped), Asker::Nobody);
+        }
+    }
+
+    /// A new connection to a keeper starts with no frames and no output.
+    pub fn reset_feed(&mut self) {
+        (self.lookout.pace, self.lookout.tapped) = (None, false);
+    }
+
+    fn accepts(&self, token: &str) -> bool {
+        self.is_running() && self.state.record.launch_hash.as_deref() == Some(&secrets::hash(token))
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state.record.status == Status::Running
+    }
+}

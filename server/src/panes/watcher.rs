@@ -1,0 +1,82 @@
+//! Notices hooks arriving in the spool and manifests being saved.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::{Event, EventKind, RecursiveMode, Watcher};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
+
+use super::{Handle, Panes};
+use crate::agents::hooks::{Hooks, spool};
+use crate::agents::manifest::Catalog;
+use crate::files;
+use crate::home::Home;
+use crate::problems::{Problems, Topic};
+
+/// An editor saves in several steps.
+const SETTLE: Duration = Duration::from_millis(100);
+
+pub(super) fn load_manifests(home: &Home, problems: &Problems) -> Arc<Catalog> {
+    let (catalog, mistakes) = Catalog::load(&home.manifests());
+    let problem = format!("A manifest has a mistake; the rest of it works. {}", mistakes.join(" "));
+    problems.set(Topic::Manifests, Some(problem).filter(|_| !mistakes.is_empty()));
+    Arc::new(catalog)
+}
+
+impl Panes {
+    /// A failure here costs promptness, not state: hooks are also taken with each signal.
+    pub(super) fn prepare_hooks(self: &Arc<Self>) {
+        let hooks = Hooks::of(&self.home);
+        let prepared = hooks.write().map_err(anyhow::Error::from).and_then(|()| self.watch(&hooks));
+        let failure = prepared.and(hooks.upgrade_installed()).err();
+        self.problems
+            .set(Topic::Hooks, failure.map(|error| format!("Agents' hooks are not fully set up: {error:#}")));
+    }
+
+    fn watch(self: &Arc<Self>, hooks: &Hooks) -> anyhow::Result<()> {
+        let (sender, changes) = mpsc::unbounded_channel();
+        let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            if let Some(event) = event.ok().filter(|event| !matches!(event.kind, EventKind::Access(_))) {
+                let _ = sender.send(event);
+            }
+        })?;
+        watcher.watch(&hooks.spool(), RecursiveMode::NonRecursive)?;
+        // A configuration folder that is read-only has no manifests to come.
+        if files::create_folder(&self.home.manifests()).is_ok() {
+            watcher.watch(&self.home.manifests(), RecursiveMode::NonRecursive)?;
+        }
+        let panes = self.clone();
+        tokio::spawn(async move {
+            let _watcher = watcher;
+            panes.follow_changes(changes).await;
+        });
+        Ok(())
+    }
+
+    async fn follow_changes(&self, mut changes: mpsc::UnboundedReceiver<Event>) {
+        let mut reload_at: Option<Instant> = None;
+        loop {
+            tokio::select! {
+                Some(event) = changes.recv() => {
+                    if event.need_rescan() {
+                        self.all().iter().for_each(Handle::look_again);
+                    }
+                    for path in event.paths {
+                        if path.extension().is_some_and(|end| end == "toml") {
+                            reload_at = Some(Instant::now() + SETTLE);
+                        } else if let Some(pane) = spool::addressee(&path).and_then(|id| self.get(id)) && path.exists() {
+                            pane.look_again();
+                        }
+                    }
+                }
+                () = async { sleep_until(reload_at.unwrap_or_else(Instant::now)).await }, if reload_at.is_some() => {
+                    reload_at = None;
+                    self.catalog.send_replace(load_manifests(&self.home, &self.problems));
+                    self.all().iter().for_each(Handle::look_again);
+                }
+                else => return,
+            }
+        }
+    }
+}
