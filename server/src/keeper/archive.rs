@@ -18,6 +18,9 @@ use super::lines::{self, Lines};
 use super::protocol::Signal;
 use crate::files;
 
+/// The row between an earlier run's rows and those of the next.
+pub const RESTART_MARK: &str = "── started again ──";
+
 const MAGIC: &[u8] = b"overpane rows 1\n";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

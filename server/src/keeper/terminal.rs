@@ -8,7 +8,7 @@ use overpane_shared::geometry::{CellPixels, Epoch, Size};
 use overpane_shared::palette::Palette;
 use rustix::process::{self, Pid};
 
-use super::archive::Archive;
+use super::archive::{Archive, RESTART_MARK};
 use super::emulator::Emulator;
 use super::protocol::{Signal, Start};
 use super::pty::Pty;
@@ -33,7 +33,7 @@ impl Terminal {
         let mut emulator = Emulator::new(start.size, start.history_lines, fresh_epoch());
         if let Ok(Some(archive)) = Archive::load(&start.archive) {
             emulator.feed_all(archive.into_output().as_bytes());
-            emulator.feed_all("\x1b[2m── started again ──\x1b[m\r\n".as_bytes());
+            emulator.feed_all(format!("\x1b[2m{RESTART_MARK}\x1b[m\r\n").as_bytes());
         }
         Ok(Self {
             pty: Pty::spawn(start)?,

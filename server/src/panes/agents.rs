@@ -36,6 +36,8 @@ pub struct Lookout {
     due: Option<Instant>,
     looks_done: usize,
     screen_changed: bool,
+    /// Until a new run's first frame, the screen is the last run's.
+    pub screen_is_old: bool,
     /// Spool files whose hooks have had their effect, to be deleted once that is stored.
     pub delivered: Vec<PathBuf>,
     /// The signals that a keeper sends first may be old.
@@ -61,6 +63,7 @@ impl Task {
     }
 
     pub fn agents_launched(&mut self) {
+        self.lookout.screen_is_old = true;
         let catalog = self.panes.catalog();
         let direct = catalog.recognise(&self.state.record.argv);
         let named = self.state.record.agent.as_ref().and_then(|kind| catalog.get(kind));
@@ -93,7 +96,8 @@ impl Task {
         if !self.is_running() {
             return;
         }
-        let screen = self.screen.clone().filter(|_| self.lookout.screen_changed);
+        let screen =
+            self.screen.clone().filter(|_| self.lookout.screen_changed && !self.lookout.screen_is_old);
         self.lookout.screen_changed = false;
         if self.with_roster(|roster, moment| roster.has_dead(moment)) {
             while self.take_hooks() {}

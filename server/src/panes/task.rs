@@ -252,6 +252,7 @@ impl Task {
             self.record(|recorder| recorder.resize(size));
             self.publish();
         }
+        self.lookout.screen_is_old = false;
         self.stir(true);
     }
 

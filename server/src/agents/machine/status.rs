@@ -26,6 +26,10 @@ impl Machine {
             Some("blocked") if field("kind") == Some("auth") => {
                 says(AgentState::Blocked).because(Some("login"))
             }
+            // Claude Code says this of any other dialog, such as an offer that it makes at start-up.
+            Some("blocked") if field("kind").is_none() && !self.turn.is_open && !manifest.is_generic() => {
+                says(AgentState::Blocked).because(Some("unknown_screen"))
+            }
             Some("blocked") => {
                 match manifest.rules(On::Status).find_map(|rule| rule.test(message.as_deref()?)) {
                     Some(found) => Claim::from_rule(found.rule, Source::Osc7501, now),

@@ -94,6 +94,8 @@ impl Machine {
     }
 
     pub(super) fn answered(&mut self, answer: &str) {
+        // Gemini CLI puts white space where a reply was only a tool call.
+        let answer = answer.trim();
         let whole = Some(cut(answer, MAX_TEXT));
         self.doing.answer = Some(cut(answer, MAX_SHOWN));
         if self.turn.is_open || !self.turn.is_real {

@@ -7,6 +7,8 @@ use overpane_shared::screen::Screen;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use crate::keeper::archive::RESTART_MARK;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum On {
@@ -147,7 +149,9 @@ pub struct Page {
 impl Page {
     pub fn new(screen: &Screen, input_box: Option<&Pattern>) -> Self {
         let mut text = String::new();
-        for row in screen.rows() {
+        // What an earlier run left, such as its prompt or a dialog, says nothing of this one.
+        let earlier = screen.rows().iter().rposition(|row| row.text() == RESTART_MARK).map_or(0, |at| at + 1);
+        for row in &screen.rows()[earlier..] {
             text.extend(row.runs.iter().map(|run| run.text.as_str()));
             // A border that fills its row wraps too, but what follows it is a line of its own.
             if !row.wrapped || text.ends_with(|last| ('─'..='▟').contains(&last)) {
