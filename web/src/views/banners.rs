@@ -7,7 +7,6 @@ use yew::prelude::*;
 use super::app::Msg;
 use super::controls::{button, failure, icon, icon_button};
 use crate::model::desk::Desk;
-use crate::model::desk::commands::Command;
 use crate::model::desk::toasts::{Toast, Tone};
 use crate::model::link::reattach::Status;
 
@@ -50,19 +49,11 @@ pub fn offline(status: &Status, send: &Callback<Msg>) -> Html {
     }
 }
 
-pub fn problems(desk: &Desk, send: &Callback<Msg>) -> Html {
-    let dormant = desk.dormant().len();
+pub fn problems(desk: &Desk) -> Html {
     html! {
         <div class="banners">
             for problem in &desk.problems {
                 <div class="banner problem" role="alert">{icon(lu::LuTriangleAlert)}<span>{problem}</span></div>
-            }
-            if dormant > 1 {
-                <div class="banner dormant">
-                    {icon(lu::LuMoon)}
-                    <span>{format!("{dormant} panes are dormant. Each starts again below its history.")}</span>
-                    {button("button primary", "Resume all", send.reform(|_| Msg::Run(Command::ResumeAll)))}
-                </div>
             }
         </div>
     }

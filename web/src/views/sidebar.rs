@@ -12,6 +12,7 @@ use crate::model::desk::{Desk, words};
 
 pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     let run = |command| send.reform(move |_| Msg::Run(command));
+    let dormant = desk.dormant().len();
     let sections = desk.sections().into_iter().map(|section| {
         html! {
             <section key={section.folder}>
@@ -28,7 +29,19 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
                     {icon(lu::LuPlus)}{"New"}
                 </button>
             </header>
-            <div class="sections">{for sections}</div>
+            if dormant > 0 {
+                <div class="dormant">
+                    <span>{format!("{dormant} dormant")}</span>
+                    {button("button primary", "Resume all", run(Command::ResumeAll))}
+                </div>
+            }
+            <div class="sections">
+                if desk.panes().is_empty() {
+                    <p class="aside">{"Panes that you start are listed here."}</p>
+                } else {
+                    {for sections}
+                }
+            </div>
             <footer>
                 {button("link", "Settings", run(Command::Settings))}
                 {button("link", "Shortcuts", run(Command::Shortcuts))}

@@ -31,8 +31,8 @@ async fn the_keyboard_splits_moves_resizes_zooms_and_turns_tabs() {
     browser.run("window.first = document.querySelector('[data-pane] textarea')").await;
     for (keys, pane) in [("ctrl+shift+d", "p2"), ("ctrl+shift+s", "p3")] {
         browser.press(keys).await;
-        visit.until_launcher().await;
-        browser.type_text("bash\n").await;
+        visit.until_keyboard_in(".launcher").await;
+        browser.press("enter").await;
         visit.until_focus(pane).await;
     }
     let (first, second, third) = (visit.pane("p1").await, visit.pane("p2").await, visit.pane("p3").await);
@@ -64,6 +64,7 @@ async fn the_keyboard_splits_moves_resizes_zooms_and_turns_tabs() {
 
     // Hiding ended nothing, and no shortcut reached a program.
     for pane in ["p1", "p2", "p3"] {
+        server.wait_for(pane, "$");
         server.enter(pane, "echo $((6*7))");
         assert_eq!(server.wait_for(pane, "42\n$").trim(), "$ echo $((6*7))\n42\n$");
     }

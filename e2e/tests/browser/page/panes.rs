@@ -82,6 +82,10 @@ async fn a_pane_is_renamed_restarted_resumed_and_closed() {
     browser.type_text("second\n").await;
     browser.until_text("dialog .failure", "second").await;
     visit.keep_pictures("rename").await;
+    browser.press("esc").await;
+    visit.until_focus("p1").await;
+    let (x, y) = browser.area(".grip").await.middle();
+    browser.actions().move_to(x as i64, y as i64).double_click().perform().await.unwrap();
     visit.fill("name", "api\n").await;
     browser.until_value("document.title", |title| title == "api · overpane").await;
     visit.until_focus("p1").await;
@@ -113,6 +117,9 @@ async fn a_pane_is_renamed_restarted_resumed_and_closed() {
     visit.click(".confirm", "Close").await;
     visit.until_focus("p2").await;
     assert_eq!(server.panes().len(), 1);
+    visit.command("End program").await;
+    visit.click(".confirm", "End").await;
+    browser.until_count("[data-state=exited]", 1).await;
     visit.assert_quiet_but_for(&["status of 4"]).await;
 }
 
@@ -150,7 +157,7 @@ async fn after_a_reboot_the_layout_is_back_and_resume_all_starts_every_pane() {
     visit.browser.until_text(".pane-banner", &visit.server.show("p1").note.unwrap()).await;
     visit.keep_pictures("dormant").await;
 
-    visit.click(".banner", "Resume all").await;
+    visit.click(".sidebar", "Resume all").await;
     visit.browser.until_count("[data-state=running]", 2).await;
     visit.round_trip("later").await;
     let history = visit.server.history("p1");

@@ -43,7 +43,7 @@ impl App {
                 if self.sidebar { {sidebar(desk, send)} }
                 <main>
                     {top_bar(desk, send)}
-                    {banners::problems(desk, send)}
+                    {banners::problems(desk)}
                     <div class="stage" ref={&self.stage}>
                         {self.panes()}
                         {banners::offline(&self.status, send)}

@@ -49,6 +49,7 @@ impl App {
                 } else if status == Status::Live {
                     self.sign_in_failure = None;
                 }
+                self.refocus |= self.status == Status::SignedOut;
                 self.status = status;
             }
             Update::SignInFailed(why) => self.sign_in_failure = Some(why),

@@ -89,6 +89,10 @@ impl Component for LauncherView {
                     self.choose_program(0);
                     self.select_command = dom::document().active_element() == self.command_box.cast();
                 }
+                if self.starting && self.last.is_none() {
+                    self.starting = false;
+                    self.submit(context);
+                }
             }
             Step::Command(command) => self.form.command = command,
             Step::Program(index) => self.choose_program(index),
@@ -97,6 +101,8 @@ impl Component for LauncherView {
             Step::Place(place) => self.place = place,
             Step::Browse => self.browsing = !self.browsing,
             Step::Submit if self.starting => {}
+            // Enter alone means the first program, which is not known yet.
+            Step::Submit if self.offer.is_none() && self.form.command.is_empty() => self.starting = true,
             Step::Submit => self.submit(context),
             Step::Failed(why) => (self.starting, self.failure) = (false, Some(why)),
         }
