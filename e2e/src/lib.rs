@@ -7,4 +7,5 @@ pub mod patience;
 pub mod processes;
 pub mod relay;
 pub mod server;
+pub mod stand_in;
 pub mod viewer;

@@ -9,6 +9,11 @@ pub fn now() -> u64 {
     js_sys::Date::now() as u64
 }
 
+/// From the API's RFC 3339 to milliseconds since 1970.
+pub fn parse_time(text: &str) -> u64 {
+    js_sys::Date::parse(text) as u64
+}
+
 /// Such as `Fri 14:03:22`, in the person's own format.
 pub fn time_of_day(at: u64) -> String {
     let format = r#"{"weekday": "short", "hour": "numeric", "minute": "2-digit", "second": "2-digit"}"#;

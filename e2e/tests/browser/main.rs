@@ -1,5 +1,6 @@
 //! The real binary in real browsers. One program, so that it is linked once.
 
+mod attention;
 mod chaos;
 mod harness;
 mod page;

@@ -4,50 +4,12 @@ use std::process::Stdio;
 
 use overpane_e2e::processes::pid;
 use overpane_e2e::server::Server;
-use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::pane::{Happening, Pane};
+use overpane_e2e::stand_in::{order, wait_for_agent, with_agents};
+use overpane_shared::agent::AgentState;
+use overpane_shared::pane::Happening;
 use rustix::process::{Signal, kill_process};
 
 use super::{assert_has, program};
-
-/// Stands in for an agent: it runs each line that it reads, from the terminal or from the file in `$ORDERS`.
-/// `status` sends OSC 7501 and `hook` runs our hook as Claude Code would.
-const AGENT: &str = r#"#!/bin/bash
-status() { printf '\e]7501;state=%s\a' "$1"; }
-hook() {
-    printf '{"session_id": "s%s", "hook_event_name": "%s", "prompt": "%s", "last_assistant_message": "%s"}' $$ "$1" "$2" "$2" |
-        sh "$OVERPANE_HOOK" claude "${3:-launch}"
-}
-if [ -n "$ORDERS" ]; then exec 3<>"$ORDERS"; else exec 3<&0; status idle; fi
-while read -ru 3 line; do eval "$line"; done
-"#;
-
-pub fn with_agents() -> Server {
-    let mut server = Server::prepare();
-    for name in ["claude", "codex"] {
-        program(&server, &format!("bin/{name}"), AGENT);
-    }
-    server.env.insert(
-        "PATH".into(),
-        format!(
-            "{}/bin:{}:/usr/bin:/bin",
-            server.home().display(),
-            server.program.parent().unwrap().display()
-        ),
-    );
-    assert!(
-        std::process::Command::new("mkfifo").arg(server.home().join("orders")).status().unwrap().success()
-    );
-    server.serve();
-    server
-}
-
-#[track_caller]
-pub fn wait_for_agent(server: &Server, pane: &str, kind: &str, state: AgentState) -> Agent {
-    let is_so =
-        |pane: &Pane| pane.agent.as_ref().is_some_and(|agent| agent.kind == kind && agent.state == state);
-    server.wait_until(pane, is_so).agent.unwrap()
-}
 
 #[track_caller]
 fn wait_for_none(server: &Server, pane: &str) {
@@ -57,11 +19,6 @@ fn wait_for_none(server: &Server, pane: &str) {
 pub fn alerts(server: &Server) -> Vec<AgentState> {
     let alert = |what| if let Happening::Alert { state, .. } = what { Some(state) } else { None };
     server.events(None).into_iter().filter_map(|event| alert(event.what)).collect()
-}
-
-/// Gives an order to the agent that does not read the terminal.
-fn order(server: &Server, line: &str) {
-    server.write("orders", format!("{line}\n"));
 }
 
 /// Returns once the pane's shell or agent has run a line, and the server has taken what that caused.

@@ -4,13 +4,14 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use overpane_e2e::server::{Server, binary, eventually};
+use overpane_e2e::stand_in::{wait_for_agent, with_agents};
 use overpane_e2e::viewer::Viewer;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::Happening;
 use overpane_shared::socket::Request;
 use serde_json::Value;
 
-use super::holders::{alerts, run_line, wait_for_agent, with_agents};
+use super::holders::{alerts, run_line};
 use super::{assert_has, program};
 
 fn ready_claude(server: &Server) -> String {

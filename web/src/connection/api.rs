@@ -1,7 +1,8 @@
 //! The HTTP routes that the page calls.
 
+use overpane_shared::agent::{Explanation, Recording, Seen, Turn};
 use overpane_shared::api::{
-    Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text, Upload,
+    Events, Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text, Upload,
 };
 use overpane_shared::pane::{Pane, PaneId};
 use serde::Serialize;
@@ -132,6 +133,30 @@ pub async fn remove(pane: PaneId, force: bool) -> Result<(), Error> {
 /// `verb` is `kill`, `restart` or `resume`.
 pub async fn act(pane: PaneId, verb: &str) -> Result<(), Error> {
     call("POST", &format!("/panes/{pane}/{verb}"), Body::None).await.map(drop)
+}
+
+pub async fn events(after: &str) -> Result<Events, Error> {
+    parse(call("GET", &format!("/events?after={}", escape(after)), Body::None).await?)
+}
+
+pub async fn explain(pane: PaneId) -> Result<Vec<Explanation>, Error> {
+    parse(call("GET", &format!("/panes/{pane}/explain"), Body::None).await?)
+}
+
+pub async fn turns(pane: PaneId) -> Result<Vec<Turn>, Error> {
+    parse(call("GET", &format!("/panes/{pane}/turns"), Body::None).await?)
+}
+
+pub async fn seen(pane: PaneId, revision: u64) -> Result<(), Error> {
+    call("POST", &format!("/panes/{pane}/seen"), json(&Seen { revision })).await.map(drop)
+}
+
+pub async fn record(pane: PaneId, on: bool) -> Result<(), Error> {
+    call("POST", &format!("/panes/{pane}/recording"), json(&Recording { on })).await.map(drop)
+}
+
+pub async fn recording(pane: PaneId) -> Result<String, Error> {
+    call("GET", &format!("/panes/{pane}/recording"), Body::None).await
 }
 
 pub async fn upload(pane: PaneId, file: File) -> Result<String, String> {

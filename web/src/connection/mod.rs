@@ -28,6 +28,8 @@ pub enum Update {
     Status(Status),
     /// The connection ended just after something was typed.
     Doubt,
+    /// The person came or left.
+    Presence,
     /// The person is back after a long absence.
     Returned,
     SignInFailed(String),
@@ -111,6 +113,15 @@ impl Connection {
     /// The estimate of the server's clock.
     pub fn clock(&self) -> u64 {
         (steady_now() + self.clock_offset.get()) as u64
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.presence.borrow().present()
+    }
+
+    /// How far the event log has been heard.
+    pub fn cursor(&self) -> Option<String> {
+        self.cursor.borrow().clone()
     }
 
     pub fn retry(self: &Rc<Self>) {

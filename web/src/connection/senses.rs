@@ -60,6 +60,7 @@ impl Connection {
         let change = self.presence.borrow_mut().step(sign, now);
         if let Some(present) = change.present {
             self.send(Request::Presence { present });
+            self.tell(Update::Presence);
         }
         if change.present.is_some() || sign == Sign::Tick {
             self.time_presence();

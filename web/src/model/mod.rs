@@ -1,5 +1,6 @@
 //! The page's logic, free of the browser.
 
+pub mod attention;
 pub mod desk;
 pub mod link;
 pub mod terminal;

@@ -161,8 +161,12 @@ impl Renderer {
     pub fn draw(&mut self, scene: &Scene, old: Option<&Scene>, text: &mut TextLayer, ratio: f64) {
         match &mut self.gpu {
             Some(gpu) => gpu.draw(scene, old, &mut self.font, &mut self.counters),
-            None => text.show(scene, Some(Paints { font: &mut self.font, masks: &mut self.masks, ratio })),
+            None => self.draw_as_text(scene, text, ratio),
         }
+    }
+
+    pub fn draw_as_text(&mut self, scene: &Scene, text: &mut TextLayer, ratio: f64) {
+        text.show(scene, Some(Paints { font: &mut self.font, masks: &mut self.masks, ratio }));
     }
 
     pub fn diagnostics(&self, now: f64) -> String {

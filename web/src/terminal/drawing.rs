@@ -6,7 +6,7 @@ use overpane_shared::pane::PaneId;
 use overpane_shared::socket::Request;
 
 use super::Report;
-use super::pane::Pane;
+use super::pane::{Pane, Progress};
 use super::state::{State, now};
 use crate::model::terminal::links::Link;
 use crate::model::terminal::paint::Form;
@@ -110,6 +110,9 @@ impl State {
         let scene = Scene::new(view, &setting);
         display.renderer.draw(&scene, mount.drawn.as_ref(), &mut mount.overlay.text, display.viewport.ratio);
         mount.drawn = Some(scene);
+        if pane.progress == Progress::Arrived {
+            pane.progress = Progress::Drawn;
+        }
         if mount.link != link {
             mount.overlay.show_link(link.as_ref(), self.input.link_key());
             mount.link = link;

@@ -4,6 +4,7 @@ mod display;
 mod drawing;
 pub(crate) mod overlay;
 mod pane;
+mod preview;
 mod requests;
 pub(crate) mod state;
 
@@ -16,6 +17,7 @@ use overpane_shared::search::Search;
 use overpane_shared::socket::{Driver, Request, Rows};
 use web_sys::{File, HtmlElement};
 
+use self::pane::Progress;
 use self::state::{Shared, State, now};
 use crate::model::terminal::recovery::Event;
 
@@ -91,6 +93,18 @@ impl Terminals {
     /// Stops the pane's frames. Its scroll position and selection are kept.
     pub fn unmount(&self, pane: PaneId) {
         self.0.with(|state| state.unmount(pane));
+    }
+
+    /// Keeps a small picture of one pane in an empty box, and sizes the box. None ends it.
+    pub fn preview(&self, wanted: Option<(PaneId, &HtmlElement)>) {
+        self.0.with(|state| state.set_preview(wanted));
+    }
+
+    /// Whether the pane is being watched, and a frame of this watch is on the page.
+    pub fn is_drawn(&self, pane: PaneId) -> bool {
+        self.0.with(|state| {
+            state.panes.get(&pane).is_some_and(|pane| pane.watched && pane.progress == Progress::Drawn)
+        })
     }
 
     /// The pane is gone.

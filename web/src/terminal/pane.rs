@@ -25,11 +25,23 @@ pub struct Pane {
     /// It has no process.
     pub stopped: bool,
     pub watched: bool,
+    pub progress: Progress,
+    /// It is watched at a preview's slower pace instead.
+    pub previewed: bool,
     /// Input has gone out since the last frame, so the next is drawn without waiting.
     pub awaits_echo: bool,
     /// The selection is to be copied once all its rows are here.
     pub awaits_copy: bool,
     pub last_frame_at: f64,
+}
+
+/// How far the first frame of the present watch has come.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    Asked,
+    Arrived,
+    Drawn,
 }
 
 pub struct Mount {

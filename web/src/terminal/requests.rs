@@ -7,6 +7,7 @@ use overpane_shared::search::Search;
 use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Request, Rows};
 
 use super::Report;
+use super::pane::Progress;
 use super::state::{State, now};
 use crate::model::terminal::matches::Matches;
 
@@ -14,7 +15,7 @@ impl State {
     pub fn set_online(&mut self, online: bool) {
         self.online = online;
         for pane in self.panes.values_mut() {
-            pane.watched = false;
+            (pane.watched, pane.previewed) = (false, false);
             pane.driving.watch_ended();
             pane.view.reconnected();
         }
@@ -35,6 +36,7 @@ impl State {
         match (std::mem::replace(&mut pane.watched, wanted), wanted) {
             (false, true) => {
                 pane.driving.watch_began();
+                pane.progress = Progress::Asked;
                 requests.push(watch(id));
             }
             (true, false) => {
@@ -55,6 +57,7 @@ impl State {
             requests.extend(pane.view.fetch(false, now()).map(|range| Request::History { pane: id, range }));
         }
         requests.into_iter().for_each(|request| self.send(request));
+        self.sync_preview(id);
         self.finish_copy(id);
     }
 
@@ -84,7 +87,12 @@ impl State {
                 return self.tell(format!("Pane {id} may be out of date: {error}. Reload the page."));
             }
         }
-        if std::mem::take(&mut pane.awaits_echo) {
+        if whole && pane.progress == Progress::Asked {
+            pane.progress = Progress::Arrived;
+        }
+        if pane.previewed {
+            self.draw_preview(id);
+        } else if std::mem::take(&mut pane.awaits_echo) {
             self.draw_at_once(id);
         } else {
             self.redraw(id);

@@ -15,6 +15,7 @@ use web_sys::EventTarget;
 
 use super::display::Display;
 use super::pane::Pane;
+use super::preview::Preview;
 use super::{Host, Report};
 use crate::input::Input;
 
@@ -85,6 +86,7 @@ pub struct State {
     /// Asked to take the focus before it was mounted.
     pub awaits_focus: Option<PaneId>,
     pub searches: u32,
+    pub preview: Option<Preview>,
     listeners: Vec<EventListener>,
     effects: Vec<Effect>,
 }
@@ -100,6 +102,7 @@ impl State {
             current: None,
             awaits_focus: None,
             searches: 0,
+            preview: None,
             listeners: Vec::new(),
             effects: Vec::new(),
             handle,

@@ -6,7 +6,10 @@ use overpane_shared::pane::Pane;
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
+use super::agent::shape;
+use super::app::Msg;
 use crate::dom;
+use crate::model::attention::holder;
 use crate::model::desk::commands::Command;
 use crate::model::desk::tree::Rect;
 use crate::model::desk::words::Mark;
@@ -19,11 +22,17 @@ pub fn icon(icon: Icon) -> Html {
 
 pub fn icon_button(picture: Icon, label: impl Into<AttrValue>, onclick: Callback<MouseEvent>) -> Html {
     let label = label.into();
-    html! { <button type="button" class="tool" title={&label} aria-label={&label} {onclick}>{icon(picture)}</button> }
+    html! { <button type="button" class="icon-button" title={&label} aria-label={&label} {onclick}>{icon(picture)}</button> }
 }
 
 pub fn button(class: &'static str, label: &'static str, onclick: Callback<MouseEvent>) -> Html {
     html! { <button type="button" {class} {onclick}>{label}</button> }
+}
+
+/// A handler for events of which only some make a message.
+pub fn send_if<E: 'static>(send: &Callback<Msg>, make: impl Fn(E) -> Option<Msg> + 'static) -> Callback<E> {
+    let send = send.filter_reform(make);
+    Callback::from(move |event| _ = send.emit(event))
 }
 
 pub fn keys(command: Command) -> Html {
@@ -37,8 +46,10 @@ pub fn hint(command: Command) -> String {
 }
 
 pub fn mark(pane: &Pane) -> Html {
+    if let Some(agent) = holder(pane) {
+        return shape(agent.state);
+    }
     let (class, picture) = match Mark::of(pane) {
-        Mark::Quiet if pane.agent.is_some() => ("quiet", lu::LuBot),
         Mark::Quiet => ("quiet", lu::LuTerminal),
         Mark::Done => ("done", lu::LuCheck),
         Mark::Failed => ("failed", lu::LuX),

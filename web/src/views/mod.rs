@@ -1,10 +1,14 @@
 //! The chrome around the terminals, drawn by Yew.
 
+mod agent;
 mod app;
 mod banners;
 mod controls;
+mod details;
 mod dialogs;
+mod inbox;
 mod pane;
+mod preview;
 mod search_bar;
 mod sidebar;
 mod stage;

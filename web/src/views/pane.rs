@@ -6,12 +6,14 @@ use overpane_shared::socket::Driver;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
+use super::agent;
 use super::app::{Grip, Msg};
 use super::controls::{button, hint, icon_button, mark, place};
 use super::dialogs::menu::open_menu;
 use super::search_bar::{Finding, SearchBar};
 use crate::dom;
-use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::attention::holder;
+use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::words;
 use crate::terminal::Terminals;
@@ -92,9 +94,18 @@ fn header(props: &Props) -> Html {
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}>
                 {mark(pane)}
                 <span class="name">{&pane.name}</span>
-                <span class="detail">{words::summary(pane)}</span>
+                if let Some(agent) = holder(pane) {
+                    <span class="detail doing">
+                        <span class="program">{&agent.label}{" ·"}</span>
+                        {agent::badge(agent.state, agent.reason.as_deref())}
+                        if let Some(current) = &agent.activity.tool { {agent::tool(current, true)} }
+                    </span>
+                } else {
+                    <span class="detail">{words::summary(pane)}</span>
+                }
                 <span class="standing">{standing}</span>
             </div>
+            if holder(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }
             <span class="spare">
                 {tool(lu::LuColumns2, PaneCommand::Split(Side::Right))}
                 {tool(lu::LuRows2, PaneCommand::Split(Side::Below))}

@@ -52,7 +52,7 @@ pub fn SearchBar(Props { finding, send }: &Props) -> Html {
     let toggle = |picture: Icon, label: &'static str, on: bool, flipped: Search| {
         let onclick = send.reform(move |_| Msg::Search(Some(flipped.clone())));
         html! {
-            <button type="button" class="tool" title={label} aria-label={label} aria-pressed={on.to_string()} {onclick}>
+            <button type="button" class="icon-button" title={label} aria-label={label} aria-pressed={on.to_string()} {onclick}>
                 {icon(picture)}
             </button>
         }

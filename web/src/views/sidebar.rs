@@ -1,26 +1,34 @@
-//! Every pane, under its folder.
+//! Every pane: first those that need a person, then the rest under their folders.
 
 use icondata_lu as lu;
-use overpane_shared::pane::Pane;
+use overpane_shared::agent::Agent;
+use overpane_shared::pane::{Pane, PaneId};
+use web_sys::Element;
 use yew::prelude::*;
 
+use super::agent::{self, counts};
 use super::app::{Grip, Msg};
-use super::controls::{button, hint, icon, mark};
+use super::controls::{button, hint, icon, mark, send_if};
 use super::dialogs::menu::open_menu;
+use crate::model::attention::{self, Claim, Inbox};
 use crate::model::desk::commands::Command;
 use crate::model::desk::{Desk, words};
 
 pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     let run = |command| send.reform(move |_| Msg::Run(command));
     let dormant = desk.dormant().len();
-    let sections = desk.sections().into_iter().map(|section| {
-        html! {
-            <section key={section.folder}>
-                <h2 title={section.folder.to_owned()}>{if section.folder == desk.home { "Home" } else { words::last_part(section.folder) }}</h2>
-                <ul>{for section.panes.iter().map(|pane| item(desk, pane, send))}</ul>
-            </section>
-        }
-    });
+    // One flat list, so that a row keeps its element when it changes its place.
+    let mut rows = Vec::new();
+    for section in desk.sections() {
+        let heading = match section.folder {
+            None => format!("Needs you · {}", section.panes.len()),
+            Some(folder) if folder == desk.home => "Home".to_owned(),
+            Some(folder) => words::last_part(folder).to_owned(),
+        };
+        let key = format!("in {:?}", section.folder);
+        rows.push(html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{heading}</h2></li> });
+        rows.extend(section.panes.iter().map(|pane| row(desk, pane, send)));
+    }
     html! {
         <nav class="sidebar" aria-label="Panes">
             <header>
@@ -36,10 +44,10 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
                 </div>
             }
             <div class="sections">
-                if desk.panes().is_empty() {
+                if rows.is_empty() {
                     <p class="aside">{"Panes that you start are listed here."}</p>
                 } else {
-                    {for sections}
+                    <ul>{for rows}</ul>
                 }
             </div>
             <footer>
@@ -51,23 +59,75 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     }
 }
 
-fn item(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
-    let id = pane.id;
+/// It is in the top bar, so that the counts show with the sidebar hidden too.
+pub fn to_inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
     html! {
-        <li key={id.0}>
-            <button type="button" class="item" data-item={id.to_string()}
-                aria-current={(desk.layout.focus() == Some(id)).then_some("true")}
-                onclick={send.reform(move |_| Msg::Show(id))}
+        <button type="button" class="to-inbox" title={hint(Command::Inbox)} aria-pressed={desk.inbox.to_string()}
+            onclick={send.reform(|_| Msg::Run(Command::Inbox))}>
+            {"Inbox"}{counts(&Inbox::of(desk.panes()).counts())}
+        </button>
+    }
+}
+
+fn row(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
+    let (id, holder) = (pane.id, attention::holder(pane));
+    let guests = attention::agents(pane).skip(1).map(|guest| {
+        html! {
+            <li key={guest.entry} class={classes!("guest", unseen(guest))} data-state={guest.state.as_str()}>
+                <div class="kin">{agent_lines(guest, &format!("{} (guest)", guest.label))}</div>
+                {agent::subagents(guest)}
+            </li>
+        }
+    });
+    let hover = send_if(send, move |event: PointerEvent| {
+        (event.pointer_type() != "touch").then(|| preview(id, &event))
+    });
+    // A click gives the focus too, but only a key makes it visible.
+    let focus = send_if(send, move |event: FocusEvent| {
+        let by_key = event.target_unchecked_into::<Element>().matches(":focus-visible") == Ok(true);
+        by_key.then(|| preview(id, &event))
+    });
+    html! {
+        <li key={id.to_string()} data-row={id.to_string()} data-state={pane.state()}
+            onclick={send.reform(move |_| Msg::Show(id))}
+            onpointerenter={hover} onpointerleave={send.reform(move |_| Msg::Preview(id, None))}>
+            <button type="button" class={classes!("item", holder.and_then(unseen))} data-item={id.to_string()}
+                aria-current={(!desk.inbox && desk.layout.focus() == Some(id)).then_some("true")}
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}
+                onfocus={focus} onblur={send.reform(move |_| Msg::Preview(id, None))}
                 oncontextmenu={open_menu(id, send)}>
-                {mark(pane)}
-                <span class="name">{&pane.name}</span>
-                <span class="aside">
-                    {words::state(pane)}
-                    if desk.is_calling(id) { <span class="calling" title="It rang or notified">{icon(lu::LuBell)}</span> }
-                </span>
-                <span class="detail">{words::summary(pane)}</span>
+                if let Some(holder) = holder {
+                    {agent_lines(holder, &pane.name)}
+                } else {
+                    {mark(pane)}
+                    <span class="name">{&pane.name}</span>
+                    <span class="aside">
+                        {words::state(pane)}
+                        if desk.is_calling(id) { <span class="calling" title="It rang or notified">{icon(lu::LuBell)}</span> }
+                    </span>
+                    <span class="detail">{words::summary(pane)}</span>
+                }
             </button>
+            if let Some(holder) = holder { {agent::subagents(holder)} }
+            <ul>{for guests}</ul>
         </li>
     }
+}
+
+fn agent_lines(agent: &Agent, name: &str) -> Html {
+    let aside = html! {
+        <>
+            if unseen(agent).is_some() { <span class={classes!("new", agent.state.as_str())}>{"new"}</span> }
+            {agent::time_in(agent.state, &agent.since)}
+        </>
+    };
+    agent::lines(agent.state, name.into(), aside, agent::doing(agent))
+}
+
+fn unseen(agent: &Agent) -> Option<&'static str> {
+    matches!(Claim::of(agent), Some(Claim::Done | Claim::Failed)).then_some("unseen")
+}
+
+fn preview(pane: PaneId, event: &Event) -> Msg {
+    Msg::Preview(pane, Some(event.target_unchecked_into::<Element>().get_bounding_client_rect().top() as i32))
 }

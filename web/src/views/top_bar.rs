@@ -6,6 +6,7 @@ use yew::prelude::*;
 use super::app::{Grip, Msg};
 use super::controls::{hint, icon_button, keys};
 use super::dialogs::menu::open_menu;
+use super::sidebar::to_inbox;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Tab;
@@ -18,6 +19,7 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             {tool(lu::LuPanelLeft, Command::ToggleSidebar)}
             <div class="tabs" role="tablist">{for desk.layout.tabs().iter().map(|each| tab(desk, each, send))}</div>
             {tool(lu::LuPlus, Command::NewPane)}
+            {to_inbox(desk, send)}
             <button type="button" class="to-palette" onclick={run(Command::Palette)}>
                 {"Search or run…"}{keys(Command::Palette)}
             </button>
@@ -28,7 +30,7 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
 
 fn tab(desk: &Desk, tab: &Tab, send: &Callback<Msg>) -> Html {
     let (focus, others) = (tab.focus(), tab.panes().len() - 1);
-    let selected = desk.layout.focus() == Some(focus);
+    let selected = !desk.inbox && desk.layout.focus() == Some(focus);
     let hide = send.reform(move |_| Msg::RunOn(focus, PaneCommand::HideTab));
     html! {
         <div class={classes!("tab", selected.then_some("selected"))}>

@@ -19,15 +19,15 @@ const GREEN: Color = [0, 255, 0];
 const PAINT: &str = r"printf '\033[48;2;0;255;0m\033[2J\033[0m'";
 
 /// A browser that reaches a server through a relay.
-struct Visit {
-    browser: Browser,
-    relay: Relay,
-    server: Server,
+pub struct Visit {
+    pub browser: Browser,
+    pub relay: Relay,
+    pub server: Server,
 }
 
 impl Visit {
     /// With no page open yet.
-    async fn prepare(engine: Engine, server: impl FnOnce() -> Server) -> Self {
+    pub async fn prepare(engine: Engine, server: impl FnOnce() -> Server) -> Self {
         let browser = Browser::start(engine).await;
         if engine == Engine::Chromium {
             browser.prefer_dark(true).await;
@@ -54,30 +54,30 @@ impl Visit {
         }
     }
 
-    async fn sign_in(&self, pane: Option<&str>) {
+    pub async fn sign_in(&self, pane: Option<&str>) {
         self.browser.open(&self.relay.via(&self.server.link(pane))).await;
         self.browser.until_count(".sidebar", 1).await;
     }
 
-    async fn open(&self, path: &str) {
+    pub async fn open(&self, path: &str) {
         self.browser.open(&self.relay.via(&(self.server.origin() + path))).await;
     }
 
-    async fn until_keyboard_in(&self, selector: &str) {
+    pub async fn until_keyboard_in(&self, selector: &str) {
         self.browser.until(&format!("document.activeElement.closest({})", json!(selector))).await;
     }
 
-    async fn until_focus(&self, pane: &str) {
+    pub async fn until_focus(&self, pane: &str) {
         self.until_keyboard_in(&format!(".focused[data-pane={pane}] .pane-body")).await;
         self.browser.until_value("location.pathname", |path| *path == format!("/pane/{pane}")).await;
     }
 
     /// Waits until the focused pane shows a text.
-    async fn until_screen(&self, text: &str) {
+    pub async fn until_screen(&self, text: &str) {
         self.browser.until_text(".focused .pane-body", text).await;
     }
 
-    async fn until_shown(&self, panes: &[&str]) {
+    pub async fn until_shown(&self, panes: &[&str]) {
         let shown = "[...document.querySelectorAll('[data-pane]')].map(pane => pane.dataset.pane)";
         self.browser.until_value(shown, |shown| *shown == json!(panes)).await;
     }
@@ -86,7 +86,7 @@ impl Visit {
         self.browser.until_picture("green in the middle", |picture| near(picture.middle(), GREEN)).await;
     }
 
-    async fn until_offline(&self, offline: bool) {
+    pub async fn until_offline(&self, offline: bool) {
         self.browser.until_count(".offline", offline.into()).await;
     }
 
@@ -95,13 +95,13 @@ impl Visit {
     }
 
     /// Runs what the palette puts first.
-    async fn command(&self, query: &str) {
+    pub async fn command(&self, query: &str) {
         self.browser.press("ctrl+shift+k").await;
         self.until_keyboard_in(".palette").await;
         self.browser.type_text(&format!("{query}\n")).await;
     }
 
-    async fn click(&self, within: &str, label: &str) {
+    pub async fn click(&self, within: &str, label: &str) {
         self.browser
             .click_at(self.browser.area_with(&format!("{within} button"), label).await.middle())
             .await;
@@ -127,7 +127,7 @@ impl Visit {
     }
 
     /// In both themes, if pictures are wanted.
-    async fn keep_pictures(&self, name: &str) {
+    pub async fn keep_pictures(&self, name: &str) {
         if std::env::var_os("OVERPANE_SHOTS").is_none() {
             return;
         }
@@ -141,7 +141,7 @@ impl Visit {
     }
 
     /// The console has no error, but for requests that the test made fail.
-    async fn assert_quiet_but_for(&self, expected: &[&str]) {
+    pub async fn assert_quiet_but_for(&self, expected: &[&str]) {
         let mut errors = self.browser.errors().await;
         errors.retain(|error| !expected.iter().any(|expected| error.contains(expected)));
         assert_eq!(errors, [""; 0]);
@@ -149,4 +149,4 @@ impl Visit {
 }
 
 /// What the console says of a network that is down.
-const OUTAGE: &[&str] = &["net::ERR_", "WebSocket connection to"];
+pub const OUTAGE: &[&str] = &["net::ERR_", "WebSocket connection to"];

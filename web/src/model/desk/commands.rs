@@ -8,6 +8,8 @@ use super::tree::{Axis, Side};
 pub enum Command {
     Palette,
     NewPane,
+    Inbox,
+    NextWaiting,
     ResumeAll,
     Tile,
     TurnTab(isize),
@@ -34,6 +36,7 @@ pub enum PaneCommand {
     Restart,
     End,
     Close,
+    Details(Topic),
     Find,
     Copy,
     Paste,
@@ -41,6 +44,14 @@ pub enum PaneCommand {
     ScrollToTop,
     ScrollToBottom,
     SendCtrl(char),
+}
+
+/// A part of the agent details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Now,
+    Turns,
+    Why,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +82,17 @@ const fn everywhere(keys: &'static str) -> Keys {
     Keys::Terminal(keys, keys)
 }
 
-pub const GROUPS: [(&str, &[Entry]); 4] = [
+pub const GROUPS: [(&str, &[Entry]); 5] = [
+    (
+        "Agents",
+        &[
+            page(Command::NextWaiting, "Go to the next that waits", Keys::Page("A")),
+            page(Command::Inbox, "Inbox", Keys::Page("M")),
+            pane(PaneCommand::Details(Topic::Now), "Agent details", Keys::None),
+            pane(PaneCommand::Details(Topic::Turns), "Prompts and answers", Keys::None),
+            pane(PaneCommand::Details(Topic::Why), "Why this state?", Keys::None),
+        ],
+    ),
     (
         "Panes",
         &[

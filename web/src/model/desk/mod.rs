@@ -14,6 +14,7 @@ use overpane_shared::socket::{Driver, Hello};
 
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
+use super::attention::{self, Claim, Inbox};
 
 /// The layout names only panes that exist.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,6 +25,8 @@ pub struct Desk {
     /// The panes that rang or notified since they last had the focus.
     calling: Vec<PaneId>,
     greeted: bool,
+    /// The inbox is on the stage, in place of the panes.
+    pub inbox: bool,
     pub layout: Layout,
     pub toasts: Toasts,
     pub home: String,
@@ -33,7 +36,8 @@ pub struct Desk {
 /// A heading of the sidebar, and what is under it.
 #[derive(Debug, PartialEq)]
 pub struct Section<'a> {
-    pub folder: &'a str,
+    /// None for the panes that need a person.
+    pub folder: Option<&'a str>,
     pub panes: Vec<&'a Pane>,
 }
 
@@ -68,18 +72,32 @@ impl Desk {
     }
 
     pub fn sections(&self) -> Vec<Section<'_>> {
-        let mut sections: Vec<Section> = Vec::new();
+        let waiting = Inbox::of(&self.panes).panes().into_iter();
+        let first: Vec<_> =
+            waiting.filter(|each| each.claim == Claim::Decision).map(|each| each.pane).collect();
+        let mut sections = vec![Section { folder: None, panes: first.clone() }];
         for pane in &self.panes {
-            match sections.iter_mut().find(|section| section.folder == pane.cwd) {
-                Some(section) => section.panes.push(pane),
-                None => sections.push(Section { folder: &pane.cwd, panes: vec![pane] }),
+            let folder = Some(pane.cwd.as_str());
+            let own = Some(pane).filter(|pane| first.iter().all(|other| other.id != pane.id));
+            match sections.iter_mut().find(|section| section.folder == folder) {
+                Some(section) => section.panes.extend(own),
+                None => sections.push(Section { folder, panes: Vec::from_iter(own) }),
             }
         }
+        sections.retain(|section| !section.panes.is_empty());
         sections
+    }
+
+    /// The panes on the stage.
+    pub fn shown(&self) -> Vec<PaneId> {
+        self.layout.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| !self.inbox).collect()
     }
 
     /// The page's address for what has the focus.
     pub fn path(&self) -> String {
+        if self.inbox {
+            return "/inbox".to_owned();
+        }
         self.layout.focus().map_or_else(|| "/".to_owned(), |pane| format!("/pane/{pane}"))
     }
 
@@ -104,8 +122,9 @@ impl Desk {
         }
     }
 
-    /// Shows the pane that an address names.
+    /// Shows what an address names.
     pub fn visit(&mut self, path: &str) {
+        self.inbox = path == "/inbox";
         let Some(wanted) = path.strip_prefix("/pane/") else { return };
         let by_id = wanted.parse().ok().and_then(|id| self.pane(id));
         match by_id.or_else(|| self.panes.iter().find(|pane| pane.name == wanted)) {
@@ -144,10 +163,14 @@ impl Desk {
 
     /// Tells the person whatever in an event is news to them.
     pub fn tell(&mut self, event: Event) {
-        if let (Some(pane), Happening::Bell | Happening::Notification { .. }) = (event.pane, &event.what)
-            && !self.is_calling(pane)
-        {
-            self.calling.push(pane);
+        if let (Some(pane), Happening::Bell | Happening::Notification { .. }) = (event.pane, &event.what) {
+            // The server makes alerts of those of an agent's that matter.
+            if self.pane(pane).and_then(attention::holder).is_some() {
+                return;
+            }
+            if !self.is_calling(pane) {
+                self.calling.push(pane);
+            }
         }
         let text = match event.what {
             Happening::Notification { title, body } if title.is_empty() || body.is_empty() => title + &body,
@@ -184,7 +207,10 @@ impl Desk {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
+    use overpane_shared::agent::AgentState::{Blocked, Done, NeedsYou};
+
+    use super::attention::tests::{agent, held};
     use super::layout::Place;
     use super::tree::Side;
     use super::*;
@@ -192,7 +218,7 @@ mod tests {
     pub fn pane(id: u32, name: &str) -> Pane {
         let fields = serde_json::json!({
             "id": PaneId(id), "name": name, "host": "local", "argv": ["/bin/bash"], "cwd": "/src/shop",
-            "cols": 80, "rows": 24, "title": "", "status": "running", "created_at": "",
+            "cols": 80, "rows": 24, "title": "", "status": "running", "created_at": "", "guests": [],
         });
         serde_json::from_value(fields).unwrap()
     }
@@ -223,7 +249,7 @@ mod tests {
     }
 
     fn shown(desk: &Desk) -> Vec<u32> {
-        desk.layout.arrange().panes.iter().map(|(id, _)| id.0).collect()
+        desk.shown().iter().map(|id| id.0).collect()
     }
 
     #[test]
@@ -238,6 +264,32 @@ mod tests {
         assert_eq!((shown(&desk), desk.path().as_str()), (vec![1, 2], "/pane/p1"));
         assert_eq!(shown(&opened(&split(1, 2), "/pane/c")), [3]);
         assert!(opened(&split(1, 2), "/pane/p9").toasts.shown()[0].text.contains("no pane p9"));
+    }
+
+    #[test]
+    fn the_inbox_takes_the_stage_and_leaves_the_layout_alone() {
+        let desk = opened(&split(1, 2), "/inbox");
+        assert_eq!((shown(&desk), desk.path().as_str(), desk.layout), (vec![], "/inbox", split(1, 2)));
+    }
+
+    #[test]
+    fn panes_that_need_a_person_leave_their_folder_for_the_top_oldest_first() {
+        let states = [(1, Done, 0), (2, NeedsYou, 9), (3, Blocked, 5)];
+        let desk = desk(states.map(|(id, state, at)| held(id, agent(state, at))).into());
+        let ids = |section: &Section| section.panes.iter().map(|pane| pane.id.0).collect::<Vec<_>>();
+        let sections: Vec<_> = desk.sections().iter().map(|section| (section.folder, ids(section))).collect();
+        assert_eq!(sections, [(None, vec![3, 2]), (Some("/src/shop"), vec![1])]);
+    }
+
+    #[test]
+    fn only_a_pane_with_no_agent_notifies_for_itself() {
+        let mut desk = desk(vec![held(1, agent(Done, 0)), pane(2, "shell")]);
+        for id in [1, 2] {
+            let what = Happening::Notification { title: String::new(), body: "hello".into() };
+            desk.tell(Event { cursor: String::new(), at: String::new(), pane: Some(PaneId(id)), what });
+        }
+        let about: Vec<_> = desk.toasts.shown().iter().map(|toast| toast.pane).collect();
+        assert_eq!((about, desk.calling), (vec![Some(PaneId(2))], vec![PaneId(2)]));
     }
 
     #[test]

@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 
 /// What is left unset follows the configuration, also when that changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
     pub font: Option<String>,
     pub font_size: Option<u8>,
     pub theme: Option<Theme>,
     pub option_is_alt: Option<bool>,
+    pub notify: bool,
+    pub sound: bool,
 }
 
 impl Settings {

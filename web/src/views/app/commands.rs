@@ -5,8 +5,10 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::{App, Msg, window};
 use crate::connection::api;
+use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Place;
+use crate::model::desk::toasts::Tone;
 use crate::model::desk::words;
 use crate::terminal;
 use crate::views::dialogs::Dialog;
@@ -15,7 +17,22 @@ use crate::views::search_bar::Finding;
 impl App {
     pub(super) fn run(&mut self, command: Command) {
         self.close_dialog();
+        // These would act on panes that the inbox hides.
+        if self.desk.inbox && matches!(command, Command::OnPane(_) | Command::TurnTab(_) | Command::Tile) {
+            self.desk_mut().inbox = false;
+        }
         match command {
+            Command::Inbox => {
+                self.desk_mut().inbox ^= true;
+                self.sidebar &= !window::is_narrow();
+            }
+            Command::NextWaiting => {
+                let current = self.desk.layout.focus().filter(|_| !self.desk.inbox);
+                match Inbox::of(self.desk.panes()).next_after(current) {
+                    Some(pane) => self.show(pane),
+                    None => self.desk_mut().toasts.add(Tone::Passing, None, "Nothing waits for you.".into()),
+                }
+            }
             Command::Palette => self.dialog = Some(Dialog::Palette),
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
             Command::Settings => self.dialog = Some(Dialog::Settings),
@@ -76,8 +93,14 @@ impl App {
             PaneCommand::Close => {
                 self.request(pane, "close", api::remove(id, pane.status == Status::Running))
             }
+            PaneCommand::Details(topic) => {
+                let is_open = self.details.is_some_and(|open| (open.pane, open.topic) == (id, topic));
+                self.show(id);
+                self.set_details((!is_open).then_some((id, topic)));
+            }
             PaneCommand::Find => {
-                layout.show(id);
+                self.show(id);
+                self.jump(None);
                 self.find(id);
             }
             PaneCommand::Copy => terminals.command(id, terminal::Command::Copy),

@@ -1,6 +1,9 @@
 //! The root component. It holds the page's state, and every change to that is a [`Msg`].
 
+mod alarm;
+mod attention;
 mod commands;
+mod details;
 mod drag;
 mod saver;
 mod view;
@@ -10,20 +13,27 @@ mod wiring;
 use std::rc::Rc;
 
 use gloo_events::EventListener;
+use overpane_shared::agent::AgentState;
 use overpane_shared::api::{Appearance, Theme};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::search::Search;
+use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
+pub use self::alarm::may_notify;
+use self::attention::Attention;
 use self::drag::Drag;
 pub use self::drag::Grip;
 use self::saver::Saver;
+use super::details::Details;
 use super::dialogs::Dialog;
 use super::search_bar::Finding;
 use crate::connection::{Connection, Update, api};
 use crate::dom::{self, Stored};
+use crate::model::attention::absence::{Digest, Return};
+use crate::model::attention::turns::Trail;
 use crate::model::desk::Desk;
-use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::layout::Place;
 use crate::model::desk::settings::Settings;
 use crate::model::link::reattach::Status;
@@ -55,6 +65,16 @@ pub enum Msg {
     /// The system's theme, or the settings in another tab.
     SurroundingsChanged,
     Saved(Result<(), api::Error>),
+    /// With the top of the pane's row, or None once the pointer or the focus has left it.
+    Preview(PaneId, Option<i32>),
+    Details(Option<(PaneId, Topic)>),
+    Jump(Option<Trail>),
+    /// Time to see what the person has on screen.
+    Look,
+    Missed(Result<Digest, api::Error>, Return),
+    DismissDigest,
+    Notify(bool),
+    Permitted(Result<(), &'static str>),
 }
 
 #[derive(Properties, PartialEq)]
@@ -77,6 +97,9 @@ pub struct App {
     applied: Option<(Appearance, bool)>,
     dialog: Option<Dialog>,
     finding: Option<Finding>,
+    details: Option<Details>,
+    preview: Option<(PaneId, i32)>,
+    attention: Attention,
     drag: Option<Drag>,
     sidebar: bool,
     saver: Saver,
@@ -107,6 +130,9 @@ impl Component for App {
             applied: None,
             dialog: None,
             finding: None,
+            details: None,
+            preview: None,
+            attention: Attention::default(),
             drag: None,
             sidebar: !window::is_narrow(),
             saver: Saver::default(),
@@ -117,24 +143,28 @@ impl Component for App {
 
     fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
         let focus = self.desk.layout.focus();
+        let from_server = matches!(message, Msg::Connection(_));
         self.handle(message);
         if self.desk.layout.focus() != focus {
+            self.desk_mut().inbox &= from_server;
             // A search bar that the person has just opened on the pane keeps the keyboard.
             self.refocus |= self.finding.as_ref().map(|finding| finding.pane) != self.desk.layout.focus();
         }
-        if self
-            .finding
-            .as_ref()
-            .is_some_and(|finding| self.desk.layout.arrange().rect(finding.pane).is_none())
-        {
+        let shown = self.desk.shown();
+        if self.finding.as_ref().is_some_and(|finding| !shown.contains(&finding.pane)) {
             self.search(None);
         }
-        if self.desk.layout.focus().is_some_and(|pane| self.desk.is_calling(pane)) {
+        if self.details.is_some_and(|details| !shown.contains(&details.pane)) {
+            self.set_details(None);
+        }
+        self.preview = self.preview.filter(|(pane, _)| self.sidebar && !shown.contains(pane));
+        if self.desk.layout.focus().is_some_and(|pane| shown.contains(&pane) && self.desk.is_calling(pane)) {
             self.desk_mut().answer_call();
         }
         if self.status == Status::Live && self.drag.is_none() {
             self.saver.keep(&self.desk.layout, &self.send);
         }
+        self.attend();
         true
     }
 
@@ -150,6 +180,7 @@ impl Component for App {
             window::reflect(&self.desk);
         }
         if self.dialog.is_none()
+            && !self.desk.inbox
             && std::mem::take(&mut self.refocus)
             && let Some(pane) = self.desk.layout.focus()
         {
@@ -168,6 +199,7 @@ impl App {
             Msg::Connection(update) => self.hear(update),
             Msg::Terminals(report) => self.take_report(report),
             Msg::Shortcut(Command::Palette) if self.dialog == Some(Dialog::Palette) => self.close_dialog(),
+            Msg::Shortcut(Command::NextWaiting) if self.desk.greeted() => self.run(Command::NextWaiting),
             Msg::Shortcut(_) if self.dialog.is_some() || !self.desk.greeted() => {}
             Msg::Shortcut(command) => {
                 let focus = self.desk.layout.focus();
@@ -180,13 +212,7 @@ impl App {
             Msg::Run(command) => self.run(command),
             Msg::RunOn(pane, command) => self.run_on(pane, command),
             Msg::Confirmed(pane, command) => self.carry_out(&pane, command),
-            Msg::Show(pane) => {
-                self.close_dialog();
-                self.sidebar &= !window::is_narrow();
-                if self.desk.pane(pane).is_some() {
-                    self.desk_mut().layout.show(pane);
-                }
-            }
+            Msg::Show(pane) => self.show(pane),
             Msg::Open(dialog) => self.dialog = Some(dialog),
             Msg::CloseDialog => self.close_dialog(),
             Msg::Launched(pane, place) => {
@@ -218,14 +244,21 @@ impl App {
             }
             Msg::Grab(grip, event) => self.grab(grip, &event),
             Msg::Pointer(event) => self.follow_pointer(&event),
-            Msg::Choose(settings) => {
-                if !SETTINGS.set(&settings.save()) {
-                    self.desk_mut()
-                        .fail("This browser would not keep the settings. They last until a reload.".into());
-                }
-                self.settings = settings;
-                self.apply_appearance();
+            Msg::Choose(settings) => self.choose(settings),
+            Msg::Notify(true) => {
+                let send = self.send.clone();
+                spawn_local(async move { send.emit(Msg::Permitted(alarm::ask_permission().await)) });
             }
+            Msg::Notify(false) => self.choose(Settings { notify: false, ..self.settings.clone() }),
+            Msg::Permitted(Ok(())) => self.choose(Settings { notify: true, ..self.settings.clone() }),
+            Msg::Permitted(Err(why)) => self.desk_mut().fail(why.to_owned()),
+            Msg::Preview(pane, Some(top)) => self.preview = Some((pane, top)),
+            Msg::Preview(pane, None) => self.preview = self.preview.filter(|(other, _)| *other != pane),
+            Msg::Details(wanted) => self.set_details(wanted),
+            Msg::Jump(trail) => self.jump(trail),
+            Msg::Look => self.look(),
+            Msg::Missed(missed, from) => self.take_missed(missed, from),
+            Msg::DismissDigest => (self.attention.digest, self.refocus) = (Digest::default(), true),
             Msg::SurroundingsChanged => {
                 self.settings = stored_settings();
                 self.apply_appearance();
@@ -236,6 +269,28 @@ impl App {
                 }
             }
         }
+    }
+
+    fn show(&mut self, pane: PaneId) {
+        self.close_dialog();
+        self.sidebar &= !window::is_narrow();
+        self.attention.digest.alerts.retain(|alert| alert.pane != pane);
+        if self.desk.pane(pane).is_some() {
+            self.desk_mut().inbox = false;
+            self.desk_mut().layout.show(pane);
+        }
+    }
+
+    fn choose(&mut self, settings: Settings) {
+        if !SETTINGS.set(&settings.save()) {
+            self.desk_mut()
+                .fail("This browser would not keep the settings. They last until a reload.".into());
+        }
+        if settings.sound && !self.settings.sound {
+            alarm::sound(AgentState::Done);
+        }
+        self.settings = settings;
+        self.apply_appearance();
     }
 
     fn close_dialog(&mut self) {

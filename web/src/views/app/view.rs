@@ -6,6 +6,7 @@ use super::{App, Grip};
 use crate::model::desk::tree::Axis;
 use crate::model::link::reattach::Status;
 use crate::views::banners::{self, ToastView};
+use crate::views::details::details;
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::confirm::confirm;
 use crate::views::dialogs::diagnostics::Diagnostics;
@@ -15,7 +16,9 @@ use crate::views::dialogs::palette::Palette;
 use crate::views::dialogs::rename::Rename;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
+use crate::views::inbox::{digest, inbox};
 use crate::views::pane::PaneView;
+use crate::views::preview::Preview;
 use crate::views::sidebar::sidebar;
 use crate::views::stage::{self, DividerView, DropHint};
 use crate::views::top_bar::top_bar;
@@ -38,6 +41,10 @@ impl App {
             Grip::Divider(divider) if divider.axis == Axis::Across => "shield across",
             Grip::Divider(_) => "shield down",
         });
+        let preview = self.preview.filter(|_| shield.is_none() && self.status == Status::Live);
+        let preview = preview.and_then(|(pane, top)| Some((desk.pane(pane)?.clone(), top)));
+        let open = self.details.and_then(|open| Some(details(open, desk.pane(open.pane)?, send)));
+        let missed = &self.attention.digest;
         html! {
             <div class="desk">
                 if self.sidebar { {sidebar(desk, send)} }
@@ -45,11 +52,16 @@ impl App {
                     {top_bar(desk, send)}
                     {banners::problems(desk)}
                     <div class="stage" ref={&self.stage}>
-                        {self.panes()}
+                        if desk.inbox { {inbox(desk, send)} } else { {self.panes()} }
+                        <div>{for open}</div>
                         {banners::offline(&self.status, send)}
                     </div>
                 </main>
-                <div class="toasts" role="status">{for toasts}</div>
+                <div class="toasts" role="status">
+                    <>{for toasts}</>
+                    if !missed.is_empty() { {digest(missed, desk, send)} }
+                </div>
+                if let Some((pane, top)) = preview { <Preview {pane} {top} terminals={self.terminals.clone()} /> }
                 if let Some(class) = shield { <div {class} /> }
                 // A bare `Option` would change the number of children, and Yew would build the panes anew.
                 if let Some(dialog) = &self.dialog { {self.dialog_view(dialog)} }

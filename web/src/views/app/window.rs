@@ -10,8 +10,9 @@ use web_sys::{HtmlElement, KeyboardEvent, MediaQueryList};
 use yew::Callback;
 
 use super::Msg;
-use crate::connection::Connection;
+use crate::connection::{Connection, api};
 use crate::dom;
+use crate::model::attention::{Inbox, words};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
@@ -81,16 +82,28 @@ pub fn is_narrow() -> bool {
     media("(max-width: 720px)").is_some_and(|query| query.matches())
 }
 
-/// Makes the address and the title follow the focus.
+/// Makes the address follow the focus, and the title and the icon what waits.
 pub fn reflect(desk: &Desk) {
     if dom::path() != desk.path() {
         dom::replace_address(&desk.path());
     }
-    let title =
-        desk.focused().map_or_else(|| "overpane".to_owned(), |pane| format!("{} · overpane", pane.name));
+    let counts = Inbox::of(desk.panes()).counts();
+    let place = if desk.inbox { Some("Inbox") } else { desk.focused().map(|pane| pane.name.as_str()) };
+    let title = words::title(&counts, place);
     if dom::document().title() != title {
         dom::document().set_title(&title);
+        set_icon(words::icon(&counts));
     }
+}
+
+/// None puts the page's own back.
+fn set_icon(svg: Option<String>) -> Option<()> {
+    let link = dom::document().query_selector("link[rel=icon]").ok()??;
+    let now = link.get_attribute("href")?;
+    let own = link.get_attribute("data-own").unwrap_or_else(|| now.clone());
+    link.set_attribute("data-own", &own).ok()?;
+    let wanted = svg.map_or(own, |svg| format!("data:image/svg+xml,{}", api::escape(&svg)));
+    (wanted != now).then(|| _ = link.set_attribute("href", &wanted))
 }
 
 pub fn toggle_full_screen(failed: Callback<String>) {

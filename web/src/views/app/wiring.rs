@@ -57,7 +57,7 @@ impl App {
                 "The connection was lost as you typed. The last keys may not have arrived, and are not sent again."
                     .to_owned(),
             ),
-            Update::Rows(_) | Update::Returned => {}
+            Update::Rows(_) | Update::Presence | Update::Returned => {}
         }
     }
 
@@ -84,7 +84,10 @@ impl App {
                     self.close_dialog();
                 }
             }
-            Notice::Event(event) => self.desk_mut().tell(event),
+            Notice::Event(event) => {
+                self.raise(&event);
+                self.desk_mut().tell(event);
+            }
             Notice::Driver { pane, driver } => self.desk_mut().set_driver(pane, driver),
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
@@ -96,13 +99,14 @@ impl App {
         match report {
             // A report can trail the change of tab that hid its pane.
             Report::Focused(pane) => {
-                if self.desk.layout.arrange().rect(pane).is_some() {
+                if self.desk.shown().contains(&pane) {
                     self.desk_mut().layout.show(pane);
                 }
             }
             Report::Renderer(renderer) => self.renderer = renderer,
             Report::Message(text) => self.desk_mut().toasts.add(Tone::Passing, None, text),
             Report::Matches { pane, current, total, more, error } => {
+                self.take_matches(pane, total);
                 if let Some(finding) = self.finding.as_mut().filter(|finding| finding.pane == pane) {
                     finding.tally = Some(Tally { current, total, more, error });
                 }

@@ -7,14 +7,16 @@ use yew::prelude::*;
 
 use super::{Dialog, Modal};
 use crate::model::desk::Desk;
-use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::tree::Side;
 use crate::views::app::Msg;
 use crate::views::controls::keys;
 
-const ITEMS: [PaneCommand; 10] = [
+const ITEMS: [PaneCommand; 12] = [
     PaneCommand::Rename,
     PaneCommand::Find,
+    PaneCommand::Details(Topic::Turns),
+    PaneCommand::Details(Topic::Why),
     PaneCommand::Split(Side::Right),
     PaneCommand::Split(Side::Below),
     PaneCommand::ToNewTab,

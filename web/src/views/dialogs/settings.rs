@@ -1,4 +1,4 @@
-//! This browser's font and theme. Each change applies at once.
+//! This browser's font, theme and alerts. Each change applies at once.
 
 use overpane_shared::api::{Appearance, Theme};
 use web_sys::HtmlInputElement;
@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::Modal;
 use crate::dom;
 use crate::model::desk::settings::Settings;
-use crate::views::app::Msg;
+use crate::views::app::{Msg, may_notify};
 use crate::views::controls::{button, choice};
 
 pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> Html {
@@ -24,6 +24,8 @@ pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> 
             let settings = Settings { theme: Some(theme), ..chosen.clone() };
             choice(label, shown.theme == theme, send.reform(move |_| Msg::Choose(settings.clone())))
         });
+    let notifying = chosen.notify && may_notify();
+    let resounded = Settings { sound: !chosen.sound, ..chosen.clone() };
     let (least, most) = Appearance::FONT_SIZES.into_inner();
     html! {
         <Modal key="settings" class="settings" label="Settings" {send}>
@@ -40,6 +42,14 @@ pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> 
                 <small>{format!("In pixels, from {least} to {most}.")}</small>
             </label>
             <div class="field"><span>{"Theme"}</span><div class="choices">{for themes}</div></div>
+            <div class="field">
+                <span>{"Alerts"}</span>
+                <div class="choices">
+                    {choice("Notifications", notifying, send.reform(move |_| Msg::Notify(!notifying)))}
+                    {choice("Sound", chosen.sound, send.reform(move |_| Msg::Choose(resounded.clone())))}
+                </div>
+                <small>{"When an agent that you are not looking at needs you, fails or is done."}</small>
+            </div>
             if dom::is_mac() {
                 <label class="field">
                     <span>{"Option as Alt"}</span>

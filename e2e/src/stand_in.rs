@@ -1,0 +1,44 @@
+//! A script that stands in for an agent. The built-in manifests know it by its names.
+
+use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::pane::Pane;
+
+use crate::server::Server;
+
+/// It runs each line that it reads, from the terminal or from the file in `$ORDERS`. `status` sends OSC 7501.
+/// `event` runs our hook as Claude Code would, with any fields, and `hook` with a prompt or an answer.
+const AGENT: &str = r#"#!/bin/bash
+status() { printf '\e]7501;state=%s\a' "$1"; }
+event() {
+    printf '{"session_id": "s%s", "hook_event_name": "%s", %s}' $$ "$1" "$2" |
+        sh "$OVERPANE_HOOK" claude "${3:-launch}"
+}
+hook() { event "$1" "\"prompt\": \"$2\", \"last_assistant_message\": \"$2\"" "$3"; }
+if [ -n "$ORDERS" ]; then exec 3<>"$ORDERS"; else exec 3<&0; status idle; fi
+while read -ru 3 line; do eval "$line"; done
+"#;
+
+/// A running server with the script as `claude` and `codex`, and the pipe `orders` in its home.
+pub fn with_agents() -> Server {
+    let mut server = Server::prepare();
+    let source = server.write("bin/agent.text", AGENT);
+    let (home, own) = (server.home().to_owned(), server.program.parent().unwrap().display().to_string());
+    // Another process writes the programs: one that a thread here holds open cannot be run.
+    let setup = r#"install -m 755 "$0" bin/claude && install -m 755 "$0" bin/codex && mkfifo orders"#;
+    let mut command = std::process::Command::new("sh");
+    assert!(command.args(["-c", setup]).arg(source).current_dir(&home).status().unwrap().success());
+    server.env.insert("PATH".into(), format!("{}/bin:{own}:/usr/bin:/bin", home.display()));
+    server.serve();
+    server
+}
+
+#[track_caller]
+pub fn wait_for_agent(server: &Server, pane: &str, kind: &str, state: AgentState) -> Agent {
+    let is_so = |agent: &Agent| agent.kind == kind && agent.state == state;
+    server.wait_until(pane, |pane: &Pane| pane.agent.as_ref().is_some_and(is_so)).agent.unwrap()
+}
+
+/// Gives an order to the agent that does not read the terminal.
+pub fn order(server: &Server, line: &str) {
+    server.write("orders", format!("{line}\n"));
+}

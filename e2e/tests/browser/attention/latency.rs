@@ -1,0 +1,69 @@
+//! The benchmark from an agent's report to its badge. Give it a release build in `OVERPANE_BIN`.
+
+use overpane_e2e::patience::until_seen;
+use overpane_shared::agent::AgentState;
+
+use crate::page::Visit;
+
+const CHANGES: usize = 120;
+
+const OBSERVER: &str = "window.changes = [];
+    const badge = () => document.querySelector('[data-row=p1] .badge').textContent;
+    let last = badge();
+    window.observer?.disconnect();
+    window.observer = new MutationObserver(() => {
+        if (badge() != last) changes.push([Date.now(), last = badge()]);
+    });
+    observer.observe(document.querySelector('.sidebar'), {subtree: true, childList: true, characterData: true});";
+
+const TOOL: &str = r#"'"tool_name": "Bash", "tool_input": {"command": "make"}'"#;
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn report_to_badge() {
+    let osc = ["status blocked:kind=permission", "status working"].map(str::to_owned);
+    let hooks = ["PermissionRequest", "PostToolUse"].map(|event| format!("event {event} {TOOL}"));
+    for (name, start, reports) in
+        [("OSC 7501", "status working", osc), ("hooks", "status clear; hook UserPromptSubmit go", hooks)]
+    {
+        let mut times = measure(start, reports).await;
+        times.sort_by(f64::total_cmp);
+        let at = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
+        let (median, p95, most) = (at(50), at(95), at(100));
+        println!(
+            "report to badge, {name}: median {median:.1} ms, p95 {p95:.1} ms, most {most:.1} ms, of {CHANGES}"
+        );
+    }
+}
+
+/// The agent reads its clock just before each report, so a hook's own start is counted.
+async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
+    let visit = Visit::with_agents(&["agent"]).await;
+    let Visit { browser, server, .. } = &visit;
+    let flood = server.script("seq -f 'flood %.0f, and some more text to fill the row' inf");
+    browser.until_count("[data-row]", 2).await;
+    visit.command("tile all").await;
+    visit.until_shown(&["p1", &flood]).await;
+    visit.act("p1", start, AgentState::Working);
+    visit.until_state("p1", "working").await;
+    browser.run(OBSERVER).await;
+
+    // Each report waits for the badge of the one before, and then for a time that is in step with no frame.
+    let timed =
+        |report| format!("read -r; sleep 0.0$((RANDOM % 50 + 30)); echo $EPOCHREALTIME >> ~/sent; {report}");
+    server.write("reports", format!("while :; do {}; {}; done", timed(ask), timed(go_on)));
+    server.enter("p1", ". ~/reports");
+    let before = server.read(&flood);
+    for count in 1..=CHANGES {
+        server.enter("p1", "");
+        browser.until(&format!("changes.length >= {count}")).await;
+    }
+    until_seen("the flood to go on", async || server.read(&flood), |now| *now != before).await;
+
+    let shown: Vec<(f64, String)> = serde_json::from_value(browser.run("return changes").await).unwrap();
+    let sent = std::fs::read_to_string(server.home().join("sent")).unwrap();
+    let sent: Vec<f64> = sent.lines().map(|seconds| seconds.parse::<f64>().unwrap() * 1000.0).collect();
+    let words: Vec<_> = shown.iter().map(|(_, word)| word.as_str()).collect();
+    assert_eq!((words, sent.len()), (["needs you", "working"].repeat(CHANGES / 2), CHANGES));
+    shown.iter().zip(sent).map(|((shown, _), sent)| shown - sent).collect()
+}

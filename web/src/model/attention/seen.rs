@@ -1,0 +1,50 @@
+//! Decides when the person has had a revision of a pane's agents on screen.
+
+use overpane_shared::pane::{Pane, PaneId};
+
+use super::agents;
+
+/// A state can arrive ahead of the frame that goes with it, and a tab that is flicked past was not read.
+pub const DWELL_MS: u32 = 300;
+
+/// The revisions that were on screen and unseen at the last look.
+#[derive(Debug, Default)]
+pub struct Sightings(Vec<(PaneId, u64)>);
+
+pub fn unseen_revision(pane: &Pane) -> Option<u64> {
+    agents(pane).filter(|agent| !agent.seen).map(|agent| agent.revision).max()
+}
+
+impl Sightings {
+    /// For every [`DWELL_MS`], with the panes that are drawn. Returns what was there both times.
+    pub fn look<'a>(&mut self, drawn: impl Iterator<Item = &'a Pane>) -> Vec<(PaneId, u64)> {
+        let now = drawn.filter_map(|pane| Some((pane.id, unseen_revision(pane)?)));
+        let (seen, new) = now.partition(|sighting| self.0.contains(sighting));
+        self.0 = new;
+        seen
+    }
+
+    /// A pane that leaves the screen between two looks starts over.
+    pub fn retain(&mut self, in_view: impl Fn(PaneId) -> bool) {
+        self.0.retain(|(pane, _)| in_view(*pane));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use overpane_shared::agent::AgentState::Done;
+
+    use super::super::tests::{agent, held};
+    use super::*;
+
+    #[test]
+    fn only_a_revision_that_stayed_on_screen_is_seen() {
+        let (first, second) = ([held(1, agent(Done, 1))], [held(1, agent(Done, 2))]);
+        let mut sightings = Sightings::default();
+        assert_eq!(sightings.look(first.iter()), []);
+        assert_eq!(sightings.look(second.iter()), []);
+        sightings.retain(|_| false);
+        assert_eq!(sightings.look(second.iter()), []);
+        assert_eq!(sightings.look(second.iter()), [(PaneId(1), 2)]);
+    }
+}

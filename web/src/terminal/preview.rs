@@ -1,0 +1,74 @@
+//! A small live picture of a pane that is not on the stage. It takes no input and never sizes the pane.
+
+use gloo_utils::document;
+use overpane_shared::pane::PaneId;
+use overpane_shared::socket::Request;
+use web_sys::HtmlElement;
+
+use super::state::State;
+use crate::model::terminal::buffer::each_line;
+use crate::model::terminal::metrics::{Placement, Rect};
+use crate::model::terminal::scene::{Colors, Scene, Strip};
+use crate::render::TextLayer;
+use crate::render::element::set_style;
+
+/// The server counts only a watch at the fastest pace as someone looking at the pane.
+const INTERVAL_MS: u16 = 200;
+
+/// In CSS pixels. A larger screen is scaled down.
+const LARGEST: (f64, f64) = (640.0, 400.0);
+
+pub struct Preview {
+    pane: PaneId,
+    body: HtmlElement,
+    text: TextLayer,
+}
+
+impl State {
+    pub fn set_preview(&mut self, wanted: Option<(PaneId, &HtmlElement)>) {
+        let new = wanted.map(|(pane, body)| Preview { pane, body: body.clone(), text: TextLayer::new(body) });
+        if let Some(old) = std::mem::replace(&mut self.preview, new) {
+            old.body.set_text_content(None);
+            self.sync(old.pane);
+        }
+        if let Some((pane, _)) = wanted {
+            self.panes.entry(pane).or_default();
+            self.sync(pane);
+        }
+    }
+
+    /// A pane has one watch, so the stage's own replaces this one.
+    pub fn sync_preview(&mut self, id: PaneId) {
+        let Some(pane) = self.panes.get_mut(&id) else { return };
+        let previewed = self.preview.as_ref().is_some_and(|preview| preview.pane == id);
+        let wanted = previewed && !pane.watched && !document().hidden();
+        match (std::mem::replace(&mut pane.previewed, wanted), wanted) {
+            (false, true) => self.send(Request::Watch { pane: id, interval_ms: INTERVAL_MS }),
+            (true, false) if !pane.watched => self.send(Request::Unwatch { pane: id }),
+            _ => {}
+        }
+    }
+
+    /// Always the live screen, wherever the person has left the pane scrolled.
+    pub fn draw_preview(&mut self, id: PaneId) -> Option<()> {
+        let preview = self.preview.as_mut().filter(|preview| preview.pane == id)?;
+        let (buffer, display) = (&self.panes.get(&id)?.view.buffer, &mut self.display);
+        let (head, metrics) = (buffer.head(), display.metrics);
+        let (cols, rows) = (i32::from(head.size.cols()), i32::from(head.size.rows()));
+        let grid = Rect::new(metrics.width, metrics.width, cols * metrics.width, rows * metrics.height);
+        let outer = Rect::new(0, 0, grid.width + 2 * grid.x, grid.height + 2 * grid.y);
+        let strip = |line| Strip { line, row: buffer.row(line).cloned(), ..Strip::default() };
+        let scene = Scene {
+            placement: Placement { outer, grid, metrics },
+            colors: Colors { theme: display.theme, set: head.colors.clone() },
+            cols: head.size.cols(),
+            overhang: 0,
+            strips: each_line(head.top..buffer.end()).map(strip).collect(),
+        };
+        let (width, height) = (f64::from(outer.width), f64::from(outer.height));
+        let ratio = display.viewport.ratio.max(width / LARGEST.0).max(height / LARGEST.1);
+        set_style(&preview.body, &format!("width:{}px;height:{}px", width / ratio, height / ratio));
+        display.renderer.draw_as_text(&scene, &mut preview.text, ratio);
+        Some(())
+    }
+}

@@ -1,0 +1,118 @@
+//! Keeps track of what the person has seen and missed, and tells them.
+
+use gloo_timers::callback::Timeout;
+use overpane_shared::pane::{Event, PaneId};
+use wasm_bindgen_futures::spawn_local;
+
+use super::alarm::{self, Alarm};
+use super::{App, Msg, window};
+use crate::connection::api;
+use crate::dom::{self, Stored};
+use crate::model::attention::absence::{Alert, Attendance, Digest, Return};
+use crate::model::attention::seen::{DWELL_MS, Sightings, unseen_revision};
+use crate::model::desk::Desk;
+use crate::model::link::reattach::Status;
+
+/// The last event that the person was there for, in any tab.
+const PLACE: Stored = Stored::Lasting("overpane.cursor");
+
+#[derive(Default)]
+pub struct Attention {
+    pub digest: Digest,
+    attendance: Attendance,
+    /// What this tab last wrote to [`PLACE`].
+    place: Option<String>,
+    sightings: Sightings,
+    /// Set only while something unseen is in view.
+    next_look: Option<Timeout>,
+    alarm: Alarm,
+}
+
+impl App {
+    fn is_attended(&self) -> bool {
+        self.status == Status::Live && self.desk.greeted() && self.connection.is_present()
+    }
+
+    /// The panes that a present person has before them, with nothing over them.
+    fn in_view(&self) -> Vec<PaneId> {
+        let covered = self.dialog.is_some() || self.sidebar && window::is_narrow();
+        if self.is_attended() && !covered { self.desk.shown() } else { Vec::new() }
+    }
+
+    /// For after every change.
+    pub(super) fn attend(&mut self) {
+        let (attended, in_view, cursor) = (self.is_attended(), self.in_view(), self.connection.cursor());
+        let (desk, attention) = (&self.desk, &mut self.attention);
+        if let Some(from) = attention.attendance.step(attended, dom::now()) {
+            match PLACE.get().filter(|place| Some(place) != cursor.as_ref()) {
+                Some(place) => {
+                    let send = self.send.clone();
+                    spawn_local(async move { send.emit(Msg::Missed(missed(place).await, from)) });
+                }
+                None => attention.attendance.catch_up(),
+            }
+        }
+        if attention.attendance.is_following() && attention.place != cursor {
+            cursor.iter().for_each(|cursor| _ = PLACE.set(cursor));
+            attention.place = cursor;
+        }
+        attention.digest.alerts.retain(|alert| desk.pane(alert.pane).is_some());
+        attention.alarm.withdraw(|pane| in_view.contains(&pane) || desk.pane(pane).is_none());
+        attention.sightings.retain(|pane| in_view.contains(&pane));
+        if attention.next_look.is_none() && has_unseen(desk, &in_view) {
+            let send = self.send.clone();
+            attention.next_look = Some(Timeout::new(DWELL_MS, move || send.emit(Msg::Look)));
+        }
+    }
+
+    pub(super) fn look(&mut self) {
+        self.attention.next_look = None;
+        let drawn = self.in_view().into_iter().filter(|pane| self.terminals.is_drawn(*pane));
+        for (pane, revision) in self.attention.sightings.look(drawn.filter_map(|pane| self.desk.pane(pane))) {
+            // After a failure the pane is still unseen, so a later look tries again.
+            spawn_local(async move { _ = api::seen(pane, revision).await });
+        }
+    }
+
+    pub(super) fn take_missed(&mut self, missed: Result<Digest, api::Error>, from: Return) {
+        match missed {
+            Ok(mut digest) => {
+                let in_view = self.in_view();
+                digest.alerts.retain(|alert| from == Return::FromAway || !in_view.contains(&alert.pane));
+                self.attention.digest.extend(digest);
+                self.attention.attendance.catch_up();
+            }
+            // No answer at all shows as the page being offline, and the next connection asks again.
+            Err(api::Error { status: None, .. }) => {}
+            Err(error) => self.desk_mut().fail(format!("Could not read what you missed: {}", error.message)),
+        }
+    }
+
+    pub(super) fn raise(&mut self, event: &Event) {
+        let Some(alert) = Alert::of(event) else { return };
+        let looking = self.is_attended() && self.desk.shown().contains(&alert.pane);
+        let Some(pane) = self.desk.pane(alert.pane).filter(|_| !looking) else { return };
+        if self.settings.notify {
+            self.attention.alarm.notify(&alert, pane, &self.send);
+        }
+        if self.settings.sound {
+            alarm::sound(alert.state);
+        }
+    }
+}
+
+fn has_unseen(desk: &Desk, panes: &[PaneId]) -> bool {
+    panes.iter().filter_map(|pane| desk.pane(*pane)).any(|pane| unseen_revision(pane).is_some())
+}
+
+async fn missed(mut after: String) -> Result<Digest, api::Error> {
+    let mut digest = Digest::default();
+    loop {
+        let mut page = api::events(&after).await?;
+        digest.read(&page.events);
+        match page.events.pop().filter(|_| page.more) {
+            Some(last) => after = last.cursor,
+            None => return Ok(digest),
+        }
+    }
+}

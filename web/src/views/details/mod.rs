@@ -1,0 +1,111 @@
+//! All that is known of a pane's agents. It floats beside the terminal, which keeps its size and its keys.
+
+mod now;
+mod turns;
+mod why;
+
+use icondata_lu as lu;
+use overpane_shared::pane::{Pane, PaneId};
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+use self::turns::Turns;
+use self::why::Why;
+use super::app::Msg;
+use super::controls::{button, choice, failure, icon_button, mark, own_key, send_if};
+use crate::connection::api;
+use crate::model::desk::commands::Topic;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Details {
+    pub pane: PaneId,
+    pub topic: Topic,
+    pub jump: Option<Jump>,
+}
+
+/// How the search for the chosen turn stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Jump {
+    /// With how many newer matches are to be passed.
+    Searching(usize),
+    Found,
+    Missing,
+}
+
+pub fn details(details: Details, pane: &Pane, send: &Callback<Msg>) -> Html {
+    let id = pane.id;
+    let topics =
+        [(Topic::Now, "Now"), (Topic::Turns, "Turns"), (Topic::Why, "Why?")].map(|(topic, label)| {
+            choice(label, details.topic == topic, send.reform(move |_| Msg::Details(Some((id, topic)))))
+        });
+    let onkeydown =
+        send_if(send, |event: KeyboardEvent| (own_key(&event) == "Escape").then_some(Msg::Details(None)));
+    html! {
+        <aside key={id.0} class="details" aria-label="Agent details" {onkeydown}>
+            <header>
+                {mark(pane)}
+                <span class="name">{&pane.name}</span>
+                <div class="choices">{for topics}</div>
+                {icon_button(lu::LuX, "Close (Esc)", send.reform(|_| Msg::Details(None)))}
+            </header>
+            <div class="topic">
+                {match details.topic {
+                    Topic::Now => now::now(pane),
+                    Topic::Turns => html! { <Turns pane={pane.clone()} jump={details.jump} {send} /> },
+                    Topic::Why => html! { <Why pane={pane.clone()} {send} /> },
+                }}
+            </div>
+        </aside>
+    }
+}
+
+/// A row of a `dl`, if there is anything to say.
+fn fact(name: &'static str, value: Option<impl Into<Html>>) -> Html {
+    value.map(|value| html! { <><dt>{name}</dt><dd>{value.into()}</dd></> }).unwrap_or_default()
+}
+
+/// What a route last answered, and a way to ask again.
+struct Fetched<T> {
+    answer: UseStateHandle<Option<Result<T, api::Error>>>,
+    again: Callback<MouseEvent>,
+}
+
+impl<T> Fetched<T> {
+    fn view(&self, show: impl FnOnce(&T) -> Html) -> Html {
+        match &*self.answer {
+            None => html! { <div class="late"><p class="aside">{"Loading…"}</p></div> },
+            Some(Ok(value)) => show(value),
+            Some(Err(error)) => html! {
+                <div class="refusal">
+                    {failure(Some(&format!("Could not load this: {}", error.message)))}
+                    {button("button", "Try again", self.again.clone())}
+                </div>
+            },
+        }
+    }
+}
+
+/// Asks again whenever the pane's agents change their state.
+#[hook]
+fn use_fetched<T, F>(pane: &Pane, fetch: fn(PaneId) -> F) -> Fetched<T>
+where
+    T: 'static,
+    F: Future<Output = Result<T, api::Error>> + 'static,
+{
+    let (answer, tries, latest) = (use_state(|| None), use_state(|| 0_u32), use_mut_ref(|| 0_u32));
+    let agents = pane.agent.iter().chain(&pane.guests);
+    let marks =
+        agents.map(|agent| (agent.revision, agent.activity.prompt.clone(), agent.activity.answer.clone()));
+    let setter = answer.setter();
+    use_effect_with((pane.id, marks.collect::<Vec<_>>(), *tries), move |(id, ..)| {
+        *latest.borrow_mut() += 1;
+        let (request, number) = (fetch(*id), *latest.borrow());
+        spawn_local(async move {
+            let outcome = request.await;
+            if *latest.borrow() == number {
+                setter.set(Some(outcome));
+            }
+        });
+    });
+    Fetched { answer, again: Callback::from(move |_| tries.set(*tries + 1)) }
+}

@@ -1,0 +1,49 @@
+//! What each of a pane's agents is doing.
+
+use overpane_shared::agent::Agent;
+use overpane_shared::pane::Pane;
+use yew::prelude::*;
+
+use super::fact;
+use crate::model::attention::agents;
+use crate::views::agent::{badge, shape, subagents, time_in, tool};
+
+pub fn now(pane: &Pane) -> Html {
+    let sections: Vec<_> = agents(pane).enumerate().map(|(at, agent)| section(agent, at > 0)).collect();
+    if sections.is_empty() {
+        return html! { <p class="aside">{"No agent runs in this pane. Start one, and what it does shows here."}</p> };
+    }
+    sections.into_iter().collect()
+}
+
+fn section(agent: &Agent, guest: bool) -> Html {
+    let activity = &agent.activity;
+    let context = activity.context_percent.map(|percent| {
+        html! { <><progress max="100" value={percent.to_string()} />{format!("{percent}% used")}</> }
+    });
+    html! {
+        <section key={agent.entry} class={classes!(guest.then_some("guest"))}>
+            <h3 class="heading">
+                {shape(agent.state)}
+                <span class="name">{&agent.label}</span>
+                <span class="detail">
+                    {badge(agent.state, agent.reason.as_deref())}
+                    {guest.then_some(" · guest")}{agent.one_shot.then_some(" · one-shot")}
+                </span>
+                {time_in(agent.state, &agent.since)}
+            </h3>
+            <dl>
+                {fact("Prompt", activity.prompt.as_deref())}
+                {fact("Message", activity.message.as_deref())}
+                {fact("Tool", activity.tool.as_ref().map(|current| tool(current, true)))}
+                {fact("Subagents", (!activity.subagents.is_empty()).then(|| subagents(agent)))}
+                {fact("Last answer", activity.answer.as_deref())}
+                {fact("Model", activity.model.as_deref())}
+                {fact("Context", context)}
+            </dl>
+            if *activity == Default::default() {
+                <p class="aside">{"It has reported no prompt, tool or answer. Those come from its hooks."}</p>
+            }
+        </section>
+    }
+}

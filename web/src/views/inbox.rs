@@ -1,0 +1,90 @@
+//! What waits for the person, and the digest of what they missed.
+
+use icondata_lu as lu;
+use yew::prelude::*;
+
+use super::agent::{badge, counts, elapsed, shape, tool};
+use super::app::Msg;
+use super::controls::{button, icon_button, keys};
+use crate::model::attention::absence::{Alert, Digest};
+use crate::model::attention::{Claim, Inbox, Waiting, words};
+use crate::model::desk::Desk;
+use crate::model::desk::commands::Command;
+
+pub fn inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
+    let inbox = Inbox::of(desk.panes());
+    if inbox.0.is_empty() {
+        return html! {
+            <div class="inbox message">
+                <h2>{"Nothing waits for you"}</h2>
+                <p>{"An agent is listed here when it needs a decision, fails or finishes a turn."}</p>
+                {button("button", "Back to the panes", send.reform(|_| Msg::Run(Command::Inbox)))}
+            </div>
+        };
+    }
+    html! {
+        <section class="inbox" aria-label="Inbox">
+            <header>
+                <h2>{"Inbox"}</h2>
+                {counts(&inbox.counts())}
+                <button type="button" class="button" onclick={send.reform(|_| Msg::Run(Command::NextWaiting))}>
+                    {"Go to the next"}{keys(Command::NextWaiting)}
+                </button>
+            </header>
+            <ul>{for inbox.0.iter().map(|waiting| card(waiting, send))}</ul>
+        </section>
+    }
+}
+
+fn card(Waiting { claim, pane, agent }: &Waiting, send: &Callback<Msg>) -> Html {
+    let id = pane.id;
+    html! {
+        <li key={format!("{id}.{}", agent.entry)}>
+            <button type="button" class={classes!("card", (*claim == Claim::Decision).then_some("decision"))}
+                data-waiting={id.to_string()} onclick={send.reform(move |_| Msg::Show(id))}>
+                <span class="heading">
+                    {shape(agent.state)}
+                    <span class="name">{&pane.name}</span>
+                    <span class="detail">{&agent.label}{" · "}{badge(agent.state, agent.reason.as_deref())}</span>
+                    {elapsed(&agent.since)}
+                </span>
+                if let Some(text) = words::gist(agent) { <span class="gist">{text}</span> }
+                if let Some(current) = &agent.activity.tool { {tool(current, false)} }
+            </button>
+        </li>
+    }
+}
+
+pub fn digest(digest: &Digest, desk: &Desk, send: &Callback<Msg>) -> Html {
+    let line = |alert: &Alert| {
+        let (id, pane) = (alert.pane, desk.pane(alert.pane)?);
+        let onclick = send.reform(move |event: MouseEvent| {
+            event.prevent_default();
+            Msg::Show(id)
+        });
+        Some(html! {
+            <li key={alert.cursor.as_str()}>
+                <a class="item" href={format!("/pane/{id}")} {onclick}>
+                    {shape(alert.state)}
+                    <span class="name">{&pane.name}</span>
+                    <span class="aside">{elapsed(&alert.at)}{" ago"}</span>
+                    <span class="detail">
+                        {&alert.headline}{alert.body(pane).map(|body| format!(" · {body}"))}
+                    </span>
+                </a>
+            </li>
+        })
+    };
+    html! {
+        <section class="digest" aria-label="While you were away">
+            <header>
+                <h2>{"While you were away"}</h2>
+                {icon_button(lu::LuX, "Dismiss", send.reform(|_| Msg::DismissDigest))}
+            </header>
+            <ul>{for digest.alerts.iter().filter_map(line)}</ul>
+            if digest.incomplete {
+                <p class="aside">{"The log does not reach back that far. The inbox has all that still waits."}</p>
+            }
+        </section>
+    }
+}
