@@ -2,5 +2,6 @@
 
 mod attention;
 mod chaos;
+mod clis;
 mod harness;
 mod page;

@@ -2,7 +2,7 @@
 
 use overpane_e2e::browser::{Area, Engine, Picture, Turn};
 use overpane_e2e::confine::confine;
-use overpane_e2e::model_api::ModelApi;
+use overpane_e2e::model_api::{ModelApi, Reply};
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::server::Server;
 
@@ -51,7 +51,8 @@ async fn claude_code_and_codex_answer_side_by_side_and_survive_a_reload() {
     let answer =
         |agent: &Agent| format!("Here it is, {} blocks long:\n\n{}", agent.bar, "█".repeat(agent.bar));
     let api =
-        ModelApi::start(AGENTS.iter().map(|agent| (agent.prompt.to_owned(), answer(agent))).collect()).await;
+        ModelApi::start(AGENTS.iter().map(|agent| (agent.prompt, vec![Reply::Say(answer(agent))])).collect())
+            .await;
     let visit = Visit::prepare(Engine::Chromium, || {
         let mut server = Server::prepare();
         let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
@@ -70,9 +71,7 @@ async fn claude_code_and_codex_answer_side_by_side_and_survive_a_reload() {
         visit.keep_pictures("agents-launcher").await;
         visit.click("dialog", "Start").await;
         visit.until_focus(agent.pane).await;
-        browser
-            .until_text(".focused[data-state=unknown][data-renderer=webgl] .pane-header", agent.label)
-            .await;
+        browser.until_text(".focused[data-state=ready][data-renderer=webgl] .pane-header", agent.label).await;
         server.wait_for(agent.pane, agent.ready);
     }
     let mut bodies: Vec<Area> = Vec::new();

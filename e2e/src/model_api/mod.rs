@@ -1,0 +1,128 @@
+//! A scripted model behind the APIs of Anthropic, OpenAI and Google, and real agents set up to use it.
+
+mod settings;
+mod wire;
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use self::wire::Wire;
+use crate::patience::until;
+
+/// What [`Reply::Fail`] says.
+pub const FAILURE: &str = "The scripted model refuses";
+
+#[derive(Clone)]
+pub enum Reply {
+    Say(String),
+    /// Begins to say this, and never ends.
+    Stall(&'static str),
+    /// A shell command that needs the person's approval.
+    Run(&'static str),
+    /// Claude Code's background subagent.
+    Delegate {
+        label: &'static str,
+        prompt: &'static str,
+    },
+    /// Status 400, which no agent retries.
+    Fail,
+    After(Gate, Box<Reply>),
+}
+
+impl Reply {
+    pub fn say(text: &str) -> Self {
+        Self::Say(text.to_owned())
+    }
+
+    pub fn after(self, gate: &Gate) -> Self {
+        Self::After(gate.clone(), Box::new(self))
+    }
+}
+
+/// Holds a reply back, so that a test can look at a state for as long as it needs.
+#[derive(Clone, Default)]
+pub struct Gate(watch::Sender<bool>);
+
+impl Gate {
+    pub async fn until_reached(&self) {
+        until("the agent to ask the model", async || self.0.receiver_count() > 0).await;
+    }
+
+    pub fn open(&self) {
+        self.0.send_replace(true);
+    }
+
+    async fn pass(&self) {
+        self.0.subscribe().wait_for(|open| *open).await.unwrap();
+    }
+}
+
+/// Each prompt with its replies: the first, and one more after each tool's result.
+pub type Script = Vec<(&'static str, Vec<Reply>)>;
+
+pub struct ModelApi {
+    url: String,
+    task: JoinHandle<()>,
+}
+
+impl ModelApi {
+    /// It serves on the caller's runtime, which needs a worker thread if the test blocks.
+    pub async fn start(script: Script) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let routes = Router::new()
+            .route("/v1/messages", post(respond))
+            .route("/v1/responses", post(respond))
+            .route("/v1/chat/completions", post(respond))
+            .route("/v1beta/models/{call}", post(respond))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(Arc::new(script));
+        Self { url, task: tokio::spawn(async move { axum::serve(listener, routes).await.unwrap() }) }
+    }
+}
+
+impl Drop for ModelApi {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+async fn respond(State(script): State<Arc<Script>>, uri: Uri, Json(request): Json<Value>) -> Response {
+    let wire = Wire::at(uri.path());
+    let mut reply = match wire.aside(&request) {
+        Some(text) => Reply::say(text),
+        None => next_reply(&script, wire.conversation(&request)),
+    };
+    while let Reply::After(gate, held) = reply {
+        gate.pass().await;
+        reply = *held;
+    }
+    if let Reply::Fail = reply {
+        let error = json!({"type": "invalid_request_error", "code": 400, "message": FAILURE});
+        return (StatusCode::BAD_REQUEST, Json(json!({"type": "error", "error": error}))).into_response();
+    }
+    wire.encode(&reply, &request)
+}
+
+/// Goes by the last scripted prompt that the user said, and by how many tools have run since.
+fn next_reply(script: &Script, conversation: &[Value]) -> Reply {
+    let mut results = 0;
+    for message in conversation.iter().rev() {
+        let text = message.to_string();
+        let said = script.iter().filter_map(|(prompt, replies)| Some((text.rfind(prompt)?, replies)));
+        if let Some((_, replies)) = said.max_by_key(|(at, _)| *at).filter(|_| message["role"] == "user") {
+            return replies.get(results).cloned().unwrap_or_else(|| Reply::say("The script ends here."));
+        }
+        results += usize::from(wire::RESULT_MARKS.iter().any(|mark| text.contains(mark)));
+    }
+    Reply::say("That prompt is not in the script.")
+}

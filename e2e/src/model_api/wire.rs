@@ -1,0 +1,195 @@
+//! How each maker's API spells a conversation and a streamed reply.
+
+use axum::Json;
+use axum::response::sse::{Event, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use serde_json::{Value, json};
+
+use super::Reply;
+
+/// One of these is in the JSON of a message that carries a tool's result.
+pub const RESULT_MARKS: [&str; 4] =
+    [r#""tool_result""#, r#""function_call_output""#, r#""role":"tool""#, r#""functionResponse""#];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wire {
+    /// Claude Code.
+    Messages,
+    /// Codex.
+    Responses,
+    /// opencode.
+    Chat,
+    Gemini,
+    GeminiUnstreamed,
+}
+
+enum Part<'a> {
+    Text(&'a str),
+    Call(&'static str, Value),
+}
+
+/// The events that carry a part, and those that end the reply.
+type Events = (Vec<Value>, Vec<Value>);
+
+impl Wire {
+    pub fn at(path: &str) -> Self {
+        match path {
+            "/v1/messages" => Self::Messages,
+            "/v1/responses" => Self::Responses,
+            "/v1/chat/completions" => Self::Chat,
+            _ if path.ends_with(":streamGenerateContent") => Self::Gemini,
+            _ => Self::GeminiUnstreamed,
+        }
+    }
+
+    /// The answer to a request that is no turn, as for a conversation's title.
+    pub fn aside(self, request: &Value) -> Option<&'static str> {
+        let is_aside = match self {
+            Self::Responses => request["text"]["format"]["type"] == "json_schema",
+            Self::GeminiUnstreamed => true,
+            _ => request["tools"].as_array().is_none_or(Vec::is_empty),
+        };
+        is_aside.then_some(if self == Self::Chat { "Shop work" } else { r#"{"title": "Shop work"}"# })
+    }
+
+    pub fn conversation(self, request: &Value) -> &[Value] {
+        let field = match self {
+            Self::Messages | Self::Chat => "messages",
+            Self::Responses => "input",
+            Self::Gemini | Self::GeminiUnstreamed => "contents",
+        };
+        request[field].as_array().unwrap()
+    }
+
+    pub fn encode(self, reply: &Reply, request: &Value) -> Response {
+        let (part, id) = (self.part(reply), fastrand::u64(..));
+        let (body, end) = match self {
+            Self::Messages => messages(&part, id, &request["model"]),
+            Self::Responses => responses(&part, id),
+            Self::Chat => chat(&part, id),
+            Self::Gemini => gemini(&part),
+            Self::GeminiUnstreamed => return Json(gemini(&part).0.remove(0)).into_response(),
+        };
+        let end = match reply {
+            Reply::Stall(_) => stream::pending().left_stream(),
+            _ => stream::iter(end).right_stream(),
+        };
+        let events = stream::iter(body).chain(end).map(|event| match event["type"].as_str() {
+            Some(name) => Event::default().event(name).json_data(&event),
+            None => Event::default().json_data(&event),
+        });
+        Sse::new(events).into_response()
+    }
+
+    fn part(self, reply: &Reply) -> Part<'_> {
+        let purpose = "Run the checks";
+        match (reply, self) {
+            (Reply::Say(text), _) => Part::Text(text),
+            (Reply::Stall(text), _) => Part::Text(text),
+            (Reply::Run(command), Self::Responses) => Part::Call(
+                "exec_command",
+                json!({
+                    "cmd": command, "sandbox_permissions": "require_escalated", "justification": purpose,
+                    // The longest that it waits before it leaves a command in the background.
+                    "yield_time_ms": 30_000,
+                }),
+            ),
+            (Reply::Run(command), _) => {
+                let name = match self {
+                    Self::Messages => "Bash",
+                    Self::Chat => "bash",
+                    _ => "run_shell_command",
+                };
+                Part::Call(name, json!({"command": command, "description": purpose}))
+            }
+            (Reply::Delegate { label, prompt }, _) => Part::Call(
+                "Agent",
+                json!({
+                    "description": label, "prompt": prompt, "subagent_type": "general-purpose",
+                    "run_in_background": true,
+                }),
+            ),
+            (Reply::Fail | Reply::After(..), _) => unreachable!("these are not streamed"),
+        }
+    }
+}
+
+fn messages(part: &Part<'_>, id: u64, model: &Value) -> Events {
+    let (block, delta, stop) = match part {
+        Part::Text(text) => {
+            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
+        }
+        Part::Call(name, input) => (
+            json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": input.to_string()}),
+            "tool_use",
+        ),
+    };
+    let message = json!({
+        "id": format!("msg_{id}"), "type": "message", "role": "assistant", "content": [], "model": model,
+        "usage": {"input_tokens": 10, "output_tokens": 1},
+    });
+    let body = vec![
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "content_block_start", "index": 0, "content_block": block}),
+        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+    ];
+    let end = vec![
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}),
+        json!({"type": "message_stop"}),
+    ];
+    (body, end)
+}
+
+fn responses(part: &Part<'_>, id: u64) -> Events {
+    let mut body = vec![json!({"type": "response.created", "response": {"id": format!("resp_{id}")}})];
+    let item = match part {
+        Part::Text(text) => {
+            let mut item =
+                json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": []});
+            body.push(json!({"type": "response.output_item.added", "item": item}));
+            body.push(json!({"type": "response.output_text.delta", "delta": text}));
+            item["content"] = json!([{"type": "output_text", "text": text}]);
+            item
+        }
+        Part::Call(name, input) => json!({
+            "type": "function_call", "call_id": format!("call_{id}"), "name": name,
+            "arguments": input.to_string(),
+        }),
+    };
+    let usage = json!({"input_tokens": 10, "output_tokens": 10, "total_tokens": 20});
+    let end = vec![
+        json!({"type": "response.output_item.done", "item": item}),
+        json!({"type": "response.completed", "response": {"id": format!("resp_{id}"), "usage": usage}}),
+    ];
+    (body, end)
+}
+
+fn chat(part: &Part<'_>, id: u64) -> Events {
+    let (delta, finish) = match part {
+        Part::Text(text) => (json!({"content": text}), "stop"),
+        Part::Call(name, input) => {
+            let function = json!({"name": name, "arguments": input.to_string()});
+            let call =
+                json!({"index": 0, "id": format!("call_{id}"), "type": "function", "function": function});
+            (json!({"tool_calls": [call]}), "tool_calls")
+        }
+    };
+    let chunk = |choice| vec![json!({"id": id.to_string(), "model": "scripted", "choices": [choice]})];
+    (
+        chunk(json!({"index": 0, "delta": delta})),
+        chunk(json!({"index": 0, "delta": {}, "finish_reason": finish})),
+    )
+}
+
+fn gemini(part: &Part<'_>) -> Events {
+    let part = match part {
+        Part::Text(text) => json!({"text": text}),
+        Part::Call(name, input) => json!({"functionCall": {"name": name, "args": input}}),
+    };
+    let content = |part| json!({"role": "model", "parts": [part]});
+    let end = json!({"content": content(json!({"text": ""})), "finishReason": "STOP"});
+    (vec![json!({"candidates": [{"content": content(part)}]})], vec![json!({"candidates": [end]})])
+}
