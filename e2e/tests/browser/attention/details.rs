@@ -38,6 +38,7 @@ async fn the_page_shows_tool_subagents_guests_and_evidence_and_gives_a_recording
     }
     browser.until_text(".details .guest", "Review the change").await;
     assert_eq!(browser.texts("#app b").await, [""; 0]);
+    visit.until_keyboard_in(".details").await;
     visit.keep_pictures("details").await;
 
     visit.click(".details", "Why?").await;
@@ -80,7 +81,7 @@ async fn choosing_a_turn_shows_it_whole_and_goes_to_it_in_the_history() {
 
     visit.command("prompts and answers").await;
     browser.until_count(".turn", 3).await;
-    visit.until_keyboard_in(".details").await;
+    visit.until_keyboard_in(".details input").await;
     visit.click(".turn", "Never echoed").await;
     browser.until_text(".turn [role=status]", "does not have this prompt").await;
     browser.click(".details input").await;

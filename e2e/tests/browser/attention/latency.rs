@@ -1,6 +1,7 @@
 //! The benchmark from an agent's report to its badge. Give it a release build in `OVERPANE_BIN`.
 
 use overpane_e2e::patience::until_seen;
+use overpane_e2e::stand_in::order;
 use overpane_shared::agent::AgentState;
 
 use crate::page::Visit;
@@ -10,9 +11,9 @@ const CHANGES: usize = 120;
 const OBSERVER: &str = "window.changes = [];
     const badge = () => document.querySelector('[data-row=p1] .badge').textContent;
     let last = badge();
-    window.observer?.disconnect();
-    window.observer = new MutationObserver(() => {
+    const observer = new MutationObserver(() => {
         if (badge() != last) changes.push([Date.now(), last = badge()]);
+        window.wake?.();
     });
     observer.observe(document.querySelector('.sidebar'), {subtree: true, childList: true, characterData: true});";
 
@@ -40,6 +41,8 @@ async fn report_to_badge() {
 async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
     let visit = Visit::with_agents(&["agent"]).await;
     let Visit { browser, server, .. } = &visit;
+    // Straight to the server, with no relay between.
+    browser.open(&server.link(Some("p1"))).await;
     let flood = server.script("seq -f 'flood %.0f, and some more text to fill the row' inf");
     browser.until_count("[data-row]", 2).await;
     visit.command("tile all").await;
@@ -48,15 +51,19 @@ async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
     visit.until_state("p1", "working").await;
     browser.run(OBSERVER).await;
 
+    // The word to go on comes by a pipe, since a key in the terminal is evidence too.
     // Each report waits for the badge of the one before, and then for a time that is in step with no frame.
-    let timed =
-        |report| format!("read -r; sleep 0.0$((RANDOM % 50 + 30)); echo $EPOCHREALTIME >> ~/sent; {report}");
-    server.write("reports", format!("while :; do {}; {}; done", timed(ask), timed(go_on)));
+    let timed = |report| {
+        format!("read -ru 4; sleep 0.0$((RANDOM % 50 + 30)); echo $EPOCHREALTIME >> ~/sent; {report}")
+    };
+    server.write("reports", format!("exec 4<> ~/orders; while :; do {}; {}; done", timed(ask), timed(go_on)));
     server.enter("p1", ". ~/reports");
     let before = server.read(&flood);
     for count in 1..=CHANGES {
-        server.enter("p1", "");
-        browser.until(&format!("changes.length >= {count}")).await;
+        order(server, "");
+        browser
+            .run(&format!("while (changes.length < {count}) await new Promise(go => window.wake = go)"))
+            .await;
     }
     until_seen("the flood to go on", async || server.read(&flood), |now| *now != before).await;
 
@@ -65,5 +72,7 @@ async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
     let sent: Vec<f64> = sent.lines().map(|seconds| seconds.parse::<f64>().unwrap() * 1000.0).collect();
     let words: Vec<_> = shown.iter().map(|(_, word)| word.as_str()).collect();
     assert_eq!((words, sent.len()), (["needs you", "working"].repeat(CHANGES / 2), CHANGES));
-    shown.iter().zip(sent).map(|((shown, _), sent)| shown - sent).collect()
+    let times: Vec<f64> = shown.iter().zip(sent).map(|((shown, _), sent)| shown - sent).collect();
+    assert!(times.iter().all(|time| *time > -1.0), "a badge changed before its report: {times:?}");
+    times
 }

@@ -12,8 +12,8 @@ impl App {
     pub(super) fn set_details(&mut self, wanted: Option<(PaneId, Topic)>) {
         self.jump(None);
         self.details = wanted.map(|(pane, topic)| Details { pane, topic, jump: None });
-        // The list of turns takes the keyboard for its search.
-        self.refocus = wanted.is_none_or(|(_, topic)| topic != Topic::Turns);
+        self.refocus = true;
+        self.to_details = wanted.is_some();
     }
 
     /// None takes the mark off the turn before.

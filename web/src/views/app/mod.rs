@@ -106,6 +106,8 @@ pub struct App {
     stage: NodeRef,
     /// The keyboard goes to the focused pane after the next render.
     refocus: bool,
+    /// It goes to the details instead, so that the Esc that closes them does not interrupt an agent.
+    to_details: bool,
     _listeners: Vec<EventListener>,
 }
 
@@ -138,6 +140,7 @@ impl Component for App {
             saver: Saver::default(),
             stage: NodeRef::default(),
             refocus: false,
+            to_details: false,
         }
     }
 
@@ -178,6 +181,9 @@ impl Component for App {
         }
         if self.desk.greeted() {
             window::reflect(&self.desk);
+        }
+        if std::mem::take(&mut self.to_details) {
+            self.refocus &= !window::focus_first(&[".details input", ".details"]);
         }
         if self.dialog.is_none()
             && !self.desk.inbox

@@ -63,6 +63,12 @@ pub fn focus_is_in(selector: &str) -> bool {
     dom::document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
 }
 
+/// Says whether any of them was there.
+pub fn focus_first(selectors: &[&str]) -> bool {
+    let found = selectors.iter().find_map(|selector| dom::document().query_selector(selector).ok()?);
+    found.is_some_and(|element| element.unchecked_into::<HtmlElement>().focus().is_ok())
+}
+
 pub fn leave_terminal() {
     if let Some(input) = dom::document().active_element().filter(|_| focus_is_in(".pane-body")) {
         let _ = input.unchecked_into::<HtmlElement>().blur();

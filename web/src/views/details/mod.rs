@@ -1,4 +1,4 @@
-//! All that is known of a pane's agents. It floats beside the terminal, which keeps its size and its keys.
+//! All that is known of a pane's agents. It floats beside the terminal, which keeps its size.
 
 mod now;
 mod turns;
@@ -41,7 +41,7 @@ pub fn details(details: Details, pane: &Pane, send: &Callback<Msg>) -> Html {
     let onkeydown =
         send_if(send, |event: KeyboardEvent| (own_key(&event) == "Escape").then_some(Msg::Details(None)));
     html! {
-        <aside key={id.0} class="details" aria-label="Agent details" {onkeydown}>
+        <aside key={id.0} class="details" aria-label="Agent details" tabindex="-1" {onkeydown}>
             <header>
                 {mark(pane)}
                 <span class="name">{&pane.name}</span>

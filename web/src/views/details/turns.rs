@@ -9,7 +9,7 @@ use crate::connection::api;
 use crate::dom;
 use crate::model::attention::turns::{mentions, trail};
 use crate::views::app::Msg;
-use crate::views::controls::{focus_and_select, text_box};
+use crate::views::controls::text_box;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -22,7 +22,6 @@ pub struct Props {
 pub fn Turns(Props { pane, jump, send }: &Props) -> Html {
     let fetched = use_fetched(pane, api::turns);
     let (query, chosen, input) = (use_state(String::new), use_state(|| None::<u64>), use_node_ref());
-    use_effect_with(input.clone(), focus_and_select);
 
     let row = |turn: &Turn| {
         let (id, open) = (turn.id, *chosen == Some(turn.id));
