@@ -47,7 +47,7 @@ async fn keys_go_only_to_the_focused_thing() {
     assert_eq!(browser.texts(".tab .name").await, ["first", "second"]);
 
     browser.type_text("exit\n").await;
-    browser.until_count("[data-state=exited]", 1).await;
+    browser.until_count(".pane[data-state=exited]", 1).await;
     assert_eq!(browser.run(ASKS_BEFORE_LEAVING).await, false);
     visit.assert_quiet_but_for(&[]).await;
 }

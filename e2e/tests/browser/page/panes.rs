@@ -104,11 +104,11 @@ async fn a_pane_is_renamed_restarted_resumed_and_closed() {
     assert!(server.history("api").contains("before-42"));
 
     server.enter("api", "exit 3");
-    browser.until_text("[data-state=exited] .pane-banner", "Exited with code 3").await;
+    browser.until_text(".pane[data-state=exited] .pane-banner", "Exited with code 3").await;
     browser.until_text("[data-item=p1]", "exit 3").await;
     visit.keep_pictures("exited").await;
     visit.click(".pane-banner", "Resume").await;
-    browser.until_count("[data-state=running]", 1).await;
+    browser.until_count(".pane[data-state=running]", 1).await;
     visit.round_trip("resumed").await;
 
     visit.command("Close pane").await;
@@ -119,7 +119,7 @@ async fn a_pane_is_renamed_restarted_resumed_and_closed() {
     assert_eq!(server.panes().len(), 1);
     visit.command("End program").await;
     visit.click(".confirm", "End").await;
-    browser.until_count("[data-state=exited]", 1).await;
+    browser.until_count(".pane[data-state=exited]", 1).await;
     visit.assert_quiet_but_for(&["status of 4"]).await;
 }
 
@@ -150,15 +150,15 @@ async fn after_a_reboot_the_layout_is_back_and_resume_all_starts_every_pane() {
     visit.round_trip("earlier").await;
 
     visit.server.reboot();
-    visit.browser.until_count("[data-state=dormant]", 2).await;
+    visit.browser.until_count(".pane[data-state=dormant]", 2).await;
     visit.browser.reload().await;
-    visit.browser.until_count("[data-state=dormant]", 2).await;
+    visit.browser.until_count(".pane[data-state=dormant]", 2).await;
     visit.until_screen("earlier-42").await;
     visit.browser.until_text(".pane-banner", &visit.server.show("p1").note.unwrap()).await;
     visit.keep_pictures("dormant").await;
 
     visit.click(".sidebar", "Resume all").await;
-    visit.browser.until_count("[data-state=running]", 2).await;
+    visit.browser.until_count(".pane[data-state=running]", 2).await;
     visit.round_trip("later").await;
     let history = visit.server.history("p1");
     assert!(history.find("earlier-42").unwrap() < history.find("later-42").unwrap());
