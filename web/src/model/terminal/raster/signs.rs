@@ -2,7 +2,7 @@
 
 use super::{Bitmap, Metrics};
 
-pub(super) const ALL: [char; 4] = ['⏺', '⏵', '⏸', '⎿'];
+pub(super) const ALL: [char; 5] = ['⏺', '⏵', '⏸', '⎿', '⬝'];
 
 pub(super) fn draw(bitmap: &mut Bitmap, sign: char, metrics: Metrics) {
     let Metrics { width, baseline, .. } = metrics;
@@ -19,6 +19,7 @@ pub(super) fn draw(bitmap: &mut Bitmap, sign: char, metrics: Metrics) {
         let (x, y) = ((x - middle_x) / middle_x, (y - middle_y) / middle_x);
         match sign {
             '⏺' => x.hypot(y) <= 0.9,
+            '⬝' => x.abs().max(y.abs()) <= 0.375,
             '⏵' => x >= -0.75 && y.abs() <= (0.85 - x) * 0.58,
             _ => (0.25..=0.75).contains(&x.abs()) && y.abs() <= 0.875,
         }
