@@ -125,7 +125,11 @@ impl Desk {
 
         self.begin(BREAK, &self.gates.failure).await;
         self.until_state(Failed).await;
-        self.until_screen(FAILURE);
+        // One that is read from the screen breaks where its lines do.
+        let words = |text: &str| text.split_whitespace().collect::<String>();
+        self.until_agent(|agent| {
+            agent.activity.message.as_deref().is_some_and(|why| words(why).contains(&words(FAILURE)))
+        });
         self.keep_picture("failed").await;
 
         self.kill();

@@ -161,7 +161,9 @@ impl Machine {
 
     pub fn activity(&self) -> Activity {
         let is_asking = self.verdict.state == AgentState::NeedsYou;
-        let message = self.notice.as_ref().unwrap_or(&self.shown).message.clone();
+        // Codex reports that it failed, and only its screen says why.
+        let cause = || self.view.failure().filter(|_| self.verdict.state == AgentState::Failed);
+        let message = self.notice.as_ref().unwrap_or(&self.shown).message.clone().or_else(cause);
         self.doing.activity(message, |subagent| is_asking && self.hooks.asks.is_from(subagent))
     }
 

@@ -143,6 +143,11 @@ impl View {
         self.sequence.is_none() && self.title.is_none() && self.line.is_none()
     }
 
+    /// What the screen gives as the cause of a failure.
+    pub fn failure(&self) -> Option<String> {
+        self.screen.as_ref().filter(|claim| claim.state == AgentState::Failed)?.message.clone()
+    }
+
     /// An ending counts once; from then on its source only says idle.
     pub fn spend_endings(&mut self) {
         for slot in [&mut self.sequence, &mut self.line] {
