@@ -19,6 +19,9 @@ pub const PANE: &str = "p1";
 /// For up to this long after fast typing, agents take Enter as a new line in a paste. Nothing shows its end.
 const PASTE_WINDOW: Duration = Duration::from_millis(200);
 
+/// Claude Code drops keys while a dialog is new, in case they were meant for its prompt. That does not show either.
+const READING_TIME: Duration = Duration::from_millis(800);
+
 pub struct Desk {
     pub profile: &'static Profile,
     pub browser: Browser,
@@ -61,9 +64,7 @@ impl Desk {
         if let Some((question, keys)) = self.profile.first_dialog {
             self.until_screen(question);
             self.until_state(AgentState::Blocked).await;
-            for key in keys {
-                self.browser.press(key).await;
-            }
+            self.answer(keys).await;
         }
         self.until_ready().await;
         assert_eq!(self.states()[0], AgentState::Starting);
@@ -110,6 +111,13 @@ impl Desk {
         self.until_screen(line);
         tokio::time::sleep(PASTE_WINDOW).await;
         self.browser.press("enter").await;
+    }
+
+    pub async fn answer(&self, keys: &[&str]) {
+        tokio::time::sleep(READING_TIME).await;
+        for key in keys {
+            self.browser.press(key).await;
+        }
     }
 
     /// `kill -9` of the job, since some agents are a wrapper and a child.

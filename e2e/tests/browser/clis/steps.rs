@@ -179,7 +179,7 @@ impl Desk {
 
     /// No hook tells of an approval until the command has ended.
     async fn approve(&self) {
-        self.browser.press(self.profile.approve).await;
+        self.answer(&[self.profile.approve]).await;
         until("the command to start", async || self.server.home().join("shop/begun").exists()).await;
         self.until_state(Working).await;
     }
