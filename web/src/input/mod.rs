@@ -131,7 +131,8 @@ impl State {
             self.make_current(id);
             self.report(Report::Focused(id));
         }
-        self.changed(id);
+        self.sync_all();
+        self.redraw(id);
         self.send_report(id, encode_focus(focused, &self.modes(id)));
     }
 

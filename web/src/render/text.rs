@@ -95,14 +95,14 @@ impl TextLayer {
         self.shown = Some((scene.clone(), painted, rows));
     }
 
-    /// The layer is laid out in device pixels and scaled down, so that its cells are whole pixels too.
+    /// The layer is laid out in device pixels and zoomed out, so that its cells are whole pixels too.
     fn frame(&self, scene: &Scene, ratio: f64) {
         let (grid, outer) = (scene.placement.grid, scene.placement.outer);
         let (above, below) = (grid.y - outer.y, (outer.bottom() - grid.bottom()).max(0));
         let background = css_color(scene.colors.get(Slot::Background));
         let size = format!("width:{}px;height:{}px;padding:{above}px 0 {below}px", outer.width, outer.height);
         self.element.set_class_name("terminal-text painted");
-        set_style(&self.element, &format!("{size};background:{background};transform:scale({})", 1.0 / ratio));
+        set_style(&self.element, &format!("{size};background:{background};zoom:{}", 1.0 / ratio));
     }
 }
 

@@ -30,6 +30,7 @@ impl State {
 
     /// Sends whatever the pane's state calls for and has not been sent. It is safe to call at any time.
     pub fn sync(&mut self, id: PaneId) {
+        let page_focused = self.has_focus();
         let Some(pane) = self.panes.get_mut(&id).filter(|_| self.online) else { return };
         let mut requests = Vec::new();
         let wanted = pane.is_shown() && !document().hidden();
@@ -50,7 +51,7 @@ impl State {
             && let Some(size) = display.metrics.size_in(mount.outer.inside_margins(display.viewport.ratio))
         {
             let fit = Fit { size, cell: display.metrics.cell(), palette: display.theme };
-            let fit = pane.driving.due(fit, document().has_focus().unwrap_or(false));
+            let fit = pane.driving.due(fit, page_focused);
             requests.extend(fit.map(|fit| Request::Drive { pane: id, fit }));
         }
         if wanted {
@@ -59,6 +60,12 @@ impl State {
         requests.into_iter().for_each(|request| self.send(request));
         self.sync_preview(id);
         self.finish_copy(id);
+    }
+
+    /// WebKitGTK denies it in a window that no window manager has activated, even while keys arrive.
+    fn has_focus(&self) -> bool {
+        let current = self.current.and_then(|id| self.panes.get(&id)?.mount.as_ref());
+        current.is_some_and(|mount| mount.focused) || document().has_focus() == Ok(true)
     }
 
     pub fn rows(&mut self, rows: Rows) {
