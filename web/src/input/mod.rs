@@ -15,7 +15,7 @@ use web_sys::Event;
 
 use self::pointer::Drag;
 use crate::model::terminal::keyboard::{Keyboard, Platform};
-use crate::model::terminal::selection::Selection;
+use crate::model::terminal::view::View;
 use crate::terminal::overlay::Overlay;
 use crate::terminal::state::{Handle, State};
 use crate::terminal::{Command, Report};
@@ -88,7 +88,10 @@ pub fn listen(handle: &Handle, id: PaneId, overlay: &Overlay) -> Vec<EventListen
         handle.listen(root, "drop", move |state, event| state.dropped(id, event)),
         handle.listen(root, "mousedown", move |state, event| state.pressed(id, event)),
         handle.listen(root, "mousemove", move |state, event| state.hovered(id, event)),
-        handle.listen(root, "mouseleave", move |state, _: &Event| state.point_at(id, None)),
+        handle.listen(root, "mouseleave", move |state, _: &Event| {
+            state.input.reported_cell = None;
+            state.point_at(id, None);
+        }),
         handle.listen(root, "contextmenu", move |state, event| state.menu_asked(id, event)),
         handle.listen(root, "wheel", move |state, event| state.wheel(id, event)),
         handle.listen(&overlay.to_bottom, "click", move |state, _: &Event| {
@@ -108,9 +111,7 @@ impl State {
         match command {
             Command::Copy => self.copy(id),
             Command::Paste => self.paste_from_clipboard(id),
-            Command::SelectAll => {
-                self.change_view(id, |view| view.selection = Some(Selection::all(&view.buffer)))
-            }
+            Command::SelectAll => self.change_view(id, View::select_all),
             Command::ScrollToTop => self.change_view(id, |view| view.scroll_to(0.0)),
             Command::ScrollToBottom => self.change_view(id, |view| view.scroll_to(1.0)),
             Command::SendCtrl(key) => {

@@ -116,6 +116,7 @@ impl State {
         };
         self.change_view(id, |view| {
             view.selecting = true;
+            view.forget_unseen_guesses();
             match view.selection.as_mut().filter(|_| extends) {
                 Some(selection) => selection.extend(spot, &view.buffer),
                 None => view.selection = Some(Selection::begin(unit, spot, &view.buffer)),

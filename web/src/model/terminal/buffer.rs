@@ -101,6 +101,10 @@ impl Buffer {
         self.history.retain(|&line, _| wanted(line));
     }
 
+    pub fn drop_unverified_outside(&mut self, lines: Range<Line>) {
+        self.history.retain(|line, kept| kept.verified || lines.contains(line));
+    }
+
     /// The rows that wrap into one line with this one.
     pub fn unwrapped(&self, line: Line) -> Range<Line> {
         let wraps = |line: &Line| self.row(*line).is_some_and(|row| row.wrapped);

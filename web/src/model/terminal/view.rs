@@ -129,6 +129,17 @@ impl View {
         }
     }
 
+    pub fn select_all(&mut self) {
+        self.forget_unseen_guesses();
+        self.selection = Some(Selection::all(&self.buffer));
+    }
+
+    /// For before a selection is made. A stale row that is out of sight was not chosen for its text, so its
+    /// turning out otherwise must not drop the selection.
+    pub fn forget_unseen_guesses(&mut self) {
+        self.buffer.drop_unverified_outside(self.lines());
+    }
+
     fn prune(&mut self) {
         let selected = self.selection.as_ref().map(Selection::lines).unwrap_or_default();
         if self.buffer.held() > HELD_ROWS + selected.end.since(selected.start) as usize {
@@ -240,6 +251,16 @@ mod tests {
             view.history(history(100, &[truth]));
             assert_eq!(copied(&view).as_deref(), text);
         }
+    }
+
+    #[test]
+    fn selecting_all_is_not_undone_by_stale_rows_that_nobody_saw() {
+        let mut view = View::default();
+        view.frame(frame(0, &["", ""])).unwrap();
+        view.frame(frame(2, &["c", "d"])).unwrap();
+        view.select_all();
+        view.history(history(0, &["a", "b"]));
+        assert_eq!(copied(&view).as_deref(), Some("a\nb\nc\nd"));
     }
 
     #[test]
