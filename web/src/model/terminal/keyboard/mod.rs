@@ -99,7 +99,9 @@ impl Keyboard {
             return Meaning::Browser;
         }
         self.down.push((event.code.clone(), press));
-        let as_key = modes.kitty.contains(KittyFlags::ALL_KEYS)
+        // Not every browser types while it believes Ctrl is held, as it does for AltGr on Windows.
+        let as_key = event.mods.contains(Mods::CTRL)
+            || modes.kitty.contains(KittyFlags::ALL_KEYS)
             || (press.location == Location::Keypad && modes.flags.contains(ModeFlags::APP_KEYPAD));
         if is_text && !as_key { Meaning::Browser } else { Meaning::Send(press) }
     }

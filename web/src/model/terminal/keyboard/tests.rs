@@ -78,7 +78,8 @@ fn alt_gr_and_option_type_characters() {
         (Platform::Mac, event("#", "Digit3", Mods::ALT)),
     ];
     for (platform, event) in cases {
-        assert_eq!(outcome(&mut on(platform), event.clone(), Modes::default()), "Browser");
+        let plain = if platform == Platform::Windows { "#" } else { "Browser" };
+        assert_eq!(outcome(&mut on(platform), event.clone(), Modes::default()), plain);
         assert_eq!(outcome(&mut on(platform), event, all_kitty_flags()), "\x1b[35::51;;35u");
     }
     let mut mac = Keyboard { option_is_alt: true, ..on(Platform::Mac) };
