@@ -30,6 +30,12 @@ impl Machine {
         let sight = self.look(manifest, timer);
         let claim = self.weigh(manifest, sight, timer)?;
         let now = timer.now;
+        // A dialog is gone for a moment whenever it is redrawn.
+        let was_dialog = self.shown.state == Blocked && self.shown.source == Source::Screen;
+        let is_lull = claim.is_idle() || claim.state == Starting;
+        if was_dialog && is_lull && !timer.passed(self.view.screen_changed_claim, SETTLE) {
+            return None;
+        }
         let shown = match claim.state {
             Working | NeedsYou => {
                 let is_unasked = !self.turn.is_open && !self.turn.is_submitted && claim.source.is_guess();
@@ -47,6 +53,10 @@ impl Machine {
             }
             Blocked if self.turn.is_open => {
                 self.close_turn(None, now);
+                claim
+            }
+            Blocked => {
+                self.turn.back_to_start();
                 claim
             }
             _ if claim.is_at_rest() => {

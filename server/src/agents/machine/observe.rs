@@ -87,7 +87,10 @@ impl Machine {
             (self.keyed, self.notice) = (now, None);
             self.stopped = (key == Key::Stop).then_some(now);
             self.view.key_pressed();
-            let takes_prompts = self.shown.is_at_rest() || self.shown.state == AgentState::Unknown;
+            // With no rule for its prompt, an agent is still taken to be starting when it gets its first.
+            let may_be_ready = self.shown.state == AgentState::Starting && !manifest.knows_its_prompt();
+            let takes_prompts =
+                self.shown.is_at_rest() || self.shown.state == AgentState::Unknown || may_be_ready;
             if key == Key::Stop {
                 self.note(Source::Input, "Esc or Ctrl+C", now);
                 self.entered = None;

@@ -56,6 +56,13 @@ impl Turn {
         self.ended.is_some_and(|ended| time < ended)
     }
 
+    /// A dialog before any turn shows that an input box seen earlier was not the end of start-up.
+    pub fn back_to_start(&mut self) {
+        if self.began == 0 && !self.is_real {
+            (self.rest, self.has_started) = (None, false);
+        }
+    }
+
     pub fn rest_if_new(&mut self, ready: Claim) {
         if !self.is_open && self.rest.is_none() {
             (self.rest, self.has_started) = (Some(ready), true);

@@ -29,6 +29,8 @@ pub struct View {
     pub on_enter: Option<Claim>,
     /// When the screen or the title last changed.
     pub moved: u64,
+    /// When the screen last came to say something else, or nothing.
+    pub screen_changed_claim: u64,
     /// False for a guest, which has no terminal.
     pub has_screen: bool,
     /// The agent has put something on the screen.
@@ -86,7 +88,7 @@ impl View {
         }
         self.on_enter = read(On::Enter, Source::Input);
         let claim = read(On::Screen, Source::Screen).map(|claim| Claim { heard: self.moved, ..claim });
-        news(&mut self.screen, Source::Screen, claim)
+        news(&mut self.screen, Source::Screen, claim).inspect(|_| self.screen_changed_claim = now)
     }
 
     pub fn output(&mut self, manifest: &Manifest, phase: When, output: &[u8], now: u64) -> News {
