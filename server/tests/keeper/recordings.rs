@@ -12,7 +12,10 @@ fn vt100_agrees_on_the_text_after_every_write_of_every_recording() {
         let mut ours = emulator(120, 36, "");
         let mut theirs = vt100::Parser::new(NonZero::new(36).unwrap(), NonZero::new(120).unwrap(), 0);
         for line in std::fs::read_to_string(&path).unwrap().lines().skip(1) {
-            let (time, _, output): (f64, String, String) = serde_json::from_str(line).unwrap();
+            let (time, code, output): (f64, String, String) = serde_json::from_str(line).unwrap();
+            if code != "o" {
+                continue;
+            }
             ours.feed_all(output.as_bytes());
             theirs.process(output.as_bytes());
             let expected: String =
