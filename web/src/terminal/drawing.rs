@@ -81,6 +81,7 @@ impl State {
                 (mount.drawn, mount.dirty) = (None, true);
                 mount.overlay.text.clear_paint();
             }
+            self.repaint_preview();
         }
         let is_dirty = |pane: &Pane| pane.mount.as_ref().is_some_and(|mount| mount.dirty);
         let dirty: Vec<_> = self.panes.iter().filter(|(_, pane)| is_dirty(pane)).map(|(id, _)| *id).collect();

@@ -22,11 +22,17 @@ pub struct Preview {
     pane: PaneId,
     body: HtmlElement,
     text: TextLayer,
+    is_drawn: bool,
 }
 
 impl State {
     pub fn set_preview(&mut self, wanted: Option<(PaneId, &HtmlElement)>) {
-        let new = wanted.map(|(pane, body)| Preview { pane, body: body.clone(), text: TextLayer::new(body) });
+        let new = wanted.map(|(pane, body)| Preview {
+            pane,
+            body: body.clone(),
+            text: TextLayer::new(body),
+            is_drawn: false,
+        });
         if let Some(old) = std::mem::replace(&mut self.preview, new) {
             old.body.set_text_content(None);
             self.sync(old.pane);
@@ -46,6 +52,15 @@ impl State {
             (false, true) => self.send(Request::Watch { pane: id, interval_ms: INTERVAL_MS }),
             (true, false) if !pane.watched => self.send(Request::Unwatch { pane: id }),
             _ => {}
+        }
+    }
+
+    /// For a change of theme or font. One that has had no frame yet stays empty.
+    pub fn repaint_preview(&mut self) {
+        if let Some(preview) = self.preview.as_mut().filter(|preview| preview.is_drawn) {
+            let id = preview.pane;
+            preview.text.clear_paint();
+            self.draw_preview(id);
         }
     }
 
@@ -69,6 +84,7 @@ impl State {
         let ratio = display.viewport.ratio.max(width / LARGEST.0).max(height / LARGEST.1);
         set_style(&preview.body, &format!("width:{}px;height:{}px", width / ratio, height / ratio));
         display.renderer.draw_as_text(&scene, &mut preview.text, ratio);
+        preview.is_drawn = true;
         Some(())
     }
 }
