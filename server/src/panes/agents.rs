@@ -220,7 +220,8 @@ impl Task {
         let roster = &self.state.record.roster;
         let own = if roster.has_holder() { AGENT_FRAME_MS } else { PLAIN_FRAME_MS };
         let pace = Some(self.viewers.interval_ms().map_or(own, |watched| watched.min(own)));
-        let tapped = self.recorder.is_some() || roster.wants_output(&self.panes.catalog());
+        let is_beginning = self.asked.values().any(|(_, asker)| matches!(asker, Asker::Recorder(_)));
+        let tapped = is_beginning || self.recorder.is_some() || roster.wants_output(&self.panes.catalog());
         if std::mem::replace(&mut self.lookout.pace, pace) != pace {
             self.send(&ToKeeper::Pace { interval_ms: pace });
         }

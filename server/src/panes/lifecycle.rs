@@ -100,6 +100,11 @@ impl Task {
         // The replica is at most half a second old, and so newer than the last save.
         let replica = self.screen.clone().filter(|_| self.is_running());
         let path = self.panes.home.rows(self.id);
+        if !self.state.announced && !path.exists() {
+            // Its server died in mid-launch, before the keeper was told what to run.
+            let _ = self.panes.remove_files(self.id);
+            return self.forget();
+        }
         let loaded = spawn_blocking(move || match (Archive::load(&path)?, replica) {
             (saved, Some(replica)) => {
                 let archive = saved.unwrap_or_default().with_screen(&replica);
@@ -202,10 +207,14 @@ impl Task {
         self.panes.remove_files(self.id).map_err(failed)?;
         self.commit().await;
         self.panes.store.remove_pane(self.id).await?;
+        self.forget();
+        Ok(())
+    }
+
+    fn forget(&mut self) {
         self.panes.handles().remove(&self.id);
         self.panes.announce(self.id);
         self.removed = true;
-        Ok(())
     }
 
     fn require_no_keeper(&self) -> Result<(), PaneError> {

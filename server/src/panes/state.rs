@@ -40,7 +40,7 @@ pub struct State {
     pub unreadable: Option<String>,
     pub title: String,
     /// Whether the launch is in the log, or on its way there.
-    announced: bool,
+    pub announced: bool,
     /// When the allowance for alerts will be whole again.
     rested_at: Option<Instant>,
     last_bell: Option<Instant>,
