@@ -96,7 +96,7 @@ pub enum Notice {
         now: u64,
     },
     /// A pane is new or has changed.
-    Pane(Pane),
+    Pane(Box<Pane>),
     Gone {
         pane: PaneId,
     },

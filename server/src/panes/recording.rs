@@ -28,12 +28,18 @@ pub struct Recorder {
 
 impl Recorder {
     /// It starts with output that draws the screen as it is, with the title and the last status report.
-    fn begin(path: &Path, screen: &Screen, title: &str, status: Option<&str>) -> io::Result<Self> {
+    fn begin(
+        path: &Path,
+        screen: &Screen,
+        title: &str,
+        status: Option<&str>,
+        one_shot: bool,
+    ) -> io::Result<Self> {
         files::remove(path)?;
         let mut recorder =
             Self { file: files::open(path)?, began: Instant::now(), written: 0, partial: Vec::new() };
         let head = screen.head();
-        recorder.line(&json!({"version": 2, "width": head.size.cols(), "height": head.size.rows()}))?;
+        recorder.line(&json!({"version": 2, "width": head.size.cols(), "height": head.size.rows(), "one_shot": one_shot}))?;
         let mut out =
             String::from(if head.modes.flags.contains(ModeFlags::ALT_SCREEN) { "\x1b[?1049h" } else { "" });
         for (row, number) in screen.rows().iter().zip(1..) {
@@ -104,7 +110,9 @@ impl Task {
             )));
         }
         let (path, screen) = (self.panes.home.recording(self.id), self.screen.clone().unwrap_or_default());
-        let begun = Recorder::begin(&path, &screen, &self.state.title, self.state.status.as_deref());
+        let one_shot = self.info.borrow().agent.as_ref().is_some_and(|agent| agent.one_shot);
+        let begun =
+            Recorder::begin(&path, &screen, &self.state.title, self.state.status.as_deref(), one_shot);
         self.recorder = Some(
             begun.map_err(|error| PaneError::Failed(format!("cannot write {}: {error}", path.display())))?,
         );

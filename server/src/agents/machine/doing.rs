@@ -1,11 +1,11 @@
 //! What an agent is doing: its prompt, its tools and its subagents.
 
-use jiff::Timestamp;
 use overpane_shared::agent::{Activity, AgentState, Subagent, Tool};
 use serde::{Deserialize, Serialize};
 
 use super::claim::{MAX_NAME, cut};
 use crate::agents::dialects::Call;
+use crate::clock;
 
 const MAX_SUBAGENTS: usize = 64;
 const MAX_CALLS: usize = 64;
@@ -140,7 +140,7 @@ impl Doing {
             label: child.label.clone(),
             state: if asks(&child.id) { AgentState::NeedsYou } else { child.state },
             tool: self.tool(Some(&child.id)),
-            since: time(child.since),
+            since: clock::text(child.since),
         };
         Activity {
             prompt: self.prompt.clone(),
@@ -155,12 +155,10 @@ impl Doing {
 
     fn tool(&self, owner: Option<&str>) -> Option<Tool> {
         let call = self.calls.iter().rfind(|call| call.owner.as_deref() == owner)?;
-        Some(Tool { name: call.name.clone(), argument: call.argument.clone(), since: time(call.since) })
+        Some(Tool {
+            name: call.name.clone(),
+            argument: call.argument.clone(),
+            since: clock::text(call.since),
+        })
     }
-}
-
-/// Unix milliseconds as the API writes times.
-pub fn time(milliseconds: u64) -> String {
-    let time = i64::try_from(milliseconds).ok().and_then(|time| Timestamp::from_millisecond(time).ok());
-    format!("{:.3}", time.unwrap_or(Timestamp::MAX))
 }

@@ -175,7 +175,7 @@ impl Machine {
     pub fn explain(&self, manifest: &Manifest) -> Explanation {
         let Verdict { state, reason, source, rule, .. } = self.verdict.clone();
         let evidence = |(at, source, what): &(u64, Source, String)| Evidence {
-            at: doing::time(*at),
+            at: crate::clock::text(*at),
             source: source.as_str().to_owned(),
             what: what.clone(),
         };

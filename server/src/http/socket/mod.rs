@@ -119,7 +119,7 @@ async fn hello(app: &App, after: Option<String>) -> Result<Hello> {
 
 fn describe(client: &mut Client, pane: PaneId) -> Notice {
     match client.app.panes.get(pane) {
-        Some(handle) => Notice::Pane(handle.info()),
+        Some(handle) => Notice::Pane(handle.info().into()),
         None => {
             client.unwatch(pane);
             Notice::Gone { pane }

@@ -76,7 +76,7 @@ impl App {
                 self.defaults = hello.appearance;
                 self.apply_appearance();
             }
-            Notice::Pane(pane) => self.desk_mut().update(pane),
+            Notice::Pane(pane) => self.desk_mut().update(*pane),
             Notice::Gone { pane } => {
                 self.desk_mut().remove(pane);
                 self.terminals.forget(pane);
