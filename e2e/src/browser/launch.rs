@@ -34,11 +34,13 @@ pub struct Options {
     pub args: Vec<String>,
     /// Font files that the browser finds installed.
     pub fonts: Vec<PathBuf>,
+    /// Whether opening a page waits for all its files. Only Chromium can do without.
+    pub waits_for_load: bool,
 }
 
 impl From<Engine> for Options {
     fn from(engine: Engine) -> Self {
-        Self { engine, pixel_ratio: 1.0, args: Vec::new(), fonts: Vec::new() }
+        Self { engine, pixel_ratio: 1.0, args: Vec::new(), fonts: Vec::new(), waits_for_load: true }
     }
 }
 
@@ -118,6 +120,7 @@ pub fn capabilities(options: &Options) -> Value {
             args.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
             json!({
                 "browserName": "chrome",
+                "pageLoadStrategy": if options.waits_for_load { "normal" } else { "eager" },
                 "goog:loggingPrefs": {"browser": "ALL"},
                 "goog:chromeOptions": {
                     "binary": program(&["chromium", "chromium-browser", "google-chrome"]),

@@ -5,3 +5,4 @@ mod chaos;
 mod clis;
 mod harness;
 mod page;
+mod terminal;

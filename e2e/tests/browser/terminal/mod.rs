@@ -1,0 +1,11 @@
+//! The terminal in the page: its pixels, its input and its recovery.
+
+mod clipboard;
+mod fonts;
+mod glyphs;
+mod history;
+mod keys;
+mod mouse;
+mod recovery;
+mod stage;
+mod watching;
