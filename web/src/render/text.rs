@@ -188,7 +188,8 @@ fn word_style(word: &Word, metrics: Metrics, paints: &mut Paints) -> String {
         Look::Figure(figure) => {
             let image = || paints.font.data_url(&figure.draw(metrics)).unwrap_or_default();
             let mask = paints.masks.entry((figure, metrics)).or_insert_with(image);
-            return format!("color:transparent;background:{color};mask:url({mask})");
+            let Metrics { width, height, .. } = metrics;
+            return format!("color:transparent;background:{color};mask:url({mask}) 0 0/{width}px {height}px");
         }
     };
     let setting = paints.font.set(&word.text, form, metrics);
