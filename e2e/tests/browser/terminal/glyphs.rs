@@ -1,6 +1,7 @@
 //! The pixels of text, on both renderers.
 
 use overpane_e2e::browser::{Color, Engine, Options, Picture};
+use overpane_e2e::patience::until_seen;
 
 use super::stage::{PAGE, Stage, background};
 
@@ -44,25 +45,30 @@ async fn lines_and_blocks_join(stage: &Stage) {
     let rows =
         format!("{WHITE}{}\n\x1b[38;2;255;0;0m{}", "─".repeat(60), format!("{}\n", "█".repeat(60)).repeat(5));
     stage.panes[0].print(&format!("\x1b[0m\x1b[?25l\x1b[2J\x1b[H{rows}"));
-    let solid = |picture, color| extent(picture, color).filter(|[.., w, h]| exactly(picture, color) == w * h);
-    let pictures =
-        stage.until_panes("solid blocks", |panes| exactly(&panes[0], RED) == 300 * width * height).await;
-    assert_eq!(solid(&pictures[0], RED).map(|[.., w, h]| (w, h)), Some((60 * width, 5 * height)));
-    assert_eq!(solid(&pictures[0], [255; 3]).map(|[.., w, _]| w), Some(60 * width));
-    let blurred = pictures[0].pixels.iter().filter(|pixel| ![RED, [255; 3], PAGE].contains(pixel)).count();
-    assert_eq!(blurred, 0);
+    let solid = |picture: &Picture, color| {
+        extent(picture, color).map(|[.., w, h]| (w, h)).filter(|(w, h)| exactly(picture, color) == w * h)
+    };
+    let look = async || {
+        let pane = stage.until_panes("the pane", |_| true).await.remove(0);
+        let blurred = pane.pixels.iter().filter(|pixel| ![RED, [255; 3], PAGE].contains(pixel)).count();
+        (solid(&pane, RED), solid(&pane, [255; 3]).map(|(w, _)| w), blurred)
+    };
+    let sharp = (Some((60 * width, 5 * height)), Some(60 * width), 0);
+    until_seen("solid blocks, an unbroken line and no blur", look, |seen| *seen == sharp).await;
 }
 
 #[tokio::test]
 async fn both_renderers_draw_the_same_sharp_picture_at_any_pixel_ratio() {
-    let cases = [
-        (Engine::Chromium, 1.0),
-        (Engine::Chromium, 1.25),
-        (Engine::Chromium, 2.0),
-        (Engine::Firefox, 1.5),
-        (Engine::WebKit, 1.0),
-    ];
-    for (engine, pixel_ratio) in cases {
+    compare_renderers(&[1.0, 1.25, 2.0].map(|ratio| (Engine::Chromium, ratio))).await;
+}
+
+#[tokio::test]
+async fn both_renderers_draw_the_same_sharp_picture_in_the_other_engines() {
+    compare_renderers(&[(Engine::Firefox, 1.5), (Engine::WebKit, 1.0)]).await;
+}
+
+async fn compare_renderers(cases: &[(Engine, f64)]) {
+    for &(engine, pixel_ratio) in cases {
         let stage = Stage::open(Options { pixel_ratio, ..engine.into() }, 1).await;
         stage.spy().await;
         let mut samplers = Vec::new();
