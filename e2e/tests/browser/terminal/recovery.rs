@@ -134,14 +134,11 @@ async fn failed_creation_is_retried_on_timers(gallery: &Gallery) {
     gallery.is_healthy().await;
 }
 
-async fn many_cycles_leak_nothing(gallery: &Gallery) {
-    let cycles = "for (let cycle = 0; cycle < 20; cycle++) {
-            spy.skip(8000);
-            await spy.lose({restore: true});
-            while (!spy.canvas()) await spy.pause(1);
-        }";
-    for _ in 0..10 {
-        gallery.run(cycles).await;
+async fn many_cycles_leak_nothing(engine: Engine) {
+    let gallery = Gallery::open(engine, 2).await;
+    for cycle in 0..200 {
+        gallery.run(&format!("/* cycle {cycle} */ spy.skip(8000); await spy.lose({{restore: true}})")).await;
+        gallery.stage.browser.until(&format!("/* cycle {cycle} */ spy.canvas()")).await;
     }
     gallery.has_lost(200).await;
 }
@@ -170,10 +167,18 @@ async fn every_gpu_fault_ends_in_the_same_pixels_in_webkit() {
 }
 
 #[tokio::test]
-async fn two_hundred_losses_leave_one_canvas_and_one_context() {
-    for engine in Engine::ALL {
-        many_cycles_leak_nothing(&Gallery::open(engine, 2).await).await;
-    }
+async fn two_hundred_losses_leave_one_canvas_and_one_context_in_chromium() {
+    many_cycles_leak_nothing(Engine::Chromium).await;
+}
+
+#[tokio::test]
+async fn two_hundred_losses_leave_one_canvas_and_one_context_in_firefox() {
+    many_cycles_leak_nothing(Engine::Firefox).await;
+}
+
+#[tokio::test]
+async fn two_hundred_losses_leave_one_canvas_and_one_context_in_webkit() {
+    many_cycles_leak_nothing(Engine::WebKit).await;
 }
 
 #[tokio::test]
