@@ -53,7 +53,7 @@ pub enum Msg {
     Show(PaneId),
     Open(Dialog),
     CloseDialog,
-    Launched(Pane, Place),
+    Launched(Box<Pane>, Place),
     Failed(String),
     Dismiss(u32),
     Retry,
@@ -225,7 +225,7 @@ impl App {
                 let id = pane.id;
                 // The socket may have told of it already, and of what has become of it since.
                 if self.desk.pane(id).is_none() {
-                    self.desk_mut().update(pane);
+                    self.desk_mut().update(*pane);
                 }
                 self.desk_mut().layout.put(id, place);
                 if matches!(self.dialog, Some(Dialog::Launcher(_))) {

@@ -214,7 +214,7 @@ impl LauncherView {
         let (place, send, link) = (self.place, send.clone(), context.link().clone());
         wasm_bindgen_futures::spawn_local(async move {
             match api::launch(&launch).await {
-                Ok(pane) => send.emit(Msg::Launched(pane, place)),
+                Ok(pane) => send.emit(Msg::Launched(pane.into(), place)),
                 // The dialog may have been closed meanwhile.
                 Err(error) if link.get_component().is_none() => send.emit(Msg::Failed(error.message)),
                 Err(error) => link.send_message(Step::Failed(error.message)),
