@@ -15,7 +15,7 @@ use overpane_shared::pane::{Event, Happening, Pane, Status};
 
 /// Numbered lines, with a numbered notification after every 25th.
 const PRINTER: &str = r#"n=0; until [ -e stop ]; do
-    echo "line $((++n))"; ((n % 25)) || printf '\e]9;%d\a' $((n / 25)); read -t 0.01
+    echo "line $((++n))"; ((n % 25)) || printf '\e]9;n%d\a' $((n / 25)); read -t 0.01
 done; echo "total $n"; cat"#;
 
 /// What the server said yes to, and what a client following the log was given.
@@ -125,7 +125,7 @@ async fn every_process_line_event_and_change_survives() {
         assert!(history.trim_end() == format!("{expected}total {total}"), "{id} lost or doubled a line");
         let body = |event: Event| match event.what {
             Happening::Notification { body, .. } if event.pane == Some(printer.id) => {
-                Some(body.parse().unwrap())
+                Some(body[1..].parse().unwrap())
             }
             _ => None,
         };
