@@ -23,6 +23,8 @@ async fn the_launcher_starts_any_command_in_a_picked_folder_and_explains_a_refus
     visit.fill("command", "no-such-program\n").await;
     browser.until_text("dialog .failure", "no-such-program").await;
     visit.click("dialog", "Browse").await;
+    // Typing drops a listing that is still on its way, and then there is no old one to stay.
+    browser.until_text(".folders", "src").await;
     visit.fill("folder", "~/missing").await;
     browser.until_text(".folders .failure", "missing").await;
     visit.click(".folders", "src").await;
