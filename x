@@ -31,7 +31,7 @@ run_tests() {
 
 dev() {
     need_trunk
-    cargo build
+    cargo build --workspace
     export OVERPANE_HOME=$PWD/target/dev-home
     target/debug/overpane serve --no-open --listen 127.0.0.1:7342 2>target/dev.log &
     local server=$!

@@ -7,7 +7,7 @@ use axum::Extension;
 use axum::extract::{Request, State};
 use axum::http::header::{AsHeaderName, COOKIE, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
 use cookie::Cookie;
@@ -60,7 +60,7 @@ pub async fn require(
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    if needed > Right::Anyone && granted(&app, door, request.headers()).await? < needed {
+    if needed > Right::Anyone && granted(&app, door, request.uri(), request.headers()).await? < needed {
         let advice = "not signed in. Run `overpane url` and open the link that it prints";
         return Err(ApiError(StatusCode::UNAUTHORIZED, advice.to_owned()));
     }
@@ -68,10 +68,12 @@ pub async fn require(
 }
 
 /// The cookie reaches every port of this host, dev servers included, so it counts only with the page's key.
-async fn granted(app: &App, door: Door, headers: &HeaderMap) -> Result<Right, ApiError> {
+async fn granted(app: &App, door: Door, uri: &Uri, headers: &HeaderMap) -> Result<Right, ApiError> {
     let mut protocols = header(headers, SEC_WEBSOCKET_PROTOCOL).unwrap_or_default().split(',');
     let key =
         header(headers, KEY_HEADER).or(protocols.find_map(|offer| offer.trim().strip_prefix(KEY_PROTOCOL)));
+    // For the page under Trunk, whose proxy answers no subprotocol.
+    let key = key.or(uri.query().and_then(|query| query.strip_prefix("key=")?.split('&').next()));
     Ok(match (door, cookie(app, headers), key) {
         (Door::Unix, ..) => Right::Own,
         (_, Some(cookie), Some(key)) if app.panes.store.is_signed_in(&cookie, key).await? => Right::Own,

@@ -28,9 +28,14 @@ impl Socket {
         arrive: impl Fn(Arrival) + Clone + 'static,
     ) -> Result<Self, JsValue> {
         let origin = dom::window().location().origin()?.replacen("http", "ws", 1);
-        let query = after.map(|cursor| format!("?after={}", api::escape(cursor))).unwrap_or_default();
-        let protocols = Array::of2(&PROTOCOL.into(), &format!("{KEY_PROTOCOL}{key}").into());
-        let socket = WebSocket::new_with_str_sequence(&format!("{origin}/ws{query}"), &protocols)?;
+        let after = after.map(|cursor| format!("after={}", api::escape(cursor))).unwrap_or_default();
+        // Trunk's proxy answers no subprotocol. Elsewhere the key stays out of the URL, and so out of logs.
+        let socket = if dom::document().query_selector("meta[name=build]")?.is_none() {
+            WebSocket::new(&format!("{origin}/ws?key={key}&{after}"))?
+        } else {
+            let protocols = Array::of2(&PROTOCOL.into(), &format!("{KEY_PROTOCOL}{key}").into());
+            WebSocket::new_with_str_sequence(&format!("{origin}/ws?{after}"), &protocols)?
+        };
         socket.set_binary_type(BinaryType::Arraybuffer);
         let closed = arrive.clone();
         let listeners = [
