@@ -106,7 +106,11 @@ impl Roster {
     /// What scripts said of themselves does not outlast the next command.
     pub(super) fn next_command(&mut self, moment: &mut Moment<'_>) {
         for at in (0..self.entries.len()).rev() {
-            if self.entries[at].standing == Standing::LastWord || self.entries[at].tie == Tie::Shell {
+            let entry = &self.entries[at];
+            // The next command can come before the script's end was noticed.
+            let is_over =
+                entry.kind.is_none() && entry.pid != moment.root && entry.process(&moment.table).is_none();
+            if is_over || entry.standing == Standing::LastWord || entry.tie == Tie::Shell {
                 self.end(at, None, moment);
             }
         }
