@@ -116,7 +116,9 @@ async fn the_mouse_arranges_panes_and_the_arrangement_is_saved() {
     visit.until_shown(&["p2", "p3"]).await;
 
     // A pane that goes while no page is open leaves no empty half.
-    until("the layout to be saved", async || saved_layout(server).contains(r#""active":0"#)).await;
+    let has_both_tabs =
+        |saved: &String| saved.matches("focus").count() == 2 && saved.contains(r#""active":0"#);
+    until_seen("the layout to be saved", async || saved_layout(server), has_both_tabs).await;
     browser.open("about:blank").await;
     server.ok(&["kill", "p3"]);
     server.wait_for_exit("p3");
