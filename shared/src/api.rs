@@ -81,6 +81,8 @@ pub struct Launch {
     pub cwd: Option<String>,
     pub size: Option<Size>,
     pub agent: Option<String>,
+    /// Kept in the queue until the agent is ready.
+    pub prompt: Option<String>,
     /// Set over the base environment, and stored for a resume.
     pub env: BTreeMap<String, String>,
     /// Never stored. The login shell's environment if left out.

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod api;
+pub mod decision;
 pub mod geometry;
 pub mod keys;
 pub mod modes;
@@ -9,6 +10,7 @@ pub mod mouse;
 pub mod palette;
 pub mod pane;
 pub mod paste;
+pub mod prompt;
 pub mod row;
 pub mod screen;
 pub mod search;

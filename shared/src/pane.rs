@@ -6,6 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, AgentState};
+use crate::decision::{Choice, Decision, Kind};
+use crate::prompt::{Delivery, Queue, Readiness};
 
 /// Written `p7`. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -91,6 +93,13 @@ pub struct Pane {
     pub agent: Option<Agent>,
     /// Its other agents: those in the background, and those that an agent started.
     pub guests: Vec<Agent>,
+    #[serde(default)]
+    pub readiness: Readiness,
+    #[serde(default)]
+    pub queue: Queue,
+    /// The open ones, oldest first.
+    #[serde(default)]
+    pub decisions: Vec<Decision>,
     pub recording: Option<RecordingFile>,
     pub created_at: String,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
@@ -160,6 +169,34 @@ pub enum Happening {
         message: Option<String>,
         /// A present person had the pane on screen, so nobody need be told.
         watched: bool,
+    },
+    /// A prompt was queued, submitted or refused. `text` is its beginning.
+    Prompt {
+        id: String,
+        by: String,
+        text: String,
+        outcome: Delivery,
+        reason: Option<String>,
+    },
+    Interrupted {
+        by: String,
+    },
+    Asked {
+        id: String,
+        kind: Kind,
+        summary: String,
+    },
+    Answered {
+        id: String,
+        summary: String,
+        by: String,
+        choice: Choice,
+        message: Option<String>,
+    },
+    /// A decision went with no answer from a card or a command, as when its terminal answered it.
+    Withdrawn {
+        id: String,
+        reason: String,
     },
     Bell,
     Notification {

@@ -3,7 +3,7 @@
 mod settings;
 mod wire;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{StatusCode, Uri};
@@ -33,6 +33,8 @@ pub enum Reply {
         label: &'static str,
         prompt: &'static str,
     },
+    /// Any tool, by the name that the agent gives it.
+    Call(&'static str, Value),
     /// Status 400, which no agent retries.
     Fail,
     After(Gate, Box<Reply>),
@@ -69,8 +71,11 @@ impl Gate {
 /// Each prompt with its replies: the first, and one more after each tool's result.
 pub type Script = Vec<(&'static str, Vec<Reply>)>;
 
+type Heard = Arc<Mutex<Vec<Vec<Value>>>>;
+
 pub struct ModelApi {
     url: String,
+    heard: Heard,
     task: JoinHandle<()>,
 }
 
@@ -79,14 +84,20 @@ impl ModelApi {
     pub async fn start(script: Script) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
+        let heard = Heard::default();
         let routes = Router::new()
             .route("/v1/messages", post(respond))
             .route("/v1/responses", post(respond))
             .route("/v1/chat/completions", post(respond))
             .route("/v1beta/models/{call}", post(respond))
             .layer(DefaultBodyLimit::disable())
-            .with_state(Arc::new(script));
-        Self { url, task: tokio::spawn(async move { axum::serve(listener, routes).await.unwrap() }) }
+            .with_state((Arc::new(script), heard.clone()));
+        Self { url, heard, task: tokio::spawn(async move { axum::serve(listener, routes).await.unwrap() }) }
+    }
+
+    /// The messages of each request so far that was part of a turn.
+    pub fn conversations(&self) -> Vec<Vec<Value>> {
+        self.heard.lock().unwrap().clone()
     }
 }
 
@@ -96,11 +107,18 @@ impl Drop for ModelApi {
     }
 }
 
-async fn respond(State(script): State<Arc<Script>>, uri: Uri, Json(request): Json<Value>) -> Response {
+async fn respond(
+    State((script, heard)): State<(Arc<Script>, Heard)>,
+    uri: Uri,
+    Json(request): Json<Value>,
+) -> Response {
     let wire = Wire::at(uri.path());
     let mut reply = match wire.aside(&request) {
         Some(text) => Reply::say(text),
-        None => next_reply(&script, wire.conversation(&request)),
+        None => {
+            heard.lock().unwrap().push(wire.conversation(&request).to_vec());
+            next_reply(&script, wire.conversation(&request))
+        }
     };
     while let Reply::After(gate, held) = reply {
         gate.pass().await;

@@ -110,6 +110,7 @@ impl Wire {
                     "run_in_background": true,
                 }),
             ),
+            (Reply::Call(name, input), _) => Part::Call(name, input.clone()),
             (Reply::Fail | Reply::After(..), _) => unreachable!("these are not streamed"),
         }
     }

@@ -8,7 +8,7 @@ use overpane_shared::pane::{Event, Happening};
 
 use super::agents;
 use super::client::{Client, NoServer, escaped};
-use super::output::{Output, command_line, printable};
+use super::output::{Output, command_line, printable, word};
 
 pub async fn print(client: &Client, mut after: Option<String>, follow: bool, output: Output) -> Result<()> {
     let path = |after: &Option<String>| {
@@ -56,6 +56,14 @@ fn describe(event: &Event) -> String {
         Happening::Alert { label, state, message, .. } => {
             format!("alert from {label}: {}", agents::state(*state, message.as_deref()))
         }
+        Happening::Prompt { by, text, outcome, reason, .. } => {
+            let reason = reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+            format!("prompt from {by} {}{reason}: {text}", word(outcome))
+        }
+        Happening::Interrupted { by } => format!("interrupted by {by}"),
+        Happening::Asked { id, summary, .. } => format!("asks {id}: {summary}"),
+        Happening::Answered { id, by, choice, .. } => format!("{by} answered {id}: {}", choice.as_str()),
+        Happening::Withdrawn { id, reason } => format!("{id} is withdrawn: {reason}"),
         Happening::Bell => "rang the bell".to_owned(),
         Happening::Notification { title, body } => format!("notified: {}", format!("{title} {body}").trim()),
         Happening::SignalsLost { count } => format!("sent {count} signals that were not kept"),

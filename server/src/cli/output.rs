@@ -57,3 +57,8 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
 pub fn command_line(argv: &[String]) -> String {
     shlex::Quoter::new().allow_nul(true).join(argv.iter().map(String::as_str)).unwrap_or_default()
 }
+
+/// What JSON calls a variant that has no fields.
+pub fn word(variant: &impl Serialize) -> String {
+    serde_json::to_string(variant).unwrap_or_default().trim_matches('"').to_owned()
+}

@@ -16,6 +16,7 @@ use overpane_shared::socket::KEY_PROTOCOL;
 
 use super::App;
 use super::error::ApiError;
+use crate::caller::Caller;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Door {
@@ -57,13 +58,14 @@ pub async fn same_site(
 pub async fn require(
     State((app, needed)): State<(Arc<App>, Right)>,
     Extension(door): Extension<Door>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
     if needed > Right::Anyone && granted(&app, door, request.uri(), request.headers()).await? < needed {
         let advice = "not signed in. Run `overpane url` and open the link that it prints";
         return Err(ApiError(StatusCode::UNAUTHORIZED, advice.to_owned()));
     }
+    request.extensions_mut().insert(Caller::owner());
     Ok(next.run(request).await)
 }
 

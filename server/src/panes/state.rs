@@ -8,12 +8,10 @@ use tokio::time::Instant;
 use crate::agents::machine::Effect;
 use crate::agents::manifest::Catalog;
 use crate::agents::roster::News;
+use crate::caller::OWNER;
 use crate::clock;
 use crate::keeper::protocol::{Greeting, Signal};
 use crate::store::{Record, TurnChange, TurnStep};
-
-/// Everyone who is signed in is this one person.
-pub const OWNER: &str = "owner";
 
 /// A pane may log this many bells and notifications at once, and then one per [`ALERT_SPACING`]. So one
 /// noisy program cannot push the others' events out of the log.
@@ -98,6 +96,9 @@ impl State {
             exit_code: record.exit_code,
             agent: agents.next(),
             guests: agents.collect(),
+            readiness: Default::default(),
+            queue: Default::default(),
+            decisions: Vec::new(),
             recording: self.recording.clone().map(|path| RecordingFile { path, on: is_recording }),
             created_at: record.created_at.clone(),
             note: notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}")),

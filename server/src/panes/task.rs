@@ -14,9 +14,10 @@ use super::agents::Lookout;
 use super::handle::{Command, Handle, Reply, not_answering};
 use super::link::Link;
 use super::recording::Recorder;
-use super::state::{OWNER, State};
+use super::state::State;
 use super::viewers::{Viewer, Viewers};
 use super::{PaneError, Panes};
+use crate::caller::OWNER;
 use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
 use crate::store::Record;
 
