@@ -44,9 +44,10 @@ pub async fn serve(home: Home, listen: Option<SocketAddr>, open: bool) -> Result
     welcome(&app, open).await;
 
     let tcp = tcp.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let local = http::router(app.clone(), Door::Unix).into_make_service_with_connect_info::<http::Peer>();
     tokio::select! {
         ended = axum::serve(tcp, http::router(app.clone(), Door::Tcp)).into_future() => ended?,
-        ended = axum::serve(UnixListener::from_std(unix)?, http::router(app.clone(), Door::Unix)).into_future() => ended?,
+        ended = axum::serve(UnixListener::from_std(unix)?, local).into_future() => ended?,
         () = app.stop.cancelled() => {}
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}

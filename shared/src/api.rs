@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Size;
-use crate::pane::Event;
+use crate::pane::{Event, PaneId};
 
 /// Carries the page's half of its sign-in. The cookie is the other half.
 pub const KEY_HEADER: &str = "x-overpane-key";
@@ -87,6 +87,9 @@ pub struct Launch {
     pub env: BTreeMap<String, String>,
     /// Never stored. The login shell's environment if left out.
     pub base_env: Option<BTreeMap<String, String>>,
+    /// The pane of the agent that asks. Only the server can say.
+    #[serde(skip)]
+    pub parent: Option<PaneId>,
 }
 
 /// `PATCH /panes/ID` answers with the pane.

@@ -100,6 +100,9 @@ pub struct Pane {
     /// The open ones, oldest first.
     #[serde(default)]
     pub decisions: Vec<Decision>,
+    /// The pane of the agent that spawned it. That one may have been removed since.
+    #[serde(default)]
+    pub parent: Option<PaneId>,
     pub recording: Option<RecordingFile>,
     pub created_at: String,
     /// What a person should know: why it is dormant, or that its history cannot be saved.

@@ -10,6 +10,7 @@ mod states;
 mod storage;
 mod survival;
 mod terminal;
+mod together;
 mod viewers;
 
 use std::os::unix::fs::PermissionsExt;

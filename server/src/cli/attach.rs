@@ -34,6 +34,8 @@ pub async fn attach(client: &Client, pane: &str, detach_key: &str) -> Result<()>
         "{id} is {}. Use `overpane read {id}` or `overpane resume {id}`",
         status(&pane)
     );
+    // Only this first try can be refused for good.
+    let mut link = Link::open(client, id).await.map(Some)?;
     ensure!(
         io::stdin().is_terminal() && io::stdout().is_terminal(),
         "attach needs a terminal. Scripts can use `read` and `send`"
@@ -50,7 +52,7 @@ pub async fn attach(client: &Client, pane: &str, detach_key: &str) -> Result<()>
     };
     let raw = RawMode::enter()?;
     let farewell = loop {
-        if let Ok(mut link) = Link::open(client, id).await
+        if let Some(mut link) = link
             && let Some(farewell) = link.run(&mut local).await?
         {
             break farewell;
@@ -59,6 +61,7 @@ pub async fn attach(client: &Client, pane: &str, detach_key: &str) -> Result<()>
         if let Ok(Happened::Detached) = tokio::time::timeout(RECONNECT_DELAY, local.next()).await {
             break format!("Detached from {id}.");
         }
+        link = Link::open(client, id).await.ok();
     };
     drop(raw);
     note(&printable(&farewell));
@@ -132,8 +135,7 @@ struct Link {
 
 impl Link {
     async fn open(client: &Client, pane: PaneId) -> Result<Self> {
-        let (socket, _) =
-            tokio_tungstenite::client_async("ws://localhost/ws", client.connect().await?).await?;
+        let socket = client.web_socket().await?;
         let (screen, painter) = Default::default();
         // Until the hello says otherwise, input counts as fresh.
         Ok(Self { socket, pane, screen, painter, driving: false, clock: (u64::MAX, SystemTime::now()) })

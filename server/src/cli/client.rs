@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use hyper::{Method, Request};
+use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use overpane_shared::api::Failure;
 use overpane_shared::pane::Pane;
@@ -15,6 +15,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
+use tokio_tungstenite::{WebSocketStream, tungstenite};
 
 use crate::home::Home;
 
@@ -45,6 +46,15 @@ impl Client {
             }
             _ => anyhow!("cannot reach the server at {}: {error}", socket.display()),
         })
+    }
+
+    pub async fn web_socket(&self) -> Result<WebSocketStream<UnixStream>> {
+        match tokio_tungstenite::client_async("ws://localhost/ws", self.connect().await?).await {
+            Err(tungstenite::Error::Http(response)) => {
+                Err(refusal(response.status(), response.body().as_deref().unwrap_or_default()))
+            }
+            opened => Ok(opened?.0),
+        }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -86,12 +96,13 @@ impl Client {
         if head.status.is_success() {
             return Ok(body);
         }
-        let failure = serde_json::from_slice::<Failure>(&whole(body).await?);
-        Err(failure.map_or_else(
-            |_| anyhow!("the server answered {}", head.status),
-            |failure| anyhow!(failure.error),
-        ))
+        Err(refusal(head.status, &whole(body).await?))
     }
+}
+
+fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
+    let failure = serde_json::from_slice::<Failure>(body);
+    failure.map_or_else(|_| anyhow!("the server answered {status}"), |failure| anyhow!(failure.error))
 }
 
 async fn whole(body: Incoming) -> Result<Bytes> {

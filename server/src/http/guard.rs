@@ -15,6 +15,7 @@ use overpane_shared::api::KEY_HEADER;
 use overpane_shared::socket::KEY_PROTOCOL;
 
 use super::App;
+use super::agent_rights::{self, Agents};
 use super::error::ApiError;
 use crate::caller::Caller;
 
@@ -56,7 +57,7 @@ pub async fn same_site(
 }
 
 pub async fn require(
-    State((app, needed)): State<(Arc<App>, Right)>,
+    State((app, needed, agents)): State<(Arc<App>, Right, Agents)>,
     Extension(door): Extension<Door>,
     mut request: Request,
     next: Next,
@@ -66,7 +67,7 @@ pub async fn require(
         return Err(ApiError(StatusCode::UNAUTHORIZED, advice.to_owned()));
     }
     request.extensions_mut().insert(Caller::owner());
-    Ok(next.run(request).await)
+    Ok(next.run(agent_rights::check(&app, agents, request).await?).await)
 }
 
 /// The cookie reaches every port of this host, dev servers included, so it counts only with the page's key.

@@ -1,5 +1,6 @@
 //! The routes, served alike on TCP and on the private Unix socket.
 
+mod agent_rights;
 mod agents;
 mod assets;
 mod error;
@@ -14,6 +15,8 @@ mod uploads;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+pub use agent_rights::Peer;
+use agent_rights::{Agents, NO_KEYS, PEOPLE};
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::{from_fn, from_fn_with_state};
@@ -79,53 +82,54 @@ impl App {
     }
 }
 
-/// Every route, with the right that it needs.
-fn table() -> Vec<(Right, &'static str, MethodRouter<Arc<App>>)> {
+/// Every route, with the right that a person needs, and what an agent may do with it.
+fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
+    use Agents::{InOwnPane, InSpawned, May};
     use Right::{Anyone, Operate, Own, View};
     vec![
-        (Anyone, "/", get(assets::page)),
-        (Anyone, "/inbox", get(assets::page)),
-        (Anyone, "/pane/{pane}", get(assets::page)),
-        (Anyone, "/assets/{*file}", get(assets::file)),
-        (Anyone, "/fonts/{file}", get(assets::file)),
-        (Anyone, "/healthz", get(server::health)),
-        (Anyone, "/api/v1/session", post(server::sign_in)),
-        (Operate, "/ws", get(socket::upgrade)),
-        (View, "/api/v1/server", get(server::info)),
-        (Own, "/api/v1/server/stop", post(server::stop)),
-        (Own, "/api/v1/links", post(server::link)),
-        (View, "/api/v1/layout", put(server::save_layout)),
-        (View, "/api/v1/events", get(events::list)),
-        (Operate, "/api/v1/launcher", get(launcher::choices)),
-        (Operate, "/api/v1/folders", get(launcher::folder)),
-        (View, "/api/v1/panes", get(panes::list)),
-        (Operate, "/api/v1/panes", post(panes::launch)),
-        (View, "/api/v1/panes/{pane}", get(panes::show)),
-        (Operate, "/api/v1/panes/{pane}", patch(panes::rename)),
-        (Operate, "/api/v1/panes/{pane}", delete(panes::remove)),
-        (View, "/api/v1/panes/{pane}/text", get(panes::text)),
-        (Operate, "/api/v1/panes/{pane}/input", post(panes::input)),
-        (Operate, "/api/v1/panes/{pane}/keys", post(panes::keys)),
-        (Operate, "/api/v1/panes/{pane}/resize", post(panes::resize)),
-        (Operate, "/api/v1/panes/{pane}/kill", post(panes::kill)),
-        (Operate, "/api/v1/panes/{pane}/resume", post(panes::resume)),
-        (Operate, "/api/v1/panes/{pane}/restart", post(panes::restart)),
-        (Operate, "/api/v1/panes/{pane}/uploads", post(uploads::save)),
-        (View, "/api/v1/panes/{pane}/wait", get(agents::wait)),
-        (View, "/api/v1/panes/{pane}/explain", get(agents::explain)),
-        (View, "/api/v1/panes/{pane}/turns", get(agents::turns)),
-        (View, "/api/v1/panes/{pane}/seen", post(agents::seen)),
-        (Operate, "/api/v1/panes/{pane}/report", post(agents::report)),
-        (Operate, "/api/v1/panes/{pane}/recording", post(agents::record)),
-        (Operate, "/api/v1/panes/{pane}/recording", get(agents::recording)),
+        (Anyone, May, "/", get(assets::page)),
+        (Anyone, May, "/inbox", get(assets::page)),
+        (Anyone, May, "/pane/{pane}", get(assets::page)),
+        (Anyone, May, "/assets/{*file}", get(assets::file)),
+        (Anyone, May, "/fonts/{file}", get(assets::file)),
+        (Anyone, May, "/healthz", get(server::health)),
+        (Anyone, PEOPLE, "/api/v1/session", post(server::sign_in)),
+        (Operate, NO_KEYS, "/ws", get(socket::upgrade)),
+        (View, May, "/api/v1/server", get(server::info)),
+        (Own, PEOPLE, "/api/v1/server/stop", post(server::stop)),
+        (Own, PEOPLE, "/api/v1/links", post(server::link)),
+        (View, PEOPLE, "/api/v1/layout", put(server::save_layout)),
+        (View, May, "/api/v1/events", get(events::list)),
+        (Operate, May, "/api/v1/launcher", get(launcher::choices)),
+        (Operate, PEOPLE, "/api/v1/folders", get(launcher::folder)),
+        (View, May, "/api/v1/panes", get(panes::list)),
+        (Operate, May, "/api/v1/panes", post(panes::launch)),
+        (View, May, "/api/v1/panes/{pane}", get(panes::show)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}", patch(panes::rename)),
+        (Operate, InSpawned, "/api/v1/panes/{pane}", delete(panes::remove)),
+        (View, May, "/api/v1/panes/{pane}/text", get(panes::text)),
+        (Operate, NO_KEYS, "/api/v1/panes/{pane}/input", post(panes::input)),
+        (Operate, NO_KEYS, "/api/v1/panes/{pane}/keys", post(panes::keys)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/resize", post(panes::resize)),
+        (Operate, InSpawned, "/api/v1/panes/{pane}/kill", post(panes::kill)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/resume", post(panes::resume)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/restart", post(panes::restart)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/uploads", post(uploads::save)),
+        (View, May, "/api/v1/panes/{pane}/wait", get(agents::wait)),
+        (View, May, "/api/v1/panes/{pane}/explain", get(agents::explain)),
+        (View, May, "/api/v1/panes/{pane}/turns", get(agents::turns)),
+        (View, PEOPLE, "/api/v1/panes/{pane}/seen", post(agents::seen)),
+        (Operate, InOwnPane, "/api/v1/panes/{pane}/report", post(agents::report)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", post(agents::record)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", get(agents::recording)),
     ]
 }
 
 pub fn router(app: Arc<App>, door: Door) -> Router {
     let mut router = Router::new();
-    for (right, path, handler) in table() {
-        router =
-            router.route(path, handler.route_layer(from_fn_with_state((app.clone(), right), guard::require)));
+    for (right, agents, path, handler) in table() {
+        let guard = from_fn_with_state((app.clone(), right, agents), guard::require);
+        router = router.route(path, handler.route_layer(guard));
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
     router =

@@ -2,8 +2,8 @@
 
 use std::future::Future;
 
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
 use overpane_shared::api::{Keys, Launch, Rename, Text};
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
+use crate::caller::Caller;
 use crate::keeper::protocol::{self, Answer};
 use crate::panes::{Handle, PaneError};
 
@@ -31,7 +32,14 @@ pub async fn list(State(app): Shared) -> Json<Vec<Pane>> {
     Json(app.panes.list().await)
 }
 
-pub async fn launch(State(app): Shared, Body(launch): Body<Launch>) -> Reply<Pane> {
+pub async fn launch(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    Body(mut launch): Body<Launch>,
+) -> Reply<Pane> {
+    if let Caller::Agent { pane, .. } = caller {
+        launch.parent = Some(pane);
+    }
     Ok(Json(app.panes.launch(launch).await?.info()))
 }
 

@@ -84,6 +84,7 @@ impl Panes {
             argv: launch.argv,
             env: launch.env,
             agent: agent.map(|agent| agent.kind.clone()),
+            parent: launch.parent,
             size: launch.size.unwrap_or_default(),
             created_at: clock::now(),
             status: Status::Running,

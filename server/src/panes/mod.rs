@@ -2,6 +2,7 @@
 
 mod adopt;
 mod agents;
+mod callers;
 pub mod environment;
 mod handle;
 mod launch;

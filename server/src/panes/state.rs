@@ -100,6 +100,7 @@ impl State {
             queue: Default::default(),
             decisions: Vec::new(),
             recording: self.recording.clone().map(|path| RecordingFile { path, on: is_recording }),
+            parent: record.parent,
             created_at: record.created_at.clone(),
             note: notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}")),
         }

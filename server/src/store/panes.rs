@@ -23,6 +23,8 @@ pub struct Record {
     /// Only what the launch set by name. The rest of the environment holds secrets and is never stored.
     pub env: BTreeMap<String, String>,
     pub agent: Option<String>,
+    #[serde(default)]
+    pub parent: Option<PaneId>,
     pub size: Size,
     pub created_at: String,
     pub status: Status,

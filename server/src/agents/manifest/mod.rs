@@ -15,7 +15,8 @@ pub(super) use rule::{On, Page, Pattern, Rule, When};
 pub use super::dialects::Dialect;
 
 const BUILT_IN: &str = "built-in";
-const GENERIC: &str = "program";
+/// The kind of a program with no manifest.
+pub const GENERIC: &str = "program";
 
 #[derive(Clone, Debug)]
 pub struct Manifest {

@@ -1,0 +1,75 @@
+//! What an agent may do on the Unix socket. Outside a sandbox this guards against accidents, not attacks.
+
+use std::sync::Arc;
+
+use axum::extract::connect_info::Connected;
+use axum::extract::{ConnectInfo, FromRequestParts, Request};
+use axum::http::StatusCode;
+use axum::serve::IncomingStream;
+use tokio::net::UnixListener;
+
+use super::App;
+use super::error::ApiError;
+use crate::caller::Caller;
+use crate::panes::Handle;
+
+/// A route's column for agents.
+#[derive(Clone, Copy)]
+pub enum Agents {
+    May,
+    /// Only if the path names the agent's own pane.
+    InOwnPane,
+    /// Only if the path names a pane that it spawned, or that one of those did.
+    InSpawned,
+    /// With the reason.
+    Not(&'static str),
+}
+
+/// For every route that has not been thought about.
+pub const PEOPLE: Agents = Agents::Not(
+    "only a person may do this. An agent may list, read, wait, spawn, prompt and message, and end what it spawned",
+);
+pub const NO_KEYS: Agents = Agents::Not(
+    "only a person may send raw input, since it could answer a dialog. Use `overpane prompt` or `overpane message`",
+);
+
+/// The process at the other end of the Unix socket. `None` if it is outside this server's pid namespace, and so
+/// in no pane.
+#[derive(Clone, Copy)]
+pub struct Peer(Option<u32>);
+
+impl Connected<IncomingStream<'_, UnixListener>> for Peer {
+    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
+        let pid = stream.io().peer_cred().ok().and_then(|peer| u32::try_from(peer.pid()?).ok());
+        Self(pid.filter(|pid| *pid != 0))
+    }
+}
+
+/// Refuses an agent that lacks the right, and names one that has it as the request's [`Caller`].
+/// Any other request passes as it is.
+pub async fn check(app: &Arc<App>, right: Agents, request: Request) -> Result<Request, ApiError> {
+    let Some(&ConnectInfo(Peer(Some(pid)))) = request.extensions().get() else { return Ok(request) };
+    let forbidden = |message| ApiError(StatusCode::FORBIDDEN, message);
+    let caller = app.panes.identify(pid).await;
+    let caller = caller.ok_or_else(|| forbidden("the calling process has ended".to_owned()))?;
+    let Caller::Agent { pane: own, .. } = caller else { return Ok(request) };
+    let (mut parts, body) = request.into_parts();
+    let refusal = match right {
+        Agents::May => None,
+        Agents::InOwnPane => {
+            let pane = Handle::from_request_parts(&mut parts, app).await?.id;
+            (pane != own).then(|| "it may do this only in its own pane".to_owned())
+        }
+        Agents::InSpawned => {
+            let pane = Handle::from_request_parts(&mut parts, app).await?.id;
+            let is_its = app.panes.forebears(pane).contains(&own);
+            (!is_its).then(|| format!("it may do this only to what it spawned, and it did not spawn {pane}"))
+        }
+        Agents::Not(why) => Some(why.to_owned()),
+    };
+    if let Some(why) = refusal {
+        return Err(forbidden(format!("refused, since the caller is the agent {}: {why}", caller.name())));
+    }
+    parts.extensions.insert(caller);
+    Ok(Request::from_parts(parts, body))
+}

@@ -1,0 +1,87 @@
+//! Tells from the process table whether a caller on the Unix socket is an agent's.
+
+use std::fs;
+
+use overpane_shared::pane::{Pane, PaneId};
+
+use super::{Handle, Panes};
+use crate::agents::hooks::LAUNCH_VARIABLE;
+use crate::agents::manifest::GENERIC;
+use crate::agents::processes::{Process, Table};
+use crate::caller::Caller;
+use crate::secrets;
+
+/// More than any real line of ancestors. It ends a walk that the reuse of pids has made circular.
+const MAX_LINE: usize = 1024;
+
+impl Panes {
+    /// `None` if the process is gone, so that nothing can be said of it.
+    pub async fn identify(&self, pid: u32) -> Option<Caller> {
+        let table = Table::default();
+        let line = std::iter::successors(table.get(pid), |process| table.get(process.parent));
+        let line: Vec<Process> = line.take(MAX_LINE).collect();
+        line.first()?;
+        let pane = match self.pane_above(&line).await {
+            Some((pane, root)) => {
+                Some(pane).filter(|pane| self.has_agent_among(pane, &line[..=root], &table))
+            }
+            None => line.iter().rev().find_map(|process| self.agent_that_left(process, &table)),
+        };
+        Some(pane.map_or_else(Caller::owner, |pane| Caller::Agent { pane: pane.id, name: pane.name }))
+    }
+
+    /// The pane that a line of processes runs in, and the place of its program in the line.
+    async fn pane_above(&self, line: &[Process]) -> Option<(Pane, usize)> {
+        let table = Table::default();
+        let keeper = |(at, process): (usize, &Process)| match &table.argv(process.pid)[..] {
+            [_, verb, id] if verb == "keeper" => Some((id.parse::<PaneId>().ok()?, at.checked_sub(1)?)),
+            _ => None,
+        };
+        let (id, root) = line.iter().enumerate().find_map(keeper)?;
+        let is_its = |pane: &Pane| pane.pid == Some(line[root].pid);
+        if !self.get(id).is_some_and(|pane| is_its(&pane.info())) {
+            // A program can call before its own launch is through. Or the keeper is another server's.
+            drop(self.naming.lock().await);
+            self.get(id)?.settle().await;
+        }
+        Some((self.get(id).as_ref().map(Handle::info).filter(is_its)?, root))
+    }
+
+    /// All that runs in a pane which an agent spawned counts, or a spawned shell would have a person's rights.
+    fn has_agent_among(&self, pane: &Pane, line: &[Process], table: &Table) -> bool {
+        let catalog = self.catalog();
+        // The list can be a moment behind, and an agent can rewrite its command line, so both are asked.
+        let is_agent = |process: &Process| {
+            agents(pane).any(|pid| pid == process.pid)
+                || catalog.recognise(&table.argv(process.pid)).is_some()
+        };
+        pane.parent.is_some() || line.iter().any(is_agent)
+    }
+
+    /// The pane whose token a daemon carries, if an agent gave it that and not a person's shell.
+    fn agent_that_left(&self, daemon: &Process, table: &Table) -> Option<Pane> {
+        let environment = fs::read(format!("/proc/{}/environ", daemon.pid)).ok()?;
+        let environment = String::from_utf8_lossy(&environment);
+        let variable =
+            |name: &str| environment.split('\0').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let pane = self.get(variable("OVERPANE_PANE")?.parse().ok()?)?.info();
+        let record = self.load_copy(pane.id).ok()?;
+        let held_the_terminal =
+            |agent: Process| agent.foreground == Some(agent.group) && agent.started <= daemon.started;
+        let is_agents = record.agent.is_some()
+            || pane.parent.is_some()
+            || agents(&pane).filter_map(|pid| table.get(pid)).any(held_the_terminal);
+        (is_agents && record.launch_hash == Some(secrets::hash(variable(LAUNCH_VARIABLE)?))).then_some(pane)
+    }
+
+    /// The pane's parent, that one's parent, and so on, as far as they are still there.
+    pub fn forebears(&self, pane: PaneId) -> Vec<PaneId> {
+        let parent = |id: &PaneId| self.get(*id)?.info().parent;
+        std::iter::successors(parent(&pane), parent).collect()
+    }
+}
+
+/// The pids of a pane's agents, without the scripts that only report a state.
+fn agents(pane: &Pane) -> impl Iterator<Item = u32> {
+    pane.agent.iter().chain(&pane.guests).filter(|agent| agent.kind != GENERIC).filter_map(|agent| agent.pid)
+}
