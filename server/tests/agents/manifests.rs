@@ -73,3 +73,31 @@ fn agents_are_recognised_through_wrappers_and_only_as_agents() {
         );
     }
 }
+
+#[test]
+fn each_approval_mode_is_recognised_from_the_arguments_that_select_it() {
+    use overpane::agents::manifest::ApprovalMode::{Ask, Edits, Never};
+    let (catalog, _) = catalog(&[]);
+    let modes = |kind: &str, arguments: &[String]| -> Vec<_> {
+        catalog.get(kind).unwrap().approval_signs(arguments).into_iter().map(|sign| sign.mode).collect()
+    };
+    for kind in ["claude", "codex", "gemini", "opencode"] {
+        for mode in [Ask, Edits, Never] {
+            match catalog.get(kind).unwrap().approval_arguments(mode) {
+                Some(arguments) => assert_eq!(modes(kind, arguments), [Some(mode)], "{kind}"),
+                None => assert!(kind == "opencode" && mode != Never),
+            }
+        }
+    }
+    let cases = [
+        ("claude", "--permission-mode=bypassPermissions", vec![Some(Never)]),
+        ("claude", "--permission-mode auto --allowedTools Bash", vec![None, None]),
+        ("claude", "--system-prompt --dangerously-skip-permissions -- --settings", vec![]),
+        ("codex", "-sread-only -s=workspace-write -s danger-full-access", vec![Some(Ask), Some(Edits), None]),
+        ("codex", "-m large exec -c approval_policy=never -é -", vec![None]),
+        ("gemini", "-y --approval-mode", vec![Some(Never), None]),
+    ];
+    for (kind, line, expected) in cases {
+        assert_eq!(modes(kind, &line.split(' ').map(str::to_owned).collect::<Vec<_>>()), expected, "{line}");
+    }
+}

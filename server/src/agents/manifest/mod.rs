@@ -1,5 +1,6 @@
 //! What overpane knows of an agent as data: how to recognise it, and how to read its terminal.
 
+mod approval;
 mod catalog;
 mod parse;
 mod recognise;
@@ -7,6 +8,7 @@ mod rule;
 
 use std::sync::{Arc, LazyLock};
 
+pub use approval::{ApprovalMode, ApprovalSign};
 pub use catalog::Catalog;
 use overpane_shared::agent::AgentState;
 pub use recognise::Recognised;
@@ -35,6 +37,7 @@ pub struct Manifest {
     one_shot: Vec<String>,
     not_agent: Vec<String>,
     value_flags: Vec<String>,
+    approval: approval::Approval,
     pub(super) notifications: Vec<Pattern>,
     pub(super) bell: bool,
     pub(super) shell_marks: bool,
@@ -59,6 +62,7 @@ impl Manifest {
             one_shot: Vec::new(),
             not_agent: vec!["--help".to_owned(), "--version".to_owned()],
             value_flags: Vec::new(),
+            approval: Default::default(),
             notifications: vec![Pattern::anything()],
             bell: false,
             shell_marks: false,

@@ -58,6 +58,7 @@ impl File<'_> {
             "one_shot" => manifest.one_shot = read(value)?,
             "not_agent" => manifest.not_agent = read(value)?,
             "value_flags" => manifest.value_flags = read(value)?,
+            "approval" => manifest.approval = read(value)?,
             "notifications" => manifest.notifications = self.patterns(key, value)?,
             "bell" => manifest.bell = read(value)?,
             "shell_marks" => manifest.shell_marks = read(value)?,

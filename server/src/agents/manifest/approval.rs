@@ -1,0 +1,95 @@
+//! How much an agent may do unasked: the arguments that choose that, and what a command line says of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Manifest;
+
+/// Strictest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalMode {
+    Ask,
+    /// It edits files unasked.
+    Edits,
+    Never,
+}
+
+impl ApprovalMode {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ask => "ask",
+            Self::Edits => "edits",
+            Self::Never => "never",
+        }
+    }
+}
+
+/// A manifest's `[approval]`. All but the first three list options as `--flag` or `--flag=value`, where a
+/// last `*` stands for any ending.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Approval {
+    ask: Option<Vec<String>>,
+    edits: Option<Vec<String>>,
+    never: Option<Vec<String>>,
+    means_ask: Vec<String>,
+    means_edits: Vec<String>,
+    means_never: Vec<String>,
+    may_loosen: Vec<String>,
+}
+
+/// An option on a command line that bears on approvals.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ApprovalSign {
+    /// As `--flag` or `--flag=value`.
+    pub option: String,
+    /// `None` if it selects no mode, and may allow anything.
+    pub mode: Option<ApprovalMode>,
+}
+
+impl Manifest {
+    /// What selects a mode, to go right after the program's name. `None` if the agent has no such arguments.
+    pub fn approval_arguments(&self, mode: ApprovalMode) -> Option<&[String]> {
+        match mode {
+            ApprovalMode::Ask => self.approval.ask.as_deref(),
+            ApprovalMode::Edits => self.approval.edits.as_deref(),
+            ApprovalMode::Never => self.approval.never.as_deref(),
+        }
+    }
+
+    /// `arguments` are those after the program's name.
+    pub fn approval_signs(&self, arguments: &[String]) -> Vec<ApprovalSign> {
+        let Approval { means_ask, means_edits, means_never, may_loosen, .. } = &self.approval;
+        let lists = [
+            (means_never, Some(ApprovalMode::Never)),
+            (means_edits, Some(ApprovalMode::Edits)),
+            (means_ask, Some(ApprovalMode::Ask)),
+            (may_loosen, None),
+        ];
+        let sign = |option: String| {
+            let fits = |listed: &String| {
+                listed.strip_suffix('*').map_or(*listed == option, |start| option.starts_with(start))
+            };
+            let (_, mode) = lists.iter().find(|(list, _)| list.iter().any(fits))?;
+            Some(ApprovalSign { option, mode: *mode })
+        };
+        self.options(arguments).into_iter().filter_map(sign).collect()
+    }
+
+    /// Each flag, with its value after a `=` however it was given.
+    fn options(&self, arguments: &[String]) -> Vec<String> {
+        let takes_value = |flag: &str| self.value_flags.iter().any(|known| known == flag);
+        let mut words = arguments.iter().take_while(|word| *word != "--");
+        let mut options = Vec::new();
+        while let Some(word) = words.find(|word| word.starts_with('-')) {
+            options.push(match word.split_at_checked(2) {
+                _ if takes_value(word) => format!("{word}={}", words.next().map_or("", |value| value.trim())),
+                Some((flag, value)) if takes_value(flag) => {
+                    format!("{flag}={}", value.trim_start_matches('='))
+                }
+                _ => word.clone(),
+            });
+        }
+        options
+    }
+}
