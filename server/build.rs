@@ -95,10 +95,10 @@ fn fonts() -> [(&'static str, &'static [u8]); 4] {
 fn index(template: &str, build: &str) -> String {
     let links = format!(
         r#"<meta name="build" content="{build}">
-<link rel="icon" href="/assets/{build}/icon.svg">
-<link rel="stylesheet" href="/assets/{build}/page.css">
-<link rel="preload" href="/assets/{build}/page_bg.wasm" as="fetch" type="application/wasm" crossorigin>
-<script type="module" src="/assets/{build}/page.js"></script>
+<link rel="icon" href="assets/{build}/icon.svg">
+<link rel="stylesheet" href="assets/{build}/page.css">
+<link rel="preload" href="assets/{build}/page_bg.wasm" as="fetch" type="application/wasm" crossorigin>
+<script type="module" src="assets/{build}/page.js"></script>
 </head>"#
     );
     let kept: Vec<&str> = template.lines().filter(|line| !line.contains("data-trunk")).collect();

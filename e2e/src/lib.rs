@@ -3,6 +3,7 @@
 pub mod browser;
 pub mod confine;
 pub mod model_api;
+pub mod nginx;
 pub mod patience;
 pub mod processes;
 pub mod relay;

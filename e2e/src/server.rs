@@ -19,6 +19,10 @@ pub struct Server {
     pub env: BTreeMap<String, String>,
     /// The binary that the next start or command runs.
     pub program: PathBuf,
+    /// More arguments for `serve`.
+    pub flags: Vec<String>,
+    /// The address to listen on. Beyond loopback only inside `confine`.
+    pub ip: &'static str,
     port: u16,
     process: Option<Child>,
     home: TempDir,
@@ -61,11 +65,18 @@ impl Server {
             ("LANG", "C.UTF-8"),
         ];
         let env = env.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-        Self { env, program: binary(), port: 0, process: None, home }
+        Self { env, program: binary(), flags: Vec::new(), ip: "127.0.0.1", port: 0, process: None, home }
     }
 
     pub fn start() -> Self {
         let mut server = Self::prepare();
+        server.serve();
+        server
+    }
+
+    pub fn start_with(flags: &[&str]) -> Self {
+        let mut server = Self::prepare();
+        server.flags = flags.iter().map(|flag| flag.to_string()).collect();
         server.serve();
         server
     }
@@ -77,8 +88,8 @@ impl Server {
             let ended = self.process.as_mut().unwrap().try_wait().unwrap();
             assert!(ended.is_none(), "the server ended: {}", self.log());
             let log = self.log();
-            let url = log.split_once("serving http://127.0.0.1:").and_then(|(_, rest)| rest.split_once(' '));
-            url.map(|(port, _)| port.parse().unwrap()).ok_or(log.clone())
+            let url = log.split_once("serving http").and_then(|(_, rest)| rest.split_once(' '));
+            url.map(|(url, _)| url.rsplit(':').next().unwrap().parse().unwrap()).ok_or(log.clone())
         });
     }
 
@@ -87,7 +98,8 @@ impl Server {
         assert!(self.process.is_none(), "it is running");
         let log = File::create(self.home().join("server.log")).unwrap();
         let mut command =
-            self.command(&["serve", "--no-open", "--listen", &format!("127.0.0.1:{}", self.port)]);
+            self.command(&["serve", "--no-open", "--listen", &format!("{}:{}", self.ip, self.port)]);
+        command.args(&self.flags);
         self.process = Some(command.stdout(Stdio::null()).stderr(log).spawn().unwrap());
     }
 

@@ -9,10 +9,17 @@ use anyhow::{Context, Result, anyhow};
 use overpane_shared::api::{Appearance, Theme};
 use serde::Deserialize;
 
+use crate::remote::PublicUrl;
+
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub listen: Listen,
+    pub public_url: Option<PublicUrl>,
+    pub tls: bool,
+    pub tls_cert: Option<String>,
+    pub tls_key: Option<String>,
+    pub plain_http_allows_eavesdropping: bool,
     pub history_lines: Within<0, 200_000>,
     pub events_kept: Within<10, 10_000_000>,
     /// Where panes start unless told otherwise.
@@ -45,7 +52,6 @@ impl<const MIN: u32, const MAX: u32> TryFrom<i64> for Within<MIN, MAX> {
     }
 }
 
-/// An address on loopback. Terminals must not cross a network in the clear.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Listen(pub SocketAddr);
@@ -53,11 +59,9 @@ pub struct Listen(pub SocketAddr);
 impl Listen {
     pub fn parse(text: &str) -> Result<Self, String> {
         let address = text.replacen("localhost:", "127.0.0.1:", 1).parse::<SocketAddr>();
-        match address {
-            Ok(address) if address.ip().is_loopback() => Ok(Self(address)),
-            Ok(_) => Err(format!("{text} is not on loopback. To come in from another machine, use `ssh -L`")),
-            Err(_) => Err(format!("{text:?} is not an address with a port, such as 127.0.0.1:7340")),
-        }
+        address
+            .map(Self)
+            .map_err(|_| format!("{text:?} is not an address with a port, such as 127.0.0.1:7340"))
     }
 }
 
@@ -73,6 +77,11 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             listen: Listen((Ipv4Addr::LOCALHOST, 7340).into()),
+            public_url: None,
+            tls: false,
+            tls_cert: None,
+            tls_key: None,
+            plain_http_allows_eavesdropping: false,
             history_lines: Within(10_000),
             events_kept: Within(50_000),
             folder: "~".to_owned(),
@@ -125,7 +134,7 @@ mod tests {
             ("history_lines = -1", "1: history_lines: -1 is not between 0 and 200000"),
             ("[page]\n\nfont_sise = 3", "3: page.font_sise: unknown field"),
             ("[page]\ntheme = \"blue\"", "2: page.theme: unknown variant"),
-            ("listen = \"0.0.0.0:80\"", "1: listen: 0.0.0.0:80 is not on loopback"),
+            ("listen = \"7340\"", "1: listen: \"7340\" is not an address"),
             ("[env]\nA = 1", "2: env.A: invalid type"),
             ("# mine\nfolder = ~/src", "2: folder: "),
         ];

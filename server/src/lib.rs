@@ -11,6 +11,7 @@ mod http;
 pub mod keeper;
 mod panes;
 mod problems;
+mod remote;
 mod secrets;
 mod serve;
 mod store;

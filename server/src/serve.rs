@@ -6,7 +6,6 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use axum::serve::ListenerExt;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -15,15 +14,17 @@ use crate::home::{self, Home};
 use crate::http::{self, App, Door};
 use crate::panes::Panes;
 use crate::problems::Problems;
+use crate::remote::{self, Flags, Site};
 use crate::store::Store;
 
-pub async fn serve(home: Home, listen: Option<SocketAddr>, open: bool) -> Result<()> {
+pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let config = Config::load(&home.config)?;
     start_logging()?;
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     home.create()?;
     let lock = lock(&home).await?;
-    let tcp = bind(listen.unwrap_or(config.listen.0)).await?;
+    let tcp = bind(flags.listen.unwrap_or(config.listen).0).await?;
+    let site = Site::new(flags, &config, &home, tcp.local_addr()?)?;
     let problems = Problems::default();
     let store = Store::open(home.database(), config.events_kept.0, problems.clone())?;
     // Bound before the panes are taken over, so that a command typed meanwhile waits instead of failing.
@@ -32,10 +33,11 @@ pub async fn serve(home: Home, listen: Option<SocketAddr>, open: bool) -> Result
     unix.set_nonblocking(true)?;
 
     let panes = Panes::adopt(home, config, store.clone(), problems).await?;
-    let app = App::new(panes.clone(), tcp.local_addr()?).await?;
+    let app = App::new(panes.clone(), site).await?;
+    app.site.announce();
     tracing::info!(
         "serving {} with {} panes from {}",
-        app.url(),
+        app.site.local_url(),
         panes.all().len(),
         panes.home.state.display()
     );
@@ -43,10 +45,9 @@ pub async fn serve(home: Home, listen: Option<SocketAddr>, open: bool) -> Result
     tokio::spawn(async move { panes.login.get().await.len() });
     welcome(&app, open).await;
 
-    let tcp = tcp.tap_io(|stream| drop(stream.set_nodelay(true)));
     let local = http::router(app.clone(), Door::Unix).into_make_service_with_connect_info::<http::Peer>();
     tokio::select! {
-        ended = axum::serve(tcp, http::router(app.clone(), Door::Tcp)).into_future() => ended?,
+        ended = remote::serve(&app.site, tcp, http::router(app.clone(), Door::Tcp)) => ended?,
         ended = axum::serve(UnixListener::from_std(unix)?, local).into_future() => ended?,
         () = app.stop.cancelled() => {}
         _ = interrupt.recv() => {}

@@ -2,7 +2,7 @@
 
 pub use gloo_utils::{document, window};
 use wasm_bindgen::JsValue;
-use web_sys::Storage;
+use web_sys::{Storage, Url};
 
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
@@ -25,14 +25,23 @@ pub fn is_mac() -> bool {
     window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS X"))
 }
 
-pub fn path() -> String {
-    window().location().pathname().unwrap_or_default()
+/// The path under which the server is served: empty, or such as `/agents` behind a proxy.
+pub fn root() -> String {
+    let base = document().base_uri().ok().flatten().and_then(|base| Url::new(&base).ok());
+    base.map(|base| base.pathname().trim_end_matches('/').to_owned()).unwrap_or_default()
 }
 
-/// Changes the address, with no entry in the history.
+/// The page's path below the root.
+pub fn path() -> String {
+    let path = window().location().pathname().unwrap_or_default();
+    path.strip_prefix(&root()).unwrap_or(&path).to_owned()
+}
+
+/// Changes the address to a path below the root, with no entry in the history.
 pub fn replace_address(path: &str) {
+    let url = root() + path;
     let _ =
-        window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(path)));
+        window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&url)));
 }
 
 /// A text that the browser keeps. A browser may refuse to keep any.
@@ -45,19 +54,20 @@ pub enum Stored {
 }
 
 impl Stored {
-    fn place(self) -> Option<(Storage, &'static str)> {
+    /// Servers under different paths of one origin each have their own.
+    fn place(self) -> Option<(Storage, String)> {
         match self {
-            Self::Lasting(name) => Some((window().local_storage().ok()??, name)),
-            Self::Tab(name) => Some((window().session_storage().ok()??, name)),
+            Self::Lasting(name) => Some((window().local_storage().ok()??, root() + name)),
+            Self::Tab(name) => Some((window().session_storage().ok()??, root() + name)),
         }
     }
 
     pub fn get(self) -> Option<String> {
-        self.place().and_then(|(storage, name)| storage.get_item(name).ok()?)
+        self.place().and_then(|(storage, name)| storage.get_item(&name).ok()?)
     }
 
     /// Says whether it was kept.
     pub fn set(self, text: &str) -> bool {
-        self.place().is_some_and(|(storage, name)| storage.set_item(name, text).is_ok())
+        self.place().is_some_and(|(storage, name)| storage.set_item(&name, text).is_ok())
     }
 }

@@ -109,7 +109,7 @@ async fn the_page_has_a_strict_policy_and_its_files_come_compressed() {
     assert!(!policy.contains("unsafe-inline"));
     let html = page.text().await.unwrap();
     let wasm =
-        format!("{}{}", server.origin(), html.split('"').find(|part| part.ends_with(".wasm")).unwrap());
+        format!("{}/{}", server.origin(), html.split('"').find(|part| part.ends_with(".wasm")).unwrap());
     let mut sizes = Vec::new();
     for (offer, chosen) in [("gzip, br", Some("br")), ("br;q=0, gzip", Some("gzip")), ("identity", None)] {
         let file = request(Method::GET, &wasm).header("accept-encoding", offer).send().await.unwrap();

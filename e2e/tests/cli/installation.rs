@@ -31,7 +31,7 @@ fn commands_say_when_there_is_no_server_and_when_they_are_misused() {
         assert_has(&server.fails(6, args), &["no server", "overpane serve"]);
     }
     assert_has(&server.fails(2, &["run"]), &["ARGV"]);
-    assert_has(&server.fails(2, &["serve", "--listen", "0.0.0.0:7340"]), &["loopback"]);
+    assert_has(&server.fails(2, &["serve", "--listen", "7340"]), &["127.0.0.1:7340"]);
     assert_has(&server.ok(&["completions", "zsh"]), &["#compdef overpane", "resume"]);
 }
 

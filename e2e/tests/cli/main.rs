@@ -6,6 +6,7 @@ mod holders;
 mod http;
 mod installation;
 mod launching;
+mod remote;
 mod states;
 mod storage;
 mod survival;

@@ -9,7 +9,7 @@ use overpane_shared::agent::AgentState;
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::KeyPress;
 
-use crate::config::Listen;
+use crate::remote;
 
 /// Hosts the terminals of coding agents and shows them in a browser.
 ///
@@ -29,9 +29,8 @@ pub struct Cli {
 pub enum Command {
     /// Run the server in the foreground
     Serve {
-        /// An address on loopback [default: 127.0.0.1:7340]
-        #[arg(long, value_name = "ADDR", value_parser = Listen::parse)]
-        listen: Option<Listen>,
+        #[command(flatten)]
+        flags: remote::Flags,
         /// Do not open a browser
         #[arg(long)]
         no_open: bool,

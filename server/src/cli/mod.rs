@@ -59,9 +59,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
     let client = Client::new(home.clone());
     let Some(command) = command else { return server::open(home, &client).await };
     let changed = match command {
-        Command::Serve { listen, no_open } => {
-            return serve(home, listen.map(|listen| listen.0), !no_open).await;
-        }
+        Command::Serve { flags, no_open } => return serve(home, flags, !no_open).await,
         Command::Stop { kill } => return server::stop(&home, &client, kill).await,
         Command::Url { pane } => return server::url(&client, pane, output).await,
         Command::Run(run) => return panes::run(&client, run, output).await,

@@ -17,7 +17,7 @@ const POLL: Duration = Duration::from_millis(10);
 pub async fn open(home: Home, client: &Client) -> Result<()> {
     let link = async || client.post::<Link>("/links", &NewLink::default()).await;
     match link().await {
-        Err(error) if error.is::<NoServer>() => serve(home, None, true).await,
+        Err(error) if error.is::<NoServer>() => serve(home, Default::default(), true).await,
         opened => {
             open_browser(&opened?.url);
             note(&format!("A server is running. If no browser opens, use {}", link().await?.url));

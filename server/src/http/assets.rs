@@ -18,8 +18,11 @@ struct Asset {
 
 const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
-pub async fn page() -> Html<&'static str> {
-    Html(include_str!(concat!(env!("OUT_DIR"), "/index.html")))
+/// Its base leads up from its own address, so it works under whatever path a proxy gives it.
+pub async fn page(uri: Uri) -> Html<String> {
+    let up = "../".repeat(uri.path().matches('/').count().saturating_sub(1));
+    let page = include_str!(concat!(env!("OUT_DIR"), "/index.html"));
+    Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">"#), 1))
 }
 
 pub async fn file(uri: Uri, headers: HeaderMap) -> Response {

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use overpane_shared::api::Failure;
 use serde::de::DeserializeOwned;
 
-use super::App;
+use super::{App, site};
 use crate::panes::{Handle, PaneError};
 use crate::store::StoreError;
 
@@ -51,7 +51,8 @@ impl From<StoreError> for ApiError {
 }
 
 pub async fn no_route(uri: Uri) -> ApiError {
-    ApiError(StatusCode::NOT_FOUND, format!("there is nothing at {}", uri.path()))
+    let advice = if uri.path().starts_with("/api/") { String::new() } else { format!(". {}", site::ADVICE) };
+    ApiError(StatusCode::NOT_FOUND, format!("there is nothing at {}{advice}", uri.path()))
 }
 
 pub async fn no_method(method: Method, uri: Uri) -> ApiError {

@@ -1,12 +1,10 @@
 //! Who may come in. Any web page can reach localhost, so TCP is never trusted.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Extension;
 use axum::extract::{Request, State};
-use axum::http::header::{AsHeaderName, COOKIE, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
-use axum::http::uri::Authority;
+use axum::http::header::{AsHeaderName, COOKIE, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -33,27 +31,6 @@ pub enum Right {
     View,
     Operate,
     Own,
-}
-
-/// Refuses a foreign Host, which is how DNS rebinding arrives, and a foreign Origin.
-pub async fn same_site(
-    Extension(door): Extension<Door>,
-    request: Request,
-    next: Next,
-) -> Result<Response, ApiError> {
-    if door == Door::Tcp {
-        let forbidden = |message| Err(ApiError(StatusCode::FORBIDDEN, message));
-        let authority = request.uri().authority().map(Authority::as_str);
-        let host = authority.or(header(request.headers(), HOST)).unwrap_or_default();
-        if !is_loopback(host) {
-            return forbidden(format!("the host {host:?} is not this server's. Use 127.0.0.1 or localhost"));
-        }
-        let is_own = |origin: &[u8]| origin.eq_ignore_ascii_case(format!("http://{host}").as_bytes());
-        if let Some(origin) = request.headers().get(ORIGIN).filter(|origin| !is_own(origin.as_bytes())) {
-            return forbidden(format!("requests from the origin {origin:?} are refused"));
-        }
-    }
-    Ok(next.run(request).await)
 }
 
 pub async fn require(
@@ -93,12 +70,4 @@ pub fn cookie(app: &App, headers: &HeaderMap) -> Option<String> {
 
 pub fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
-}
-
-fn is_loopback(host: &str) -> bool {
-    let Ok(authority) = host.parse::<Authority>() else { return false };
-    let name = authority.host().trim_matches(['[', ']']);
-    let on_loopback =
-        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
-    on_loopback && !host.contains('@')
 }

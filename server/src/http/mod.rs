@@ -9,17 +9,17 @@ mod guard;
 mod launcher;
 mod panes;
 mod server;
+mod site;
 mod socket;
 mod uploads;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 pub use agent_rights::Peer;
 use agent_rights::{Agents, NO_KEYS, PEOPLE};
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderName, HeaderValue};
-use axum::middleware::{from_fn, from_fn_with_state};
+use axum::middleware::from_fn_with_state;
 use axum::routing::{MethodRouter, delete, get, patch, post, put};
 use axum::{Extension, Router};
 pub use guard::Door;
@@ -29,6 +29,7 @@ use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 
 use crate::panes::Panes;
+use crate::remote::Site;
 
 /// Differs whenever the page's files do.
 const BUILD: &str = env!("OVERPANE_BUILD");
@@ -40,7 +41,7 @@ const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
         "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; font-src 'self'; \
-         img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+         img-src 'self' data:; connect-src 'self'; base-uri 'self'; form-action 'none'; frame-ancestors 'none'",
     ),
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "same-origin"),
@@ -50,7 +51,7 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub struct App {
     pub panes: Arc<Panes>,
-    pub address: SocketAddr,
+    pub site: Site,
     pub stop: CancellationToken,
     cookie_name: String,
     started: Instant,
@@ -60,11 +61,11 @@ pub struct App {
 type Shared = axum::extract::State<Arc<App>>;
 
 impl App {
-    pub async fn new(panes: Arc<Panes>, address: SocketAddr) -> anyhow::Result<Arc<Self>> {
+    pub async fn new(panes: Arc<Panes>, site: Site) -> anyhow::Result<Arc<Self>> {
         let instance = panes.store.setting("instance").await?.unwrap_or_default();
         Ok(Arc::new(Self {
             panes,
-            address,
+            site,
             stop: CancellationToken::new(),
             cookie_name: format!("overpane-{instance}"),
             started: Instant::now(),
@@ -75,10 +76,6 @@ impl App {
     /// The clock by which clients date their input, in milliseconds.
     fn clock(&self) -> u64 {
         self.started.elapsed().as_millis() as u64
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://{}", self.address)
     }
 }
 
@@ -94,7 +91,7 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Anyone, May, "/fonts/{file}", get(assets::file)),
         (Anyone, May, "/healthz", get(server::health)),
         (Anyone, PEOPLE, "/api/v1/session", post(server::sign_in)),
-        (Operate, NO_KEYS, "/ws", get(socket::upgrade)),
+        (Operate, NO_KEYS, "/ws", get(socket::upgrade).connect(socket::upgrade)),
         (View, May, "/api/v1/server", get(server::info)),
         (Own, PEOPLE, "/api/v1/server/stop", post(server::stop)),
         (Own, PEOPLE, "/api/v1/links", post(server::link)),
@@ -132,11 +129,15 @@ pub fn router(app: Arc<App>, door: Door) -> Router {
         router = router.route(path, handler.route_layer(guard));
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
-    router =
-        router.layer(DefaultBodyLimit::max(MAX_BODY)).layer(from_fn(guard::same_site)).layer(Extension(door));
+    let mut router =
+        router.layer(DefaultBodyLimit::max(MAX_BODY)).layer(Extension(door)).with_state(app.clone());
+    if door == Door::Tcp {
+        // Around the routes, since it may change the path.
+        router = Router::new().fallback_service(router).layer(from_fn_with_state(app, site::admit));
+    }
     for (name, value) in HEADERS {
         let (name, value) = (HeaderName::from_static(name), HeaderValue::from_static(value));
         router = router.layer(SetResponseHeaderLayer::if_not_present(name, value));
     }
-    router.with_state(app)
+    router
 }

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::header::SET_COOKIE;
+use axum::http::header::{ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use cookie::time::Duration;
@@ -19,7 +19,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 impl App {
     /// The secret is in the fragment, which browsers do not send and link previews do not see.
     pub async fn sign_in_link(&self, path: &str) -> Result<String, crate::store::StoreError> {
-        Ok(format!("{}{path}{LOGIN_FRAGMENT}{}", self.url(), self.panes.store.create_link().await?))
+        Ok(format!("{}{path}{LOGIN_FRAGMENT}{}", self.site.url(), self.panes.store.create_link().await?))
     }
 }
 
@@ -30,7 +30,14 @@ pub async fn health() -> Json<Health> {
 pub async fn info(State(app): Shared) -> Json<ServerInfo> {
     let (viewers, present) = app.audience.count();
     let (version, pid) = (VERSION.to_owned(), std::process::id());
-    Json(ServerInfo { version, pid, url: app.url(), viewers, present, problems: app.panes.problems.list() })
+    Json(ServerInfo {
+        version,
+        pid,
+        url: app.site.url(),
+        viewers,
+        present,
+        problems: app.panes.problems.list(),
+    })
 }
 
 pub async fn stop(State(app): Shared, Body(stop): Body<Stop>) -> Result<StatusCode, ApiError> {
@@ -61,8 +68,10 @@ pub async fn sign_in(
     let credentials = app.panes.store.sign_in(sign_in.secret, guard::cookie(&app, &headers)).await?;
     let spent = "this link was used already, or is over an hour old. Run `overpane url` for a new one";
     let credentials = credentials.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, spent.to_owned()))?;
+    let (path, secure) = app.site.cookie_scope(guard::header(&headers, ORIGIN));
     let cookie = Cookie::build((&app.cookie_name, credentials.cookie))
-        .path("/")
+        .path(path)
+        .secure(secure)
         .http_only(true)
         .same_site(SameSite::Strict)
         .max_age(Duration::days(400));

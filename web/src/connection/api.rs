@@ -45,7 +45,7 @@ fn json(body: &impl Serialize) -> Body<'static> {
     Body::Json(serde_json::to_string(body).unwrap_or_default())
 }
 
-async fn fetch(method: &str, url: &str, body: Body<'_>) -> Result<String, Error> {
+async fn fetch(method: &str, path: &str, body: Body<'_>) -> Result<String, Error> {
     let (request, headers) = (RequestInit::new(), Headers::new()?);
     request.set_method(method);
     // `NoStore` would keep the page out of the back-forward cache.
@@ -65,8 +65,9 @@ async fn fetch(method: &str, url: &str, body: Body<'_>) -> Result<String, Error>
         headers.set(KEY_HEADER, &key)?;
     }
     request.set_headers(&headers);
+    let url = dom::root() + path;
     let response: Response =
-        JsFuture::from(dom::window().fetch_with_str_and_init(url, &request)).await?.unchecked_into();
+        JsFuture::from(dom::window().fetch_with_str_and_init(&url, &request)).await?.unchecked_into();
     let text = JsFuture::from(response.text()?).await?.as_string().unwrap_or_default();
     if response.ok() {
         return Ok(text);

@@ -27,7 +27,7 @@ impl Socket {
         after: Option<&str>,
         arrive: impl Fn(Arrival) + Clone + 'static,
     ) -> Result<Self, JsValue> {
-        let origin = dom::window().location().origin()?.replacen("http", "ws", 1);
+        let origin = dom::window().location().origin()?.replacen("http", "ws", 1) + &dom::root();
         let after = after.map(|cursor| format!("after={}", api::escape(cursor))).unwrap_or_default();
         // Trunk's proxy answers no subprotocol. Elsewhere the key stays out of the URL, and so out of logs.
         let socket = if dom::document().query_selector("meta[name=build]")?.is_none() {

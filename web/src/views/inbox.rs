@@ -64,7 +64,7 @@ pub fn digest(digest: &Digest, desk: &Desk, send: &Callback<Msg>) -> Html {
         });
         Some(html! {
             <li key={alert.cursor.as_str()}>
-                <a class="item" href={format!("/pane/{id}")} {onclick}>
+                <a class="item" href={format!("pane/{id}")} {onclick}>
                     {shape(alert.state)}
                     <span class="name">{&pane.name}</span>
                     <span class="aside">{elapsed(&alert.at)}{" ago"}</span>

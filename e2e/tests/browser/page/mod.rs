@@ -5,6 +5,7 @@ mod dialogs;
 mod layout;
 mod panes;
 mod reattach;
+mod remote;
 mod sign_in;
 mod upgrade;
 

@@ -247,7 +247,7 @@ impl Cause {
             Self::Unreachable => "The server does not answer. Retrying. If it has stopped, run overpane again.",
             Self::SocketRefused => {
                 "The server answers, but its WebSocket is refused. If there is a proxy in between, let it pass \
-                 WebSocket upgrades on /ws. Retrying."
+                 WebSocket upgrades on /ws, and give overpane its address with --public-url. Retrying."
             }
             Self::Refused(reason) => return format!("The server refuses this page: {reason}"),
             Self::Upgrading => "The server was upgraded. This page reloads as soon as the new one answers.",
