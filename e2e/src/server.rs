@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::io::Write;
 use std::net::TcpListener;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use overpane_shared::pane::{Event, Pane, Status};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::patience::LIMIT;
@@ -203,6 +206,20 @@ impl Server {
         let error = String::from_utf8(output.stderr).unwrap();
         assert_eq!((output.status.code(), &*output.stdout), (Some(code), &b""[..]), "{args:?}: {error}");
         error
+    }
+
+    /// The status and the body of the answer to a POST below `/api/v1`, on the Unix socket.
+    pub fn post(&self, path: &str, body: &Value) -> (u16, Value) {
+        let (mut socket, body) =
+            (UnixStream::connect(self.state().join("run/server.sock")).unwrap(), body.to_string());
+        let head =
+            format!("POST /api/v1{path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
+        write!(socket, "{head}\r\n\r\n{body}").unwrap();
+        let answer = std::io::read_to_string(socket).unwrap();
+        (
+            answer[9..12].parse().unwrap(),
+            serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap(),
+        )
     }
 
     /// `overpane run` with these arguments; the new pane's id.

@@ -2,6 +2,7 @@
 
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::pane::Pane;
+use overpane_shared::prompt::Takes;
 
 use crate::server::Server;
 
@@ -20,8 +21,35 @@ while read -ru 3 line; do eval "$line"; done
 
 /// A running server with the script as `claude` and `codex`, and the pipe `orders` in its home.
 pub fn with_agents() -> Server {
+    with_script(AGENT)
+}
+
+/// The same with a script that has an input box and dialogs. It says at its top what it can do.
+pub fn with_boxed_agent() -> Server {
+    with_script(include_str!("boxed_agent.sh"))
+}
+
+/// Starts that script with these flags of `run`, and returns once it takes prompts.
+#[track_caller]
+pub fn boxed(server: &Server, flags: &[&str]) -> String {
+    let pane = server.run(&[flags, &["claude"]].concat());
+    server.wait_until(&pane, |pane| pane.readiness.takes == Takes::Now);
+    pane
+}
+
+pub fn prompts_taken(server: &Server) -> Vec<String> {
+    let all = std::fs::read_to_string(server.home().join("prompts")).unwrap_or_default();
+    all.split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// All that boxed agents have read from their terminals.
+pub fn typed(server: &Server) -> String {
+    std::fs::read_to_string(server.home().join("typed")).unwrap_or_default()
+}
+
+fn with_script(script: &str) -> Server {
     let mut server = Server::prepare();
-    let source = server.write("bin/agent.text", AGENT);
+    let source = server.write("bin/agent.text", script);
     let (home, own) = (server.home().to_owned(), server.program.parent().unwrap().display().to_string());
     // Another process writes the programs: one that a thread here holds open cannot be run.
     let setup = r#"install -m 755 "$0" bin/claude && install -m 755 "$0" bin/codex && mkfifo orders"#;

@@ -1,12 +1,14 @@
 //! The real binary from a shell, over HTTP and on its WebSocket, with no browser.
 
 mod attach;
+mod decisions;
 mod events;
 mod holders;
 mod http;
 mod installation;
 mod launching;
 mod remote;
+mod prompts;
 mod states;
 mod storage;
 mod survival;

@@ -1,6 +1,6 @@
 //! Knows the coding agents: which are in a pane, and what state each is in.
 
-mod dialects;
+pub mod dialects;
 pub mod hooks;
 pub mod machine;
 pub mod manifest;

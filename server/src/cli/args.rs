@@ -118,6 +118,20 @@ pub enum Command {
         #[arg(long, value_name = "KIND", requires = "cast")]
         agent: Option<String>,
     },
+    /// Give a pane's agent a prompt, once its input box is up and empty
+    Prompt(super::prompts::Send),
+    /// List or change the prompts that wait for a pane's agent
+    Queue {
+        pane: String,
+        #[command(subcommand)]
+        change: Option<super::prompts::Change>,
+    },
+    /// Stop the turn of a pane's agent, and pause its queue
+    Interrupt { pane: String },
+    /// List what agents ask of a person: permissions, questions and plans
+    Decisions,
+    /// Answer a decision
+    Answer(super::decisions::Answering),
     /// Wait until a pane's agent is in one of some states
     Wait(Wait),
     /// Print an agent's prompts and answers
@@ -167,6 +181,9 @@ pub struct Run {
     /// The agent behind a wrapper: claude, codex, gemini or opencode
     #[arg(long, value_name = "KIND")]
     pub agent: Option<String>,
+    /// The agent's first prompt. It is kept until the agent is ready
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
     /// The program and its arguments, run with no shell
     #[arg(required = true, trailing_var_arg = true)]
     pub argv: Vec<String>,
@@ -241,7 +258,7 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
     pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())

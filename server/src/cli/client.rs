@@ -84,8 +84,25 @@ impl Client {
             .context("the server's answer is from another release. Restart the server")
     }
 
+    /// For a route whose status 409 has the same body as its success.
+    pub async fn call_or_conflict<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+    ) -> Result<T> {
+        let (status, body) = self.exchange(method, path, body).await?;
+        let bytes = whole(body).await?;
+        serde_json::from_slice(&bytes).map_err(|_| refusal(status, &bytes))
+    }
+
     /// The body of a success. `path` is below `/api/v1`.
     pub async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Incoming> {
+        let (status, body) = self.exchange(method, path, body).await?;
+        if status.is_success() { Ok(body) } else { Err(refusal(status, &whole(body).await?)) }
+    }
+
+    async fn exchange(&self, method: Method, path: &str, body: Vec<u8>) -> Result<(StatusCode, Incoming)> {
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(self.connect().await?)).await?;
         tokio::spawn(connection);
@@ -93,10 +110,7 @@ impl Client {
             Request::builder().method(method).uri(format!("/api/v1{path}")).header("host", "localhost");
         let response = sender.send_request(request.body(Full::new(Bytes::from(body)))?).await;
         let (head, body) = response.map_err(|_| NoServer::WentAway)?.into_parts();
-        if head.status.is_success() {
-            return Ok(body);
-        }
-        Err(refusal(head.status, &whole(body).await?))
+        Ok((head.status, body))
     }
 }
 

@@ -4,12 +4,14 @@ mod agents;
 mod args;
 mod attach;
 mod client;
+mod decisions;
 mod doctor;
 mod events;
 mod hooks;
 mod output;
 mod paint;
 mod panes;
+mod prompts;
 mod replay;
 mod server;
 mod service;
@@ -39,6 +41,7 @@ pub fn main() -> ExitCode {
     let _ = writeln!(io::stderr(), "overpane: {}", output::printable(&format!("{error:#}")));
     match error.downcast_ref::<agents::Unreached>() {
         Some(unreached) => unreached.exit_code().into(),
+        None if let Some(unmet) = error.downcast_ref::<prompts::Unmet>() => unmet.exit_code.into(),
         None if error.is::<NoServer>() => NO_SERVER.into(),
         None => ExitCode::FAILURE,
     }
@@ -75,6 +78,10 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Explain { pane, .. } => {
             return agents::explain(&client, &pane.unwrap_or_default(), output).await;
         }
+        Command::Prompt(send) => return prompts::send(&client, send, output).await,
+        Command::Queue { pane, change } => return prompts::queue(&client, &pane, change, output).await,
+        Command::Decisions => return decisions::list(&client, output).await,
+        Command::Answer(answer) => return decisions::answer(&client, answer, output).await,
         Command::Wait(wait) => return agents::wait(&client, wait, output).await,
         Command::Turns { pane, search } => {
             return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;
@@ -90,6 +97,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Send { pane, text } => client.act(&pane, "input", &Text { text }).await?,
         Command::Keys { pane, keys } => client.act(&pane, "keys", &Keys { keys }).await?,
         Command::Resize { pane, size } => client.act(&pane, "resize", &size).await?,
+        Command::Interrupt { pane } => client.act(&pane, "interrupt", &()).await?,
         Command::Kill { pane } => client.act(&pane, "kill", &()).await?,
         Command::Resume { pane: Some(pane), .. } => client.act(&pane, "resume", &()).await?,
         Command::Restart { pane } => client.act(&pane, "restart", &()).await?,

@@ -62,3 +62,9 @@ pub fn command_line(argv: &[String]) -> String {
 pub fn word(variant: &impl Serialize) -> String {
     serde_json::to_string(variant).unwrap_or_default().trim_matches('"').to_owned()
 }
+
+/// The same for text of several lines, which ends in a line break.
+pub fn printable_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
+    text.lines().map(line).collect()
+}

@@ -3,11 +3,13 @@
 mod agent_rights;
 mod agents;
 mod assets;
+mod decisions;
 mod error;
 mod events;
 mod guard;
 mod launcher;
 mod panes;
+mod prompts;
 mod server;
 mod site;
 mod socket;
@@ -112,6 +114,13 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, PEOPLE, "/api/v1/panes/{pane}/resume", post(panes::resume)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/restart", post(panes::restart)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/uploads", post(uploads::save)),
+        (Operate, May, "/api/v1/panes/{pane}/prompt", post(prompts::send)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/queue", post(prompts::change_queue)),
+        (Operate, InSpawned, "/api/v1/panes/{pane}/interrupt", post(prompts::interrupt)),
+        (Operate, PEOPLE, "/api/v1/saved-prompts", get(prompts::saved)),
+        (Operate, PEOPLE, "/api/v1/saved-prompts", put(prompts::save)),
+        (View, May, "/api/v1/decisions", get(decisions::list)),
+        (Operate, PEOPLE, "/api/v1/decisions/{decision}/answer", post(decisions::answer)),
         (View, May, "/api/v1/panes/{pane}/wait", get(agents::wait)),
         (View, May, "/api/v1/panes/{pane}/explain", get(agents::explain)),
         (View, May, "/api/v1/panes/{pane}/turns", get(agents::turns)),

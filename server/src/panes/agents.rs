@@ -9,10 +9,10 @@ use tokio::time::Instant;
 
 use super::PaneError;
 use super::task::{Asker, Task};
-use crate::agents::hooks::{Hooks, spool};
+use crate::agents::hooks::{Hooks, hold, spool};
 use crate::agents::machine::Observation;
 use crate::agents::processes::Table;
-use crate::agents::roster::{Moment, Roster};
+use crate::agents::roster::{Moment, News, Roster};
 use crate::keeper::protocol::{Query, Signal, ToKeeper};
 use crate::{clock, secrets};
 
@@ -58,6 +58,9 @@ impl Task {
             news: Vec::new(),
         };
         let result = work(&mut self.state.record.roster, &mut moment);
+        for News { agent, effect, .. } in &moment.news {
+            self.courier.errands.iter_mut().for_each(|errand| errand.hear(agent, effect, clock::millis()));
+        }
         self.state.agent_news(moment.news, self.viewers.is_looked_at());
         result
     }
@@ -169,6 +172,7 @@ impl Task {
             if self.lookout.delivered.is_empty() && is_new {
                 self.state.record.last_hooks.clear();
             }
+            let hold = hold::beside(&path);
             match spool::read(&path).filter(|hook| is_new && self.accepts(&hook.token)) {
                 Some(hook) => {
                     self.state.record.last_hooks.push(name);
@@ -181,6 +185,7 @@ impl Task {
                         roster.hook(&hook, moment)
                     }) {
                         self.record(|recorder| recorder.hook(&hook.event, &hook.payload));
+                        self.deck_hears(&hook, hold.clone());
                     }
                     self.stir(false);
                 }
@@ -188,6 +193,9 @@ impl Task {
                     tracing::debug!("{}: refused a hook that is malformed or from an ended launch", self.id)
                 }
             }
+            hold.iter()
+                .filter(|hold| !self.state.record.deck.holds(hold))
+                .for_each(|hold| hold::release(hold));
             self.lookout.delivered.push(path);
         }
         more

@@ -4,13 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use overpane_shared::agent::{Explanation, Report};
+use overpane_shared::decision;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::prompt::{Prompt, QueueChange};
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::Fit;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::PaneError;
+use super::prompts::Progress;
 use super::viewers::Viewer;
 use crate::keeper::protocol::{Answer, Query};
 
@@ -47,6 +50,21 @@ pub(super) enum Command {
     Report(Report, Reply<()>),
     Seen(u64, Reply<()>),
     Record(bool, Reply<()>),
+    /// Each of these has the name of who asks.
+    Prompt(Prompt, String, Reply<watch::Receiver<Progress>>),
+    Queue(QueueChange, String, Reply<()>),
+    Interrupt {
+        step: usize,
+        by: String,
+        reply: Reply<bool>,
+    },
+    Answer {
+        id: String,
+        answer: decision::Answer,
+        by: String,
+        reply: Reply<decision::Answered>,
+    },
+    Recall(String),
 }
 
 #[derive(Clone)]
@@ -178,12 +196,12 @@ impl Handle {
         self.end().await
     }
 
-    fn send(&self, command: Command) {
+    pub(super) fn send(&self, command: Command) {
         // A removed pane's task is gone, and its viewers hear of that from the list.
         let _ = self.commands.send(command);
     }
 
-    async fn request<T>(&self, command: impl FnOnce(Reply<T>) -> Command) -> Result<T, PaneError> {
+    pub(super) async fn request<T>(&self, command: impl FnOnce(Reply<T>) -> Command) -> Result<T, PaneError> {
         let (reply, answer) = oneshot::channel();
         self.send(command(reply));
         match tokio::time::timeout(TIMEOUT, answer).await {

@@ -6,12 +6,15 @@ use std::{fs, io};
 
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{PaneId, Status};
+use overpane_shared::prompt::Queued;
 
 use super::environment::{self, Environment};
 use super::link::Link;
 use super::task::Task;
 use super::{Handle, PaneError, Panes};
 use crate::agents::hooks::{HOOK_VARIABLE, Hooks, LAUNCH_VARIABLE, spool};
+use crate::caller::OWNER;
+use crate::control::post::{self, Post};
 use crate::home::{expand_tilde, user_home};
 use crate::keeper::protocol::{Greeting, Start};
 use crate::store::Record;
@@ -72,6 +75,17 @@ impl Panes {
             Some((_, known)) => known,
             None => catalog.recognise(&launch.argv).map(|agent| agent.manifest),
         };
+        let mut post = Post::default();
+        if let Some(text) = launch.prompt {
+            let is_one_shot = catalog.recognise(&launch.argv).is_some_and(|agent| agent.one_shot);
+            if is_one_shot || !agent.as_ref().is_some_and(|agent| agent.takes_prompts()) {
+                return invalid(format!(
+                    "{program:?} is not started: it is no agent that takes prompts. Name one behind a wrapper with --agent"
+                ));
+            }
+            let first = Queued { id: secrets::random::<6>(), text, by: OWNER.to_owned(), at: clock::now() };
+            post::check(&first.text).and_then(|()| post.push(first)).map_err(PaneError::Invalid)?;
+        }
         let name = match launch.name {
             Some(name) => self.check_name(&name).map(|()| name)?,
             None => self.free_name(agent.as_ref().map_or(program, |agent| &agent.kind)),
@@ -96,6 +110,8 @@ impl Panes {
             last_hooks: Vec::new(),
             roster: Default::default(),
             seen: Default::default(),
+            post,
+            deck: Default::default(),
         })
     }
 
@@ -157,7 +173,7 @@ impl Panes {
 
     pub(super) fn remove_files(&self, id: PaneId) -> io::Result<()> {
         files::remove(&self.home.keeper_socket(id)?)?;
-        spool::waiting(&Hooks::of(&self.home).spool(), id).iter().try_for_each(|hook| files::remove(hook))?;
+        spool::sweep(&Hooks::of(&self.home).spool(), |pane| pane != id);
         let folder = self.home.pane(id);
         if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) }
     }

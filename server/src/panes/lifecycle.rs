@@ -37,6 +37,7 @@ impl Task {
     /// goes on and this is tried again.
     pub async fn commit(&mut self) {
         self.retry_at = None;
+        self.steer();
         if self.state.has_unstored() && self.store(self.state.record.clone(), None).await.is_err() {
             self.retry_at = Some(Instant::now() + RETRY_DELAY);
         } else {

@@ -3,14 +3,17 @@
 mod adopt;
 mod agents;
 mod callers;
+pub mod decisions;
 pub mod environment;
 mod handle;
 mod launch;
 mod lifecycle;
 mod link;
 pub mod log;
+mod prompts;
 mod recording;
 mod state;
+mod steering;
 mod task;
 pub mod viewers;
 mod wait;
@@ -34,6 +37,8 @@ use crate::store::{Store, StoreError};
 pub enum PaneError {
     #[error("there is no pane {0:?}. `overpane ls` lists them")]
     NotFound(String),
+    #[error("there is no decision {0:?}. `overpane decisions` lists the open ones")]
+    NoDecision(String),
     /// The request is wrong in itself.
     #[error("{0}")]
     Invalid(String),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use overpane_shared::pane::{Happening, Pane, RecordingFile, Status};
+use overpane_shared::prompt::Readiness;
 use tokio::time::Instant;
 
 use crate::agents::machine::Effect;
@@ -37,6 +38,7 @@ pub struct State {
     /// Why the saved rows cannot be read.
     pub unreadable: Option<String>,
     pub title: String,
+    pub readiness: Readiness,
     /// Whether the launch is in the log, or on its way there.
     pub announced: bool,
     /// When the allowance for alerts will be whole again.
@@ -46,7 +48,8 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(record: Record, stored: bool) -> Self {
+    pub fn new(mut record: Record, stored: bool) -> Self {
+        record.post.after_restart();
         Self {
             record,
             unstored: Vec::new(),
@@ -59,6 +62,7 @@ impl State {
             unsaved: None,
             unreadable: None,
             title: String::new(),
+            readiness: Readiness::default(),
             announced: stored,
             rested_at: None,
             last_bell: None,
@@ -96,9 +100,9 @@ impl State {
             exit_code: record.exit_code,
             agent: agents.next(),
             guests: agents.collect(),
-            readiness: Default::default(),
-            queue: Default::default(),
-            decisions: Vec::new(),
+            readiness: self.readiness.clone(),
+            queue: record.post.queue.clone(),
+            decisions: record.deck.decisions(record.id),
             recording: self.recording.clone().map(|path| RecordingFile { path, on: is_recording }),
             parent: record.parent,
             created_at: record.created_at.clone(),
@@ -138,6 +142,9 @@ impl State {
     /// `watched` says whether a present person has the pane on screen.
     pub fn agent_news(&mut self, news: Vec<News>, watched: bool) {
         for News { agent, source, guest, effect } in news {
+            if !guest && matches!(effect, Effect::Changed | Effect::Alert { .. }) {
+                self.record.post.agent_changed(&agent);
+            }
             let (kind, entry) = (agent.kind, agent.entry);
             let step = match effect {
                 Effect::Changed => {

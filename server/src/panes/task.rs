@@ -11,10 +11,13 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
 
 use super::agents::Lookout;
+use super::decisions::Answering;
 use super::handle::{Command, Handle, Reply, not_answering};
 use super::link::Link;
+use super::prompts::Courier;
 use super::recording::Recorder;
 use super::state::State;
+use super::steering::Steering;
 use super::viewers::{Viewer, Viewers};
 use super::{PaneError, Panes};
 use crate::caller::OWNER;
@@ -28,6 +31,8 @@ pub(super) enum Asker {
     Viewer(Arc<Viewer>),
     /// For a recording to begin.
     Recorder(Reply<()>),
+    /// To type onto the screen as it is then.
+    Steering,
     Nobody,
 }
 
@@ -57,6 +62,9 @@ pub(super) struct Task {
     pub removed: bool,
     pub lookout: Lookout,
     pub recorder: Option<Recorder>,
+    pub steering: Steering,
+    pub courier: Courier,
+    pub answering: Vec<Answering>,
 }
 
 impl Task {
@@ -94,6 +102,9 @@ impl Task {
             removed: false,
             lookout: Lookout::default(),
             recorder: None,
+            steering: Steering::default(),
+            courier: Courier::default(),
+            answering: Vec::new(),
         };
         tokio::spawn(task.run(inbox, greeting.flatten()));
         handle
@@ -108,6 +119,7 @@ impl Task {
             None => {}
         }
         while !self.removed {
+            let steer_at = self.steering.due;
             let (look_at, retry_at, link) = (self.next_look(), self.retry_at, self.link.as_mut());
             tokio::select! {
                 Some(command) = inbox.recv() => self.obey(command).await,
@@ -119,6 +131,7 @@ impl Task {
                 }
                 () = until(retry_at) => self.commit().await,
                 () = until(look_at) => self.look().await,
+                () = until(steer_at) => self.steering_is_due().await,
             }
         }
     }
@@ -129,7 +142,7 @@ impl Task {
                 if self.state.record.status != Status::Running {
                     viewer.refuse(Some(self.id), "Not sent: the program is not running.");
                 } else if self.send(&ToKeeper::Input(bytes.clone())) {
-                    self.agents_see_input(&bytes);
+                    self.somebody_typed(&bytes);
                 } else {
                     viewer.refuse(Some(self.id), not_answering(self.id));
                 }
@@ -157,7 +170,7 @@ impl Task {
             }
             Command::Ask(query, reply) => {
                 if let (Query::Input(bytes), true) = (&query, self.is_running()) {
-                    self.agents_see_input(bytes);
+                    self.somebody_typed(bytes);
                 }
                 self.ask(query, Asker::Caller(reply));
             }
@@ -188,6 +201,21 @@ impl Task {
                 self.commit().await;
                 let _ = reply.send(Ok(()));
             }
+            Command::Prompt(prompt, by, reply) => drop(reply.send(Ok(self.take_prompt(prompt, by).await))),
+            Command::Queue(change, by, reply) => {
+                let changed = self.change_queue(change, &by);
+                self.commit().await;
+                let _ = reply.send(changed);
+            }
+            Command::Interrupt { step, by, reply } => drop(reply.send(self.interrupt(step, by).await)),
+            Command::Answer { id, answer, by, reply } => {
+                self.take_answer(id, answer, by, reply);
+                self.commit().await;
+            }
+            Command::Recall(id) => {
+                self.recall(&id);
+                self.commit().await;
+            }
             Command::Record(true, reply) => {
                 self.lookout.tapped = true;
                 self.ask(Query::Tap(true), Asker::Recorder(reply));
@@ -205,6 +233,7 @@ impl Task {
             FromKeeper::Hello(greeting) => {
                 self.lookout.catching_up = true;
                 self.greet(greeting).await;
+                self.ask(Query::Sync, Asker::Nobody);
             }
             FromKeeper::Output(bytes) => self.agents_see_output(&bytes),
             FromKeeper::Failed(reason) => tracing::warn!("{}: {reason}", self.id),
@@ -233,9 +262,13 @@ impl Task {
                 self.commit().await;
             }
             FromKeeper::Answer { id, answer } => {
-                self.lookout.catching_up = false;
-                if let Some((_, asker)) = self.asked.remove(&id) {
-                    self.answer(asker, Ok(answer));
+                if std::mem::take(&mut self.lookout.catching_up) {
+                    self.look().await;
+                }
+                match self.asked.remove(&id) {
+                    Some((_, Asker::Steering)) => self.steer_afresh().await,
+                    Some((_, asker)) => self.answer(asker, Ok(answer)),
+                    None => {}
                 }
             }
             FromKeeper::InputRefused(reason) => {
@@ -277,7 +310,7 @@ impl Task {
             }
             (Asker::Viewer(viewer), Err(error)) => viewer.refuse(Some(self.id), error),
             (Asker::Recorder(reply), answer) => drop(reply.send(answer.and_then(|_| self.begin_recording()))),
-            (Asker::Nobody, _) => {}
+            (Asker::Steering | Asker::Nobody, _) => {}
         }
     }
 

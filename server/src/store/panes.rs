@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{Store, StoreError, TurnChange, json, to_json, turns};
 use crate::agents::roster::Roster;
 use crate::clock;
+use crate::control::deck::Deck;
+use crate::control::post::Post;
 
 const RECENT_FOLDERS: u32 = 12;
 
@@ -40,6 +42,10 @@ pub struct Record {
     pub roster: Roster,
     /// The last revision of its agents that each person has had on screen.
     pub seen: BTreeMap<String, u64>,
+    #[serde(default)]
+    pub post: Post,
+    #[serde(default)]
+    pub deck: Deck,
 }
 
 impl Store {

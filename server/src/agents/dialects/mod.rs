@@ -121,7 +121,7 @@ fn failure(needs_login: bool, message: Option<&str>) -> Event<'_> {
 }
 
 /// What a person would want to know of a tool's input.
-fn main_argument(input: &Value) -> &str {
+pub fn main_argument(input: &Value) -> &str {
     const KEYS: [&str; 11] = [
         "command",
         "file_path",

@@ -125,7 +125,7 @@ fn edit(text: &str, dialect: Dialect, wanted: bool) -> Result<String> {
     let events = if wanted { dialect.events() } else { &[] };
     let command =
         format!(r#"[ ! -r "${HOOK_VARIABLE}" ] || sh "${HOOK_VARIABLE}" {} installed"#, name(dialect));
-    let ours = group(dialect, &command);
+    let ours = |event: &str| group(dialect, event, &command);
 
     if let Some(hooks) = settings.object_value("hooks")
         && remove_outdated(&hooks, events, &ours)
@@ -142,7 +142,7 @@ fn edit(text: &str, dialect: Dialect, wanted: bool) -> Result<String> {
         if !groups.elements().iter().any(is_ours) {
             // Appending an object at once would spread a list that is on one line over several.
             if let Some(place) = groups.append(CstInputValue::Null).as_null_keyword() {
-                place.replace_with(input(&ours));
+                place.replace_with(input(&ours(event)));
             }
         }
     }
@@ -150,13 +150,13 @@ fn edit(text: &str, dialect: Dialect, wanted: bool) -> Result<String> {
 }
 
 /// Removes our entries that this release would not write, and lists left empty by that. Says if there were any.
-fn remove_outdated(hooks: &CstObject, events: &[&str], current: &Value) -> bool {
+fn remove_outdated(hooks: &CstObject, events: &[&str], current: &dyn Fn(&str) -> Value) -> bool {
     let mut removed = false;
     for property in hooks.properties() {
         let Some(groups) = property.array_value() else { continue };
         let event = property.name().and_then(|name| name.decoded_value().ok()).unwrap_or_default();
         let is_current = |group: &CstNode| {
-            events.contains(&event.as_str()) && group.to_serde_value().as_ref() == Some(current)
+            events.contains(&event.as_str()) && group.to_serde_value() == Some(current(&event))
         };
         let outdated: Vec<CstNode> =
             groups.elements().into_iter().filter(|group| is_ours(group) && !is_current(group)).collect();
@@ -184,6 +184,7 @@ fn input(value: &Value) -> CstInputValue {
         Value::Object(fields) => {
             CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
         }
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
         other => other.as_str().map_or(CstInputValue::Null, CstInputValue::from),
     }
 }

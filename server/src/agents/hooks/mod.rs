@@ -1,5 +1,6 @@
 //! Gets agents to tell of their turns: per launch where they allow it, else through installed settings.
 
+pub mod hold;
 pub mod install;
 pub mod spool;
 
@@ -24,6 +25,9 @@ const OPENCODE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 
 /// Codex allows no more for the hooks that it runs while exiting. Ours takes milliseconds.
 const TIMEOUT_SECONDS: u32 = 3;
+
+/// After this long Claude Code ends a hook that waits for a card. Its dialog stays.
+const WAIT_SECONDS: u32 = 86_400;
 
 pub fn name(dialect: Dialect) -> &'static str {
     match dialect {
@@ -55,9 +59,9 @@ impl Hooks {
     /// Brings the files up to this release.
     pub fn write(&self) -> io::Result<()> {
         let settings = |dialect: Dialect| {
-            let group = group(dialect, &self.command(dialect));
-            let events: Map<String, Value> =
-                dialect.events().iter().map(|event| ((*event).to_owned(), json!([group]))).collect();
+            let entry =
+                |event: &&str| ((*event).to_owned(), json!([group(dialect, event, &self.command(dialect))]));
+            let events: Map<String, Value> = dialect.events().iter().map(entry).collect();
             json!({ "hooks": events }).to_string()
         };
         let plugin = json!({"name": "overpane", "description": "Tells overpane what this agent is doing"});
@@ -122,8 +126,11 @@ impl Hooks {
 }
 
 /// One entry of an event's list in Claude Code's or Gemini CLI's settings.
-fn group(dialect: Dialect, command: &str) -> Value {
+fn group(dialect: Dialect, event: &str, command: &str) -> Value {
     match dialect {
+        Dialect::Claude if event == "PermissionRequest" => {
+            json!({"hooks": [{"type": "command", "command": format!("{command} wait"), "timeout": WAIT_SECONDS}]})
+        }
         Dialect::Gemini => json!({"hooks": [{"type": "command", "name": "overpane", "command": command}]}),
         _ => json!({"hooks": [{"type": "command", "command": command}]}),
     }

@@ -1,9 +1,9 @@
 #!/bin/sh
-# overpane's hook: overpane-hook DIALECT launch|installed, with the event on standard input.
+# overpane's hook: overpane-hook DIALECT launch|installed [wait], with the event on standard input.
 #
-# It leaves the event in the spool folder beside it and returns. So it never waits for a server, loses nothing
-# while none runs, and does not need the overpane binary. It prints nothing and always succeeds.
-exec >/dev/null 2>&1
+# It leaves the event in the spool folder beside it and returns. So it needs no server and no overpane binary,
+# and loses nothing while none runs. It always succeeds, and prints nothing but a reply that it waited for.
+exec 4>&1 >/dev/null 2>&1
 umask 077
 if [ -z "$OVERPANE_LAUNCH" ] || ! file=$(mktemp "${0%/*}/spool/$OVERPANE_PANE.XXXXXXXX"); then
     cat
@@ -34,5 +34,16 @@ END
     done
     echo
     cat
-} >"$file" && mv "$file" "$file.hook" || rm -f "$file"
+} >"$file" || { rm -f "$file"; exit 0; }
+
+# Claude Code shows its own dialog meanwhile, but not for a subagent, and a run with no terminal has none.
+if [ "$3" = wait ] && [ "$CLAUDE_CODE_ENTRYPOINT" = cli ] && ! grep -q '"agent_id":' "$file" &&
+    mkfifo "$file.reply"; then
+    trap 'rm -f "$file.reply"' EXIT
+    trap 'exit 0' HUP INT TERM
+    exec 3<>"$file.reply"
+    mv "$file" "$file.hook" && IFS= read -r reply <&3 && printf '%s\n' "$reply" >&4
+else
+    mv "$file" "$file.hook" || rm -f "$file"
+fi
 exit 0

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use overpane_shared::pane::PaneId;
 use serde_json::Value;
 
+use super::hold;
 use crate::agents::manifest::Dialect;
 use crate::secrets;
 
@@ -49,10 +50,14 @@ pub fn waiting(spool: &Path, pane: PaneId) -> Vec<PathBuf> {
 pub fn sweep(spool: &Path, exists: impl Fn(PaneId) -> bool) {
     let is_old =
         |path: &Path| modified(path).and_then(|at| at.elapsed().ok()).is_some_and(|age| age > DRAFT_LIFE);
-    for path in
-        files_in(spool).filter(|path| addressee(path).map_or_else(|| is_old(path), |pane| !exists(pane)))
-    {
-        let _ = fs::remove_file(path);
+    for path in files_in(spool) {
+        let is_hold = path.extension().is_some_and(|ending| ending == hold::ENDING);
+        let pane = addressee(&if is_hold { path.with_extension("hook") } else { path.clone() });
+        match pane.map_or_else(|| is_old(&path), |pane| !exists(pane)) {
+            true if is_hold => hold::release(&path),
+            true => drop(fs::remove_file(path)),
+            false => {}
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Weighs the sources' claims against each other and against the clock.
 
-use overpane_shared::agent::AgentState::{Blocked, Done, NeedsYou, Ready, Starting, Unknown, Working};
+use overpane_shared::agent::AgentState::{
+    Blocked, Done, Failed, NeedsYou, Ready, Starting, Unknown, Working,
+};
 
 use super::Machine;
 use super::claim::{Claim, Source, Timer};
@@ -129,6 +131,11 @@ impl Machine {
             }
             (NeedsYou, _) if own.message.is_none() => {
                 own.saying(self.hooks.asks.first().and_then(|ask| ask.message.as_deref()))
+            }
+            (Failed, _) if own.message.is_none() => {
+                let mut earlier = self.hooks.claim.iter().chain(&self.turn.rest);
+                let told = earlier.find(|claim| claim.state == Failed);
+                own.saying(told.and_then(|told| told.message.as_deref()))
             }
             _ if own.state != NeedsYou && self.doing.has_subagent_in(NeedsYou) && !own.is_ending() => {
                 Claim { state: NeedsYou, message: None, ..own }

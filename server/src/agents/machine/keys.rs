@@ -32,3 +32,7 @@ pub fn keys(input: &[u8]) -> impl Iterator<Item = Key> {
         kinds.into_iter().find(|(name, _)| token.name(name).is_some()).map_or(Key::Other, |(_, key)| key)
     })
 }
+
+pub fn has_key(input: &[u8]) -> bool {
+    keys(input).next().is_some()
+}

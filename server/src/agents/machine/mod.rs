@@ -15,6 +15,7 @@ mod view;
 use std::collections::VecDeque;
 
 use claim::{Claim, MAX_NAME, Source, Timer, cut};
+pub use keys::has_key;
 use overpane_shared::agent::{Activity, AgentState, Evidence, Explanation};
 use overpane_shared::screen::Screen;
 use serde::{Deserialize, Serialize};

@@ -11,8 +11,10 @@ use std::sync::{Arc, LazyLock};
 pub use approval::{ApprovalMode, ApprovalSign};
 pub use catalog::Catalog;
 use overpane_shared::agent::AgentState;
+use overpane_shared::keys::KeyPress;
 pub use recognise::Recognised;
-pub(super) use rule::{On, Page, Pattern, Rule, When};
+pub(super) use rule::{On, Rule, When};
+pub use rule::{Page, Pattern};
 
 pub use super::dialects::Dialect;
 
@@ -43,7 +45,16 @@ pub struct Manifest {
     pub(super) shell_marks: bool,
     pub(super) quiet_ms: Option<u64>,
     pub(super) ceiling_ms: u64,
-    pub(super) input_box: Option<Pattern>,
+    pub input_box: Option<Pattern>,
+    /// Matches from the input box down, with faint text left out, when nothing is typed.
+    pub empty_input: Option<Pattern>,
+    /// What stands in the input box for a long paste.
+    pub pasted_input: Option<Pattern>,
+    pub interrupt_keys: Vec<KeyPress>,
+    /// The whole of a request for permission that these two keys answer.
+    pub dialog: Option<Pattern>,
+    pub allow_key: Option<KeyPress>,
+    pub deny_key: Option<KeyPress>,
     /// The first that matches wins.
     rules: Vec<Rule>,
 }
@@ -69,6 +80,12 @@ impl Manifest {
             quiet_ms: None,
             ceiling_ms: 30 * 60 * 1000,
             input_box: None,
+            empty_input: None,
+            pasted_input: None,
+            interrupt_keys: Vec::new(),
+            dialog: None,
+            allow_key: None,
+            deny_key: None,
             rules: Vec::new(),
         }
     }
@@ -86,6 +103,10 @@ impl Manifest {
     /// Whether it has rules on lines of output, which need the raw bytes.
     pub fn wants_lines(&self) -> bool {
         self.rules(On::Line).next().is_some()
+    }
+
+    pub fn takes_prompts(&self) -> bool {
+        self.detect && self.input_box.is_some() && self.empty_input.is_some()
     }
 
     pub(super) fn is_generic(&self) -> bool {

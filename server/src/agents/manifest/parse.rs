@@ -3,6 +3,7 @@
 use std::num::NonZero;
 
 use overpane_shared::agent::AgentState;
+use overpane_shared::keys::KeyPress;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
@@ -65,6 +66,17 @@ impl File<'_> {
             "quiet_seconds" => manifest.quiet_ms = Some(milliseconds(value)?),
             "ceiling_seconds" => manifest.ceiling_ms = milliseconds(value)?,
             "input_box" => manifest.input_box = Some(read(value)?),
+            "empty_input" => manifest.empty_input = Some(read(value)?),
+            "pasted_input" => manifest.pasted_input = Some(read(value)?),
+            "interrupt_keys" => {
+                manifest.interrupt_keys = read::<Vec<String>>(value)?
+                    .iter()
+                    .map(|name| named_key(name))
+                    .collect::<Result<_, _>>()?;
+            }
+            "dialog" => manifest.dialog = Some(read(value)?),
+            "allow_key" => manifest.allow_key = Some(named_key(&read::<String>(value)?)?),
+            "deny_key" => manifest.deny_key = Some(named_key(&read::<String>(value)?)?),
             "rules" => self.rules(manifest, value.get_ref().as_table().ok_or("write each as [rules.NAME]")?),
             _ => return Err("no such key".to_owned()),
         }
@@ -148,6 +160,10 @@ fn set_in_rule(rule: &mut Rule, key: &str, value: &Value) -> Result<(), String> 
 
 fn read<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
     T::deserialize(value.clone().into_deserializer()).map_err(|error| error.message().to_owned())
+}
+
+fn named_key(name: &str) -> Result<KeyPress, String> {
+    name.parse::<KeyPress>().map_err(|error| error.to_string())
 }
 
 fn milliseconds(seconds: &Value) -> Result<u64, String> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use overpane_shared::agent::AgentState;
+use overpane_shared::row::Attrs;
 use overpane_shared::screen::Screen;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
@@ -79,6 +80,12 @@ impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
         self.0.is_match(text)
     }
+
+    /// The first match, and its group named `message`.
+    pub fn find<'a>(&self, text: &'a str) -> Option<(&'a str, Option<&'a str>)> {
+        let groups = self.0.captures(text)?;
+        Some((groups.get(0)?.as_str(), groups.name("message").map(|group| group.as_str())))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -144,15 +151,25 @@ pub struct Page {
     pub text: String,
     /// The last match of the manifest's `input_box`.
     input: Option<Range<usize>>,
+    /// The parts that are drawn as placeholders and suggestions are.
+    faint: Vec<Range<usize>>,
 }
 
 impl Page {
     pub fn new(screen: &Screen, input_box: Option<&Pattern>) -> Self {
-        let mut text = String::new();
+        let (mut text, mut faint) = (String::new(), Vec::new());
         // What an earlier run left, such as its prompt or a dialog, says nothing of this one.
         let earlier = screen.rows().iter().rposition(|row| row.text() == RESTART_MARK).map_or(0, |at| at + 1);
         for row in &screen.rows()[earlier..] {
-            text.extend(row.runs.iter().map(|run| run.text.as_str()));
+            for (at, run) in row.runs.iter().enumerate() {
+                // A drawn cursor stands on a placeholder's first letter.
+                let is_dim =
+                    |at: usize| row.runs.get(at).is_some_and(|run| run.style.attrs.contains(Attrs::DIM));
+                if is_dim(at) || run.style.attrs.contains(Attrs::INVERSE) && is_dim(at + 1) {
+                    faint.push(text.len()..text.len() + run.text.trim_end().len());
+                }
+                text.push_str(&run.text);
+            }
             // A border that fills its row wraps too, but what follows it is a line of its own.
             if !row.wrapped || text.ends_with(|last| ('─'..='▟').contains(&last)) {
                 text.truncate(text.trim_end().len());
@@ -162,7 +179,19 @@ impl Page {
         text.truncate(text.trim_end().len());
         let input =
             input_box.and_then(|pattern| pattern.0.find_iter(&text).last()).map(|found| found.range());
-        Self { text, input }
+        Self { text, input, faint }
+    }
+
+    pub fn input_and_below(&self) -> Option<&str> {
+        Some(&self.text[self.input.as_ref()?.start..])
+    }
+
+    /// The same without its faint text. Frames stay.
+    pub fn typed(&self) -> Option<String> {
+        let start = self.input.as_ref()?.start;
+        let is_faint = |at: usize| self.faint.iter().any(|range| range.contains(&(start + at)));
+        let kept = |(at, shown): &(usize, char)| ('─'..='▟').contains(shown) || !is_faint(*at);
+        Some(self.text[start..].char_indices().filter(kept).map(|(_, shown)| shown).collect())
     }
 }
 

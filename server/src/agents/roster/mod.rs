@@ -7,12 +7,14 @@ mod entry;
 mod presence;
 mod routing;
 
+use std::sync::Arc;
+
 use entry::{Entry, Standing};
 use overpane_shared::agent::{Agent, AgentState, Explanation};
 use serde::{Deserialize, Serialize};
 
 use super::machine::{Effect, Observation};
-use super::manifest::Catalog;
+use super::manifest::{Catalog, Manifest};
 use super::processes::Table;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +60,12 @@ impl Roster {
 
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// The agent that holds the terminal.
+    pub fn holder(&self, catalog: &Catalog) -> Option<(Agent, Arc<Manifest>)> {
+        let entry = Some(&self.entries[self.holder_at()?]).filter(|entry| entry.is_listed(catalog))?;
+        Some((entry.describe(catalog), entry.manifest(catalog)))
     }
 
     pub fn has_holder(&self) -> bool {

@@ -1,0 +1,155 @@
+//! Sends prompts, and shows and changes queues.
+
+use std::io;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use futures_util::future::join_all;
+use hyper::Method;
+use overpane_shared::pane::Pane;
+use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt};
+
+use super::client::{Client, pane_path};
+use super::output::{Output, note, printable, printable_lines, table};
+
+#[derive(Args)]
+pub struct Send {
+    pub pane: String,
+    /// The prompt, or - to read it from standard input
+    #[arg(allow_hyphen_values = true)]
+    pub text: String,
+    /// Wait for this turn, and print its answer
+    #[arg(long)]
+    pub wait: bool,
+    /// If the agent is busy, keep the prompt for when its turn has ended
+    #[arg(long)]
+    pub queue: bool,
+    /// Give up after this long: with exit code 5 before Enter was sent, and 124 after
+    #[arg(long, value_name = "SECONDS", value_parser = super::args::seconds)]
+    pub timeout: Option<Duration>,
+    /// Send it to this pane too
+    #[arg(long, value_name = "PANE")]
+    pub also: Vec<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Change {
+    /// Replace a prompt's text
+    Edit { id: String, text: String },
+    /// Give a prompt another place; 1 is next
+    Move { id: String, place: std::num::NonZero<usize> },
+    /// Take a prompt out
+    Rm { id: String },
+    /// Send nothing until it is resumed
+    Pause,
+    /// Go on sending
+    Resume,
+}
+
+/// A prompt that did not get as far as was asked.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Unmet {
+    pub exit_code: u8,
+    message: String,
+}
+
+impl Client {
+    /// A refusal is a receipt too.
+    pub async fn prompt(&self, pane: &str, prompt: &Prompt) -> Result<Receipt> {
+        let path = format!("{}/prompt", pane_path(pane)?);
+        self.call_or_conflict(Method::POST, &path, serde_json::to_vec(prompt)?).await
+    }
+}
+
+/// With several panes, the exit code is that of the first which fell short.
+pub async fn send(client: &Client, send: Send, output: Output) -> Result<()> {
+    let text = match send.text.as_str() {
+        "-" => io::read_to_string(io::stdin()).context("cannot read the prompt from standard input")?,
+        _ => send.text,
+    };
+    let text = text.trim_start_matches('\u{feff}').to_owned();
+    let timeout = send.timeout.map(|timeout| timeout.as_secs_f64());
+    let prompt = Prompt { request_id: None, text, queue: send.queue, wait: send.wait, timeout };
+    let panes: Vec<&String> = std::iter::once(&send.pane).chain(&send.also).collect();
+    let mut failures = Vec::new();
+    for receipt in join_all(panes.iter().map(|pane| client.prompt(pane, &prompt))).await {
+        let shown = receipt.and_then(|receipt| show(&receipt, send.wait, panes.len() > 1, output));
+        failures.extend(shown.err());
+    }
+    let mut failures = failures.into_iter();
+    let first = failures.next();
+    failures.for_each(|failure| note(&format!("overpane: {}", printable(&format!("{failure:#}")))));
+    first.map_or(Ok(()), Err)
+}
+
+pub fn show(receipt: &Receipt, waited: bool, is_one_of_several: bool, output: Output) -> Result<()> {
+    let Receipt { id, pane, outcome, answer, timed_out, .. } = receipt;
+    let reason = receipt.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    output.print(receipt, |_| match (answer.as_ref().filter(|_| waited), is_one_of_several) {
+        (Some(answer), true) => format!("{pane}:\n{}", printable_lines(answer)),
+        (Some(answer), false) => printable_lines(answer),
+        (None, _) => String::new(),
+    })?;
+    let (exit_code, message) = match outcome {
+        Delivery::Refused => (5, format!("not sent to {pane}{reason}")),
+        Delivery::Queued if waited => {
+            (5, format!("not sent to {pane} yet, and still queued as {id}{reason}"))
+        }
+        Delivery::Queued => (0, format!("Queued for {pane} as {id}{reason}")),
+        Delivery::Sending => (5, format!("{pane} was removed")),
+        Delivery::Unconfirmed if *timed_out => {
+            (124, format!("timed out: Enter was sent to {pane}, and no turn has begun yet"))
+        }
+        Delivery::Unconfirmed => (124, format!("no turn began in {pane}{reason}")),
+        Delivery::Submitted if *timed_out => {
+            (124, format!("timed out: the turn in {pane} began, and goes on"))
+        }
+        Delivery::NeedsYou if waited => {
+            (3, format!("{pane} needs a person{reason}. See `overpane decisions`"))
+        }
+        Delivery::Failed if waited => (4, format!("the turn in {pane} failed{reason}")),
+        Delivery::Interrupted if waited => (4, format!("the turn in {pane} was interrupted")),
+        Delivery::Ended => (4, format!("the turn in {pane} did not finish{reason}")),
+        Delivery::Done if waited && answer.is_none() => {
+            (0, format!("{pane} is done, and reported no answer. `overpane read {pane}` shows its screen"))
+        }
+        _ if is_one_of_several && !waited => (0, format!("Submitted to {pane}")),
+        _ => return Ok(()),
+    };
+    if exit_code > 0 {
+        return Err(Unmet { exit_code, message }.into());
+    }
+    note(&printable(&format!("{message}.")));
+    Ok(())
+}
+
+pub async fn queue(client: &Client, pane: &str, change: Option<Change>, output: Output) -> Result<()> {
+    let change = change.map(|change| match change {
+        Change::Edit { id, text } => QueueChange::Edit { id, text },
+        Change::Move { id, place } => QueueChange::Move { id, to: place.get() - 1 },
+        Change::Rm { id } => QueueChange::Remove { id },
+        Change::Pause => QueueChange::Pause,
+        Change::Resume => QueueChange::Resume,
+    });
+    let pane: Pane = match change {
+        Some(change) => client.act(pane, "queue", &change).await?,
+        None => client.get(&pane_path(pane)?).await?,
+    };
+    output.print(&pane.queue, |queue| {
+        match (&queue.paused, &pane.readiness.reason) {
+            _ if queue.prompts.is_empty() => {
+                note("The queue is empty. Add to it with `overpane prompt --queue`.")
+            }
+            (Some(why), _) => note(&printable(&format!("Paused: {why}."))),
+            (None, Some(why)) => note(&printable(&format!("Waiting: {why}."))),
+            (None, None) => {}
+        }
+        let rows = queue
+            .prompts
+            .iter()
+            .map(|one| [one.id.clone(), one.by.clone(), one.text.chars().take(80).collect()]);
+        table(&rows.collect::<Vec<_>>())
+    })
+}

@@ -1,0 +1,70 @@
+//! The routes that prompt and interrupt agents, and keep their queues and the saved prompts.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use overpane_shared::pane::Pane;
+use overpane_shared::prompt::{Delivery, Prompt, QueueChange, SavedPrompt};
+use serde_json::json;
+
+use super::Shared;
+use super::error::{ApiError, Body, Reply};
+use crate::caller::Caller;
+use crate::control::post;
+use crate::panes::Handle;
+
+const SAVED: &str = "saved_prompts";
+const MAX_SAVED: usize = 200;
+const MAX_ID: usize = 100;
+
+pub async fn send(
+    pane: Handle,
+    Extension(caller): Extension<Caller>,
+    Body(prompt): Body<Prompt>,
+) -> Result<Response, ApiError> {
+    check_request_id(prompt.request_id.as_deref())?;
+    let receipt = pane.prompt(prompt, caller.name()).await?;
+    if receipt.outcome != Delivery::Refused {
+        return Ok(Json(receipt).into_response());
+    }
+    let mut body = json!(receipt);
+    body["error"] = format!("not sent to {}: {}", pane.id, receipt.reason.unwrap_or_default()).into();
+    Ok((StatusCode::CONFLICT, Json(body)).into_response())
+}
+
+pub fn check_request_id(id: Option<&str>) -> Result<(), ApiError> {
+    match id.is_none_or(|id| (1..=MAX_ID).contains(&id.len())) {
+        true => Ok(()),
+        false => Err(ApiError::bad(format!("`request_id` must take 1 to {MAX_ID} bytes"))),
+    }
+}
+
+pub async fn change_queue(
+    pane: Handle,
+    Extension(caller): Extension<Caller>,
+    Body(change): Body<QueueChange>,
+) -> Reply<Pane> {
+    pane.change_queue(change, caller.name()).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn interrupt(pane: Handle, Extension(caller): Extension<Caller>) -> Reply<Pane> {
+    pane.interrupt(caller.name()).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn saved(State(app): Shared) -> Reply<Vec<SavedPrompt>> {
+    let saved = app.panes.store.setting(SAVED).await?;
+    let unreadable = |error| ApiError(StatusCode::INTERNAL_SERVER_ERROR, format!("saved prompts: {error}"));
+    Ok(Json(serde_json::from_str(saved.as_deref().unwrap_or("[]")).map_err(unreadable)?))
+}
+
+pub async fn save(State(app): Shared, Body(saved): Body<Vec<SavedPrompt>>) -> Reply<Vec<SavedPrompt>> {
+    if saved.len() > MAX_SAVED {
+        return Err(ApiError::bad(format!("at most {MAX_SAVED} prompts can be saved")));
+    }
+    saved.iter().try_for_each(|prompt| post::check(&prompt.text)).map_err(ApiError::bad)?;
+    app.panes.store.set_setting(SAVED, json!(saved).to_string()).await?;
+    Ok(Json(saved))
+}
