@@ -254,6 +254,13 @@ impl Server {
         self.ok(&["url"].into_iter().chain(pane).collect::<Vec<_>>()).trim().to_owned()
     }
 
+    /// A bearer token. `grant` is a role, and then any limits, as the command takes them.
+    #[track_caller]
+    pub fn token(&self, name: &str, grant: &str) -> String {
+        let args: Vec<&str> = ["token", name, "--role"].into_iter().chain(grant.split(' ')).collect();
+        self.ok(&args).trim().to_owned()
+    }
+
     #[track_caller]
     pub fn read(&self, pane: &str) -> String {
         self.ok(&["read", pane])

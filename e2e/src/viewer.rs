@@ -1,6 +1,8 @@
 //! A client of the WebSocket with no browser, which keeps replicas as a page does.
 
 use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
 
 use overpane_shared::geometry::{CellPixels, Size};
@@ -8,13 +10,14 @@ use overpane_shared::palette::Palette;
 use overpane_shared::pane::PaneId;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Fit, Notice, Request, Rows};
+use tokio_tungstenite::tungstenite::client::ClientRequestBuilder;
 use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
 use crate::patience::LIMIT;
 use crate::server::Server;
 
-pub struct Viewer {
-    pub socket: WebSocket<UnixStream>,
+pub struct Viewer<S = UnixStream> {
+    pub socket: WebSocket<S>,
     pub screens: BTreeMap<PaneId, Screen>,
     pub notices: Vec<Notice>,
     /// Every message with rows that was not a frame.
@@ -27,13 +30,15 @@ pub fn id(pane: &str) -> PaneId {
     pane.parse().unwrap()
 }
 
+pub fn fit(size: &str) -> Fit {
+    Fit { size: size.parse::<Size>().unwrap(), cell: CellPixels::default(), palette: Palette::dark() }
+}
+
 impl Viewer {
     pub fn connect(server: &Server) -> Self {
         let stream = UnixStream::connect(server.state().join("run/server.sock")).unwrap();
         stream.set_read_timeout(Some(LIMIT)).unwrap();
-        let (socket, _) = tungstenite::client("ws://localhost/ws", stream).unwrap();
-        let (screens, notices, answers) = Default::default();
-        Self { socket, screens, notices, answers, frames: 0, acknowledges: true }
+        Self::on(tungstenite::client("ws://localhost/ws", stream).unwrap().0)
     }
 
     /// Connects, and returns with the pane's first screen.
@@ -42,6 +47,26 @@ impl Viewer {
         viewer.send(Request::Watch { pane: id(pane), interval_ms: 0 });
         viewer.until(|viewer| viewer.frames > 0);
         viewer
+    }
+}
+
+impl Viewer<TcpStream> {
+    /// Connects on TCP with a bearer token, and returns with the greeting.
+    pub fn with_token(server: &Server, token: &str) -> Self {
+        let stream = TcpStream::connect(("127.0.0.1", server.port())).unwrap();
+        stream.set_read_timeout(Some(LIMIT)).unwrap();
+        let request = ClientRequestBuilder::new("ws://localhost/ws".parse().unwrap());
+        let request = request.with_header("authorization", format!("Bearer {token}"));
+        let mut viewer = Self::on(tungstenite::client(request, stream).unwrap().0);
+        viewer.until(|viewer| !viewer.notices.is_empty());
+        viewer
+    }
+}
+
+impl<S: Read + Write> Viewer<S> {
+    fn on(socket: WebSocket<S>) -> Self {
+        let (screens, notices, answers) = Default::default();
+        Self { socket, screens, notices, answers, frames: 0, acknowledges: true }
     }
 
     pub fn send(&mut self, request: Request) {
@@ -53,12 +78,7 @@ impl Viewer {
     }
 
     pub fn drive(&mut self, pane: &str, size: &str) {
-        let fit = Fit {
-            size: size.parse::<Size>().unwrap(),
-            cell: CellPixels::default(),
-            palette: Palette::dark(),
-        };
-        self.send(Request::Drive { pane: id(pane), fit });
+        self.send(Request::Drive { pane: id(pane), fit: fit(size) });
     }
 
     pub fn screen(&self, pane: &str) -> &Screen {

@@ -1,9 +1,7 @@
 //! Who a request is from.
 
 use overpane_shared::pane::PaneId;
-
-/// The one person of a server that has invited nobody.
-pub const OWNER: &str = "owner";
+pub use overpane_shared::people::OWNER;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Caller {

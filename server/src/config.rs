@@ -7,9 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use overpane_shared::api::{Appearance, Theme};
+use overpane_shared::people::Role;
 use serde::Deserialize;
 
 use crate::remote::PublicUrl;
+use crate::secrets;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +29,34 @@ pub struct Config {
     /// Set in every pane.
     pub env: BTreeMap<String, String>,
     pub page: Page,
+    pub sso: Option<Sso>,
+}
+
+/// Single sign-on: a proxy that knows the secret says who a request is from.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sso {
+    pub header: String,
+    pub secret_sha256: Sha256,
+    /// Given to those who have not been invited. Without it they are refused.
+    pub role: Option<Role>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Sha256(pub String);
+
+impl TryFrom<String> for Sha256 {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let hash = text.to_ascii_lowercase();
+        match hex::decode(&hash) {
+            _ if hash == secrets::hash("") => Err("this is the hash of an empty secret"),
+            Ok(bytes) if bytes.len() == 32 => Ok(Self(hash)),
+            _ => Err("give the 64 digits that `printf %s SECRET | sha256sum` prints"),
+        }
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -87,6 +117,7 @@ impl Default for Config {
             folder: "~".to_owned(),
             env: BTreeMap::new(),
             page: Page::default(),
+            sso: None,
         }
     }
 }

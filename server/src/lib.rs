@@ -11,6 +11,7 @@ mod home;
 mod http;
 pub mod keeper;
 mod panes;
+mod people;
 mod problems;
 mod remote;
 mod secrets;

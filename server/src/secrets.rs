@@ -4,9 +4,13 @@ use sha2::{Digest, Sha256};
 
 /// `BYTES` random bytes, in hexadecimal.
 pub fn random<const BYTES: usize>() -> String {
+    hex::encode(random_bytes::<BYTES>())
+}
+
+pub fn random_bytes<const BYTES: usize>() -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
-    hex::encode(bytes)
+    bytes
 }
 
 /// Secrets are long and random, so a fast hash is enough.

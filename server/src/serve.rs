@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use tokio::net::{TcpListener, UnixListener};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::caller::OWNER;
 use crate::config::Config;
 use crate::home::{self, Home};
 use crate::http::{self, App, Door};
@@ -95,7 +96,10 @@ async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 /// A link is printed only to a person who is starting the server, never into a service's log.
 async fn welcome(app: &App, open: bool) {
-    let link = async || app.sign_in_link("/").await.inspect_err(|error| tracing::error!("{error}")).ok();
+    let link = async || {
+        let link = app.sign_in_link(OWNER, "/", http::LINK_LIFE).await;
+        link.map(|link| link.url).inspect_err(|error| tracing::error!("{error}")).ok()
+    };
     if open && let Some(link) = link().await {
         open_browser(&link);
     }

@@ -38,7 +38,7 @@ pub struct Session {
     pub key: String,
 }
 
-/// `POST /links` answers with a [`Link`].
+/// `POST /links` answers with a [`Link`] for another device of the caller.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewLink {
@@ -48,6 +48,12 @@ pub struct NewLink {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Link {
     pub url: String,
+    /// Who it signs in.
+    pub name: String,
+    pub expires_at: String,
+    /// The same as a QR code, in SVG.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub qr: Option<String>,
 }
 
 /// `GET /server`.
@@ -87,6 +93,9 @@ pub struct Launch {
     pub env: BTreeMap<String, String>,
     /// Never stored. The login shell's environment if left out.
     pub base_env: Option<BTreeMap<String, String>>,
+    /// Who asks. Only the server can say.
+    #[serde(skip)]
+    pub by: Option<String>,
     /// The pane of the agent that asks. Only the server can say.
     #[serde(skip)]
     pub parent: Option<PaneId>,
@@ -146,7 +155,7 @@ pub struct Folder {
     pub folders: Vec<String>,
 }
 
-/// `GET /events?after=CURSOR&limit=N`.
+/// `GET /events?after=CURSOR&limit=N`; and `GET /audit?before=CURSOR`, which goes from new to old.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Events {
     pub events: Vec<Event>,

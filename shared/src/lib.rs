@@ -10,6 +10,7 @@ pub mod mouse;
 pub mod palette;
 pub mod pane;
 pub mod paste;
+pub mod people;
 pub mod prompt;
 pub mod row;
 pub mod screen;

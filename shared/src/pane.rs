@@ -1,5 +1,6 @@
 //! A pane and its events, as the API shows them. Scripts rely on these names.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -10,7 +11,7 @@ use crate::decision::{Choice, Decision, Kind};
 use crate::prompt::{Delivery, Queue, Readiness};
 
 /// Written `p7`. Never used twice in one state folder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct PaneId(pub u32);
 
@@ -47,9 +48,10 @@ impl TryFrom<String> for PaneId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
+    #[default]
     Running,
     Exited,
     /// Its process is gone with no exit status, as after a reboot.
@@ -74,7 +76,7 @@ pub struct RecordingFile {
     pub on: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pane {
     pub id: PaneId,
     pub name: String,
@@ -82,6 +84,12 @@ pub struct Pane {
     pub argv: Vec<String>,
     /// Where the program last said that it is, or else where it started.
     pub cwd: String,
+    /// Where it started, with links resolved. This decides which projects it is in.
+    #[serde(default)]
+    pub folder: String,
+    /// The last revision of its agents that each person has had on screen. It never leaves the server.
+    #[serde(skip)]
+    pub seen_by: BTreeMap<String, u64>,
     /// Null while dormant.
     pub pid: Option<u32>,
     pub cols: u16,
@@ -139,6 +147,12 @@ pub enum Happening {
         argv: Vec<String>,
         cwd: String,
         pid: u32,
+        #[serde(default)]
+        by: Option<String>,
+    },
+    /// Another person than before typed in the pane or took its size, or the same one an hour later.
+    Drove {
+        by: String,
     },
     Resumed {
         pid: u32,

@@ -12,6 +12,7 @@ use crate::api::Appearance;
 use crate::geometry::{CellPixels, Size};
 use crate::palette::Palette;
 use crate::pane::{Event, Pane, PaneId};
+use crate::people::Person;
 use crate::screen::Frame;
 use crate::search::{Found, History, HistoryRange, Search};
 
@@ -86,6 +87,7 @@ pub struct Hello {
     /// The home folder, to shorten paths with.
     pub home: String,
     pub problems: Vec<String>,
+    pub you: Person,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

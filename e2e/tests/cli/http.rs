@@ -6,40 +6,44 @@ use serde_json::{Value, json};
 
 use super::{assert_has, program};
 
-struct Browser {
+pub struct Browser {
     origin: String,
     cookie: String,
     key: String,
 }
 
-fn request(method: Method, url: &str) -> RequestBuilder {
+pub fn request(method: Method, url: &str) -> RequestBuilder {
     Client::builder().no_proxy().build().unwrap().request(method, url)
 }
 
-async fn use_link(server: &Server, link: &str) -> Response {
+pub async fn use_link(server: &Server, link: &str) -> Response {
     let body = json!({"secret": link.split_once("#login=").unwrap().1});
     request(Method::POST, &format!("{}/api/v1/session", server.origin())).json(&body).send().await.unwrap()
 }
 
-async fn status(request: RequestBuilder) -> u16 {
+pub async fn status(request: RequestBuilder) -> u16 {
     request.send().await.unwrap().status().as_u16()
 }
 
-async fn answer(request: RequestBuilder) -> (u16, Value) {
+pub async fn answer(request: RequestBuilder) -> (u16, Value) {
     let response = request.send().await.unwrap();
     (response.status().as_u16(), response.json().await.unwrap())
 }
 
 impl Browser {
     async fn sign_in(server: &Server) -> Self {
-        let response = use_link(server, &server.link(None)).await;
+        Self::by_link(server, &server.link(None)).await
+    }
+
+    pub async fn by_link(server: &Server, link: &str) -> Self {
+        let response = use_link(server, link).await;
         let cookie = response.headers()["set-cookie"].to_str().unwrap().to_owned();
         assert_has(&cookie, &["HttpOnly", "SameSite=Strict"]);
         let key = response.json::<Value>().await.unwrap()["key"].as_str().unwrap().to_owned();
         Self { origin: server.origin(), cookie: cookie.split(';').next().unwrap().to_owned(), key }
     }
 
-    fn call(&self, method: Method, path: &str) -> RequestBuilder {
+    pub fn call(&self, method: Method, path: &str) -> RequestBuilder {
         let request = request(method, &format!("{}/api/v1{path}", self.origin));
         request
             .header("cookie", format!("other=é; {}", self.cookie).into_bytes())

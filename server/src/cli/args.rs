@@ -41,8 +41,8 @@ pub enum Command {
         #[arg(long)]
         kill: bool,
     },
-    /// Print a one-time sign-in link
-    Url { pane: Option<String> },
+    #[command(flatten)]
+    People(super::people::Command),
     /// Start a program in a new pane, with this folder and environment, and print the pane's id
     Run(Run),
     /// List the panes

@@ -42,9 +42,11 @@ pub async fn print(client: &Client, mut after: Option<String>, follow: bool, out
 
 fn describe(event: &Event) -> String {
     let what = match &event.what {
-        Happening::Launched { name, argv, cwd, .. } => {
-            format!("launched as {name}: {} in {cwd}", command_line(argv))
+        Happening::Launched { name, argv, cwd, by, .. } => {
+            let by = by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
+            format!("launched as {name}: {} in {cwd}{by}", command_line(argv))
         }
+        Happening::Drove { by } => format!("driven by {by}"),
         Happening::Resumed { pid } => format!("resumed as process {pid}"),
         Happening::Exited { exit_code } => format!("exited with {exit_code}"),
         Happening::Dormant { reason } => format!("dormant: {reason}"),

@@ -11,6 +11,7 @@ mod hooks;
 mod output;
 mod paint;
 mod panes;
+mod people;
 mod prompts;
 mod replay;
 mod server;
@@ -64,7 +65,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
     let changed = match command {
         Command::Serve { flags, no_open } => return serve(home, flags, !no_open).await,
         Command::Stop { kill } => return server::stop(&home, &client, kill).await,
-        Command::Url { pane } => return server::url(&client, pane, output).await,
+        Command::People(command) => return people::run(&client, command, output).await,
         Command::Run(run) => return panes::run(&client, run, output).await,
         Command::Ls => return panes::list(&client, output).await,
         Command::Show { pane } => return panes::show(&client, &pane, output).await,

@@ -32,6 +32,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         env: run.env.into_iter().collect(),
         base_env: Some(environment::own()),
         parent: None,
+        by: None,
     };
     let pane: Pane = client.post("/panes", &launch).await?;
     output.print(&pane, |pane| format!("{}\n", pane.id))

@@ -1,4 +1,4 @@
-//! Opens, links to and stops the server.
+//! Opens and stops the server.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use hyper::Method;
 use overpane_shared::api::{Link, NewLink, Stop};
 
 use super::client::{Client, NoServer};
-use super::output::{Output, note};
+use super::output::note;
 use crate::home::Home;
 use crate::serve::{open_browser, serve};
 
@@ -24,11 +24,6 @@ pub async fn open(home: Home, client: &Client) -> Result<()> {
             Ok(())
         }
     }
-}
-
-pub async fn url(client: &Client, pane: Option<String>, output: Output) -> Result<()> {
-    let link: Link = client.post("/links", &NewLink { pane }).await?;
-    output.print(&link, |link| format!("{}\n", link.url))
 }
 
 /// Waits on the state folder's lock, not the process, which may linger unreaped.

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use overpane_shared::agent::{AgentState, Explanation, Recording, Report, Seen, Turn, Waited};
 use overpane_shared::pane::Pane;
 use serde::Deserialize;
@@ -14,6 +14,7 @@ use serde::Deserialize;
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
 use crate::panes::Handle;
+use crate::people::{Access, Sight};
 
 const MAX_REPORT_TEXT: usize = 4096;
 
@@ -46,9 +47,14 @@ pub async fn turns(State(app): Shared, pane: Handle, Query(searching): Query<Sea
     Ok(Json(app.panes.store.turns(pane.id, searching.search).await?))
 }
 
-pub async fn seen(pane: Handle, Body(seen): Body<Seen>) -> Reply<Pane> {
-    pane.mark_seen(seen.revision).await?;
-    Ok(Json(pane.info()))
+pub async fn seen(
+    pane: Handle,
+    Extension(access): Extension<Access>,
+    sight: Sight,
+    Body(seen): Body<Seen>,
+) -> Reply<Pane> {
+    pane.mark_seen(access.person.name, seen.revision).await?;
+    super::panes::show(pane, sight).await
 }
 
 pub async fn report(pane: Handle, Body(report): Body<Report>) -> Reply<Pane> {

@@ -1,9 +1,11 @@
 //! The page's files, which the build script compressed and embedded.
 
+use axum::extract::State;
 use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use axum::http::{HeaderMap, Uri};
 use axum::response::{Html, IntoResponse, Response};
 
+use super::Shared;
 use super::error::no_route;
 use super::guard::header;
 
@@ -19,10 +21,12 @@ struct Asset {
 const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 /// Its base leads up from its own address, so it works under whatever path a proxy gives it.
-pub async fn page(uri: Uri) -> Html<String> {
+pub async fn page(State(app): Shared, uri: Uri) -> Html<String> {
     let up = "../".repeat(uri.path().matches('/').count().saturating_sub(1));
     let page = include_str!(concat!(env!("OUT_DIR"), "/index.html"));
-    Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">"#), 1))
+    // Tells a page that has no key that it may be signed in all the same.
+    let sso = if app.panes.config.sso.is_some() { r#"<meta name="sso">"# } else { "" };
+    Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">{sso}"#), 1))
 }
 
 pub async fn file(uri: Uri, headers: HeaderMap) -> Response {

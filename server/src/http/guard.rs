@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use axum::Extension;
-use axum::extract::{Request, State};
-use axum::http::header::{AsHeaderName, COOKIE, SEC_WEBSOCKET_PROTOCOL};
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::extract::{FromRequestParts, RawPathParams, Request, State};
+use axum::http::header::AsHeaderName;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
-use cookie::Cookie;
-use overpane_shared::api::KEY_HEADER;
-use overpane_shared::socket::KEY_PROTOCOL;
+use overpane_shared::people::{Person, Right};
 
-use super::App;
 use super::agent_rights::{self, Agents};
 use super::error::ApiError;
+use super::{App, credentials};
 use crate::caller::Caller;
+use crate::people::{Access, Sight};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Door {
@@ -24,48 +24,79 @@ pub enum Door {
     Unix,
 }
 
-/// Each includes the ones before it. Whoever is signed in is the owner, and has them all.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Right {
-    Anyone,
-    View,
-    Operate,
-    Own,
-}
-
+/// Gives the request its [`Access`] and its [`Caller`], unless the route is for anyone.
 pub async fn require(
     State((app, needed, agents)): State<(Arc<App>, Right, Agents)>,
     Extension(door): Extension<Door>,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    if needed > Right::Anyone && granted(&app, door, request.uri(), request.headers()).await? < needed {
-        let advice = "not signed in. Run `overpane url` and open the link that it prints";
-        return Err(ApiError(StatusCode::UNAUTHORIZED, advice.to_owned()));
+    if needed == Right::Anyone {
+        return Ok(next.run(agent_rights::check(&app, agents, request).await?).await);
     }
-    request.extensions_mut().insert(Caller::owner());
-    Ok(next.run(agent_rights::check(&app, agents, request).await?).await)
+    let (mut parts, body) = request.into_parts();
+    let access = match door {
+        Door::Unix => Access::owner(),
+        Door::Tcp => credentials::identify(&app, &parts).await?,
+    };
+    insist(&access.person, needed)?;
+    keep_within_limits(&app, &access.person, needed, &mut parts).await?;
+    // A removal is brief, and may be the very one that revokes its caller.
+    let revoked = if parts.method == Method::DELETE { Default::default() } else { access.revoked.clone() };
+    parts.extensions.insert(Caller::Person { name: access.person.name.clone() });
+    parts.extensions.insert(access);
+    let request = agent_rights::check(&app, agents, Request::from_parts(parts, body)).await?;
+    let answer = revoked.run_until_cancelled(next.run(request)).await;
+    answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))
 }
 
-/// The cookie reaches every port of this host, dev servers included, so it counts only with the page's key.
-async fn granted(app: &App, door: Door, uri: &Uri, headers: &HeaderMap) -> Result<Right, ApiError> {
-    let mut protocols = header(headers, SEC_WEBSOCKET_PROTOCOL).unwrap_or_default().split(',');
-    let key =
-        header(headers, KEY_HEADER).or(protocols.find_map(|offer| offer.trim().strip_prefix(KEY_PROTOCOL)));
-    // For the page under Trunk, whose proxy answers no subprotocol.
-    let key = key.or(uri.query().and_then(|query| query.strip_prefix("key=")?.split('&').next()));
-    Ok(match (door, cookie(app, headers), key) {
-        (Door::Unix, ..) => Right::Own,
-        (_, Some(cookie), Some(key)) if app.panes.store.is_signed_in(&cookie, key).await? => Right::Own,
-        _ => Right::Anyone,
-    })
+pub fn insist(person: &Person, needed: Right) -> Result<(), ApiError> {
+    let who = match needed {
+        _ if person.may(needed) => return Ok(()),
+        Right::Own => "an owner",
+        Right::Operate => "an operator",
+        Right::View | Right::Watch if person.grant.status_only => "a grant that is not status-only",
+        _ => "a viewer",
+    };
+    Err(refusal(person, &format!("this needs {who}")))
 }
 
-pub fn cookie(app: &App, headers: &HeaderMap) -> Option<String> {
-    // Lossy, since another app's cookie on this host may hold any bytes.
-    let lines = headers.get_all(COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-    let ours = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == app.cookie_name);
-    ours.map(|cookie| cookie.value().to_owned())
+/// A pane that the path names must be in reach. Without one, only the routes that filter what they give are
+/// open to a limited grant: those that need `Glance` or `Watch`.
+async fn keep_within_limits(
+    app: &App,
+    person: &Person,
+    needed: Right,
+    parts: &mut Parts,
+) -> Result<(), ApiError> {
+    if !person.grant.is_limited() {
+        return Ok(());
+    }
+    let path = RawPathParams::from_request_parts(parts, &()).await;
+    let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
+    let reaches =
+        |name| app.panes.find(name).is_ok_and(|pane| Sight::new(person, &app.panes).reaches(pane.id));
+    match path.iter().find(|(key, _)| *key == "pane") {
+        // The same for a pane that does not exist, so that names cannot be tried.
+        Some((_, name)) if !reaches(name) => Err(refusal(person, &format!("that takes in no pane {name:?}"))),
+        None if needed == Right::View => Err(refusal(person, "this is about all panes")),
+        _ => Ok(()),
+    }
+}
+
+fn refusal(person: &Person, why: &str) -> ApiError {
+    let message = format!("{} is here as {}, and {why}. Ask an owner", person.name, person.grant.describe());
+    ApiError(StatusCode::FORBIDDEN, message)
+}
+
+/// How the request's person sees panes and events.
+impl FromRequestParts<Arc<App>> for Sight {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        let access = parts.extensions.get::<Access>().ok_or_else(credentials::not_signed_in)?;
+        Ok(Self::new(&access.person, &app.panes))
+    }
 }
 
 pub fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {

@@ -3,14 +3,17 @@
 mod agent_rights;
 mod agents;
 mod assets;
+mod credentials;
 mod decisions;
 mod error;
 mod events;
 mod guard;
 mod launcher;
 mod panes;
+mod people;
 mod prompts;
 mod server;
+mod sign_in;
 mod site;
 mod socket;
 mod uploads;
@@ -25,12 +28,14 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{MethodRouter, delete, get, patch, post, put};
 use axum::{Extension, Router};
 pub use guard::Door;
-use guard::Right;
+use overpane_shared::people::Right;
+pub use sign_in::LINK_LIFE;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 
 use crate::panes::Panes;
+use crate::people::People;
 use crate::remote::Site;
 
 /// Differs whenever the page's files do.
@@ -53,6 +58,7 @@ const HEADERS: [(&str, &str); 5] = [
 
 pub struct App {
     pub panes: Arc<Panes>,
+    pub people: Arc<People>,
     pub site: Site,
     pub stop: CancellationToken,
     cookie_name: String,
@@ -66,6 +72,7 @@ impl App {
     pub async fn new(panes: Arc<Panes>, site: Site) -> anyhow::Result<Arc<Self>> {
         let instance = panes.store.setting("instance").await?.unwrap_or_default();
         Ok(Arc::new(Self {
+            people: People::new(panes.store.clone()),
             panes,
             site,
             stop: CancellationToken::new(),
@@ -82,31 +89,46 @@ impl App {
 }
 
 /// Every route, with the right that a person needs, and what an agent may do with it.
+///
+/// A `{pane}` must be within the person's limits. A route with none that needs `Glance` or `Watch` must pass
+/// what it gives through a `Sight`. Each route also has a line in `e2e/tests/cli/rights.rs`.
 fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
     use Agents::{InOwnPane, InSpawned, May};
-    use Right::{Anyone, Operate, Own, View};
+    use Right::{Anyone, Glance, Operate, Own, Personal, View, Watch};
     vec![
         (Anyone, May, "/", get(assets::page)),
         (Anyone, May, "/inbox", get(assets::page)),
+        (Anyone, May, "/wall", get(assets::page)),
         (Anyone, May, "/pane/{pane}", get(assets::page)),
         (Anyone, May, "/assets/{*file}", get(assets::file)),
         (Anyone, May, "/fonts/{file}", get(assets::file)),
         (Anyone, May, "/healthz", get(server::health)),
-        (Anyone, PEOPLE, "/api/v1/session", post(server::sign_in)),
-        (Operate, NO_KEYS, "/ws", get(socket::upgrade).connect(socket::upgrade)),
-        (View, May, "/api/v1/server", get(server::info)),
+        (Anyone, PEOPLE, "/api/v1/session", post(sign_in::use_link)),
+        (Anyone, PEOPLE, "/api/v1/pairings", post(sign_in::begin_pairing)),
+        (Anyone, PEOPLE, "/api/v1/pairings/status", post(sign_in::pairing_status)),
+        (Personal, PEOPLE, "/api/v1/pairings/approve", post(sign_in::approve)),
+        (Glance, PEOPLE, "/api/v1/session", delete(people::sign_out)),
+        (Glance, PEOPLE, "/api/v1/me", get(people::me)),
+        (Personal, PEOPLE, "/api/v1/people", get(people::list)),
+        (Own, PEOPLE, "/api/v1/people/{name}", delete(people::revoke)),
+        (Personal, PEOPLE, "/api/v1/devices/{device}", delete(people::revoke_device)),
+        (Own, PEOPLE, "/api/v1/invites", post(people::invite)),
+        (Own, PEOPLE, "/api/v1/tokens", post(people::token)),
+        (View, May, "/api/v1/audit", get(events::audit)),
+        (Glance, NO_KEYS, "/ws", get(socket::upgrade).connect(socket::upgrade)),
+        (Glance, May, "/api/v1/server", get(server::info)),
         (Own, PEOPLE, "/api/v1/server/stop", post(server::stop)),
-        (Own, PEOPLE, "/api/v1/links", post(server::link)),
-        (View, PEOPLE, "/api/v1/layout", put(server::save_layout)),
-        (View, May, "/api/v1/events", get(events::list)),
+        (Personal, PEOPLE, "/api/v1/links", post(sign_in::link)),
+        (Glance, PEOPLE, "/api/v1/layout", put(server::save_layout)),
+        (Glance, May, "/api/v1/events", get(events::list)),
         (Operate, May, "/api/v1/launcher", get(launcher::choices)),
         (Operate, PEOPLE, "/api/v1/folders", get(launcher::folder)),
-        (View, May, "/api/v1/panes", get(panes::list)),
+        (Glance, May, "/api/v1/panes", get(panes::list)),
         (Operate, May, "/api/v1/panes", post(panes::launch)),
-        (View, May, "/api/v1/panes/{pane}", get(panes::show)),
+        (Glance, May, "/api/v1/panes/{pane}", get(panes::show)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}", patch(panes::rename)),
         (Operate, InSpawned, "/api/v1/panes/{pane}", delete(panes::remove)),
-        (View, May, "/api/v1/panes/{pane}/text", get(panes::text)),
+        (Watch, May, "/api/v1/panes/{pane}/text", get(panes::text)),
         (Operate, NO_KEYS, "/api/v1/panes/{pane}/input", post(panes::input)),
         (Operate, NO_KEYS, "/api/v1/panes/{pane}/keys", post(panes::keys)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/resize", post(panes::resize)),
@@ -119,12 +141,12 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, InSpawned, "/api/v1/panes/{pane}/interrupt", post(prompts::interrupt)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", get(prompts::saved)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", put(prompts::save)),
-        (View, May, "/api/v1/decisions", get(decisions::list)),
+        (Watch, May, "/api/v1/decisions", get(decisions::list)),
         (Operate, PEOPLE, "/api/v1/decisions/{decision}/answer", post(decisions::answer)),
         (View, May, "/api/v1/panes/{pane}/wait", get(agents::wait)),
         (View, May, "/api/v1/panes/{pane}/explain", get(agents::explain)),
         (View, May, "/api/v1/panes/{pane}/turns", get(agents::turns)),
-        (View, PEOPLE, "/api/v1/panes/{pane}/seen", post(agents::seen)),
+        (Glance, PEOPLE, "/api/v1/panes/{pane}/seen", post(agents::seen)),
         (Operate, InOwnPane, "/api/v1/panes/{pane}/report", post(agents::report)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", post(agents::record)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", get(agents::recording)),

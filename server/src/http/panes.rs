@@ -8,13 +8,16 @@ use overpane_shared::api::{Keys, Launch, Rename, Text};
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::Pane;
+use overpane_shared::people::Right;
 use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
+use super::guard::insist;
 use crate::caller::Caller;
 use crate::keeper::protocol::{self, Answer};
 use crate::panes::{Handle, PaneError};
+use crate::people::{Access, Sight};
 
 #[derive(Deserialize)]
 pub struct Removal {
@@ -28,8 +31,8 @@ pub struct Reading {
     history: bool,
 }
 
-pub async fn list(State(app): Shared) -> Json<Vec<Pane>> {
-    Json(app.panes.list().await)
+pub async fn list(State(app): Shared, mut sight: Sight) -> Json<Vec<Pane>> {
+    Json(sight.panes(app.panes.list().await))
 }
 
 pub async fn launch(
@@ -37,15 +40,16 @@ pub async fn launch(
     Extension(caller): Extension<Caller>,
     Body(mut launch): Body<Launch>,
 ) -> Reply<Pane> {
+    launch.by = Some(caller.name());
     if let Caller::Agent { pane, .. } = caller {
         launch.parent = Some(pane);
     }
     Ok(Json(app.panes.launch(launch).await?.info()))
 }
 
-pub async fn show(pane: Handle) -> Json<Pane> {
+pub async fn show(pane: Handle, mut sight: Sight) -> Reply<Pane> {
     pane.sync().await;
-    Json(pane.info())
+    Ok(Json(sight.pane(pane.info()).ok_or_else(|| PaneError::NotFound(pane.id.to_string()))?))
 }
 
 pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>) -> Reply<Pane> {
@@ -53,7 +57,14 @@ pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>
     Ok(Json(pane.info()))
 }
 
-pub async fn text(pane: Handle, Query(reading): Query<Reading>) -> Reply<Text> {
+pub async fn text(
+    pane: Handle,
+    Extension(access): Extension<Access>,
+    Query(reading): Query<Reading>,
+) -> Reply<Text> {
+    if reading.history {
+        insist(&access.person, Right::View)?;
+    }
     let text = match reading.history {
         false => pane.screen().await?.text(),
         true => match pane.ask(protocol::Query::Transcript).await? {
@@ -64,14 +75,24 @@ pub async fn text(pane: Handle, Query(reading): Query<Reading>) -> Reply<Text> {
     Ok(Json(Text { text }))
 }
 
-pub async fn input(pane: Handle, Body(input): Body<Text>) -> Reply<Pane> {
+pub async fn input(
+    pane: Handle,
+    Extension(caller): Extension<Caller>,
+    Body(input): Body<Text>,
+) -> Reply<Pane> {
+    pane.driven_by(caller.name());
     pane.input(input.text.into_bytes()).await?;
     Ok(Json(pane.info()))
 }
 
-pub async fn keys(pane: Handle, Body(named): Body<Keys>) -> Reply<Pane> {
+pub async fn keys(
+    pane: Handle,
+    Extension(caller): Extension<Caller>,
+    Body(named): Body<Keys>,
+) -> Reply<Pane> {
     let presses: Result<Vec<KeyPress>, _> = named.keys.iter().map(|name| name.parse()).collect();
     let (presses, screen) = (presses.map_err(ApiError::bad)?, pane.screen().await?);
+    pane.driven_by(caller.name());
     pane.input(presses.iter().flat_map(|press| keys::encode(press, &screen.head().modes)).collect()).await?;
     Ok(Json(pane.info()))
 }

@@ -30,6 +30,7 @@ pub(super) enum Command {
     Watch(Arc<Viewer>, u16),
     Unwatch(Arc<Viewer>),
     Drive(Arc<Viewer>, Fit),
+    DrivenBy(String),
     Resize(Size),
     Ask(Query, Reply<Answer>),
     Screen(Reply<Arc<Screen>>),
@@ -48,7 +49,7 @@ pub(super) enum Command {
     Snapshot(Reply<(String, Pane)>),
     Explain(Reply<Vec<Explanation>>),
     Report(Report, Reply<()>),
-    Seen(u64, Reply<()>),
+    Seen(String, u64, Reply<()>),
     Record(bool, Reply<()>),
     /// Each of these has the name of who asks.
     Prompt(Prompt, String, Reply<watch::Receiver<Progress>>),
@@ -94,6 +95,11 @@ impl Handle {
 
     pub fn drive(&self, viewer: &Arc<Viewer>, fit: Fit) {
         self.send(Command::Drive(viewer.clone(), fit));
+    }
+
+    /// For the log, before input that comes from no viewer.
+    pub fn driven_by(&self, name: String) {
+        self.send(Command::DrivenBy(name));
     }
 
     /// The viewer hears back only if it is refused.
@@ -146,8 +152,8 @@ impl Handle {
         self.request(|reply| Command::Report(report, reply)).await
     }
 
-    pub async fn mark_seen(&self, revision: u64) -> Result<(), PaneError> {
-        self.request(|reply| Command::Seen(revision, reply)).await
+    pub async fn mark_seen(&self, name: String, revision: u64) -> Result<(), PaneError> {
+        self.request(|reply| Command::Seen(name, revision, reply)).await
     }
 
     pub async fn set_recording(&self, on: bool) -> Result<(), PaneError> {

@@ -83,18 +83,23 @@ impl Panes {
                     "{program:?} is not started: it is no agent that takes prompts. Name one behind a wrapper with --agent"
                 ));
             }
-            let first = Queued { id: secrets::random::<6>(), text, by: OWNER.to_owned(), at: clock::now() };
+            let by = launch.by.clone().unwrap_or_else(|| OWNER.to_owned());
+            let first = Queued { id: secrets::random::<6>(), text, by, at: clock::now() };
             post::check(&first.text).and_then(|()| post.push(first)).map_err(PaneError::Invalid)?;
         }
         let name = match launch.name {
             Some(name) => self.check_name(&name).map(|()| name)?,
             None => self.free_name(agent.as_ref().map_or(program, |agent| &agent.kind)),
         };
+        let cwd = self.folder(launch.cwd.as_deref());
         Ok(Record {
             id,
             request_id: launch.request_id,
             name,
-            cwd: self.folder(launch.cwd.as_deref()).to_string_lossy().into_owned(),
+            cwd: cwd.to_string_lossy().into_owned(),
+            folder: cwd.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned()),
+            driven_by: launch.by.clone().map(|by| (by, clock::millis())),
+            launched_by: launch.by,
             argv: launch.argv,
             env: launch.env,
             agent: agent.map(|agent| agent.kind.clone()),

@@ -19,6 +19,8 @@ use crate::store::{Record, TurnChange, TurnStep};
 const ALERT_BURST: u32 = 1024;
 const ALERT_SPACING: Duration = Duration::from_secs(1);
 
+const DRIVE_SPACING_MS: u64 = 60 * 60 * 1000;
+
 pub struct State {
     pub record: Record,
     /// Events that the database has yet to take, together with the record.
@@ -92,6 +94,8 @@ impl State {
             host: "local".to_owned(),
             argv: record.argv.clone(),
             cwd: self.cwd.as_ref().unwrap_or(&record.cwd).clone(),
+            folder: record.folder.as_ref().unwrap_or(&record.cwd).clone(),
+            seen_by: record.seen.clone(),
             pid: record.pid,
             cols: record.size.cols(),
             rows: record.size.rows(),
@@ -123,6 +127,7 @@ impl State {
                     argv: record.argv.clone(),
                     cwd: record.cwd.clone(),
                     pid,
+                    by: record.launched_by.clone(),
                 },
             });
             (record.pid, record.last_signal) = (Some(pid), 0);
@@ -137,6 +142,18 @@ impl State {
             .filter(|signal| !is_exit(signal))
             .for_each(|signal| self.describe(signal));
         is_new
+    }
+
+    /// Says whether this is news for the log: another driver than the last, or the same after a long time.
+    pub fn driven_by(&mut self, by: &str, now: u64) -> bool {
+        let is_logged = |(last, at): &(String, u64)| last == by && now < at + DRIVE_SPACING_MS;
+        let is_news =
+            self.record.status == Status::Running && !self.record.driven_by.as_ref().is_some_and(is_logged);
+        if is_news {
+            self.record.driven_by = Some((by.to_owned(), now));
+            self.unstored.push(Happening::Drove { by: by.to_owned() });
+        }
+        is_news
     }
 
     /// `watched` says whether a present person has the pane on screen.

@@ -20,7 +20,7 @@ use super::state::State;
 use super::steering::Steering;
 use super::viewers::{Viewer, Viewers};
 use super::{PaneError, Panes};
-use crate::caller::OWNER;
+use crate::clock;
 use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
 use crate::store::Record;
 
@@ -146,6 +146,7 @@ impl Task {
                 } else {
                     viewer.refuse(Some(self.id), not_answering(self.id));
                 }
+                self.note_driver(&viewer.person.name).await;
                 self.last_typist = Some(viewer);
             }
             Command::Watch(viewer, interval_ms) => {
@@ -162,7 +163,9 @@ impl Task {
             Command::Drive(viewer, fit) => {
                 self.viewers.drive(&viewer, fit);
                 self.follow_driver();
+                self.note_driver(&viewer.person.name).await;
             }
+            Command::DrivenBy(name) => self.note_driver(&name).await,
             Command::Resize(size) => {
                 self.viewers.dismiss_drivers();
                 self.fit = None;
@@ -193,9 +196,9 @@ impl Task {
             }
             Command::Explain(reply) => drop(reply.send(Ok(self.explain()))),
             Command::Report(report, reply) => drop(reply.send(self.report(report).await)),
-            Command::Seen(revision, reply) => {
+            Command::Seen(name, revision, reply) => {
                 let record = &mut self.state.record;
-                let seen = record.seen.entry(OWNER.to_owned()).or_default();
+                let seen = record.seen.entry(name).or_default();
                 *seen = revision.min(record.roster.revision()).max(*seen);
                 self.state.dirty = true;
                 self.commit().await;
@@ -225,6 +228,12 @@ impl Task {
                 self.commit().await;
                 let _ = reply.send(Ok(()));
             }
+        }
+    }
+
+    async fn note_driver(&mut self, name: &str) {
+        if self.state.driven_by(name, clock::millis()) {
+            self.commit().await;
         }
     }
 

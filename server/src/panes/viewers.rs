@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use overpane_shared::pane::PaneId;
+use overpane_shared::people::{Person, Right};
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Notice};
 use tokio::sync::Notify;
@@ -15,6 +16,7 @@ const MAX_NOTICES: usize = 4096;
 /// One client's mailbox. Posting never waits, and a newer screen replaces one that was not yet taken.
 #[derive(Default)]
 pub struct Viewer {
+    pub person: Person,
     mail: Mutex<Mail>,
     arrived: Notify,
     /// Whether a person is there.
@@ -28,6 +30,10 @@ pub struct Mail {
 }
 
 impl Viewer {
+    pub fn new(person: Person) -> Self {
+        Self { person, ..Self::default() }
+    }
+
     pub async fn take(&self) -> Mail {
         self.arrived.notified().await;
         std::mem::take(&mut self.mail())
@@ -117,11 +123,12 @@ impl Viewers {
         self.watches.iter().rev().find_map(|watch| Some((&*watch.viewer, watch.fit?)))
     }
 
-    /// Whether a present person has the pane on screen. A preview, which asks for fewer frames, does not count.
+    /// Whether a present person who could answer has the pane on screen. A preview, which asks for fewer
+    /// frames, does not count.
     pub fn is_looked_at(&self) -> bool {
-        self.watches
-            .iter()
-            .any(|watch| watch.interval_ms <= FASTEST_MS && watch.viewer.present.load(Ordering::Relaxed))
+        let attends =
+            |viewer: &Viewer| viewer.present.load(Ordering::Relaxed) && viewer.person.may(Right::Operate);
+        self.watches.iter().any(|watch| watch.interval_ms <= FASTEST_MS && attends(&watch.viewer))
     }
 
     /// The rate that satisfies them all; `None` if nobody watches.

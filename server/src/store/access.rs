@@ -1,61 +1,146 @@
-//! Sign-in links and signed-in browsers. Only hashes of their secrets are stored.
+//! Links, and the devices that they sign in. Only hashes of their secrets are stored.
 
-use std::time::Duration;
+use overpane_shared::people::{Grant, Person};
+use rusqlite::{Connection, OptionalExtension, Params};
 
-use super::{Store, StoreError};
+use super::{Store, StoreError, json, people};
 use crate::{clock, secrets};
 
-const LINK_LIFE: Duration = Duration::from_secs(60 * 60);
-
-/// The two halves of a sign-in. Neither grants anything alone.
+/// The two halves of a browser's sign-in. Neither grants anything alone.
+#[derive(Clone)]
 pub struct Credentials {
     pub cookie: String,
     pub key: String,
 }
 
+/// A device, and whose it is.
+pub struct Holder {
+    pub device: String,
+    pub person: Person,
+    pub used_at: Option<String>,
+}
+
+pub struct SignedIn {
+    pub credentials: Credentials,
+    /// The device that this browser was before, for another person.
+    pub replaced: Option<String>,
+}
+
 impl Store {
-    /// The secret of a new one-time link.
-    pub async fn create_link(&self) -> Result<String, StoreError> {
-        let secret = secrets::random::<20>();
-        let row = (secrets::hash(&secret), clock::after(LINK_LIFE));
+    /// Makes a secret work once, for a person who exists.
+    pub async fn add_link(&self, secret: &str, name: &str, expires_at: String) -> Result<(), StoreError> {
+        let row = (secrets::hash(secret), expires_at, name.to_owned());
         self.write(move |db| {
             db.execute("DELETE FROM links WHERE expires_at < ?", [clock::now()])?;
-            db.execute("INSERT INTO links VALUES (?, ?)", row)
+            db.execute("INSERT OR REPLACE INTO links SELECT ?, ?, name FROM people WHERE name = ?", row)
+                .map(drop)
         })
-        .await?;
-        Ok(secret)
+        .await
     }
 
     /// Uses up a link. A browser keeps a cookie that we gave it before, since its sign-ins on other ports
-    /// of this host share that cookie.
+    /// of this host share that cookie. It keeps its key too, if it stays the same person's.
     pub async fn sign_in(
         &self,
         secret: String,
-        cookie: Option<String>,
-    ) -> Result<Option<Credentials>, StoreError> {
+        cookies: Vec<String>,
+        key: Option<String>,
+        label: String,
+    ) -> Result<Option<SignedIn>, StoreError> {
         self.write(move |db| {
-            let link = (secrets::hash(&secret), clock::now());
-            if db.execute("DELETE FROM links WHERE secret_hash = ? AND expires_at >= ?", link)? == 0 {
-                return Ok(None);
+            let used = "DELETE FROM links WHERE secret_hash = ? AND expires_at >= ? RETURNING person";
+            let name =
+                db.query_row(used, (secrets::hash(&secret), clock::now()), |row| row.get::<_, String>(0));
+            let Some(name) = name.optional()? else { return Ok(None) };
+            let (mut kept, mut replaced) = (None, None);
+            for cookie in cookies {
+                let hash = secrets::hash(&cookie);
+                if let Some(key) = &key
+                    && let Some(before) = holder(db, BY_SECRETS, (secrets::hash(key), &hash))?
+                {
+                    if before.person.name == name {
+                        return Ok(Some(SignedIn {
+                            credentials: Credentials { cookie, key: key.clone() },
+                            replaced,
+                        }));
+                    }
+                    replaced = Some(before.device);
+                }
+                if holder(db, "cookie_hash = ?", [hash])?.is_some() {
+                    kept.get_or_insert(cookie);
+                }
             }
-            let mut known = db.prepare("SELECT 1 FROM devices WHERE cookie_hash = ?")?;
-            let cookie = match cookie {
-                Some(cookie) if known.exists([secrets::hash(&cookie)])? => cookie,
-                _ => secrets::random::<32>(),
+            db.execute("DELETE FROM devices WHERE id = ?", [&replaced])?;
+            let credentials = Credentials {
+                cookie: kept.unwrap_or_else(secrets::random::<32>),
+                key: secrets::random::<32>(),
             };
-            let key = secrets::random::<32>();
-            let device = (secrets::hash(&key), secrets::hash(&cookie), clock::now());
-            db.execute("INSERT INTO devices VALUES (?, ?, ?)", device)?;
-            Ok(Some(Credentials { cookie, key }))
+            add_device(db, &name, &label, Some(&credentials.key), Some(&credentials.cookie))?;
+            Ok(Some(SignedIn { credentials, replaced }))
         })
         .await
     }
 
-    pub async fn is_signed_in(&self, cookie: &str, key: &str) -> Result<bool, StoreError> {
-        let device = (secrets::hash(key), secrets::hash(cookie));
-        self.read(move |db| {
-            db.prepare("SELECT 1 FROM devices WHERE key_hash = ? AND cookie_hash = ?")?.exists(device)
+    pub async fn add_token(&self, name: String) -> Result<String, StoreError> {
+        let token = format!("op_{}", secrets::random::<32>());
+        self.write(move |db| add_device(db, &name, "API token", Some(&token), None).map(|()| token)).await
+    }
+
+    /// A browser by its key and cookie, or a bearer token by itself.
+    pub async fn holder(&self, key: &str, cookie: Option<&str>) -> Result<Option<Holder>, StoreError> {
+        let hashes = (secrets::hash(key), cookie.map(secrets::hash));
+        self.read(move |db| holder(db, BY_SECRETS, hashes)).await
+    }
+
+    /// Whom a proxy has vouched for. A stranger is added with the grant, if there is one.
+    pub async fn vouched_for(
+        &self,
+        name: String,
+        grant: Option<Grant>,
+    ) -> Result<Option<Holder>, StoreError> {
+        self.write(move |db| {
+            let find = || holder(db, "name = ? AND key_hash IS NULL", [&name]);
+            if let Some(known) = find()? {
+                return Ok(Some(known));
+            }
+            if let Some(grant) = grant {
+                people::add(db, &Person { name: name.clone(), grant })?;
+            }
+            add_device(db, &name, "Single sign-on", None, None)?;
+            find()
         })
         .await
     }
+
+    pub async fn note_use(&self, device: String) -> Result<(), StoreError> {
+        let update = "UPDATE devices SET used_at = ? WHERE id = ?";
+        self.write(move |db| db.execute(update, (clock::now(), device)).map(drop)).await
+    }
+}
+
+const BY_SECRETS: &str = "key_hash = ? AND cookie_hash IS ?";
+
+fn holder(db: &Connection, condition: &str, values: impl Params) -> rusqlite::Result<Option<Holder>> {
+    let query = format!(
+        "SELECT id, name, rights, used_at FROM devices JOIN people ON name = person WHERE {condition}"
+    );
+    let found = db.query_row(&query, values, |row| {
+        let person = Person { name: row.get(1)?, grant: json(row, "rights")? };
+        Ok(Holder { device: row.get(0)?, person, used_at: row.get(3)? })
+    });
+    found.optional()
+}
+
+/// Adds nothing for a person who does not exist.
+fn add_device(
+    db: &Connection,
+    name: &str,
+    label: &str,
+    key: Option<&str>,
+    cookie: Option<&str>,
+) -> rusqlite::Result<()> {
+    let insert = "INSERT INTO devices (person, label, key_hash, cookie_hash, created_at)
+                  SELECT name, ?, ?, ?, ? FROM people WHERE name = ?";
+    db.execute(insert, (label, key.map(secrets::hash), cookie.map(secrets::hash), clock::now(), name))
+        .map(drop)
 }

@@ -5,7 +5,7 @@
 //! ignored, which lets a snapshot have a cursor of its own.
 
 use overpane_shared::pane::{Event, Happening, PaneId};
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, Params};
 
 use super::{Store, StoreError, json, to_json};
 use crate::clock;
@@ -40,17 +40,29 @@ impl Store {
             let Some(seq) = after.map_or(Ok(Some(0)), |cursor| locate(db, &cursor))? else {
                 return Ok(Page::Gap);
             };
-            let query =
-                "SELECT run || '-' || seq, at, pane, what FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
-            let mut query = db.prepare(query)?;
-            let events = query.query_map((seq, limit), |row| {
-                let pane = row.get::<_, Option<u32>>(2)?.map(PaneId);
-                Ok(Event { cursor: row.get(0)?, at: row.get(1)?, pane, what: json(row, "what")? })
-            })?;
-            events.collect::<Result<_, _>>().map(Page::Events)
+            read_events(db, "seq > ? ORDER BY seq LIMIT ?", (seq, limit)).map(Page::Events)
         })
         .await
     }
+
+    /// The events that name who did them, newest first, from before a cursor if there is one.
+    pub async fn audit(&self, before: Option<String>, limit: u32) -> Result<Vec<Event>, StoreError> {
+        self.read(move |db| {
+            let seq = before.map_or(Ok(Some(i64::MAX)), |cursor| locate(db, &cursor))?;
+            read_events(db, "seq < ? AND what ->> 'by' IS NOT NULL ORDER BY seq DESC LIMIT ?", (seq, limit))
+        })
+        .await
+    }
+}
+
+fn read_events(db: &Connection, which: &str, values: impl Params) -> rusqlite::Result<Vec<Event>> {
+    let mut query =
+        db.prepare(&format!("SELECT run || '-' || seq, at, pane, what FROM events WHERE {which}"))?;
+    let events = query.query_map(values, |row| {
+        let pane = row.get::<_, Option<u32>>(2)?.map(PaneId);
+        Ok(Event { cursor: row.get(0)?, at: row.get(1)?, pane, what: json(row, "what")? })
+    })?;
+    events.collect()
 }
 
 fn locate(db: &Connection, cursor: &str) -> rusqlite::Result<Option<i64>> {

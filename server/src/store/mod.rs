@@ -4,12 +4,14 @@ mod access;
 mod events;
 pub mod file;
 mod panes;
+mod people;
 mod turns;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+pub use access::Holder;
 pub use events::Page;
 pub use panes::Record;
 use rusqlite::{Connection, OptionalExtension};

@@ -22,6 +22,14 @@ pub struct Record {
     pub name: String,
     pub argv: Vec<String>,
     pub cwd: String,
+    /// `cwd` as it was at the launch, with links resolved.
+    #[serde(default)]
+    pub folder: Option<String>,
+    #[serde(default)]
+    pub launched_by: Option<String>,
+    /// Who the log last named as its driver, and when, in Unix milliseconds.
+    #[serde(default)]
+    pub driven_by: Option<(String, u64)>,
     /// Only what the launch set by name. The rest of the environment holds secrets and is never stored.
     pub env: BTreeMap<String, String>,
     pub agent: Option<String>,

@@ -2,17 +2,19 @@
 
 mod outbox;
 mod requests;
+mod rights;
 
 use std::pin::pin;
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use futures_util::StreamExt;
 use overpane_shared::pane::PaneId;
+use overpane_shared::people::Right;
 use overpane_shared::socket::{BEAT_MS, Hello, MAX_INPUT, Notice, PROTOCOL};
 pub use requests::Audience;
 use requests::Client;
@@ -20,9 +22,9 @@ use serde::Deserialize;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
 
 use super::error::Query;
-use super::server::LAYOUT;
-use super::{App, BUILD, Shared};
+use super::{BUILD, Shared};
 use crate::home::user_home;
+use crate::people::Access;
 
 const BEAT: Duration = Duration::from_millis(BEAT_MS as u64);
 const SILENCE: Duration = BEAT.saturating_mul(6);
@@ -34,23 +36,29 @@ pub struct Resume {
 
 pub async fn upgrade(
     State(app): Shared,
+    Extension(access): Extension<Access>,
     Query(resume): Query<Resume>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     // The read buffer is cleared for each read, so a large one would cost every key.
     let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(MAX_INPUT * 2).read_buffer_size(8 << 10);
     upgrade.on_upgrade(|socket| async move {
-        if let Err(error) = converse(app, Wire(socket), resume.after).await {
+        let conversation = converse(Client::new(app, access.person), Wire(socket), resume.after);
+        let ended = tokio::select! {
+            biased;
+            () = access.revoked.cancelled() => Err(anyhow!("its sign-in was revoked")),
+            ended = conversation => ended,
+        };
+        if let Err(error) = ended {
             tracing::debug!("a WebSocket ended: {error:#}");
         }
     })
 }
 
-async fn converse(app: Arc<App>, mut wire: Wire, after: Option<String>) -> Result<()> {
-    let mut client = Client::new(app.clone());
-    let viewer = client.viewer.clone();
+async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> Result<()> {
+    let (app, viewer) = (client.app.clone(), client.viewer.clone());
     let (mut changes, mut problems) = (app.panes.subscribe(), app.panes.problems.subscribe());
-    let hello = hello(&app, after).await?;
+    let hello = hello(&mut client, after).await?;
     let mut events = pin!(app.panes.clone().follow(Some(hello.cursor.clone())));
     wire.notice(&Notice::Hello(hello)).await?;
     let mut beats = interval_at(Instant::now() + BEAT, BEAT);
@@ -71,12 +79,18 @@ async fn converse(app: Arc<App>, mut wire: Wire, after: Option<String>) -> Resul
                 }
             }
             // One that has missed changes is dropped, and gets them all with its next hello.
-            changed = changes.recv() => wire.notice(&describe(&mut client, changed?)).await?,
+            changed = changes.recv() => {
+                if let Some(notice) = describe(&mut client, changed?) {
+                    wire.notice(&notice).await?;
+                }
+            }
             event = events.next() => {
                 let Some(event) = event.transpose()? else { bail!("the event log ended") };
-                wire.notice(&Notice::Event(event)).await?;
+                if let Some(event) = client.sight.event(event) {
+                    wire.notice(&Notice::Event(event)).await?;
+                }
             }
-            _ = problems.changed() => wire.notice(&Notice::Problems(app.panes.problems.list())).await?,
+            _ = problems.changed() => wire.notice(&Notice::Problems(client.sight.problems())).await?,
             _ = beats.tick() => {
                 ensure!(heard.elapsed() < SILENCE, "the client went silent");
                 wire.notice(&Notice::Beat { now: app.clock() }).await?;
@@ -100,7 +114,8 @@ async fn converse(app: Arc<App>, mut wire: Wire, after: Option<String>) -> Resul
     }
 }
 
-async fn hello(app: &App, after: Option<String>) -> Result<Hello> {
+async fn hello(client: &mut Client, after: Option<String>) -> Result<Hello> {
+    let Client { app, viewer, sight, .. } = client;
     let store = &app.panes.store;
     Ok(Hello {
         build: BUILD.to_owned(),
@@ -108,21 +123,26 @@ async fn hello(app: &App, after: Option<String>) -> Result<Hello> {
             Some(after) => after,
             None => store.cursor().await?,
         },
-        layout: store.setting(LAYOUT).await?,
+        layout: store.layout(viewer.person.name.clone()).await?,
         now: app.clock(),
-        panes: app.panes.all().iter().map(|pane| pane.info()).collect(),
+        panes: sight.all(),
         appearance: app.panes.config.appearance(),
-        home: user_home().to_string_lossy().into_owned(),
-        problems: app.panes.problems.list(),
+        home: if viewer.person.may(Right::Watch) {
+            user_home().to_string_lossy().into_owned()
+        } else {
+            String::new()
+        },
+        problems: sight.problems(),
+        you: viewer.person.clone(),
     })
 }
 
-fn describe(client: &mut Client, pane: PaneId) -> Notice {
+fn describe(client: &mut Client, pane: PaneId) -> Option<Notice> {
     match client.app.panes.get(pane) {
-        Some(handle) => Notice::Pane(handle.info().into()),
+        Some(handle) => client.sight.pane(handle.info()).map(|pane| Notice::Pane(pane.into())),
         None => {
             client.unwatch(pane);
-            Notice::Gone { pane }
+            client.sight.reaches(pane).then_some(Notice::Gone { pane })
         }
     }
 }

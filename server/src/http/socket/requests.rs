@@ -7,14 +7,18 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use overpane_shared::pane::PaneId;
+use overpane_shared::people::Person;
 use overpane_shared::socket::{MAX_INPUT, Notice, Request, Rows};
 use tokio::time::Instant;
 
 use super::outbox::Outbox;
+use super::rights;
 use crate::http::App;
+use crate::http::guard::insist;
 use crate::keeper::protocol::{Answer, Query};
 use crate::panes::viewers::Viewer;
 use crate::panes::{Handle, PaneError};
+use crate::people::Sight;
 
 /// Input older than this was held up by a stalled link, and its sender has long stopped expecting it.
 const MAX_INPUT_AGE_MS: u64 = 3000;
@@ -40,6 +44,7 @@ impl Audience {
 pub struct Client {
     pub app: Arc<App>,
     pub viewer: Arc<Viewer>,
+    pub sight: Sight,
     pub outbox: Outbox,
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Rows>>>,
     /// Until when, on the server's clock, late input may be put down to a large paste.
@@ -47,10 +52,10 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(app: Arc<App>) -> Self {
+    pub fn new(app: Arc<App>, person: Person) -> Self {
         app.audience.connected.fetch_add(1, Ordering::Relaxed);
-        let (viewer, outbox, answers) = Default::default();
-        Self { app, viewer, outbox, answers, paste_excuse: 0 }
+        let (sight, (outbox, answers)) = (Sight::new(&person, &app.panes), Default::default());
+        Self { app, viewer: Arc::new(Viewer::new(person)), sight, outbox, answers, paste_excuse: 0 }
     }
 
     pub fn handle(&mut self, bytes: &[u8]) {
@@ -65,6 +70,14 @@ impl Client {
     }
 
     fn carry_out(&mut self, request: Request) -> Result<(), PaneError> {
+        let (right, pane) = rights::needed(&request);
+        if let Err(refusal) = insist(&self.viewer.person, right) {
+            self.viewer.refuse(pane, format!("Not allowed: {}.", refusal.1));
+            return Ok(());
+        }
+        if let Some(pane) = pane.filter(|pane| !self.sight.reaches(*pane)) {
+            return Err(PaneError::NotFound(pane.to_string()));
+        }
         match request {
             Request::Watch { pane, interval_ms } => {
                 self.pane(pane)?.watch(&self.viewer, interval_ms);

@@ -10,6 +10,7 @@ pub mod tree;
 pub mod words;
 
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
+use overpane_shared::people::Person;
 use overpane_shared::socket::{Driver, Hello};
 
 use self::layout::Layout;
@@ -31,6 +32,7 @@ pub struct Desk {
     pub toasts: Toasts,
     pub home: String,
     pub problems: Vec<String>,
+    pub you: Person,
 }
 
 /// A heading of the sidebar, and what is under it.
@@ -114,6 +116,7 @@ impl Desk {
         self.layout.retain(&mut |id| hello.panes.iter().any(|pane| pane.id == id));
         self.drivers.clear();
         (self.home, self.problems) = (hello.home.clone(), hello.problems.clone());
+        self.you = hello.you.clone();
         if first {
             self.visit(path);
         }
@@ -226,7 +229,17 @@ pub mod tests {
     fn hello(panes: Vec<Pane>, layout: Option<&Layout>) -> Hello {
         let (build, cursor, home) = Default::default();
         let layout = layout.map(Layout::save);
-        Hello { build, now: 0, panes, cursor, layout, appearance: Default::default(), home, problems: vec![] }
+        Hello {
+            build,
+            now: 0,
+            panes,
+            cursor,
+            layout,
+            appearance: Default::default(),
+            home,
+            problems: vec![],
+            you: Person::owner(),
+        }
     }
 
     pub fn desk(panes: Vec<Pane>) -> Desk {

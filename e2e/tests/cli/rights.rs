@@ -1,0 +1,231 @@
+//! Every route and every socket message, against every kind of grant and against none.
+
+use overpane_e2e::server::Server;
+use overpane_e2e::viewer::{Viewer, fit, id};
+use overpane_shared::pane::PaneId;
+use overpane_shared::search::{HistoryRange, Search};
+use overpane_shared::socket::{Notice, Request};
+
+use super::http::{request, status};
+
+/// Each is known below by its letter. `p1` is within the limits, and `p2` is not. `-` is no sign-in.
+const GRANTS: [(char, &str); 8] = [
+    ('O', "owner"),
+    ('P', "operator"),
+    ('V', "viewer"),
+    ('L', "viewer --pane p1"),
+    ('S', "viewer --status-only"),
+    ('K', "kiosk"),
+    ('l', "kiosk --project inside"),
+    ('s', "kiosk --status-only"),
+];
+
+const ANYONE: &str = "OPVLSKls-";
+const SIGNED_IN: &str = "OPVLSKls";
+const WATCHERS: &str = "OPVLKl";
+const NO_KIOSKS: &str = "OPVLS";
+const VIEWERS: &str = "OPVL";
+/// For a route that names no pane, and does not filter what it gives.
+const FULL_VIEWERS: &str = "OPV";
+const OPERATORS: &str = "OP";
+const OWNERS: &str = "O";
+
+const ROUTES: &[(&str, &str, &str)] = &[
+    ("GET", "/", ANYONE),
+    ("GET", "/inbox", ANYONE),
+    ("GET", "/wall", ANYONE),
+    ("GET", "/pane/{pane}", ANYONE),
+    ("GET", "/assets/{*file}", ANYONE),
+    ("GET", "/fonts/{file}", ANYONE),
+    ("GET", "/healthz", ANYONE),
+    ("POST", "/api/v1/session", ANYONE),
+    ("POST", "/api/v1/pairings", ANYONE),
+    ("POST", "/api/v1/pairings/status", ANYONE),
+    ("POST", "/api/v1/pairings/approve", NO_KIOSKS),
+    ("DELETE", "/api/v1/session", SIGNED_IN),
+    ("GET", "/api/v1/me", SIGNED_IN),
+    ("GET", "/api/v1/people", NO_KIOSKS),
+    ("DELETE", "/api/v1/people/{name}", OWNERS),
+    ("DELETE", "/api/v1/devices/{device}", NO_KIOSKS),
+    ("POST", "/api/v1/invites", OWNERS),
+    ("POST", "/api/v1/tokens", OWNERS),
+    ("GET", "/api/v1/audit", FULL_VIEWERS),
+    ("GET", "/ws", SIGNED_IN),
+    ("GET", "/api/v1/server", SIGNED_IN),
+    ("POST", "/api/v1/server/stop", OWNERS),
+    ("POST", "/api/v1/links", NO_KIOSKS),
+    ("PUT", "/api/v1/layout", SIGNED_IN),
+    ("GET", "/api/v1/events", SIGNED_IN),
+    ("GET", "/api/v1/launcher", OPERATORS),
+    ("GET", "/api/v1/folders", OPERATORS),
+    ("GET", "/api/v1/panes", SIGNED_IN),
+    ("POST", "/api/v1/panes", OPERATORS),
+    ("GET", "/api/v1/panes/{pane}", SIGNED_IN),
+    ("PATCH", "/api/v1/panes/{pane}", OPERATORS),
+    ("DELETE", "/api/v1/panes/{pane}", OPERATORS),
+    ("GET", "/api/v1/panes/{pane}/text", WATCHERS),
+    ("POST", "/api/v1/panes/{pane}/input", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/keys", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/resize", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/kill", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/resume", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/restart", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/uploads", OPERATORS),
+    ("GET", "/api/v1/panes/{pane}/wait", VIEWERS),
+    ("GET", "/api/v1/panes/{pane}/explain", VIEWERS),
+    ("GET", "/api/v1/panes/{pane}/turns", VIEWERS),
+    ("POST", "/api/v1/panes/{pane}/seen", SIGNED_IN),
+    ("POST", "/api/v1/panes/{pane}/report", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/recording", OPERATORS),
+    ("GET", "/api/v1/panes/{pane}/recording", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/prompt", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/queue", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/interrupt", OPERATORS),
+    ("GET", "/api/v1/saved-prompts", OPERATORS),
+    ("PUT", "/api/v1/saved-prompts", OPERATORS),
+    ("GET", "/api/v1/decisions", WATCHERS),
+    ("POST", "/api/v1/decisions/{decision}/answer", OPERATORS),
+];
+
+const TABLE: &str = include_str!("../../../server/src/http/mod.rs");
+
+// While compiling, so that no route is added without this file being opened.
+const _: () = {
+    let (mut rest, mut paths) = (TABLE.as_bytes(), 0);
+    while let [_, tail @ ..] = rest {
+        paths += matches!(rest, [b' ', b'"', b'/', ..]) as usize;
+        rest = tail;
+    }
+    assert!(
+        paths == ROUTES.len(),
+        "each route in server/src/http/mod.rs needs one line in ROUTES in e2e/tests/cli/rights.rs, such as \
+         (\"POST\", \"/api/v1/path\", OPERATORS). The last part says who gets through: ANYONE for the right \
+         Anyone, SIGNED_IN for Glance, WATCHERS for Watch, VIEWERS for View if the path names a pane and \
+         FULL_VIEWERS if not, NO_KIOSKS for Personal, OPERATORS for Operate, OWNERS for Own"
+    );
+};
+
+/// With `p1` in the folder `inside`, `p2` outside it, and a token for each grant.
+fn prepare() -> (Server, Vec<(char, String)>) {
+    let server = Server::start();
+    server.write("inside/file", "");
+    server.run(&["--cwd", "inside", "--", "cat"]);
+    server.run(&["--", "cat"]);
+    let tokens =
+        GRANTS.iter().zip(1..).map(|((letter, grant), at)| (*letter, server.token(&format!("n{at}"), grant)));
+    let tokens = tokens.collect();
+    (server, tokens)
+}
+
+#[tokio::test]
+async fn every_route_lets_through_exactly_those_that_it_should() {
+    for entry in TABLE.split(" \"/").skip(1) {
+        let (path, handler) = entry.split_once("\",").unwrap();
+        let (path, method) = (format!("/{path}"), handler.split('(').next().unwrap().trim().to_uppercase());
+        let is_listed = ROUTES.iter().any(|listed| (listed.0, listed.1) == (&method, &path));
+        assert!(
+            is_listed,
+            "add ({method:?}, {path:?}, WHO) to ROUTES in {}, where WHO is a constant above it",
+            file!()
+        );
+    }
+    let (server, tokens) = prepare();
+    let callers = tokens.iter().map(|(letter, token)| (*letter, Some(token))).chain([('-', None)]);
+    let mut routes = ROUTES.to_vec();
+    // Signing out ends the token.
+    routes.sort_by_key(|(method, path, _)| (*method, *path) == ("DELETE", "/api/v1/session"));
+    let mut wrong = Vec::new();
+    for (letter, token) in callers {
+        for (method, path, who) in &routes {
+            // Those who could change a pane name one that is not there, and the body is never valid.
+            let panes = match letter {
+                'O' | 'P' => &["p99"][..],
+                'L' | 'l' if path.starts_with("/api/") && path.contains("{pane}") => &["p1", "p2", "p99"],
+                _ => &["p1"],
+            };
+            for pane in panes {
+                let url =
+                    server.origin() + path.replace("{pane}", pane).replace(['{', '}', '*'], "").as_str();
+                let mut call = request(method.parse().unwrap(), &url).body("{");
+                if let Some(token) = token {
+                    call = call.bearer_auth(token);
+                }
+                let expected = match who.contains(letter) {
+                    true if *pane == "p1" || "OP".contains(letter) => None,
+                    _ if token.is_none() => Some(401),
+                    _ => Some(403),
+                };
+                let got = status(call).await;
+                if [401, 403, 405, 429].contains(&got).then_some(got) != expected {
+                    wrong.push(format!(
+                        "{letter}: {method} {url} gave {got}, and its refusal should be {expected:?}"
+                    ));
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Who may send a message, and whether it is about its pane. Give a new one an arm, and a sample below.
+fn senders(request: &Request) -> (&'static str, bool) {
+    match request {
+        Request::Ack | Request::Ping | Request::Pong => (SIGNED_IN, false),
+        Request::Presence { .. } | Request::Unwatch { .. } => (SIGNED_IN, false),
+        Request::Watch { .. } => (WATCHERS, true),
+        Request::History { .. } | Request::Search { .. } => (VIEWERS, true),
+        Request::Input { .. } | Request::Drive { .. } => (OPERATORS, true),
+    }
+}
+
+/// One of each, in the order of the enum.
+fn samples(pane: PaneId, typed: char) -> Vec<Request> {
+    vec![
+        Request::Watch { pane, interval_ms: 0 },
+        Request::Unwatch { pane },
+        Request::Ack,
+        Request::Input { pane, at: u64::MAX, bytes: typed.to_string().into() },
+        Request::Drive { pane, fit: fit("50x10") },
+        Request::History {
+            pane,
+            range: HistoryRange { epoch: Default::default(), first: Default::default(), count: 1 },
+        },
+        Request::Search { pane, id: 1, search: Search::default() },
+        Request::Presence { present: true },
+        Request::Ping,
+        Request::Pong,
+    ]
+}
+
+#[test]
+fn every_socket_message_is_taken_from_exactly_those_that_it_should() {
+    // A message begins with the number of its variant.
+    let sampled: Vec<u8> =
+        samples(id("p1"), '-').iter().map(|one| postcard::to_stdvec(one).unwrap()[0]).collect();
+    let exists =
+        |number: &u8| postcard::from_bytes::<Request>(&[*number]) != Err(postcard::Error::SerdeDeCustom);
+    let all: Vec<u8> = (0..128).filter(exists).collect();
+    assert_eq!(sampled, all, "add the new `Request` to `samples` in {}, in the order of the enum", file!());
+
+    let (server, tokens) = prepare();
+    for (letter, token) in &tokens {
+        let mut viewer = Viewer::with_token(&server, token);
+        for pane in [id("p1"), id("p2")] {
+            for sample in samples(pane, *letter) {
+                let (who, is_about_pane) = senders(&sample);
+                let is_outside = is_about_pane && pane == id("p2") && "Ll".contains(*letter);
+                viewer.notices.clear();
+                viewer.send(sample.clone());
+                // This is refused whoever sends it, and after all that came before.
+                viewer.socket.send("text".into()).unwrap();
+                let says = |notice: &Notice, text: &str| matches!(notice, Notice::Refused { message, .. } if message.contains(text));
+                viewer.until_told(|notice| says(notice, "malformed"));
+                let was_refused =
+                    viewer.notices.iter().any(|one| says(one, "Not allowed") || says(one, "no pane"));
+                assert_eq!(was_refused, !who.contains(*letter) || is_outside, "{letter}: {sample:?}");
+            }
+        }
+    }
+    server.ok(&["send", "p1", "."]);
+    assert_eq!(server.wait_for("p1", ".").trim(), "OP.");
+}

@@ -1,0 +1,16 @@
+//! The right that each message on the socket needs.
+
+use overpane_shared::pane::PaneId;
+use overpane_shared::people::Right;
+use overpane_shared::socket::Request;
+
+/// With the pane that must be in reach.
+pub fn needed(request: &Request) -> (Right, Option<PaneId>) {
+    match *request {
+        Request::Ack | Request::Ping | Request::Pong => (Right::Glance, None),
+        Request::Presence { .. } | Request::Unwatch { .. } => (Right::Glance, None),
+        Request::Watch { pane, .. } => (Right::Watch, Some(pane)),
+        Request::History { pane, .. } | Request::Search { pane, .. } => (Right::View, Some(pane)),
+        Request::Input { pane, .. } | Request::Drive { pane, .. } => (Right::Operate, Some(pane)),
+    }
+}
