@@ -49,7 +49,7 @@ pub fn confine(programs: &[&str]) -> Option<Confined> {
         // The shell stays as process 1, to reap the keepers.
         .args(["sh", "-ec", r#"ip link set lo up; "$@"; exit"#, "sh"])
         .arg(env::current_exe().unwrap())
-        .args(["--exact", &test, "--nocapture"])
+        .args(["--exact", &test, "--nocapture", "--include-ignored"])
         .env_clear()
         .envs(env::vars_os().filter(|(name, _)| name == "OVERPANE_BIN" || name == "OVERPANE_SHOTS"))
         .env("PATH", env::join_paths(folders.chain(system)).unwrap())
@@ -59,5 +59,6 @@ pub fn confine(programs: &[&str]) -> Option<Confined> {
         .unwrap();
     let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && said.contains("ok. 1 passed"), "inside the namespaces:\n{said}");
+    print!("{}", String::from_utf8_lossy(&output.stdout));
     None
 }

@@ -10,6 +10,7 @@ use overpane_shared::api::{Appearance, Theme};
 use overpane_shared::people::Role;
 use serde::Deserialize;
 
+use crate::profiles::Profile;
 use crate::remote::PublicUrl;
 use crate::secrets;
 
@@ -30,6 +31,7 @@ pub struct Config {
     pub env: BTreeMap<String, String>,
     pub page: Page,
     pub sso: Option<Sso>,
+    pub profiles: BTreeMap<String, Profile>,
 }
 
 /// Single sign-on: a proxy that knows the secret says who a request is from.
@@ -118,6 +120,7 @@ impl Default for Config {
             env: BTreeMap::new(),
             page: Page::default(),
             sso: None,
+            profiles: BTreeMap::new(),
         }
     }
 }

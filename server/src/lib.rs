@@ -13,6 +13,7 @@ pub mod keeper;
 mod panes;
 mod people;
 mod problems;
+pub mod profiles;
 mod remote;
 mod secrets;
 mod serve;

@@ -101,6 +101,14 @@ pub struct Launch {
     pub parent: Option<PaneId>,
 }
 
+/// `POST /panes/ID/resume` and `restart` answer with the pane.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resume {
+    /// Its agent begins a new conversation.
+    pub fresh: bool,
+}
+
 /// `PATCH /panes/ID` answers with the pane.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -129,7 +137,7 @@ pub struct Upload {
 /// `GET /launcher`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launcher {
-    /// The installed agents, then the user's shell, then the other shells.
+    /// The installed agents, then the profiles, then the user's shell, then the other shells.
     pub programs: Vec<Program>,
     /// Where a pane starts unless told otherwise.
     pub folder: String,

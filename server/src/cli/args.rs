@@ -88,9 +88,17 @@ pub enum Command {
         /// Resume every dormant pane
         #[arg(long, conflicts_with = "pane")]
         all: bool,
+        /// Do not go on with the agent's conversation
+        #[arg(long, conflicts_with = "all")]
+        fresh: bool,
     },
     /// End a pane's program and start it again, below its history
-    Restart { pane: String },
+    Restart {
+        pane: String,
+        /// Do not go on with the agent's conversation
+        #[arg(long)]
+        fresh: bool,
+    },
     /// Use a pane from this terminal
     Attach {
         pane: String,
@@ -184,7 +192,7 @@ pub struct Run {
     /// The agent's first prompt. It is kept until the agent is ready
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
-    /// The program and its arguments, run with no shell
+    /// The program and its arguments, run with no shell. @NAME stands for a profile's
     #[arg(required = true, trailing_var_arg = true)]
     pub argv: Vec<String>,
 }

@@ -25,7 +25,7 @@ use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use client::{Client, NoServer};
 use output::Output;
-use overpane_shared::api::{Keys, Rename, Text};
+use overpane_shared::api::{Keys, Rename, Resume, Text};
 
 use crate::home::Home;
 use crate::serve::serve;
@@ -100,8 +100,8 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Resize { pane, size } => client.act(&pane, "resize", &size).await?,
         Command::Interrupt { pane } => client.act(&pane, "interrupt", &()).await?,
         Command::Kill { pane } => client.act(&pane, "kill", &()).await?,
-        Command::Resume { pane: Some(pane), .. } => client.act(&pane, "resume", &()).await?,
-        Command::Restart { pane } => client.act(&pane, "restart", &()).await?,
+        Command::Resume { pane: Some(pane), fresh, .. } => client.act(&pane, "resume", &Resume { fresh }).await?,
+        Command::Restart { pane, fresh } => client.act(&pane, "restart", &Resume { fresh }).await?,
         Command::Rename { pane, name } => client.patch(&client::pane_path(&pane)?, &Rename { name }).await?,
         Command::Rm { pane, force } => {
             client.delete(&format!("{}?force={force}", client::pane_path(&pane)?)).await?

@@ -35,6 +35,11 @@ pub async fn choices(State(app): Shared) -> Reply<Launcher> {
         })
     };
     let mut programs: Vec<Program> = panes.catalog().all().filter_map(agent).collect();
+    programs.extend(panes.config.profiles.iter().map(|(name, profile)| Program {
+        label: name.clone(),
+        argv: vec![format!("@{name}")],
+        agent: Some(profile.agent.clone()),
+    }));
     let (own, mut listed) = (user_shell(), BTreeSet::new());
     for shell in [own.as_str()].into_iter().chain(SHELLS).filter(|shell| is_installed(shell)) {
         let label = shell.rsplit('/').next().unwrap_or(shell);

@@ -4,7 +4,7 @@ use std::future::Future;
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use overpane_shared::api::{Keys, Launch, Rename, Text};
+use overpane_shared::api::{Keys, Launch, Rename, Resume, Text};
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::Pane;
@@ -107,12 +107,20 @@ pub async fn kill(pane: Handle) -> Reply<Pane> {
     Ok(Json(pane.info()))
 }
 
-pub async fn resume(pane: Handle) -> Reply<Pane> {
-    to_the_end(async move { pane.resume(false).await.map(|()| pane.info()) }).await
+pub async fn resume(pane: Handle, Body(resume): Body<Option<Resume>>) -> Reply<Pane> {
+    start_again(pane, false, resume.unwrap_or_default()).await
 }
 
-pub async fn restart(pane: Handle) -> Reply<Pane> {
-    to_the_end(async move { pane.resume(true).await.map(|()| pane.info()) }).await
+pub async fn restart(pane: Handle, Body(resume): Body<Option<Resume>>) -> Reply<Pane> {
+    start_again(pane, true, resume.unwrap_or_default()).await
+}
+
+async fn start_again(pane: Handle, force: bool, Resume { fresh }: Resume) -> Reply<Pane> {
+    to_the_end(async move {
+        let started = if fresh { pane.resume_fresh(force).await } else { pane.resume(force).await };
+        started.map(|()| pane.info())
+    })
+    .await
 }
 
 pub async fn remove(pane: Handle, Query(removal): Query<Removal>) -> Reply<Pane> {

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use overpane_shared::agent::{Explanation, Report};
+use overpane_shared::agent::{Agent, AgentState, Explanation, Report};
 use overpane_shared::pane::Status;
 use tokio::time::Instant;
 
-use super::PaneError;
+use super::{PaneError, command};
 use super::task::{Asker, Task};
 use crate::agents::hooks::{Hooks, hold, spool};
-use crate::agents::machine::Observation;
+use crate::agents::machine::{Effect, Observation};
 use crate::agents::processes::Table;
 use crate::agents::roster::{Moment, News, Roster};
 use crate::keeper::protocol::{Query, Signal, ToKeeper};
@@ -58,11 +58,29 @@ impl Task {
             news: Vec::new(),
         };
         let result = work(&mut self.state.record.roster, &mut moment);
-        for News { agent, effect, .. } in &moment.news {
+        for News { agent, effect, guest, .. } in &moment.news {
+            if !guest {
+                self.follow_conversation(agent, effect);
+            }
             self.courier.errands.iter_mut().for_each(|errand| errand.hear(agent, effect, clock::millis()));
         }
         self.state.agent_news(moment.news, self.viewers.is_looked_at());
         result
+    }
+
+    fn follow_conversation(&mut self, agent: &Agent, effect: &Effect) {
+        let record = &mut self.state.record;
+        if record.agent.as_ref() != Some(&agent.kind) {
+            return;
+        }
+        record.is_untried &= matches!(agent.state, AgentState::Starting | AgentState::Exited);
+        if let Effect::TurnBegan { .. } = effect {
+            let (_, key) = command::with_conversation(record, &self.panes.catalog());
+            record.conversation.turn_began(key == Some("new_session"));
+        }
+        if let Effect::TurnBegan { prompt: Some(prompt) } | Effect::TurnPrompt(prompt) = effect {
+            record.conversation.prompted(prompt, record.argv.get(1..).unwrap_or_default());
+        }
     }
 
     pub fn agents_launched(&mut self) {
@@ -186,6 +204,10 @@ impl Task {
                     }) {
                         self.record(|recorder| recorder.hook(&hook.event, &hook.payload));
                         self.deck_hears(&hook, hold.clone());
+                    }
+                    let record = &mut self.state.record;
+                    if let Some(id) = record.agent.as_ref().and_then(|kind| record.roster.conversation(kind)) {
+                        record.conversation.reported(id);
                     }
                     self.stir(false);
                 }

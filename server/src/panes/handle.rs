@@ -43,6 +43,8 @@ pub(super) enum Command {
         reply: Reply<()>,
     },
     Resume(Reply<()>),
+    /// The next start begins a new conversation.
+    Forget,
     Remove(Reply<()>),
     /// Hooks have arrived, or the manifests have changed.
     Look,
@@ -187,6 +189,13 @@ impl Handle {
     pub async fn resume(&self, force: bool) -> Result<(), PaneError> {
         self.end_unless_running(force, "").await?;
         self.request(Command::Resume).await
+    }
+
+    /// The same, with its agent in a new conversation.
+    pub async fn resume_fresh(&self, force: bool) -> Result<(), PaneError> {
+        self.end_unless_running(force, "").await?;
+        self.send(Command::Forget);
+        self.resume(false).await
     }
 
     pub async fn remove(&self, force: bool) -> Result<(), PaneError> {

@@ -7,23 +7,26 @@ use std::{fs, io};
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::prompt::Queued;
+use uuid::Uuid;
 
 use super::environment::{self, Environment};
 use super::link::Link;
 use super::task::Task;
-use super::{Handle, PaneError, Panes};
+use super::{Handle, PaneError, Panes, command};
 use crate::agents::hooks::{HOOK_VARIABLE, Hooks, LAUNCH_VARIABLE, spool};
 use crate::caller::OWNER;
 use crate::control::post::{self, Post};
 use crate::home::{expand_tilde, user_home};
 use crate::keeper::protocol::{Greeting, Start};
 use crate::store::Record;
-use crate::{clock, files, secrets};
+use crate::{clock, files, profiles, secrets};
 
-/// Makes the token of a pane's next run, which ends the last one's.
+/// Readies a record for the pane's next run, and makes that run's token, which ends the last one's.
 pub(super) fn new_token(record: &mut Record) -> String {
     let token = secrets::random::<16>();
     record.launch_hash = Some(secrets::hash(&token));
+    record.conversation.offer(Uuid::new_v4().to_string());
+    record.is_untried = true;
     token
 }
 
@@ -42,6 +45,7 @@ impl Panes {
             Some(base) => base,
             None => self.login.get().await.clone(),
         };
+        profiles::expand(&self.config.profiles, &self.catalog(), &mut launch).map_err(PaneError::Invalid)?;
         let mut last_id = self.naming.lock().await;
         let is_retry =
             |handle: &Handle| launch.request_id.is_some() && handle.request_id == launch.request_id;
@@ -49,6 +53,9 @@ impl Panes {
             return Ok(first);
         }
         let mut record = self.record(PaneId(*last_id + 1), launch)?;
+        let manifest = record.agent.as_ref().and_then(|kind| self.catalog().get(kind));
+        let kept = manifest.iter().flat_map(|manifest| &manifest.keep_env);
+        record.kept_env = kept.filter_map(|key| Some((key.clone(), base.get(key)?.clone()))).collect();
         let token = new_token(&mut record);
         let folder = self.home.pane(record.id);
         let started = match files::create_folder(&folder).and_then(|()| self.save_copy(&record)) {
@@ -117,6 +124,9 @@ impl Panes {
             seen: Default::default(),
             post,
             deck: Default::default(),
+            conversation: Default::default(),
+            kept_env: Default::default(),
+            is_untried: true,
         })
     }
 
@@ -137,21 +147,16 @@ impl Panes {
         &self,
         record: &Record,
         cwd: &str,
-        base: Environment,
+        mut base: Environment,
         token: String,
     ) -> Result<(Link, Greeting), PaneError> {
+        base.extend(record.kept_env.clone());
         let (hooks, catalog) = (Hooks::of(&self.home), self.catalog());
         let mut env =
             environment::for_pane(record.id, &self.home, cwd, base, [&self.config.env, &record.env]);
         env.insert(LAUNCH_VARIABLE.to_owned(), token);
         env.insert(HOOK_VARIABLE.to_owned(), hooks.script().to_string_lossy().into_owned());
-        let mut argv = record.argv.clone();
-        if let Some(manifest) = record.agent.as_ref().and_then(|kind| catalog.get(kind))
-            && let Some(dialect) = manifest.hooks.filter(|_| manifest.detect)
-        {
-            let direct = catalog.recognise(&argv).filter(|agent| agent.manifest.kind == manifest.kind);
-            hooks.inject(dialect, &mut argv, direct.map(|agent| agent.program_at), &mut env);
-        }
+        let argv = command::build(record, &catalog, &hooks, &mut env);
         let start = Start {
             argv,
             cwd: cwd.into(),

@@ -3,6 +3,7 @@
 mod adopt;
 mod agents;
 mod callers;
+mod command;
 pub mod decisions;
 pub mod environment;
 mod handle;

@@ -6,6 +6,7 @@ use overpane_shared::pane::{Happening, Pane, RecordingFile, Status};
 use overpane_shared::prompt::Readiness;
 use tokio::time::Instant;
 
+use super::command;
 use crate::agents::machine::Effect;
 use crate::agents::manifest::Catalog;
 use crate::agents::roster::News;
@@ -84,6 +85,7 @@ impl State {
         let mut agents = agents.into_iter();
         let notes = [
             record.dormant_because.as_ref().map(|why| format!("{why}.")),
+            command::suspicion(record, catalog),
             self.unsaved.as_ref().map(|why| format!("Its history cannot be saved: {why}.")),
             self.unreadable.as_ref().map(|why| format!("Its saved history cannot be read: {why}.")),
             self.unrecorded.as_ref().map(|why| format!("Its recording ended early: {why}.")),

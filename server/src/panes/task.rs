@@ -187,6 +187,7 @@ impl Task {
                 self.wind_up();
             }
             Command::Resume(reply) => drop(reply.send(self.resume().await)),
+            Command::Forget => self.state.record.conversation.reported(None),
             Command::Remove(reply) => drop(reply.send(self.remove().await)),
             Command::Look => self.take_all_hooks().await,
             Command::Snapshot(reply) => {

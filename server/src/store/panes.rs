@@ -7,6 +7,7 @@ use overpane_shared::pane::{Happening, PaneId, Status};
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError, TurnChange, json, to_json, turns};
+use crate::agents::conversation::Conversation;
 use crate::agents::roster::Roster;
 use crate::clock;
 use crate::control::deck::Deck;
@@ -54,6 +55,14 @@ pub struct Record {
     pub post: Post,
     #[serde(default)]
     pub deck: Deck,
+    #[serde(default)]
+    pub conversation: Conversation,
+    /// The launch's values of its manifest's `keep_env`.
+    #[serde(default)]
+    pub kept_env: BTreeMap<String, String>,
+    /// Its agent has not got past starting since it was last started.
+    #[serde(default)]
+    pub is_untried: bool,
 }
 
 impl Store {

@@ -18,6 +18,8 @@ pub struct Hooks {
     pub asks: Asks,
     pub heard: u64,
     session: Option<String>,
+    /// The session has had a prompt, so its agent has saved it.
+    is_saved: bool,
     /// They have told of a prompt or of work, and of no ending since.
     pub in_turn: bool,
     /// A prompt waits behind the present one. Claude Code will run it with no event.
@@ -27,6 +29,11 @@ pub struct Hooks {
 }
 
 impl Machine {
+    /// `None` until a hook names a session, and then its id if there is anything to resume.
+    pub fn conversation(&self) -> Option<Option<&str>> {
+        Some(Some(self.hooks.session.as_deref()?).filter(|_| self.hooks.is_saved))
+    }
+
     pub(super) fn hook(&mut self, dialect: Dialect, name: &str, payload: &Value, at: u64) {
         let heard = dialect.read(name, payload);
         let Some(event) = heard.event else { return };
@@ -52,6 +59,8 @@ impl Machine {
             _ => {}
         }
         self.hooks.session = session.or(self.hooks.session.take());
+        let is_resumed = matches!(payload["source"].as_str(), Some("resume" | "fork"));
+        self.hooks.is_saved |= is_resumed || matches!(event, Event::Prompt(_));
         self.doing.model = heard.model.map(|model| cut(model, MAX_NAME)).or(self.doing.model.take());
         self.doing.context_percent = heard.context_percent.or(self.doing.context_percent);
         if self.turn.ended_after(at) {

@@ -78,13 +78,12 @@ impl Manifest {
 
     /// Each flag, with its value after a `=` however it was given.
     fn options(&self, arguments: &[String]) -> Vec<String> {
-        let takes_value = |flag: &str| self.value_flags.iter().any(|known| known == flag);
         let mut words = arguments.iter().take_while(|word| *word != "--");
         let mut options = Vec::new();
         while let Some(word) = words.find(|word| word.starts_with('-')) {
             options.push(match word.split_at_checked(2) {
-                _ if takes_value(word) => format!("{word}={}", words.next().map_or("", |value| value.trim())),
-                Some((flag, value)) if takes_value(flag) => {
+                _ if self.takes_value(word) => format!("{word}={}", words.next().map_or("", |value| value.trim())),
+                Some((flag, value)) if self.takes_value(flag) => {
                     format!("{flag}={}", value.trim_start_matches('='))
                 }
                 _ => word.clone(),

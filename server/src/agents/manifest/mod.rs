@@ -55,6 +55,14 @@ pub struct Manifest {
     pub dialog: Option<Pattern>,
     pub allow_key: Option<KeyPress>,
     pub deny_key: Option<KeyPress>,
+    /// Arguments with `{session}` in them: to go on with a conversation, and to name a new one.
+    pub(super) resume: Vec<String>,
+    pub(super) new_session: Vec<String>,
+    /// The flags and subcommands that choose a conversation, and the flags that give a first prompt.
+    pub(super) session_words: Vec<String>,
+    pub(super) prompt_flags: Vec<String>,
+    /// Variables that are no secrets, and are stored for a resume.
+    pub keep_env: Vec<String>,
     /// The first that matches wins.
     rules: Vec<Rule>,
 }
@@ -86,6 +94,11 @@ impl Manifest {
             dialog: None,
             allow_key: None,
             deny_key: None,
+            resume: Vec::new(),
+            new_session: Vec::new(),
+            session_words: Vec::new(),
+            prompt_flags: Vec::new(),
+            keep_env: Vec::new(),
             rules: Vec::new(),
         }
     }
@@ -107,6 +120,10 @@ impl Manifest {
 
     pub fn takes_prompts(&self) -> bool {
         self.detect && self.input_box.is_some() && self.empty_input.is_some()
+    }
+
+    pub(super) fn takes_value(&self, flag: &str) -> bool {
+        self.value_flags.iter().any(|known| known == flag)
     }
 
     pub(super) fn is_generic(&self) -> bool {

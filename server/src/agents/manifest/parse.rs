@@ -77,6 +77,11 @@ impl File<'_> {
             "dialog" => manifest.dialog = Some(read(value)?),
             "allow_key" => manifest.allow_key = Some(named_key(&read::<String>(value)?)?),
             "deny_key" => manifest.deny_key = Some(named_key(&read::<String>(value)?)?),
+            "resume" => manifest.resume = read(value)?,
+            "new_session" => manifest.new_session = read(value)?,
+            "session_words" => manifest.session_words = read(value)?,
+            "prompt_flags" => manifest.prompt_flags = read(value)?,
+            "keep_env" => manifest.keep_env = read(value)?,
             "rules" => self.rules(manifest, value.get_ref().as_table().ok_or("write each as [rules.NAME]")?),
             _ => return Err("no such key".to_owned()),
         }
