@@ -25,6 +25,11 @@ pub fn is_mac() -> bool {
     window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS X"))
 }
 
+/// A finger, and so most likely a keyboard on the screen.
+pub fn is_touch() -> bool {
+    window().match_media("(pointer: coarse)").ok().flatten().is_some_and(|query| query.matches())
+}
+
 /// The path under which the server is served: empty, or such as `/agents` behind a proxy.
 pub fn root() -> String {
     let base = document().base_uri().ok().flatten().and_then(|base| Url::new(&base).ok());

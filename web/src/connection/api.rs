@@ -4,7 +4,9 @@ use overpane_shared::agent::{Explanation, Recording, Seen, Turn};
 use overpane_shared::api::{
     Events, Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text, Upload,
 };
+use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -12,6 +14,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, File, Headers, RequestCache, RequestInit, Response};
 
 use crate::dom::{self, Stored};
+use crate::model::link::Miss;
 
 /// The page's half of its sign-in.
 pub const KEY: Stored = Stored::Lasting("overpane.key");
@@ -32,6 +35,13 @@ impl From<JsValue> for Error {
             status: None,
             message: "the server did not answer. Check that it runs, then try again".to_owned(),
         }
+    }
+}
+
+impl From<Error> for Miss {
+    /// A status above 500 may be a proxy's, for a request that did arrive.
+    fn from(error: Error) -> Self {
+        if error.status.is_none_or(|status| status > 500) { Self::Lost } else { Self::Refused(error.message) }
     }
 }
 
@@ -92,6 +102,11 @@ pub fn escape(text: &str) -> String {
     js_sys::encode_uri_component(text).into()
 }
 
+/// A request that is repeated with the same one acts once.
+pub fn request_id() -> String {
+    format!("{}-{}", dom::now(), js_sys::Math::random().to_bits())
+}
+
 /// The HTML that a reload would get.
 pub async fn page() -> Result<String, Error> {
     fetch("GET", &dom::path(), Body::None).await
@@ -131,9 +146,29 @@ pub async fn remove(pane: PaneId, force: bool) -> Result<(), Error> {
     call("DELETE", &format!("/panes/{pane}?force={force}"), Body::None).await.map(drop)
 }
 
-/// `verb` is `kill`, `restart` or `resume`.
+/// `verb` is `kill`, `restart`, `resume` or `interrupt`.
 pub async fn act(pane: PaneId, verb: &str) -> Result<(), Error> {
     call("POST", &format!("/panes/{pane}/{verb}"), Body::None).await.map(drop)
+}
+
+pub async fn prompt(pane: PaneId, prompt: &Prompt) -> Result<Receipt, Error> {
+    parse(call("POST", &format!("/panes/{pane}/prompt"), json(prompt)).await?)
+}
+
+pub async fn change_queue(pane: PaneId, change: &QueueChange) -> Result<(), Error> {
+    call("POST", &format!("/panes/{pane}/queue"), json(change)).await.map(drop)
+}
+
+pub async fn saved_prompts() -> Result<Vec<SavedPrompt>, Error> {
+    parse(call("GET", "/saved-prompts", Body::None).await?)
+}
+
+pub async fn save_prompts(prompts: &[SavedPrompt]) -> Result<(), Error> {
+    call("PUT", "/saved-prompts", json(&prompts)).await.map(drop)
+}
+
+pub async fn answer(decision: &str, answer: &Answer) -> Result<Answered, Error> {
+    parse(call("POST", &format!("/decisions/{}/answer", escape(decision)), json(answer)).await?)
 }
 
 pub async fn events(after: &str) -> Result<Events, Error> {

@@ -8,7 +8,9 @@ use overpane_shared::paste;
 use overpane_shared::socket::MAX_INPUT;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Blob, Clipboard, ClipboardEvent, ClipboardItem, DataTransfer, DragEvent, File, HtmlDocument};
+use web_sys::{
+    Blob, Clipboard, ClipboardEvent, ClipboardItem, DataTransfer, DragEvent, File, FileList, HtmlDocument,
+};
 
 use crate::terminal::state::State;
 
@@ -177,13 +179,23 @@ impl State {
     }
 }
 
-fn content(data: &DataTransfer) -> Option<Content> {
-    let files: Vec<_> =
-        data.files().iter().flat_map(|list| (0..list.length()).filter_map(|at| list.get(at))).collect();
-    let text = data.get_data("text/plain").ok().filter(|text| !text.is_empty());
+pub fn files_of(list: Option<FileList>) -> Vec<File> {
+    list.iter().flat_map(|list| (0..list.length()).filter_map(|at| list.get(at))).collect()
+}
+
+/// None if it is to be taken as text.
+pub fn files_in(data: &DataTransfer) -> Option<Vec<File>> {
     // Office programs put a picture of copied text beside it. A file manager puts the file's name, but no HTML.
-    let is_rich_text = text.is_some() && data.types().includes(&"text/html".into(), 0);
-    if files.is_empty() || is_rich_text { text.map(Content::Text) } else { Some(Content::Files(files)) }
+    let is_rich_text = text_in(data).is_some() && data.types().includes(&"text/html".into(), 0);
+    Some(files_of(data.files())).filter(|files| !files.is_empty() && !is_rich_text)
+}
+
+fn text_in(data: &DataTransfer) -> Option<String> {
+    data.get_data("text/plain").ok().filter(|text| !text.is_empty())
+}
+
+fn content(data: &DataTransfer) -> Option<Content> {
+    files_in(data).map(Content::Files).or_else(|| text_in(data).map(Content::Text))
 }
 
 /// A page that is served over plain HTTP from another machine has none.

@@ -13,6 +13,7 @@ use overpane_shared::pane::PaneId;
 use overpane_shared::socket::Request;
 use web_sys::Event;
 
+pub use self::clipboard::{files_in, files_of};
 use self::pointer::Drag;
 use crate::model::terminal::keyboard::{Keyboard, Platform};
 use crate::model::terminal::view::View;

@@ -1,6 +1,8 @@
 //! The page's logic, free of the browser.
 
 pub mod attention;
+pub mod compose;
+pub mod decisions;
 pub mod desk;
 pub mod link;
 pub mod terminal;

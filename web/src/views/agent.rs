@@ -3,11 +3,13 @@
 use gloo_timers::callback::Timeout;
 use icondata_lu as lu;
 use overpane_shared::agent::{Agent, AgentState, Subagent, Tool};
+use overpane_shared::pane::Pane;
 use yew::prelude::*;
 
 use super::controls::icon;
 use crate::dom;
 use crate::model::attention::{Claim, family, words};
+use crate::model::compose;
 
 pub fn shape(state: AgentState) -> Html {
     let picture = match state {
@@ -42,6 +44,17 @@ pub fn tool(tool: &Tool, timed: bool) -> Html {
         <span class="tool">
             <span class="what"><strong>{&tool.name}</strong>{" "}{&tool.argument}</span>
             if timed { {elapsed(&tool.since)} }
+        </span>
+    }
+}
+
+/// How many prompts wait in a pane's queue, if any.
+pub fn queued(pane: &Pane) -> Html {
+    let Some(label) = compose::words::queue(pane) else { return Html::default() };
+    let paused = pane.queue.paused.is_some();
+    html! {
+        <span class={classes!("queued", paused.then_some("paused"))} role="img" title={label.clone()} aria-label={label}>
+            {icon(if paused { lu::LuPause } else { lu::LuListEnd })}{pane.queue.prompts.len()}
         </span>
     }
 }

@@ -3,11 +3,10 @@
 use icondata_core::Icon;
 use icondata_lu as lu;
 use overpane_shared::pane::Pane;
-use web_sys::{HtmlElement, HtmlInputElement};
+use web_sys::{Element, HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use super::agent::shape;
-use super::app::Msg;
 use crate::dom;
 use crate::model::attention::holder;
 use crate::model::desk::commands::Command;
@@ -30,7 +29,10 @@ pub fn button(class: &'static str, label: &'static str, onclick: Callback<MouseE
 }
 
 /// A handler for events of which only some make a message.
-pub fn send_if<E: 'static>(send: &Callback<Msg>, make: impl Fn(E) -> Option<Msg> + 'static) -> Callback<E> {
+pub fn send_if<E: 'static, M: 'static>(
+    send: &Callback<M>,
+    make: impl Fn(E) -> Option<M> + 'static,
+) -> Callback<E> {
     let send = send.filter_reform(make);
     Callback::from(move |event| _ = send.emit(event))
 }
@@ -78,6 +80,23 @@ pub fn text_box(
     }
 }
 
+/// A box for a line of a person's own words.
+pub fn prose_box(name: &'static str, value: &str, hint: &str, change: Callback<String>) -> Html {
+    let oninput =
+        change.reform(|event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value());
+    html! {
+        <input type="text" {name} aria-label={hint.to_owned()} value={value.to_owned()} placeholder={hint.to_owned()}
+            {oninput} autocomplete="off" />
+    }
+}
+
+/// For `mousedown`: a click on a button leaves the keyboard where it is.
+pub fn keep_keyboard(event: MouseEvent) {
+    if let Ok(Some(_)) = event.target_unchecked_into::<Element>().closest("button") {
+        event.prevent_default();
+    }
+}
+
 pub fn focus_and_select(node: &NodeRef) {
     if let Some(input) = node.cast::<HtmlInputElement>() {
         let _ = input.focus();
@@ -99,6 +118,17 @@ pub fn on_enter(submit: Callback<()>) -> Callback<KeyboardEvent> {
             submit.emit(());
         }
     })
+}
+
+/// Whether a key submits a box of several lines, in which case it adds none. A keyboard on the screen has no
+/// Shift+Enter, so its Enter is a new line.
+pub fn submits(event: &KeyboardEvent) -> bool {
+    let is_meant = event.ctrl_key() || event.meta_key() || !(event.shift_key() || dom::is_touch());
+    let submits = own_key(event) == "Enter" && is_meant;
+    if submits {
+        event.prevent_default();
+    }
+    submits
 }
 
 /// Through the CSSOM, since the content security policy forbids `style` attributes.

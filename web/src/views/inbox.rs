@@ -1,19 +1,22 @@
 //! What waits for the person, and the digest of what they missed.
 
 use icondata_lu as lu;
+use overpane_shared::agent::AgentState;
 use yew::prelude::*;
 
 use super::agent::{badge, counts, elapsed, shape, tool};
 use super::app::Msg;
 use super::controls::{button, icon_button, keys};
+use super::decision::{CardView, Setting};
 use crate::model::attention::absence::{Alert, Digest};
 use crate::model::attention::{Claim, Inbox, Waiting, words};
+use crate::model::decisions::Deck;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
-pub fn inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
+pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Html {
     let inbox = Inbox::of(desk.panes());
-    if inbox.0.is_empty() {
+    if inbox.0.is_empty() && deck.list().next().is_none() {
         return html! {
             <div class="inbox message">
                 <h2>{"Nothing waits for you"}</h2>
@@ -22,16 +25,32 @@ pub fn inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
             </div>
         };
     }
+    let cards = deck.list().filter_map(|(position, slot)| {
+        let pane = desk.pane(slot.decision.pane)?;
+        Some(html! {
+            <li key={slot.decision.id.as_str()} data-waiting={slot.is_open().then(|| pane.id.to_string())}>
+                <CardView {slot} setting={Setting::Inbox(pane.name.clone())} {position} {online} {send} />
+            </li>
+        })
+    });
+    let has_card = |Waiting { pane, agent, .. }: &Waiting| {
+        let holder_asks = agent.state == AgentState::NeedsYou && pane.agent.as_ref() == Some(agent);
+        holder_asks && !pane.decisions.is_empty()
+    };
     html! {
         <section class="inbox" aria-label="Inbox">
             <header>
                 <h2>{"Inbox"}</h2>
                 {counts(&inbox.counts())}
+                if deck.list().any(|(_, slot)| slot.outcome().is_some()) {
+                    {button("button", "Clear", send.reform(|_| Msg::ClearCards))}
+                }
                 <button type="button" class="button" onclick={send.reform(|_| Msg::Run(Command::NextWaiting))}>
                     {"Go to the next"}{keys(Command::NextWaiting)}
                 </button>
             </header>
-            <ul>{for inbox.0.iter().map(|waiting| card(waiting, send))}</ul>
+            <ul>{for cards}</ul>
+            <ul>{for inbox.0.iter().filter(|waiting| !has_card(waiting)).map(|waiting| card(waiting, send))}</ul>
         </section>
     }
 }

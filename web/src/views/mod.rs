@@ -3,7 +3,9 @@
 mod agent;
 mod app;
 mod banners;
+mod compose;
 mod controls;
+mod decision;
 mod details;
 mod dialogs;
 mod inbox;

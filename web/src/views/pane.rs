@@ -30,6 +30,7 @@ pub struct Props {
     pub renderer: &'static str,
     pub stale_since: Option<u64>,
     pub finding: Option<Finding>,
+    pub dock: Html,
     pub terminals: Terminals,
     pub send: Callback<Msg>,
 }
@@ -59,7 +60,10 @@ pub fn PaneView(props: &Props) -> Html {
         <section ref={frame} {class} aria-label={pane.name.clone()}
             data-pane={id.to_string()} data-state={pane.state()} data-renderer={props.renderer}>
             {header(props)}
-            <div class="pane-room"><div ref={body} class="pane-body" /></div>
+            <div class="pane-room">
+                <div ref={body} class="pane-body" />
+                <div class="dock" onfocusin={send.reform(move |_| Msg::Docked(id))}>{props.dock.clone()}</div>
+            </div>
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">
                     <span>{text}</span>
@@ -105,6 +109,11 @@ fn header(props: &Props) -> Html {
                 }
                 <span class="standing">{standing}</span>
             </div>
+            if PaneCommand::Interrupt.suits(pane) { {tool(lu::LuCircleStop, PaneCommand::Interrupt)} }
+            if !pane.queue.prompts.is_empty() {
+                <button type="button" onclick={run(PaneCommand::Compose)}>{agent::queued(pane)}</button>
+            }
+            if PaneCommand::Compose.suits(pane) { {tool(lu::LuMessageSquareText, PaneCommand::Compose)} }
             if holder(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }
             <span class="spare">
                 {tool(lu::LuColumns2, PaneCommand::Split(Side::Right))}

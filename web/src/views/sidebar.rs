@@ -74,7 +74,7 @@ fn row(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
     let guests = attention::agents(pane).skip(1).map(|guest| {
         html! {
             <li key={guest.entry} class={classes!("guest", unseen(guest))} data-state={guest.state.as_str()}>
-                <div class="kin">{agent_lines(guest, &format!("{} (guest)", guest.label))}</div>
+                <div class="kin">{agent_lines(guest, &format!("{} (guest)", guest.label), Html::default())}</div>
                 {agent::subagents(guest)}
             </li>
         }
@@ -97,12 +97,12 @@ fn row(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
                 onfocus={focus} onblur={send.reform(move |_| Msg::Preview(id, None))}
                 oncontextmenu={open_menu(id, send)}>
                 if let Some(holder) = holder {
-                    {agent_lines(holder, &pane.name)}
+                    {agent_lines(holder, &pane.name, agent::queued(pane))}
                 } else {
                     {mark(pane)}
                     <span class="name">{&pane.name}</span>
                     <span class="aside">
-                        {words::state(pane)}
+                        {agent::queued(pane)}{words::state(pane)}
                         if desk.is_calling(id) { <span class="calling" title="It rang or notified">{icon(lu::LuBell)}</span> }
                     </span>
                     <span class="detail">{words::summary(pane)}</span>
@@ -114,9 +114,10 @@ fn row(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
     }
 }
 
-fn agent_lines(agent: &Agent, name: &str) -> Html {
+fn agent_lines(agent: &Agent, name: &str, queued: Html) -> Html {
     let aside = html! {
         <>
+            {queued}
             if unseen(agent).is_some() { <span class={classes!("new", agent.state.as_str())}>{"new"}</span> }
             {agent::time_in(agent.state, &agent.since)}
         </>

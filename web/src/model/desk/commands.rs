@@ -1,8 +1,10 @@
 //! The one table of commands, behind the shortcuts, the palette, the menus and the shortcut sheet.
 
+use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Pane, Status};
 
 use super::tree::{Axis, Side};
+use crate::model::attention::holder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -10,6 +12,7 @@ pub enum Command {
     NewPane,
     Inbox,
     NextWaiting,
+    Answer,
     ResumeAll,
     Tile,
     TurnTab(isize),
@@ -36,6 +39,8 @@ pub enum PaneCommand {
     Restart,
     End,
     Close,
+    Compose,
+    Interrupt,
     Details(Topic),
     Find,
     Copy,
@@ -88,6 +93,9 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
         &[
             page(Command::NextWaiting, "Go to the next that waits", Keys::Page("A")),
             page(Command::Inbox, "Inbox", Keys::Page("M")),
+            page(Command::Answer, "Answer a decision", Keys::Page("Space")),
+            pane(PaneCommand::Compose, "Write a prompt", Keys::Page("Enter")),
+            pane(PaneCommand::Interrupt, "Interrupt the agent", Keys::None),
             pane(PaneCommand::Details(Topic::Now), "Agent details", Keys::None),
             pane(PaneCommand::Details(Topic::Turns), "Prompts and answers", Keys::None),
             pane(PaneCommand::Details(Topic::Why), "Why this state?", Keys::None),
@@ -199,6 +207,7 @@ impl Command {
             "ArrowRight" => "→",
             "ArrowUp" => "↑",
             "ArrowDown" => "↓",
+            _ if code == "Space" => "Space",
             _ if key.is_ascii() => key,
             // A layout with no Latin letters goes by the key's place.
             _ => code.strip_prefix("Key")?,
@@ -218,6 +227,9 @@ impl PaneCommand {
         let running = pane.status == Status::Running;
         match self {
             Self::Resume => !running,
+            // A queue outlasts its agent.
+            Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
+            Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),
             Self::Restart | Self::End | Self::Paste | Self::SendCtrl(_) => running,
             _ => true,
         }
@@ -245,6 +257,7 @@ mod tests {
         assert_eq!(Command::for_key("k", "KeyK"), Some(Command::Palette));
         assert_eq!(Command::for_key("Л", "KeyK"), Some(Command::Palette));
         assert_eq!(Command::for_key("T", "KeyK"), None);
+        assert_eq!(Command::for_key(" ", "Space"), Some(Command::Answer));
         assert_eq!(Command::for_key("ArrowUp", ""), Some(Command::OnPane(PaneCommand::Focus(Side::Above))));
     }
 }

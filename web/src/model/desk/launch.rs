@@ -5,12 +5,14 @@ use overpane_shared::geometry::Size;
 
 use super::layout::{Layout, Place};
 use super::tree::Rect;
+use super::words::last_part;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Form {
     pub command: String,
     pub name: String,
     pub folder: String,
+    pub prompt: String,
 }
 
 impl Form {
@@ -21,7 +23,15 @@ impl Form {
             return Err("Choose a program, or type a command.");
         }
         let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-        Ok(Launch { argv, name: given(&self.name), cwd: given(&self.folder), ..Launch::default() })
+        let (name, cwd, prompt) = (given(&self.name), given(&self.folder), given(&self.prompt));
+        Ok(Launch { argv, name, cwd, prompt, ..Launch::default() })
+    }
+
+    /// Whether the command starts one of the listed agents. A prompt that is written never goes unseen.
+    pub fn shows_prompt(&self, programs: &[Program]) -> bool {
+        let name = |argv: &[String]| argv.first().map(|program| last_part(program).to_owned());
+        let own = name(&shlex::split(&self.command).unwrap_or_default());
+        !self.prompt.is_empty() || programs.iter().any(|each| each.agent.is_some() && name(&each.argv) == own)
     }
 }
 

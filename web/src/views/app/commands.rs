@@ -33,6 +33,7 @@ impl App {
                     None => self.desk_mut().toasts.add(Tone::Passing, None, "Nothing waits for you.".into()),
                 }
             }
+            Command::Answer => self.go_to_card(),
             Command::Palette => self.dialog = Some(Dialog::Palette),
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
             Command::Settings => self.dialog = Some(Dialog::Settings),
@@ -93,6 +94,11 @@ impl App {
             PaneCommand::Close => {
                 self.request(pane, "close", api::remove(id, pane.status == Status::Running))
             }
+            PaneCommand::Compose if command.suits(pane) => self.compose(id),
+            PaneCommand::Compose => {
+                self.desk_mut().toasts.add(Tone::Passing, Some(id), "No agent is in this pane.".into())
+            }
+            PaneCommand::Interrupt => self.request(pane, "interrupt", api::act(id, "interrupt")),
             PaneCommand::Details(topic) => {
                 let is_open = self.details.is_some_and(|open| (open.pane, open.topic) == (id, topic));
                 self.show(id);

@@ -3,6 +3,8 @@
 mod alarm;
 mod attention;
 mod commands;
+mod compose;
+mod decisions;
 mod details;
 mod drag;
 mod saver;
@@ -22,6 +24,10 @@ use yew::prelude::*;
 
 pub use self::alarm::may_notify;
 use self::attention::Attention;
+pub use self::compose::ComposeMsg;
+use self::compose::Drafts;
+pub use self::decisions::CardMsg;
+use self::decisions::Cards;
 use self::drag::Drag;
 pub use self::drag::Grip;
 use self::saver::Saver;
@@ -73,6 +79,14 @@ pub enum Msg {
     Look,
     Missed(Result<Digest, api::Error>, Return),
     DismissDigest,
+    /// By the decision's id.
+    Card(String, CardMsg),
+    SweepCards,
+    ClearCards,
+    Compose(PaneId, ComposeMsg),
+    /// The keyboard has entered a pane's card or compose box.
+    Docked(PaneId),
+    ToTerminal,
     Notify(bool),
     Permitted(Result<(), &'static str>),
 }
@@ -100,6 +114,8 @@ pub struct App {
     details: Option<Details>,
     preview: Option<(PaneId, i32)>,
     attention: Attention,
+    cards: Cards,
+    drafts: Drafts,
     drag: Option<Drag>,
     sidebar: bool,
     saver: Saver,
@@ -108,6 +124,8 @@ pub struct App {
     refocus: bool,
     /// It goes to the details instead, so that the Esc that closes them does not interrupt an agent.
     to_details: bool,
+    /// Or it goes to the first match of this selector, if there is one.
+    summons: Option<String>,
     _listeners: Vec<EventListener>,
 }
 
@@ -135,12 +153,15 @@ impl Component for App {
             details: None,
             preview: None,
             attention: Attention::default(),
+            cards: Cards::default(),
+            drafts: Drafts::default(),
             drag: None,
             sidebar: !window::is_narrow(),
             saver: Saver::default(),
             stage: NodeRef::default(),
             refocus: false,
             to_details: false,
+            summons: None,
         }
     }
 
@@ -167,6 +188,7 @@ impl Component for App {
         if self.status == Status::Live && self.drag.is_none() {
             self.saver.keep(&self.desk.layout, &self.send);
         }
+        self.tend_cards();
         self.attend();
         true
     }
@@ -184,6 +206,9 @@ impl Component for App {
         }
         if std::mem::take(&mut self.to_details) {
             self.refocus &= !window::focus_first(&[".details input", ".details"]);
+        }
+        if let Some(selector) = self.summons.take() {
+            self.refocus &= !(window::focus_is_in(&selector) || window::focus_first(&[&selector]));
         }
         if self.dialog.is_none()
             && !self.desk.inbox
@@ -262,6 +287,16 @@ impl App {
             Msg::Preview(pane, None) => self.preview = self.preview.filter(|(other, _)| *other != pane),
             Msg::Details(wanted) => self.set_details(wanted),
             Msg::Jump(trail) => self.jump(trail),
+            Msg::Card(id, message) => self.on_card(id, message),
+            Msg::SweepCards => self.sweep_cards(),
+            Msg::ClearCards => self.remove_cards(|deck| deck.dismiss(None)),
+            Msg::Compose(pane, message) => self.on_compose(pane, message),
+            Msg::Docked(pane) if self.desk.layout.focus() == Some(pane) => {}
+            Msg::Docked(pane) => {
+                self.desk_mut().layout.show(pane);
+                self.summon(format!("[data-pane={pane}] .dock"));
+            }
+            Msg::ToTerminal => self.refocus = true,
             Msg::Look => self.look(),
             Msg::Missed(missed, from) => self.take_missed(missed, from),
             Msg::DismissDigest => (self.attention.digest, self.refocus) = (Digest::default(), true),
@@ -297,6 +332,10 @@ impl App {
         }
         self.settings = settings;
         self.apply_appearance();
+    }
+
+    fn summon(&mut self, selector: String) {
+        (self.summons, self.refocus) = (Some(selector), false);
     }
 
     fn close_dialog(&mut self) {

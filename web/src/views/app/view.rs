@@ -1,11 +1,14 @@
 //! Puts the page together from its parts.
 
+use overpane_shared::pane::Pane;
 use yew::prelude::*;
 
 use super::{App, Grip};
 use crate::model::desk::tree::Axis;
 use crate::model::link::reattach::Status;
 use crate::views::banners::{self, ToastView};
+use crate::views::compose::ComposeView;
+use crate::views::decision::{CardView, Setting};
 use crate::views::details::details;
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::confirm::confirm;
@@ -52,7 +55,7 @@ impl App {
                     {top_bar(desk, send)}
                     {banners::problems(desk)}
                     <div class="stage" ref={&self.stage}>
-                        if desk.inbox { {inbox(desk, send)} } else { {self.panes()} }
+                        if desk.inbox { {inbox(desk, &self.cards.deck, self.status == Status::Live, send)} } else { {self.panes()} }
                         <div>{for open}</div>
                         {banners::offline(&self.status, send)}
                     </div>
@@ -84,6 +87,7 @@ impl App {
                     driver={desk.driver(pane.id)}
                     renderer={self.renderer}
                     finding={self.finding.clone().filter(|finding| finding.pane == pane.id)}
+                    dock={self.dock(pane)}
                     terminals={self.terminals.clone()} />
             })
         });
@@ -96,6 +100,21 @@ impl App {
                 if let Some((place, rect)) = self.drag.as_ref().and_then(|drag| drag.target) {
                     <DropHint {place} {rect} />
                 }
+            </>
+        }
+    }
+
+    /// What floats at the bottom of a pane: one card, and under it the compose box.
+    fn dock(&self, pane: &Pane) -> Html {
+        let (online, send, draft) = (self.status == Status::Live, &self.send, self.drafts.shown(pane.id));
+        // The box and its queue push the card up.
+        let position = (draft.map_or(0, |draft| 1 + draft.outcomes.len() + pane.queue.prompts.len()), 0);
+        html! {
+            <>
+                if let Some((slot, more)) = self.cards.deck.top(pane.id) {
+                    <CardView key={slot.decision.id.as_str()} {slot} setting={Setting::Pane(more)} {position} {online} {send} />
+                }
+                if let Some(draft) = draft { <ComposeView {draft} desk={&self.desk} {online} {send} /> }
             </>
         }
     }

@@ -56,11 +56,16 @@ fn shortcut(event: &KeyboardEvent) -> Option<Command> {
         return None;
     }
     let command = Command::for_key(&event.key(), &event.code())?;
-    (!(command.keys_edit_text() && focus_is_in("dialog, .search-bar"))).then_some(command)
+    (!(command.keys_edit_text() && focus_is_in("dialog, .search-bar, .dock, .inbox"))).then_some(command)
 }
 
 pub fn focus_is_in(selector: &str) -> bool {
     dom::document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
+}
+
+/// From the element with the keyboard, or the nearest around it that has the attribute.
+pub fn focused_attribute(name: &str) -> Option<String> {
+    dom::document().active_element()?.closest(&format!("[{name}]")).ok()??.get_attribute(name)
 }
 
 /// Says whether any of them was there.

@@ -86,6 +86,7 @@ impl App {
             }
             Notice::Event(event) => {
                 self.raise(&event);
+                self.cards.deck.hear(&event.what);
                 self.desk_mut().tell(event);
             }
             Notice::Driver { pane, driver } => self.desk_mut().set_driver(pane, driver),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use overpane_shared::api::{Launch, Launcher};
 use overpane_shared::pane::Pane;
+use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::folders::Folders;
@@ -15,7 +16,9 @@ use crate::model::desk::layout::Place;
 use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::{Desk, words};
 use crate::views::app::Msg;
-use crate::views::controls::{button, choice, failure, focus_and_select, on_enter, own_key, text_box};
+use crate::views::controls::{
+    button, choice, failure, focus_and_select, on_enter, own_key, submits, text_box,
+};
 
 const RECENT_SHOWN: usize = 5;
 
@@ -36,6 +39,7 @@ pub enum Step {
     Program(usize),
     Name(String),
     Folder(String),
+    Prompt(String),
     Place(Place),
     Browse,
     Submit,
@@ -98,6 +102,7 @@ impl Component for LauncherView {
             Step::Program(index) => self.choose_program(index),
             Step::Name(name) => self.form.name = name,
             Step::Folder(folder) => self.form.folder = folder,
+            Step::Prompt(prompt) => self.form.prompt = prompt,
             Step::Place(place) => self.place = place,
             Step::Browse => self.browsing = !self.browsing,
             Step::Submit if self.starting => {}
@@ -151,6 +156,10 @@ impl Component for LauncherView {
         });
         let home = desk.home.clone();
         let browsed = link.callback(move |path: String| Step::Folder(words::short_path(&path, &home)));
+        let written = link.callback(|event: InputEvent| {
+            Step::Prompt(event.target_unchecked_into::<HtmlTextAreaElement>().value())
+        });
+        let entered = link.batch_callback(|event| submits(&event).then_some(Step::Submit));
         html! {
             <Modal class="launcher" label="New pane" {send}>
                 <div class="fields" onkeydown={on_enter(link.callback(|()| Step::Submit))}>
@@ -178,6 +187,13 @@ impl Component for LauncherView {
                         <span>{"Name"}</span>
                         {text_box(&unused(), "name", &self.form.name, "Optional", link.callback(Step::Name))}
                     </div>
+                    if self.form.shows_prompt(&offer.programs) {
+                        <div class="field">
+                            <span>{"Prompt"}</span>
+                            <textarea name="prompt" aria-label="First prompt" rows="2" oninput={written} onkeydown={entered}
+                                placeholder="Optional. It is sent once the agent is ready" />
+                        </div>
+                    }
                     if let Some(places) = places {
                         <div class="field"><span>{"Open in"}</span><div class="choices">{for places}</div></div>
                     }
@@ -205,7 +221,7 @@ impl LauncherView {
             (_, Err(why)) => return self.failure = Some(why.to_owned()),
             (Some((form, launch)), _) if form == self.form => launch,
             (_, Ok(launch)) => Launch {
-                request_id: Some(format!("{}-{}", dom::now(), js_sys::Math::random().to_bits())),
+                request_id: Some(api::request_id()),
                 size: Some(starting_size(&desk.layout, self.place, *stage, *font_size)),
                 ..launch
             },

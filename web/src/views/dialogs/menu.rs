@@ -12,7 +12,9 @@ use crate::model::desk::tree::Side;
 use crate::views::app::Msg;
 use crate::views::controls::keys;
 
-const ITEMS: [PaneCommand; 12] = [
+const ITEMS: [PaneCommand; 14] = [
+    PaneCommand::Compose,
+    PaneCommand::Interrupt,
     PaneCommand::Rename,
     PaneCommand::Find,
     PaneCommand::Details(Topic::Turns),

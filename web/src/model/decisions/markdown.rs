@@ -1,0 +1,119 @@
+//! Markdown from an agent as a tree that is safe to show: HTML stays text, and nothing is fetched.
+
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+
+/// Deeper elements give their text to their parent, since the tree is walked by recursion.
+const DEEPEST: usize = 24;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Node {
+    Text(String),
+    Element(Element, Vec<Node>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Element {
+    /// By its HTML name, with no attributes.
+    Plain(&'static str),
+    /// With the first item's number.
+    Numbered(u64),
+    Link(String),
+}
+
+pub fn parse(markdown: &str) -> Vec<Node> {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let (mut nodes, mut open) = (Vec::new(), Vec::new());
+    let leaf = |name, children| Node::Element(Element::Plain(name), children);
+    for event in Parser::new_ext(markdown, options) {
+        let node = match event {
+            Event::Start(tag) => {
+                let element = (open.len() < DEEPEST).then(|| element(&tag));
+                open.push(element.map(|element| (element, std::mem::take(&mut nodes))));
+                continue;
+            }
+            Event::End(_) => match open.pop().flatten() {
+                Some((element, before)) => Node::Element(element, std::mem::replace(&mut nodes, before)),
+                None => continue,
+            },
+            Event::Code(text) => leaf("code", vec![Node::Text(text.into_string())]),
+            Event::Text(text)
+            | Event::Html(text)
+            | Event::InlineHtml(text)
+            | Event::InlineMath(text)
+            | Event::DisplayMath(text)
+            | Event::FootnoteReference(text) => Node::Text(text.into_string()),
+            Event::SoftBreak | Event::HardBreak => leaf("br", Vec::new()),
+            Event::Rule => leaf("hr", Vec::new()),
+            Event::TaskListMarker(done) => Node::Text(if done { "☑ " } else { "☐ " }.to_owned()),
+        };
+        nodes.push(node);
+    }
+    nodes
+}
+
+fn element(tag: &Tag) -> Element {
+    Element::Plain(match tag {
+        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } if is_web_address(dest_url) => {
+            return Element::Link(dest_url.to_string());
+        }
+        Tag::List(Some(first)) => return Element::Numbered(*first),
+        Tag::List(None) => "ul",
+        Tag::Item => "li",
+        Tag::Paragraph => "p",
+        Tag::Heading { level: HeadingLevel::H1, .. } => "h4",
+        Tag::Heading { level: HeadingLevel::H2, .. } => "h5",
+        Tag::Heading { .. } => "h6",
+        Tag::BlockQuote(_) => "blockquote",
+        Tag::CodeBlock(_) | Tag::HtmlBlock => "pre",
+        Tag::Table(_) => "table",
+        Tag::TableHead | Tag::TableRow => "tr",
+        Tag::TableCell => "td",
+        Tag::Emphasis => "em",
+        Tag::Strong => "strong",
+        Tag::Strikethrough => "del",
+        _ => "span",
+    })
+}
+
+fn is_web_address(url: &str) -> bool {
+    let scheme = url.split_once("://").map_or("", |(scheme, _)| scheme);
+    scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outline(nodes: &[Node]) -> String {
+        let each = |node: &Node| match node {
+            Node::Text(text) => text.clone(),
+            Node::Element(Element::Plain(name), children) => format!("{name}({})", outline(children)),
+            Node::Element(Element::Numbered(first), children) => format!("{first}.({})", outline(children)),
+            Node::Element(Element::Link(url), children) => format!("[{url}]({})", outline(children)),
+        };
+        nodes.iter().map(each).collect()
+    }
+
+    #[test]
+    fn a_plan_keeps_its_structure() {
+        let plan = parse("# Plan\n3. **Add** `x`\n   - [x] done\n\n```\na\n```\n|h|\n|-|\n|c|");
+        assert_eq!(
+            outline(&plan),
+            "h4(Plan)3.(li(strong(Add) code(x)ul(li(☑ done))))pre(a\n)table(tr(td(h))tr(td(c)))"
+        );
+    }
+
+    #[test]
+    fn html_is_text_and_only_web_addresses_are_links() {
+        let shown = |markdown| outline(&parse(markdown));
+        assert_eq!(shown("<script>x</script>\n\na <b>b"), "pre(<script>x</script>\n)p(a <b>b)");
+        assert_eq!(shown("[a](javascript://%0ax) [b](/api) [c](//x.test)"), "p(span(a) span(b) span(c))");
+        assert_eq!(shown("![a](https://x.test/a.png) ![b](data:x)"), "p([https://x.test/a.png](a) span(b))");
+    }
+
+    #[test]
+    fn endless_nesting_is_flattened_and_keeps_its_text() {
+        let shown = outline(&parse(&format!("{} deep", ">".repeat(100_000))));
+        assert_eq!((shown.matches('(').count(), shown.contains("deep")), (DEEPEST, true));
+    }
+}

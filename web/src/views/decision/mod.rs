@@ -1,0 +1,167 @@
+//! A decision's card, over its pane or in the inbox. It never takes the keyboard by itself.
+
+mod detail;
+mod questions;
+
+use std::rc::Rc;
+
+use gloo_timers::callback::Timeout;
+use icondata_lu as lu;
+use overpane_shared::agent::AgentState;
+use overpane_shared::decision::{Card, Choice, Detail};
+use yew::prelude::*;
+
+use self::detail::DetailView;
+use super::agent::{elapsed, shape};
+use super::app::{CardMsg, Msg};
+use super::controls::{
+    button, failure, icon_button, keep_keyboard, keys, on_enter, own_key, prose_box, send_if,
+};
+use crate::model::decisions::reply::Edit;
+use crate::model::decisions::{ARMING_MS, Position, Slot, words};
+use crate::model::desk::commands::Command;
+
+#[derive(Clone, PartialEq)]
+pub enum Setting {
+    /// With how many more wait behind it.
+    Pane(usize),
+    /// With its pane's name.
+    Inbox(String),
+}
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub slot: Rc<Slot>,
+    pub setting: Setting,
+    pub position: Position,
+    pub online: bool,
+    pub send: Callback<Msg>,
+}
+
+/// False for a moment after each change of what a person would have aimed at.
+#[hook]
+fn use_armed<T: Clone + PartialEq + 'static>(sight: T) -> bool {
+    let armed_for = use_state(|| None);
+    let arm = armed_for.setter();
+    use_effect_with(sight.clone(), move |sight| {
+        let sight = sight.clone();
+        arm.set(None);
+        let timer = Timeout::new(ARMING_MS, move || arm.set(Some(sight)));
+        move || drop(timer)
+    });
+    *armed_for == Some(sight)
+}
+
+#[component]
+pub fn CardView(props: &Props) -> Html {
+    let Props { slot, setting, send, .. } = props;
+    let (card, id) = (&slot.decision.card, slot.decision.id.clone());
+    let tell = send.reform(move |step| Msg::Card(id.clone(), step));
+    let folded = slot.is_folded() && matches!(setting, Setting::Pane(_));
+    let armed = use_armed((card.clone(), props.position, folded, props.online, slot.is_open()));
+    let onkeydown =
+        send_if(send, |event: KeyboardEvent| (own_key(&event) == "Escape").then_some(Msg::ToTerminal));
+    let class = classes!("decision-card", folded.then_some("folded"), slot.outcome().map(|_| "closed"));
+    html! {
+        <article {class} tabindex="-1" aria-label={words::heading(card)} data-decision={slot.decision.id.clone()}
+            data-armed={armed.to_string()} {onkeydown} onmousedown={keep_keyboard}>
+            {header(props, folded)}
+            if !folded {
+                <div class="matter">
+                    if let Detail::Questions { questions } = &card.detail {
+                        {questions::questions(slot, questions, &tell, armed)}
+                    } else {
+                        <DetailView card={card.clone()} />
+                    }
+                </div>
+                {notes(card)}
+                {failure(slot.failure.as_deref())}
+                {footer(props, &tell, armed)}
+            }
+            if let Setting::Pane(_) = setting {
+                if folded {
+                    {icon_button(lu::LuChevronUp, "Unfold", tell.reform(|_| CardMsg::Fold(false)))}
+                } else {
+                    {icon_button(lu::LuChevronDown, "Fold", tell.reform(|_| CardMsg::Fold(true)))}
+                }
+            }
+        </article>
+    }
+}
+
+fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
+    let (decision, pane) = (&slot.decision, slot.decision.pane);
+    let heading = words::heading(&decision.card);
+    html! {
+        <header class="heading">
+            {shape(if slot.is_open() { AgentState::NeedsYou } else { AgentState::Exited })}
+            if let Setting::Inbox(name) = setting {
+                <button type="button" class="name" title="Go to the pane" onclick={send.reform(move |_| Msg::Show(pane))}>
+                    {name}
+                </button>
+            }
+            <h3>{heading}</h3>
+            <span class="detail">
+                if folded { {slot.outcome().unwrap_or(&decision.card.summary)} }
+            </span>
+            if let Setting::Pane(more @ 1..) = setting { <span class="aside more">{format!("{more} more")}</span> }
+            if slot.is_open() {
+                if let Setting::Pane(_) = setting { {keys(Command::Answer)} }
+                {elapsed(&decision.since)}
+            }
+        </header>
+    }
+}
+
+fn notes(card: &Card) -> Html {
+    let always = card.always.as_ref().filter(|_| card.choices.contains(&Choice::Always));
+    html! {
+        <>
+            if card.is_cut { <p class="aside">{"This is only the beginning. The terminal has all of it."}</p> }
+            if let Some(always) = always {
+                <p class="aside always">
+                    <strong>{words::button(card.kind, Choice::Always)}{": "}</strong>{words::plainly(always)}
+                </p>
+            }
+            if let Some(why) = &card.read_only { <p class="aside">{why}</p> }
+        </>
+    }
+}
+
+/// The outcome lies over the buttons, so that the card keeps its size.
+fn footer(Props { slot, online, .. }: &Props, tell: &Callback<CardMsg>, armed: bool) -> Html {
+    let card = &slot.decision.card;
+    let is_live = armed && *online && slot.is_open() && slot.sending.is_none();
+    let answer = |choice| send_if(tell, move |()| is_live.then_some(CardMsg::Answer(choice)));
+    // A button that is `disabled` would drop the keyboard.
+    let choice = |choice: Choice| {
+        let usable = is_live && slot.reply.answer(card, choice).is_some();
+        html! {
+            <button type="button" class={classes!("button", (choice == Choice::Allow).then_some("wanted"))}
+                data-choice={choice.as_str()} aria-disabled={(!usable).to_string()}
+                aria-busy={(slot.sending == Some(choice)).to_string()} onclick={answer(choice).reform(drop)}>
+                {words::button(card.kind, choice)}
+            </button>
+        }
+    };
+    let typed = tell.reform(|text| CardMsg::Edit(Edit::Message(text)));
+    html! {
+        <footer>
+            {for Choice::ALL.into_iter().filter(|each| card.choices.contains(each)).map(choice)}
+            if card.takes_message && card.choices.contains(&Choice::Deny) {
+                <span class="why" onkeydown={on_enter(answer(Choice::Deny))}>
+                    {prose_box("message", &slot.reply.message, words::message_hint(card.kind), typed)}
+                </span>
+            }
+            if card.choices.is_empty() || card.is_cut {
+                {button("button", "Go to the terminal", tell.reform(|_| CardMsg::ToTerminal))}
+            }
+            if let Some(outcome) = slot.outcome() {
+                <div class="outcome" role="status">
+                    <span title={outcome.to_owned()}>{outcome}</span>
+                    if slot.is_overtaken() { {button("button", "Dismiss", tell.reform(|_| CardMsg::Dismiss))} }
+                </div>
+            }
+        </footer>
+    }
+}
