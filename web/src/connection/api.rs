@@ -152,7 +152,10 @@ pub async fn act(pane: PaneId, verb: &str) -> Result<(), Error> {
 }
 
 pub async fn prompt(pane: PaneId, prompt: &Prompt) -> Result<Receipt, Error> {
-    parse(call("POST", &format!("/panes/{pane}/prompt"), json(prompt)).await?)
+    let receipt = call("POST", &format!("/panes/{pane}/prompt"), json(prompt)).await;
+    // The page names the pane in its own way.
+    let reason = |message: &str| message.trim_start_matches(&format!("not sent to {pane}: ")).to_owned();
+    parse(receipt.map_err(|error| Error { message: reason(&error.message), ..error })?)
 }
 
 pub async fn change_queue(pane: PaneId, change: &QueueChange) -> Result<(), Error> {

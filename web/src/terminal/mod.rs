@@ -19,6 +19,7 @@ use web_sys::{File, HtmlElement};
 
 use self::pane::Progress;
 use self::state::{Shared, State, now};
+pub use crate::model::desk::commands::TerminalCommand as Command;
 use crate::model::terminal::recovery::Event;
 
 /// The uploaded file's path, or why there is none.
@@ -51,19 +52,6 @@ pub enum Report {
     },
     /// Something was typed while offline.
     NotSent(PaneId),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Command {
-    Copy,
-    Paste,
-    SelectAll,
-    ScrollToTop,
-    ScrollToBottom,
-    SendCtrl(char),
-    /// Downward, to newer text. A search starts at the newest match.
-    NextMatch,
-    PreviousMatch,
 }
 
 /// One per page. It owns the one canvas, which lies under the chrome. Frames never pass through Yew.

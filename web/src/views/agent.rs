@@ -42,7 +42,7 @@ pub fn counts(counts: &[(Claim, usize)]) -> Html {
 pub fn tool(tool: &Tool, timed: bool) -> Html {
     html! {
         <span class="tool">
-            <span class="what"><strong>{&tool.name}</strong>{" "}{&tool.argument}</span>
+            <span class="what"><strong class={(!tool.argument.is_empty()).then_some("brief")}>{&tool.name}</strong>{" "}{&tool.argument}</span>
             if timed { {elapsed(&tool.since)} }
         </span>
     }

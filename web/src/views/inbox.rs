@@ -57,14 +57,15 @@ pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Ht
 
 fn card(Waiting { claim, pane, agent }: &Waiting, send: &Callback<Msg>) -> Html {
     let id = pane.id;
+    let state = if agent.state == AgentState::Exited { claim.state() } else { agent.state };
     html! {
         <li key={format!("{id}.{}", agent.entry)}>
             <button type="button" class={classes!("card", (*claim == Claim::Decision).then_some("decision"))}
                 data-waiting={id.to_string()} onclick={send.reform(move |_| Msg::Show(id))}>
                 <span class="heading">
-                    {shape(agent.state)}
+                    {shape(state)}
                     <span class="name">{&pane.name}</span>
-                    <span class="detail">{&agent.label}{" · "}{badge(agent.state, agent.reason.as_deref())}</span>
+                    <span class="detail">{&agent.label}{" · "}{badge(state, agent.reason.as_deref())}</span>
                     {elapsed(&agent.since)}
                 </span>
                 if let Some(text) = words::gist(agent) { <span class="gist">{text}</span> }

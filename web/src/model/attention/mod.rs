@@ -17,6 +17,11 @@ pub fn holder(pane: &Pane) -> Option<&Agent> {
     pane.agent.as_ref().filter(|_| pane.status == Status::Running)
 }
 
+/// The one-shot run that a pane ended with.
+pub fn ended_run(pane: &Pane) -> Option<&Agent> {
+    pane.agent.as_ref().filter(|agent| agent.one_shot && pane.status == Status::Exited)
+}
+
 /// Why an agent is in the inbox, most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
@@ -64,7 +69,11 @@ impl<'a> Inbox<'a> {
         let waiting = |pane| {
             agents(pane).filter_map(move |agent| Some(Waiting { claim: Claim::of(agent)?, pane, agent }))
         };
-        let mut all: Vec<_> = panes.iter().flat_map(waiting).collect();
+        let ended = |pane: &'a Pane| {
+            let claim = if pane.exit_code == Some(0) { Claim::Done } else { Claim::Failed };
+            ended_run(pane).filter(|agent| !agent.seen).map(|agent| Waiting { claim, pane, agent })
+        };
+        let mut all: Vec<_> = panes.iter().flat_map(waiting).chain(panes.iter().filter_map(ended)).collect();
         // The server writes times so that they sort as text.
         all.sort_by_key(|each| (each.claim, &each.agent.since));
         Self(all)
@@ -141,6 +150,22 @@ pub mod tests {
         assert_eq!(order(&panes), [5, 3]);
         panes[4].status = Status::Dormant;
         assert_eq!(order(&panes), [3]);
+    }
+
+    #[test]
+    fn a_one_shot_run_that_has_ended_waits_until_it_is_seen() {
+        let ended = |id, code, one_shot, seen| {
+            let agent = Agent { one_shot, seen, ..agent(AgentState::Exited, 1) };
+            Pane { status: Status::Exited, exit_code: Some(code), ..held(id, agent) }
+        };
+        let panes = [
+            ended(1, 0, true, false),
+            ended(2, 1, true, false),
+            ended(3, 0, true, true),
+            ended(4, 0, false, false),
+        ];
+        assert_eq!(order(&panes), [2, 1]);
+        assert_eq!(panes.each_ref().map(seen::unseen_revision), [Some(1), Some(1), None, None]);
     }
 
     #[test]

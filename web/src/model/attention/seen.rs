@@ -2,7 +2,7 @@
 
 use overpane_shared::pane::{Pane, PaneId};
 
-use super::agents;
+use super::{agents, ended_run};
 
 /// A state can arrive ahead of the frame that goes with it, and a tab that is flicked past was not read.
 pub const DWELL_MS: u32 = 300;
@@ -12,7 +12,7 @@ pub const DWELL_MS: u32 = 300;
 pub struct Sightings(Vec<(PaneId, u64)>);
 
 pub fn unseen_revision(pane: &Pane) -> Option<u64> {
-    agents(pane).filter(|agent| !agent.seen).map(|agent| agent.revision).max()
+    agents(pane).chain(ended_run(pane)).filter(|agent| !agent.seen).map(|agent| agent.revision).max()
 }
 
 impl Sightings {

@@ -26,6 +26,7 @@ pub fn gist(agent: &Agent) -> Option<&str> {
     let first = match agent.state {
         AgentState::NeedsYou | AgentState::Blocked | AgentState::Failed => message,
         AgentState::Done => activity.answer.as_deref().or(message),
+        AgentState::Exited if agent.one_shot => activity.answer.as_deref().or(message),
         AgentState::Working => None,
         _ => return None,
     };

@@ -43,12 +43,20 @@ pub enum PaneCommand {
     Interrupt,
     Details(Topic),
     Find,
+    Terminal(TerminalCommand),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TerminalCommand {
     Copy,
     Paste,
     SelectAll,
     ScrollToTop,
     ScrollToBottom,
     SendCtrl(char),
+    /// Downward, to newer text. A search starts at the newest match.
+    NextMatch,
+    PreviousMatch,
 }
 
 /// A part of the agent details.
@@ -81,6 +89,10 @@ const fn page(command: Command, label: &'static str, keys: Keys) -> Entry {
 
 const fn pane(command: PaneCommand, label: &'static str, keys: Keys) -> Entry {
     page(Command::OnPane(command), label, keys)
+}
+
+const fn terminal(command: TerminalCommand, label: &'static str, keys: Keys) -> Entry {
+    pane(PaneCommand::Terminal(command), label, keys)
 }
 
 const fn everywhere(keys: &'static str) -> Keys {
@@ -152,14 +164,14 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
         "Terminal",
         &[
             pane(PaneCommand::Find, "Find in history", Keys::Page("F")),
-            pane(PaneCommand::Copy, "Copy", Keys::Terminal("Ctrl+Shift+C", "Cmd+C")),
-            pane(PaneCommand::Paste, "Paste", Keys::Terminal("Ctrl+Shift+V", "Cmd+V")),
-            pane(PaneCommand::SelectAll, "Select all", Keys::None),
-            pane(PaneCommand::ScrollToTop, "Scroll to the top", everywhere("Shift+Home")),
-            pane(PaneCommand::ScrollToBottom, "Scroll to the bottom", everywhere("Shift+End")),
-            pane(PaneCommand::SendCtrl('w'), "Send Ctrl-W", everywhere("Ctrl+Alt+W")),
-            pane(PaneCommand::SendCtrl('t'), "Send Ctrl-T", everywhere("Ctrl+Alt+T")),
-            pane(PaneCommand::SendCtrl('n'), "Send Ctrl-N", everywhere("Ctrl+Alt+N")),
+            terminal(TerminalCommand::Copy, "Copy", Keys::Terminal("Ctrl+Shift+C", "Cmd+C")),
+            terminal(TerminalCommand::Paste, "Paste", Keys::Terminal("Ctrl+Shift+V", "Cmd+V")),
+            terminal(TerminalCommand::SelectAll, "Select all", Keys::None),
+            terminal(TerminalCommand::ScrollToTop, "Scroll to the top", everywhere("Shift+Home")),
+            terminal(TerminalCommand::ScrollToBottom, "Scroll to the bottom", everywhere("Shift+End")),
+            terminal(TerminalCommand::SendCtrl('w'), "Send Ctrl-W", everywhere("Ctrl+Alt+W")),
+            terminal(TerminalCommand::SendCtrl('t'), "Send Ctrl-T", everywhere("Ctrl+Alt+T")),
+            terminal(TerminalCommand::SendCtrl('n'), "Send Ctrl-N", everywhere("Ctrl+Alt+N")),
         ],
     ),
 ];
@@ -230,7 +242,8 @@ impl PaneCommand {
             // A queue outlasts its agent.
             Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
             Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),
-            Self::Restart | Self::End | Self::Paste | Self::SendCtrl(_) => running,
+            Self::Restart | Self::End => running,
+            Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => running,
             _ => true,
         }
     }

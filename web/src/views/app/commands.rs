@@ -10,7 +10,6 @@ use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Place;
 use crate::model::desk::toasts::Tone;
 use crate::model::desk::words;
-use crate::terminal;
 use crate::views::dialogs::Dialog;
 use crate::views::search_bar::Finding;
 
@@ -70,7 +69,7 @@ impl App {
 
     pub(super) fn carry_out(&mut self, pane: &Pane, command: PaneCommand) {
         self.close_dialog();
-        let (id, terminals) = (pane.id, self.terminals.clone());
+        let id = pane.id;
         let layout = &mut self.desk_mut().layout;
         match command {
             PaneCommand::Split(side) => {
@@ -109,12 +108,7 @@ impl App {
                 self.jump(None);
                 self.find(id);
             }
-            PaneCommand::Copy => terminals.command(id, terminal::Command::Copy),
-            PaneCommand::Paste => terminals.command(id, terminal::Command::Paste),
-            PaneCommand::SelectAll => terminals.command(id, terminal::Command::SelectAll),
-            PaneCommand::ScrollToTop => terminals.command(id, terminal::Command::ScrollToTop),
-            PaneCommand::ScrollToBottom => terminals.command(id, terminal::Command::ScrollToBottom),
-            PaneCommand::SendCtrl(letter) => terminals.command(id, terminal::Command::SendCtrl(letter)),
+            PaneCommand::Terminal(command) => self.terminals.command(id, command),
         }
     }
 
