@@ -3,6 +3,7 @@
 mod attention;
 mod chaos;
 mod clis;
+mod driving;
 mod harness;
 mod page;
 mod terminal;

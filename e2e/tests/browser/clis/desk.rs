@@ -11,6 +11,7 @@ use overpane_shared::agent::{Agent, AgentState, Turn};
 use overpane_shared::pane::{Happening, Pane};
 use rustix::process::{Signal, kill_process_group};
 
+use super::cards;
 use super::profiles::Profile;
 use super::steps::Gates;
 
@@ -27,7 +28,7 @@ pub struct Desk {
     pub browser: Browser,
     pub server: Server,
     pub gates: Gates,
-    _api: ModelApi,
+    pub api: ModelApi,
 }
 
 impl Desk {
@@ -36,7 +37,7 @@ impl Desk {
         let _turn = BrowserTurn::take().await;
         let confined = confine(&[profile.kind, "node", "chromedriver"])?;
         let gates = Gates::default();
-        let api = ModelApi::start(gates.script()).await;
+        let api = ModelApi::start([gates.script(), cards::script()].concat()).await;
         let mut server = Server::prepare();
         let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
         api.set_up_agents(&confined, &mut server, project.to_str().unwrap());
@@ -44,7 +45,7 @@ impl Desk {
         server.serve();
         let browser = Browser::start(Engine::Chromium).await;
         browser.prefer_dark(true).await;
-        Some(Self { profile, browser, server, gates, _api: api })
+        Some(Self { profile, browser, server, gates, api })
     }
 
     /// Starts a program in the project, and gives it the page's keyboard.

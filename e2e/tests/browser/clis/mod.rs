@@ -1,5 +1,6 @@
 //! Each real agent through every state, with a scripted model, as the page and the commands show it.
 
+mod cards;
 mod desk;
 mod profiles;
 mod steps;
@@ -15,6 +16,8 @@ async fn claude_code_shows_every_state_and_its_subagent() {
     desk.launch().await;
     desk.turn_with_a_tool().await;
     desk.turn_with_a_background_subagent().await;
+    desk.answer_questions_and_a_plan_from_cards().await;
+    desk.deny_and_allow_from_cards().await;
     desk.interrupt_fail_and_kill().await;
     desk.installed_and_injected_hooks_count_once().await;
 }
@@ -38,6 +41,7 @@ async fn codex_shows_every_state() {
     let Some(desk) = Desk::prepare(&CODEX).await else { return };
     desk.launch().await;
     desk.turn_with_a_tool().await;
+    desk.deny_and_allow_from_cards().await;
     desk.interrupt_fail_and_kill().await;
 }
 
@@ -48,6 +52,7 @@ async fn gemini_cli_shows_every_state() {
     desk.install_hooks();
     desk.launch().await;
     desk.turn_with_a_tool().await;
+    desk.deny_and_allow_from_cards().await;
     desk.interrupt_fail_and_kill().await;
 }
 
@@ -56,6 +61,7 @@ async fn opencode_shows_every_state() {
     let Some(desk) = Desk::prepare(&OPENCODE).await else { return };
     desk.launch().await;
     desk.turn_with_a_tool().await;
+    desk.deny_and_allow_from_cards().await;
     desk.interrupt_fail_and_kill().await;
     desk.installed_and_injected_hooks_count_once().await;
 }
