@@ -23,3 +23,8 @@ pub fn text(millis: u64) -> String {
     let time = i64::try_from(millis).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok());
     format!("{:.3}", time.unwrap_or(Timestamp::MAX))
 }
+
+/// The reverse of [`text`].
+pub fn parse(text: &str) -> Option<u64> {
+    text.parse::<Timestamp>().ok()?.as_millisecond().try_into().ok()
+}

@@ -30,6 +30,7 @@ pub struct Config {
     /// Set in every pane.
     pub env: BTreeMap<String, String>,
     pub page: Page,
+    pub together: crate::together::Settings,
     pub sso: Option<Sso>,
     pub profiles: BTreeMap<String, Profile>,
 }
@@ -121,6 +122,7 @@ impl Default for Config {
             page: Page::default(),
             sso: None,
             profiles: BTreeMap::new(),
+            together: Default::default(),
         }
     }
 }

@@ -18,3 +18,4 @@ mod remote;
 mod secrets;
 mod serve;
 mod store;
+mod together;

@@ -43,6 +43,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
         panes.home.state.display()
     );
     tokio::spawn(store.clone().keep_backed_up());
+    tokio::spawn(panes.clone().release_held());
     tokio::spawn(async move { panes.login.get().await.len() });
     welcome(&app, open).await;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Size;
-use crate::pane::{Event, PaneId};
+use crate::pane::{Event, Limits, PaneId};
 
 /// Carries the page's half of its sign-in. The cookie is the other half.
 pub const KEY_HEADER: &str = "x-overpane-key";
@@ -96,6 +96,7 @@ pub struct Launch {
     /// Who asks. Only the server can say.
     #[serde(skip)]
     pub by: Option<String>,
+    pub limits: Limits,
     /// The pane of the agent that asks. Only the server can say.
     #[serde(skip)]
     pub parent: Option<PaneId>,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZero;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,8 @@ pub enum Status {
     Exited,
     /// Its process is gone with no exit status, as after a reboot.
     Dormant,
+    /// An agent spawned it while too many ran, and it has yet to start.
+    Held,
 }
 
 impl Status {
@@ -64,8 +67,17 @@ impl Status {
             Self::Running => "running",
             Self::Exited => "exited",
             Self::Dormant => "dormant",
+            Self::Held => "held",
         }
     }
+}
+
+/// The times after which a pane's program is ended. Each run of it has them anew.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub idle_seconds: Option<NonZero<u32>>,
+    pub total_seconds: Option<NonZero<u32>>,
 }
 
 /// A recording of a pane for a bug report. `GET /panes/ID/recording` gives the file.
@@ -111,6 +123,11 @@ pub struct Pane {
     /// The pane of the agent that spawned it. That one may have been removed since.
     #[serde(default)]
     pub parent: Option<PaneId>,
+    /// 0 for a person's pane, 1 for what its agent spawns, and so on.
+    #[serde(default)]
+    pub depth: u32,
+    #[serde(default)]
+    pub limits: Limits,
     pub recording: Option<RecordingFile>,
     pub created_at: String,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
@@ -161,6 +178,18 @@ pub enum Happening {
         exit_code: i32,
     },
     Dormant {
+        reason: String,
+    },
+    /// It was spawned, and waits for room. `Launched` or `Cancelled` follows.
+    Held {
+        name: String,
+        argv: Vec<String>,
+    },
+    Cancelled {
+        reason: String,
+    },
+    /// It has reached one of its limits. `Exited` follows.
+    OutOfTime {
         reason: String,
     },
     Renamed {

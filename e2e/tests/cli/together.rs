@@ -1,12 +1,23 @@
 //! Agents as callers: their rights, what they spawn, and what they say to each other.
 
+mod clis;
+mod messages;
+mod spawns;
+
 use std::fs;
 
 use overpane_e2e::server::{Server, eventually};
-use overpane_e2e::stand_in::{wait_for_agent, with_agents};
+use overpane_e2e::stand_in::{boxed, typed, wait_for_agent, with_agents, with_boxed_agent};
 use overpane_shared::agent::AgentState;
 
 use super::assert_has;
+
+/// Restarts the server with these lines as its `[together]`.
+fn configure(server: &mut Server, settings: &str) {
+    server.stop();
+    server.write("state/config.toml", format!("[together]\n{settings}"));
+    server.serve();
+}
 
 /// A stand-in that is ready, by its name.
 fn agent<'a>(server: &Server, name: &'a str, argv: &[&str]) -> &'a str {
@@ -65,6 +76,23 @@ fn an_agent_cannot_type_into_its_own_dialog_or_do_what_is_a_persons() {
     assert_has(&ok_in(&server, lead, allowed), &["other", "launched"]);
     ok_in(&server, lead, "overpane report working");
     assert_eq!(server.show(other).state(), "ready");
+}
+
+#[test]
+fn an_agent_cannot_answer_its_own_decision_which_stays_for_a_person() {
+    let server = with_boxed_agent();
+    let pane = boxed(&server, &[]);
+    let tries = "read -r id <orders; overpane answer $id allow; overpane keys $OVERPANE_PANE 1; touch tried";
+    server.ok(&["prompt", &pane, &format!("{{ {tries}; }} >said 2>&1 & ask 'touch file'")]);
+    let id = server.wait_until(&pane, |pane| !pane.decisions.is_empty()).decisions.remove(0).id;
+    let before = typed(&server);
+    server.write("orders", format!("{id}\n"));
+    let still = server.wait_until(&pane, |_| server.home().join("tried").exists());
+    let said = fs::read_to_string(server.home().join("said")).unwrap();
+    assert_has(&said, &["only a person may answer a decision", "only a person may send raw input"]);
+    assert_eq!((still.state(), typed(&server)), ("needs_you", before));
+    server.ok(&["answer", &id, "allow"]);
+    wait_for_agent(&server, &pane, "claude", AgentState::Done);
 }
 
 #[test]

@@ -3,7 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
+
+use overpane_shared::pane::PaneId;
 
 const HAS_PROC: bool = cfg!(target_os = "linux");
 
@@ -46,6 +49,23 @@ impl Table {
         }
         let bytes = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         String::from_utf8_lossy(&bytes).trim_end_matches('\0').split('\0').map(str::to_owned).collect()
+    }
+
+    /// As it was started. Empty if the system does not tell.
+    pub fn environment(&self, pid: u32) -> BTreeMap<String, String> {
+        let bytes = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let pairs =
+            bytes.split(|byte| *byte == 0).filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
+        pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+
+    /// If this is a keeper, its pane and its state folder.
+    pub fn keeper(&self, pid: u32) -> Option<(PaneId, PathBuf)> {
+        match &self.argv(pid)[..] {
+            // `ps` splits a folder's name at its spaces.
+            [_, verb, id, state @ ..] if verb == "keeper" => Some((id.parse().ok()?, state.join(" ").into())),
+            _ => None,
+        }
     }
 
     pub fn children(&self, pid: u32) -> Vec<u32> {

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -140,6 +141,18 @@ pub enum Command {
     Decisions,
     /// Answer a decision
     Answer(super::decisions::Answering),
+    /// Send an agent a message: at once if it can take one, and otherwise through its queue
+    Message {
+        #[arg(value_name = "@NAME")]
+        pane: String,
+        /// The message, or - to read it from standard input
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Serve the tools for working with other agents, over MCP on standard input and output
+    Mcp,
+    /// Print a skill file that tells an agent how to work with others
+    Skill,
     /// Wait until a pane's agent is in one of some states
     Wait(Wait),
     /// Print an agent's prompts and answers
@@ -168,9 +181,9 @@ pub enum Command {
     Doctor,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    /// A pane's own process. The id is there for `ps`
+    /// A pane's own process. The arguments are there for whoever reads the process table
     #[command(hide = true)]
-    Keeper { pane: String },
+    Keeper { pane: String, state: Option<PathBuf> },
 }
 
 #[derive(Args)]
@@ -192,6 +205,12 @@ pub struct Run {
     /// The agent's first prompt. It is kept until the agent is ready
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+    /// End the agent once it has been idle for this long
+    #[arg(long, value_name = "SECONDS")]
+    pub idle_limit: Option<NonZero<u32>>,
+    /// End the program this long after its start
+    #[arg(long, value_name = "SECONDS")]
+    pub time_limit: Option<NonZero<u32>>,
     /// The program and its arguments, run with no shell. @NAME stands for a profile's
     #[arg(required = true, trailing_var_arg = true)]
     pub argv: Vec<String>,

@@ -50,6 +50,9 @@ fn describe(event: &Event) -> String {
         Happening::Resumed { pid } => format!("resumed as process {pid}"),
         Happening::Exited { exit_code } => format!("exited with {exit_code}"),
         Happening::Dormant { reason } => format!("dormant: {reason}"),
+        Happening::Held { name, argv } => format!("held as {name}: {}", command_line(argv)),
+        Happening::Cancelled { reason } => format!("cancelled: {reason}"),
+        Happening::OutOfTime { reason } => format!("out of time: {reason}"),
         Happening::Renamed { name } => format!("renamed to {name}"),
         Happening::Removed => "removed".to_owned(),
         Happening::State { kind, state, reason, .. } => {

@@ -8,6 +8,7 @@ mod decisions;
 mod doctor;
 mod events;
 mod hooks;
+mod mcp;
 mod output;
 mod paint;
 mod panes;
@@ -83,6 +84,9 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Queue { pane, change } => return prompts::queue(&client, &pane, change, output).await,
         Command::Decisions => return decisions::list(&client, output).await,
         Command::Answer(answer) => return decisions::answer(&client, answer, output).await,
+        Command::Message { pane, text } => return prompts::message(&client, &pane, text, output).await,
+        Command::Mcp => return mcp::serve(home).await,
+        Command::Skill => return output::write(mcp::SKILL.as_bytes()),
         Command::Wait(wait) => return agents::wait(&client, wait, output).await,
         Command::Turns { pane, search } => {
             return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;

@@ -4,7 +4,7 @@ use std::path::{self, Path};
 
 use anyhow::{Context, Result, ensure};
 use overpane_shared::api::{Launch, Text};
-use overpane_shared::pane::{Pane, Status};
+use overpane_shared::pane::{Limits, Pane, Status};
 
 use super::agents::summary;
 use super::args::Run;
@@ -31,10 +31,14 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         prompt: run.prompt,
         env: run.env.into_iter().collect(),
         base_env: Some(environment::own()),
+        limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
         parent: None,
         by: None,
     };
     let pane: Pane = client.post("/panes", &launch).await?;
+    if let Some(what) = &pane.note {
+        note(&printable(&format!("{} is {}. {what}", pane.id, status(&pane))));
+    }
     output.print(&pane, |pane| format!("{}\n", pane.id))
 }
 
@@ -69,6 +73,7 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             ("name", Some(pane.name.clone())),
             ("status", Some(status(pane))),
             ("note", pane.note.clone()),
+            ("parent", pane.parent.map(|parent| parent.to_string())),
             ("agent", pane.agent.as_ref().map(summary)),
             ("prompt", activity.prompt),
             ("tool", activity.tool.map(|tool| format!("{} {}", tool.name, tool.argument))),

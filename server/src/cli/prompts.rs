@@ -65,11 +65,7 @@ impl Client {
 
 /// With several panes, the exit code is that of the first which fell short.
 pub async fn send(client: &Client, send: Send, output: Output) -> Result<()> {
-    let text = match send.text.as_str() {
-        "-" => io::read_to_string(io::stdin()).context("cannot read the prompt from standard input")?,
-        _ => send.text,
-    };
-    let text = text.trim_start_matches('\u{feff}').to_owned();
+    let text = text_or_input(send.text)?;
     let timeout = send.timeout.map(|timeout| timeout.as_secs_f64());
     let prompt = Prompt { request_id: None, text, queue: send.queue, wait: send.wait, timeout };
     let panes: Vec<&String> = std::iter::once(&send.pane).chain(&send.also).collect();
@@ -82,6 +78,20 @@ pub async fn send(client: &Client, send: Send, output: Output) -> Result<()> {
     let first = failures.next();
     failures.for_each(|failure| note(&format!("overpane: {}", printable(&format!("{failure:#}")))));
     first.map_or(Ok(()), Err)
+}
+
+/// It always says what became of the message.
+pub async fn message(client: &Client, pane: &str, text: String, output: Output) -> Result<()> {
+    let prompt = Prompt { text: text_or_input(text)?, queue: true, ..Prompt::default() };
+    show(&client.prompt(pane, &prompt).await?, false, true, output)
+}
+
+fn text_or_input(text: String) -> Result<String> {
+    let text = match text.as_str() {
+        "-" => io::read_to_string(io::stdin()).context("cannot read the prompt from standard input")?,
+        _ => text,
+    };
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 pub fn show(receipt: &Receipt, waited: bool, is_one_of_several: bool, output: Output) -> Result<()> {

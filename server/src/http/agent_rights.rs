@@ -32,6 +32,8 @@ pub const PEOPLE: Agents = Agents::Not(
 pub const NO_KEYS: Agents = Agents::Not(
     "only a person may send raw input, since it could answer a dialog. Use `overpane prompt` or `overpane message`",
 );
+pub const NO_ANSWERS: Agents =
+    Agents::Not("only a person may answer a decision. Tell yours that one is waiting");
 
 /// The process at the other end of the Unix socket. `None` if it is outside this server's pid namespace, and so
 /// in no pane.

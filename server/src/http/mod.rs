@@ -21,7 +21,7 @@ mod uploads;
 use std::sync::Arc;
 
 pub use agent_rights::Peer;
-use agent_rights::{Agents, NO_KEYS, PEOPLE};
+use agent_rights::{Agents, NO_ANSWERS, NO_KEYS, PEOPLE};
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::from_fn_with_state;
@@ -142,7 +142,7 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, PEOPLE, "/api/v1/saved-prompts", get(prompts::saved)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", put(prompts::save)),
         (Watch, May, "/api/v1/decisions", get(decisions::list)),
-        (Operate, PEOPLE, "/api/v1/decisions/{decision}/answer", post(decisions::answer)),
+        (Operate, NO_ANSWERS, "/api/v1/decisions/{decision}/answer", post(decisions::answer)),
         (View, May, "/api/v1/panes/{pane}/wait", get(agents::wait)),
         (View, May, "/api/v1/panes/{pane}/explain", get(agents::explain)),
         (View, May, "/api/v1/panes/{pane}/turns", get(agents::turns)),

@@ -19,12 +19,13 @@ const MAX_SAVED: usize = 200;
 const MAX_ID: usize = 100;
 
 pub async fn send(
+    State(app): Shared,
     pane: Handle,
     Extension(caller): Extension<Caller>,
     Body(prompt): Body<Prompt>,
 ) -> Result<Response, ApiError> {
     check_request_id(prompt.request_id.as_deref())?;
-    let receipt = pane.prompt(prompt, caller.name()).await?;
+    let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
     if receipt.outcome != Delivery::Refused {
         return Ok(Json(receipt).into_response());
     }

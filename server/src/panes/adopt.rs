@@ -42,6 +42,7 @@ impl Panes {
             login: Default::default(),
             handles: Default::default(),
             naming: last_id.into(),
+            counting: Default::default(),
             changes: broadcast::Sender::new(1024),
         });
         spool::sweep(&Hooks::of(&panes.home).spool(), |id| ids.contains(&id));

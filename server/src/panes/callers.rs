@@ -1,7 +1,5 @@
 //! Tells from the process table whether a caller on the Unix socket is an agent's.
 
-use std::fs;
-
 use overpane_shared::pane::{Pane, PaneId};
 
 use super::{Handle, Panes};
@@ -33,10 +31,8 @@ impl Panes {
     /// The pane that a line of processes runs in, and the place of its program in the line.
     async fn pane_above(&self, line: &[Process]) -> Option<(Pane, usize)> {
         let table = Table::default();
-        let keeper = |(at, process): (usize, &Process)| match &table.argv(process.pid)[..] {
-            [_, verb, id] if verb == "keeper" => Some((id.parse::<PaneId>().ok()?, at.checked_sub(1)?)),
-            _ => None,
-        };
+        let keeper =
+            |(at, process): (usize, &Process)| Some((table.keeper(process.pid)?.0, at.checked_sub(1)?));
         let (id, root) = line.iter().enumerate().find_map(keeper)?;
         let is_its = |pane: &Pane| pane.pid == Some(line[root].pid);
         if !self.get(id).is_some_and(|pane| is_its(&pane.info())) {
@@ -60,10 +56,8 @@ impl Panes {
 
     /// The pane whose token a daemon carries, if an agent gave it that and not a person's shell.
     fn agent_that_left(&self, daemon: &Process, table: &Table) -> Option<Pane> {
-        let environment = fs::read(format!("/proc/{}/environ", daemon.pid)).ok()?;
-        let environment = String::from_utf8_lossy(&environment);
-        let variable =
-            |name: &str| environment.split('\0').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let environment = table.environment(daemon.pid);
+        let variable = |name: &str| environment.get(name);
         let pane = self.get(variable("OVERPANE_PANE")?.parse().ok()?)?.info();
         let record = self.load_copy(pane.id).ok()?;
         let held_the_terminal =

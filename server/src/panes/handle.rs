@@ -68,6 +68,13 @@ pub(super) enum Command {
         reply: Reply<decision::Answered>,
     },
     Recall(String),
+    /// What a held pane is to start with.
+    Keep(super::environment::Environment),
+    /// Starts a held pane, or cancels it.
+    Release {
+        is_wanted: bool,
+        reply: Reply<()>,
+    },
 }
 
 #[derive(Clone)]
@@ -187,6 +194,9 @@ impl Handle {
 
     /// Starts the program again below its history. A running one is ended first with `force`, else refused.
     pub async fn resume(&self, force: bool) -> Result<(), PaneError> {
+        if self.info().status == Status::Held {
+            return self.request(|reply| Command::Release { is_wanted: true, reply }).await;
+        }
         self.end_unless_running(force, "").await?;
         self.request(Command::Resume).await
     }

@@ -10,6 +10,7 @@ use overpane_shared::prompt::Queued;
 use uuid::Uuid;
 
 use super::environment::{self, Environment};
+use super::handle::Command;
 use super::link::Link;
 use super::task::Task;
 use super::{Handle, PaneError, Panes, command};
@@ -20,6 +21,7 @@ use crate::home::{expand_tilde, user_home};
 use crate::keeper::protocol::{Greeting, Start};
 use crate::store::Record;
 use crate::{clock, files, profiles, secrets};
+use crate::together::spawn::Spawn;
 
 /// Readies a record for the pane's next run, and makes that run's token, which ends the last one's.
 pub(super) fn new_token(record: &mut Record) -> String {
@@ -56,9 +58,16 @@ impl Panes {
         let manifest = record.agent.as_ref().and_then(|kind| self.catalog().get(kind));
         let kept = manifest.iter().flat_map(|manifest| &manifest.keep_env);
         record.kept_env = kept.filter_map(|key| Some((key.clone(), base.get(key)?.clone()))).collect();
+        self.admit(&mut record)?;
         let token = new_token(&mut record);
         let folder = self.home.pane(record.id);
         let started = match files::create_folder(&folder).and_then(|()| self.save_copy(&record)) {
+            Ok(()) if record.status == Status::Held => {
+                *last_id += 1;
+                let held = Task::spawn(self.clone(), record, false, None);
+                held.send(Command::Keep(base));
+                return Ok(held);
+            }
             Ok(()) => self.start_keeper(&record, &record.cwd, base, token).await,
             Err(error) => Err(PaneError::Failed(format!("cannot write to {}: {error}", folder.display()))),
         };
@@ -111,6 +120,7 @@ impl Panes {
             env: launch.env,
             agent: agent.map(|agent| agent.kind.clone()),
             parent: launch.parent,
+            spawn: Spawn { limits: launch.limits, ..Spawn::default() },
             size: launch.size.unwrap_or_default(),
             created_at: clock::now(),
             status: Status::Running,

@@ -193,7 +193,10 @@ impl Task {
             .filter(|cwd| moves && Path::new(cwd).is_dir())
             .unwrap_or(&record.cwd)
             .clone();
-        let base = self.panes.login.get().await.clone();
+        let base = match self.tenure.environment.take() {
+            Some(held) => held,
+            None => self.panes.login.get().await.clone(),
+        };
         let (link, greeting) = self.panes.start_keeper(record, &cwd, base, token).await?;
         self.link = Some(link);
         (self.state.record.cwd, self.state.record.pid) = (cwd, None);

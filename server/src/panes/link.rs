@@ -62,7 +62,12 @@ impl Link {
         let link = Self::connect(home, id).await?;
         let log = files::open(&home.pane(id).join("keeper.log")).map_or_else(|_| Stdio::null(), Stdio::from);
         let mut command = Command::new(own_program()?);
-        command.arg0("overpane").args(["keeper", &id.to_string()]).env_clear().current_dir("/");
+        command
+            .arg0("overpane")
+            .args(["keeper", &id.to_string()])
+            .arg(&home.state)
+            .env_clear()
+            .current_dir("/");
         command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(log);
         detach(&mut command);
         let mut keeper = command.spawn()?;

@@ -11,11 +11,14 @@ mod launch;
 mod lifecycle;
 mod link;
 pub mod log;
+mod messages;
 mod prompts;
 mod recording;
+mod spawns;
 mod state;
 mod steering;
 mod task;
+mod tenure;
 pub mod viewers;
 mod wait;
 mod watcher;
@@ -62,6 +65,8 @@ pub struct Panes {
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.
     naming: tokio::sync::Mutex<u32>,
+    /// Held while the count of messages between agents is changed.
+    counting: tokio::sync::Mutex<()>,
     changes: broadcast::Sender<PaneId>,
 }
 
@@ -71,13 +76,17 @@ impl Panes {
         self.catalog.borrow().clone()
     }
 
-    /// By id or by name.
+    /// By id or by name, with or without an `@` before it.
     pub fn find(&self, name: &str) -> Result<Handle, PaneError> {
-        let found = match name.parse() {
+        let found = self.named(name).or_else(|| self.named(name.strip_prefix('@')?));
+        found.ok_or_else(|| PaneError::NotFound(name.to_owned()))
+    }
+
+    fn named(&self, name: &str) -> Option<Handle> {
+        match name.parse() {
             Ok(id) => self.get(id),
             Err(_) => self.handles().values().find(|handle| handle.has_name(name)).cloned(),
-        };
-        found.ok_or_else(|| PaneError::NotFound(name.to_owned()))
+        }
     }
 
     pub fn get(&self, id: PaneId) -> Option<Handle> {
@@ -121,7 +130,7 @@ impl Panes {
             "." | ".." => "is only dots",
             _ if name.parse::<PaneId>().is_ok() => "looks like a pane's id",
             _ => {
-                let Ok(other) = self.find(name) else { return Ok(()) };
+                let Some(other) = self.named(name) else { return Ok(()) };
                 let taken =
                     format!("{} is called {name:?} already. Choose another name, or remove it", other.id);
                 return Err(PaneError::Conflict(taken));

@@ -84,6 +84,7 @@ impl State {
         agents.iter_mut().for_each(|agent| agent.seen = agent.revision <= seen);
         let mut agents = agents.into_iter();
         let notes = [
+            record.spawn.note(),
             record.dormant_because.as_ref().map(|why| format!("{why}.")),
             command::suspicion(record, catalog),
             self.unsaved.as_ref().map(|why| format!("Its history cannot be saved: {why}.")),
@@ -111,6 +112,8 @@ impl State {
             decisions: record.deck.decisions(record.id),
             recording: self.recording.clone().map(|path| RecordingFile { path, on: is_recording }),
             parent: record.parent,
+            depth: record.spawn.depth,
+            limits: record.spawn.limits,
             created_at: record.created_at.clone(),
             note: notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}")),
         }
@@ -133,6 +136,7 @@ impl State {
                 },
             });
             (record.pid, record.last_signal) = (Some(pid), 0);
+            (record.spawn.began, record.spawn.fate) = (clock::millis(), None);
             (self.title, self.cwd, self.status, self.unsaved) = Default::default();
             self.set_status(Status::Running);
         }

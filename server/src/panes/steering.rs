@@ -51,6 +51,7 @@ impl Task {
     pub fn sight(&self) -> Sight {
         let roster = &self.state.record.roster;
         let holder = match roster.holder(&self.panes.catalog()) {
+            _ if self.is_held() => Err("it is held, and has yet to start"),
             _ if !self.is_running() => Err("the pane's program is not running"),
             Some(holder) => Ok(holder),
             None => Err("no agent holds the pane's terminal"),

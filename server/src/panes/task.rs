@@ -64,6 +64,7 @@ pub(super) struct Task {
     pub recorder: Option<Recorder>,
     pub steering: Steering,
     pub courier: Courier,
+    pub tenure: super::tenure::Tenure,
     pub answering: Vec<Answering>,
 }
 
@@ -104,6 +105,7 @@ impl Task {
             recorder: None,
             steering: Steering::default(),
             courier: Courier::default(),
+            tenure: Default::default(),
             answering: Vec::new(),
         };
         tokio::spawn(task.run(inbox, greeting.flatten()));
@@ -113,13 +115,14 @@ impl Task {
     async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Command>, greeting: Option<Greeting>) {
         match greeting {
             Some(greeting) => self.greet(greeting).await,
+            None if self.link.is_none() && self.is_held() => self.hold().await,
             None if self.link.is_none() => {
                 self.go_on_without_keeper("Its process ended while no server ran, as in a reboot").await
             }
             None => {}
         }
         while !self.removed {
-            let steer_at = self.steering.due;
+            let (steer_at, end_at) = (self.steering.due, self.time_is_up_at());
             let (look_at, retry_at, link) = (self.next_look(), self.retry_at, self.link.as_mut());
             tokio::select! {
                 Some(command) = inbox.recv() => self.obey(command).await,
@@ -130,6 +133,7 @@ impl Task {
                     }
                 }
                 () = until(retry_at) => self.commit().await,
+                () = until(end_at) => self.end_if_time_is_up().await,
                 () = until(look_at) => self.look().await,
                 () = until(steer_at) => self.steering_is_due().await,
             }
@@ -180,7 +184,10 @@ impl Task {
             Command::Screen(reply) => drop(reply.send(Ok(self.screen.clone().unwrap_or_default()))),
             Command::Settle(reply) => drop(reply.send(Ok(()))),
             Command::Rename(name, reply) => drop(reply.send(self.rename(name).await)),
+            Command::Keep(environment) => self.tenure.environment = Some(environment),
+            Command::Release { is_wanted, reply } => drop(reply.send(self.release(is_wanted).await)),
             Command::Kill { release, reply } => {
+                self.cancel("It was cancelled before it started".to_owned()).await;
                 self.must_release |= release;
                 self.killers.push(reply);
                 self.send(&ToKeeper::Kill);

@@ -59,9 +59,10 @@ impl Panes {
                         wait.entry.map_or(!guest, |waited_for| waited_for == entry)
                             && wait.is_over(state, reason)
                     }
-                    Happening::Exited { .. } | Happening::Dormant { .. } | Happening::Removed => {
-                        wait.is_over(AgentState::Exited, None)
-                    }
+                    Happening::Exited { .. }
+                    | Happening::Dormant { .. }
+                    | Happening::Cancelled { .. }
+                    | Happening::Removed => wait.is_over(AgentState::Exited, None),
                     _ => false,
                 };
                 if over {
@@ -103,6 +104,7 @@ impl Wait {
 
 fn state_of(pane: &Pane) -> (AgentState, Option<String>) {
     match &pane.agent {
+        _ if pane.status == Status::Held => (AgentState::Starting, None),
         _ if pane.status != Status::Running => (AgentState::Exited, None),
         Some(agent) => (agent.state, agent.reason.clone()),
         None => (AgentState::Unknown, None),

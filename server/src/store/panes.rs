@@ -12,6 +12,7 @@ use crate::agents::roster::Roster;
 use crate::clock;
 use crate::control::deck::Deck;
 use crate::control::post::Post;
+use crate::together::spawn::Spawn;
 
 const RECENT_FOLDERS: u32 = 12;
 
@@ -36,6 +37,8 @@ pub struct Record {
     pub agent: Option<String>,
     #[serde(default)]
     pub parent: Option<PaneId>,
+    #[serde(default)]
+    pub spawn: Spawn,
     pub size: Size,
     pub created_at: String,
     pub status: Status,

@@ -67,7 +67,10 @@ pub fn PaneView(props: &Props) -> Html {
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">
                     <span>{text}</span>
-                    if !running {
+                    if pane.status == Status::Held {
+                        {button("button primary", "Start now", run(PaneCommand::Resume))}
+                        {button("button", "Cancel", run(PaneCommand::Close))}
+                    } else if !running {
                         {button("button primary", "Resume", run(PaneCommand::Resume))}
                         {button("button", "Close", run(PaneCommand::Close))}
                     }

@@ -12,7 +12,7 @@ use super::controls::{button, hint, icon, mark, send_if};
 use super::dialogs::menu::open_menu;
 use crate::model::attention::{self, Claim, Inbox};
 use crate::model::desk::commands::Command;
-use crate::model::desk::{Desk, words};
+use crate::model::desk::{Desk, kin, words};
 
 pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     let run = |command| send.reform(move |_| Msg::Run(command));
@@ -27,7 +27,8 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
         };
         let key = format!("in {:?}", section.folder);
         rows.push(html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{heading}</h2></li> });
-        rows.extend(section.panes.iter().map(|pane| row(desk, pane, send)));
+        let depth = |pane| section.folder.map_or(0, |_| kin::depth(pane, &section.panes));
+        rows.extend(section.panes.iter().map(|pane| row(desk, pane, depth(pane), send)));
     }
     html! {
         <nav class="sidebar" aria-label="Panes">
@@ -69,7 +70,7 @@ pub fn to_inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
     }
 }
 
-fn row(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
+fn row(desk: &Desk, pane: &Pane, depth: usize, send: &Callback<Msg>) -> Html {
     let (id, holder) = (pane.id, attention::holder(pane));
     let guests = attention::agents(pane).skip(1).map(|guest| {
         html! {
@@ -89,6 +90,7 @@ fn row(desk: &Desk, pane: &Pane, send: &Callback<Msg>) -> Html {
     });
     html! {
         <li key={id.to_string()} data-row={id.to_string()} data-state={pane.state()}
+            data-spawned={(depth > 0).then(|| depth.min(3).to_string())}
             onclick={send.reform(move |_| Msg::Show(id))}
             onpointerenter={hover} onpointerleave={send.reform(move |_| Msg::Preview(id, None))}>
             <button type="button" class={classes!("item", holder.and_then(unseen))} data-item={id.to_string()}

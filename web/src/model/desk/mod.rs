@@ -2,6 +2,7 @@
 
 pub mod choices;
 pub mod commands;
+pub mod kin;
 pub mod launch;
 pub mod layout;
 pub mod settings;
@@ -78,14 +79,17 @@ impl Desk {
         let first: Vec<_> =
             waiting.filter(|each| each.claim == Claim::Decision).map(|each| each.pane).collect();
         let mut sections = vec![Section { folder: None, panes: first.clone() }];
+        let is_rest = |pane: &&Pane| first.iter().all(|other| other.id != pane.id);
+        let rest: Vec<_> = self.panes.iter().filter(is_rest).collect();
         for pane in &self.panes {
-            let folder = Some(pane.cwd.as_str());
-            let own = Some(pane).filter(|pane| first.iter().all(|other| other.id != pane.id));
+            let folder = Some(kin::folder(pane, &rest));
+            let own = Some(pane).filter(is_rest);
             match sections.iter_mut().find(|section| section.folder == folder) {
                 Some(section) => section.panes.extend(own),
                 None => sections.push(Section { folder, panes: Vec::from_iter(own) }),
             }
         }
+        sections.iter_mut().skip(1).for_each(|section| kin::arrange(&mut section.panes));
         sections.retain(|section| !section.panes.is_empty());
         sections
     }
@@ -181,6 +185,7 @@ impl Desk {
             Happening::SignalsLost { count } => {
                 format!("{count} signals were lost while the server was away.")
             }
+            Happening::OutOfTime { reason } | Happening::Cancelled { reason } => format!("{reason}."),
             Happening::Gap { reason } => format!("Some events were missed: {reason}"),
             _ => return,
         };

@@ -20,7 +20,7 @@ impl Mark {
             (Status::Running, _) => Self::Quiet,
             (Status::Exited, Some(0)) => Self::Done,
             (Status::Exited, _) => Self::Failed,
-            (Status::Dormant, _) => Self::Dormant,
+            (Status::Dormant | Status::Held, _) => Self::Dormant,
         }
     }
 }
@@ -72,6 +72,7 @@ pub fn banner(pane: &Pane) -> Option<String> {
         (Status::Exited, Some(code)) => format!("Exited with code {code}"),
         (Status::Exited, None) => "Exited".to_owned(),
         (Status::Dormant, _) => "Dormant".to_owned(),
+        (Status::Held, _) => "Held".to_owned(),
     };
     Some(pane.note.iter().fold(state, |state, note| format!("{state}: {note}")))
 }

@@ -1,0 +1,232 @@
+//! The MCP tools.
+
+use std::num::NonZero;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use overpane_shared::agent::{AgentState, Turn, Waited};
+use overpane_shared::api::{Launch, Launcher, Text};
+use overpane_shared::pane::{Limits, Pane};
+use overpane_shared::prompt::Prompt;
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::schemars::{self, JsonSchema};
+use rmcp::{tool, tool_router};
+use serde::Deserialize;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::{Tools, words};
+use crate::cli::client::{escaped, pane_path};
+
+/// Agents give up on a tool after a minute or more.
+const DEFAULT_SECONDS: u32 = 50;
+
+/// A queue can be paused or emptied with no change of state.
+const RECHECK: Duration = Duration::from_secs(2);
+
+const MAX_LINES: usize = 2000;
+
+/// An error is a result too, which the model reads.
+type Said = Result<String, String>;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Spawning {
+    /// claude, codex, gemini, opencode, or another kind that `list_agents` names.
+    kind: String,
+    /// What to call it. No other pane may have this name.
+    name: Option<String>,
+    /// Its first prompt, kept until it is ready. `wait` gives the answer.
+    prompt: Option<String>,
+    /// The folder that it works in. Yours if left out.
+    cwd: Option<String>,
+    /// For its command line, such as ["--model", "NAME"].
+    #[serde(default)]
+    arguments: Vec<String>,
+    /// End it once it has been idle for this long.
+    idle_seconds: Option<NonZero<u32>>,
+    /// End it this long after its start.
+    total_seconds: Option<NonZero<u32>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Prompting {
+    /// Its name or its pane's id, such as @tests or p7.
+    agent: String,
+    text: String,
+    /// How long to wait. 50 if left out.
+    timeout_seconds: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Messaging {
+    /// Its name or its pane's id, such as @tests or p7.
+    agent: String,
+    text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Waiting {
+    /// Its name or its pane's id.
+    agent: String,
+    /// How long to wait. 50 if left out.
+    timeout_seconds: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Reading {
+    /// Its name or its pane's id.
+    agent: String,
+    /// This many last lines of history and screen, 2000 at most. Just the screen if left out.
+    lines: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Naming {
+    /// Its name or its pane's id.
+    agent: String,
+}
+
+#[tool_router(vis = "pub(super)")]
+impl Tools {
+    /// Lists the agents with their states, which of them are available for a prompt, held spawns, and the kinds
+    /// that can be spawned.
+    #[tool(annotations(read_only_hint = true))]
+    async fn list_agents(&self, stop: CancellationToken) -> Said {
+        say(stop, async {
+            let (panes, launcher): (Vec<Pane>, Launcher) =
+                (self.client.get("/panes").await?, self.client.get("/launcher").await?);
+            Ok(words::roster(&panes, self.own_pane(), &launcher))
+        })
+        .await
+    }
+
+    /// Starts another agent in a pane of its own, as your child and with your approval mode. If too many run, it is
+    /// held until there is room.
+    #[tool]
+    async fn spawn(&self, Parameters(asked): Parameters<Spawning>, stop: CancellationToken) -> Said {
+        say(stop, async {
+            let launcher: Launcher = self.client.get("/launcher").await?;
+            let program =
+                launcher.programs.iter().find(|program| program.agent.as_ref() == Some(&asked.kind));
+            let cwd = crate::home::expand_tilde(asked.cwd.as_deref().unwrap_or("."));
+            let launch = Launch {
+                // What the login shell lacks may be on the parent's PATH.
+                argv: [
+                    program.map_or(vec![asked.kind.clone()], |program| program.argv.clone()),
+                    asked.arguments,
+                ]
+                .concat(),
+                agent: Some(asked.kind),
+                name: asked.name.map(|name| name.trim_start_matches('@').to_owned()),
+                cwd: Some(std::path::absolute(cwd).context("cwd")?.to_string_lossy().into_owned()),
+                prompt: asked.prompt,
+                limits: Limits { idle_seconds: asked.idle_seconds, total_seconds: asked.total_seconds },
+                base_env: self.environment.clone(),
+                ..Launch::default()
+            };
+            Ok(format!("Spawned {}", words::standing(&self.client.post("/panes", &launch).await?)))
+        })
+        .await
+    }
+
+    /// Gives an agent a prompt, waits for that turn, and returns its answer. If the agent is starting or busy, the
+    /// prompt waits for it.
+    #[tool]
+    async fn prompt(&self, Parameters(asked): Parameters<Prompting>, stop: CancellationToken) -> Said {
+        let timeout = Some(asked.timeout_seconds.unwrap_or(DEFAULT_SECONDS).into());
+        let prompt = Prompt { request_id: None, text: asked.text, queue: true, wait: true, timeout };
+        say(stop, self.deliver(&asked.agent, prompt)).await
+    }
+
+    /// Sends an agent a message in your name without waiting for an answer, and says whether it was delivered,
+    /// queued or refused.
+    #[tool]
+    async fn message(&self, Parameters(asked): Parameters<Messaging>, stop: CancellationToken) -> Said {
+        say(stop, self.deliver(&asked.agent, Prompt { text: asked.text, queue: true, ..Prompt::default() }))
+            .await
+    }
+
+    /// Waits until an agent has nothing left to do, needs a person or ends. Returns its state and its last answer.
+    #[tool(annotations(read_only_hint = true))]
+    async fn wait(&self, Parameters(asked): Parameters<Waiting>, stop: CancellationToken) -> Said {
+        let time = Duration::from_secs(asked.timeout_seconds.unwrap_or(DEFAULT_SECONDS).into());
+        say(stop, self.until_at_rest(&asked.agent, Instant::now() + time)).await
+    }
+
+    /// Returns the text of an agent's terminal.
+    #[tool(annotations(read_only_hint = true))]
+    async fn read(&self, Parameters(asked): Parameters<Reading>, stop: CancellationToken) -> Said {
+        say(stop, async {
+            let path = format!("{}/text?history={}", pane_path(&asked.agent)?, asked.lines.is_some());
+            let Text { text } = self.client.get(&path).await?;
+            let lines: Vec<&str> = text.trim_end().lines().collect();
+            Ok(lines[lines.len().saturating_sub(asked.lines.unwrap_or(MAX_LINES).min(MAX_LINES))..]
+                .join("\n"))
+        })
+        .await
+    }
+
+    /// Stops the turn of an agent that you spawned. The agent lives on.
+    #[tool]
+    async fn interrupt(&self, Parameters(asked): Parameters<Naming>, stop: CancellationToken) -> Said {
+        say(stop, async {
+            let pane = self.client.act(&asked.agent, "interrupt", &()).await?;
+            Ok(format!("Interrupted {}", words::standing(&pane)))
+        })
+        .await
+    }
+
+    /// Ends an agent that you spawned, or cancels a held one. Its pane stays readable.
+    #[tool]
+    async fn end(&self, Parameters(asked): Parameters<Naming>, stop: CancellationToken) -> Said {
+        say(stop, async {
+            Ok(format!("Ended {}", words::standing(&self.client.act(&asked.agent, "kill", &()).await?)))
+        })
+        .await
+    }
+}
+
+impl Tools {
+    fn own_pane(&self) -> Option<&str> {
+        self.environment.as_ref()?.get("OVERPANE_PANE").map(String::as_str)
+    }
+
+    async fn deliver(&self, agent: &str, prompt: Prompt) -> Result<String> {
+        let receipt = self.client.prompt(agent, &prompt).await?;
+        let pane: Option<Pane> = self.client.get(&format!("/panes/{}", receipt.pane)).await.ok();
+        words::receipt(&receipt, prompt.wait, pane.as_ref())
+    }
+
+    async fn until_at_rest(&self, agent: &str, deadline: Instant) -> Result<String> {
+        let mut pane: Pane = self.client.get(&pane_path(agent)?).await?;
+        let path = format!("/panes/{}", pane.id);
+        ensure!(self.own_pane() != Some(&pane.id.to_string()), "that is your own pane");
+        let any = AgentState::ALL.map(AgentState::as_str).join(",");
+        let mut waited: Waited = self.client.get(&format!("{path}/wait?until=exited&timeout=0")).await?;
+        loop {
+            pane = self.client.get(&path).await?;
+            let left = deadline.saturating_duration_since(Instant::now());
+            if words::is_at_rest(&pane) {
+                let turns: Vec<Turn> = self.client.get(&format!("{path}/turns")).await?;
+                return Ok(words::outcome(&pane, turns.last()));
+            } else if left.is_zero() {
+                return Ok(format!("Timed out. {} Call `wait` again.", words::standing(&pane)));
+            }
+            let (after, timeout) = (escaped(&waited.cursor), left.min(RECHECK).as_secs_f64());
+            waited =
+                self.client.get(&format!("{path}/wait?until={any}&after={after}&timeout={timeout}")).await?;
+        }
+    }
+}
+
+/// A cancelled call drops its request, and so the server's wait.
+async fn say(stop: CancellationToken, work: impl Future<Output = Result<String>>) -> Said {
+    let result = stop.run_until_cancelled(work).await.context("cancelled").flatten();
+    result.map_err(|error| format!("{error:#}"))
+}

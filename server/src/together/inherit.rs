@@ -1,0 +1,106 @@
+//! Gives a spawned agent its parent's approval mode, and never a looser one.
+
+use crate::agents::manifest::{ApprovalMode, ApprovalSign, Catalog};
+
+/// What the parent's command line says of approvals.
+#[derive(Default)]
+pub struct Heritage {
+    kind: String,
+    signs: Vec<ApprovalSign>,
+}
+
+impl Heritage {
+    /// `None` if this is no agent's command line.
+    pub fn of(argv: &[String], catalog: &Catalog) -> Option<Self> {
+        let agent = catalog.recognise(argv)?;
+        let signs = agent.manifest.approval_signs(&argv[agent.program_at + 1..]);
+        Some(Self { kind: agent.manifest.kind.clone(), signs })
+    }
+
+    /// Checks a child's command line and adds the mode to it. `named` is the agent behind a wrapper.
+    /// It gives a note if the mode could not be passed on, and fails with the reason for a refusal.
+    pub fn pass_on(
+        &self,
+        argv: &mut Vec<String>,
+        named: Option<&str>,
+        catalog: &Catalog,
+    ) -> Result<Option<String>, String> {
+        // Of several, the strictest is the only one that it surely has.
+        let mode = self.signs.iter().filter_map(|sign| sign.mode).min();
+        let direct = catalog.recognise(argv);
+        let manifest = direct.as_ref().map(|agent| agent.manifest.clone());
+        let Some(manifest) = manifest.or_else(|| catalog.get(named?)) else { return Ok(None) };
+        let start = direct.as_ref().map_or(0, |agent| agent.program_at) + 1;
+        let signs = manifest.approval_signs(&argv[start..]);
+        let is_within = |sign: &&ApprovalSign| {
+            sign.mode.unwrap_or(ApprovalMode::Never) <= mode.unwrap_or(ApprovalMode::Ask)
+                || (manifest.kind == self.kind && self.signs.contains(sign))
+        };
+        if let Some(sign) = signs.iter().find(|sign| !is_within(sign)) {
+            let own = mode.map_or("that of its own settings", ApprovalMode::as_str);
+            return Err(format!(
+                "{} could loosen approvals beyond the parent's mode, which is {own}. Leave it out",
+                sign.option
+            ));
+        }
+        let has_chosen = |sign: &ApprovalSign| sign.mode.is_some() || mode == Some(ApprovalMode::Never);
+        let Some(mode) = mode.filter(|_| !signs.iter().any(has_chosen)) else { return Ok(None) };
+        let Some(arguments) = manifest.approval_arguments(mode).filter(|_| direct.is_some()) else {
+            let mode = mode.as_str();
+            return Ok(Some(format!(
+                "It cannot be given its parent's approval mode, {mode}, so its own settings decide"
+            )));
+        };
+        argv.splice(start..start, arguments.iter().cloned());
+        Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spawn(parent: &str, child: &str) -> String {
+        let (catalog, _) = Catalog::load(tempfile::tempdir().unwrap().path());
+        let words = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>();
+        let (heritage, mut argv) = (Heritage::of(&words(parent), &catalog).unwrap(), words(child));
+        let named = child.starts_with("wrap").then_some("codex");
+        match heritage.pass_on(&mut argv, named, &catalog) {
+            Ok(None) => argv.join(" "),
+            Ok(Some(_)) => "noted".to_owned(),
+            Err(why) => format!("no {}", why.split(' ').next().unwrap()),
+        }
+    }
+
+    #[test]
+    fn a_child_gets_its_parents_mode_or_a_stricter_one_of_its_choice() {
+        let cases = [
+            ("claude", "codex", "codex"),
+            ("claude", "codex --yolo", "no --yolo"),
+            ("claude", "gemini --approval-mode auto_edit", "no --approval-mode=auto_edit"),
+            ("claude", "codex -s read-only", "codex -s read-only"),
+            ("claude", "wrap --yolo", "no --yolo"),
+            ("claude", "make --yolo", "make --yolo"),
+            ("codex -a never", "claude --dangerously-skip-permissions", "no --dangerously-skip-permissions"),
+            (
+                "codex -s workspace-write",
+                "env A=1 claude hi",
+                "env A=1 claude --permission-mode acceptEdits hi",
+            ),
+            ("codex -s workspace-write", "claude --allowedTools Bash", "no --allowedTools=Bash"),
+            ("codex -s read-only", "opencode", "noted"),
+            ("codex -s read-only", "wrap", "noted"),
+            ("gemini -y", "opencode", "opencode --auto"),
+            ("gemini -y", "codex -a never", "codex -a never"),
+            ("gemini -y", "claude --permission-mode plan", "claude --permission-mode plan"),
+            (
+                "claude --permission-mode auto",
+                "claude --permission-mode=auto",
+                "claude --permission-mode=auto",
+            ),
+        ];
+        for (parent, child, expected) in cases {
+            assert_eq!(spawn(parent, child), expected, "{parent} spawns {child}");
+        }
+    }
+}
