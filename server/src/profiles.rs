@@ -23,13 +23,20 @@ pub struct Profile {
 }
 
 /// A launch that names no profile stays as it is. Its own arguments and variables come after the profile's.
-pub fn expand(profiles: &BTreeMap<String, Profile>, catalog: &Catalog, launch: &mut Launch) -> Result<(), String> {
+pub fn expand(
+    profiles: &BTreeMap<String, Profile>,
+    catalog: &Catalog,
+    launch: &mut Launch,
+) -> Result<(), String> {
     let Some(name) = launch.argv.first().and_then(|program| program.strip_prefix('@')) else { return Ok(()) };
     let Some(profile) = profiles.get(name) else {
-        return Err(format!("there is no [profiles.{name}] in the configuration that the server started with"));
+        return Err(format!(
+            "there is no [profiles.{name}] in the configuration that the server started with"
+        ));
     };
     let kind = &profile.agent;
-    let manifest = catalog.get(kind).ok_or_else(|| format!("profiles.{name}.agent: there is no agent {kind:?}"))?;
+    let manifest =
+        catalog.get(kind).ok_or_else(|| format!("profiles.{name}.agent: there is no agent {kind:?}"))?;
     let approval = profile.approval.map_or(Ok(&[][..]), |mode| {
         let lacking = || format!("profiles.{name}.approval: {kind} has no arguments for `{}`", mode.as_str());
         manifest.approval_arguments(mode).ok_or_else(lacking)

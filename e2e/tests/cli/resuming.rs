@@ -19,8 +19,21 @@ fn started(server: &Server, pane: &str) -> String {
 #[test]
 fn a_conversation_is_resumed_only_once_it_has_a_prompt_and_under_its_latest_id() {
     let mut server = with_boxed_agent();
-    let mut run = server.command(&["run", "--env", TELL, "--env", "SESSION=one", "claude", "-c", "--model", "a b", "say first"]);
-    assert!(run.env("CLAUDE_CONFIG_DIR", "/work").env("ANTHROPIC_API_KEY", "secret").status().unwrap().success());
+    let mut run = server.command(&[
+        "run",
+        "--env",
+        TELL,
+        "--env",
+        "SESSION=one",
+        "claude",
+        "-c",
+        "--model",
+        "a b",
+        "say first",
+    ]);
+    assert!(
+        run.env("CLAUDE_CONFIG_DIR", "/work").env("ANTHROPIC_API_KEY", "secret").status().unwrap().success()
+    );
     assert_eq!(started(&server, "p1"), "-c|--model|a b|say first|/work|secret|");
     server.ok(&["restart", "p1"]);
     assert_eq!(started(&server, "p1"), "-c|--model|a b|say first|/work||");
@@ -42,8 +55,12 @@ fn a_conversation_is_resumed_only_once_it_has_a_prompt_and_under_its_latest_id()
 #[test]
 fn an_agent_that_rejects_our_flag_stays_readable_and_the_note_names_the_setting() {
     let server = with_boxed_agent();
-    let pane = server.run(&["--env", r#"START=[ $# = 0 ] || { echo "unknown option $1"; exit 2; }"#, "claude"]);
-    assert_has(&server.wait_for_exit(&pane).note.unwrap(), &["before it was ready", "`hooks = false`", "claude.toml"]);
+    let pane =
+        server.run(&["--env", r#"START=[ $# = 0 ] || { echo "unknown option $1"; exit 2; }"#, "claude"]);
+    assert_has(
+        &server.wait_for_exit(&pane).note.unwrap(),
+        &["before it was ready", "`hooks = false`", "claude.toml"],
+    );
     assert_has(&server.read(&pane), &["unknown option --plugin-dir"]);
 
     let later = boxed(&server, &[]);
@@ -67,7 +84,8 @@ fn a_profile_gives_arguments_variables_and_an_approval_mode() {
     server.write("state/config.toml", config);
     server.serve();
     let pane = server.run(&["--env", TELL, "@review", "--verbose"]);
-    let expected = format!("--permission-mode|acceptEdits|--model|small|--verbose|{}/work||", server.home().display());
+    let expected =
+        format!("--permission-mode|acceptEdits|--model|small|--verbose|{}/work||", server.home().display());
     assert_eq!(started(&server, &pane), expected);
     assert_has(&server.fails(1, &["run", "@odd"]), &["profiles.odd.approval", "edits"]);
     assert_has(&server.fails(1, &["run", "@missing"]), &["[profiles.missing]"]);

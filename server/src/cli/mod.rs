@@ -104,7 +104,9 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Resize { pane, size } => client.act(&pane, "resize", &size).await?,
         Command::Interrupt { pane } => client.act(&pane, "interrupt", &()).await?,
         Command::Kill { pane } => client.act(&pane, "kill", &()).await?,
-        Command::Resume { pane: Some(pane), fresh, .. } => client.act(&pane, "resume", &Resume { fresh }).await?,
+        Command::Resume { pane: Some(pane), fresh, .. } => {
+            client.act(&pane, "resume", &Resume { fresh }).await?
+        }
         Command::Restart { pane, fresh } => client.act(&pane, "restart", &Resume { fresh }).await?,
         Command::Rename { pane, name } => client.patch(&client::pane_path(&pane)?, &Rename { name }).await?,
         Command::Rm { pane, force } => {

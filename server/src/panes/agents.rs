@@ -7,8 +7,8 @@ use overpane_shared::agent::{Agent, AgentState, Explanation, Report};
 use overpane_shared::pane::Status;
 use tokio::time::Instant;
 
-use super::{PaneError, command};
 use super::task::{Asker, Task};
+use super::{PaneError, command};
 use crate::agents::hooks::{Hooks, hold, spool};
 use crate::agents::machine::{Effect, Observation};
 use crate::agents::processes::Table;
@@ -206,7 +206,8 @@ impl Task {
                         self.deck_hears(&hook, hold.clone());
                     }
                     let record = &mut self.state.record;
-                    if let Some(id) = record.agent.as_ref().and_then(|kind| record.roster.conversation(kind)) {
+                    if let Some(id) = record.agent.as_ref().and_then(|kind| record.roster.conversation(kind))
+                    {
                         record.conversation.reported(id);
                     }
                     self.stir(false);

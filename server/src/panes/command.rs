@@ -25,7 +25,9 @@ pub fn build(record: &Record, catalog: &Catalog, hooks: &Hooks, env: &mut Enviro
 /// Also the manifest's key that added arguments. A one-shot run is simply run again.
 pub fn with_conversation(record: &Record, catalog: &Catalog) -> (Vec<String>, Option<&'static str>) {
     let mut argv = record.argv.clone();
-    let Some(manifest) = record.agent.as_ref().and_then(|kind| catalog.get(kind)).filter(|known| known.detect) else {
+    let Some(manifest) =
+        record.agent.as_ref().and_then(|kind| catalog.get(kind)).filter(|known| known.detect)
+    else {
         return (argv, None);
     };
     let key = match catalog.recognise(&argv) {

@@ -20,8 +20,8 @@ use crate::control::post::{self, Post};
 use crate::home::{expand_tilde, user_home};
 use crate::keeper::protocol::{Greeting, Start};
 use crate::store::Record;
-use crate::{clock, files, profiles, secrets};
 use crate::together::spawn::Spawn;
+use crate::{clock, files, profiles, secrets};
 
 /// Readies a record for the pane's next run, and makes that run's token, which ends the last one's.
 pub(super) fn new_token(record: &mut Record) -> String {

@@ -68,7 +68,10 @@ impl Shop {
     fn prompts_answers_and_resumes(&mut self) {
         self.launch(&[], &[]);
         assert_eq!(self.server.ok(&["prompt", "p1", LETTER, "--wait"]), "Good morning.\n");
-        assert_has(&self.last_request(), &["Greet the shop\\nin two lines,\\n\\n", r#"\"quotes\" é\nat $5 each"#]);
+        assert_has(
+            &self.last_request(),
+            &["Greet the shop\\nin two lines,\\n\\n", r#"\"quotes\" é\nat $5 each"#],
+        );
         assert_eq!(self.api.conversations().len(), 1);
 
         for (file, choice) in [("denied", "deny"), ("allowed", "allow")] {
@@ -136,7 +139,9 @@ async fn claude_code_takes_prompts_and_answers_and_resumes_after_clear_too() {
     shop.answers_two_questions();
 
     // A waiting hook would hide this dialog, so a key answers it.
-    let asked = shop.ask("Have it counted", |asked| matches!(asked.card.detail, Detail::Command { .. }) && !asked.card.choices.is_empty());
+    let asked = shop.ask("Have it counted", |asked| {
+        matches!(asked.card.detail, Detail::Command { .. }) && !asked.card.choices.is_empty()
+    });
     assert!(!asked.card.takes_message);
     shop.server.ok(&["answer", &asked.id, "allow"]);
     shop.server.wait_for("p1", "The count is in.");

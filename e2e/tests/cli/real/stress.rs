@@ -14,16 +14,23 @@ fn prompt(number: usize) -> String {
 }
 
 async fn stress(kind: &'static str) {
-    let Some(shop) = Shop::prepare(kind, vec![("Weigh parcel", vec![Reply::say("Weighed.")])]).await else { return };
+    let Some(shop) = Shop::prepare(kind, vec![("Weigh parcel", vec![Reply::say("Weighed.")])]).await else {
+        return;
+    };
     let is_over = AtomicBool::new(false);
     let codes: Vec<Option<i32>> = std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !is_over.load(Ordering::Relaxed) { std::hint::spin_loop() });
+            scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let sender = scope.spawn(|| {
             shop.launch(&[], &[]);
             let send = |number| {
-                let output = shop.server.cli(&["prompt", "p1", &prompt(number), "--wait", "--timeout", "120"]);
+                let output =
+                    shop.server.cli(&["prompt", "p1", &prompt(number), "--wait", "--timeout", "120"]);
                 print!("{}", String::from_utf8_lossy(&output.stderr));
                 output.status.code()
             };

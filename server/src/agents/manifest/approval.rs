@@ -82,7 +82,9 @@ impl Manifest {
         let mut options = Vec::new();
         while let Some(word) = words.find(|word| word.starts_with('-')) {
             options.push(match word.split_at_checked(2) {
-                _ if self.takes_value(word) => format!("{word}={}", words.next().map_or("", |value| value.trim())),
+                _ if self.takes_value(word) => {
+                    format!("{word}={}", words.next().map_or("", |value| value.trim()))
+                }
                 Some((flag, value)) if self.takes_value(flag) => {
                     format!("{flag}={}", value.trim_start_matches('='))
                 }

@@ -70,7 +70,11 @@ impl Roster {
 
     /// What the hooks of the pane's own agent have said of its conversation, if it is of this kind.
     pub fn conversation(&self, kind: &str) -> Option<Option<&str>> {
-        self.entries.iter().find(|entry| !entry.nested && entry.kind.as_deref() == Some(kind))?.machine.conversation()
+        self.entries
+            .iter()
+            .find(|entry| !entry.nested && entry.kind.as_deref() == Some(kind))?
+            .machine
+            .conversation()
     }
 
     pub fn has_holder(&self) -> bool {
