@@ -64,6 +64,13 @@ while key; do
             if [ -n "$pasting$NO_ENTER" ]; then draft+=$'\n'; continue; fi
             prompt=$draft draft= answer=done ended=
             box
+            if [ "$prompt" = /clear ]; then
+                status working
+                SESSION+=-cleared
+                event SessionStart '"source": "clear"'
+                status idle
+                continue
+            fi
             printf '%s\0' "$prompt" >>~/prompts
             event UserPromptSubmit "\"prompt\": $(json "$prompt")"
             status working

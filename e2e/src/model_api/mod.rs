@@ -33,6 +33,8 @@ pub enum Reply {
         label: &'static str,
         prompt: &'static str,
     },
+    /// Writes the plan file that Claude Code has named.
+    WritePlan(&'static str),
     /// Any tool, by the name that the agent gives it.
     Call(&'static str, Value),
     /// Status 400, which no agent retries.
@@ -123,6 +125,12 @@ async fn respond(
     while let Reply::After(gate, held) = reply {
         gate.pass().await;
         reply = *held;
+    }
+    if let Reply::WritePlan(content) = reply {
+        let text = json!(wire.conversation(&request)).to_string();
+        let is_plan = |word: &&str| word.contains("/.claude/plans/") && word.ends_with(".md");
+        let path = text.split([' ', '\\', '"']).map(|word| word.trim_end_matches('.')).find(is_plan);
+        reply = Reply::Call("Write", json!({"file_path": path.unwrap(), "content": content}));
     }
     if let Reply::Fail = reply {
         let error = json!({"type": "invalid_request_error", "code": 400, "message": FAILURE});

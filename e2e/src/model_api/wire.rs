@@ -111,7 +111,9 @@ impl Wire {
                 }),
             ),
             (Reply::Call(name, input), _) => Part::Call(name, input.clone()),
-            (Reply::Fail | Reply::After(..), _) => unreachable!("these are not streamed"),
+            (Reply::Fail | Reply::After(..) | Reply::WritePlan(_), _) => {
+                unreachable!("these are not streamed")
+            }
         }
     }
 }

@@ -43,11 +43,11 @@ fn a_conversation_is_resumed_only_once_it_has_a_prompt_and_under_its_latest_id()
     server.ok(&["resume", "p1"]);
     assert_eq!(started(&server, "p1"), "--model|a b|--resume|one|/work||");
 
-    let clear = r#"SESSION=two; event SessionStart '"source": "clear"'"#;
-    server.ok(&["prompt", "p1", clear, "--wait"]);
+    server.ok(&["prompt", "p1", "/clear", "--wait"]);
+    assert_eq!(server.show("p1").agent.unwrap().reason, None);
     server.ok(&["prompt", "p1", "say more", "--wait"]);
     server.ok(&["restart", "p1"]);
-    assert_eq!(started(&server, "p1"), "--model|a b|--resume|two|/work||");
+    assert_eq!(started(&server, "p1"), "--model|a b|--resume|one-cleared|/work||");
     server.ok(&["restart", "p1", "--fresh"]);
     assert_eq!(started(&server, "p1"), "--model|a b|/work||");
 }

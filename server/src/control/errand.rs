@@ -14,6 +14,8 @@ const ECHO: u64 = 10_000;
 const HURRIED_ECHO: u64 = 1000;
 /// Agents take an Enter that closely follows a paste for a part of it.
 const PAUSE: u64 = 250;
+/// A command such as /clear may show a moment's work after its text has left the input box.
+const COMMAND: u64 = 1500;
 const CONFIRMATION: u64 = 20_000;
 /// How long after a turn its answer, or the cause of its end, may still come.
 const LAST_WORD: u64 = 2000;
@@ -134,6 +136,9 @@ impl Errand {
                     None => self.submit(sight, at),
                 }
             }
+            Phase::Entered(at) if self.is_command() && self.heard.outcome.is_none() && now < at + COMMAND => {
+                Step::Wait
+            }
             Phase::Entered(_) if self.heard.began => {
                 self.phase = Phase::Running;
                 Step::Began
@@ -219,6 +224,7 @@ impl Errand {
             AgentState::Failed if message.is_none() && may_hear_more => return Step::Wait,
             AgentState::Failed => (Delivery::Failed, message),
             AgentState::Exited => (Delivery::Ended, Some("the agent ended".to_owned())),
+            AgentState::Ready if agent.reason.is_none() && self.is_command() => (Delivery::Done, None),
             AgentState::Ready if agent.reason.is_none() && may_hear_more => return Step::Wait,
             _ => (Delivery::Interrupted, None),
         };

@@ -24,6 +24,8 @@ pub struct Sight {
     pub screen: Option<Arc<Screen>>,
     /// The keeper has just confirmed the screen. Nothing is typed on any other.
     pub is_fresh: bool,
+    /// The pane's program was started to go on with a conversation.
+    pub is_resumed: bool,
     /// When somebody else last pressed a key.
     pub keyed: u64,
     pub now: u64,
@@ -100,6 +102,7 @@ impl Sight {
                 "no manifest says what the input box of {label} looks like (`input_box` and `empty_input`)"
             )),
             AgentState::Starting => Obstacle::Starting,
+            AgentState::Ready if agent.reason.is_none() && self.is_still_resuming() => Obstacle::Starting,
             AgentState::Working => Obstacle::Busy(format!("{label} is working")),
             AgentState::NeedsYou => Obstacle::Busy(format!("{label} needs a person ({reason})")),
             AgentState::Unknown => Obstacle::Unsure("its state is unknown"),
@@ -153,6 +156,13 @@ impl Sight {
         let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
         let message = message.map(|message| message.replace(is_frame, " "));
         Some(Dialog { print: secrets::hash(&squashed(found)), text, message })
+    }
+
+    fn is_still_resuming(&self) -> bool {
+        let page = self.is_resumed.then(|| self.page()).flatten();
+        page.is_some_and(|(page, manifest)| {
+            manifest.still_resuming.iter().any(|early| early.matches(&page.text))
+        })
     }
 
     fn page(&self) -> Option<(Page, &Manifest)> {

@@ -58,7 +58,12 @@ impl Task {
         };
         let screen = self.screen.clone().filter(|_| !self.lookout.screen_is_old);
         let Steering { is_fresh, keyed, .. } = self.steering;
-        Sight { holder, screen, is_fresh, keyed, now: clock::millis() }
+        let record = &self.state.record;
+        let is_resumed = holder.as_ref().is_ok_and(|(_, manifest)| {
+            let word = manifest.resume.first();
+            record.conversation.id().is_some() || word.is_some_and(|word| record.argv.contains(word))
+        });
+        Sight { holder, screen, is_fresh, is_resumed, keyed, now: clock::millis() }
     }
 
     /// Comes before each commit.

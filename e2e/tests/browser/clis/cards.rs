@@ -23,13 +23,19 @@ pub fn script() -> Script {
         {"question": "Which tone?", "header": "Tone", "options": options(["Plain", "Warm"]), "multiSelect": false},
         {"question": "Which pages?", "header": "Pages", "options": options(["Cart", "Pay"]), "multiSelect": true},
     ]});
-    let plan = |text: &str| Reply::Call("ExitPlanMode", json!({"plan": format!("# The sale\n\n1. {text}")}));
-    let enter = Reply::Call("EnterPlanMode", json!({}));
+    let plan = vec![
+        Reply::Call("EnterPlanMode", json!({})),
+        Reply::WritePlan("# The sale\n\n1. Halve the prices"),
+        Reply::Call("ExitPlanMode", json!({})),
+        Reply::WritePlan("# The sale\n\n1. Take a tenth off"),
+        Reply::Call("ExitPlanMode", json!({})),
+        Reply::say(PLAN.1),
+    ];
     vec![
         (DENY, vec![Reply::Run("touch denied"), Reply::say("Then I will not.")]),
         (ALLOW.0, vec![Reply::Run("touch allowed"), Reply::say(ALLOW.1)]),
         (ASK.0, vec![Reply::Call("AskUserQuestion", questions), Reply::say(ASK.1)]),
-        (PLAN.0, vec![enter, plan("Halve the prices"), plan("Take a tenth off"), Reply::say(PLAN.1)]),
+        (PLAN.0, plan),
     ]
 }
 

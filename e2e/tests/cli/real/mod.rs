@@ -153,7 +153,7 @@ async fn claude_code_takes_prompts_and_answers_and_resumes_after_clear_too() {
     shop.until_at_rest();
     assert!(shop.has("once") && shop.has("again"));
 
-    shop.server.ok(&["prompt", "p1", "/clear"]);
+    shop.server.ok(&["prompt", "p1", "/clear", "--wait"]);
     shop.server.ok(&["prompt", "p1", "Greet the shop anew", "--wait"]);
     shop.server.ok(&["restart", "p1"]);
     shop.server.ok(&["prompt", "p1", "Take your leave", "--wait"]);
@@ -162,8 +162,9 @@ async fn claude_code_takes_prompts_and_answers_and_resumes_after_clear_too() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn claude_code_keeps_a_first_prompt_through_its_trust_dialog_and_has_its_plan_sent_back_and_approved() {
-    let plan = || Reply::Call("ExitPlanMode", json!({"plan": "# Restock\n\n1. Count the figs."}));
-    let script = vec![("Plan the week", vec![plan(), plan(), Reply::say("The plan stands.")])];
+    let plan = || Reply::Call("ExitPlanMode", json!({}));
+    let write = Reply::WritePlan("# Restock\n\n1. Count the figs.");
+    let script = vec![("Plan the week", vec![write, plan(), plan(), Reply::say("The plan stands.")])];
     let Some(shop) = Shop::prepare("claude", script).await else { return };
     let server = &shop.server;
     server.write("new/README.md", "");
@@ -174,7 +175,7 @@ async fn claude_code_keeps_a_first_prompt_through_its_trust_dialog_and_has_its_p
     eventually(|| {
         server.ok(&["keys", "p1", "down"]);
         std::thread::sleep(std::time::Duration::from_secs(1));
-        server.read("p1").contains("❯ 2. Yes").then_some(()).ok_or(server.read("p1"))
+        server.read("p1").contains("❯ Yes").then_some(()).ok_or(server.read("p1"))
     });
     server.ok(&["keys", "p1", "enter"]);
 

@@ -140,6 +140,7 @@ impl Machine {
             _ if own.state != NeedsYou && self.doing.has_subagent_in(NeedsYou) && !own.is_ending() => {
                 Claim { state: NeedsYou, message: None, ..own }
             }
+            _ if own.is_idle() && is_open && self.is_own_command() => own,
             // It would have said `done` of a turn that it finished.
             _ if own.is_idle() && is_open => {
                 self.hooks.claim.clone().filter(Claim::is_ending).unwrap_or_else(|| own.interrupted())

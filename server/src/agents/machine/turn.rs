@@ -202,6 +202,11 @@ impl Machine {
         self.turn.is_real && self.turn.was_seen
     }
 
+    /// Work such as /clear, of which hooks that do run say nothing.
+    pub(super) fn is_own_command(&self) -> bool {
+        self.hooks.heard > 0 && self.hooks.claim.is_none() && !self.turn.has_prompt && self.stopped.is_none()
+    }
+
     fn begin_turn(&mut self, prompt: Option<String>) {
         let turn = &mut self.turn;
         (turn.is_real, turn.is_submitted, turn.has_prompt) = (true, false, false);

@@ -56,13 +56,15 @@ pub struct Manifest {
     pub allow_key: Option<KeyPress>,
     pub deny_key: Option<KeyPress>,
     /// Arguments with `{session}` in them: to go on with a conversation, and to name a new one.
-    pub(super) resume: Vec<String>,
+    pub resume: Vec<String>,
     pub(super) new_session: Vec<String>,
     /// The flags and subcommands that choose a conversation, and the flags that give a first prompt.
     pub(super) session_words: Vec<String>,
     pub(super) prompt_flags: Vec<String>,
     /// Variables that are no secrets, and are stored for a resume.
     pub keep_env: Vec<String>,
+    /// A screen on which the input box is up, but the resumed conversation has yet to be loaded.
+    pub still_resuming: Option<Pattern>,
     /// The first that matches wins.
     rules: Vec<Rule>,
 }
@@ -99,6 +101,7 @@ impl Manifest {
             session_words: Vec::new(),
             prompt_flags: Vec::new(),
             keep_env: Vec::new(),
+            still_resuming: None,
             rules: Vec::new(),
         }
     }

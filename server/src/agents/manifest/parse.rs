@@ -81,6 +81,7 @@ impl File<'_> {
             "new_session" => manifest.new_session = read(value)?,
             "session_words" => manifest.session_words = read(value)?,
             "prompt_flags" => manifest.prompt_flags = read(value)?,
+            "still_resuming" => manifest.still_resuming = Some(read(value)?),
             "keep_env" => manifest.keep_env = read(value)?,
             "rules" => self.rules(manifest, value.get_ref().as_table().ok_or("write each as [rules.NAME]")?),
             _ => return Err("no such key".to_owned()),
