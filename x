@@ -9,6 +9,7 @@ usage() {
 usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests whose names hold it
        ./x lint            rustfmt, and clippy for this machine and for WebAssembly
        ./x chaos           the chaos run at full length: 100 kills
+       ./x soak            the wall with 64 busy panes for 20 minutes, or for MINUTES
        ./x stress          50 prompts to each real agent while every core is busy
        ./x dev             the page under Trunk, reloading as you edit, against a live server
 END
@@ -51,6 +52,7 @@ case $task in
     test) run_tests "$@" ;;
     lint) lint ;;
     chaos) KILLS=100 run_tests chaos:: --nocapture ;;
+    soak) run_tests wall::soak:: --ignored --nocapture ;;
     stress) run_tests real::stress:: --ignored --nocapture --test-threads 1 ;;
     dev) dev ;;
     *) usage ;;

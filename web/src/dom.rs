@@ -21,6 +21,13 @@ pub fn time_of_day(at: u64) -> String {
     js_sys::Date::new(&JsValue::from(at as f64)).to_locale_string("default", &format).into()
 }
 
+/// In CSS pixels.
+pub fn font_size(element: &web_sys::Element) -> f64 {
+    let style = window().get_computed_style(element).ok().flatten();
+    let size = style.and_then(|style| style.get_property_value("font-size").ok());
+    size.and_then(|size| size.trim_end_matches("px").parse().ok()).unwrap_or(13.0)
+}
+
 pub fn is_mac() -> bool {
     window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS X"))
 }

@@ -7,3 +7,4 @@ mod driving;
 mod harness;
 mod page;
 mod terminal;
+mod wall;

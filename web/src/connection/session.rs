@@ -14,7 +14,7 @@ impl Connection {
     pub(super) fn sign_in_from_address(self: &Rc<Self>) {
         let fragment = dom::window().location().hash().unwrap_or_default();
         let Some(secret) = fragment.strip_prefix(LOGIN_FRAGMENT).map(str::to_owned) else { return };
-        dom::replace_address(&dom::path());
+        dom::replace_address(&(dom::path() + &dom::window().location().search().unwrap_or_default()));
         self.signing_in.set(true);
         let this = self.clone();
         spawn_local(async move {

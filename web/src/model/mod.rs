@@ -6,3 +6,4 @@ pub mod decisions;
 pub mod desk;
 pub mod link;
 pub mod terminal;
+pub mod wall;

@@ -131,7 +131,7 @@ impl State {
     pub fn measure(&mut self) {
         let viewport = read_viewport();
         let old = std::mem::replace(&mut self.display.viewport, viewport);
-        let mut moved = old != viewport;
+        let mut moved = self.tiles.measure(viewport.ratio) || old != viewport;
         for mount in self.panes.values_mut().filter_map(|pane| pane.mount.as_mut()) {
             moved |= mount.measure(viewport.ratio);
         }

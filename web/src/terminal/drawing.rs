@@ -75,14 +75,16 @@ impl State {
         let display = &mut self.display;
         display.schedule.frame = None;
         if std::mem::take(&mut display.schedule.start_over) {
-            let any_shown = self.panes.values().any(Pane::is_shown);
+            let any_shown = self.panes.values().any(Pane::is_shown) || !self.tiles.is_empty();
             display.renderer.reset(display.viewport, any_shown.then_some(display.theme.background));
             for mount in self.panes.values_mut().filter_map(|pane| pane.mount.as_mut()) {
                 (mount.drawn, mount.dirty) = (None, true);
                 mount.overlay.text.clear_paint();
             }
             self.repaint_preview();
+            self.tiles.start_over();
         }
+        self.tiles.draw(&mut self.display);
         let is_dirty = |pane: &Pane| pane.mount.as_ref().is_some_and(|mount| mount.dirty);
         let dirty: Vec<_> = self.panes.iter().filter(|(_, pane)| is_dirty(pane)).map(|(id, _)| *id).collect();
         for id in dirty {

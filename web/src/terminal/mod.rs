@@ -7,6 +7,7 @@ mod pane;
 mod preview;
 mod requests;
 pub(crate) mod state;
+mod tiles;
 
 use std::pin::Pin;
 use std::rc::Rc;
@@ -86,6 +87,12 @@ impl Terminals {
     /// Keeps a small picture of one pane in an empty box, and sizes the box. None ends it.
     pub fn preview(&self, wanted: Option<(PaneId, &HtmlElement)>) {
         self.0.with(|state| state.set_preview(wanted));
+    }
+
+    /// Keeps the latest rows of a pane in an empty, transparent, positioned box, at no less than that box's
+    /// font size. None ends it.
+    pub fn tile(&self, pane: PaneId, body: Option<&HtmlElement>) {
+        self.0.with(|state| state.set_tile(pane, body));
     }
 
     /// Whether the pane is being watched, and a frame of this watch is on the page.

@@ -14,6 +14,7 @@ use crate::model::terminal::matches::Matches;
 impl State {
     pub fn set_online(&mut self, online: bool) {
         self.online = online;
+        self.tiles.watches_ended();
         for pane in self.panes.values_mut() {
             (pane.watched, pane.previewed) = (false, false);
             pane.driving.watch_ended();
@@ -23,6 +24,7 @@ impl State {
     }
 
     pub fn sync_all(&mut self) {
+        self.sync_tiles();
         for id in self.panes.keys().copied().collect::<Vec<_>>() {
             self.sync(id);
         }
@@ -85,6 +87,9 @@ impl State {
     }
 
     fn frame(&mut self, id: PaneId, frame: Frame) {
+        if self.tiles.has(id) {
+            return self.tile_frame(id, frame);
+        }
         let Some(pane) = self.panes.get_mut(&id) else { return };
         let whole = frame.whole;
         match pane.view.frame(frame) {

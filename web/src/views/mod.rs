@@ -15,6 +15,7 @@ mod search_bar;
 mod sidebar;
 mod stage;
 mod top_bar;
+mod wall;
 
 use std::rc::Rc;
 
@@ -22,7 +23,10 @@ use crate::connection::Connection;
 use crate::dom;
 
 pub fn start(connection: Rc<Connection>) {
-    if let Some(root) = dom::document().get_element_by_id("app") {
+    let Some(root) = dom::document().get_element_by_id("app") else { return };
+    if dom::path() == wall::PATH {
+        yew::Renderer::<wall::Wall>::with_root_and_props(root, app::Props { connection }).render();
+    } else {
         yew::Renderer::<app::App>::with_root_and_props(root, app::Props { connection }).render();
     }
 }

@@ -7,7 +7,7 @@ mod panes;
 mod reattach;
 mod remote;
 mod sign_in;
-mod upgrade;
+pub mod upgrade;
 
 use overpane_e2e::browser::{Area, Browser, Color, Engine, near};
 use overpane_e2e::relay::Relay;

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use overpane_e2e::browser::Browser;
+use overpane_e2e::server::Server;
 use serde_json::json;
 
 use super::Visit;
@@ -9,17 +11,24 @@ use super::Visit;
 const BUILD: &str = "document.querySelector('meta[name=build]').content";
 const NEXT_BUILD: &str = "0123456789abcdef";
 
+/// Writes `next` into the server's home, and returns its build.
+pub async fn prepare_next(browser: &Browser, server: &Server) -> &'static str {
+    let build = browser.run(&format!("return {BUILD}")).await;
+    // The same binary with another build's name stands in for the next release.
+    let copy = format!("sed s/{}/{NEXT_BUILD}/g \"$0\" > next && chmod +x next", build.as_str().unwrap());
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &copy]).arg(&server.program).env("LC_ALL", "C").current_dir(server.home());
+    assert!(shell.status().unwrap().success());
+    NEXT_BUILD
+}
+
 #[tokio::test]
 async fn after_an_upgrade_the_page_reloads_unasked_once_the_new_one_answers() {
     let mut visit = Visit::with_shells(&["first"]).await;
     visit.round_trip("old").await;
     let build = visit.browser.run(&format!("return {BUILD}")).await;
     let (browser, server) = (&visit.browser, &mut visit.server);
-    // The same binary with another build's name stands in for the next release.
-    let copy = format!("sed s/{}/{NEXT_BUILD}/g \"$0\" > next && chmod +x next", build.as_str().unwrap());
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &copy]).arg(&server.program).env("LC_ALL", "C").current_dir(server.home());
-    assert!(shell.status().unwrap().success());
+    prepare_next(browser, server).await;
 
     browser
         .run("addEventListener('beforeunload', event => sessionStorage.asked = event.defaultPrevented)")

@@ -31,6 +31,7 @@ use self::decisions::Cards;
 use self::drag::Drag;
 pub use self::drag::Grip;
 use self::saver::Saver;
+pub use self::window::prefers_dark;
 use super::details::Details;
 use super::dialogs::Dialog;
 use super::search_bar::Finding;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use overpane_shared::people::Role;
 use overpane_shared::socket::Notice;
 use yew::Callback;
 
@@ -63,6 +64,10 @@ impl App {
 
     fn take_notice(&mut self, notice: Notice) {
         match notice {
+            // A kiosk has nothing to do at a desk, and nobody there to take it to the wall.
+            Notice::Hello(hello) if hello.you.grant.role == Role::Kiosk => {
+                let _ = dom::window().location().replace(&(dom::root() + crate::views::wall::PATH));
+            }
             Notice::Hello(hello) => {
                 let gone =
                     self.desk.panes().iter().filter(|old| hello.panes.iter().all(|new| new.id != old.id));

@@ -1,0 +1,62 @@
+//! One pane on the wall.
+
+use overpane_shared::pane::{Pane, PaneId};
+use web_sys::HtmlElement;
+use yew::prelude::*;
+
+use crate::dom;
+use crate::model::attention::words;
+use crate::model::desk;
+use crate::model::wall::{face, question, waiter};
+use crate::terminal::Terminals;
+use crate::views::agent::shape;
+use crate::views::controls::mark;
+
+/// A tile with no `terminals` has only a name and a state.
+pub fn tile(
+    pane: &Pane,
+    large: bool,
+    now: u64,
+    renderer: &'static str,
+    terminals: Option<&Terminals>,
+) -> Html {
+    let agent = face(pane);
+    let state = agent.map_or(pane.state(), |agent| agent.state.as_str());
+    let word = match agent {
+        Some(agent) => words::state(agent.state).to_owned(),
+        None => desk::words::state(pane).unwrap_or_else(|| state.to_owned()),
+    };
+    let time = agent.map(|agent| words::elapsed(now.saturating_sub(dom::parse_time(&agent.since))).0);
+    html! {
+        <section key={pane.id.0} class={classes!("tile", large.then_some("large"), waiter(pane).map(|_| "waits"))}
+            data-pane={pane.id.to_string()} data-state={state} data-renderer={terminals.map_or("dom", |_| renderer)}>
+            <header>
+                <h2 class="name">{&pane.name}</h2>
+                <p class="tile-state">
+                    {agent.map_or_else(|| mark(pane), |agent| shape(agent.state))}
+                    <span class="tile-word">{word}</span>
+                    if let Some(time) = time { <time>{time}</time> }
+                </p>
+            </header>
+            if let Some(terminals) = terminals { <Picture pane={pane.id} terminals={terminals.clone()} /> }
+            if let Some(question) = question(pane) { <footer><p>{question}</p></footer> }
+        </section>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct Props {
+    pane: PaneId,
+    terminals: Terminals,
+}
+
+#[component]
+fn Picture(Props { pane, terminals }: &Props) -> Html {
+    let body = use_node_ref();
+    use_effect_with((body.clone(), terminals.clone(), *pane), |(body, terminals, pane)| {
+        let (terminals, pane) = (terminals.clone(), *pane);
+        terminals.tile(pane, body.cast::<HtmlElement>().as_ref());
+        move || terminals.tile(pane, None)
+    });
+    html! { <div ref={body} class="tile-body" /> }
+}
