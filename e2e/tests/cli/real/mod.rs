@@ -190,6 +190,29 @@ async fn claude_code_keeps_a_first_prompt_through_its_trust_dialog_and_has_its_p
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn claude_codes_waiting_hook_holds_up_neither_its_twin_nor_a_users_own_nor_a_one_shot_run() {
+    let Some(shop) = Shop::prepare("claude", vec![]).await else { return };
+    let server = &shop.server;
+    let allow = json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
+    let command = format!("! grep -q 'touch allowed' || echo '{allow}'");
+    let hooks = json!({"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": command}]}]}});
+    server.write("shop/.claude/settings.json", hooks.to_string());
+    server.ok(&["hooks", "install", "--yes", "claude"]);
+    shop.launch(&[], &[]);
+
+    let asked = shop.ask("Mark it denied", |asked| asked.card.takes_message);
+    server.ok(&["answer", &asked.id, "deny"]);
+    server.wait_for("p1", "It is not marked.");
+    server.ok(&["prompt", "p1", "Mark it allowed", "--queue"]);
+    server.wait_for("p1", "It is marked.");
+    shop.until_at_rest();
+    assert_eq!((shop.has("allowed"), server.show("p1").decisions), (true, vec![]));
+
+    shop.launch(&[], &["-p", "Mark it denied"]);
+    assert_eq!((server.wait_for_exit("p2").exit_code, shop.has("denied")), (Some(0), false));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn codex_takes_prompts_and_answers_and_resumes() {
     let Some(mut shop) = Shop::prepare("codex", vec![]).await else { return };
     shop.prompts_answers_and_resumes();
