@@ -226,6 +226,10 @@ impl Errand {
             AgentState::Exited => (Delivery::Ended, Some("the agent ended".to_owned())),
             AgentState::Ready if agent.reason.is_none() && self.is_command() => (Delivery::Done, None),
             AgentState::Ready if agent.reason.is_none() && may_hear_more => return Step::Wait,
+            AgentState::Ready if agent.reason.is_none() => (
+                Delivery::Ended,
+                Some("it is back at its prompt, and did not say how the turn went".to_owned()),
+            ),
             _ => (Delivery::Interrupted, None),
         };
         Step::Over { outcome, reason, answer: None }

@@ -117,6 +117,13 @@ fn a_busy_title_does_not_outlive_itself() {
 }
 
 #[test]
+fn a_turn_that_only_a_moments_title_shows_is_done() {
+    let mut pane = Pane::new("gemini");
+    pane.title("◇ Ready").draw("✦ Weighed.\n────────\n > Type your message").wait(5000).is(Ready);
+    pane.keys("again\r").title("✦ Working").is(Working).title("◇ Ready").wait(1000).is(Done);
+}
+
+#[test]
 fn a_turn_ends_though_no_hook_says_so() {
     let prompted = || {
         let mut pane = busy_claude();

@@ -195,7 +195,8 @@ async fn claude_codes_waiting_hook_holds_up_neither_its_twin_nor_a_users_own_nor
     let server = &shop.server;
     let allow = json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}});
     let command = format!("! grep -q 'touch allowed' || echo '{allow}'");
-    let hooks = json!({"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": command}]}]}});
+    let hooks =
+        json!({"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": command}]}]}});
     server.write("shop/.claude/settings.json", hooks.to_string());
     server.ok(&["hooks", "install", "--yes", "claude"]);
     shop.launch(&[], &[]);

@@ -121,12 +121,15 @@ impl Machine {
             let is_new = turn.is_submitted || manifest.is_generic() || claim.source == Source::Report;
             let is_stage = !is_new && turn.is_real && turn.ended.is_some_and(|ended| now - ended < SAME_TURN);
             let had_settled = turn.rest.as_ref().is_some_and(|rest| claim.since >= rest.since + SETTLED);
+            let was_asked = turn.is_submitted;
             if !is_stage && (is_sure || had_settled) {
                 self.begin_turn(None);
             } else if !is_stage {
                 self.turn.is_real = false;
             }
             self.resume_turn(claim.since);
+            // A quick turn shows its work only this once.
+            self.turn.was_seen = was_asked && matches!(claim.source, Source::Title | Source::Screen);
         } else if is_sure && !turn.is_real {
             self.begin_turn(None);
         }
