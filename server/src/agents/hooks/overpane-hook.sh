@@ -5,9 +5,14 @@
 # and loses nothing while none runs. It always succeeds, and prints nothing but a reply that it waited for.
 exec 4>&1 >/dev/null 2>&1
 umask 077
-if [ -z "$OVERPANE_LAUNCH" ] || ! file=$(mktemp "${0%/*}/spool/$OVERPANE_PANE.XXXXXXXX"); then
-    cat
-    exit 0
+give_up() { cat; exit 0; }
+[ -n "$OVERPANE_LAUNCH" ] || give_up
+file=${0%/*}/spool/$OVERPANE_PANE
+# On a busy machine each program that this starts delays the report, and Linux gives a name without one.
+if read -r unique </proc/sys/kernel/random/uuid && [ -n "$unique" ]; then
+    file=$file.$unique
+else
+    file=$(mktemp "$file.XXXXXXXX") || give_up
 fi
 
 {
@@ -34,7 +39,7 @@ END
     done
     echo
     cat
-} >"$file" || { rm -f "$file"; exit 0; }
+} >"$file" || { rm -f "$file"; give_up; }
 
 # Claude Code shows its own dialog meanwhile, but not for a subagent, and a run with no terminal has none.
 if [ "$3" = wait ] && [ "$CLAUDE_CODE_ENTRYPOINT" = cli ] && ! grep -q '"agent_id":' "$file" &&
