@@ -11,6 +11,7 @@ pub mod palette;
 pub mod pane;
 pub mod paste;
 pub mod people;
+pub mod presence;
 pub mod prompt;
 pub mod row;
 pub mod screen;

@@ -13,6 +13,7 @@ use crate::geometry::{CellPixels, Size};
 use crate::palette::Palette;
 use crate::pane::{Event, Pane, PaneId};
 use crate::people::Person;
+use crate::presence::Visitor;
 use crate::screen::Frame;
 use crate::search::{Found, History, HistoryRange, Search};
 
@@ -49,6 +50,7 @@ pub enum Request {
     /// since. Input that a stalled link held up for seconds is refused, with [`Notice::Refused`].
     Input { pane: PaneId, at: u64, bytes: Vec<u8> },
     /// Takes over a watched pane's size, or updates it. When a driver goes, the one before takes over again.
+    /// While another person drives and is active, this and `Input` are refused.
     Drive { pane: PaneId, fit: Fit },
     /// Answered with [`Rows::History`].
     History { pane: PaneId, range: HistoryRange },
@@ -60,6 +62,10 @@ pub enum Request {
     Ping,
     /// Answers a [`Notice::Beat`].
     Pong,
+    /// A [`Request::Drive`] that is deliberate, and so is taken from an active person too.
+    TakeOver { pane: PaneId, fit: Fit },
+    /// The pane that has the focus, for those who follow this client's view.
+    Focus { pane: Option<PaneId> },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +75,8 @@ pub enum Driver {
     Nobody,
     You,
     Other,
+    /// Nobody, since `overpane resize` has just set a size that is meant to stand.
+    Dismissed,
 }
 
 /// The first message on every connection.
@@ -108,6 +116,13 @@ pub enum Notice {
         pane: PaneId,
         driver: Driver,
     },
+    /// Another person drives a pane that this client drove.
+    TakenOver {
+        pane: PaneId,
+        by: String,
+    },
+    /// Every other client, whenever that changes. A connection starts with none.
+    Company(Vec<Visitor>),
     /// A program set the clipboard. Only the pane's driver is told.
     Clipboard {
         pane: PaneId,

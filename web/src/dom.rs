@@ -28,6 +28,13 @@ pub fn font_size(element: &web_sys::Element) -> f64 {
     size.and_then(|size| size.trim_end_matches("px").parse().ok()).unwrap_or(13.0)
 }
 
+/// Such as `26 Dec, 14:03`, in the person's own format.
+pub fn date_and_time(at: u64) -> String {
+    let format = r#"{"day": "numeric", "month": "short", "hour": "numeric", "minute": "2-digit"}"#;
+    let format = js_sys::JSON::parse(format).unwrap_or_default();
+    js_sys::Date::new(&JsValue::from(at as f64)).to_locale_string("default", &format).into()
+}
+
 pub fn is_mac() -> bool {
     window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS X"))
 }

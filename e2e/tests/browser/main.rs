@@ -6,5 +6,6 @@ mod clis;
 mod driving;
 mod harness;
 mod page;
+mod people;
 mod terminal;
 mod wall;

@@ -8,6 +8,7 @@ mod http;
 mod installation;
 mod launching;
 mod people;
+mod presence;
 mod prompts;
 mod real;
 mod remote;

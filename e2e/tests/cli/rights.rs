@@ -171,10 +171,10 @@ async fn every_route_lets_through_exactly_those_that_it_should() {
 fn senders(request: &Request) -> (&'static str, bool) {
     match request {
         Request::Ack | Request::Ping | Request::Pong => (SIGNED_IN, false),
-        Request::Presence { .. } | Request::Unwatch { .. } => (SIGNED_IN, false),
+        Request::Presence { .. } | Request::Unwatch { .. } | Request::Focus { .. } => (SIGNED_IN, false),
         Request::Watch { .. } => (WATCHERS, true),
         Request::History { .. } | Request::Search { .. } => (VIEWERS, true),
-        Request::Input { .. } | Request::Drive { .. } => (OPERATORS, true),
+        Request::Input { .. } | Request::Drive { .. } | Request::TakeOver { .. } => (OPERATORS, true),
     }
 }
 
@@ -194,6 +194,8 @@ fn samples(pane: PaneId, typed: char) -> Vec<Request> {
         Request::Presence { present: true },
         Request::Ping,
         Request::Pong,
+        Request::TakeOver { pane, fit: fit("50x10") },
+        Request::Focus { pane: Some(pane) },
     ]
 }
 

@@ -173,7 +173,7 @@ impl Link {
 
     async fn type_in(&mut self, bytes: Vec<u8>) {
         if !self.driving {
-            self.send(Request::Drive { pane: self.pane, fit: fit() }).await;
+            self.send(Request::TakeOver { pane: self.pane, fit: fit() }).await;
         }
         let at = self.clock.0.saturating_add(self.clock.1.elapsed().unwrap_or_default().as_millis() as u64);
         self.send(Request::Input { pane: self.pane, at, bytes }).await;
@@ -209,13 +209,17 @@ impl Link {
             Notice::Event(event) if event.pane == Some(self.pane) && event.what == Happening::Bell => {
                 output::write(b"\x07")?
             }
-            Notice::Refused { message, .. } => {
-                output::write(format!("\x1b[H\x1b[0;7m {} \x1b[m", printable(&message)).as_bytes())?;
-                self.painter = Painter::default();
-            }
+            Notice::Refused { message, .. } => self.say(&message)?,
+            Notice::TakenOver { by, .. } => self.say(&format!("{by} took over."))?,
             _ => {}
         }
         Ok(None)
+    }
+
+    /// Until the next frame.
+    fn say(&mut self, message: &str) -> Result<()> {
+        self.painter = Painter::default();
+        output::write(format!("\x1b[H\x1b[0;7m {} \x1b[m", printable(message)).as_bytes())
     }
 
     fn paint(&mut self) -> Result<()> {

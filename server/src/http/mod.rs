@@ -64,6 +64,7 @@ pub struct App {
     cookie_name: String,
     started: Instant,
     audience: socket::Audience,
+    company: socket::Company,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
@@ -79,6 +80,7 @@ impl App {
             cookie_name: format!("overpane-{instance}"),
             started: Instant::now(),
             audience: socket::Audience::default(),
+            company: socket::Company::default(),
         }))
     }
 

@@ -29,7 +29,11 @@ pub(super) enum Command {
     Type(Arc<Viewer>, Vec<u8>),
     Watch(Arc<Viewer>, u16),
     Unwatch(Arc<Viewer>),
-    Drive(Arc<Viewer>, Fit),
+    Drive {
+        viewer: Arc<Viewer>,
+        fit: Fit,
+        is_deliberate: bool,
+    },
     DrivenBy(String),
     Resize(Size),
     Ask(Query, Reply<Answer>),
@@ -102,8 +106,8 @@ impl Handle {
         self.send(Command::Unwatch(viewer.clone()));
     }
 
-    pub fn drive(&self, viewer: &Arc<Viewer>, fit: Fit) {
-        self.send(Command::Drive(viewer.clone(), fit));
+    pub fn drive(&self, viewer: &Arc<Viewer>, fit: Fit, is_deliberate: bool) {
+        self.send(Command::Drive { viewer: viewer.clone(), fit, is_deliberate });
     }
 
     /// For the log, before input that comes from no viewer.

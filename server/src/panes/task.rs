@@ -20,6 +20,7 @@ use super::state::State;
 use super::steering::Steering;
 use super::viewers::{Viewer, Viewers};
 use super::{PaneError, Panes};
+use crate::agents::machine::has_key;
 use crate::clock;
 use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
 use crate::store::Record;
@@ -143,6 +144,13 @@ impl Task {
     async fn obey(&mut self, command: Command) {
         match command {
             Command::Type(viewer, bytes) => {
+                if let Some(driver) = self.viewers.held_against(&viewer).filter(|_| self.is_running()) {
+                    // Nobody misses a report of the focus or the pointer.
+                    if has_key(&bytes) {
+                        viewer.refuse(Some(self.id), format!("Not sent: {driver} drives this pane."));
+                    }
+                    return;
+                }
                 if self.state.record.status != Status::Running {
                     viewer.refuse(Some(self.id), "Not sent: the program is not running.");
                 } else if self.send(&ToKeeper::Input(bytes.clone())) {
@@ -164,10 +172,11 @@ impl Task {
                 self.adjust_feed();
                 self.follow_driver();
             }
-            Command::Drive(viewer, fit) => {
-                self.viewers.drive(&viewer, fit);
-                self.follow_driver();
-                self.note_driver(&viewer.person.name).await;
+            Command::Drive { viewer, fit, is_deliberate } => {
+                if self.viewers.drive(&viewer, fit, is_deliberate) {
+                    self.follow_driver();
+                    self.note_driver(&viewer.person.name).await;
+                }
             }
             Command::DrivenBy(name) => self.note_driver(&name).await,
             Command::Resize(size) => {

@@ -21,6 +21,8 @@ pub struct Viewer {
     arrived: Notify,
     /// Whether a person is there.
     pub present: AtomicBool,
+    /// Whether it has pressed a key in the last few seconds.
+    pub typing: AtomicBool,
 }
 
 #[derive(Default)]
@@ -106,17 +108,36 @@ impl Viewers {
         self.tell_who_drives();
     }
 
-    pub fn drive(&mut self, viewer: &Arc<Viewer>, fit: Fit) {
-        if let Some(at) = self.position(viewer) {
+    /// The name of the person who keeps a viewer from driving: another than its own, who is active.
+    pub fn held_against(&self, viewer: &Viewer) -> Option<&str> {
+        let driver = self.other_driver(viewer)?;
+        let is_active = driver.present.load(Ordering::Relaxed) || driver.typing.load(Ordering::Relaxed);
+        is_active.then_some(&driver.person.name)
+    }
+
+    /// Says whether the viewer drives now.
+    pub fn drive(&mut self, viewer: &Arc<Viewer>, fit: Fit, is_deliberate: bool) -> bool {
+        let Some(at) = self.position(viewer) else { return false };
+        let may = is_deliberate || self.held_against(viewer).is_none();
+        if may {
+            if let Some(former) = self.other_driver(viewer) {
+                former.tell(Notice::TakenOver { pane: self.pane, by: viewer.person.name.clone() });
+            }
             self.watches[at].fit = Some(fit);
             self.watches[at..].rotate_left(1);
-            self.tell_who_drives();
+        } else {
+            // It takes itself for the driver until it is told again.
+            self.watches[at].told = None;
         }
+        self.tell_who_drives();
+        may
     }
 
     pub fn dismiss_drivers(&mut self) {
-        self.watches.iter_mut().for_each(|watch| watch.fit = None);
-        self.tell_who_drives();
+        for watch in &mut self.watches {
+            (watch.fit, watch.told) = (None, Some(Driver::Nobody));
+            watch.viewer.tell(Notice::Driver { pane: self.pane, driver: Driver::Dismissed });
+        }
     }
 
     pub fn driver(&self) -> Option<(&Viewer, Fit)> {
@@ -141,6 +162,10 @@ impl Viewers {
             .iter()
             .filter(|watch| watch.current)
             .for_each(|watch| watch.viewer.show(self.pane, screen));
+    }
+
+    fn other_driver(&self, viewer: &Viewer) -> Option<&Viewer> {
+        self.driver().map(|(driver, _)| driver).filter(|driver| driver.person.name != viewer.person.name)
     }
 
     fn position(&self, viewer: &Arc<Viewer>) -> Option<usize> {

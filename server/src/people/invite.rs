@@ -32,6 +32,7 @@ pub async fn enrol(panes: &Panes, invite: &Invite) -> Result<Person, PaneError> 
 pub fn check_name(name: &str) -> Result<(), PaneError> {
     let is_plain = |letter: char| letter.is_alphanumeric() || " .-_+@'".contains(letter);
     let fault = match name {
+        "" => return Err(PaneError::Invalid("the name is empty".to_owned())),
         _ if name.chars().count() > 100 => "is longer than 100 characters",
         // An agent's name begins with `@`.
         _ if !name.starts_with(char::is_alphanumeric) => "must begin with a letter or a digit",

@@ -45,13 +45,13 @@ impl From<Error> for Miss {
     }
 }
 
-enum Body<'a> {
+pub(super) enum Body<'a> {
     None,
     Json(String),
     File(&'a File),
 }
 
-fn json(body: &impl Serialize) -> Body<'static> {
+pub(super) fn json(body: &impl Serialize) -> Body<'static> {
     Body::Json(serde_json::to_string(body).unwrap_or_default())
 }
 
@@ -89,11 +89,11 @@ async fn fetch(method: &str, path: &str, body: Body<'_>) -> Result<String, Error
     Err(Error { status: Some(status), message })
 }
 
-async fn call(method: &str, route: &str, body: Body<'_>) -> Result<String, Error> {
+pub(super) async fn call(method: &str, route: &str, body: Body<'_>) -> Result<String, Error> {
     fetch(method, &format!("/api/v1{route}"), body).await
 }
 
-fn parse<T: DeserializeOwned>(text: String) -> Result<T, Error> {
+pub(super) fn parse<T: DeserializeOwned>(text: String) -> Result<T, Error> {
     let unreadable = |error| Error { status: None, message: format!("the answer cannot be read: {error}") };
     serde_json::from_str(&text).map_err(unreadable)
 }

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod arrivals;
+pub mod people;
 mod senses;
 mod session;
 mod socket;
@@ -83,6 +84,7 @@ impl Connection {
             listener: OnceCell::new(),
         });
         this.sign_in_from_address();
+        this.sign_in_through_proxy();
         this.step(Input::Start);
         this.watch_the_page();
         this

@@ -1,4 +1,4 @@
-//! Trades the secret in a sign-in link for a session.
+//! Signs the page in: by the secret in a link, or on a proxy's word.
 
 use std::rc::Rc;
 
@@ -9,7 +9,29 @@ use super::{Connection, Update, api};
 use crate::dom;
 use crate::model::link::reattach::Input;
 
+/// Stands in for the key of a page that a proxy vouches for. It grants nothing.
+const NO_KEY: &str = "proxy";
+
 impl Connection {
+    /// Only the server knows whether there is single sign-on, so a page with no key asks.
+    pub(super) fn sign_in_through_proxy(self: &Rc<Self>) {
+        if api::KEY.get().is_some() || self.signing_in.replace(true) {
+            return;
+        }
+        let this = self.clone();
+        spawn_local(async move {
+            match api::check().await {
+                Ok(()) if api::KEY.set(NO_KEY) => this.step(Input::Start),
+                Err(api::Error { status: Some(403), message }) => {
+                    this.tell(Update::SignInFailed(format!("The server refuses this page: {message}")))
+                }
+                _ => {}
+            }
+            this.signing_in.set(false);
+            this.tell(Update::Status(this.status()));
+        });
+    }
+
     /// A browser that is signed in already connects meanwhile, so a used link does it no harm.
     pub(super) fn sign_in_from_address(self: &Rc<Self>) {
         let fragment = dom::window().location().hash().unwrap_or_default();
@@ -26,7 +48,9 @@ impl Connection {
             let live = this.link.borrow().is_live();
             match outcome {
                 Ok(()) if !live => this.step(Input::Start),
-                Err(why) if !live => this.tell(Update::SignInFailed(why)),
+                Err(why) if !live => {
+                    this.tell(Update::SignInFailed(format!("That link did not work: {why}")))
+                }
                 _ => {}
             }
             this.signing_in.set(false);

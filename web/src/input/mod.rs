@@ -129,7 +129,7 @@ impl State {
         mount.focused = focused;
         (self.input.composing, self.input.key_has_pasted) = (false, None);
         if focused {
-            self.panes.entry(id).or_default().driving.take();
+            self.panes.entry(id).or_default().driving.focused();
             self.make_current(id);
             self.report(Report::Focused(id));
         }
@@ -149,6 +149,9 @@ impl State {
         };
         if !self.online {
             return self.report(Report::NotSent(id));
+        }
+        if pane.driving.is_barred {
+            return self.report(Report::Barred(id));
         }
         pane.awaits_echo = true;
         pane.driving.take();

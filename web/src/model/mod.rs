@@ -5,5 +5,6 @@ pub mod compose;
 pub mod decisions;
 pub mod desk;
 pub mod link;
+pub mod people;
 pub mod terminal;
 pub mod wall;

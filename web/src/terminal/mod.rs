@@ -53,6 +53,8 @@ pub enum Report {
     },
     /// Something was typed while offline.
     NotSent(PaneId),
+    /// Something was typed in a pane that the person may only watch.
+    Barred(PaneId),
 }
 
 /// One per page. It owns the one canvas, which lies under the chrome. Frames never pass through Yew.
@@ -118,6 +120,22 @@ impl Terminals {
     /// A pane that is not running has no cursor and takes no input.
     pub fn set_running(&self, pane: PaneId, running: bool) {
         self.0.with(|state| state.set_running(pane, running));
+    }
+
+    /// A barred pane takes no input, and this page does not begin to drive it.
+    pub fn set_barred(&self, pane: PaneId, barred: bool) {
+        self.0.with(|state| {
+            state.panes.entry(pane).or_default().driving.is_barred = barred;
+            state.changed(pane);
+        });
+    }
+
+    /// Drives the pane, whoever does now.
+    pub fn take_over(&self, pane: PaneId) {
+        self.0.with(|state| {
+            state.panes.entry(pane).or_default().driving.take_over();
+            state.changed(pane);
+        });
     }
 
     pub fn focus(&self, pane: PaneId) {

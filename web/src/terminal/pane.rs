@@ -63,9 +63,9 @@ pub struct Mount {
 }
 
 impl Pane {
-    /// A program that has ended asks for nothing.
+    /// A program that has ended asks for nothing, and one that the person only watches gets nothing.
     pub fn modes(&self) -> Modes {
-        if self.stopped { Modes::default() } else { self.view.buffer.head().modes }
+        if self.stopped || self.driving.is_barred { Modes::default() } else { self.view.buffer.head().modes }
     }
 
     pub fn is_shown(&self) -> bool {

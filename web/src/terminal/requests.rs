@@ -53,8 +53,7 @@ impl State {
             && let Some(size) = display.metrics.size_in(mount.outer.inside_margins(display.viewport.ratio))
         {
             let fit = Fit { size, cell: display.metrics.cell(), palette: display.theme };
-            let fit = pane.driving.due(fit, page_focused);
-            requests.extend(fit.map(|fit| Request::Drive { pane: id, fit }));
+            requests.extend(pane.driving.due(id, fit, page_focused));
         }
         if wanted {
             requests.extend(pane.view.fetch(false, now()).map(|range| Request::History { pane: id, range }));

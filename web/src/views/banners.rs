@@ -5,7 +5,8 @@ use icondata_lu as lu;
 use yew::prelude::*;
 
 use super::app::Msg;
-use super::controls::{button, failure, icon, icon_button};
+use super::controls::{button, icon, icon_button};
+use super::sign_in::SignIn;
 use crate::model::desk::Desk;
 use crate::model::desk::toasts::{Toast, Tone};
 use crate::model::link::reattach::Status;
@@ -13,14 +14,7 @@ use crate::model::link::reattach::Status;
 const PASSING_MS: u32 = 8000;
 
 pub fn signed_out(why: Option<&str>) -> Html {
-    html! {
-        <div class="message whole signed-out">
-            <h2>{"Sign in to overpane"}</h2>
-            {failure(why.map(|why| format!("That link did not work: {why}")).as_deref())}
-            <p>{"Run this on the machine where the server is, and open the link that it prints."}</p>
-            <pre>{"overpane url"}</pre>
-        </div>
-    }
+    html! { <SignIn why={why.map(str::to_owned)} /> }
 }
 
 /// Until the first greeting there is nothing else to show.

@@ -3,6 +3,7 @@
 mod agent;
 mod app;
 mod banners;
+mod company;
 mod compose;
 mod controls;
 mod decision;
@@ -13,6 +14,7 @@ mod pane;
 mod preview;
 mod search_bar;
 mod sidebar;
+mod sign_in;
 mod stage;
 mod top_bar;
 mod wall;

@@ -2,20 +2,21 @@
 
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, Status};
-use overpane_shared::socket::Driver;
+use overpane_shared::people::{Grant, Right};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::agent;
 use super::app::{Grip, Msg};
 use super::controls::{button, hint, icon_button, mark, place};
 use super::dialogs::menu::open_menu;
 use super::search_bar::{Finding, SearchBar};
+use super::{agent, company};
 use crate::dom;
 use crate::model::attention::holder;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::words;
+use crate::model::people::crowd::Crowd;
 use crate::terminal::Terminals;
 
 #[derive(Properties, PartialEq)]
@@ -26,7 +27,8 @@ pub struct Props {
     pub zoomed: bool,
     /// No other pane is on the stage.
     pub alone: bool,
-    pub driver: Driver,
+    pub crowd: Crowd,
+    pub grant: Grant,
     pub renderer: &'static str,
     pub stale_since: Option<u64>,
     pub finding: Option<Finding>,
@@ -45,8 +47,12 @@ pub fn PaneView(props: &Props) -> Html {
         place(frame, *rect);
         terminals.relayout();
     });
-    use_effect_with((body.clone(), terminals.clone()), move |(body, terminals)| {
-        body.cast::<HtmlElement>().inspect(|body| terminals.mount(id, body));
+    use_effect_with((terminals.clone(), props.crowd.bar.is_some()), move |(terminals, barred)| {
+        terminals.set_barred(id, *barred)
+    });
+    let (may_watch, may_operate) = (props.grant.allows(Right::Watch), props.grant.allows(Right::Operate));
+    use_effect_with((body.clone(), terminals.clone(), may_watch), move |(body, terminals, _)| {
+        body.cast::<HtmlElement>().filter(|_| may_watch).inspect(|body| terminals.mount(id, body));
         let terminals = terminals.clone();
         move || terminals.unmount(id)
     });
@@ -62,15 +68,16 @@ pub fn PaneView(props: &Props) -> Html {
             {header(props)}
             <div class="pane-room">
                 <div ref={body} class="pane-body" />
+                if !may_watch { <div class="message"><p>{"You may see names and states, but no screens."}</p></div> }
                 <div class="dock" onfocusin={send.reform(move |_| Msg::Docked(id))}>{props.dock.clone()}</div>
             </div>
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">
                     <span>{text}</span>
-                    if pane.status == Status::Held {
+                    if may_operate && pane.status == Status::Held {
                         {button("button primary", "Start now", run(PaneCommand::Resume))}
                         {button("button", "Cancel", run(PaneCommand::Close))}
-                    } else if !running {
+                    } else if may_operate && !running {
                         {button("button primary", "Resume", run(PaneCommand::Resume))}
                         {button("button", "Close", run(PaneCommand::Close))}
                     }
@@ -85,14 +92,13 @@ fn header(props: &Props) -> Html {
     let Props { pane, send, .. } = props;
     let id = pane.id;
     let run = |command| send.reform(move |_| Msg::RunOn(id, command));
-    let tool = |picture, command| icon_button(picture, hint(Command::OnPane(command)), run(command));
-    let size = format!("{}×{}", pane.cols, pane.rows);
-    let standing = match (props.stale_since, props.driver) {
-        (Some(since), _) => format!("Stale since {}", dom::time_of_day(since)),
-        (None, Driver::Other) if pane.status == Status::Running => {
-            format!("Sized by another viewer · {size}")
-        }
-        (None, _) => size,
+    let tool = |picture, command: PaneCommand| match props.grant.allows(command.right()) {
+        true => icon_button(picture, hint(Command::OnPane(command)), run(command)),
+        false => Html::default(),
+    };
+    let standing = match props.stale_since {
+        Some(since) => format!("Stale since {}", dom::time_of_day(since)),
+        None => props.crowd.standing.clone(),
     };
     html! {
         <header class="pane-header" oncontextmenu={open_menu(id, send)}>
@@ -112,9 +118,12 @@ fn header(props: &Props) -> Html {
                 }
                 <span class="standing">{standing}</span>
             </div>
+            if props.stale_since.is_none() { {company::crowd(id, &props.crowd, send)} }
             if PaneCommand::Interrupt.suits(pane) { {tool(lu::LuCircleStop, PaneCommand::Interrupt)} }
             if !pane.queue.prompts.is_empty() {
-                <button type="button" onclick={run(PaneCommand::Compose)}>{agent::queued(pane)}</button>
+                <button type="button" disabled={!props.grant.allows(Right::Operate)} onclick={run(PaneCommand::Compose)}>
+                    {agent::queued(pane)}
+                </button>
             }
             if PaneCommand::Compose.suits(pane) { {tool(lu::LuMessageSquareText, PaneCommand::Compose)} }
             if holder(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }

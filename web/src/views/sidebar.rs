@@ -8,6 +8,7 @@ use yew::prelude::*;
 
 use super::agent::{self, counts};
 use super::app::{Grip, Msg};
+use super::company;
 use super::controls::{button, hint, icon, mark, send_if};
 use super::dialogs::menu::open_menu;
 use crate::model::attention::{self, Claim, Inbox};
@@ -22,6 +23,7 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     for section in desk.sections() {
         let heading = match section.folder {
             None => format!("Needs you · {}", section.panes.len()),
+            Some("") => "Panes".to_owned(),
             Some(folder) if folder == desk.home => "Home".to_owned(),
             Some(folder) => words::last_part(folder).to_owned(),
         };
@@ -34,11 +36,13 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
         <nav class="sidebar" aria-label="Panes">
             <header>
                 <h1>{"overpane"}</h1>
-                <button type="button" class="button" title={hint(Command::NewPane)} onclick={run(Command::NewPane)}>
-                    {icon(lu::LuPlus)}{"New"}
-                </button>
+                if desk.offers(Command::NewPane) {
+                    <button type="button" class="button" title={hint(Command::NewPane)} onclick={run(Command::NewPane)}>
+                        {icon(lu::LuPlus)}{"New"}
+                    </button>
+                }
             </header>
-            if dormant > 0 {
+            if dormant > 0 && desk.offers(Command::ResumeAll) {
                 <div class="dormant">
                     <span>{format!("{dormant} dormant")}</span>
                     {button("button primary", "Resume all", run(Command::ResumeAll))}
@@ -46,11 +50,12 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
             }
             <div class="sections">
                 if rows.is_empty() {
-                    <p class="aside">{"Panes that you start are listed here."}</p>
+                    <p class="aside">{"Panes are listed here once they start."}</p>
                 } else {
                     <ul>{for rows}</ul>
                 }
             </div>
+            {company::you(desk, send)}
             <footer>
                 {button("link", "Settings", run(Command::Settings))}
                 {button("link", "Shortcuts", run(Command::Shortcuts))}

@@ -47,17 +47,23 @@ pub fn DropHint(props: &DropProps) -> Html {
 }
 
 pub fn empty(desk: &Desk, send: &Callback<Msg>) -> Html {
+    let may_start = desk.offers(Command::NewPane);
     html! {
         <div class="message">
-            if desk.panes().is_empty() {
+            if desk.panes().is_empty() && !may_start {
+                <h2>{"No panes yet"}</h2>
+                <p>{"The panes that you may see are listed here once somebody starts them."}</p>
+            } else if desk.panes().is_empty() {
                 <h2>{"No panes yet"}</h2>
                 <p>{"Start an agent or a shell here, or from a terminal with "}<code>{"overpane run -- claude"}</code></p>
             } else {
                 <h2>{format!("{} hidden", words::count(desk.panes().len(), "pane"))}</h2>
-                <p>{"Hiding ends nothing. Choose a pane in the sidebar, or start another."}</p>
+                <p>{"Hiding ends nothing. Choose a pane in the sidebar."}</p>
             }
-            {button("button primary", "New pane", send.reform(|_| Msg::Run(Command::NewPane)))}
-            {keys(Command::NewPane)}
+            if may_start {
+                {button("button primary", "New pane", send.reform(|_| Msg::Run(Command::NewPane)))}
+                {keys(Command::NewPane)}
+            }
         </div>
     }
 }

@@ -4,6 +4,7 @@ use icondata_lu as lu;
 use yew::prelude::*;
 
 use super::app::{Grip, Msg};
+use super::company::colleagues;
 use super::controls::{hint, icon_button, keys};
 use super::dialogs::menu::open_menu;
 use super::sidebar::to_inbox;
@@ -18,11 +19,12 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         <header class="top-bar">
             {tool(lu::LuPanelLeft, Command::ToggleSidebar)}
             <div class="tabs" role="tablist">{for desk.layout.tabs().iter().map(|each| tab(desk, each, send))}</div>
-            {tool(lu::LuPlus, Command::NewPane)}
+            if desk.offers(Command::NewPane) { {tool(lu::LuPlus, Command::NewPane)} }
             {to_inbox(desk, send)}
             <button type="button" class="to-palette" onclick={run(Command::Palette)}>
                 {"Search or run…"}{keys(Command::Palette)}
             </button>
+            {colleagues(desk, send)}
             {tool(lu::LuMaximize, Command::FullScreen)}
         </header>
     }

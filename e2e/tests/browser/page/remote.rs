@@ -1,9 +1,11 @@
 //! The page over TLS, and behind a real nginx.
 
 use overpane_e2e::browser::{Browser, Engine, Options};
-use overpane_e2e::nginx::{Nginx, UPGRADES};
+use overpane_e2e::nginx::Nginx;
 use overpane_e2e::server::Server;
 use serde_json::json;
+
+const DOCS: &str = include_str!("../../../../docs/remote.md");
 
 async fn round_trip(browser: &Browser, word: &str) {
     browser.until("document.activeElement.closest('.focused .pane-body')").await;
@@ -30,12 +32,13 @@ async fn behind_nginx_under_a_path_it_works_with_the_public_address_and_says_wha
     let mut server = Server::start();
     let (pane, behind) = (server.shell(), server.origin());
     // nginx rewrites Host unless told not to.
-    let nginx = Nginx::start(&format!(
-        "location /x/ {{ proxy_pass {behind}/; {UPGRADES} }} location /no-sockets/ {{ proxy_pass {behind}/; }}"
-    ));
+    let documented = DOCS.split("```nginx").nth(1).unwrap().split("```").next().unwrap();
+    let location = documented.replace("/agents/", "/x/").replace("http://127.0.0.1:7340", &behind);
+    let nginx = Nginx::start(&format!("{location} location /no-sockets/ {{ proxy_pass {behind}/; }}"));
     let public = nginx.origin() + "/x";
     browser.open(&server.link(None).replace(&behind, &public)).await;
-    browser.until_text(".signed-out .failure", "--public-url").await;
+    browser.until_text(".signed-out > .failure", "--public-url").await;
+    browser.until_text(".pairing .failure", "--public-url").await;
     browser.errors().await;
 
     server.stop();

@@ -1,5 +1,6 @@
 //! The WebSocket: one per page, for events and any number of panes.
 
+mod company;
 mod outbox;
 mod requests;
 mod rights;
@@ -12,6 +13,7 @@ use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
+pub use company::Company;
 use futures_util::StreamExt;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
@@ -97,9 +99,15 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> 
             }
             mail = viewer.take() => {
                 for notice in mail.notices {
+                    client.seat.overhear(&notice);
                     wire.notice(&notice).await?;
                 }
                 mail.screens.into_iter().for_each(|(pane, screen)| client.outbox.offer(pane, screen));
+            }
+            () = client.seat.stirred() => {
+                if let Some(notice) = client.seat.news(&mut client.sight) {
+                    wire.notice(&notice).await?;
+                }
             }
             Some(answer) = client.answers.next() => {
                 if let Some(rows) = answer {

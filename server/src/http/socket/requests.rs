@@ -8,11 +8,13 @@ use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Person;
-use overpane_shared::socket::{MAX_INPUT, Notice, Request, Rows};
+use overpane_shared::socket::{FASTEST_MS, MAX_INPUT, Notice, Request, Rows};
 use tokio::time::Instant;
 
+use super::company::Seat;
 use super::outbox::Outbox;
 use super::rights;
+use crate::agents::machine::has_key;
 use crate::http::App;
 use crate::http::guard::insist;
 use crate::keeper::protocol::{Answer, Query};
@@ -45,6 +47,7 @@ pub struct Client {
     pub app: Arc<App>,
     pub viewer: Arc<Viewer>,
     pub sight: Sight,
+    pub seat: Seat,
     pub outbox: Outbox,
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Rows>>>,
     /// Until when, on the server's clock, late input may be put down to a large paste.
@@ -55,7 +58,8 @@ impl Client {
     pub fn new(app: Arc<App>, person: Person) -> Self {
         app.audience.connected.fetch_add(1, Ordering::Relaxed);
         let (sight, (outbox, answers)) = (Sight::new(&person, &app.panes), Default::default());
-        Self { app, viewer: Arc::new(Viewer::new(person)), sight, outbox, answers, paste_excuse: 0 }
+        let viewer = Arc::new(Viewer::new(person));
+        Self { seat: app.company.seat(viewer.clone()), app, viewer, sight, outbox, answers, paste_excuse: 0 }
     }
 
     pub fn handle(&mut self, bytes: &[u8]) {
@@ -82,6 +86,7 @@ impl Client {
             Request::Watch { pane, interval_ms } => {
                 self.pane(pane)?.watch(&self.viewer, interval_ms);
                 self.outbox.watch(pane, interval_ms, Instant::now());
+                self.seat.set_watching(pane, interval_ms <= FASTEST_MS);
             }
             Request::Unwatch { pane } => self.unwatch(pane),
             Request::Ack => self.outbox.acknowledge(),
@@ -96,10 +101,15 @@ impl Client {
                     self.viewer
                         .refuse(Some(pane), "Keys typed while the connection was stalled were not sent.");
                 } else {
+                    if has_key(&bytes) {
+                        self.seat.typed(pane);
+                    }
                     self.pane(pane)?.type_in(&self.viewer, bytes);
                 }
             }
-            Request::Drive { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit),
+            Request::Drive { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit, false),
+            Request::TakeOver { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit, true),
+            Request::Focus { pane } => self.seat.change(|own| own.focus = pane),
             Request::History { pane, range } => {
                 self.ask(pane, Query::History(range), move |answer| match answer {
                     Answer::History(history) => Some(Rows::History { pane, history }),
@@ -122,6 +132,7 @@ impl Client {
 
     pub fn unwatch(&mut self, pane: PaneId) {
         self.outbox.unwatch(pane);
+        self.seat.set_watching(pane, false);
         if let Some(handle) = self.app.panes.get(pane) {
             handle.unwatch(&self.viewer);
         }
@@ -149,6 +160,7 @@ impl Client {
     }
 
     fn set_present(&mut self, present: bool) {
+        self.seat.change(|own| own.present = present);
         let count = &self.app.audience.present;
         match (self.viewer.present.swap(present, Ordering::Relaxed), present) {
             (false, true) => drop(count.fetch_add(1, Ordering::Relaxed)),

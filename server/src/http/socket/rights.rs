@@ -8,9 +8,11 @@ use overpane_shared::socket::Request;
 pub fn needed(request: &Request) -> (Right, Option<PaneId>) {
     match *request {
         Request::Ack | Request::Ping | Request::Pong => (Right::Glance, None),
-        Request::Presence { .. } | Request::Unwatch { .. } => (Right::Glance, None),
+        Request::Presence { .. } | Request::Unwatch { .. } | Request::Focus { .. } => (Right::Glance, None),
         Request::Watch { pane, .. } => (Right::Watch, Some(pane)),
         Request::History { pane, .. } | Request::Search { pane, .. } => (Right::View, Some(pane)),
-        Request::Input { pane, .. } | Request::Drive { pane, .. } => (Right::Operate, Some(pane)),
+        Request::Input { pane, .. } | Request::Drive { pane, .. } | Request::TakeOver { pane, .. } => {
+            (Right::Operate, Some(pane))
+        }
     }
 }

@@ -27,6 +27,7 @@ pub fn choices(desk: &Desk, query: &str) -> Vec<Choice> {
     });
     let usable = |command: Command| match command {
         Command::Palette => false,
+        _ if !desk.offers(command) => false,
         Command::Answer => desk.panes().iter().any(|pane| !pane.decisions.is_empty()),
         Command::ResumeAll => !desk.dormant().is_empty(),
         Command::OnPane(command) => desk.focused().is_some_and(|pane| command.suits(pane)),

@@ -2,9 +2,11 @@
 
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Pane, Status};
+use overpane_shared::people::Right;
 
 use super::tree::{Axis, Side};
 use crate::model::attention::holder;
+use crate::model::people::Section;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -21,6 +23,7 @@ pub enum Command {
     Settings,
     Shortcuts,
     Diagnostics,
+    People(Section),
     OnPane(PaneCommand),
 }
 
@@ -41,6 +44,7 @@ pub enum PaneCommand {
     Close,
     Compose,
     Interrupt,
+    TakeOver,
     Details(Topic),
     Find,
     Terminal(TerminalCommand),
@@ -119,6 +123,7 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
             page(Command::NewPane, "New pane", Keys::Page("O")),
             pane(PaneCommand::Split(Side::Right), "Split right", Keys::Page("D")),
             pane(PaneCommand::Split(Side::Below), "Split down", Keys::Page("S")),
+            pane(PaneCommand::TakeOver, "Take over", Keys::None),
             pane(PaneCommand::Rename, "Rename pane", Keys::None),
             pane(PaneCommand::Hide, "Hide pane", Keys::Page("X")),
             pane(PaneCommand::Resume, "Resume pane", Keys::None),
@@ -135,6 +140,10 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
             page(Command::ToggleSidebar, "Show or hide the sidebar", Keys::Page("B")),
             page(Command::FullScreen, "Full screen", Keys::None),
             page(Command::Settings, "Settings", Keys::None),
+            page(Command::People(Section::Devices), "Devices: sign in another, or sign out", Keys::None),
+            page(Command::People(Section::People), "People", Keys::None),
+            page(Command::People(Section::Invite), "Invite a person, or make a token", Keys::None),
+            page(Command::People(Section::Activity), "Activity: who did what", Keys::None),
             page(Command::Shortcuts, "Keyboard shortcuts", Keys::None),
             page(Command::Diagnostics, "Diagnostics", Keys::None),
         ],
@@ -208,6 +217,16 @@ impl Command {
         self.entry().map_or(Keys::None, |entry| entry.keys)
     }
 
+    /// The page offers a command only to those who have this.
+    pub fn right(self) -> Right {
+        match self {
+            Self::NewPane | Self::Answer | Self::ResumeAll => Right::Operate,
+            Self::People(section) => section.right(),
+            Self::OnPane(command) => command.right(),
+            _ => Right::Glance,
+        }
+    }
+
     fn entry(self) -> Option<&'static Entry> {
         entries().find(|entry| entry.command == self)
     }
@@ -235,6 +254,18 @@ impl Command {
 }
 
 impl PaneCommand {
+    pub fn right(self) -> Right {
+        match self {
+            Self::Focus(_) | Self::Grow(..) | Self::Zoom | Self::ToNewTab | Self::Hide | Self::HideTab => {
+                Right::Glance
+            }
+            Self::Details(Topic::Now) => Right::Watch,
+            Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => Right::Operate,
+            Self::Details(_) | Self::Find | Self::Terminal(_) => Right::View,
+            _ => Right::Operate,
+        }
+    }
+
     pub fn suits(self, pane: &Pane) -> bool {
         let running = pane.status == Status::Running;
         match self {
@@ -242,7 +273,7 @@ impl PaneCommand {
             // A queue outlasts its agent.
             Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
             Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),
-            Self::Restart | Self::End => running,
+            Self::Restart | Self::End | Self::TakeOver => running,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => running,
             _ => true,
         }

@@ -11,12 +11,15 @@ pub mod tree;
 pub mod words;
 
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
-use overpane_shared::people::Person;
+use overpane_shared::people::{Person, Right};
+use overpane_shared::presence::Visitor;
 use overpane_shared::socket::{Driver, Hello};
 
+use self::commands::{Command, PaneCommand};
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use super::attention::{self, Claim, Inbox};
+use super::people::following::Following;
 
 /// The layout names only panes that exist.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +37,9 @@ pub struct Desk {
     pub home: String,
     pub problems: Vec<String>,
     pub you: Person,
+    /// Every other page and attached terminal, this person's own too.
+    pub company: Vec<Visitor>,
+    pub following: Option<Following>,
 }
 
 /// A heading of the sidebar, and what is under it.
@@ -48,6 +54,23 @@ impl Desk {
     /// Whether the server has been heard from at all.
     pub fn greeted(&self) -> bool {
         self.greeted
+    }
+
+    /// Whether a greeting is the first for its person, as after another has signed in here.
+    pub fn is_new_to(&self, hello: &Hello) -> bool {
+        !self.greeted || self.you.name != hello.you.name
+    }
+
+    /// Whether the person has the right to a command.
+    pub fn offers(&self, command: Command) -> bool {
+        match command {
+            Command::People(section) => section.is_open_to(&self.you.grant),
+            Command::OnPane(PaneCommand::TakeOver) => {
+                self.you.may(Right::Operate)
+                    && self.layout.focus().is_some_and(|pane| self.driver(pane) != Driver::You)
+            }
+            _ => self.you.may(command.right()),
+        }
     }
 
     pub fn panes(&self) -> &[Pane] {
@@ -110,9 +133,11 @@ impl Desk {
     /// Starts a connection. Only the first takes the saved layout and the address: after that, this page's
     /// own arrangement stands, whatever other pages save.
     pub fn greet(&mut self, hello: &Hello, path: &str) {
-        let first = !std::mem::replace(&mut self.greeted, true);
-        let had_none = self.panes.is_empty();
+        let first = self.is_new_to(hello);
+        (self.greeted, self.you, self.company) = (true, hello.you.clone(), Vec::new());
+        let had_none = first || self.panes.is_empty();
         if first {
+            self.following = None;
             self.layout = hello.layout.as_deref().map(Layout::load).unwrap_or_default();
         }
         self.panes.clear();
@@ -120,7 +145,6 @@ impl Desk {
         self.layout.retain(&mut |id| hello.panes.iter().any(|pane| pane.id == id));
         self.drivers.clear();
         (self.home, self.problems) = (hello.home.clone(), hello.problems.clone());
-        self.you = hello.you.clone();
         if first {
             self.visit(path);
         }
@@ -198,7 +222,11 @@ impl Desk {
         self.calling.retain(|pane| Some(*pane) != focus);
     }
 
-    fn store(&mut self, pane: Pane) {
+    fn store(&mut self, mut pane: Pane) {
+        for decision in pane.decisions.iter_mut().filter(|_| !self.you.may(Right::Operate)) {
+            decision.card.choices.clear();
+            decision.card.read_only = Some("Only an operator can answer.".to_owned());
+        }
         match self.panes.binary_search_by_key(&pane.id, |pane| pane.id) {
             Ok(at) => self.panes[at] = pane,
             Err(at) => self.panes.insert(at, pane),
@@ -315,6 +343,15 @@ pub mod tests {
         let mut desk = opened(&split(1, 2), "/");
         desk.greet(&hello(vec![pane(2, "b"), pane(3, "c")], Some(&split(3, 2))), "/pane/p3");
         assert_eq!(shown(&desk), [2]);
+    }
+
+    #[test]
+    fn another_person_in_this_browser_gets_their_own_layout() {
+        let mut desk = opened(&split(1, 2), "/");
+        let mut theirs = hello(desk.panes.clone(), Some(&split(3, 2)));
+        theirs.you.name = "guest".into();
+        desk.greet(&theirs, "/");
+        assert_eq!(shown(&desk), [3, 2]);
     }
 
     #[test]

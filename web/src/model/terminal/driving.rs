@@ -1,6 +1,7 @@
 //! Decides when this page sets a pane's size.
 
-use overpane_shared::socket::{Driver, Fit};
+use overpane_shared::pane::PaneId;
+use overpane_shared::socket::{Driver, Fit, Request};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Stance {
@@ -8,8 +9,10 @@ enum Stance {
     Watching,
     /// A watch has begun, and the server has not yet said who drives.
     Asking,
-    /// Nobody drove when the watch began. The page takes over once it has the focus.
+    /// Nobody drives. The page takes over once it has the focus.
     Free,
+    /// A command has set the size, which stands until the person focuses the pane or types.
+    Dismissed,
     Driving,
 }
 
@@ -19,6 +22,10 @@ pub struct Driving {
     /// The server has yet to say who drove when the watch began.
     answer_due: bool,
     sent: Option<Fit>,
+    /// The next request takes the pane from whoever has it.
+    is_deliberate: bool,
+    /// The person may only watch.
+    pub is_barred: bool,
 }
 
 impl Driving {
@@ -40,10 +47,22 @@ impl Driving {
 
     /// The server forgets a driver that stops watching or loses its connection.
     pub fn watch_ended(&mut self) {
-        *self = Self::default();
+        *self = Self { is_barred: self.is_barred, ..Self::default() };
     }
 
-    /// The person focused the pane or typed in it.
+    /// Looking at a pane never takes it from another page.
+    pub fn focused(&mut self) {
+        if self.stance == Stance::Dismissed {
+            self.stance = Stance::Free;
+        }
+    }
+
+    /// The person has asked to drive.
+    pub fn take_over(&mut self) {
+        (self.stance, self.sent, self.is_deliberate, self.is_barred) = (Stance::Driving, None, true, false);
+    }
+
+    /// The person typed in the pane.
     pub fn take(&mut self) {
         if !self.is_driving() {
             self.sent = None;
@@ -62,18 +81,23 @@ impl Driving {
             (Driver::You, _) => Stance::Driving,
             // The answer to the watch is older than the request to drive that followed it.
             (_, Stance::Driving) if first => Stance::Driving,
-            (Driver::Nobody, Stance::Asking) => Stance::Free,
-            // A later `Nobody` comes from `overpane resize`, whose size must stand.
-            _ => Stance::Watching,
+            (Driver::Nobody, _) => Stance::Free,
+            (Driver::Dismissed, _) => Stance::Dismissed,
+            (Driver::Other, _) => Stance::Watching,
         };
     }
 
-    /// The fit to send now, if any.
-    pub fn due(&mut self, fit: Fit, page_focused: bool) -> Option<Fit> {
-        if self.stance == Stance::Free && page_focused {
+    /// The request to send now, if any.
+    pub fn due(&mut self, pane: PaneId, fit: Fit, page_focused: bool) -> Option<Request> {
+        if self.stance == Stance::Free && page_focused && !self.is_barred {
             self.take();
         }
-        (self.is_driving() && self.sent.replace(fit) != Some(fit)).then_some(fit)
+        (self.is_driving() && self.sent.replace(fit) != Some(fit)).then(|| {
+            match std::mem::take(&mut self.is_deliberate) {
+                true => Request::TakeOver { pane, fit },
+                false => Request::Drive { pane, fit },
+            }
+        })
     }
 }
 
@@ -84,10 +108,14 @@ mod tests {
 
     use super::*;
 
-    fn sends(driving: &mut Driving, cols: u64, page_focused: bool) -> bool {
+    fn request(driving: &mut Driving, cols: u64, page_focused: bool) -> Option<Request> {
         let fit =
             Fit { size: Size::nearest(cols, 24), cell: CellPixels::default(), palette: Palette::dark() };
-        driving.due(fit, page_focused).is_some()
+        driving.due(PaneId(1), fit, page_focused)
+    }
+
+    fn sends(driving: &mut Driving, cols: u64, page_focused: bool) -> bool {
+        request(driving, cols, page_focused).is_some()
     }
 
     fn watching(driver: Driver) -> Driving {
@@ -110,12 +138,34 @@ mod tests {
     #[test]
     fn a_size_set_by_another_stands_until_the_person_acts() {
         let mut driving = watching(Driver::Other);
-        for driver in [Driver::Nobody, Driver::Other, Driver::Nobody] {
+        for driver in [Driver::Dismissed, Driver::Other, Driver::Dismissed] {
             driving.told(driver);
             assert!(!sends(&mut driving, 80, true));
             driving.take();
             assert!(sends(&mut driving, 80, true));
         }
+    }
+
+    #[test]
+    fn the_focus_takes_a_pane_from_a_command_but_from_another_page_only_once_that_has_left() {
+        let taken_by_focus = [Driver::Dismissed, Driver::Other].map(|driver| {
+            let mut driving = watching(driver);
+            driving.focused();
+            sends(&mut driving, 80, true)
+        });
+        assert_eq!(taken_by_focus, [true, false]);
+        let mut driving = watching(Driver::Other);
+        driving.told(Driver::Nobody);
+        assert!(sends(&mut driving, 80, true));
+    }
+
+    #[test]
+    fn a_barred_page_takes_nothing_and_only_the_request_for_a_click_is_deliberate() {
+        let mut driving = Driving { is_barred: true, ..watching(Driver::Nobody) };
+        assert!(!sends(&mut driving, 80, true));
+        driving.take_over();
+        assert!(matches!(request(&mut driving, 80, true), Some(Request::TakeOver { .. })));
+        assert!(matches!(request(&mut driving, 90, true), Some(Request::Drive { .. })));
     }
 
     #[test]
@@ -128,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn the_answer_to_a_watch_does_not_undo_a_later_focus() {
+    fn the_answer_to_a_watch_does_not_undo_a_later_key() {
         let mut driving = Driving::default();
         driving.watch_began();
         driving.take();

@@ -1,6 +1,7 @@
 //! Carries out the commands.
 
 use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::people::Right;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{App, Msg, window};
@@ -16,6 +17,9 @@ use crate::views::search_bar::Finding;
 impl App {
     pub(super) fn run(&mut self, command: Command) {
         self.close_dialog();
+        if !self.desk.you.may(command.right()) {
+            return;
+        }
         // These would act on panes that the inbox hides.
         if self.desk.inbox && matches!(command, Command::OnPane(_) | Command::TurnTab(_) | Command::Tile) {
             self.desk_mut().inbox = false;
@@ -36,6 +40,7 @@ impl App {
             Command::Palette => self.dialog = Some(Dialog::Palette),
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
             Command::Settings => self.dialog = Some(Dialog::Settings),
+            Command::People(section) => self.dialog = Some(Dialog::People(section)),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             Command::Diagnostics => {
                 let report = format!("{}\n{}", self.terminals.diagnostics(), self.connection.diagnostics());
@@ -60,7 +65,9 @@ impl App {
     }
 
     pub(super) fn run_on(&mut self, id: PaneId, command: PaneCommand) {
-        let Some(pane) = self.desk.pane(id).cloned() else { return };
+        let Some(pane) = self.desk.pane(id).filter(|_| self.desk.you.may(command.right())).cloned() else {
+            return;
+        };
         match words::warning(command, &pane) {
             Some(warning) => self.dialog = Some(Dialog::Confirm(Box::new(pane), command, warning)),
             None => self.carry_out(&pane, command),
@@ -70,6 +77,9 @@ impl App {
     pub(super) fn carry_out(&mut self, pane: &Pane, command: PaneCommand) {
         self.close_dialog();
         let id = pane.id;
+        if command.right() == Right::Operate {
+            self.desk_mut().stop_following(Some(id));
+        }
         let layout = &mut self.desk_mut().layout;
         match command {
             PaneCommand::Split(side) => {
@@ -85,6 +95,10 @@ impl App {
             PaneCommand::ToNewTab => layout.put(id, Place::NewTab),
             PaneCommand::Hide => layout.hide(id),
             PaneCommand::HideTab => layout.hide_tab(id),
+            PaneCommand::TakeOver => {
+                layout.show(id);
+                self.terminals.take_over(id);
+            }
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
             PaneCommand::Resume => self.request(pane, "resume", api::act(id, "resume")),
             PaneCommand::Restart => self.request(pane, "restart", api::act(id, "restart")),

@@ -3,6 +3,7 @@
 mod alarm;
 mod attention;
 mod commands;
+mod company;
 mod compose;
 mod decisions;
 mod details;
@@ -18,6 +19,7 @@ use gloo_events::EventListener;
 use overpane_shared::agent::AgentState;
 use overpane_shared::api::{Appearance, Theme};
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::people::Right;
 use overpane_shared::search::Search;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -88,6 +90,8 @@ pub enum Msg {
     /// The keyboard has entered a pane's card or compose box.
     Docked(PaneId),
     ToTerminal,
+    /// A colleague by name, or None to stop.
+    Follow(Option<String>),
     Notify(bool),
     Permitted(Result<(), &'static str>),
 }
@@ -127,6 +131,8 @@ pub struct App {
     to_details: bool,
     /// Or it goes to the first match of this selector, if there is one.
     summons: Option<String>,
+    /// The focus as this connection's server knows it.
+    told_focus: Option<PaneId>,
     _listeners: Vec<EventListener>,
 }
 
@@ -163,13 +169,17 @@ impl Component for App {
             refocus: false,
             to_details: false,
             summons: None,
+            told_focus: None,
         }
     }
 
     fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
         let focus = self.desk.layout.focus();
         let from_server = matches!(message, Msg::Connection(_));
+        let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
+        let followed = may_stray.then(|| self.desk.shown());
         self.handle(message);
+        self.keep_company(followed);
         if self.desk.layout.focus() != focus {
             self.desk_mut().inbox &= from_server;
             // A search bar that the person has just opened on the pane keeps the keyboard.
@@ -186,7 +196,7 @@ impl Component for App {
         if self.desk.layout.focus().is_some_and(|pane| shown.contains(&pane) && self.desk.is_calling(pane)) {
             self.desk_mut().answer_call();
         }
-        if self.status == Status::Live && self.drag.is_none() {
+        if self.status == Status::Live && self.drag.is_none() && self.desk.following.is_none() {
             self.saver.keep(&self.desk.layout, &self.send);
         }
         self.tend_cards();
@@ -277,6 +287,7 @@ impl App {
             Msg::Grab(grip, event) => self.grab(grip, &event),
             Msg::Pointer(event) => self.follow_pointer(&event),
             Msg::Choose(settings) => self.choose(settings),
+            Msg::Follow(name) => self.follow(name),
             Msg::Notify(true) => {
                 let send = self.send.clone();
                 spawn_local(async move { send.emit(Msg::Permitted(alarm::ask_permission().await)) });
@@ -284,7 +295,9 @@ impl App {
             Msg::Notify(false) => self.choose(Settings { notify: false, ..self.settings.clone() }),
             Msg::Permitted(Ok(())) => self.choose(Settings { notify: true, ..self.settings.clone() }),
             Msg::Permitted(Err(why)) => self.desk_mut().fail(why.to_owned()),
-            Msg::Preview(pane, Some(top)) => self.preview = Some((pane, top)),
+            Msg::Preview(pane, Some(top)) => {
+                self.preview = self.desk.you.may(Right::Watch).then_some((pane, top))
+            }
             Msg::Preview(pane, None) => self.preview = self.preview.filter(|(other, _)| *other != pane),
             Msg::Details(wanted) => self.set_details(wanted),
             Msg::Jump(trail) => self.jump(trail),

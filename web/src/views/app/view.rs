@@ -6,7 +6,9 @@ use yew::prelude::*;
 use super::{App, Grip};
 use crate::model::desk::tree::Axis;
 use crate::model::link::reattach::Status;
+use crate::model::people::crowd::Crowd;
 use crate::views::banners::{self, ToastView};
+use crate::views::company;
 use crate::views::compose::ComposeView;
 use crate::views::decision::{CardView, Setting};
 use crate::views::details::details;
@@ -16,6 +18,7 @@ use crate::views::dialogs::diagnostics::Diagnostics;
 use crate::views::dialogs::launcher::LauncherView;
 use crate::views::dialogs::menu::menu;
 use crate::views::dialogs::palette::Palette;
+use crate::views::dialogs::people::PeopleView;
 use crate::views::dialogs::rename::Rename;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
@@ -46,7 +49,8 @@ impl App {
         });
         let preview = self.preview.filter(|_| shield.is_none() && self.status == Status::Live);
         let preview = preview.and_then(|(pane, top)| Some((desk.pane(pane)?.clone(), top)));
-        let open = self.details.and_then(|open| Some(details(open, desk.pane(open.pane)?, send)));
+        let open =
+            self.details.and_then(|open| Some(details(open, desk.pane(open.pane)?, &desk.you.grant, send)));
         let missed = &self.attention.digest;
         html! {
             <div class="desk">
@@ -54,6 +58,7 @@ impl App {
                 <main>
                     {top_bar(desk, send)}
                     {banners::problems(desk)}
+                    {company::following(desk, send)}
                     <div class="stage" ref={&self.stage}>
                         if desk.inbox { {inbox(desk, &self.cards.deck, self.status == Status::Live, send)} } else { {self.panes()} }
                         <div>{for open}</div>
@@ -84,7 +89,8 @@ impl App {
                     focused={desk.layout.focus() == Some(pane.id)}
                     zoomed={desk.layout.zoomed()}
                     alone={arrangement.panes.len() == 1}
-                    driver={desk.driver(pane.id)}
+                    crowd={Crowd::of(desk, pane)}
+                    grant={desk.you.grant.clone()}
                     renderer={self.renderer}
                     finding={self.finding.clone().filter(|finding| finding.pane == pane.id)}
                     dock={self.dock(pane)}
@@ -131,7 +137,8 @@ impl App {
             Dialog::Rename(pane, name) => html! { <Rename {pane} {name} {send} /> },
             Dialog::Confirm(pane, command, warning) => confirm(pane, command, warning, send),
             Dialog::Settings => settings(&self.settings, &appearance, send),
-            Dialog::Shortcuts => shortcuts(send),
+            Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
+            Dialog::Shortcuts => shortcuts(&desk.you, send),
             Dialog::Diagnostics(report) => html! { <Diagnostics {report} {send} /> },
         }
     }

@@ -107,6 +107,12 @@ pub fn reflect(desk: &Desk) {
     }
 }
 
+/// For a page that no longer knows what waits.
+pub fn reflect_nothing() {
+    dom::document().set_title(&words::title(&[], None));
+    set_icon(None);
+}
+
 /// None puts the page's own back.
 fn set_icon(svg: Option<String>) -> Option<()> {
     let link = dom::document().query_selector("link[rel=icon]").ok()??;

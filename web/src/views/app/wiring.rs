@@ -6,7 +6,7 @@ use overpane_shared::people::Role;
 use overpane_shared::socket::Notice;
 use yew::Callback;
 
-use super::{App, Msg};
+use super::{App, Msg, window};
 use crate::connection::{Connection, Update, api};
 use crate::dom;
 use crate::model::desk::layout::Layout;
@@ -47,6 +47,8 @@ impl App {
             Update::Status(status) => {
                 if status == Status::SignedOut {
                     self.close_dialog();
+                    self.desk = Rc::default();
+                    window::reflect_nothing();
                 } else if status == Status::Live {
                     self.sign_in_failure = None;
                 }
@@ -72,7 +74,8 @@ impl App {
                 let gone =
                     self.desk.panes().iter().filter(|old| hello.panes.iter().all(|new| new.id != old.id));
                 gone.for_each(|pane| self.terminals.forget(pane.id));
-                if !self.desk.greeted() {
+                self.told_focus = None;
+                if self.desk.is_new_to(&hello) {
                     self.saver
                         .start(hello.layout.as_deref().map(Layout::load).unwrap_or_default(), &self.send);
                 }
@@ -95,6 +98,10 @@ impl App {
                 self.desk_mut().tell(event);
             }
             Notice::Driver { pane, driver } => self.desk_mut().set_driver(pane, driver),
+            Notice::TakenOver { pane, by } => {
+                self.desk_mut().toasts.add(Tone::Passing, Some(pane), format!("{by} took over."))
+            }
+            Notice::Company(company) => self.desk_mut().meet(company, window::is_narrow()),
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
             Notice::Beat { .. } | Notice::Clipboard { .. } => {}
@@ -117,6 +124,7 @@ impl App {
                     finding.tally = Some(Tally { current, total, more, error });
                 }
             }
+            Report::Barred(pane) => self.explain_bar(pane),
             Report::NotSent(pane) => {
                 let text = "What you typed while offline was not sent. Type it again once connected.";
                 self.desk_mut().toasts.add(Tone::Failure, Some(pane), text.to_owned());

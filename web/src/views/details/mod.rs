@@ -6,6 +6,7 @@ mod why;
 
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::people::{Grant, Right};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
@@ -32,7 +33,7 @@ pub enum Jump {
     Missing,
 }
 
-pub fn details(details: Details, pane: &Pane, send: &Callback<Msg>) -> Html {
+pub fn details(details: Details, pane: &Pane, grant: &Grant, send: &Callback<Msg>) -> Html {
     let id = pane.id;
     let topics =
         [(Topic::Now, "Now"), (Topic::Turns, "Turns"), (Topic::Why, "Why?")].map(|(topic, label)| {
@@ -45,14 +46,14 @@ pub fn details(details: Details, pane: &Pane, send: &Callback<Msg>) -> Html {
             <header>
                 {mark(pane)}
                 <span class="name">{&pane.name}</span>
-                <div class="choices">{for topics}</div>
+                <div class="choices">if grant.allows(Right::View) { {for topics} }</div>
                 {icon_button(lu::LuX, "Close (Esc)", send.reform(|_| Msg::Details(None)))}
             </header>
             <div class="topic">
                 {match details.topic {
                     Topic::Now => now::now(pane),
                     Topic::Turns => html! { <Turns pane={pane.clone()} jump={details.jump} {send} /> },
-                    Topic::Why => html! { <Why pane={pane.clone()} {send} /> },
+                    Topic::Why => html! { <Why pane={pane.clone()} may_record={grant.allows(Right::Operate)} {send} /> },
                 }}
             </div>
         </aside>

@@ -17,11 +17,12 @@ use crate::views::controls::button;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub pane: Pane,
+    pub may_record: bool,
     pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn Why(Props { pane, send }: &Props) -> Html {
+pub fn Why(Props { pane, may_record, send }: &Props) -> Html {
     let (id, fetched) = (pane.id, use_fetched(pane, api::explain));
     let on = pane.recording.as_ref().is_some_and(|recording| recording.on);
     let toggle = attempt(send, "change the recording", move || api::record(id, !on));
@@ -31,7 +32,7 @@ pub fn Why(Props { pane, send }: &Props) -> Html {
     });
     html! {
         <>
-            <section class="recording">
+            if *may_record { <section class="recording">
                 <p class="aside">
                     {"Wrong state? Record it happening for a bug report. Typed text is masked, but the screen, \
                       prompts and answers are in the file."}
@@ -43,7 +44,7 @@ pub fn Why(Props { pane, send }: &Props) -> Html {
                     }
                     {button("button", "Refresh", fetched.again.clone())}
                 </div>
-            </section>
+            </section> }
             {explanations}
         </>
     }

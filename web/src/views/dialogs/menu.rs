@@ -46,7 +46,7 @@ pub fn open_menu(pane: PaneId, send: &Callback<Msg>) -> Callback<MouseEvent> {
 
 pub fn menu(desk: &Desk, id: PaneId, at: (i32, i32), send: &Callback<Msg>) -> Html {
     let suitable = ITEMS.into_iter().filter(|item| desk.pane(id).is_some_and(|pane| item.suits(pane)));
-    let items = suitable.map(|item| {
+    let items = suitable.filter(|item| desk.you.may(item.right())).map(|item| {
         let command = Command::OnPane(item);
         html! {
             <button type="button" class="row" role="menuitem" onclick={send.reform(move |_| Msg::RunOn(id, item))}>

@@ -6,6 +6,7 @@ mod folders;
 pub mod launcher;
 pub mod menu;
 pub mod palette;
+pub mod people;
 pub mod rename;
 pub mod settings;
 pub mod shortcuts;
@@ -21,6 +22,7 @@ use crate::dom;
 use crate::model::desk::commands::PaneCommand;
 use crate::model::desk::layout::Place;
 use crate::model::desk::words::Warning;
+use crate::model::people::Section;
 
 #[derive(Clone, PartialEq)]
 pub enum Dialog {
@@ -31,6 +33,7 @@ pub enum Dialog {
     Rename(PaneId, String),
     Confirm(Box<Pane>, PaneCommand, Warning),
     Settings,
+    People(Section),
     Shortcuts,
     Diagnostics(String),
 }

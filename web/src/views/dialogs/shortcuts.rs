@@ -1,5 +1,6 @@
 //! The sheet of keyboard shortcuts.
 
+use overpane_shared::people::Person;
 use yew::prelude::*;
 
 use super::Modal;
@@ -7,9 +8,16 @@ use crate::dom;
 use crate::model::desk::commands::{GESTURES, GROUPS, Keys};
 use crate::views::app::Msg;
 
-pub fn shortcuts(send: &Callback<Msg>) -> Html {
+pub fn shortcuts(you: &Person, send: &Callback<Msg>) -> Html {
     let groups = GROUPS.map(|(title, entries)| {
-        group(title, entries.iter().map(|entry| (entry.label, entry.keys)).collect())
+        group(
+            title,
+            entries
+                .iter()
+                .filter(|entry| you.may(entry.command.right()))
+                .map(|entry| (entry.label, entry.keys))
+                .collect(),
+        )
     });
     html! {
         <Modal key="shortcuts" class="shortcuts" label="Keyboard shortcuts" {send}>
