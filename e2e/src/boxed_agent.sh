@@ -14,11 +14,13 @@ box() {
     local shown=${draft//$'\n'/$'\n  '}
     draw $'────────\n❯ '"${shown:-$'\e[2mTry something\e[m'}"$'\n────────'
 }
+# A `read` with a timeout can lose the byte that it has just taken, so this only looks.
+has_input() { read -t 0 || { sleep 0.05; read -t 0; }; }
 # Reads into $key. Other bytes that come with Esc belong to it.
 key() {
     local more
-    IFS= read -rsN1 "$@" key || return
-    while [[ $key == $'\e'* && $key != *[~A-Z] ]] && IFS= read -rsN1 -t 0.2 more; do key+=$more; done
+    IFS= read -rsN1 key || return
+    while [[ $key == $'\e'* && $key != *[~A-Z] ]] && has_input && IFS= read -rsN1 more; do key+=$more; done
     printf %s "$key" >>~/typed
 }
 
@@ -27,7 +29,7 @@ say() { answer=$1; }
 fail() { event StopFailure "\"last_assistant_message\": $(json "$1")"; status error; ended=1; }
 hold() {
     until rm ~/go 2>/dev/null; do
-        key -t 0.1 && [ "$key" = $'\e' ] && { event Interrupt '"source": "user"'; status idle; ended=1; return 1; }
+        has_input && key && [ "$key" = $'\e' ] && { event Interrupt '"source": "user"'; status idle; ended=1; return 1; }
     done
     return 0
 }
@@ -44,7 +46,7 @@ request() {
         { event PermissionRequest "$1" wait >~/reply.draft; mv ~/reply.draft ~/reply; } &
     fi
     dialog "$2"
-    until grep -qs decision ~/reply || key -t 0.1; do :; done
+    until grep -qs decision ~/reply || { has_input && key; }; do :; done
     status working
     box
 }
