@@ -11,6 +11,7 @@ usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests
        ./x chaos           the chaos run at full length: 100 kills
        ./x soak            the wall with 64 busy panes for 20 minutes, or for MINUTES
        ./x stress          50 prompts to each real agent while every core is busy
+       ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots
        ./x dev             the page under Trunk, reloading as you edit, against a live server
 END
     exit 2
@@ -54,6 +55,10 @@ case $task in
     chaos) KILLS=100 run_tests chaos:: --nocapture ;;
     soak) run_tests wall::soak:: --ignored --nocapture ;;
     stress) run_tests real::stress:: --ignored --nocapture --test-threads 1 ;;
+    screenshots)
+        mkdir -p target/screenshots
+        OVERPANE_SHOTS=$PWD/target/screenshots run_tests screenshots:: --ignored
+        ;;
     dev) dev ;;
     *) usage ;;
 esac

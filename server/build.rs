@@ -83,6 +83,9 @@ fn page_files(root: &Path, out: &Path, wasm: &Path, release: bool) -> Result<Vec
         ("page_bg.wasm", "application/wasm", fs::read(out.join("page_bg.wasm"))?),
         ("page.css", "text/css", styles),
         ("icon.svg", "image/svg+xml", fs::read(root.join("web/icon.svg"))?),
+        ("icon-192.png", "image/png", fs::read(root.join("web/app/icon-192.png"))?),
+        ("icon-512.png", "image/png", fs::read(root.join("web/app/icon-512.png"))?),
+        ("app.webmanifest", "application/manifest+json", fs::read(root.join("web/app/app.webmanifest"))?),
     ])
 }
 
@@ -96,6 +99,8 @@ fn index(template: &str, build: &str) -> String {
     let links = format!(
         r#"<meta name="build" content="{build}">
 <link rel="icon" href="assets/{build}/icon.svg">
+<link rel="apple-touch-icon" href="assets/{build}/icon-192.png">
+<link rel="manifest" href="assets/{build}/app.webmanifest" crossorigin="use-credentials">
 <link rel="stylesheet" href="assets/{build}/page.css">
 <link rel="preload" href="assets/{build}/page_bg.wasm" as="fetch" type="application/wasm" crossorigin>
 <script type="module" src="assets/{build}/page.js"></script>

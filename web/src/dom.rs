@@ -41,7 +41,12 @@ pub fn is_mac() -> bool {
 
 /// A finger, and so most likely a keyboard on the screen.
 pub fn is_touch() -> bool {
-    window().match_media("(pointer: coarse)").ok().flatten().is_some_and(|query| query.matches())
+    gloo_utils::document_element().has_attribute("data-touch")
+}
+
+/// The style sheets follow it too.
+pub fn set_touch(touch: bool) {
+    let _ = gloo_utils::document_element().toggle_attribute_with_force("data-touch", touch);
 }
 
 /// The path under which the server is served: empty, or such as `/agents` behind a proxy.

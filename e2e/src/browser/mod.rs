@@ -1,5 +1,6 @@
 //! A real browser under WebDriver. Every method panics on failure, as a test wants.
 
+mod fingers;
 mod hands;
 mod launch;
 mod picture;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 use thirtyfour::{Capabilities, WebDriver};
 use tokio::sync::{Mutex, MutexGuard};
 
+pub use self::fingers::{PHONE, TABLET};
 use self::launch::Processes;
 pub use self::launch::{Engine, Options, program};
 pub use self::picture::{Area, Color, Picture, near};

@@ -4,6 +4,7 @@ use overpane_shared::keys::{Action, Key, KeyPress, Mods, encode, encode_text};
 use overpane_shared::pane::PaneId;
 use web_sys::{CompositionEvent, InputEvent, KeyboardEvent};
 
+use crate::dom;
 use crate::model::terminal::keyboard::{KeyEvent, Meaning};
 use crate::terminal::Command;
 use crate::terminal::state::State;
@@ -36,7 +37,17 @@ impl State {
             }
             // In a pane with no program, Tab and the like are free to leave it.
             Meaning::Send(_) if self.panes.get(&id).is_some_and(|pane| pane.stopped) => return,
-            Meaning::Send(press) => self.type_bytes(id, encode(&press, &modes)),
+            Meaning::Send(press)
+                if press == KeyPress::new(Key::Backspace, Mods::empty())
+                    && !self.has_sticky()
+                    && self.box_takes("deleteContentBackward") =>
+            {
+                return;
+            }
+            Meaning::Send(press) => {
+                let press = self.with_sticky(press);
+                self.type_bytes(id, encode(&press, &modes));
+            }
             Meaning::Copy => self.command(id, Command::Copy),
             Meaning::SelectAll => self.command(id, Command::SelectAll),
             Meaning::Top => self.command(id, Command::ScrollToTop),
@@ -49,7 +60,7 @@ impl State {
 
     pub(super) fn before_input(&mut self, id: PaneId, event: &InputEvent) {
         let kind = event.input_type();
-        if event.is_composing() || kind.contains("Composition") {
+        if event.is_composing() || kind.contains("Composition") || self.box_takes(&kind) {
             return;
         }
         event.prevent_default();
@@ -57,7 +68,8 @@ impl State {
         let key = |key| encode(&KeyPress::new(key, Mods::empty()), &modes);
         let bytes = match kind.as_str() {
             "insertText" | "insertReplacementText" => encode_text(&event.data().unwrap_or_default(), &modes),
-            _ if self.input.keyboard.just_composed(event.time_stamp()) => return,
+            // A keyboard on the screen ends its word and breaks the line with one key.
+            _ if !dom::is_touch() && self.input.keyboard.just_composed(event.time_stamp()) => return,
             "insertLineBreak" | "insertParagraph" => key(Key::Enter),
             "deleteContentBackward" => key(Key::Backspace),
             _ => return,
@@ -80,6 +92,10 @@ impl State {
     pub(super) fn composition_ended(&mut self, id: PaneId, event: &CompositionEvent) {
         self.input.composing = false;
         self.input.keyboard.composition_ended(event.time_stamp());
+        if dom::is_touch() {
+            self.read_box(id, true, false);
+            return;
+        }
         self.type_bytes(id, encode_text(&event.data().unwrap_or_default(), &self.modes(id)));
         let Some(mount) = self.mount_of(id) else { return };
         mount.overlay.show_preedit("");

@@ -3,6 +3,9 @@
 mod clipboard;
 mod keys;
 mod pointer;
+mod soft_keys;
+mod touch;
+mod touch_menu;
 mod wheel;
 
 use gloo_events::EventListener;
@@ -15,6 +18,9 @@ use web_sys::Event;
 
 pub use self::clipboard::{files_in, files_of};
 use self::pointer::Drag;
+use self::soft_keys::SoftKeys;
+use self::touch::Touch;
+use crate::dom;
 use crate::model::terminal::keyboard::{Keyboard, Platform};
 use crate::model::terminal::view::View;
 use crate::terminal::overlay::Overlay;
@@ -25,6 +31,8 @@ use crate::terminal::{Command, Report};
 pub struct Input {
     pub keyboard: Keyboard,
     pub composing: bool,
+    pub touch: Touch,
+    soft: SoftKeys,
     drag: Option<(PaneId, Drag)>,
     /// The cell last reported to a program, so that motion within it is not.
     reported_cell: Option<(u16, u16)>,
@@ -34,7 +42,7 @@ pub struct Input {
     refused_copy: Option<String>,
     /// While a key is down, whether it has pasted. Chromium sends two paste events for one Ctrl+Shift+V.
     key_has_pasted: Option<bool>,
-    _listeners: [EventListener; 2],
+    _listeners: [EventListener; 3],
 }
 
 impl Input {
@@ -49,6 +57,8 @@ impl Input {
         Self {
             keyboard,
             composing: false,
+            touch: Touch::default(),
+            soft: SoftKeys::default(),
             drag: None,
             reported_cell: None,
             wheel: (0.0, 0.0),
@@ -58,6 +68,7 @@ impl Input {
             _listeners: [
                 handle.listen(&window(), "mousemove", State::dragged),
                 handle.listen(&window(), "mouseup", State::released),
+                handle.listen(&window(), "keydown", State::stray_key),
             ],
         }
     }
@@ -74,12 +85,13 @@ impl Input {
 
 pub fn listen(handle: &Handle, id: PaneId, overlay: &Overlay) -> Vec<EventListener> {
     let (root, input) = (&overlay.root, &overlay.input);
-    vec![
+    let mut listeners = vec![
         handle.listen(input, "focus", move |state, _: &Event| state.focus_changed(id, true)),
         handle.listen(input, "blur", move |state, _: &Event| state.focus_changed(id, false)),
         handle.listen(input, "keydown", move |state, event| state.key(id, event, Action::Press)),
         handle.listen(input, "keyup", move |state, event| state.key(id, event, Action::Release)),
         handle.listen(input, "beforeinput", move |state, event| state.before_input(id, event)),
+        handle.listen(input, "input", move |state, event| state.box_edited(id, event)),
         handle.listen(input, "compositionstart", move |state, _: &Event| state.composition_began(id)),
         handle.listen(input, "compositionupdate", move |state, event| state.composition_changed(id, event)),
         handle.listen(input, "compositionend", move |state, event| state.composition_ended(id, event)),
@@ -96,10 +108,15 @@ pub fn listen(handle: &Handle, id: PaneId, overlay: &Overlay) -> Vec<EventListen
         handle.listen(root, "contextmenu", move |state, event| state.menu_asked(id, event)),
         handle.listen(root, "wheel", move |state, event| state.wheel(id, event)),
         handle.listen(&overlay.to_bottom, "click", move |state, _: &Event| {
+            state.input.touch.settle();
             state.command(id, Command::ScrollToBottom);
-            state.focus(id);
+            if !dom::is_touch() {
+                state.focus(id);
+            }
         }),
-    ]
+    ];
+    listeners.extend(touch::listen(handle, id, root));
+    listeners
 }
 
 fn mods(shift: bool, alt: bool, ctrl: bool, meta: bool) -> Mods {
@@ -132,6 +149,9 @@ impl State {
             self.panes.entry(id).or_default().driving.focused();
             self.make_current(id);
             self.report(Report::Focused(id));
+        } else {
+            self.empty_box(id);
+            self.set_sticky(Mods::empty());
         }
         self.sync_all();
         self.redraw(id);
@@ -144,6 +164,10 @@ impl State {
 
     /// Sends what the person typed or pasted, and brings the view back to where it will show.
     fn type_bytes(&mut self, id: PaneId, bytes: Vec<u8>) {
+        if !bytes.is_empty() {
+            self.empty_box(id);
+            self.input.touch.settle();
+        }
         let Some(pane) = self.panes.get_mut(&id).filter(|pane| !pane.stopped && !bytes.is_empty()) else {
             return;
         };
@@ -154,6 +178,7 @@ impl State {
             return self.report(Report::Barred(id));
         }
         pane.awaits_echo = true;
+        pane.lens.iter_mut().for_each(|lens| lens.follows_cursor = true);
         pane.driving.take();
         if pane.view.is_scrolled() || pane.view.selection.is_some() {
             pane.view.scroll_to(1.0);

@@ -9,6 +9,7 @@ use overpane_shared::pane::PaneId;
 use wasm_bindgen::JsCast;
 use web_sys::{MouseEvent, Node};
 
+use crate::dom;
 use crate::model::terminal::links::Link;
 use crate::model::terminal::selection::{Selection, Unit};
 use crate::terminal::state::State;
@@ -32,10 +33,14 @@ fn mods(event: &MouseEvent) -> Mods {
 
 impl State {
     /// In columns and rows from the pane's first cell.
-    fn place(&self, id: PaneId, event: &MouseEvent) -> Option<(f64, f64)> {
+    pub(super) fn place(&self, id: PaneId, event: &MouseEvent) -> Option<(f64, f64)> {
+        self.locate(id, (event.client_x().into(), event.client_y().into()))
+    }
+
+    pub(super) fn locate(&self, id: PaneId, (x, y): (f64, f64)) -> Option<(f64, f64)> {
         let ratio = self.display.viewport.ratio;
         let placement = self.panes.get(&id)?.placement(self.display.metrics, ratio)?;
-        Some(placement.locate(f64::from(event.client_x()) * ratio, f64::from(event.client_y()) * ratio))
+        Some(placement.locate(x * ratio, y * ratio))
     }
 
     /// Shift keeps the mouse for the person. So does a scrolled view, whose rows are not the program's.
@@ -62,6 +67,11 @@ impl State {
     pub(super) fn pressed(&mut self, id: PaneId, event: &MouseEvent) {
         // The browser would take the focus from the hidden input.
         event.prevent_default();
+        // A finger's press comes here only from a button, which is to call up no keyboard.
+        if dom::is_touch() && super::touch::is_on_button(event) {
+            return;
+        }
+        self.input.touch.settle();
         self.focus(id);
         self.input.key_has_pasted = None;
         let button = match event.button() {
@@ -127,6 +137,7 @@ impl State {
 
     /// Readies the browser's own menu, and its paste on a middle click. Copy is offered only for selected text.
     fn offer_input(&mut self, id: PaneId, event: &MouseEvent) -> Option<()> {
+        self.empty_box(id);
         let pane = self.panes.get_mut(&id)?;
         let mount = pane.mount.as_mut()?;
         mount.overlay.offer_input_at(event.client_x().into(), event.client_y().into());
@@ -137,7 +148,7 @@ impl State {
     }
 
     pub(super) fn menu_asked(&mut self, id: PaneId, event: &MouseEvent) {
-        if self.program_has_mouse(id, event) {
+        if self.program_has_mouse(id, event) || self.is_touched() {
             event.prevent_default();
         } else {
             // Where the menu waits for the release, the input may have gone back to the cursor.
@@ -184,7 +195,7 @@ impl State {
         }
     }
 
-    fn select_to(&mut self, id: PaneId, place: (f64, f64)) {
+    pub(super) fn select_to(&mut self, id: PaneId, place: (f64, f64)) {
         self.change_view(id, |view| {
             let spot = view.spot(place);
             view.selection.iter_mut().for_each(|selection| selection.extend(spot, &view.buffer));

@@ -4,7 +4,7 @@ use overpane_shared::keys::{Key, KeyPress, Mods, encode};
 use overpane_shared::modes::ModeFlags;
 use overpane_shared::mouse::{Button, Gesture};
 use overpane_shared::pane::PaneId;
-use web_sys::WheelEvent;
+use web_sys::{MouseEvent, WheelEvent};
 
 use crate::terminal::state::State;
 
@@ -16,19 +16,26 @@ impl State {
         // With Ctrl it zooms the page, and a pinch on a touchpad comes the same way.
         let Some((across, down)) = self.wheel_cells(id, event).filter(|_| !event.ctrl_key()) else { return };
         event.prevent_default();
+        self.turn_wheel(id, (across, down), event);
+    }
+
+    /// By columns and rows, at the event's place. Says whether that is the program's to deal with.
+    pub(super) fn turn_wheel(&mut self, id: PaneId, (across, down): (f64, f64), event: &MouseEvent) -> bool {
         let modes = self.modes(id);
         let reports = self.program_has_mouse(id, event);
         if !reports && !modes.flags.contains(ModeFlags::ALT_SCROLL) {
             // With Shift held, browsers turn the wheel sideways.
             let lines = if event.shift_key() && down == 0.0 { across } else { down };
-            return self.change_view(id, |view| view.scroll_by(lines));
+            self.change_view(id, |view| view.scroll_by(lines));
+            return false;
         }
         let (across, down) = if across.abs() > down.abs() { (across, 0.0) } else { (0.0, down) };
         let (across, down) = (self.input.wheel.0 + across, self.input.wheel.1 + down);
         self.input.wheel = (across.fract(), down.fract());
         if !reports {
             let arrow = KeyPress::new(if down < 0.0 { Key::Up } else { Key::Down }, Mods::empty());
-            return self.send_report(id, encode(&arrow, &modes).repeat(down.abs() as usize));
+            self.send_report(id, encode(&arrow, &modes).repeat(down.abs() as usize));
+            return true;
         }
         let axes =
             [(across, Button::WheelLeft, Button::WheelRight), (down, Button::WheelUp, Button::WheelDown)];
@@ -37,6 +44,7 @@ impl State {
                 self.report_mouse(id, Gesture::Press(if cells < 0.0 { back } else { forth }), event);
             }
         }
+        true
     }
 
     /// How far it turned each way, in rows.

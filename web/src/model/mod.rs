@@ -7,4 +7,5 @@ pub mod desk;
 pub mod link;
 pub mod people;
 pub mod terminal;
+pub mod touch;
 pub mod wall;

@@ -90,7 +90,8 @@ impl TextLayer {
         let rows = scene.strips.iter().zip(kept).map(&mut place).collect();
         if painted {
             let (grid, outer) = (scene.placement.grid, scene.placement.outer);
-            set_style(&self.rows, &format!("margin:{}px 0 0 {}px", -scene.overhang, grid.x - outer.x));
+            let top = (grid.y - outer.y).min(0) - scene.overhang;
+            set_style(&self.rows, &format!("margin:{top}px 0 0 {}px", grid.x - outer.x));
         }
         self.shown = Some((scene.clone(), painted, rows));
     }
@@ -98,7 +99,7 @@ impl TextLayer {
     /// The layer is laid out in device pixels and zoomed out, so that its cells are whole pixels too.
     fn frame(&self, scene: &Scene, ratio: f64) {
         let (grid, outer) = (scene.placement.grid, scene.placement.outer);
-        let (above, below) = (grid.y - outer.y, (outer.bottom() - grid.bottom()).max(0));
+        let (above, below) = ((grid.y - outer.y).max(0), (outer.bottom() - grid.bottom()).max(0));
         let background = css_color(scene.colors.get(Slot::Background));
         let size = format!("width:{}px;height:{}px;padding:{above}px 0 {below}px", outer.width, outer.height);
         self.element.set_class_name("terminal-text painted");

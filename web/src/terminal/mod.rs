@@ -13,6 +13,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 use overpane_shared::api::Appearance;
+use overpane_shared::keys::{KeyPress, Mods};
 use overpane_shared::pane::PaneId;
 use overpane_shared::search::Search;
 use overpane_shared::socket::{Driver, Request, Rows};
@@ -55,6 +56,10 @@ pub enum Report {
     NotSent(PaneId),
     /// Something was typed in a pane that the person may only watch.
     Barred(PaneId),
+    /// The key bar's modifiers that are held for the next key.
+    Sticky(Mods),
+    /// A pinch asks for this one.
+    FontSize(u8),
 }
 
 /// One per page. It owns the one canvas, which lies under the chrome. Frames never pass through Yew.
@@ -140,6 +145,21 @@ impl Terminals {
 
     pub fn focus(&self, pane: PaneId) {
         self.0.with(|state| state.focus(pane));
+    }
+
+    /// Makes it the pane that a key goes to, if nothing has the focus then.
+    pub fn aim_at(&self, pane: PaneId) {
+        self.0.with(|state| state.make_current(pane));
+    }
+
+    /// A key of the key bar.
+    pub fn press(&self, pane: PaneId, press: KeyPress) {
+        self.0.with(|state| state.press_bar_key(pane, press));
+    }
+
+    /// Answered with [`Report::Sticky`].
+    pub fn toggle_sticky(&self, pane: PaneId, mods: Mods) {
+        self.0.with(|state| state.toggle_sticky(pane, mods));
     }
 
     /// For after each `Hello`.

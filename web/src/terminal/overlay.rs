@@ -67,6 +67,9 @@ impl Overlay {
         let left = grid.x - outer.x + (i32::from(cursor.col) * metrics.width).min(grid.width);
         let top =
             grid.y - outer.y + (i32::from(cursor.row) * metrics.height).min(grid.height - metrics.height);
+        // A browser would scroll the page to an input that a lens has put out of sight.
+        let (left, top) =
+            (left.min(outer.width - metrics.width).max(0), top.min(outer.height - metrics.height).max(0));
         let [left, top, height] = [left, top, metrics.height].map(|pixels| f64::from(pixels) / ratio);
         set_style(&self.cursor, &format!("left:{left}px;top:{top}px;font:{font};line-height:{height}px"));
         set_style(&self.input, "");

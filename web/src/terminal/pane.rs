@@ -12,6 +12,7 @@ use super::overlay::Overlay;
 use super::state::State;
 use crate::input;
 use crate::model::terminal::driving::Driving;
+use crate::model::terminal::lens::{Lens, Subject};
 use crate::model::terminal::links::Link;
 use crate::model::terminal::metrics::{Metrics, Placement, Rect};
 use crate::model::terminal::scene::Scene;
@@ -22,6 +23,7 @@ pub struct Pane {
     pub view: View,
     pub driving: Driving,
     pub mount: Option<Mount>,
+    pub lens: Option<Lens>,
     /// It has no process.
     pub stopped: bool,
     pub watched: bool,
@@ -72,8 +74,17 @@ impl Pane {
         self.mount.as_ref().is_some_and(|mount| !mount.outer.is_empty())
     }
 
-    pub fn placement(&self, metrics: Metrics, ratio: f64) -> Option<Placement> {
+    pub fn subject(&self, metrics: Metrics, ratio: f64) -> Option<Subject> {
         let outer = self.mount.as_ref().filter(|_| self.is_shown() && self.view.buffer.has_frame())?.outer;
+        let head = self.view.buffer.head();
+        Some(Subject { outer, ratio, metrics, size: head.size, cursor: (head.cursor.col, head.cursor.row) })
+    }
+
+    pub fn placement(&self, metrics: Metrics, ratio: f64) -> Option<Placement> {
+        let subject @ Subject { outer, .. } = self.subject(metrics, ratio)?;
+        if let Some(lens) = self.lens {
+            return Some(lens.place(subject));
+        }
         // While a resize of our own is on its way, cutting off for a moment is calmer than shrinking.
         let shrink = self.stopped || !self.driving.expects_to_fit();
         Some(Placement::new(outer, ratio, metrics, self.view.buffer.head().size, shrink))
@@ -129,6 +140,7 @@ impl State {
         self.focus_changed(id, false);
         let Some(mut mount) = self.panes.get_mut(&id).and_then(|pane| pane.mount.take()) else { return };
         mount.listeners.clear();
+        self.input.touch.settle();
         mount.observer.iter().for_each(ResizeObserver::disconnect);
         self.later(move |_| mount.overlay.root.remove());
         self.repaint();

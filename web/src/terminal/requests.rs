@@ -114,6 +114,8 @@ impl State {
     pub fn driver(&mut self, id: PaneId, driver: Driver) {
         if let Some(pane) = self.panes.get_mut(&id).filter(|pane| pane.watched) {
             pane.driving.told(driver);
+            // The terminal is about to fit.
+            pane.lens.take_if(|_| driver == Driver::You);
             self.changed(id);
         }
     }

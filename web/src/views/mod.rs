@@ -10,6 +10,7 @@ mod decision;
 mod details;
 mod dialogs;
 mod inbox;
+mod key_bar;
 mod pane;
 mod preview;
 mod search_bar;

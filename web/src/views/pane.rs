@@ -6,7 +6,7 @@ use overpane_shared::people::{Grant, Right};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::app::{Grip, Msg};
+use super::app::{Grip, Msg, TouchMsg};
 use super::controls::{button, hint, icon_button, mark, place};
 use super::dialogs::menu::open_menu;
 use super::search_bar::{Finding, SearchBar};
@@ -102,6 +102,7 @@ fn header(props: &Props) -> Html {
     };
     html! {
         <header class="pane-header" oncontextmenu={open_menu(id, send)}>
+            <span class="back">{icon_button(lu::LuChevronLeft, "Back", send.reform(|_| Msg::Touch(TouchMsg::Back)))}</span>
             <div class="grip" onclick={send.reform(move |_| Msg::Show(id))}
                 ondblclick={run(PaneCommand::Rename)}
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}>

@@ -50,10 +50,10 @@ async fn a_digest_tells_once_what_happened_while_the_tab_was_closed_or_left() {
     browser.until_count(".digest a", 3).await;
     assert_eq!(browser.texts(".digest .name").await, ["reference", "orders", "api"]);
     for (pane, text) in [("p3", "failed"), ("p4", "needs you"), ("p1", "done")] {
-        browser.until_text(&format!(".digest [href='/pane/{pane}']"), text).await;
+        browser.until_text(&format!(".digest [href='pane/{pane}']"), text).await;
     }
     visit.keep_pictures("digest").await;
-    browser.click(".digest [href='/pane/p4']").await;
+    browser.click(".digest [href='pane/p4']").await;
     visit.until_focus("p4").await;
     browser.until_count(".digest a", 2).await;
     browser.click(".digest [aria-label=Dismiss]").await;

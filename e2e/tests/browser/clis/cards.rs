@@ -12,7 +12,7 @@ use crate::driving::{choose, click_in_view};
 const OPEN: &str = ".decision-card:not(.closed)";
 
 const DENY: &str = "Empty the till";
-const ALLOW: (&str, &str) = ("Stock the shelf", "The shelf is stocked.");
+pub const ALLOW: (&str, &str) = ("Stock the shelf", "The shelf is stocked.");
 const ASK: (&str, &str) = ("Word the errors", "They are worded.");
 const PLAN: (&str, &str) = ("Plan the sale", "The sale is on.");
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use overpane_e2e::browser::{Browser, Engine, Turn as BrowserTurn};
+use overpane_e2e::browser::{Browser, Engine, Options, Turn as BrowserTurn};
 use overpane_e2e::confine::confine;
 use overpane_e2e::model_api::ModelApi;
 use overpane_e2e::processes;
@@ -34,6 +34,11 @@ pub struct Desk {
 impl Desk {
     /// `None` outside the namespaces, once the test has passed inside them.
     pub async fn prepare(profile: &'static Profile) -> Option<Self> {
+        Self::prepare_with(profile, &[], Engine::Chromium.into()).await
+    }
+
+    /// With flags for the server.
+    pub async fn prepare_with(profile: &'static Profile, flags: &[&str], browser: Options) -> Option<Self> {
         let _turn = BrowserTurn::take().await;
         let confined = confine(&[profile.kind, "node", "chromedriver"])?;
         let gates = Gates::default();
@@ -42,8 +47,9 @@ impl Desk {
         let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
         api.set_up_agents(&confined, &mut server, project.to_str().unwrap());
         (profile.customise)(&server);
+        server.flags = flags.iter().map(|flag| flag.to_string()).collect();
         server.serve();
-        let browser = Browser::start(Engine::Chromium).await;
+        let browser = Browser::start(browser).await;
         browser.prefer_dark(true).await;
         Some(Self { profile, browser, server, gates, api })
     }

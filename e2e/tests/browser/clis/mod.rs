@@ -4,6 +4,7 @@ mod cards;
 mod desk;
 mod profiles;
 mod steps;
+mod team;
 
 use overpane_shared::agent::AgentState;
 

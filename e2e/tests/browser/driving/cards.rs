@@ -17,7 +17,7 @@ const HASTY: &str = "
 const PLAN: &str = "# Index the orders\n1. Add **one** `index`\n2. See [the docs](https://docs.invalid/a), \
     not [this](javascript:alert(1))\n\n![chart](/healthz) <img src=x onerror=alert(1)>";
 
-fn command(line: &str) -> Value {
+pub fn command(line: &str) -> Value {
     let rule = json!({"toolName": "Bash", "ruleContent": "sqlx *"});
     json!({
         "tool_name": "Bash",
@@ -26,7 +26,7 @@ fn command(line: &str) -> Value {
     })
 }
 
-fn questions() -> Value {
+pub fn questions() -> Value {
     let options =
         |labels: [&str; 2]| labels.map(|label| json!({"label": label, "description": "as it says"}));
     let questions = json!([
@@ -38,7 +38,7 @@ fn questions() -> Value {
 
 impl Visit {
     /// Has an agent make a request, and gives the selector of its card once that shows.
-    async fn request(&self, pane: &str, request: &Value) -> String {
+    pub(super) async fn request(&self, pane: &str, request: &Value) -> String {
         self.server.wait_until(pane, |pane| pane.readiness.takes == Takes::Now && pane.decisions.is_empty());
         let fields = request.to_string();
         self.server.write(&format!("{pane}/fields"), &fields[1..fields.len() - 1]);
@@ -176,12 +176,12 @@ async fn in_the_inbox_of_a_phone_no_card_moves_when_another_is_answered() {
     visit.assert_retried_with_the_same_id().await;
     browser.until_count(".decision-card", 0).await;
 
-    server.ok(&["prompt", "p3", "dialog 'rm -r build'; key"]);
+    server.ok(&["prompt", "p3", "draw 'Which branch?'; status blocked:kind=question; key"]);
     browser.until_count("[data-waiting=p3] .decision-card", 1).await;
     browser.until_count("[data-choice]", 0).await;
     visit.keep_pictures("inbox-read-only").await;
     visit.click("[data-waiting=p3]", "Go to the terminal").await;
-    visit.until_focus("p3").await;
+    visit.until_shown(&["p3"]).await;
     browser.until_count("[data-pane=p3] .folded", 1).await;
     visit.assert_quiet_but_for(&[]).await;
 }

@@ -96,13 +96,8 @@ async fn a_draft_outlasts_a_reload_a_refusal_and_a_lost_reply_and_arrives_once()
     visit.until_draft("").await;
 
     browser.type_text("cat >~/got").await;
-    let file = server.write("picked file.txt", "picked ");
-    let picker =
-        browser.cdp("Runtime.evaluate", json!({"expression": "document.querySelector('[type=file]')"})).await;
-    browser
-        .cdp("DOM.setFileInputFiles", json!({"files": [file], "objectId": picker["result"]["objectId"]}))
-        .await;
-    browser.until(&format!("{TEXT}.includes('picked file.txt')")).await;
+    browser.pick_files("[type=file]", &[server.write("picked file.txt", "picked ")]).await;
+    browser.until(&format!("{TEXT}.includes('picked_file.txt')")).await;
     for (name, event) in [("paste", "ClipboardEvent"), ("drop", "DragEvent")] {
         let script = format!(
             "const data = new DataTransfer();
@@ -175,6 +170,9 @@ async fn prompts_are_queued_rearranged_and_sent_to_several_agents() {
     browser.click(".pane-header [aria-label='Interrupt the agent']").await;
     browser.until_text(".queue .pause", "interrupted").await;
     browser.until_count("[data-row=p1] [aria-label='2 queued, paused']", 1).await;
+    visit.until_keyboard_in(BOX).await;
+    // The end of the turn would pause it again.
+    browser.until_count("[data-pane=p1][data-state=ready]", 1).await;
     visit.keep_pictures("queue-paused").await;
     visit.click(".queue", "Resume").await;
     visit.until_taken("p1", &["hold", "say two", "say one-more"]).await;

@@ -2,10 +2,12 @@
 
 mod cards;
 mod compose;
+mod phone;
+mod screenshots;
 
 use std::fs;
 
-use overpane_e2e::browser::{Browser, Engine};
+use overpane_e2e::browser::{Browser, Engine, PHONE};
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::stand_in::{boxed, with_boxed_agent};
 use serde_json::json;
@@ -64,19 +66,16 @@ impl Visit {
 
     /// A phone's screen and a finger for a pointer.
     async fn become_phone(&self) {
-        let metrics = json!({"width": 390, "height": 760, "deviceScaleFactor": 1, "mobile": true});
-        self.browser.cdp("Emulation.setDeviceMetricsOverride", metrics).await;
-        self.browser.cdp("Emulation.setTouchEmulationEnabled", json!({"enabled": true})).await;
-        self.browser.until("innerWidth == 390 && matchMedia('(pointer: coarse)').matches").await;
-        self.browser.press("ctrl+shift+b").await;
-        self.browser.until_count(".sidebar", 0).await;
+        self.browser.become_touch_screen(PHONE).await;
+        self.browser.until_count(".narrow .key-bar", 1).await;
     }
 
     async fn until_fit_for_fingers(&self, within: &str) {
         let unfit = format!(
             "[...document.querySelectorAll('{within} :is(button, label, textarea, [type=text])')].filter(each => {{
                 const box = each.getBoundingClientRect();
-                return box.height < 44 || box.width < 44 || box.left < 0 || box.right > innerWidth;
+                const small = box.height < 44 || box.width < 44;
+                return each.checkVisibility() && (small || box.left < 0 || box.right > innerWidth);
             }}).map(each => each.outerHTML)"
         );
         self.browser.area(within).await;

@@ -32,8 +32,6 @@ async fn keep_pictures(browser: &Browser, name: &str) {
         let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         browser.cdp("Emulation.setDeviceMetricsOverride", metrics).await;
         browser.cdp("Emulation.setTouchEmulationEnabled", json!({"enabled": width < 1920})).await;
-        // As a page that was loaded at this width has it.
-        browser.run(&format!("document.querySelector('.sidebar')?.style.setProperty('display', {width} < 720 ? 'none' : '')")).await;
         for theme in ["light", "dark"] {
             browser.prefer_dark(theme == "dark").await;
             browser.until(&format!("document.documentElement.dataset.theme == '{theme}'")).await;

@@ -8,4 +8,5 @@ mod keys;
 mod mouse;
 mod recovery;
 mod stage;
+mod touch;
 mod watching;

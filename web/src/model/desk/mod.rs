@@ -18,6 +18,7 @@ use overpane_shared::socket::{Driver, Hello};
 use self::commands::{Command, PaneCommand};
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
+use self::tree::{Arrangement, Node};
 use super::attention::{self, Claim, Inbox};
 use super::people::following::Following;
 
@@ -32,6 +33,8 @@ pub struct Desk {
     greeted: bool,
     /// The inbox is on the stage, in place of the panes.
     pub inbox: bool,
+    /// The screen has room for one pane, and the inbox is its home.
+    pub narrow: bool,
     pub layout: Layout,
     pub toasts: Toasts,
     pub home: String,
@@ -117,9 +120,17 @@ impl Desk {
         sections
     }
 
+    /// A narrow screen leaves the layout's splits as they are, for a wider one.
+    pub fn arrange(&self) -> Arrangement {
+        match self.layout.focus() {
+            Some(pane) if self.narrow => Node::Pane(pane).arrange(),
+            _ => self.layout.arrange(),
+        }
+    }
+
     /// The panes on the stage.
     pub fn shown(&self) -> Vec<PaneId> {
-        self.layout.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| !self.inbox).collect()
+        self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| !self.inbox).collect()
     }
 
     /// The page's address for what has the focus.
@@ -155,7 +166,7 @@ impl Desk {
 
     /// Shows what an address names.
     pub fn visit(&mut self, path: &str) {
-        self.inbox = path == "/inbox";
+        self.inbox = path == "/inbox" || self.narrow && path == "/";
         let Some(wanted) = path.strip_prefix("/pane/") else { return };
         let by_id = wanted.parse().ok().and_then(|id| self.pane(id));
         match by_id.or_else(|| self.panes.iter().find(|pane| pane.name == wanted)) {
@@ -316,6 +327,15 @@ pub mod tests {
     fn the_inbox_takes_the_stage_and_leaves_the_layout_alone() {
         let desk = opened(&split(1, 2), "/inbox");
         assert_eq!((shown(&desk), desk.path().as_str(), desk.layout), (vec![], "/inbox", split(1, 2)));
+    }
+
+    #[test]
+    fn a_narrow_screen_opens_on_the_inbox_and_shows_one_pane_of_a_split() {
+        let mut desk = Desk { narrow: true, ..Desk::default() };
+        desk.greet(&hello(vec![pane(1, "a"), pane(2, "b")], Some(&split(1, 2))), "/");
+        assert!(desk.inbox);
+        desk.visit("/pane/p2");
+        assert_eq!((shown(&desk), desk.layout), (vec![2], split(1, 2)));
     }
 
     #[test]

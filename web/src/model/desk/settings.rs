@@ -11,6 +11,8 @@ pub struct Settings {
     pub font_size: Option<u8>,
     pub theme: Option<Theme>,
     pub option_is_alt: Option<bool>,
+    /// Whether there are controls for fingers. Unset, it follows the pointer.
+    pub touch: Option<bool>,
     pub notify: bool,
     pub sound: bool,
 }

@@ -107,7 +107,10 @@ impl Metrics {
     pub fn shrunk(self, size: Size, area: Rect) -> Self {
         let share = |room: i32, cells: u16, full: i32| f64::from(room / i32::from(cells)) / f64::from(full);
         let across = share(area.width, size.cols(), self.width);
-        let scale = across.min(share(area.height, size.rows(), self.height)).min(1.0);
+        self.scaled(across.min(share(area.height, size.rows(), self.height)).min(1.0))
+    }
+
+    pub fn scaled(self, scale: f64) -> Self {
         let scaled = |length: i32| ((f64::from(length) * scale).round() as i32).max(1);
         let [width, height, baseline, em] = [self.width, self.height, self.baseline, self.em].map(scaled);
         Self { width, height, baseline, em }

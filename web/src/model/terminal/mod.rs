@@ -3,6 +3,7 @@
 pub mod buffer;
 pub mod driving;
 pub mod keyboard;
+pub mod lens;
 pub mod links;
 pub mod matches;
 pub mod metrics;

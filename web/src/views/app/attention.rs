@@ -5,7 +5,7 @@ use overpane_shared::pane::{Event, PaneId};
 use wasm_bindgen_futures::spawn_local;
 
 use super::alarm::{self, Alarm};
-use super::{App, Msg, window};
+use super::{App, Msg};
 use crate::connection::api;
 use crate::dom::{self, Stored};
 use crate::model::attention::absence::{Alert, Attendance, Digest, Return};
@@ -35,8 +35,7 @@ impl App {
 
     /// The panes that a present person has before them, with nothing over them.
     fn in_view(&self) -> Vec<PaneId> {
-        let covered = self.dialog.is_some() || self.sidebar && window::is_narrow();
-        if self.is_attended() && !covered { self.desk.shown() } else { Vec::new() }
+        if self.is_attended() && self.dialog.is_none() { self.desk.shown() } else { Vec::new() }
     }
 
     /// For after every change.

@@ -4,7 +4,7 @@ use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::people::Right;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{App, Msg, window};
+use super::{App, Msg, TouchMsg, window};
 use crate::connection::api;
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
@@ -25,10 +25,11 @@ impl App {
             self.desk_mut().inbox = false;
         }
         match command {
-            Command::Inbox => {
-                self.desk_mut().inbox ^= true;
-                self.sidebar &= !window::is_narrow();
+            Command::Inbox | Command::ToggleSidebar if self.desk.narrow && self.sidebar => {
+                self.on_touch(TouchMsg::Inbox)
             }
+            Command::ToggleSidebar if self.desk.narrow => self.on_touch(TouchMsg::Panes),
+            Command::Inbox => self.desk_mut().inbox ^= true,
             Command::NextWaiting => {
                 let current = self.desk.layout.focus().filter(|_| !self.desk.inbox);
                 match Inbox::of(self.desk.panes()).next_after(current) {
@@ -111,7 +112,13 @@ impl App {
             PaneCommand::Compose => {
                 self.desk_mut().toasts.add(Tone::Passing, Some(id), "No agent is in this pane.".into())
             }
-            PaneCommand::Interrupt => self.request(pane, "interrupt", api::act(id, "interrupt")),
+            PaneCommand::Interrupt => {
+                self.request(pane, "interrupt", api::act(id, "interrupt"));
+                // The correction that is typed next is for the open box, not for the terminal under it.
+                if self.drafts.shown(id).is_some() {
+                    self.open_box(id);
+                }
+            }
             PaneCommand::Details(topic) => {
                 let is_open = self.details.is_some_and(|open| (open.pane, open.topic) == (id, topic));
                 self.show(id);

@@ -3,14 +3,15 @@
 use overpane_shared::pane::PaneId;
 use overpane_shared::socket::Request;
 
-use super::{App, window};
+use super::App;
 use crate::model::desk::toasts::Tone;
 use crate::model::people::crowd::Crowd;
 
 impl App {
     pub(super) fn follow(&mut self, name: Option<String>) {
+        let is_narrow = self.desk.narrow;
         match name {
-            Some(name) => self.desk_mut().follow(name, window::is_narrow()),
+            Some(name) => self.desk_mut().follow(name, is_narrow),
             None => self.desk_mut().stop_following(None),
         }
         self.refocus = true;

@@ -52,6 +52,10 @@ impl App {
         if window::focus_is_in(&format!("[data-pane={id}] .compose")) {
             return self.on_compose(id, ComposeMsg::Close);
         }
+        self.open_box(id);
+    }
+
+    pub(super) fn open_box(&mut self, id: PaneId) {
         if !self.drafts.open.contains(&id) {
             self.drafts.open.push(id);
         }

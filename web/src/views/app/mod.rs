@@ -9,6 +9,7 @@ mod decisions;
 mod details;
 mod drag;
 mod saver;
+mod touch;
 mod view;
 mod window;
 mod wiring;
@@ -33,6 +34,8 @@ use self::decisions::Cards;
 use self::drag::Drag;
 pub use self::drag::Grip;
 use self::saver::Saver;
+use self::touch::Touch;
+pub use self::touch::TouchMsg;
 pub use self::window::prefers_dark;
 use super::details::Details;
 use super::dialogs::Dialog;
@@ -92,6 +95,7 @@ pub enum Msg {
     ToTerminal,
     /// A colleague by name, or None to stop.
     Follow(Option<String>),
+    Touch(TouchMsg),
     Notify(bool),
     Permitted(Result<(), &'static str>),
 }
@@ -123,6 +127,7 @@ pub struct App {
     drafts: Drafts,
     drag: Option<Drag>,
     sidebar: bool,
+    touch: Touch,
     saver: Saver,
     stage: NodeRef,
     /// The keyboard goes to the focused pane after the next render.
@@ -143,7 +148,7 @@ impl Component for App {
     fn create(context: &Context<Self>) -> Self {
         let connection = context.props().connection.clone();
         let send = context.link().callback(|message| message);
-        Self {
+        let mut app = Self {
             terminals: wiring::wire(&connection, &send),
             _listeners: window::listen(&connection, &send),
             status: connection.status(),
@@ -163,14 +168,17 @@ impl Component for App {
             cards: Cards::default(),
             drafts: Drafts::default(),
             drag: None,
-            sidebar: !window::is_narrow(),
+            sidebar: true,
+            touch: Touch::default(),
             saver: Saver::default(),
             stage: NodeRef::default(),
             refocus: false,
             to_details: false,
             summons: None,
             told_focus: None,
-        }
+        };
+        app.adapt();
+        app
     }
 
     fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
@@ -185,6 +193,7 @@ impl Component for App {
             // A search bar that the person has just opened on the pane keeps the keyboard.
             self.refocus |= self.finding.as_ref().map(|finding| finding.pane) != self.desk.layout.focus();
         }
+        self.keep_one_view();
         let shown = self.desk.shown();
         if self.finding.as_ref().is_some_and(|finding| !shown.contains(&finding.pane)) {
             self.search(None);
@@ -213,6 +222,7 @@ impl Component for App {
             self.apply_appearance();
         }
         if self.desk.greeted() {
+            self.leave_way_back();
             window::reflect(&self.desk);
         }
         if std::mem::take(&mut self.to_details) {
@@ -226,7 +236,7 @@ impl Component for App {
             && std::mem::take(&mut self.refocus)
             && let Some(pane) = self.desk.layout.focus()
         {
-            self.terminals.focus(pane);
+            self.give_keyboard(pane);
         }
     }
 }
@@ -264,6 +274,7 @@ impl App {
                     self.desk_mut().update(*pane);
                 }
                 self.desk_mut().layout.put(id, place);
+                self.desk_mut().inbox = false;
                 if matches!(self.dialog, Some(Dialog::Launcher(_))) {
                     self.close_dialog();
                 }
@@ -311,6 +322,7 @@ impl App {
                 self.summon(format!("[data-pane={pane}] .dock"));
             }
             Msg::ToTerminal => self.refocus = true,
+            Msg::Touch(message) => self.on_touch(message),
             Msg::Look => self.look(),
             Msg::Missed(missed, from) => self.take_missed(missed, from),
             Msg::DismissDigest => (self.attention.digest, self.refocus) = (Digest::default(), true),
@@ -328,7 +340,6 @@ impl App {
 
     fn show(&mut self, pane: PaneId) {
         self.close_dialog();
-        self.sidebar &= !window::is_narrow();
         self.attention.digest.alerts.retain(|alert| alert.pane != pane);
         if self.desk.pane(pane).is_some() {
             self.desk_mut().inbox = false;
@@ -364,6 +375,7 @@ impl App {
     }
 
     fn apply_appearance(&mut self) {
+        self.adapt();
         let appearance = self.settings.over(&self.defaults);
         let dark =
             appearance.theme == Theme::Dark || appearance.theme == Theme::System && window::prefers_dark();

@@ -53,7 +53,7 @@ impl App {
             self.details.and_then(|open| Some(details(open, desk.pane(open.pane)?, &desk.you.grant, send)));
         let missed = &self.attention.digest;
         html! {
-            <div class="desk">
+            <div class={classes!("desk", desk.narrow.then_some("narrow"))}>
                 if self.sidebar { {sidebar(desk, send)} }
                 <main>
                     {top_bar(desk, send)}
@@ -64,6 +64,7 @@ impl App {
                         <div>{for open}</div>
                         {banners::offline(&self.status, send)}
                     </div>
+                    {self.bottom_bar()}
                 </main>
                 <div class="toasts" role="status">
                     <>{for toasts}</>
@@ -80,14 +81,14 @@ impl App {
     /// One flat list in order of id, so that no change of layout moves or remounts a pane's element.
     fn panes(&self) -> Html {
         let (desk, send) = (&*self.desk, &self.send);
-        let arrangement = desk.layout.arrange();
+        let arrangement = desk.arrange();
         let stale_since = if let Status::Down { since, .. } = self.status { since } else { None };
         let panes = desk.panes().iter().filter_map(|pane| {
             let rect = arrangement.rect(pane.id)?;
             Some(html! {
                 <PaneView key={pane.id.0} pane={pane.clone()} {rect} {stale_since} {send}
                     focused={desk.layout.focus() == Some(pane.id)}
-                    zoomed={desk.layout.zoomed()}
+                    zoomed={desk.layout.zoomed() && !desk.narrow}
                     alone={arrangement.panes.len() == 1}
                     crowd={Crowd::of(desk, pane)}
                     grant={desk.you.grant.clone()}

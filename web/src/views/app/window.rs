@@ -46,6 +46,7 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
         EventListener::new(&window, "storage", changed()),
     ];
     listeners.extend(media(DARK).map(|query| EventListener::new(&query, "change", changed())));
+    listeners.extend(super::touch::listen(send));
     listeners
 }
 
@@ -80,17 +81,12 @@ pub fn leave_terminal() {
     }
 }
 
-fn media(query: &str) -> Option<MediaQueryList> {
+pub fn media(query: &str) -> Option<MediaQueryList> {
     dom::window().match_media(query).ok()?
 }
 
 pub fn prefers_dark() -> bool {
     media(DARK).is_some_and(|query| query.matches())
-}
-
-/// The sidebar then covers the panes. The style sheet has the same width.
-pub fn is_narrow() -> bool {
-    media("(max-width: 720px)").is_some_and(|query| query.matches())
 }
 
 /// Makes the address follow the focus, and the title and the icon what waits.

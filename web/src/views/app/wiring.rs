@@ -101,7 +101,10 @@ impl App {
             Notice::TakenOver { pane, by } => {
                 self.desk_mut().toasts.add(Tone::Passing, Some(pane), format!("{by} took over."))
             }
-            Notice::Company(company) => self.desk_mut().meet(company, window::is_narrow()),
+            Notice::Company(company) => {
+                let is_narrow = self.desk.narrow;
+                self.desk_mut().meet(company, is_narrow)
+            }
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
             Notice::Beat { .. } | Notice::Clipboard { .. } => {}
@@ -115,6 +118,12 @@ impl App {
                 if self.desk.shown().contains(&pane) {
                     self.desk_mut().layout.show(pane);
                 }
+            }
+            Report::Sticky(mods) => self.touch.sticky = mods,
+            Report::FontSize(size) => {
+                let mut settings = self.settings.clone();
+                settings.choose_size(size.into());
+                self.choose(settings);
             }
             Report::Renderer(renderer) => self.renderer = renderer,
             Report::Message(text) => self.desk_mut().toasts.add(Tone::Passing, None, text),

@@ -24,6 +24,10 @@ pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> 
             let settings = Settings { theme: Some(theme), ..chosen.clone() };
             choice(label, shown.theme == theme, send.reform(move |_| Msg::Choose(settings.clone())))
         });
+    let touch = [(None, "Automatic"), (Some(true), "On"), (Some(false), "Off")].map(|(touch, label)| {
+        let settings = Settings { touch, ..chosen.clone() };
+        choice(label, chosen.touch == touch, send.reform(move |_| Msg::Choose(settings.clone())))
+    });
     let notifying = chosen.notify && may_notify();
     let resounded = Settings { sound: !chosen.sound, ..chosen.clone() };
     let (least, most) = Appearance::FONT_SIZES.into_inner();
@@ -42,6 +46,7 @@ pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> 
                 <small>{format!("In pixels, from {least} to {most}.")}</small>
             </label>
             <div class="field"><span>{"Theme"}</span><div class="choices">{for themes}</div></div>
+            <div class="field touch-keys"><span>{"Touch keys"}</span><div class="choices">{for touch}</div></div>
             <div class="field">
                 <span>{"Alerts"}</span>
                 <div class="choices">

@@ -46,6 +46,8 @@ pub struct Wall {
     /// None until the first greeting.
     panes: Option<Vec<Pane>>,
     appearance: Appearance,
+    /// Not a kiosk, so there is a desk to go back to. An installed app has no button for that.
+    is_visit: bool,
     renderer: &'static str,
     room: Room,
     page: usize,
@@ -69,6 +71,7 @@ impl Component for Wall {
             sign_in_failure: None,
             panes: None,
             appearance: Appearance::default(),
+            is_visit: false,
             renderer: "webgl",
             room: Room::default(),
             page: 0,
@@ -124,6 +127,7 @@ impl Component for Wall {
         html! {
             <div class={classes!("wall", screens.is_none().then_some("status-only"))} data-link={link}>
                 <header>
+                    if self.is_visit { <a class="icon-button" href="./" aria-label="Back">{icon(lu::LuChevronLeft)}</a> }
                     <ul class="wall-counts">
                         for (state, count) in counts(self.panes.as_deref().unwrap_or_default()) {
                             <li data-count={state.as_str()}>{shape(state)}<span>{count}</span></li>
@@ -182,6 +186,7 @@ impl Wall {
     fn hear(&mut self, notice: Notice) -> bool {
         match (notice, &mut self.panes) {
             (Notice::Hello(hello), _) => {
+                self.is_visit = hello.you.may(Right::Personal);
                 self.room.screens = hello.you.may(Right::Watch);
                 (self.panes, self.appearance, self.sign_in_failure) =
                     (Some(hello.panes), hello.appearance, None);

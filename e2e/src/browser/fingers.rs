@@ -1,0 +1,98 @@
+//! A touch screen, as Chromium emulates one. Points are CSS pixels from the viewport's corner.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde_json::{Value, json};
+
+use super::Browser;
+use crate::patience::until_seen;
+
+pub const PHONE: (u32, u32) = (390, 844);
+pub const TABLET: (u32, u32) = (1024, 1366);
+
+const WATCH_TAP: &str = "
+    window.tapped = null;
+    const done = new AbortController();
+    for (const name of ['click', 'contextmenu']) addEventListener(name, event => {
+        if (name != 'click') event.preventDefault(), event.stopPropagation();
+        window.tapped = name;
+        done.abort();
+    }, {capture: true, signal: done.signal})";
+
+type Point = (f64, f64);
+
+impl Browser {
+    /// It holds for later pages too. Call it again to turn the device.
+    pub async fn become_touch_screen(&self, (width, height): (u32, u32)) {
+        let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": true});
+        self.cdp("Emulation.setTouchEmulationEnabled", json!({"enabled": true, "maxTouchPoints": 5})).await;
+        self.cdp("Emulation.setDeviceMetricsOverride", metrics).await;
+    }
+
+    /// Taps the middle of the first match, once there is one.
+    pub async fn tap(&self, selector: &str) {
+        self.tap_button(self.area(selector).await.middle()).await;
+    }
+
+    /// Chromium times a tap by the clock, so a busy machine can make a long press of it. That is withheld from the
+    /// page, and the tap is made again.
+    pub async fn tap_button(&self, point: Point) {
+        let tap = async || {
+            self.run(WATCH_TAP).await;
+            self.tap_at(point).await;
+            self.until_value("window.tapped", Value::is_string).await
+        };
+        until_seen("a tap to be a click", tap, |became| became == "click").await;
+    }
+
+    /// For a terminal, which goes by the times in the events.
+    pub async fn tap_at(&self, point: Point) {
+        self.gesture(&[vec![point]], 0.0).await;
+    }
+
+    /// A fast stroke. The finger leaves while it moves if `flick`, and after a rest otherwise.
+    pub async fn swipe(&self, from: Point, to: Point, flick: bool) {
+        let along = |part: f64| vec![(from.0 + (to.0 - from.0) * part, from.1 + (to.1 - from.1) * part)];
+        self.gesture(&[0.0, 0.25, 0.5, 0.75, 1.0].map(along), if flick { 0.0 } else { 0.2 }).await;
+    }
+
+    /// Two fingers, from one distance to another.
+    pub async fn pinch(&self, (x, y): Point, from: f64, to: f64) {
+        let apart = |distance: f64| vec![(x - distance / 2.0, y), (x + distance / 2.0, y)];
+        self.gesture(&[from, from.midpoint(to), to].map(apart), 0.2).await;
+    }
+
+    /// `kind` is `Start`, `Move` or `End`. An end has no points.
+    pub async fn touch(&self, kind: &str, points: &[Point]) {
+        self.touch_at(kind, points, now()).await;
+    }
+
+    /// Its events carry the times of a quick hand, however slowly they are delivered.
+    async fn gesture(&self, steps: &[Vec<Point>], rest: f64) {
+        let mut time = now();
+        for (index, points) in steps.iter().enumerate() {
+            self.touch_at(if index == 0 { "Start" } else { "Move" }, points, time).await;
+            time += 0.016;
+        }
+        self.touch_at("End", &[], time + rest).await;
+    }
+
+    async fn touch_at(&self, kind: &str, points: &[Point], time: f64) {
+        let points = points.iter().enumerate().map(|(id, (x, y))| json!({"id": id, "x": x, "y": y}));
+        let points: Vec<_> = points.collect();
+        let event = json!({"type": format!("touch{kind}"), "touchPoints": points, "timestamp": time});
+        self.cdp("Input.dispatchTouchEvent", event).await;
+    }
+
+    /// Gives files to the first file input that matches, as its picker would.
+    pub async fn pick_files(&self, selector: &str, files: &[std::path::PathBuf]) {
+        let expression = format!("document.querySelector({})", json!(selector));
+        let picker = self.cdp("Runtime.evaluate", json!({"expression": expression})).await;
+        self.cdp("DOM.setFileInputFiles", json!({"files": files, "objectId": picker["result"]["objectId"]}))
+            .await;
+    }
+}
+
+fn now() -> f64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs_f64()
+}

@@ -1,0 +1,136 @@
+//! Every view on a phone, a tablet and a desk, for a person to look at.
+
+use overpane_e2e::browser::{PHONE, TABLET};
+use serde_json::json;
+
+use super::cards::{command, questions};
+use crate::page::Visit;
+
+const DESK: (u32, u32) = (1920, 1080);
+
+/// What scrolls sideways, and controls that are cut off by the screen's edge.
+const OVERFLOWING: &str = "return [...document.querySelectorAll('#app *')].filter(each => {
+        if (!each.checkVisibility({visibilityProperty: true}) || each.closest('.tabs, .terminal')) return false;
+        const box = each.getBoundingClientRect();
+        const scrolls = getComputedStyle(each).overflowX == 'auto' && each.scrollWidth > each.clientWidth + 1;
+        return scrolls || each.matches('button, input, a, dialog') && (box.left < -1 || box.right > innerWidth + 1);
+    }).map(each => each.cloneNode().outerHTML)";
+
+/// A name, what to ask the palette for, and what shows then. Esc closes each.
+const COMMANDS: &[(&str, &str, &str)] = &[
+    ("launcher", "new pane", ".programs [aria-pressed=true]"),
+    ("details", "agent details", ".details"),
+    ("turns", "prompts and answers", ".details .turn"),
+    ("why", "why this state", ".details .evidence"),
+    ("find", "find in history", ".search-bar"),
+    ("rename", "rename pane", "dialog input"),
+    ("confirm", "close pane", "dialog .danger"),
+    ("settings", "settings", ".settings"),
+    ("devices", "devices sign in another", ".people .line"),
+    ("people", "people", ".people .ledger"),
+    ("invite", "invite a person", ".people .roles"),
+    ("activity", "activity who did", ".people .deeds"),
+    ("shortcuts", "keyboard shortcuts", ".shortcuts"),
+    ("diagnostics", "diagnostics", ".diagnostics"),
+];
+
+struct Tour<'a> {
+    visit: &'a Visit,
+    size: (u32, u32),
+    faults: Vec<String>,
+}
+
+impl Tour<'_> {
+    async fn keep(&mut self, view: &str, shown: &str) {
+        let (browser, name) = (&self.visit.browser, format!("{}x{}-{view}", self.size.0, self.size.1));
+        browser.area(shown).await;
+        self.visit.keep_pictures(&name).await;
+        let overflowing = browser.run(OVERFLOWING).await;
+        self.faults.extend((overflowing != json!([])).then(|| format!("{name}: {overflowing}")));
+    }
+
+    async fn open(&self, path: &str) {
+        self.visit.browser.open("about:blank").await;
+        self.visit.open(path).await;
+    }
+
+    async fn open_pane(&self, pane: &str, text: &str) {
+        self.open(&format!("/pane/{pane}")).await;
+        self.visit.until_screen(text).await;
+    }
+
+    async fn go_round(&mut self) {
+        let Visit { browser, relay, server } = self.visit;
+        self.open("/inbox").await;
+        self.keep("inbox", "[data-armed=true]").await;
+        if self.size == PHONE {
+            browser.tap(".views button").await;
+            self.keep("panes", ".sidebar").await;
+        }
+        self.open("/wall").await;
+        browser.until_text(".tile.large", "proceed").await;
+        self.keep("wall", ".tile").await;
+        self.open_pane("p1", "proceed").await;
+        self.keep("card", ".focused [data-armed=true]").await;
+        self.open_pane("p2", "proceed").await;
+        self.keep("questions", ".focused [data-armed=true]").await;
+
+        self.open_pane("p3", "Try something").await;
+        self.keep("pane", ".focused").await;
+        for (view, query, shown) in COMMANDS {
+            self.visit.command(query).await;
+            self.keep(view, shown).await;
+            browser.press("esc").await;
+            browser.until_count("dialog, .details, .search-bar", 0).await;
+        }
+        for (view, open) in [("palette", None), ("menu", Some(".focused [aria-label=More]"))] {
+            match open {
+                Some(button) => browser.click(button).await,
+                None => browser.press("ctrl+shift+k").await,
+            }
+            self.keep(view, "dialog").await;
+            browser.press("esc").await;
+            browser.until_count("dialog", 0).await;
+        }
+        browser.press("ctrl+shift+enter").await;
+        self.keep("compose", "[data-queued]").await;
+        self.open_pane("p5", "No such file").await;
+        self.keep("exited", ".focused .pane-banner").await;
+        relay.go_down();
+        self.keep("offline", ".offline").await;
+        relay.release();
+        self.visit.until_offline(false).await;
+
+        // Another origin, so it has no sign-in.
+        browser.open(&server.origin()).await;
+        self.keep("sign-in", ".signed-out .code").await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "run by ./x screenshots"]
+async fn every_view_fits_every_screen() {
+    let visit = Visit::with_boxed(&["orders-index", "checkout-copy", "flaky-login", "bump-deps"]).await;
+    let Visit { browser, server, .. } = &visit;
+    server.wait_for_exit(&server.run(&["--name", "build", "--", "ls", "missing"]));
+    server.ok(&["invite", "ana", "--role", "operator"]);
+    visit.command("inbox").await;
+    visit.request("p1", &command("sqlx migrate run")).await;
+    visit.request("p2", &questions()).await;
+    server.ok(&["prompt", "p4", "--wait", "say 'Updated 3 crates, and every test passes.'"]);
+    server.ok(&["prompt", "p3", "--wait", "say 'The test reads the clock twice.'"]);
+    for text in ["hold", "Then run it 50 times, and tell me how often it fails", "Open a pull request"] {
+        server.ok(&["prompt", "p3", text, "--queue"]);
+    }
+    visit.command("tile all").await;
+
+    let mut tour = Tour { visit: &visit, size: DESK, faults: Vec::new() };
+    browser.set_viewport(DESK.0, DESK.1).await;
+    tour.go_round().await;
+    for size in [TABLET, PHONE] {
+        browser.become_touch_screen(size).await;
+        tour.size = size;
+        tour.go_round().await;
+    }
+    assert_eq!(tour.faults, [""; 0]);
+}

@@ -1,0 +1,102 @@
+//! Magnifies a terminal and pans over it, without changing its size.
+
+use overpane_shared::geometry::Size;
+
+use super::metrics::{Metrics, Placement, Rect};
+
+/// As multiples of the chosen font size.
+const SCALES: (f64, f64) = (0.1, 3.0);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lens {
+    /// As a multiple of the chosen font size.
+    pub scale: f64,
+    /// How many columns and rows are out of sight to the left and above.
+    corner: (f64, f64),
+    /// The person is typing, so it pans to wherever the cursor goes.
+    pub follows_cursor: bool,
+}
+
+/// What a lens is held over.
+#[derive(Clone, Copy)]
+pub struct Subject {
+    pub outer: Rect,
+    pub ratio: f64,
+    pub metrics: Metrics,
+    pub size: Size,
+    pub cursor: (u16, u16),
+}
+
+impl Lens {
+    /// One that shows a place, in columns and rows, at a device pixel.
+    pub fn holding(place: (f64, f64), (x, y): (f64, f64), scale: f64, subject: Subject) -> Self {
+        let lens = Self { scale: scale.clamp(SCALES.0, SCALES.1), corner: (0.0, 0.0), follows_cursor: false };
+        let (col, row) = lens.place(subject).locate(x, y);
+        Self { corner: (place.0 - col, place.1 - row), ..lens }
+    }
+
+    /// Its grid may reach beyond the pane's box, which cuts it off.
+    pub fn place(&self, Subject { outer, ratio, metrics, size, cursor }: Subject) -> Placement {
+        // Whole cell widths, so that a pinch passes through few fonts.
+        let width = f64::from(metrics.width);
+        let metrics = metrics.scaled((width * self.scale).round().max(1.0) / width);
+        let hidden = |corner: f64, cell: i32, cells: u16, cursor: u16, room: i32| {
+            let (wanted, cursor) = ((corner * f64::from(cell)).round() as i32, i32::from(cursor) * cell);
+            let wanted =
+                if self.follows_cursor { wanted.max(cursor + cell - room).min(cursor) } else { wanted };
+            wanted.min(i32::from(cells) * cell - room).max(0)
+        };
+        let area = outer.inside_margins(ratio);
+        let grid = Rect::new(
+            area.x - hidden(self.corner.0, metrics.width, size.cols(), cursor.0, area.width),
+            area.y - hidden(self.corner.1, metrics.height, size.rows(), cursor.1, area.height),
+            i32::from(size.cols()) * metrics.width,
+            i32::from(size.rows()) * metrics.height,
+        );
+        Placement { outer, grid, metrics }
+    }
+
+    /// Moves the text by device pixels, and gives back how much of the way down it could not go.
+    pub fn pan(&mut self, (x, y): (f64, f64), subject: Subject) -> f64 {
+        let (before, area) = (self.place(subject), subject.outer.inside_margins(subject.ratio));
+        self.corner = before.locate(f64::from(area.x) - x, f64::from(area.y) - y);
+        self.follows_cursor = false;
+        let rest = y - f64::from(self.place(subject).grid.y - before.grid.y);
+        // Less than a pixel is rounding.
+        rest.trunc()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// 120 by 36 cells of 8 by 17, with room for 400 by 300 pixels at 8, 4.
+    fn subject() -> Subject {
+        let (outer, metrics) = (Rect::new(0, 0, 418, 308), Metrics::sample(1.0));
+        Subject { outer, ratio: 1.0, metrics, size: Size::default(), cursor: (100, 35) }
+    }
+
+    #[test]
+    fn the_cell_between_the_fingers_stays_between_them() {
+        for scale in [1.0, 1.5, 2.0] {
+            let lens = Lens::holding((60.0, 18.0), (200.0, 150.0), scale, subject());
+            assert_eq!(lens.place(subject()).locate(200.0, 150.0), (60.0, 18.0));
+        }
+    }
+
+    #[test]
+    fn panning_stops_at_the_edges_and_hands_on_the_rest() {
+        let mut lens = Lens::holding((10.0, 2.0), (8.0, 4.0), 1.0, subject());
+        assert_eq!(lens.pan((500.0, 50.0), subject()), 16.0);
+        assert_eq!(lens.place(subject()).grid, Rect::new(8, 4, 960, 612));
+        assert_eq!(lens.pan((-9000.0, -312.0), subject()), 0.0);
+        assert_eq!(lens.place(subject()).locate(408.0, 304.0), (120.0, 36.0));
+    }
+
+    #[test]
+    fn typing_brings_the_cursor_into_sight() {
+        let lens = Lens { follows_cursor: true, ..Lens::holding((0.0, 0.0), (8.0, 4.0), 2.0, subject()) };
+        assert_eq!(lens.place(subject()).locate(408.0, 304.0), (101.0, 36.0));
+    }
+}

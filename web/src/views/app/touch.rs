@@ -1,0 +1,175 @@
+//! Fits the page to a narrow screen, to fingers, and to a keyboard that covers part of it.
+
+use gloo_events::EventListener;
+use overpane_shared::keys::Mods;
+use overpane_shared::pane::{PaneId, Status};
+use overpane_shared::people::Right;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{File, HtmlElement};
+use yew::prelude::*;
+
+use super::{App, ComposeMsg, Msg, window};
+use crate::dom;
+use crate::model::attention::Inbox;
+use crate::model::desk::commands::PaneCommand;
+use crate::views::agent::counts;
+use crate::views::key_bar::KeyBar;
+
+const COARSE: &str = "(pointer: coarse)";
+
+/// A phone stays one when it is turned on its side.
+const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
+
+pub enum TouchMsg {
+    /// To a narrow screen's list of panes.
+    Panes,
+    Inbox,
+    /// To whichever of those the pane was opened from.
+    Back,
+    /// The system's own way back, or forward.
+    Travelled,
+    /// The part of the page that is in sight has changed.
+    Viewport,
+    /// Opens the compose box, and attaches these.
+    Write(PaneId, Vec<File>),
+}
+
+#[derive(Default)]
+pub struct Touch {
+    pub sticky: Mods,
+    came_from_list: bool,
+    /// The page has added an entry to the browser's history, and is at it.
+    has_entry: bool,
+}
+
+pub fn listen(send: &Callback<Msg>) -> Vec<EventListener> {
+    let on = |target: &web_sys::EventTarget, name, message: fn() -> Msg| {
+        let send = send.clone();
+        EventListener::new(target, name, move |_| send.emit(message()))
+    };
+    let mut listeners = vec![on(&dom::window(), "popstate", || Msg::Touch(TouchMsg::Travelled))];
+    let queries = [COARSE, NARROW].into_iter().filter_map(window::media);
+    listeners.extend(queries.map(|query| on(&query, "change", || Msg::SurroundingsChanged)));
+    if let Some(viewport) = dom::window().visual_viewport() {
+        listeners
+            .extend(["resize", "scroll"].map(|name| on(&viewport, name, || Msg::Touch(TouchMsg::Viewport))));
+    }
+    listeners
+}
+
+fn matches(query: &str) -> bool {
+    window::media(query).is_some_and(|query| query.matches())
+}
+
+/// A keyboard on the screen leaves the layout its height and slides over it, so the page is told what is left.
+fn follow_viewport() -> Option<()> {
+    let viewport = dom::window().visual_viewport()?;
+    let root: HtmlElement = dom::document().document_element()?.unchecked_into();
+    let covered = f64::from(root.client_height()) - viewport.height();
+    // A page that is zoomed in is partly out of sight by the person's wish.
+    let is_covered = covered > 1.0 && viewport.scale() < 1.01;
+    let above = viewport.offset_top();
+    for (name, pixels) in [("--above", above), ("--below", covered - above)] {
+        root.style().set_property(name, &format!("{}px", if is_covered { pixels } else { 0.0 })).ok()?;
+    }
+    root.toggle_attribute_with_force("data-keyboard", is_covered).ok().map(drop)
+}
+
+impl App {
+    /// For after a change of the settings or the screen.
+    pub(super) fn adapt(&mut self) {
+        dom::set_touch(self.settings.touch.unwrap_or_else(|| matches(COARSE)));
+        let narrow = matches(NARROW);
+        if narrow != self.desk.narrow {
+            (self.desk_mut().narrow, self.sidebar) = (narrow, !narrow);
+        }
+    }
+
+    /// For after every change. On a narrow screen the list of panes lies over the inbox, and never over a pane.
+    pub(super) fn keep_one_view(&mut self) {
+        if !self.desk.narrow || !self.desk.greeted() {
+            return;
+        }
+        if self.desk.inbox {
+            self.touch.came_from_list = self.sidebar;
+        } else if self.desk.layout.focus().is_some() {
+            self.sidebar = false;
+        } else {
+            self.on_touch(TouchMsg::Panes);
+        }
+    }
+
+    pub(super) fn on_touch(&mut self, message: TouchMsg) {
+        match message {
+            TouchMsg::Panes => (self.desk_mut().inbox, self.sidebar) = (true, true),
+            TouchMsg::Inbox => (self.desk_mut().inbox, self.sidebar) = (true, false),
+            TouchMsg::Back => (self.desk_mut().inbox, self.sidebar) = (true, self.touch.came_from_list),
+            TouchMsg::Travelled if self.desk.narrow && self.desk.greeted() => {
+                self.touch.has_entry = false;
+                self.close_dialog();
+                self.desk_mut().visit(&dom::path());
+                self.sidebar = self.touch.came_from_list;
+            }
+            TouchMsg::Travelled => {}
+            TouchMsg::Viewport => {
+                follow_viewport();
+                self.terminals.relayout();
+            }
+            TouchMsg::Write(pane, photos) => {
+                self.open_box(pane);
+                self.on_compose(pane, ComposeMsg::Attach(photos));
+            }
+        }
+    }
+
+    /// Before the address follows. A phone's back gesture is to lead from a pane to the inbox, not out of the app.
+    pub(super) fn leave_way_back(&mut self) {
+        if self.desk.narrow && !self.desk.inbox && !self.touch.has_entry && dom::path() == "/inbox" {
+            let pushed = dom::window().history().and_then(|history| history.push_state(&JsValue::NULL, ""));
+            self.touch.has_entry = pushed.is_ok();
+        }
+    }
+
+    /// On a touch screen the focus would call up a keyboard, so a terminal gets it only from another.
+    pub(super) fn give_keyboard(&self, pane: PaneId) {
+        if !dom::is_touch() || window::focus_is_in(".pane-body") {
+            return self.terminals.focus(pane);
+        }
+        self.terminals.aim_at(pane);
+        if let Some(element) =
+            dom::document().active_element().and_then(|it| it.dyn_into::<HtmlElement>().ok())
+        {
+            let _ = element.blur();
+        }
+    }
+
+    /// The key bar, or on a narrow screen with no pane the way between the views.
+    pub(super) fn bottom_bar(&self) -> Html {
+        let (desk, send) = (&self.desk, &self.send);
+        if desk.narrow && desk.inbox {
+            let tab = |label: Html, is_current: bool, message: fn() -> TouchMsg| {
+                html! {
+                    <button type="button" aria-current={is_current.then_some("page")}
+                        onclick={send.reform(move |_| Msg::Touch(message()))}>{label}</button>
+                }
+            };
+            let waiting = self.sidebar.then(|| counts(&Inbox::of(desk.panes()).counts()));
+            return html! {
+                <nav class="views" aria-label="Views">
+                    {tab(html! { "Panes" }, self.sidebar, || TouchMsg::Panes)}
+                    {tab(html! { <>{"Inbox"}{waiting}</> }, !self.sidebar, || TouchMsg::Inbox)}
+                    <a href="wall">{"Wall"}</a>
+                </nav>
+            };
+        }
+        let has_keys = dom::is_touch() && !desk.inbox && desk.you.may(Right::Operate);
+        // It keeps its room for a pane that has ended, so that the others keep their size.
+        let Some(pane) = desk.focused().filter(|_| has_keys) else { return Html::default() };
+        html! {
+            <fieldset disabled={pane.status != Status::Running}>
+                <KeyBar pane={pane.id} takes_prompts={PaneCommand::Compose.suits(pane)} sticky={self.touch.sticky}
+                    terminals={self.terminals.clone()} {send} />
+            </fieldset>
+        }
+    }
+}
