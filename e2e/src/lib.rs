@@ -6,6 +6,7 @@ pub mod model_api;
 pub mod nginx;
 pub mod patience;
 pub mod processes;
+pub mod receiver;
 pub mod relay;
 pub mod server;
 pub mod stand_in;

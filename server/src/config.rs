@@ -31,6 +31,7 @@ pub struct Config {
     pub env: BTreeMap<String, String>,
     pub page: Page,
     pub together: crate::together::Settings,
+    pub alerts: crate::alerts::Settings,
     pub sso: Option<Sso>,
     pub profiles: BTreeMap<String, Profile>,
 }
@@ -120,6 +121,7 @@ impl Default for Config {
             folder: "~".to_owned(),
             env: BTreeMap::new(),
             page: Page::default(),
+            alerts: Default::default(),
             sso: None,
             profiles: BTreeMap::new(),
             together: Default::default(),

@@ -1,6 +1,7 @@
 //! overpane hosts the terminals of coding agents and shows them in a browser.
 
 pub mod agents;
+mod alerts;
 pub mod caller;
 pub mod cli;
 mod clock;

@@ -33,6 +33,8 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let unix = home::listen(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
     unix.set_nonblocking(true)?;
 
+    // From before the panes catch up, so that what happened with no server is told too.
+    let alerts_after = store.cursor().await?;
     let panes = Panes::adopt(home, config, store.clone(), problems).await?;
     let app = App::new(panes.clone(), site).await?;
     app.site.announce();
@@ -43,6 +45,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
         panes.home.state.display()
     );
     tokio::spawn(store.clone().keep_backed_up());
+    tokio::spawn(app.alerts.clone().dispatch(alerts_after));
     tokio::spawn(panes.clone().release_held());
     tokio::spawn(async move { panes.login.get().await.len() });
     welcome(&app, open).await;

@@ -1,6 +1,7 @@
 //! What the keeper, the server and the page all speak. No I/O; builds natively and for wasm.
 
 pub mod agent;
+pub mod alerts;
 pub mod api;
 pub mod decision;
 pub mod geometry;

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, AgentState};
+use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
 use crate::prompt::{Delivery, Queue, Readiness};
 
@@ -128,6 +129,11 @@ pub struct Pane {
     pub depth: u32,
     #[serde(default)]
     pub limits: Limits,
+    #[serde(default)]
+    pub audience: Audience,
+    /// Its alerts are not for the person asking: it is assigned to another, or they have muted it or all.
+    #[serde(default)]
+    pub silenced: bool,
     pub recording: Option<RecordingFile>,
     pub created_at: String,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
@@ -213,7 +219,7 @@ pub enum Happening {
         state: AgentState,
         reason: Option<String>,
         message: Option<String>,
-        /// A present person had the pane on screen, so nobody need be told.
+        /// A present person had the pane on screen: its assignee, if it has one. So nobody need be told yet.
         watched: bool,
     },
     /// A prompt was queued, submitted or refused. `text` is its beginning.

@@ -2,6 +2,7 @@
 
 mod agent_rights;
 mod agents;
+mod alerts;
 mod assets;
 mod credentials;
 mod decisions;
@@ -34,6 +35,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 
+use crate::alerts::Alerts;
 use crate::panes::Panes;
 use crate::people::People;
 use crate::remote::Site;
@@ -60,6 +62,7 @@ const HEADERS: [(&str, &str); 5] = [
 pub struct App {
     pub panes: Arc<Panes>,
     pub people: Arc<People>,
+    pub alerts: Arc<Alerts>,
     pub site: Site,
     pub stop: CancellationToken,
     cookie_name: String,
@@ -75,6 +78,7 @@ impl App {
         let instance = panes.store.setting("instance").await?.unwrap_or_default();
         Ok(Arc::new(Self {
             people: People::new(panes.store.clone()),
+            alerts: Alerts::new(panes.clone(), site.url()),
             panes,
             site,
             stop: CancellationToken::new(),
@@ -144,6 +148,18 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, InSpawned, "/api/v1/panes/{pane}/interrupt", post(prompts::interrupt)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", get(prompts::saved)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", put(prompts::save)),
+        (Anyone, May, "/worker.js", get(alerts::worker)),
+        (Personal, PEOPLE, "/api/v1/alerts", get(alerts::channels)),
+        (Personal, PEOPLE, "/api/v1/alerts", put(alerts::mute)),
+        (Personal, PEOPLE, "/api/v1/push", put(alerts::subscribe)),
+        (Personal, PEOPLE, "/api/v1/push", delete(alerts::unsubscribe)),
+        (Personal, PEOPLE, "/api/v1/push/test", post(alerts::test_push)),
+        (Operate, PEOPLE, "/api/v1/webhooks", post(alerts::add_webhook)),
+        (Operate, PEOPLE, "/api/v1/webhooks/{webhook}", delete(alerts::remove)),
+        (Operate, PEOPLE, "/api/v1/webhooks/{webhook}/test", post(alerts::test)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/assignees", get(alerts::assignees)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/assignee", put(alerts::assign)),
+        (Personal, PEOPLE, "/api/v1/panes/{pane}/interest", put(alerts::heed)),
         (Watch, May, "/api/v1/decisions", get(decisions::list)),
         (Operate, NO_ANSWERS, "/api/v1/decisions/{decision}/answer", post(decisions::answer)),
         (View, May, "/api/v1/panes/{pane}/wait", get(agents::wait)),

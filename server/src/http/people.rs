@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use overpane_shared::api::Link;
-use overpane_shared::people::{Invite, Member, Person, Right, Role, Token};
+use overpane_shared::people::{Invite, Member, OWNER, Person, Right, Role, Token};
 
 use super::error::{ApiError, Body, Reply};
 use super::{App, Shared};
@@ -48,7 +48,11 @@ pub async fn token(State(app): Shared, Body(invite): Body<Invite>) -> Reply<Toke
 
 pub async fn revoke(State(app): Shared, Path(name): Path<String>) -> Result<StatusCode, ApiError> {
     let (name, store) = (find(&app, name).await?.name, app.panes.store.clone());
-    app.people.clone().revoke(async move { store.remove_person(name).await }).await?;
+    let removed = name.clone();
+    app.people.clone().revoke(async move { store.remove_person(removed).await }).await?;
+    if name != OWNER {
+        app.panes.forget_person(&name).await?;
+    }
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -35,6 +35,7 @@ impl Panes {
         let last_id = store.last_pane_id().await?.max(ids.last().map_or(0, |id| id.0));
         let panes = Arc::new(Self {
             catalog: watch::Sender::new(load_manifests(&home, &problems)),
+            muted: store.muted().await?.into(),
             problems,
             home,
             config,

@@ -64,7 +64,8 @@ impl Task {
             }
             self.courier.errands.iter_mut().for_each(|errand| errand.hear(agent, effect, clock::millis()));
         }
-        self.state.agent_news(moment.news, self.viewers.is_looked_at());
+        let watched = self.viewers.is_looked_at(self.state.record.audience.assignee.as_deref());
+        self.state.agent_news(moment.news, watched);
         result
     }
 

@@ -56,6 +56,7 @@ pub(super) enum Command {
     Explain(Reply<Vec<Explanation>>),
     Report(Report, Reply<()>),
     Seen(String, u64, Reply<()>),
+    Audience(super::audience::Change, Reply<()>),
     Record(bool, Reply<()>),
     /// Each of these has the name of who asks.
     Prompt(Prompt, String, Reply<watch::Receiver<Progress>>),

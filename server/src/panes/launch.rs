@@ -109,6 +109,7 @@ impl Panes {
         };
         let cwd = self.folder(launch.cwd.as_deref());
         Ok(Record {
+            audience: Default::default(),
             id,
             request_id: launch.request_id,
             name,

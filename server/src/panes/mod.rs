@@ -2,6 +2,7 @@
 
 mod adopt;
 mod agents;
+mod audience;
 mod callers;
 mod command;
 pub mod decisions;
@@ -23,7 +24,7 @@ pub mod viewers;
 mod wait;
 mod watcher;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::join_all;
@@ -67,6 +68,8 @@ pub struct Panes {
     naming: tokio::sync::Mutex<u32>,
     /// Held while the count of messages between agents is changed.
     counting: tokio::sync::Mutex<()>,
+    /// The people who have muted every pane.
+    muted: Mutex<BTreeSet<String>>,
     changes: broadcast::Sender<PaneId>,
 }
 

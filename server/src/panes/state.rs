@@ -114,6 +114,8 @@ impl State {
             parent: record.parent,
             depth: record.spawn.depth,
             limits: record.spawn.limits,
+            audience: record.audience.clone(),
+            silenced: false,
             created_at: record.created_at.clone(),
             note: notes.into_iter().flatten().reduce(|first, second| format!("{first} {second}")),
         }

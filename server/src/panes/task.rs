@@ -221,6 +221,12 @@ impl Task {
                 self.commit().await;
                 let _ = reply.send(Ok(()));
             }
+            Command::Audience(change, reply) => {
+                change(&mut self.state.record.audience);
+                self.state.dirty = true;
+                self.commit().await;
+                let _ = reply.send(Ok(()));
+            }
             Command::Prompt(prompt, by, reply) => drop(reply.send(Ok(self.take_prompt(prompt, by).await))),
             Command::Queue(change, by, reply) => {
                 let changed = self.change_queue(change, &by);

@@ -144,11 +144,13 @@ impl Viewers {
         self.watches.iter().rev().find_map(|watch| Some((&*watch.viewer, watch.fit?)))
     }
 
-    /// Whether a present person who could answer has the pane on screen. A preview, which asks for fewer
+    /// Whether a present person who could answer, or else the one named, has the pane on screen. A preview, which asks for fewer
     /// frames, does not count.
-    pub fn is_looked_at(&self) -> bool {
-        let attends =
-            |viewer: &Viewer| viewer.present.load(Ordering::Relaxed) && viewer.person.may(Right::Operate);
+    pub fn is_looked_at(&self, by: Option<&str>) -> bool {
+        let attends = |viewer: &Viewer| {
+            viewer.present.load(Ordering::Relaxed)
+                && by.map_or(viewer.person.may(Right::Operate), |name| name == viewer.person.name)
+        };
         self.watches.iter().any(|watch| watch.interval_ms <= FASTEST_MS && attends(&watch.viewer))
     }
 

@@ -35,14 +35,19 @@ impl Sight {
         self.panes.get(id).is_some_and(is_inside) && self.known.insert(id)
     }
 
-    /// With this person's seen marks. `None` if it is out of reach.
+    /// With this person's seen marks and mutes. `None` if it is out of reach.
     pub fn pane(&mut self, mut pane: Pane) -> Option<Pane> {
         if !self.reaches(pane.id) {
             return None;
         }
         let seen = pane.seen_by.get(&self.person.name).copied().unwrap_or(0);
         pane.agent.iter_mut().chain(&mut pane.guests).for_each(|agent| agent.seen = agent.revision <= seen);
-        Some(if self.person.may(Right::Watch) { pane } else { status::pane(pane) })
+        let name = &self.person.name;
+        let (interest, is_told) = (pane.audience.interest(name), pane.audience.includes(name));
+        let mut pane = if self.person.may(Right::Watch) { pane } else { status::pane(pane) };
+        pane.audience.muted.clear();
+        pane.audience.set_interest(name, interest);
+        Some(Pane { silenced: !is_told || self.panes.has_muted(name), ..pane })
     }
 
     pub fn panes(&mut self, panes: impl IntoIterator<Item = Pane>) -> Vec<Pane> {

@@ -1,6 +1,7 @@
 //! The database. A change of state and its event are one transaction.
 
 mod access;
+mod alerts;
 mod events;
 pub mod file;
 mod panes;
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 pub use access::Holder;
+pub use alerts::{Outlet, Way};
 pub use events::Page;
 pub use panes::Record;
 use rusqlite::{Connection, OptionalExtension};

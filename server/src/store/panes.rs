@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use overpane_shared::alerts::Audience;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Happening, PaneId, Status};
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,8 @@ pub struct Record {
     pub roster: Roster,
     /// The last revision of its agents that each person has had on screen.
     pub seen: BTreeMap<String, u64>,
+    #[serde(default)]
+    pub audience: Audience,
     #[serde(default)]
     pub post: Post,
     #[serde(default)]

@@ -1,8 +1,10 @@
 //! The page's one connection to its server: the socket, timers and requests that `model::link` asks for.
 
+pub mod alerts;
 pub mod api;
 mod arrivals;
 pub mod people;
+pub mod push;
 mod senses;
 mod session;
 mod socket;

@@ -120,6 +120,7 @@ fn header(props: &Props) -> Html {
                 <span class="standing">{standing}</span>
             </div>
             if props.stale_since.is_none() { {company::crowd(id, &props.crowd, send)} }
+            {super::dialogs::alerts::audience::badge(pane, send)}
             if PaneCommand::Interrupt.suits(pane) { {tool(lu::LuCircleStop, PaneCommand::Interrupt)} }
             if !pane.queue.prompts.is_empty() {
                 <button type="button" disabled={!props.grant.allows(Right::Operate)} onclick={run(PaneCommand::Compose)}>

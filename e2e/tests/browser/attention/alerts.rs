@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::page::Visit;
 
 /// Keeps what the page makes with the browser's own classes.
-const SPY: &str = "window.made = []; window.asked = 0; window.sounds = new Set();
+pub const SPY: &str = "window.made = []; window.asked = 0; window.sounds = new Set();
     window.Notification = class extends Notification {
         constructor(...all) { super(...all); made.push(this); }
         static requestPermission() { asked++; return super.requestPermission(); }

@@ -1,6 +1,7 @@
 //! Who needs the person, and what each agent is doing, with a script for an agent.
 
 mod alerts;
+mod away;
 mod details;
 mod latency;
 mod seen;

@@ -46,7 +46,7 @@ impl Visit {
     }
 
     /// On a phone, a tablet and a television, if pictures are wanted.
-    async fn keep_sizes(&self, name: &str) {
+    pub async fn keep_sizes(&self, name: &str) {
         if std::env::var_os("OVERPANE_SHOTS").is_some() {
             for (width, height) in [(390, 844), (1024, 1366), (1920, 1080)] {
                 let size = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});

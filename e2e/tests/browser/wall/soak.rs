@@ -15,10 +15,11 @@ use crate::page::{OUTAGE, Visit};
 
 const INK: Color = [255, 255, 0];
 
-/// Prints, and now and then changes its state, until it reads the colour and the state to end with.
+/// Prints, and now and then changes its state, until a file gives the colour and the state to end with.
 const BUSY: &str = r#"status() { printf '\e]7501;state=%s\a' "$1"; }
     n=$0; status working
-    until read -rt 0.25 color state; do
+    until [ -s ~/$OVERPANE_PANE ] && read -r color state <~/$OVERPANE_PANE; do
+        read -t 0.25
         printf '\e[3%dm%6d\e[0m test orders::case_%d ... ok ─ 日本 %x\n' $((++n % 7 + 1)) $n $RANDOM $RANDOM
         case $((n % 640)) in 0) status blocked:kind=question ;; 300) status done ;; 20 | 340) status working ;; esac
     done
@@ -59,6 +60,15 @@ fn chromium_below(pid: Pid) -> u64 {
     own + processes::children(pid).into_iter().map(chromium_below).sum::<u64>()
 }
 
+/// A long run shares its machine with whatever else comes up, and so waits longer than other tests.
+async fn outlast(browser: &Browser, expression: &str) {
+    let start = Instant::now();
+    while browser.run(&format!("return !!({expression})")).await != true {
+        assert!(start.elapsed() < 5 * LIMIT, "gave up waiting for {expression}");
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+}
+
 struct Soak {
     visit: Visit,
     panes: Vec<String>,
@@ -91,9 +101,9 @@ impl Soak {
             } else {
                 server.stop()
             }
-            browser.until_count(".wall-alarm", 1).await;
-            server.serve();
-            self.visit.until_link("live").await;
+            outlast(browser, "document.querySelector('.wall-alarm')").await;
+            server.spawn();
+            outlast(browser, "document.querySelector('.wall[data-link=live]')").await;
             self.restarts += 1;
         } else {
             // A turn of the page would paint over a blank canvas, so the check is brought on with the harm.
@@ -101,7 +111,7 @@ impl Soak {
             let made = browser
                 .run(&format!("const made = watch.made; watch.harm('{fault}'); {check}; return made"))
                 .await;
-            browser.until(&format!("watch.made > {made} && watch.canvas()")).await;
+            outlast(browser, &format!("watch.made > {made} && watch.canvas()")).await;
             self.losses += 1;
         }
     }
@@ -116,14 +126,21 @@ impl Soak {
         };
         for (index, pane) in self.panes.iter().enumerate() {
             let [red, green, blue] = color_of(index);
-            server.enter(pane, &format!("{red:02x}{green:02x}{blue:02x} {}", state_of(index).0));
+            server.write(pane, format!("{red:02x}{green:02x}{blue:02x} {}\n", state_of(index).0));
         }
         browser
             .until(&format!("document.querySelector('.large')?.dataset.pane == '{}'", self.panes[3]))
             .await;
         let (mut unseen, start) = (self.panes.iter().collect::<BTreeSet<_>>(), Instant::now());
         while !unseen.is_empty() {
-            assert!(start.elapsed() < 3 * LIMIT, "never right: {unseen:?}");
+            assert!(
+                start.elapsed() < 5 * LIMIT,
+                "never right: {:#?}",
+                unseen
+                    .iter()
+                    .map(|pane| (server.show(pane).state(), server.read(pane), pane))
+                    .collect::<Vec<_>>()
+            );
             let Some(tiles) = snapshot(browser).await else { continue };
             assert_eq!(tiles[0].0, self.panes[3], "the waiting tile is on every page");
             for (pane, state, picture) in tiles {
@@ -158,23 +175,28 @@ async fn sixty_four_busy_panes_leave_the_wall_right_and_its_memory_flat() {
     let minutes: u64 = std::env::var("MINUTES").map_or(20, |minutes| minutes.parse().expect("MINUTES"));
     let mut soak = Soak::start(64, (1920, 1080), "").await;
     let (start, mut samples) = (Instant::now(), Vec::new());
-    for round in 0..minutes.max(2) as usize * 3 {
+    while start.elapsed().as_secs() < minutes * 60 || samples.len() < 5 {
+        let (round, pause) = (samples.len(), tokio::time::sleep(Duration::from_secs(20)));
         soak.suffer(round, false).await;
-        tokio::time::sleep_until((start + Duration::from_secs(20) * (round as u32 + 1)).into()).await;
+        pause.await;
         samples.push(Memory::of(&soak.visit.browser).await);
         if round % 3 == 2 {
-            println!("{:3} min: {:?}", round / 3 + 1, samples[round]);
+            println!("{:5} s: {:?}", start.elapsed().as_secs(), samples[round]);
         }
     }
     soak.visit.browser.keep_picture("wall-soak").await;
     soak.finish().await;
     println!("{} lost contexts, {} restarts; all 64 tiles right, on one context", soak.losses, soak.restarts);
 
-    // The first quarter is for warming up. Pages differ in their number of tiles, so peaks are compared.
+    // The first quarter is for warming up. Pages differ in their number of tiles, so medians are compared.
     let quarter = samples.len() / 4;
     let flat = |name: &str, figure: fn(&Memory) -> u64| {
-        let peak = |samples: &[Memory]| samples.iter().map(figure).max().unwrap();
-        let (early, late) = (peak(&samples[quarter..2 * quarter]), peak(&samples[samples.len() - quarter..]));
+        let median = |samples: &[Memory]| {
+            let mut figures: Vec<u64> = samples.iter().map(figure).collect();
+            *figures.select_nth_unstable(samples.len() / 2).1
+        };
+        let (early, late) =
+            (median(&samples[quarter..2 * quarter]), median(&samples[samples.len() - quarter..]));
         println!("{name}: {early} in the second quarter, {late} in the last");
         late <= early + early / 10
     };

@@ -165,8 +165,9 @@ impl Client {
         match (self.viewer.present.swap(present, Ordering::Relaxed), present) {
             (false, true) => drop(count.fetch_add(1, Ordering::Relaxed)),
             (true, false) => drop(count.fetch_sub(1, Ordering::Relaxed)),
-            _ => {}
+            _ => return,
         }
+        self.app.alerts.note_presence(&self.viewer.person.name, present);
     }
 }
 

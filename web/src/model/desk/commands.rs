@@ -21,6 +21,8 @@ pub enum Command {
     ToggleSidebar,
     FullScreen,
     Settings,
+    Alerts,
+    Wall,
     Shortcuts,
     Diagnostics,
     People(Section),
@@ -45,6 +47,7 @@ pub enum PaneCommand {
     Compose,
     Interrupt,
     TakeOver,
+    Audience,
     Details(Topic),
     Find,
     Terminal(TerminalCommand),
@@ -112,6 +115,7 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
             page(Command::Answer, "Answer a decision", Keys::Page("Space")),
             pane(PaneCommand::Compose, "Write a prompt", Keys::Page("Enter")),
             pane(PaneCommand::Interrupt, "Interrupt the agent", Keys::None),
+            pane(PaneCommand::Audience, "Assign, follow or mute", Keys::None),
             pane(PaneCommand::Details(Topic::Now), "Agent details", Keys::None),
             pane(PaneCommand::Details(Topic::Turns), "Prompts and answers", Keys::None),
             pane(PaneCommand::Details(Topic::Why), "Why this state?", Keys::None),
@@ -144,6 +148,8 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
             page(Command::People(Section::People), "People", Keys::None),
             page(Command::People(Section::Invite), "Invite a person, or make a token", Keys::None),
             page(Command::People(Section::Activity), "Activity: who did what", Keys::None),
+            page(Command::Alerts, "Alerts: push, webhooks and mute", Keys::None),
+            page(Command::Wall, "Open the wall", Keys::None),
             page(Command::Shortcuts, "Keyboard shortcuts", Keys::None),
             page(Command::Diagnostics, "Diagnostics", Keys::None),
         ],
@@ -222,6 +228,7 @@ impl Command {
         match self {
             Self::NewPane | Self::Answer | Self::ResumeAll => Right::Operate,
             Self::People(section) => section.right(),
+            Self::Alerts => Right::Personal,
             Self::OnPane(command) => command.right(),
             _ => Right::Glance,
         }
@@ -259,6 +266,7 @@ impl PaneCommand {
             Self::Focus(_) | Self::Grow(..) | Self::Zoom | Self::ToNewTab | Self::Hide | Self::HideTab => {
                 Right::Glance
             }
+            Self::Audience => Right::Personal,
             Self::Details(Topic::Now) => Right::Watch,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => Right::Operate,
             Self::Details(_) | Self::Find | Self::Terminal(_) => Right::View,

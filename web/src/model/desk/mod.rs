@@ -207,7 +207,7 @@ impl Desk {
     pub fn tell(&mut self, event: Event) {
         if let (Some(pane), Happening::Bell | Happening::Notification { .. }) = (event.pane, &event.what) {
             // The server makes alerts of those of an agent's that matter.
-            if self.pane(pane).and_then(attention::holder).is_some() {
+            if self.pane(pane).is_some_and(|pane| pane.silenced || attention::holder(pane).is_some()) {
                 return;
             }
             if !self.is_calling(pane) {

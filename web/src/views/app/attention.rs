@@ -55,7 +55,7 @@ impl App {
             cursor.iter().for_each(|cursor| _ = PLACE.set(cursor));
             attention.place = cursor;
         }
-        attention.digest.alerts.retain(|alert| desk.pane(alert.pane).is_some());
+        attention.digest.alerts.retain(|alert| desk.pane(alert.pane).is_some_and(|pane| !pane.silenced));
         attention.alarm.withdraw(|pane| in_view.contains(&pane) || desk.pane(pane).is_none());
         attention.sightings.retain(|pane| in_view.contains(&pane));
         if attention.next_look.is_none() && has_unseen(desk, &in_view) {
@@ -90,7 +90,7 @@ impl App {
     pub(super) fn raise(&mut self, event: &Event) {
         let Some(alert) = Alert::of(event) else { return };
         let looking = self.is_attended() && self.desk.shown().contains(&alert.pane);
-        let Some(pane) = self.desk.pane(alert.pane).filter(|_| !looking) else { return };
+        let Some(pane) = self.desk.pane(alert.pane).filter(|pane| !looking && !pane.silenced) else { return };
         if self.settings.notify {
             self.attention.alarm.notify(&alert, pane, &self.send);
         }

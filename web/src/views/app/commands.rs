@@ -6,6 +6,7 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::{App, Msg, TouchMsg, window};
 use crate::connection::api;
+use crate::dom;
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Place;
@@ -13,6 +14,7 @@ use crate::model::desk::toasts::Tone;
 use crate::model::desk::words;
 use crate::views::dialogs::Dialog;
 use crate::views::search_bar::Finding;
+use crate::views::wall;
 
 impl App {
     pub(super) fn run(&mut self, command: Command) {
@@ -42,6 +44,8 @@ impl App {
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
             Command::Settings => self.dialog = Some(Dialog::Settings),
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
+            Command::Alerts => self.dialog = Some(Dialog::Alerts),
+            Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             Command::Diagnostics => {
                 let report = format!("{}\n{}", self.terminals.diagnostics(), self.connection.diagnostics());
@@ -100,6 +104,7 @@ impl App {
                 layout.show(id);
                 self.terminals.take_over(id);
             }
+            PaneCommand::Audience => self.dialog = Some(Dialog::Audience(id)),
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
             PaneCommand::Resume => self.request(pane, "resume", api::act(id, "resume")),
             PaneCommand::Restart => self.request(pane, "restart", api::act(id, "restart")),

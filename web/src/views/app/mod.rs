@@ -8,6 +8,7 @@ mod compose;
 mod decisions;
 mod details;
 mod drag;
+mod links;
 mod saver;
 mod touch;
 mod view;
@@ -63,6 +64,8 @@ pub enum Msg {
     /// The person has agreed to lose what the pane, as it was then, would lose.
     Confirmed(Box<Pane>, PaneCommand),
     Show(PaneId),
+    /// A notification was clicked that leads to this path.
+    Link(String),
     Open(Dialog),
     CloseDialog,
     Launched(Box<Pane>, Place),
@@ -124,6 +127,7 @@ pub struct App {
     preview: Option<(PaneId, i32)>,
     attention: Attention,
     cards: Cards,
+    sought: links::Sought,
     drafts: Drafts,
     drag: Option<Drag>,
     sidebar: bool,
@@ -166,6 +170,7 @@ impl Component for App {
             preview: None,
             attention: Attention::default(),
             cards: Cards::default(),
+            sought: Default::default(),
             drafts: Drafts::default(),
             drag: None,
             sidebar: true,
@@ -209,6 +214,7 @@ impl Component for App {
             self.saver.keep(&self.desk.layout, &self.send);
         }
         self.tend_cards();
+        self.seek();
         self.attend();
         true
     }
@@ -264,6 +270,7 @@ impl App {
             Msg::Run(command) => self.run(command),
             Msg::RunOn(pane, command) => self.run_on(pane, command),
             Msg::Confirmed(pane, command) => self.carry_out(&pane, command),
+            Msg::Link(link) => self.follow_link(&link),
             Msg::Show(pane) => self.show(pane),
             Msg::Open(dialog) => self.dialog = Some(dialog),
             Msg::CloseDialog => self.close_dialog(),

@@ -13,6 +13,8 @@ use crate::views::compose::ComposeView;
 use crate::views::decision::{CardView, Setting};
 use crate::views::details::details;
 use crate::views::dialogs::Dialog;
+use crate::views::dialogs::alerts::AlertsView;
+use crate::views::dialogs::alerts::audience::AudienceView;
 use crate::views::dialogs::confirm::confirm;
 use crate::views::dialogs::diagnostics::Diagnostics;
 use crate::views::dialogs::launcher::LauncherView;
@@ -140,6 +142,10 @@ impl App {
             Dialog::Settings => settings(&self.settings, &appearance, send),
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
             Dialog::Shortcuts => shortcuts(&desk.you, send),
+            Dialog::Alerts => html! { <AlertsView you={desk.you.clone()} {send} /> },
+            Dialog::Audience(id) => html! {
+                if let Some(pane) = desk.pane(id).cloned() { <AudienceView {pane} you={desk.you.clone()} {send} /> }
+            },
             Dialog::Diagnostics(report) => html! { <Diagnostics {report} {send} /> },
         }
     }

@@ -47,6 +47,8 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
     ];
     listeners.extend(media(DARK).map(|query| EventListener::new(&query, "change", changed())));
     listeners.extend(super::touch::listen(send));
+    let send = send.clone();
+    listeners.extend(crate::connection::push::listen(move |link| send.emit(Msg::Link(link))));
     listeners
 }
 

@@ -80,7 +80,11 @@ impl App {
                         .start(hello.layout.as_deref().map(Layout::load).unwrap_or_default(), &self.send);
                 }
                 self.saver.reconnected();
+                let is_first = !self.desk.greeted();
                 self.desk_mut().greet(&hello, &dom::path());
+                if is_first {
+                    self.arrive();
+                }
                 self.defaults = hello.appearance;
                 self.apply_appearance();
             }

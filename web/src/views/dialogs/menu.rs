@@ -12,10 +12,11 @@ use crate::model::desk::tree::Side;
 use crate::views::app::Msg;
 use crate::views::controls::keys;
 
-const ITEMS: [PaneCommand; 14] = [
+const ITEMS: [PaneCommand; 15] = [
     PaneCommand::Compose,
     PaneCommand::Interrupt,
     PaneCommand::Rename,
+    PaneCommand::Audience,
     PaneCommand::Find,
     PaneCommand::Details(Topic::Turns),
     PaneCommand::Details(Topic::Why),

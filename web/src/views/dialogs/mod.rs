@@ -1,5 +1,6 @@
 //! The dialogs. One is open at a time, and it alone has the keyboard.
 
+pub mod alerts;
 pub mod confirm;
 pub mod diagnostics;
 mod folders;
@@ -34,6 +35,8 @@ pub enum Dialog {
     Confirm(Box<Pane>, PaneCommand, Warning),
     Settings,
     People(Section),
+    Alerts,
+    Audience(PaneId),
     Shortcuts,
     Diagnostics(String),
 }
@@ -42,7 +45,7 @@ impl Dialog {
     /// The pane without which it makes no sense.
     pub fn pane(&self) -> Option<PaneId> {
         match self {
-            Self::Menu(pane, _) | Self::Rename(pane, _) => Some(*pane),
+            Self::Menu(pane, _) | Self::Rename(pane, _) | Self::Audience(pane) => Some(*pane),
             Self::Confirm(pane, ..) => Some(pane.id),
             _ => None,
         }

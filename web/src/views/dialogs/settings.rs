@@ -52,6 +52,7 @@ pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> 
                 <div class="choices">
                     {choice("Notifications", notifying, send.reform(move |_| Msg::Notify(!notifying)))}
                     {choice("Sound", chosen.sound, send.reform(move |_| Msg::Choose(resounded.clone())))}
+                    {button("button", "Push and webhooks…", send.reform(|_| Msg::Open(super::Dialog::Alerts)))}
                 </div>
                 <small>{"When an agent that you are not looking at needs you, fails or is done."}</small>
             </div>

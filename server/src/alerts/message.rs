@@ -1,0 +1,131 @@
+//! What an alert says away from the page, and whether it is still worth saying. No I/O.
+
+use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::alerts::CARD_FRAGMENT;
+use overpane_shared::pane::{Event, Happening, Pane, PaneId};
+use serde::Serialize;
+
+use crate::{clock, secrets};
+
+/// In characters. With the title and the link, it keeps a push within its 4 KB.
+const LONGEST_BODY: usize = 400;
+const LONGEST_TITLE: usize = 160;
+
+/// The service worker and the `json` shape of webhooks get it as it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Message {
+    /// The same in every attempt. It is the event's cursor.
+    pub id: String,
+    pub at: String,
+    pub title: String,
+    pub body: String,
+    /// Below the server's address, with no slash before it.
+    pub path: String,
+    /// These are null in a test.
+    pub pane: Option<PaneId>,
+    pub name: Option<String>,
+    pub state: Option<AgentState>,
+    pub decision: Option<String>,
+}
+
+impl Message {
+    /// The event and the pane must be as the reader may see them.
+    pub fn of(event: &Event, pane: &Pane) -> Option<Self> {
+        let Happening::Alert { label, entry, state, reason, message, .. } = &event.what else { return None };
+        let decision = pane.decisions.first().filter(|_| waits(*state));
+        let answer = agent(pane, *entry).filter(|_| *state == AgentState::Done);
+        let answer = answer.and_then(|agent| agent.activity.answer.as_ref());
+        let body = decision.map(|decision| &decision.card.summary).or(answer).or(message.as_ref());
+        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        let standing = format!("{}{reason}", state.as_str()).replace('_', " ");
+        let card = decision.map(|decision| format!("{CARD_FRAGMENT}{}", decision.id)).unwrap_or_default();
+        Some(Self {
+            id: event.cursor.clone(),
+            at: event.at.clone(),
+            title: cut(&format!("{}: {label} · {standing}", pane.name), LONGEST_TITLE),
+            body: cut(body.unwrap_or(&standing), LONGEST_BODY),
+            path: format!("pane/{}{card}", pane.id),
+            pane: Some(pane.id),
+            name: Some(pane.name.clone()),
+            state: Some(*state),
+            decision: decision.map(|decision| decision.id.clone()),
+        })
+    }
+
+    pub fn test() -> Self {
+        Self {
+            id: format!("test-{}", secrets::random::<6>()),
+            at: clock::now(),
+            title: "A test from overpane".to_owned(),
+            body: "Alerts arrive like this.".to_owned(),
+            path: "inbox".to_owned(),
+            pane: None,
+            name: None,
+            state: None,
+            decision: None,
+        }
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.state.is_none_or(waits)
+    }
+}
+
+/// Whether the agent still waits, or the reader has yet to see how its turn ended.
+pub fn stands(event: &Event, pane: &Pane) -> bool {
+    let Happening::Alert { entry, state, .. } = event.what else { return false };
+    match agent(pane, entry) {
+        Some(agent) if waits(state) => agent.state == state,
+        Some(agent) => !agent.seen && [state, AgentState::Exited].contains(&agent.state),
+        // A one-shot run in a shell is gone as soon as it is done.
+        None => !waits(state),
+    }
+}
+
+fn waits(state: AgentState) -> bool {
+    matches!(state, AgentState::NeedsYou | AgentState::Blocked)
+}
+
+fn agent(pane: &Pane, entry: u64) -> Option<&Agent> {
+    pane.agent.iter().chain(&pane.guests).find(|agent| agent.entry == entry)
+}
+
+fn cut(text: &str, longest: usize) -> String {
+    let mut kept = text.trim().chars().filter(|each| !each.is_control() || *each == '\n');
+    let mut cut: String = kept.by_ref().take(longest).collect();
+    cut.extend(kept.next().map(|_| '…'));
+    cut
+}
+
+#[cfg(test)]
+mod tests {
+    use AgentState::{Done, NeedsYou, Working};
+
+    use super::*;
+
+    fn alert(state: AgentState, message: &str) -> Event {
+        let (kind, label, message) = (String::new(), message.to_owned(), Some(message.to_owned()));
+        let what = Happening::Alert { kind, label, entry: 0, state, reason: None, message, watched: false };
+        Event { cursor: "c".into(), at: clock::now(), pane: None, what }
+    }
+
+    fn pane(state: AgentState, seen: bool) -> Pane {
+        Pane { agent: Some(Agent { state, seen, ..Agent::default() }), ..Pane::default() }
+    }
+
+    #[test]
+    fn a_question_stands_until_it_is_answered_and_an_ending_until_it_is_seen() {
+        assert!(stands(&alert(NeedsYou, ""), &pane(NeedsYou, true)));
+        assert!(!stands(&alert(NeedsYou, ""), &pane(Working, false)));
+        assert!(stands(&alert(Done, ""), &pane(Done, false)));
+        assert!(!stands(&alert(Done, ""), &pane(Done, true)));
+    }
+
+    #[test]
+    fn the_longest_message_fits_in_a_push() {
+        let pane = Pane { name: "🦀".repeat(100), ..pane(Done, false) };
+        let message = Message::of(&alert(Done, &"🦀\x07".repeat(9000)), &pane).unwrap();
+        assert!(serde_json::to_vec(&message).unwrap().len() < 3900);
+        assert!(message.body.ends_with("🦀🦀…"));
+    }
+}

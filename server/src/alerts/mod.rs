@@ -1,0 +1,120 @@
+//! Takes alerts to people who are away from the page, by Web Push and by webhooks.
+
+mod dispatch;
+mod message;
+mod post;
+mod push;
+mod webhook;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use message::Message;
+use serde::Deserialize;
+use tokio::sync::{OnceCell, watch};
+pub use webhook::host;
+
+use self::post::{Client, Failure, Outlook, Post};
+use crate::config::Within;
+use crate::panes::Panes;
+use crate::store::{Outlet, Way};
+
+/// `[alerts]` in the configuration.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How long an alert that somebody had on screen waits. They count as present this long after they walk off.
+    watched_seconds: Within<0, 86_400>,
+    /// Origins, besides those of the browsers' makers.
+    push_services: Vec<String>,
+    /// Push services want an address to complain to.
+    push_contact: String,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let push_contact = "mailto:overpane@example.com".to_owned();
+        Self { watched_seconds: Within(120), push_services: Vec::new(), push_contact }
+    }
+}
+
+pub struct Alerts {
+    panes: Arc<Panes>,
+    /// What links begin with.
+    site: String,
+    /// Made at first use, so that a full disk cannot keep the server from starting.
+    sender: OnceCell<push::Sender>,
+    client: Client,
+    /// How many pages each person is at.
+    present: watch::Sender<BTreeMap<String, usize>>,
+}
+
+impl Alerts {
+    pub fn new(panes: Arc<Panes>, site: String) -> Arc<Self> {
+        Arc::new(Self {
+            panes,
+            site,
+            sender: OnceCell::new(),
+            client: Client::new(),
+            present: Default::default(),
+        })
+    }
+
+    /// A person came to one of their pages, or left it.
+    pub fn note_presence(&self, name: &str, came: bool) {
+        self.present.send_modify(|present| {
+            let pages = present.entry(name.to_owned()).or_default();
+            *pages = if came { *pages + 1 } else { pages.saturating_sub(1) };
+            present.retain(|_, pages| *pages > 0);
+        });
+    }
+
+    pub async fn push_key(&self) -> Result<Vec<u8>, String> {
+        Ok(self.sender().await?.public_key().to_vec())
+    }
+
+    /// Says why nothing could ever be sent this way, without sending anything.
+    pub async fn check(&self, way: &Way) -> Result<(), String> {
+        self.prepare(way, &Message::test()).await.map(drop)
+    }
+
+    /// One attempt, now.
+    pub async fn test(&self, outlet: &Outlet) -> Result<(), String> {
+        self.attempt(outlet, &Message::test()).await.map_err(|failure| failure.why)
+    }
+
+    async fn attempt(&self, outlet: &Outlet, message: &Message) -> Result<(), Failure> {
+        let mut result = match self.prepare(&outlet.way, message).await {
+            Ok(post) => self.client.send(post).await,
+            Err(why) => Err(Failure { why, outlook: Outlook::Hopeless }),
+        };
+        let (store, id) = (&self.panes.store, outlet.id.clone());
+        // The store reports its own failures.
+        let _ = match (&mut result, &outlet.way) {
+            (Err(Failure { outlook: Outlook::Gone, why }), Way::Push(_)) => {
+                *why = "the push service has ended this subscription. Turn push on again".to_owned();
+                store.remove_outlet(id).await
+            }
+            (result, _) => {
+                store.note_attempt(id, result.as_ref().err().map(|failure| failure.why.clone())).await
+            }
+        };
+        result
+    }
+
+    async fn prepare(&self, way: &Way, message: &Message) -> Result<Post, String> {
+        match way {
+            Way::Push(subscription) => self.sender().await?.post(subscription, message),
+            Way::Webhook(webhook) => webhook::post(webhook, message, &self.site),
+        }
+    }
+
+    async fn sender(&self) -> Result<&push::Sender, String> {
+        let Settings { push_services, push_contact, .. } = &self.panes.config.alerts;
+        let load = || push::Sender::load(&self.panes.store, push_contact.clone(), push_services.clone());
+        self.sender
+            .get_or_try_init(load)
+            .await
+            .map_err(|error| format!("the server has no key for push: {error}"))
+    }
+}

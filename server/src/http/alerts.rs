@@ -1,0 +1,146 @@
+//! The routes that say who gets alerts, and how.
+
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::{Extension, Json};
+use overpane_shared::alerts::{
+    Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Push, Subscription, Webhook,
+};
+use overpane_shared::people::{Person, Right};
+
+use super::error::{ApiError, Body, Reply};
+use super::{App, Shared, people};
+use crate::panes::Handle;
+use crate::people::{Access, Sight};
+use crate::store::{Outlet, Way};
+use crate::{alerts, secrets};
+
+type Done = Result<StatusCode, ApiError>;
+const DONE: Done = Ok(StatusCode::NO_CONTENT);
+
+const MOST_WEBHOOKS: usize = 64;
+
+/// The service worker. Its address sets its scope, so it cannot be among the assets.
+pub async fn worker() -> ([(&'static str, &'static str); 1], &'static str) {
+    ([("content-type", "text/javascript")], include_str!("../../../web/worker.js"))
+}
+
+pub async fn channels(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Channels> {
+    let push_key =
+        app.alerts.push_key().await.map_err(|why| ApiError(StatusCode::INTERNAL_SERVER_ERROR, why))?;
+    let mut channels =
+        Channels { muted: app.panes.has_muted(&access.person.name), push_key, ..Channels::default() };
+    for Outlet { id, person, way, failure } in outlets_of(&app, &access.person).await? {
+        match way {
+            Way::Push(_) => channels.pushes.push(Push { endpoint: id, failure }),
+            Way::Webhook(webhook) => channels.webhooks.push(listed(id, person.name, &webhook, failure)),
+        }
+    }
+    Ok(Json(channels))
+}
+
+pub async fn mute(State(app): Shared, Extension(access): Extension<Access>, Body(mute): Body<Mute>) -> Done {
+    app.panes.set_muted(&access.person.name, mute.muted).await?;
+    DONE
+}
+
+pub async fn subscribe(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Body(subscription): Body<Subscription>,
+) -> Done {
+    let device = access.device.ok_or_else(|| ApiError::bad("push needs a browser that is signed in"))?;
+    app.alerts.check(&Way::Push(subscription.clone())).await.map_err(ApiError::bad)?;
+    app.panes.store.add_push(device, subscription).await?;
+    DONE
+}
+
+pub async fn unsubscribe(app: Shared, access: Extension<Access>, Body(push): Body<Endpoint>) -> Done {
+    remove(app, access, Path(push.endpoint)).await
+}
+
+pub async fn test_push(app: Shared, access: Extension<Access>, Body(push): Body<Endpoint>) -> Done {
+    test(app, access, Path(push.endpoint)).await
+}
+
+pub async fn add_webhook(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Body(webhook): Body<NewWebhook>,
+) -> Reply<Webhook> {
+    app.alerts.check(&Way::Webhook(webhook.clone())).await.map_err(ApiError::bad)?;
+    let outlets = app.panes.store.outlets().await?;
+    if outlets.iter().filter(|outlet| matches!(outlet.way, Way::Webhook(_))).count() >= MOST_WEBHOOKS {
+        return Err(ApiError::bad(format!("there are {MOST_WEBHOOKS} webhooks already. Remove one first")));
+    }
+    let shown = listed(format!("w{}", secrets::random::<6>()), access.person.name, &webhook, None);
+    app.panes.store.add_webhook(shown.id.clone(), shown.person.clone(), webhook).await?;
+    Ok(Json(shown))
+}
+
+pub async fn remove(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Path(id): Path<String>,
+) -> Done {
+    app.panes.store.remove_outlet(find(&app, &access.person, &id).await?.id).await?;
+    DONE
+}
+
+pub async fn test(State(app): Shared, Extension(access): Extension<Access>, Path(id): Path<String>) -> Done {
+    let sent = app.alerts.test(&find(&app, &access.person, &id).await?).await;
+    // Not 502, whose body a proxy may replace.
+    sent.map_err(|why| ApiError(StatusCode::FAILED_DEPENDENCY, why))?;
+    DONE
+}
+
+pub async fn assignees(State(app): Shared, pane: Handle) -> Reply<Vec<String>> {
+    let people = app.panes.store.members().await?.into_iter().map(|member| member.person);
+    Ok(Json(people.filter(|person| may_hear(&app, person, &pane)).map(|person| person.name).collect()))
+}
+
+pub async fn assign(State(app): Shared, pane: Handle, Body(assign): Body<Assign>) -> Done {
+    let mut assignee = None;
+    if let Some(name) = assign.name {
+        let person = people::find(&app, name).await?;
+        if !may_hear(&app, &person, &pane) {
+            let (name, grant) = (person.name, person.grant.describe());
+            return Err(ApiError::bad(format!(
+                "{name} is here as {grant}, and gets no alerts of {}",
+                pane.id
+            )));
+        }
+        assignee = Some(person.name);
+    }
+    pane.change_audience(|audience| audience.assign(assignee)).await?;
+    DONE
+}
+
+pub async fn heed(Extension(access): Extension<Access>, pane: Handle, Body(heed): Body<Heed>) -> Done {
+    pane.change_audience(move |audience| audience.set_interest(&access.person.name, heed.interest)).await?;
+    DONE
+}
+
+fn may_hear(app: &App, person: &Person, pane: &Handle) -> bool {
+    person.may(Right::Personal) && Sight::new(person, &app.panes).reaches(pane.id)
+}
+
+/// A person's own, and for an owner the others' webhooks too.
+async fn outlets_of(app: &App, person: &Person) -> Result<Vec<Outlet>, ApiError> {
+    let mut outlets = app.panes.store.outlets().await?;
+    outlets.retain(|outlet| {
+        outlet.person.name == person.name || person.may(Right::Own) && matches!(outlet.way, Way::Webhook(_))
+    });
+    Ok(outlets)
+}
+
+async fn find(app: &App, person: &Person, id: &str) -> Result<Outlet, ApiError> {
+    let found = outlets_of(app, person).await?.into_iter().find(|outlet| outlet.id == id);
+    found
+        .ok_or_else(|| ApiError(StatusCode::NOT_FOUND, "you have no such webhook or subscription".to_owned()))
+}
+
+fn listed(id: String, person: String, webhook: &NewWebhook, failure: Option<String>) -> Webhook {
+    let host = alerts::host(&webhook.url).unwrap_or_default();
+    Webhook { id, person, host, shape: webhook.shape, team: webhook.team, failure }
+}
