@@ -51,6 +51,8 @@ impl App {
                     window::reflect_nothing();
                 } else if status == Status::Live {
                     self.sign_in_failure = None;
+                } else {
+                    self.desk_mut().company.clear();
                 }
                 self.refocus |= self.status == Status::SignedOut;
                 self.status = status;
