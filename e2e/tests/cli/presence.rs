@@ -19,8 +19,11 @@ fn join(server: &Server, name: &str, grant: &str, panes: &[&str]) -> Client {
 }
 
 fn company(client: &Client) -> &[Visitor] {
-    let told = |notice| if let &Notice::Company(ref all) = notice { Some(all.as_slice()) } else { None };
-    client.notices.iter().rev().find_map(told).unwrap_or_default()
+    let last = client.notices.iter().rev().find_map(|notice| match notice {
+        Notice::Company(all) => Some(all.as_slice()),
+        _ => None,
+    });
+    last.unwrap_or_default()
 }
 
 /// Waits for a new word on who drives.
