@@ -68,7 +68,7 @@ impl Tour<'_> {
             self.keep("panes", ".sidebar").await;
         }
         self.open("/wall").await;
-        browser.until_text(".tile.large", "proceed").await;
+        browser.until_text(".tile.waits", "sqlx migrate run").await;
         self.keep("wall", ".tile").await;
         self.open_pane("p1", "proceed").await;
         self.keep("card", ".focused [data-armed=true]").await;
@@ -107,9 +107,7 @@ impl Tour<'_> {
     }
 }
 
-#[tokio::test]
-#[ignore = "run by ./x screenshots"]
-async fn every_view_fits_every_screen() {
+async fn look_round(size: (u32, u32)) {
     let visit = Visit::with_boxed(&["orders-index", "checkout-copy", "flaky-login", "bump-deps"]).await;
     let Visit { browser, server, .. } = &visit;
     server.wait_for_exit(&server.run(&["--name", "build", "--", "ls", "missing"]));
@@ -124,13 +122,30 @@ async fn every_view_fits_every_screen() {
     }
     visit.command("tile all").await;
 
-    let mut tour = Tour { visit: &visit, size: DESK, faults: Vec::new() };
-    browser.set_viewport(DESK.0, DESK.1).await;
-    tour.go_round().await;
-    for size in [TABLET, PHONE] {
+    if size == DESK {
+        browser.set_viewport(size.0, size.1).await;
+    } else {
         browser.become_touch_screen(size).await;
-        tour.size = size;
-        tour.go_round().await;
     }
+    let mut tour = Tour { visit: &visit, size, faults: Vec::new() };
+    tour.go_round().await;
     assert_eq!(tour.faults, [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "run by ./x screenshots"]
+async fn every_view_fits_a_phone() {
+    look_round(PHONE).await;
+}
+
+#[tokio::test]
+#[ignore = "run by ./x screenshots"]
+async fn every_view_fits_a_tablet() {
+    look_round(TABLET).await;
+}
+
+#[tokio::test]
+#[ignore = "run by ./x screenshots"]
+async fn every_view_fits_a_desk() {
+    look_round(DESK).await;
 }
