@@ -89,3 +89,16 @@ async fn a_phone_opens_on_the_inbox_and_sends_a_dictated_prompt_with_a_photo() {
     assert_eq!((other.cols, other.rows), (120, 40));
     visit.assert_quiet_but_for(&[]).await;
 }
+
+#[tokio::test]
+async fn a_window_that_becomes_narrow_leaves_its_hidden_panes_their_size() {
+    let visit = Visit::with_boxed(&["orders", "checkout"]).await;
+    let Visit { browser, server, .. } = &visit;
+    visit.command("tile all").await;
+    visit.until_shown(&["p1", "p2"]).await;
+    let half = server.wait_until("p2", |pane| pane.cols < 100).cols;
+    browser.set_viewport(PHONE.0, PHONE.1).await;
+    visit.until_shown(&["p1"]).await;
+    server.wait_until("p1", |pane| (40..half).contains(&pane.cols));
+    assert_eq!(server.show("p2").cols, half);
+}

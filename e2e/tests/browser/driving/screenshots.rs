@@ -30,6 +30,8 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("people", "people", ".people .ledger"),
     ("invite", "invite a person", ".people .roles"),
     ("activity", "activity who did", ".people .deeds"),
+    ("alerts", "alerts push webhooks", ".alerts .push"),
+    ("audience", "assign follow or mute", ".audience .choices"),
     ("shortcuts", "keyboard shortcuts", ".shortcuts"),
     ("diagnostics", "diagnostics", ".diagnostics"),
 ];

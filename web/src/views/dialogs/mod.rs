@@ -14,6 +14,7 @@ pub mod shortcuts;
 
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, PaneId};
+use wasm_bindgen::JsCast;
 use web_sys::{HtmlDialogElement, HtmlElement};
 use yew::prelude::*;
 
@@ -74,6 +75,9 @@ fn Modal(props: &Props) -> Html {
     use_effect_with((node.clone(), props.at), |(node, at)| {
         let Some(dialog) = node.cast::<HtmlDialogElement>() else { return };
         let _ = dialog.show_modal();
+        if let Ok(Some(section)) = dialog.query_selector("nav [aria-pressed=true]") {
+            let _ = section.unchecked_into::<HtmlElement>().focus();
+        }
         if let Some(((x, y), page)) = at.zip(dom::document().document_element()) {
             let x = x.min(page.client_width() - dialog.offset_width() - 8);
             let y = y.min(page.client_height() - dialog.offset_height() - 8);
