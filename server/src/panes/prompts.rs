@@ -47,15 +47,17 @@ impl Handle {
         };
         self.sync().await;
         let mut progress = self.request(|reply| Command::Prompt(prompt, by, reply)).await?;
-        let waiting = async { progress.wait_for(is_enough).await.is_ok() };
-        if tokio::time::timeout(timeout.unwrap_or(Duration::MAX), waiting).await.is_err() {
+        // It is copied at once, since a queued prompt may be on its way again a moment later.
+        let waiting = async { progress.wait_for(is_enough).await.ok().map(|enough| enough.clone()) };
+        let enough = tokio::time::timeout(timeout.unwrap_or(Duration::MAX), waiting).await;
+        if enough.is_err() {
             self.send(Command::Recall(progress.borrow().0.id.clone()));
             let is_in_hand = |outcome| matches!(outcome, Delivery::Sending | Delivery::Queued);
             let _ = progress.wait_for(|(receipt, is_last)| *is_last || !is_in_hand(receipt.outcome)).await;
         }
         // So that whoever acts on the receipt finds it stored, and the pane as it says.
         self.settle().await;
-        let last = progress.borrow().clone();
+        let last = enough.ok().flatten().unwrap_or_else(|| progress.borrow().clone());
         Ok(Receipt { timed_out: !is_enough(&last), ..last.0 })
     }
 

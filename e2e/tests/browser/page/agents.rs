@@ -80,9 +80,10 @@ async fn claude_code_and_codex_answer_side_by_side_and_survive_a_reload() {
         assert!(longest_bar(&browser.picture().await.crop(body)) < 20);
         browser.click(&format!("[data-item={}]", agent.pane)).await;
         visit.until_focus(agent.pane).await;
-        // Codex takes an Enter that comes right behind fast typing as part of a paste.
         browser.type_text(agent.prompt).await;
         visit.until_screen(agent.prompt).await;
+        // Codex takes an Enter that comes right behind fast typing as part of a paste, which any other key ends.
+        browser.press("end").await;
         browser.press("enter").await;
         server.wait_for(agent.pane, "Here it is");
         browser.until_picture("the answer", |picture| longest_bar(&picture.crop(body)) == agent.bar).await;
