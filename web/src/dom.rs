@@ -49,6 +49,15 @@ pub fn set_touch(touch: bool) {
     let _ = gloo_utils::document_element().toggle_attribute_with_force("data-touch", touch);
 }
 
+/// A phone stays one when it is turned on its side.
+pub const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
+
+/// The window has become narrow, and the page has yet to hear of it and put its splits away.
+pub fn is_about_to_narrow() -> bool {
+    matches!(window().match_media(NARROW), Ok(Some(query)) if query.matches())
+        && matches!(document().query_selector(".desk:not(.narrow)"), Ok(Some(_)))
+}
+
 /// The path under which the server is served: empty, or such as `/agents` behind a proxy.
 pub fn root() -> String {
     let base = document().base_uri().ok().flatten().and_then(|base| Url::new(&base).ok());

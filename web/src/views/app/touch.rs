@@ -1,6 +1,6 @@
 //! Fits the page to a narrow screen, to fingers, and to a keyboard that covers part of it.
 
-use gloo_events::{EventListener, EventListenerOptions};
+use gloo_events::EventListener;
 use overpane_shared::keys::Mods;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::people::Right;
@@ -9,16 +9,13 @@ use web_sys::{File, HtmlElement};
 use yew::prelude::*;
 
 use super::{App, ComposeMsg, Msg, window};
-use crate::dom;
+use crate::dom::{self, NARROW};
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::PaneCommand;
 use crate::views::agent::counts;
 use crate::views::key_bar::KeyBar;
 
 const COARSE: &str = "(pointer: coarse)";
-
-/// A phone stays one when it is turned on its side.
-const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
 
 pub enum TouchMsg {
     /// To a narrow screen's list of panes.
@@ -50,14 +47,6 @@ pub fn listen(send: &Callback<Msg>) -> Vec<EventListener> {
     let mut listeners = vec![on(&dom::window(), "popstate", || Msg::Touch(TouchMsg::Travelled))];
     let queries = [COARSE, NARROW].into_iter().filter_map(window::media);
     listeners.extend(queries.map(|query| on(&query, "change", || Msg::SurroundingsChanged)));
-    // A query tells of its change only after `resize`, on which the terminals would fit their splits to a phone.
-    let (resized, mut was_narrow) = (send.clone(), matches(NARROW));
-    let first = EventListenerOptions::run_in_capture_phase();
-    listeners.push(EventListener::new_with_options(&dom::window(), "resize", first, move |_| {
-        if std::mem::replace(&mut was_narrow, matches(NARROW)) != was_narrow {
-            resized.emit(Msg::SurroundingsChanged);
-        }
-    }));
     if let Some(viewport) = dom::window().visual_viewport() {
         listeners
             .extend(["resize", "scroll"].map(|name| on(&viewport, name, || Msg::Touch(TouchMsg::Viewport))));
