@@ -11,6 +11,9 @@ use anyhow::{Context, Result, ensure};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
+/// While this is set, the page stays as it was last built. That makes work on the server alone quicker.
+const KEEP_PAGE: &str = "OVERPANE_KEEP_PAGE";
+
 /// A file of the page: its name, its content type and its bytes.
 type File = (&'static str, &'static str, Vec<u8>);
 
@@ -18,6 +21,13 @@ fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let release = env::var("PROFILE")? == "release";
+    println!("cargo::rerun-if-env-changed={KEEP_PAGE}");
+    if env::var_os(KEEP_PAGE).is_some()
+        && let Ok(build) = fs::read_to_string(out.join("build"))
+    {
+        println!("cargo::rustc-env=OVERPANE_BUILD={build}");
+        return Ok(());
+    }
     for input in ["web", "shared", "Cargo.toml", "Cargo.lock", "scripts/wasm-toolchain"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
@@ -38,6 +48,7 @@ fn main() -> Result<()> {
     }
     fs::write(out.join("assets.rs"), format!("&[{assets}]"))?;
     fs::write(out.join("index.html"), index(&template, &build))?;
+    fs::write(out.join("build"), &build)?;
     println!("cargo::rustc-env=OVERPANE_BUILD={build}");
     Ok(())
 }

@@ -18,3 +18,4 @@ pub mod row;
 pub mod screen;
 pub mod search;
 pub mod socket;
+pub mod workspace;
