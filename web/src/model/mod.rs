@@ -7,6 +7,7 @@ pub mod decisions;
 pub mod desk;
 pub mod link;
 pub mod people;
+pub mod rows;
 pub mod terminal;
 pub mod touch;
 pub mod wall;

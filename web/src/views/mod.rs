@@ -13,6 +13,7 @@ mod inbox;
 mod key_bar;
 mod pane;
 mod preview;
+pub mod rows;
 mod search_bar;
 mod sidebar;
 mod sign_in;

@@ -1,0 +1,126 @@
+//! A scrolling list that holds only the rows in view.
+
+use std::ops::Range;
+
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{HtmlElement, ResizeObserver};
+use yew::prelude::*;
+
+use crate::model::rows::{held, revealing};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub class: Classes,
+    pub label: AttrValue,
+    pub count: usize,
+    /// Of every row, in CSS pixels. Style sheets get it as `--row`.
+    pub height: u32,
+    /// Draws a row as one element, with a key.
+    pub row: Callback<usize, Html>,
+    /// The characters in the longest row. Style sheets get it as `--columns`, and how far the list is scrolled
+    /// sideways as `--across`.
+    #[prop_or_default]
+    pub columns: usize,
+    /// A row that is scrolled into view, at first and whenever this changes.
+    #[prop_or_default]
+    pub reveal: Option<usize>,
+}
+
+pub struct Rows {
+    outer: NodeRef,
+    inner: NodeRef,
+    held: Range<usize>,
+    across: i32,
+    revealed: Option<usize>,
+    observer: Option<ResizeObserver>,
+    on_resize: Closure<dyn Fn()>,
+}
+
+impl Rows {
+    /// How far it is scrolled, and its height.
+    fn viewport(&self) -> (u32, u32) {
+        let measure = |outer: HtmlElement| (outer.scroll_top().max(0) as u32, outer.client_height() as u32);
+        self.outer.cast().map(measure).unwrap_or_default()
+    }
+
+    /// Says whether other rows are needed.
+    fn measure(&mut self, props: &Props) -> bool {
+        let (top, view) = self.viewport();
+        let held = held(props.count, props.height, top, view);
+        std::mem::replace(&mut self.held, held) != self.held
+    }
+
+    /// Through the CSSOM, since the content security policy forbids `style` attributes.
+    fn set(&self, name: &str, value: String) {
+        if let Some(inner) = self.inner.cast::<HtmlElement>() {
+            let _ = inner.style().set_property(name, &value);
+        }
+    }
+}
+
+impl Component for Rows {
+    type Message = ();
+    type Properties = Props;
+
+    fn create(context: &Context<Self>) -> Self {
+        let link = context.link().clone();
+        Self {
+            outer: NodeRef::default(),
+            inner: NodeRef::default(),
+            held: 0..0,
+            across: 0,
+            revealed: None,
+            observer: None,
+            on_resize: Closure::new(move || link.send_message(())),
+        }
+    }
+
+    fn update(&mut self, context: &Context<Self>, (): ()) -> bool {
+        let across = self.outer.cast::<HtmlElement>().map_or(0, |outer| outer.scroll_left().max(0));
+        if std::mem::replace(&mut self.across, across) != across {
+            self.set("--across", format!("{across}px"));
+        }
+        self.measure(context.props())
+    }
+
+    fn changed(&mut self, context: &Context<Self>, _: &Props) -> bool {
+        self.measure(context.props());
+        true
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        let Props { class, label, row, .. } = context.props();
+        html! {
+            <div ref={&self.outer} class={classes!("long-list", class.clone())} role="group" aria-label={label}
+                tabindex="0" onscroll={context.link().callback(drop)}>
+                <div ref={&self.inner}>{for self.held.clone().map(|index| row.emit(index))}</div>
+            </div>
+        }
+    }
+
+    fn rendered(&mut self, context: &Context<Self>, first: bool) {
+        let Props { count, height, columns, reveal, .. } = *context.props();
+        self.set("--row", format!("{height}px"));
+        self.set("--columns", columns.to_string());
+        self.set("height", format!("{}px", count as u64 * u64::from(height)));
+        self.set("padding-top", format!("{}px", self.held.start as u64 * u64::from(height)));
+        let Some(outer) = self.outer.cast::<HtmlElement>() else { return };
+        if first {
+            self.observer = ResizeObserver::new(self.on_resize.as_ref().unchecked_ref()).ok();
+            self.observer.iter().for_each(|observer| observer.observe(&outer));
+        }
+        let is_new = std::mem::replace(&mut self.revealed, reveal) != reveal;
+        if let Some(index) = reveal.filter(|_| is_new) {
+            let (top, view) = self.viewport();
+            outer.set_scroll_top(revealing(index, height, top, view) as i32);
+        }
+        if first || is_new {
+            context.link().send_message(());
+        }
+    }
+
+    fn destroy(&mut self, _: &Context<Self>) {
+        self.observer.iter().for_each(ResizeObserver::disconnect);
+    }
+}
