@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod alerts;
 pub mod api;
+pub mod code;
 pub mod decision;
 pub mod geometry;
 pub mod keys;

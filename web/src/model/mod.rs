@@ -2,6 +2,7 @@
 
 pub mod alerts;
 pub mod attention;
+pub mod code;
 pub mod compose;
 pub mod decisions;
 pub mod desk;

@@ -3,6 +3,7 @@
 mod agent;
 mod app;
 mod banners;
+mod code;
 mod company;
 mod compose;
 mod controls;
