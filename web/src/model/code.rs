@@ -44,6 +44,9 @@ mod tests {
         let span = |start, end| Span { start, end, kind: Kind::Keyword };
         let cut = pieces("let é", &[span(0, 3), span(5, 99)], &[2..4, 50..60]);
         let cut: Vec<_> = cut.iter().map(|piece| (piece.text, piece.kind.is_some(), piece.mark)).collect();
-        assert_eq!(cut, [("le", true, None), ("t", true, Some(0)), (" ", false, Some(0)), ("é", false, None)]);
+        assert_eq!(
+            cut,
+            [("le", true, None), ("t", true, Some(0)), (" ", false, Some(0)), ("é", false, None)]
+        );
     }
 }
