@@ -83,6 +83,7 @@ need_agents() {
 need_test_tools() {
     need_packages chromium chromium-driver firefox-esr webkit2gtk-driver xvfb xauth libgl1-mesa-dri libegl1 libgles2 \
         fonts-noto-cjk fonts-noto-color-emoji iproute2 util-linux mount vim htop nginx curl openssl
+    need_packages asciinema
     need_program geckodriver
     need_agents
 }

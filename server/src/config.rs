@@ -32,6 +32,7 @@ pub struct Config {
     pub page: Page,
     pub together: crate::together::Settings,
     pub alerts: crate::alerts::Settings,
+    pub recording: crate::replay::Settings,
     pub sso: Option<Sso>,
     pub profiles: BTreeMap<String, Profile>,
 }
@@ -122,6 +123,7 @@ impl Default for Config {
             env: BTreeMap::new(),
             page: Page::default(),
             alerts: Default::default(),
+            recording: Default::default(),
             sso: None,
             profiles: BTreeMap::new(),
             together: Default::default(),

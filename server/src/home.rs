@@ -79,8 +79,8 @@ impl Home {
         self.pane(id).join("rows")
     }
 
-    pub fn recording(&self, id: PaneId) -> PathBuf {
-        self.pane(id).join("recording.cast")
+    pub fn recordings(&self, id: PaneId) -> PathBuf {
+        self.pane(id).join("recordings")
     }
 
     pub fn server_socket(&self) -> io::Result<PathBuf> {

@@ -16,6 +16,7 @@ mod people;
 mod problems;
 pub mod profiles;
 mod remote;
+pub mod replay;
 mod secrets;
 mod serve;
 mod store;

@@ -47,6 +47,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     tokio::spawn(store.clone().keep_backed_up());
     tokio::spawn(app.alerts.clone().dispatch(alerts_after));
     tokio::spawn(panes.clone().release_held());
+    tokio::spawn(crate::replay::keep_swept(panes.clone()));
     tokio::spawn(async move { panes.login.get().await.len() });
     welcome(&app, open).await;
 

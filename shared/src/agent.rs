@@ -177,13 +177,6 @@ pub struct Report {
     pub ancestors: Vec<u32>,
 }
 
-/// `POST /panes/ID/recording` answers with the pane.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Recording {
-    pub on: bool,
-}
-
 /// The answer to `GET /panes/ID/wait?until=STATE,STATE&after=CURSOR&timeout=SECONDS`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Waited {

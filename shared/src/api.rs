@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::Size;
 use crate::pane::{Event, Limits, PaneId};
+use crate::replay::Recording;
 
 /// Carries the page's half of its sign-in. The cookie is the other half.
 pub const KEY_HEADER: &str = "x-overpane-key";
@@ -97,6 +98,8 @@ pub struct Launch {
     #[serde(skip)]
     pub by: Option<String>,
     pub limits: Limits,
+    /// As its project says, if left out.
+    pub record: Option<Recording>,
     /// The pane of the agent that asks. Only the server can say.
     #[serde(skip)]
     pub parent: Option<PaneId>,

@@ -15,6 +15,7 @@ pub mod paste;
 pub mod people;
 pub mod presence;
 pub mod prompt;
+pub mod replay;
 pub mod row;
 pub mod screen;
 pub mod search;

@@ -81,12 +81,16 @@ pub struct Limits {
     pub total_seconds: Option<NonZero<u32>>,
 }
 
-/// A recording of a pane for a bug report. `GET /panes/ID/recording` gives the file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A pane's newest recording. `GET /panes/ID/recording` gives the file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RecordingFile {
     pub path: String,
     /// Whether it is still being written.
     pub on: bool,
+    /// Whether what is typed now goes into it.
+    pub keys: bool,
+    /// Whether hooks, reports and masked keys do.
+    pub evidence: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ mod people;
 mod presence;
 mod prompts;
 mod real;
+mod recording;
 mod remote;
 mod resuming;
 mod rights;

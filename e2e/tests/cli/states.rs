@@ -122,7 +122,7 @@ fn an_alert_says_whether_a_present_person_was_looking() {
 fn a_recording_replays_to_the_same_states_and_keeps_no_typed_text() {
     let server = with_agents();
     let pane = ready_claude(&server);
-    let path = server.ok(&["record", &pane]);
+    let path = server.ok(&["record", &pane, "--evidence"]);
     run_line(&server, &pane, "status working; stty -echo");
     run_line(&server, &pane, ": hunter2; hook UserPromptSubmit 日本; status blocked:kind=permission");
     wait_for_agent(&server, &pane, "claude", AgentState::NeedsYou);

@@ -4,12 +4,13 @@ use std::io::BufRead;
 
 use anyhow::{Context, Result, bail, ensure};
 use overpane_shared::agent::AgentState;
-use overpane_shared::geometry::{Epoch, Size};
+use overpane_shared::geometry::Epoch;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::machine::{Effect, Machine, Observation};
 use super::manifest::Manifest;
+use crate::keeper::cast::{Event, Reader, parse};
 use crate::keeper::emulator::Emulator;
 
 /// The least time between two screens, as for a live pane.
@@ -17,17 +18,6 @@ const SCREEN_INTERVAL: u64 = 100;
 
 /// The machine's clock at the start of a recording. It takes zero for "never".
 pub const START: u64 = 1_000_000_000;
-
-const MAX_SECONDS: f64 = 1e9;
-
-#[derive(Deserialize)]
-struct Header {
-    version: u32,
-    width: u64,
-    height: u64,
-    #[serde(default)]
-    one_shot: bool,
-}
 
 #[derive(Deserialize)]
 struct Hook {
@@ -52,34 +42,19 @@ pub fn replay(
     manifest: &Manifest,
     mut watch: impl FnMut(u64, &Machine, &[Effect]),
 ) -> Result<()> {
-    let mut lines = cast.lines();
-    let header = lines.next().context("line 1: the file is empty")?;
-    let (size, one_shot) = read_header(header).context("line 1: not the header of an asciicast v2 file")?;
-    let machine = Machine::new(manifest, one_shot, START);
+    let mut reader = Reader::new(cast)?;
+    let machine = Machine::new(manifest, reader.one_shot, START);
     watch(0, &machine, &[Effect::Changed]);
-    let emulator = Emulator::new(size, 0, Epoch(1));
+    let emulator = Emulator::new(reader.size, 0, Epoch(1));
     let mut player =
         Player { manifest, machine, emulator, watch, now: START, looked: START, look_at: Some(START) };
-    for (number, line) in (2..).zip(lines) {
-        line.map_err(Into::into)
-            .and_then(|line| player.play(&line))
-            .with_context(|| format!("line {number}"))?;
+    while let Some(event) = reader.event()? {
+        player.play(event).with_context(|| format!("line {}", reader.line_number))?;
     }
+    ensure!(!reader.is_cut_short(), "line {}: expected [seconds, code, text]", reader.line_number + 1);
     // What the last event set going may take a moment to land.
     player.run_until(player.now + 1000);
     Ok(())
-}
-
-fn read_header(line: std::io::Result<String>) -> Result<(Size, bool)> {
-    let header: Header = parse(&line?)?;
-    ensure!(header.version == 2, "its version is {}", header.version);
-    Ok((Size::new(header.width, header.height)?, header.one_shot))
-}
-
-/// The parser's own line numbers count from the start of the text, and would mislead.
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
-    serde_json::from_str(json)
-        .map_err(|error| anyhow::anyhow!(error.to_string().replace(" line 1 column", " column")))
 }
 
 struct Player<'a, W> {
@@ -94,14 +69,8 @@ struct Player<'a, W> {
 }
 
 impl<W: FnMut(u64, &Machine, &[Effect])> Player<'_, W> {
-    fn play(&mut self, line: &str) -> Result<()> {
-        if line.trim().is_empty() {
-            return Ok(());
-        }
-        let (seconds, code, text): (f64, String, String) =
-            parse(line).context("expected [seconds, code, text]")?;
-        ensure!((0.0..MAX_SECONDS).contains(&seconds), "{seconds} is no time in a recording");
-        self.run_until(START + (seconds * 1000.0).round() as u64);
+    fn play(&mut self, Event { at, code, text }: Event) -> Result<()> {
+        self.run_until(START + at);
         match code.as_str() {
             "o" => self.output(text.as_bytes()),
             "i" => self.step(Observation::Input(text.as_bytes())),
@@ -109,7 +78,7 @@ impl<W: FnMut(u64, &Machine, &[Effect])> Player<'_, W> {
                 self.emulator.resize(text.parse()?);
                 self.output(&[]);
             }
-            "h" => match parse(&text).context("not a hook's event")? {
+            "h" => match parse(text.as_bytes()).context("not a hook's event")? {
                 Hook { event, reply, cancelled, .. } if cancelled || reply.is_some() => {
                     self.step(Observation::HookEnded { event: &event, reply: reply.as_ref() });
                 }
@@ -118,7 +87,7 @@ impl<W: FnMut(u64, &Machine, &[Effect])> Player<'_, W> {
                 }
             },
             "s" => {
-                let Report { state, reason, message } = parse(&text).context("not a report")?;
+                let Report { state, reason, message } = parse(text.as_bytes()).context("not a report")?;
                 self.step(Observation::Report {
                     state,
                     reason: reason.as_deref(),

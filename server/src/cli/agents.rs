@@ -3,11 +3,11 @@
 use std::env;
 
 use anyhow::{Context, Result};
-use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Recording, Report, Turn, Waited};
+use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Report, Turn, Waited};
 use overpane_shared::pane::Pane;
 
 use super::client::{Client, escaped, pane_path};
-use super::output::{Output, note, printable, table};
+use super::output::{Output, printable, table};
 use crate::agents::hooks::LAUNCH_VARIABLE;
 use crate::agents::processes::Table;
 
@@ -79,19 +79,6 @@ pub async fn report(client: &Client, report: super::args::Report) -> Result<Pane
         ancestors: Table::default().ancestors(std::process::id()),
     };
     client.act(&variable("OVERPANE_PANE")?, "report", &body).await
-}
-
-pub async fn record(client: &Client, pane: &str, stop: bool, output: Output) -> Result<()> {
-    let pane = client.act(pane, "recording", &Recording { on: !stop }).await?;
-    let path =
-        pane.recording.as_ref().map(|recording| &recording.path).context("the pane has no recording")?;
-    if !stop {
-        note(&format!(
-            "Recording until `overpane record {} --stop`. The file holds the screen, prompts and answers.",
-            pane.id
-        ));
-    }
-    output.print(&pane, |_| format!("{path}\n"))
 }
 
 pub async fn turns(client: &Client, pane: &str, search: &str, output: Output) -> Result<()> {

@@ -164,13 +164,8 @@ pub enum Command {
     },
     /// From inside a pane, set the state of the script that runs this
     Report(Report),
-    /// Record a pane for a bug report, and print the file's path
-    Record {
-        pane: String,
-        /// End the recording
-        #[arg(long)]
-        stop: bool,
-    },
+    #[command(flatten)]
+    Recordings(super::recordings::Command),
     /// Add hooks to agents' own settings, for agents that you type into a shell
     #[command(subcommand)]
     Hooks(HooksAction),
@@ -205,6 +200,8 @@ pub struct Run {
     /// The agent's first prompt. It is kept until the agent is ready
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+    #[command(flatten)]
+    pub recording: super::recordings::Flags,
     /// End the agent once it has been idle for this long
     #[arg(long, value_name = "SECONDS")]
     pub idle_limit: Option<NonZero<u32>>,

@@ -119,7 +119,7 @@ fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
     failure.map_or_else(|_| anyhow!("the server answered {status}"), |failure| anyhow!(failure.error))
 }
 
-async fn whole(body: Incoming) -> Result<Bytes> {
+pub async fn whole(body: Incoming) -> Result<Bytes> {
     Ok(body.collect().await.map_err(|_| NoServer::WentAway)?.to_bytes())
 }
 

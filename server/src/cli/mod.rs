@@ -14,6 +14,7 @@ mod paint;
 mod panes;
 mod people;
 mod prompts;
+mod recordings;
 mod replay;
 mod server;
 mod service;
@@ -91,7 +92,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Turns { pane, search } => {
             return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;
         }
-        Command::Record { pane, stop } => return agents::record(&client, &pane, stop, output).await,
+        Command::Recordings(command) => return recordings::run(&client, command, output).await,
         Command::Hooks(action) => return hooks::change(&home, action, output),
         Command::Service(action) => return service::change(&home, &client, action).await,
         Command::Doctor => return doctor::examine(&home, &client, output).await,

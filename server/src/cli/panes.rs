@@ -28,6 +28,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         ),
         size: Some(run.size),
         agent: run.agent,
+        record: run.recording.wish(),
         prompt: run.prompt,
         env: run.env.into_iter().collect(),
         base_env: Some(environment::own()),

@@ -3,11 +3,8 @@
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::IntoResponse;
 use axum::{Extension, Json};
-use overpane_shared::agent::{AgentState, Explanation, Recording, Report, Seen, Turn, Waited};
+use overpane_shared::agent::{AgentState, Explanation, Report, Seen, Turn, Waited};
 use overpane_shared::pane::Pane;
 use serde::Deserialize;
 
@@ -66,16 +63,4 @@ pub async fn report(pane: Handle, Body(report): Body<Report>) -> Reply<Pane> {
     }
     pane.report(report).await?;
     Ok(Json(pane.info()))
-}
-
-pub async fn record(pane: Handle, Body(recording): Body<Recording>) -> Reply<Pane> {
-    pane.set_recording(recording.on).await?;
-    Ok(Json(pane.info()))
-}
-
-pub async fn recording(State(app): Shared, pane: Handle) -> Result<impl IntoResponse, ApiError> {
-    let missing = |error| ApiError(StatusCode::NOT_FOUND, format!("{} has no recording: {error}", pane.id));
-    let bytes = tokio::fs::read(app.panes.home.recording(pane.id)).await.map_err(missing)?;
-    let name = format!("attachment; filename={}.cast", pane.id);
-    Ok(([(CONTENT_TYPE, "application/x-asciicast".to_owned()), (CONTENT_DISPOSITION, name)], bytes))
 }

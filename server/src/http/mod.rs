@@ -13,6 +13,7 @@ mod launcher;
 mod panes;
 mod people;
 mod prompts;
+mod recordings;
 mod server;
 mod sign_in;
 mod site;
@@ -69,6 +70,7 @@ pub struct App {
     started: Instant,
     audience: socket::Audience,
     company: socket::Company,
+    projector: crate::replay::Projector,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
@@ -86,6 +88,7 @@ impl App {
             started: Instant::now(),
             audience: socket::Audience::default(),
             company: socket::Company::default(),
+            projector: Default::default(),
         }))
     }
 
@@ -167,8 +170,12 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (View, May, "/api/v1/panes/{pane}/turns", get(agents::turns)),
         (Glance, PEOPLE, "/api/v1/panes/{pane}/seen", post(agents::seen)),
         (Operate, InOwnPane, "/api/v1/panes/{pane}/report", post(agents::report)),
-        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", post(agents::record)),
-        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", get(agents::recording)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", post(recordings::set)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", get(recordings::export)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/recording", delete(recordings::remove)),
+        (View, PEOPLE, "/api/v1/panes/{pane}/recordings", get(recordings::list)),
+        (View, PEOPLE, "/api/v1/panes/{pane}/replay", get(recordings::outline)),
+        (View, PEOPLE, "/api/v1/panes/{pane}/replay/frames", get(recordings::frames)),
     ]
 }
 

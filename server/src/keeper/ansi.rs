@@ -25,7 +25,8 @@ pub fn write_run(out: &mut String, run: &Run, text: &str) {
     }
 }
 
-fn parameters(style: Style) -> String {
+/// What follows the 0 in the SGR sequence for a style.
+pub fn parameters(style: Style) -> String {
     let attrs = [
         (Attrs::BOLD, ";1"),
         (Attrs::DIM, ";2"),

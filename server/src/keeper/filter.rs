@@ -93,6 +93,17 @@ impl Filter {
         None
     }
 
+    /// Output that leaves another filter in the midst of the same character, sequence or string.
+    pub fn unfinished(&self) -> Vec<u8> {
+        match self.state {
+            State::Ground => Vec::new(),
+            State::Utf8 | State::Escape | State::Csi => self.held.clone(),
+            State::String(StringKind::Osc) => [b"\x1b]", &self.held[..]].concat(),
+            State::String(StringKind::Dcs) => [b"\x1bP", &self.held[..]].concat(),
+            State::String(StringKind::Dropped { osc }) => if osc { b"\x1b]" } else { b"\x1b_" }.to_vec(),
+        }
+    }
+
     fn ground<'i>(&mut self, input: &mut &'i [u8]) -> Step<'i> {
         let plain = plain_length(input);
         if plain > 0 {

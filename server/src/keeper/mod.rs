@@ -6,6 +6,7 @@
 
 pub mod ansi;
 pub mod archive;
+pub mod cast;
 pub mod emulator;
 mod filter;
 pub mod lines;
@@ -14,8 +15,10 @@ mod osc;
 mod pacer;
 pub mod protocol;
 mod pty;
+mod recorder;
 mod run;
 mod saver;
+pub mod shelf;
 mod signals;
 mod terminal;
 

@@ -14,7 +14,7 @@ use overpane_shared::screen::Frame;
 use overpane_shared::search::{Found, History, HistoryRange, Search};
 use serde::{Deserialize, Serialize};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Above the text of the longest history at the widest size.
 pub const MAX_MESSAGE: usize = 512 << 20;
@@ -55,6 +55,11 @@ pub enum ToKeeper {
     Kill,
     /// Lets the keeper of an ended program go.
     Release,
+    /// An event for the recording, if there is one.
+    Note {
+        code: String,
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,6 +75,34 @@ pub enum Query {
     Foreground,
     /// Starts or stops [`FromKeeper::Output`]. It is answered like `Sync`, so the output goes on from a known screen.
     Tap(bool),
+    /// Starts or stops recording. Before [`ToKeeper::Start`], it takes in the program's first output.
+    Record(Option<Order>),
+}
+
+/// What to record, and where.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub folder: PathBuf,
+    /// For all the files in the folder.
+    pub max_bytes: u64,
+    pub keys: bool,
+    /// Keeps keys too, but masks their text.
+    pub evidence: bool,
+    /// These go into each file's header.
+    pub title: String,
+    pub one_shot: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Recorded {
+    Off,
+    /// With the file that is being written.
+    On {
+        id: u64,
+        keys: bool,
+        evidence: bool,
+    },
+    Failed(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +134,8 @@ pub enum FromKeeper {
     InputRefused(String),
     /// The program's output as it is. Some is dropped if the server falls far behind.
     Output(Vec<u8>),
+    /// After the greeting, and whenever it changes.
+    Recorded(Recorded),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

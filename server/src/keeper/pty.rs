@@ -13,7 +13,7 @@ use overpane_shared::geometry::{CellPixels, Size};
 use portable_pty::{MasterPty, PtySize};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{self, Pid, Signal};
-use rustix::termios::{self, InputModes, OptionalActions};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
 
 use super::protocol::Start;
 
@@ -99,6 +99,12 @@ impl Pty {
     pub fn resize(&self, size: Size, cell: CellPixels) {
         // It can only fail once the terminal is gone.
         let _ = self.master.resize(pty_size(size, cell));
+    }
+
+    /// Whether whole lines are read with no echo, as `sudo` and `ssh` ask for a password.
+    pub fn reads_password(&self) -> bool {
+        let modes = termios::tcgetattr(&self.file).map(|modes| modes.local_modes);
+        modes.is_ok_and(|modes| modes.contains(LocalModes::ICANON) && !modes.contains(LocalModes::ECHO))
     }
 
     pub fn foreground(&self) -> Option<Pid> {

@@ -16,7 +16,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use super::lines::Lines;
 use super::link::Link;
 use super::pacer::Pacer;
-use super::protocol::{Answer, FromKeeper, Greeting, Query, Signal, Start, ToKeeper, VERSION};
+use super::protocol::{Answer, FromKeeper, Greeting, Query, Recorded, Signal, Start, ToKeeper, VERSION};
 use super::saver::Saver;
 use super::terminal::Terminal;
 
@@ -43,7 +43,7 @@ pub fn main() -> Result<()> {
     }
 
     let mut link = Link::new(listener.accept().context("this is started by the server, not by hand")?.0)?;
-    let start = receive_start(&mut link)?;
+    let (early, start) = receive_start(&mut link)?;
     let terminal = match Terminal::start(&start) {
         Ok(terminal) => terminal,
         Err(error) => {
@@ -59,6 +59,7 @@ pub fn main() -> Result<()> {
         saver: Saver::new(start.archive.clone(), waker),
         link: None,
         replica: None,
+        recorded: None,
         pacer: Pacer::default(),
         kill_at: None,
         unsaved: false,
@@ -71,6 +72,7 @@ pub fn main() -> Result<()> {
     }
     drop(start);
     keeper.greet(link);
+    early.into_iter().for_each(|message| keeper.handle(message));
     keeper.changed();
     while !keeper.released {
         keeper.turn(&ending)?;
@@ -78,11 +80,16 @@ pub fn main() -> Result<()> {
     Ok(())
 }
 
-fn receive_start(link: &mut Link) -> Result<Start> {
+/// With the messages that came before it.
+fn receive_start(link: &mut Link) -> Result<(Vec<ToKeeper>, Start)> {
+    let mut early = Vec::new();
     loop {
         wait(&mut [PollFd::new(&link.stream, PollFlags::IN)], None)?;
-        if let Some(ToKeeper::Start(start)) = link.receive()?.pop() {
-            return Ok(start);
+        for message in link.receive()? {
+            match message {
+                ToKeeper::Start(start) => return Ok((early, start)),
+                other => early.push(other),
+            }
         }
     }
 }
@@ -104,6 +111,8 @@ struct Keeper {
     link: Option<Link>,
     /// The screen as the server has it.
     replica: Option<Screen>,
+    /// What it was last told of the recording.
+    recorded: Option<Recorded>,
     pacer: Pacer,
     kill_at: Option<Instant>,
     unsaved: bool,
@@ -169,7 +178,7 @@ impl Keeper {
             pid: self.terminal.pty.pid(),
             latest: self.terminal.signals.latest(),
         }));
-        (self.link, self.replica) = (Some(link), None);
+        (self.link, self.replica, self.recorded) = (Some(link), None, None);
         self.pacer.set_interval(None);
         self.terminal.tapped = None;
         self.terminal.signals.resend();
@@ -204,6 +213,7 @@ impl Keeper {
                 self.kill_at.get_or_insert(Instant::now() + KILL_AFTER);
             }
             ToKeeper::Release => self.released = self.exited,
+            ToKeeper::Note { code, text } => self.terminal.note(&code, &text),
         }
     }
 
@@ -212,7 +222,16 @@ impl Keeper {
             Query::Sync => {
                 self.send_signals();
                 self.send_frame();
+                self.flush_recording();
                 Answer::Done
+            }
+            Query::Record(order) => {
+                self.terminal.record(order);
+                self.flush_recording();
+                match self.terminal.recorded() {
+                    Recorded::Failed(why) => Answer::Refused(why),
+                    _ => Answer::Done,
+                }
             }
             Query::Tap(on) => {
                 self.terminal.tapped = on.then(Vec::new);
@@ -264,8 +283,11 @@ impl Keeper {
     fn notice_exit(&mut self) {
         let Some(code) = self.terminal.pty.exit_code().filter(|_| !self.exited) else { return };
         let until = Instant::now() + LAST_OUTPUT;
-        while (Instant::now() < until || self.terminal.has_unread()) && self.terminal.consume() {}
+        while (Instant::now() < until || self.terminal.has_unread()) && self.terminal.consume() {
+            self.terminal.flush_recording();
+        }
         self.send_tapped();
+        self.terminal.note("x", &code.to_string());
         (self.exited, self.kill_at) = (true, None);
         self.terminal.emulator.abandon_update();
 
@@ -318,6 +340,17 @@ impl Keeper {
             self.send_frame();
         }
         self.flush();
+        // After the frame, so that an echo does not wait for the disk.
+        self.flush_recording();
+    }
+
+    fn flush_recording(&mut self) {
+        self.terminal.flush_recording();
+        let recorded = self.terminal.recorded();
+        if self.recorded.as_ref() != Some(&recorded) {
+            self.send(&FromKeeper::Recorded(recorded.clone()));
+            self.recorded = Some(recorded);
+        }
     }
 
     fn send_signals(&mut self) {

@@ -10,8 +10,9 @@ use rustix::process::{self, Pid};
 
 use super::archive::{Archive, RESTART_MARK};
 use super::emulator::Emulator;
-use super::protocol::{Signal, Start};
+use super::protocol::{Order, Recorded, Signal, Start};
 use super::pty::Pty;
+use super::recorder::Recorder;
 use super::signals::Signals;
 
 pub struct Terminal {
@@ -20,6 +21,9 @@ pub struct Terminal {
     pub signals: Signals,
     /// The output taken since this was last emptied, while a server wants it.
     pub tapped: Option<Vec<u8>>,
+    pub recorder: Option<Recorder>,
+    /// Why the recording could not begin or go on.
+    unrecorded: Option<String>,
     history_lines: u32,
     output: Box<[u8; 4096]>,
     /// The part of `output` that the emulator has yet to take.
@@ -40,6 +44,8 @@ impl Terminal {
             emulator,
             signals: Signals::default(),
             tapped: None,
+            recorder: None,
+            unrecorded: None,
             history_lines: start.history_lines,
             output: Box::new([0; 4096]),
             unread: 0..0,
@@ -66,6 +72,9 @@ impl Terminal {
         if let Some(tapped) = &mut self.tapped {
             tapped.extend_from_slice(&self.output[self.unread.start..end]);
         }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.output(&self.output[self.unread.start..end]);
+        }
         self.unread.start = end;
         self.carry_out_effects();
         true
@@ -76,10 +85,16 @@ impl Terminal {
         if self.drop_orphaned_modes() && bytes.starts_with(b"\x1b[") {
             return Ok(());
         }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.input(bytes, || self.pty.reads_password());
+        }
         self.pty.queue_input(bytes)
     }
 
     pub fn resize(&mut self, size: Size) {
+        if size != self.emulator.size() {
+            self.note("r", &size.to_string());
+        }
         self.guarded(|terminal| terminal.emulator.resize(size));
         self.emulator.resize(size);
         self.pty.resize(size, self.emulator.cell());
@@ -97,6 +112,52 @@ impl Terminal {
             self.signals.push(Signal::Cwd(cwd));
         }
         Archive::new(self.emulator.rows_above(), &self.emulator.screen(), self.signals.latest())
+    }
+
+    /// The order that is in force already changes nothing. Any other begins a new file.
+    pub fn record(&mut self, order: Option<Order>) {
+        self.flush_recording();
+        if order.is_none() || self.recorder.as_ref().map(|recorder| &recorder.order) != order.as_ref() {
+            (self.recorder, self.unrecorded) = (None, None);
+            order.into_iter().for_each(|order| self.begin_file(order));
+        }
+    }
+
+    pub fn note(&mut self, code: &str, text: &str) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.event(code, text));
+    }
+
+    /// A recording that cannot go on ends, and the program runs on.
+    pub fn flush_recording(&mut self) {
+        if let Some(Err(error)) = self.recorder.as_mut().map(Recorder::flush) {
+            (self.recorder, self.unrecorded) = (None, Some(error.to_string()));
+        }
+        if let Some(full) = self.recorder.take_if(|recorder| recorder.is_full()) {
+            self.begin_file(full.order);
+        }
+    }
+
+    pub fn recorded(&self) -> Recorded {
+        match &self.recorder {
+            Some(Recorder { id, order, .. }) => {
+                Recorded::On { id: *id, keys: order.keys, evidence: order.evidence }
+            }
+            None => self.unrecorded.clone().map_or(Recorded::Off, Recorded::Failed),
+        }
+    }
+
+    fn begin_file(&mut self, order: Order) {
+        let said = self.signals.latest().into_iter().filter_map(|signal| match signal {
+            Signal::Title(title) => Some(format!("\x1b]0;{title}\x07")),
+            Signal::Status(status) => Some(format!("\x1b]7501;{status}\x07")),
+            _ => None,
+        });
+        let said: String = said.collect();
+        let picture = self.guarded(|terminal| terminal.emulator.picture(&said)).unwrap_or_default();
+        match Recorder::begin(order, self.emulator.size(), picture) {
+            Ok(recorder) => self.recorder = Some(recorder),
+            Err(error) => self.unrecorded = Some(error.to_string()),
+        }
     }
 
     fn carry_out_effects(&mut self) {

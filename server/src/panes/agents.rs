@@ -97,7 +97,6 @@ impl Task {
     pub fn agents_lost_their_pane(&mut self, code: Option<i32>) {
         while self.take_hooks() {}
         self.with_roster(|roster, moment| roster.program_ended(code, moment));
-        self.end_recording(code);
     }
 
     /// Something has happened on the terminal.
@@ -161,13 +160,11 @@ impl Task {
     }
 
     pub fn agents_see_input(&mut self, bytes: &[u8]) {
-        self.record(|recorder| recorder.input(bytes));
         self.with_roster(|roster, moment| roster.terminal(Observation::Input(bytes), moment));
         self.stir(false);
     }
 
     pub fn agents_see_output(&mut self, bytes: &[u8]) {
-        self.record(|recorder| recorder.output(bytes));
         self.with_roster(|roster, moment| roster.terminal(Observation::Output(bytes), moment));
     }
 
@@ -203,7 +200,7 @@ impl Task {
                         }
                         roster.hook(&hook, moment)
                     }) {
-                        self.record(|recorder| recorder.hook(&hook.event, &hook.payload));
+                        self.record_hook(&hook.event, &hook.payload);
                         self.deck_hears(&hook, hold.clone());
                     }
                     let record = &mut self.state.record;
@@ -232,7 +229,7 @@ impl Task {
                 self.id
             )));
         }
-        self.record(|recorder| recorder.report(&report));
+        self.record_report(&report);
         self.with_roster(|roster, moment| {
             roster.discover(moment);
             roster.report(&report, moment);
@@ -247,13 +244,12 @@ impl Task {
         self.state.record.roster.explain(&self.panes.catalog())
     }
 
-    /// Asks the keeper for as many frames and as much raw output as viewers, rules and a recording need.
+    /// Asks the keeper for as many frames and as much raw output as viewers and rules need.
     pub fn adjust_feed(&mut self) {
         let roster = &self.state.record.roster;
         let own = if roster.has_holder() { AGENT_FRAME_MS } else { PLAIN_FRAME_MS };
         let pace = Some(self.viewers.interval_ms().map_or(own, |watched| watched.min(own)));
-        let is_beginning = self.asked.values().any(|(_, asker)| matches!(asker, Asker::Recorder(_)));
-        let tapped = is_beginning || self.recorder.is_some() || roster.wants_output(&self.panes.catalog());
+        let tapped = roster.wants_output(&self.panes.catalog());
         if std::mem::replace(&mut self.lookout.pace, pace) != pace {
             self.send(&ToKeeper::Pace { interval_ms: pace });
         }

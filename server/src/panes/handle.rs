@@ -8,6 +8,7 @@ use overpane_shared::decision;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::prompt::{Prompt, QueueChange};
+use overpane_shared::replay::Recording;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::Fit;
 use tokio::sync::{mpsc, oneshot, watch};
@@ -57,7 +58,8 @@ pub(super) enum Command {
     Report(Report, Reply<()>),
     Seen(String, u64, Reply<()>),
     Audience(super::audience::Change, Reply<()>),
-    Record(bool, Reply<()>),
+    Record(Recording, Reply<()>),
+    RecordingsDeleted(Reply<()>),
     /// Each of these has the name of who asks.
     Prompt(Prompt, String, Reply<watch::Receiver<Progress>>),
     Queue(QueueChange, String, Reply<()>),
@@ -170,8 +172,12 @@ impl Handle {
         self.request(|reply| Command::Seen(name, revision, reply)).await
     }
 
-    pub async fn set_recording(&self, on: bool) -> Result<(), PaneError> {
-        self.request(|reply| Command::Record(on, reply)).await
+    pub async fn set_recording(&self, wish: Recording) -> Result<(), PaneError> {
+        self.request(|reply| Command::Record(wish, reply)).await
+    }
+
+    pub async fn recordings_were_deleted(&self) {
+        let _ = self.request(Command::RecordingsDeleted).await;
     }
 
     /// Whoever drove the pane stops, until they focus or type again.

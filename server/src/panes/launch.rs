@@ -7,6 +7,7 @@ use std::{fs, io};
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::prompt::Queued;
+use overpane_shared::replay::Recording;
 use uuid::Uuid;
 
 use super::environment::{self, Environment};
@@ -82,6 +83,11 @@ impl Panes {
         if let Some(key) = launch.env.keys().find(|key| key.is_empty() || key.contains(['=', '\0'])) {
             return invalid(format!("{key:?} cannot be the name of a variable"));
         }
+        if launch.parent.is_some() && launch.record.is_some_and(|wish| wish != Recording::PLAIN) {
+            return invalid(
+                "only a person can have keys recorded, or keep a pane from being recorded".to_owned(),
+            );
+        }
         let catalog = self.catalog();
         let agent = match launch.agent.as_deref().map(|kind| (kind, catalog.get(kind))) {
             Some((kind, None)) => {
@@ -134,6 +140,7 @@ impl Panes {
             roster: Default::default(),
             seen: Default::default(),
             post,
+            recording: launch.record.unwrap_or_default(),
             deck: Default::default(),
             conversation: Default::default(),
             kept_env: Default::default(),
@@ -176,7 +183,7 @@ impl Panes {
             history_lines: self.config.history_lines.0,
             archive: self.home.rows(record.id),
         };
-        Link::start(&self.home, record.id, start).await
+        Link::start(&self.home, record.id, start, self.recording_order(record, record.recording)).await
     }
 
     /// A copy beside the pane's rows, by which a pane is found again when the database does not have it.

@@ -23,6 +23,7 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 impl Task {
     pub async fn greet(&mut self, greeting: Greeting) {
         self.greeted = true;
+        self.taping.keeper_version = greeting.version;
         if self.state.greeted(greeting) {
             self.agents_launched();
             self.panes.announce(self.id);
@@ -53,10 +54,11 @@ impl Task {
 
     /// The record becomes the pane's only if it is stored, along with all that was waiting and one more event.
     async fn store(&mut self, record: Record, event: Option<Happening>) -> Result<(), StoreError> {
+        self.mark_recording();
         let state = &mut self.state;
         let events = state.unstored.iter().cloned().chain(event).collect();
         self.panes.store.save_pane(record.clone(), events, state.unstored_turns.clone()).await?;
-        (state.unstored, state.unstored_turns, state.dirty) = Default::default();
+        (state.unstored, state.unstored_turns, state.dirty, self.taping.marked) = Default::default();
         state.record = record;
         Ok(())
     }
@@ -122,13 +124,14 @@ impl Task {
         if self.is_running() {
             self.agents_lost_their_pane(None);
         }
+        self.find_recording();
         self.state.keeper_gone(archive.map(|archive| archive.latest).unwrap_or_default(), why);
         self.commit().await;
     }
 
     pub fn answer_from_archive(&mut self, query: Query, asker: Asker) {
         let answer = match query {
-            Query::Sync | Query::Tap(_) => Answer::Done,
+            Query::Sync | Query::Tap(_) | Query::Record(_) => Answer::Done,
             Query::Foreground => Answer::Foreground(None),
             Query::Input(_) => {
                 Answer::Refused("it is not running. `overpane resume` starts it again".to_owned())

@@ -18,7 +18,7 @@ use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 use super::PaneError;
 use crate::files;
 use crate::home::{self, Home};
-use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Start, ToKeeper};
+use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Order, Query, Start, ToKeeper};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -44,10 +44,18 @@ impl Link {
     }
 
     /// Starts a keeper, and returns once its program runs.
-    pub async fn start(home: &Home, id: PaneId, start: Start) -> Result<(Self, Greeting), PaneError> {
+    pub async fn start(
+        home: &Home,
+        id: PaneId,
+        start: Start,
+        recording: Option<Order>,
+    ) -> Result<(Self, Greeting), PaneError> {
         let failed =
             |cause: &dyn std::fmt::Display| PaneError::Failed(format!("cannot start a keeper: {cause}"));
         let mut link = Self::spawn(home, id).await.map_err(|error| failed(&error))?;
+        if recording.is_some() {
+            link.send(&ToKeeper::Ask { id: 0, query: Query::Record(recording) });
+        }
         link.send(&ToKeeper::Start(start));
         match tokio::time::timeout(START_TIMEOUT, link.receive()).await {
             Ok(Some(FromKeeper::Hello(greeting))) => Ok((link, greeting)),

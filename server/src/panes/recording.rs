@@ -1,140 +1,137 @@
-//! Records a pane as an asciicast that `explain --cast` can replay, for a bug report.
-
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
-use std::time::Instant;
+//! A pane's task as it has its keeper record, and adds what only a server knows: markers, hooks and reports.
 
 use overpane_shared::agent::Report;
-use overpane_shared::geometry::Size;
-use overpane_shared::modes::ModeFlags;
-use overpane_shared::screen::Screen;
+use overpane_shared::pane::RecordingFile;
+use overpane_shared::replay::Recording;
 use serde_json::{Value, json};
 
-use super::PaneError;
-use super::task::Task;
-use crate::files;
-use crate::keeper::ansi;
+use super::handle::Reply;
+use super::task::{Asker, Task};
+use super::{PaneError, Panes};
+use crate::keeper::protocol::{Answer, Order, Query, Recorded, ToKeeper};
+use crate::keeper::shelf;
+use crate::replay::markers;
+use crate::store::Record;
 
-const MAX_BYTES: usize = 64 << 20;
+/// The first version of the keeper protocol that has recording.
+const RECORDS_SINCE: u32 = 2;
 
-pub struct Recorder {
-    file: File,
-    began: Instant,
-    written: usize,
-    /// The start of a character that a read cut in two.
-    partial: Vec<u8>,
+#[derive(Default)]
+pub struct Taping {
+    pub keeper_version: u32,
+    /// How many of the unstored events and turns have had their markers.
+    pub marked: (usize, usize),
 }
 
-impl Recorder {
-    /// It starts with output that draws the screen as it is, with the title and the last status report.
-    fn begin(
-        path: &Path,
-        screen: &Screen,
-        title: &str,
-        status: Option<&str>,
-        one_shot: bool,
-    ) -> io::Result<Self> {
-        files::remove(path)?;
-        let mut recorder =
-            Self { file: files::open(path)?, began: Instant::now(), written: 0, partial: Vec::new() };
-        let head = screen.head();
-        recorder.line(&json!({"version": 2, "width": head.size.cols(), "height": head.size.rows(), "one_shot": one_shot}))?;
-        let mut out =
-            String::from(if head.modes.flags.contains(ModeFlags::ALT_SCREEN) { "\x1b[?1049h" } else { "" });
-        for (row, number) in screen.rows().iter().zip(1..) {
-            out += &format!("\x1b[{number}H");
-            ansi::write_row(&mut out, row);
-        }
-        out += &format!("\x1b[{};{}H\x1b]0;{title}\x07", head.cursor.row + 1, head.cursor.col + 1);
-        out.extend(status.map(|status| format!("\x1b]7501;{status}\x07")));
-        recorder.event("o", &out).map(|()| recorder)
-    }
-
-    pub fn output(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.partial.extend_from_slice(bytes);
-        let cut = self.partial.utf8_chunks().last().map_or(0, |last| last.invalid().len());
-        let whole: Vec<u8> = self.partial.drain(..self.partial.len() - cut).collect();
-        self.event("o", &String::from_utf8_lossy(&whole))
-    }
-
-    /// Typed text may be a password, so only control keys are kept as they are.
-    pub fn input(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let text = String::from_utf8_lossy(bytes);
-        // The kitty protocol can send letters as sequences, so Enter and Esc are the only ones kept of those.
-        let is_letter = text.ends_with('u') && !text.starts_with("\x1b[13") && !text.starts_with("\x1b[27");
-        let is_key = text.starts_with('\x1b') && text.len() <= 10 && !is_letter;
-        self.event(
-            "i",
-            &if is_key { text.into_owned() } else { text.replace(|key: char| !key.is_control(), "*") },
-        )
-    }
-
-    pub fn hook(&mut self, event: &str, payload: &Value) -> io::Result<()> {
-        self.event("h", &json!({"event": event, "payload": payload}).to_string())?;
-        self.event("h", &json!({"event": event, "reply": {}}).to_string())
-    }
-
-    pub fn report(&mut self, report: &Report) -> io::Result<()> {
-        self.event(
-            "s",
-            &json!({"state": report.state, "reason": report.reason, "message": report.message}).to_string(),
-        )
-    }
-
-    pub fn resize(&mut self, size: Size) -> io::Result<()> {
-        self.event("r", &size.to_string())
-    }
-
-    fn event(&mut self, code: &str, text: &str) -> io::Result<()> {
-        self.line(&json!([self.began.elapsed().as_millis() as f64 / 1000.0, code, text]))
-    }
-
-    fn line(&mut self, value: &Value) -> io::Result<()> {
-        let line = format!("{value}\n");
-        self.written += line.len();
-        if self.written > MAX_BYTES {
-            return Err(io::Error::other("it reached 64 MiB"));
-        }
-        self.file.write_all(line.as_bytes())
+impl Panes {
+    pub(super) fn recording_order(&self, record: &Record, wish: Recording) -> Option<Order> {
+        wish.on.then(|| Order {
+            folder: self.home.recordings(record.id),
+            max_bytes: u64::from(self.config.recording.max_mib.0) << 20,
+            keys: wish.keys,
+            evidence: wish.evidence,
+            title: record.name.clone(),
+            one_shot: self.catalog().recognise(&record.argv).is_some_and(|agent| agent.one_shot),
+        })
     }
 }
 
 impl Task {
-    /// The replica must be current, and raw output must follow from here.
-    pub fn begin_recording(&mut self) -> Result<(), PaneError> {
-        if !self.is_running() {
-            return Err(PaneError::Conflict(format!(
-                "{} is not running, so there is nothing to record",
-                self.id
-            )));
+    pub async fn set_recording(&mut self, wish: Recording, reply: Reply<()>) {
+        let refuse =
+            |reply: Reply<()>, why| drop(reply.send(Err(PaneError::Conflict(format!("{} {why}", self.id)))));
+        match (self.is_running(), self.taping.keeper_version >= RECORDS_SINCE) {
+            (true, true) => {
+                let one_shot = self.info.borrow().agent.as_ref().is_some_and(|agent| agent.one_shot);
+                let order = self.panes.recording_order(&self.state.record, wish);
+                let order = order.map(|order| Order { one_shot, ..order });
+                self.ask(Query::Record(order), Asker::Recorder(wish, reply));
+            }
+            _ if !wish.on => self.recording_was_set(wish, Answer::Done, reply).await,
+            (false, _) => refuse(reply, "is not running, so there is nothing to record"),
+            (true, false) => {
+                refuse(reply, "was started by an earlier release. Restart the pane to record it")
+            }
         }
-        let (path, screen) = (self.panes.home.recording(self.id), self.screen.clone().unwrap_or_default());
-        let one_shot = self.info.borrow().agent.as_ref().is_some_and(|agent| agent.one_shot);
-        let begun =
-            Recorder::begin(&path, &screen, &self.state.title, self.state.status.as_deref(), one_shot);
-        self.recorder = Some(
-            begun.map_err(|error| PaneError::Failed(format!("cannot write {}: {error}", path.display())))?,
-        );
-        self.state.recording = Some(path.to_string_lossy().into_owned());
+    }
+
+    /// The wish is stored, so that it holds for the pane's later runs too.
+    pub async fn recording_was_set(&mut self, wish: Recording, answer: Answer, reply: Reply<()>) {
+        if let Answer::Refused(why) = answer {
+            return drop(reply.send(Err(PaneError::Failed(format!("cannot record {}: {why}", self.id)))));
+        }
+        (self.state.record.recording, self.state.dirty) = (wish, true);
         self.state.unrecorded = None;
-        self.adjust_feed();
-        self.publish();
-        Ok(())
+        self.commit().await;
+        let _ = reply.send(Ok(()));
     }
 
-    pub fn end_recording(&mut self, exit: Option<i32>) {
-        if let Some(code) = exit {
-            self.record(|recorder| recorder.event("x", &code.to_string()));
+    /// The keeper's word on its recording, which it gives after its greeting and at each change.
+    pub fn hear_of_recording(&mut self, recorded: Recorded) {
+        self.state.unrecorded = None;
+        match recorded {
+            Recorded::On { id, keys, evidence } => {
+                let path =
+                    shelf::path(&self.panes.home.recordings(self.id), id).to_string_lossy().into_owned();
+                self.state.recording = Some(RecordingFile { path, on: true, keys, evidence });
+                // Each file says how the agent stood at its start.
+                let agent = self.state.record.roster.agents(&self.panes.catalog()).into_iter().next();
+                agent
+                    .iter()
+                    .for_each(|agent| self.note("m", markers::state(agent.state, agent.reason.as_deref())));
+            }
+            Recorded::Off => self.find_recording(),
+            Recorded::Failed(why) => {
+                self.find_recording();
+                self.state.unrecorded = Some(why);
+            }
         }
-        self.recorder = None;
+        self.publish();
     }
 
-    /// A recording that cannot go on ends, and the pane says why.
-    pub fn record(&mut self, write: impl FnOnce(&mut Recorder) -> io::Result<()>) {
-        if let Some(Err(error)) = self.recorder.as_mut().map(write) {
-            (self.recorder, self.state.unrecorded) = (None, Some(error.to_string()));
+    /// For when nothing is being written: the newest file that is left.
+    pub fn find_recording(&mut self) {
+        let newest = shelf::list(&self.panes.home.recordings(self.id)).unwrap_or_default().pop();
+        let path = newest.map(|newest| newest.path.to_string_lossy().into_owned());
+        self.state.recording = path.map(|path| RecordingFile { path, ..RecordingFile::default() });
+    }
+
+    pub fn recordings_were_deleted(&mut self) {
+        if self.recording().is_none() {
+            self.find_recording();
             self.publish();
         }
+    }
+
+    /// Comes before the database's write, so that a slow disk does not move a marker.
+    pub fn mark_recording(&mut self) {
+        let (events, turns) = (&self.state.unstored, &self.state.unstored_turns);
+        let marked = std::mem::replace(&mut self.taping.marked, (events.len(), turns.len()));
+        if self.recording().is_some() {
+            let turns = turns.iter().skip(marked.1).filter_map(|change| markers::of_turn(&change.step));
+            let events = events.iter().skip(marked.0).filter_map(markers::of_event);
+            turns.chain(events).for_each(|label| self.note("m", label));
+        }
+    }
+
+    pub fn record_hook(&self, event: &str, payload: &Value) {
+        if self.recording().is_some_and(|file| file.evidence) {
+            self.note("h", json!({"event": event, "payload": payload}).to_string());
+            self.note("h", json!({"event": event, "reply": {}}).to_string());
+        }
+    }
+
+    pub fn record_report(&self, Report { state, reason, message, .. }: &Report) {
+        if self.recording().is_some_and(|file| file.evidence) {
+            self.note("s", json!({"state": state, "reason": reason, "message": message}).to_string());
+        }
+    }
+
+    fn recording(&self) -> Option<&RecordingFile> {
+        self.state.recording.as_ref().filter(|file| file.on)
+    }
+
+    fn note(&self, code: &str, text: String) {
+        self.send(&ToKeeper::Note { code: code.to_owned(), text });
     }
 }

@@ -32,8 +32,7 @@ pub struct State {
     pub cwd: Option<String>,
     /// The last OSC 7501 report.
     pub status: Option<String>,
-    /// The path of the recording that was last begun.
-    pub recording: Option<String>,
+    pub recording: Option<RecordingFile>,
     /// Why it ended early.
     pub unrecorded: Option<String>,
     /// Why the keeper cannot save the rows.
@@ -77,7 +76,7 @@ impl State {
         self.dirty || !self.unstored.is_empty() || !self.unstored_turns.is_empty()
     }
 
-    pub fn info(&self, catalog: &Catalog, is_recording: bool) -> Pane {
+    pub fn info(&self, catalog: &Catalog) -> Pane {
         let record = &self.record;
         let seen = record.seen.get(OWNER).copied().unwrap_or(0);
         let mut agents = record.roster.agents(catalog);
@@ -110,7 +109,7 @@ impl State {
             readiness: self.readiness.clone(),
             queue: record.post.queue.clone(),
             decisions: record.deck.decisions(record.id),
-            recording: self.recording.clone().map(|path| RecordingFile { path, on: is_recording }),
+            recording: self.recording.clone(),
             parent: record.parent,
             depth: record.spawn.depth,
             limits: record.spawn.limits,

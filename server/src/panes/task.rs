@@ -5,6 +5,7 @@ use std::future::pending;
 use std::sync::Arc;
 
 use overpane_shared::pane::{PaneId, Status};
+use overpane_shared::replay::Recording;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Fit, Notice};
 use tokio::sync::{mpsc, watch};
@@ -15,7 +16,7 @@ use super::decisions::Answering;
 use super::handle::{Command, Handle, Reply, not_answering};
 use super::link::Link;
 use super::prompts::Courier;
-use super::recording::Recorder;
+use super::recording::Taping;
 use super::state::State;
 use super::steering::Steering;
 use super::viewers::{Viewer, Viewers};
@@ -30,8 +31,8 @@ pub(super) enum Asker {
     Caller(Reply<Answer>),
     /// For its first screen.
     Viewer(Arc<Viewer>),
-    /// For a recording to begin.
-    Recorder(Reply<()>),
+    /// For a recording to begin or end.
+    Recorder(Recording, Reply<()>),
     /// To type onto the screen as it is then.
     Steering,
     Nobody,
@@ -62,7 +63,7 @@ pub(super) struct Task {
     pub acknowledged: u64,
     pub removed: bool,
     pub lookout: Lookout,
-    pub recorder: Option<Recorder>,
+    pub taping: Taping,
     pub steering: Steering,
     pub courier: Courier,
     pub tenure: super::tenure::Tenure,
@@ -80,7 +81,7 @@ impl Task {
         let (id, request_id) = (record.id, record.request_id.clone());
         let state = State::new(record, stored);
         let (commands, inbox) = mpsc::unbounded_channel();
-        let info = watch::Sender::new(state.info(&panes.catalog(), false));
+        let info = watch::Sender::new(state.info(&panes.catalog()));
         let handle = Handle { id, request_id, commands, info: info.subscribe() };
         panes.handles().insert(id, handle.clone());
         let (link, greeting) = link.unzip();
@@ -103,7 +104,7 @@ impl Task {
             acknowledged: 0,
             removed: false,
             lookout: Lookout::default(),
-            recorder: None,
+            taping: Taping::default(),
             steering: Steering::default(),
             courier: Courier::default(),
             tenure: Default::default(),
@@ -242,13 +243,9 @@ impl Task {
                 self.recall(&id);
                 self.commit().await;
             }
-            Command::Record(true, reply) => {
-                self.lookout.tapped = true;
-                self.ask(Query::Tap(true), Asker::Recorder(reply));
-            }
-            Command::Record(false, reply) => {
-                self.end_recording(None);
-                self.commit().await;
+            Command::Record(wish, reply) => self.set_recording(wish, reply).await,
+            Command::RecordingsDeleted(reply) => {
+                self.recordings_were_deleted();
                 let _ = reply.send(Ok(()));
             }
         }
@@ -268,6 +265,7 @@ impl Task {
                 self.ask(Query::Sync, Asker::Nobody);
             }
             FromKeeper::Output(bytes) => self.agents_see_output(&bytes),
+            FromKeeper::Recorded(recorded) => self.hear_of_recording(recorded),
             FromKeeper::Failed(reason) => tracing::warn!("{}: {reason}", self.id),
             FromKeeper::Frame(frame) => match Screen::after(self.screen.as_deref(), frame) {
                 Ok(screen) => self.show(screen),
@@ -299,6 +297,9 @@ impl Task {
                 }
                 match self.asked.remove(&id) {
                     Some((_, Asker::Steering)) => self.steer_afresh().await,
+                    Some((_, Asker::Recorder(wish, reply))) => {
+                        self.recording_was_set(wish, answer, reply).await
+                    }
                     Some((_, asker)) => self.answer(asker, Ok(answer)),
                     None => {}
                 }
@@ -315,7 +316,6 @@ impl Task {
         let size = screen.head().size;
         self.viewers.show(self.screen.insert(Arc::new(screen)));
         if std::mem::replace(&mut self.state.record.size, size) != size {
-            self.record(|recorder| recorder.resize(size));
             self.publish();
         }
         self.lookout.screen_is_old = false;
@@ -341,7 +341,7 @@ impl Task {
                 self.viewers.begin(&viewer, &self.screen.clone().unwrap_or_default())
             }
             (Asker::Viewer(viewer), Err(error)) => viewer.refuse(Some(self.id), error),
-            (Asker::Recorder(reply), answer) => drop(reply.send(answer.and_then(|_| self.begin_recording()))),
+            (Asker::Recorder(_, reply), _) => drop(reply.send(Err(not_answering(self.id)))),
             (Asker::Steering | Asker::Nobody, _) => {}
         }
     }
@@ -362,7 +362,7 @@ impl Task {
     }
 
     pub fn publish(&self) {
-        let info = self.state.info(&self.panes.catalog(), self.recorder.is_some());
+        let info = self.state.info(&self.panes.catalog());
         if *self.info.borrow() != info {
             self.info.send_replace(info);
             self.panes.announce(self.id);

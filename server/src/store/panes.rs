@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use overpane_shared::alerts::Audience;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Happening, PaneId, Status};
+use overpane_shared::replay::Recording;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreError, TurnChange, json, to_json, turns};
@@ -59,6 +60,9 @@ pub struct Record {
     pub audience: Audience,
     #[serde(default)]
     pub post: Post,
+    /// How each of its runs is to be recorded.
+    #[serde(default)]
+    pub recording: Recording,
     #[serde(default)]
     pub deck: Deck,
     #[serde(default)]

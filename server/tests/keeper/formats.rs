@@ -4,7 +4,9 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use overpane::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, Start, ToKeeper, encode};
+use overpane::keeper::protocol::{
+    Answer, FromKeeper, Greeting, Order, Query, Recorded, Signal, Start, ToKeeper, encode,
+};
 use overpane_shared::geometry::{CellPixels, Epoch, Line, Point, Size};
 use overpane_shared::modes::{KittyFlags, ModeFlags, Modes, MouseFormat, MouseMode};
 use overpane_shared::palette::{Palette, Rgb, Slot};
@@ -148,6 +150,25 @@ fn from_keeper() -> Vec<FromKeeper> {
     plain.into_iter().chain(answers).chain(frames().map(FromKeeper::Frame)).collect()
 }
 
+/// What version 2 added.
+fn for_recording() -> (Vec<ToKeeper>, Vec<FromKeeper>) {
+    let order = Order {
+        folder: "/r".into(),
+        max_bytes: 1 << 20,
+        keys: true,
+        evidence: false,
+        title: "t".into(),
+        one_shot: true,
+    };
+    let to = vec![
+        ToKeeper::Ask { id: 7, query: Query::Record(Some(order)) },
+        ToKeeper::Note { code: "m".into(), text: "n".into() },
+    ];
+    let from =
+        [Recorded::Off, Recorded::On { id: 9, keys: true, evidence: false }, Recorded::Failed("f".into())];
+    (to, from.map(FromKeeper::Recorded).into())
+}
+
 fn lines<T: Serialize + DeserializeOwned + PartialEq + Debug>(side: &str, messages: Vec<T>) -> String {
     let line = |message: &T| {
         let bytes = encode(message);
@@ -159,6 +180,8 @@ fn lines<T: Serialize + DeserializeOwned + PartialEq + Debug>(side: &str, messag
 
 #[test]
 fn every_message_has_its_golden_bytes() {
-    let encoded = lines("to", to_keeper()) + &lines("from", from_keeper());
+    let (to, from) = for_recording();
+    let encoded =
+        lines("to", to_keeper()) + &lines("from", from_keeper()) + &lines("to", to) + &lines("from", from);
     assert!(encoded == include_str!("protocol.golden"), "the messages now encode as:\n{encoded}");
 }

@@ -2,6 +2,7 @@
 
 mod formats;
 mod recordings;
+mod replay;
 mod replica;
 mod sequences;
 

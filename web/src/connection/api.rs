@@ -1,12 +1,13 @@
 //! The HTTP routes that the page calls.
 
-use overpane_shared::agent::{Explanation, Recording, Seen, Turn};
+use overpane_shared::agent::{Explanation, Seen, Turn};
 use overpane_shared::api::{
     Events, Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text, Upload,
 };
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
+use overpane_shared::replay::Recording;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -191,7 +192,9 @@ pub async fn seen(pane: PaneId, revision: u64) -> Result<(), Error> {
 }
 
 pub async fn record(pane: PaneId, on: bool) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/recording"), json(&Recording { on })).await.map(drop)
+    call("POST", &format!("/panes/{pane}/recording"), json(&Recording { on, keys: false, evidence: true }))
+        .await
+        .map(drop)
 }
 
 pub async fn recording(pane: PaneId) -> Result<String, Error> {

@@ -147,7 +147,7 @@ impl Desk {
         self.until_ready().await;
         self.browser.click(".pane-body").await;
         self.until_keyboard().await;
-        self.server.ok(&["record", PANE]);
+        self.server.ok(&["record", PANE, "--evidence"]);
         let mark = self.mark();
         self.submit(GREET.0).await;
         self.until_answered(GREET, &mark).await;

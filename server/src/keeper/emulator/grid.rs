@@ -121,7 +121,7 @@ fn those_set<T, const N: usize>(mode: Mode, table: [(Mode, T); N]) -> impl Itera
 }
 
 /// The row that far from the top of the screen; negative for history.
-fn row(grid: &Grid<Square>, at: i32) -> Row {
+pub(super) fn row(grid: &Grid<Square>, at: i32) -> Row {
     let squares = &grid[pos::Line(at)].inner;
     let wrapped = squares.last().is_some_and(|square| square.wrapline());
     let used = match squares.last() {
@@ -170,7 +170,7 @@ fn is_blank(grid: &Grid<Square>, square: &Square) -> bool {
             && !grid.style_of(square).renders_on_blank())
 }
 
-fn style(style: style::Style) -> Style {
+pub(super) fn style(style: style::Style) -> Style {
     let attrs = [
         (StyleFlags::BOLD, Attrs::BOLD),
         (StyleFlags::DIM, Attrs::DIM),

@@ -2,6 +2,7 @@
 
 mod csi;
 mod grid;
+mod picture;
 mod text;
 
 use std::cell::RefCell;
