@@ -21,3 +21,4 @@ mod secrets;
 mod serve;
 mod store;
 mod together;
+mod workspace;

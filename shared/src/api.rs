@@ -86,6 +86,8 @@ pub struct Launch {
     pub name: Option<String>,
     /// The configured folder if left out. A leading `~` is expanded.
     pub cwd: Option<String>,
+    /// A branch of the repository that holds `cwd`. The pane starts in its worktree, which is made if need be.
+    pub worktree: Option<String>,
     pub size: Option<Size>,
     pub agent: Option<String>,
     /// Kept in the queue until the agent is ready.

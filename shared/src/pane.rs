@@ -104,6 +104,9 @@ pub struct Pane {
     /// Where it started, with links resolved. This decides which projects it is in.
     #[serde(default)]
     pub folder: String,
+    /// The task whose folder that is, or is in. It may be archived.
+    #[serde(default)]
+    pub task: Option<u32>,
     /// The last revision of its agents that each person has had on screen. It never leaves the server.
     #[serde(skip)]
     pub seen_by: BTreeMap<String, u64>,

@@ -16,6 +16,7 @@ use crate::people::Person;
 use crate::presence::Visitor;
 use crate::screen::Frame;
 use crate::search::{Found, History, HistoryRange, Search};
+use crate::workspace::Project;
 
 pub const PROTOCOL: &str = "overpane";
 pub const KEY_PROTOCOL: &str = "key.";
@@ -130,6 +131,8 @@ pub enum Notice {
     },
     /// All that is wrong with the server now, such as a full disk.
     Problems(Vec<String>),
+    /// All of them, after the hello and after each change. Only operators are told.
+    Projects(Vec<Project>),
     /// A request was not carried out.
     Refused {
         pane: Option<PaneId>,

@@ -2,6 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::Launch;
+use crate::pane::Pane;
+
+/// At a project's root. It proposes settings, and a person approves them.
+pub const PROJECT_FILE: &str = ".overpane.toml";
+
 /// A repository, or a plain folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -15,6 +21,13 @@ pub struct Project {
     pub tasks: Vec<Task>,
 }
 
+impl Project {
+    /// Where its routes begin, under `/api/v1`.
+    pub fn route(&self) -> String {
+        format!("/projects/{}", self.id)
+    }
+}
+
 /// `PUT /projects/ID/settings`. A person who saves a script's text here has approved it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +38,8 @@ pub struct Settings {
     pub setup: String,
     /// Runs in a pane of a task, on request.
     pub run: String,
+    /// The folder for new worktrees. If empty, `NAME.worktrees` beside the project's.
+    pub worktrees: String,
 }
 
 /// A folder in which work is done: a worktree, or a project's own checkout.
@@ -72,4 +87,152 @@ pub struct Standing {
     pub removed: u32,
     pub ahead: u32,
     pub behind: u32,
+}
+
+impl Standing {
+    /// Such as `+41 −37 ↑2 ↓1`. What is zero is left out.
+    pub fn summary(&self) -> String {
+        let counts = [('+', self.added), ('−', self.removed), ('↑', self.ahead), ('↓', self.behind)];
+        let counts = counts.iter().filter(|(_, count)| *count > 0).map(|(sign, count)| format!("{sign}{count}"));
+        counts.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// `POST /projects` answers with the project, and `POST /tasks`, which adopts a worktree, with the task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Location {
+    pub path: String,
+}
+
+/// `GET /projects/ID`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProjectDetails {
+    #[serde(flatten)]
+    pub project: Project,
+    /// The last one committed to first.
+    pub branches: Vec<String>,
+    pub adoptable: Vec<Worktree>,
+    /// Newest first.
+    pub archived: Vec<Task>,
+    /// The settings as [`PROJECT_FILE`] would have them, while nobody has approved them.
+    pub proposal: Option<Settings>,
+    /// Why that file cannot be read.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Worktree {
+    pub path: String,
+    pub branch: Option<String>,
+}
+
+/// `POST /projects/ID/tasks` answers with a list of [`Started`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewTask {
+    /// Chosen by the client. A second request with the same id gives the first one's tasks.
+    pub request_id: Option<String>,
+    pub name: String,
+    /// The project's present branch if left out.
+    pub base: Option<String>,
+    /// Several race, each in a task of its own.
+    pub panes: Vec<Launch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Started {
+    pub task: Task,
+    pub pane: Option<Pane>,
+    /// The set-up script's.
+    pub setup: Option<Pane>,
+}
+
+/// `GET /tasks/ID`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskDetails {
+    #[serde(flatten)]
+    pub task: Task,
+    /// Oldest first.
+    pub history: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: String,
+    pub by: String,
+    pub text: String,
+}
+
+/// `POST /tasks/ID/script` answers with the pane.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunScript {
+    pub script: Script,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Script {
+    Setup,
+    Run,
+}
+
+impl Script {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Setup => "setup",
+            Self::Run => "run",
+        }
+    }
+}
+
+/// `GET /tasks/ID/losses`: what archiving would do.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Losses {
+    pub uncommitted: Vec<String>,
+    /// They are deleted too. Links, and copies that have not changed, are not listed.
+    pub ignored: Vec<String>,
+    /// Commits that the base lacks. They stay on `branch`.
+    pub unmerged: Vec<String>,
+    pub branch: Option<String>,
+    /// The names of the panes that would be ended.
+    pub running: Vec<String>,
+    pub digest: String,
+}
+
+impl Losses {
+    /// Whether a person must agree.
+    pub fn is_weighty(&self) -> bool {
+        !(self.uncommitted.is_empty() && self.unmerged.is_empty() && self.running.is_empty())
+    }
+
+    /// Each list that is not empty, under what becomes of it.
+    pub fn lists(&self) -> Vec<(String, &[String])> {
+        let branch = self.branch.as_deref().unwrap_or_default();
+        let lists = [
+            ("Uncommitted work that is lost".to_owned(), &self.uncommitted[..]),
+            (format!("Unmerged commits, which stay on the branch {branch}"), &self.unmerged),
+            ("Ignored files that are deleted".to_owned(), &self.ignored),
+            ("Programs that are ended".to_owned(), &self.running),
+        ];
+        lists.into_iter().filter(|(_, list)| !list.is_empty()).collect()
+    }
+
+    pub fn sentences(&self) -> Vec<String> {
+        const NAMED: usize = 20;
+        let sentence = |(heading, list): (String, &[String])| match list.split_at_checked(NAMED) {
+            Some((named, rest @ [_, ..])) => format!("{heading}: {} and {} more.", named.join(", "), rest.len()),
+            _ => format!("{heading}: {}.", list.join(", ")),
+        };
+        self.lists().into_iter().map(sentence).collect()
+    }
+}
+
+/// `POST /tasks/ID/archive` answers with the task.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Archive {
+    /// The digest of the [`Losses`] that the person has seen. If they have changed since, nothing is done.
+    pub accept: Option<String>,
 }

@@ -46,6 +46,12 @@ pub enum Command {
     People(super::people::Command),
     /// Start a program in a new pane, with this folder and environment, and print the pane's id
     Run(Run),
+    /// Add, list and remove projects
+    #[command(subcommand)]
+    Project(super::workspace::ProjectCommand),
+    /// List, adopt and archive tasks
+    #[command(subcommand)]
+    Task(super::workspace::TaskCommand),
     /// List the panes
     Ls,
     /// Describe a pane
@@ -189,6 +195,9 @@ pub struct Run {
     /// The folder to start in [default: this one]
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
+    /// Start in a worktree of this branch of the folder's repository. Both are made if need be
+    #[arg(long, value_name = "BRANCH")]
+    pub worktree: Option<String>,
     #[arg(long, default_value_t)]
     pub size: Size,
     /// Set a variable. Unlike the rest of the environment, it is stored for a resume

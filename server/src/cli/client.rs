@@ -78,7 +78,7 @@ impl Client {
         self.post(&format!("{}/{action}", pane_path(pane)?), body).await
     }
 
-    async fn call<T: DeserializeOwned>(&self, method: Method, path: &str, body: Vec<u8>) -> Result<T> {
+    pub async fn call<T: DeserializeOwned>(&self, method: Method, path: &str, body: Vec<u8>) -> Result<T> {
         let bytes = whole(self.send(method, path, body).await?).await?;
         serde_json::from_slice(&bytes)
             .context("the server's answer is from another release. Restart the server")

@@ -13,19 +13,21 @@ use super::output::{Output, command_line, note, printable, table};
 use crate::home::expand_tilde;
 use crate::panes::environment;
 
+/// A folder as the server must be told it. This one, if none is given.
+pub fn full_path(folder: Option<&Path>) -> Result<String> {
+    let folder = folder.unwrap_or(Path::new("."));
+    let folder = path::absolute(folder.to_str().map_or_else(|| folder.to_owned(), expand_tilde));
+    let folder = folder.context("cannot tell which folder to start in. Give a full path with --cwd")?;
+    Ok(folder.to_str().with_context(|| format!("the folder {folder:?} has a name that is not UTF-8"))?.to_owned())
+}
+
 pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
-    let cwd = run.cwd.as_deref().unwrap_or(Path::new("."));
-    let cwd = path::absolute(cwd.to_str().map_or_else(|| cwd.to_owned(), expand_tilde));
-    let cwd = cwd.context("cannot tell which folder to start in. Give a full path with --cwd")?;
     let launch = Launch {
         request_id: None,
         argv: run.argv,
         name: run.name,
-        cwd: Some(
-            cwd.to_str()
-                .with_context(|| format!("the folder {cwd:?} has a name that is not UTF-8"))?
-                .to_owned(),
-        ),
+        cwd: Some(full_path(run.cwd.as_deref())?),
+        worktree: run.worktree,
         size: Some(run.size),
         agent: run.agent,
         record: run.recording.wish(),

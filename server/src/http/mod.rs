@@ -19,6 +19,7 @@ mod sign_in;
 mod site;
 mod socket;
 mod uploads;
+mod workspace;
 
 use std::sync::Arc;
 
@@ -40,6 +41,7 @@ use crate::alerts::Alerts;
 use crate::panes::Panes;
 use crate::people::People;
 use crate::remote::Site;
+use crate::workspace::Workspace;
 
 /// Differs whenever the page's files do.
 const BUILD: &str = env!("OVERPANE_BUILD");
@@ -64,6 +66,7 @@ pub struct App {
     pub panes: Arc<Panes>,
     pub people: Arc<People>,
     pub alerts: Arc<Alerts>,
+    pub workspace: Arc<Workspace>,
     pub site: Site,
     pub stop: CancellationToken,
     cookie_name: String,
@@ -81,6 +84,7 @@ impl App {
         Ok(Arc::new(Self {
             people: People::new(panes.store.clone()),
             alerts: Alerts::new(panes.clone(), site.url()),
+            workspace: Workspace::open(panes.clone()).await?,
             panes,
             site,
             stop: CancellationToken::new(),
@@ -133,6 +137,17 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Glance, May, "/api/v1/events", get(events::list)),
         (Operate, May, "/api/v1/launcher", get(launcher::choices)),
         (Operate, PEOPLE, "/api/v1/folders", get(launcher::folder)),
+        (Operate, May, "/api/v1/projects", get(workspace::projects)),
+        (Operate, PEOPLE, "/api/v1/projects", post(workspace::add)),
+        (Operate, PEOPLE, "/api/v1/projects/{project}", get(workspace::project)),
+        (Operate, PEOPLE, "/api/v1/projects/{project}", delete(workspace::remove)),
+        (Operate, PEOPLE, "/api/v1/projects/{project}/settings", put(workspace::configure)),
+        (Operate, PEOPLE, "/api/v1/projects/{project}/tasks", post(workspace::start)),
+        (Operate, PEOPLE, "/api/v1/tasks", post(workspace::adopt)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}", get(workspace::task)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/script", post(workspace::script)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/losses", get(workspace::losses)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/archive", post(workspace::archive)),
         (Glance, May, "/api/v1/panes", get(panes::list)),
         (Operate, May, "/api/v1/panes", post(panes::launch)),
         (Glance, May, "/api/v1/panes/{pane}", get(panes::show)),

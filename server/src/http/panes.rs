@@ -18,6 +18,7 @@ use crate::caller::Caller;
 use crate::keeper::protocol::{self, Answer};
 use crate::panes::{Handle, PaneError};
 use crate::people::{Access, Sight};
+use crate::workspace;
 
 #[derive(Deserialize)]
 pub struct Removal {
@@ -43,6 +44,9 @@ pub async fn launch(
     launch.by = Some(caller.name());
     if let Caller::Agent { pane, .. } = caller {
         launch.parent = Some(pane);
+    }
+    if let Some(branch) = launch.worktree.take() {
+        return Ok(Json(workspace::to_the_end(async move { app.workspace.launch_on(&branch, launch).await }).await?));
     }
     Ok(Json(app.panes.launch(launch).await?.info()))
 }

@@ -44,6 +44,7 @@ impl Panes {
             handles: Default::default(),
             naming: last_id.into(),
             counting: Default::default(),
+            sites: Default::default(),
             changes: broadcast::Sender::new(1024),
         });
         spool::sweep(&Hooks::of(&panes.home).spool(), |id| ids.contains(&id));

@@ -24,7 +24,8 @@ const MARKER: &str = "overpane-environment";
 /// would be false in a new pane. A `*` stands for any ending. Settings and credentials are not listed.
 const INHERITED_BY_MISTAKE: &str = "
     _ OLDPWD SHLVL COLUMNS LINES TERMCAP COLORFGBG WINDOWID TERM_PROGRAM* TERM_SESSION_ID LC_TERMINAL*
-    OVERPANE_PANE TMUX TMUX_PANE STY WINDOW ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME
+    OVERPANE_PANE OVERPANE_TASK OVERPANE_PROJECT OVERPANE_PORT
+    TMUX TMUX_PANE STY WINDOW ZELLIJ ZELLIJ_PANE_ID ZELLIJ_SESSION_NAME
     ITERM_* KITTY_* WEZTERM_* GHOSTTY_* ALACRITTY_* KONSOLE_* GNOME_TERMINAL_* VTE_VERSION WT_SESSION VSCODE_*
     CLAUDECODE CLAUDE_PID CLAUDE_PROJECT_DIR CLAUDE_ENV_FILE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SESSION_ID
     CLAUDE_CODE_SSE_PORT CLAUDE_CODE_EXECPATH CLAUDE_CODE_CHILD_SESSION
@@ -61,7 +62,7 @@ pub fn for_pane(
     home: &Home,
     cwd: &str,
     mut base: Environment,
-    chosen: [&Environment; 2],
+    chosen: [&Environment; 3],
 ) -> Environment {
     base.retain(|key, _| !is_inherited_by_mistake(key));
     if !["LC_ALL", "LC_CTYPE", "LANG"].iter().any(|key| base.contains_key(*key)) {

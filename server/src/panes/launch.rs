@@ -14,7 +14,7 @@ use super::environment::{self, Environment};
 use super::handle::Command;
 use super::link::Link;
 use super::task::Task;
-use super::{Handle, PaneError, Panes, command};
+use super::{Handle, PaneError, Panes, Site, command};
 use crate::agents::hooks::{HOOK_VARIABLE, Hooks, LAUNCH_VARIABLE, spool};
 use crate::caller::OWNER;
 use crate::control::post::{self, Post};
@@ -154,7 +154,11 @@ impl Panes {
     }
 
     fn free_name(&self, program: &str) -> String {
-        let stem = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
+        self.unused_name(&Path::new(program).file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// The name, or the name with a number after it.
+    pub fn unused_name(&self, stem: &str) -> String {
         let stem: String = stem.chars().filter(|character| !character.is_control()).take(60).collect();
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
         let mut names = std::iter::once(stem.clone()).chain(numbered);
@@ -170,8 +174,9 @@ impl Panes {
     ) -> Result<(Link, Greeting), PaneError> {
         base.extend(record.kept_env.clone());
         let (hooks, catalog) = (Hooks::of(&self.home), self.catalog());
-        let mut env =
-            environment::for_pane(record.id, &self.home, cwd, base, [&self.config.env, &record.env]);
+        let task = self.site(record.folder.as_ref().unwrap_or(&record.cwd)).map(Site::variables);
+        let chosen = [&self.config.env, &task.unwrap_or_default(), &record.env];
+        let mut env = environment::for_pane(record.id, &self.home, cwd, base, chosen);
         env.insert(LAUNCH_VARIABLE.to_owned(), token);
         env.insert(HOOK_VARIABLE.to_owned(), hooks.script().to_string_lossy().into_owned());
         let argv = command::build(record, &catalog, &hooks, &mut env);

@@ -15,6 +15,7 @@ pub mod log;
 mod messages;
 mod prompts;
 mod recording;
+mod sites;
 mod spawns;
 mod state;
 mod steering;
@@ -29,6 +30,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::join_all;
 pub use handle::Handle;
+pub use link::detach;
+pub use sites::Site;
 use overpane_shared::pane::{Pane, PaneId};
 use tokio::sync::{broadcast, watch};
 
@@ -70,6 +73,7 @@ pub struct Panes {
     counting: tokio::sync::Mutex<()>,
     /// The people who have muted every pane.
     muted: Mutex<BTreeSet<String>>,
+    sites: watch::Sender<Vec<Site>>,
     changes: broadcast::Sender<PaneId>,
 }
 

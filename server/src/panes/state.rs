@@ -97,6 +97,7 @@ impl State {
             argv: record.argv.clone(),
             cwd: self.cwd.as_ref().unwrap_or(&record.cwd).clone(),
             folder: record.folder.as_ref().unwrap_or(&record.cwd).clone(),
+            task: None,
             seen_by: record.seen.clone(),
             pid: record.pid,
             cols: record.size.cols(),

@@ -362,7 +362,8 @@ impl Task {
     }
 
     pub fn publish(&self) {
-        let info = self.state.info(&self.panes.catalog());
+        let mut info = self.state.info(&self.panes.catalog());
+        info.task = self.panes.site(&info.folder).map(|site| site.task);
         if *self.info.borrow() != info {
             self.info.send_replace(info);
             self.panes.announce(self.id);

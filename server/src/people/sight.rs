@@ -22,7 +22,7 @@ impl Sight {
         Self { person: person.clone(), panes: panes.clone(), known: BTreeSet::new() }
     }
 
-    /// A pane's id and its folder never change, so neither does this.
+    /// A pane's id and its folder never change, so one that is in reach stays so.
     pub fn reaches(&mut self, id: PaneId) -> bool {
         let grant = &self.person.grant;
         if !grant.is_limited() || grant.panes.contains(&id) || self.known.contains(&id) {
@@ -30,7 +30,10 @@ impl Sight {
         }
         let is_inside = |pane: Handle| {
             let folder = pane.info().folder;
-            grant.projects.iter().any(|project| Path::new(&folder).starts_with(project))
+            // A task's worktree lies outside its project's folder.
+            let home = self.panes.site(&folder).map(|site| site.project);
+            let holds = |project| Path::new(&folder).starts_with(project) || home.iter().any(|home| home.starts_with(project));
+            grant.projects.iter().any(holds)
         };
         self.panes.get(id).is_some_and(is_inside) && self.known.insert(id)
     }

@@ -7,6 +7,7 @@ pub mod file;
 mod panes;
 mod people;
 mod turns;
+mod workspace;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,6 +20,7 @@ pub use panes::Record;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
 pub use turns::{TurnChange, TurnStep};
+pub use workspace::{ProjectRecord, TaskRecord};
 
 use crate::problems::{Problems, Topic};
 use crate::secrets;

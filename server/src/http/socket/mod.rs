@@ -66,6 +66,7 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> 
     let mut beats = interval_at(Instant::now() + BEAT, BEAT);
     beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut heard = Instant::now();
+    let mut projects = viewer.person.may(Right::Operate).then(|| app.workspace.subscribe());
 
     loop {
         let frame_due = client.outbox.due();
@@ -93,6 +94,7 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> 
                 }
             }
             _ = problems.changed() => wire.notice(&Notice::Problems(client.sight.problems())).await?,
+            Some(all) = async { Some(projects.as_mut()?.next().await) } => wire.notice(&Notice::Projects(all)).await?,
             _ = beats.tick() => {
                 ensure!(heard.elapsed() < SILENCE, "the client went silent");
                 wire.notice(&Notice::Beat { now: app.clock() }).await?;

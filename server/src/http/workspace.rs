@@ -1,0 +1,106 @@
+//! The routes for projects and tasks.
+
+use std::sync::Arc;
+
+use axum::extract::{FromRequestParts, Path, RawPathParams, State};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::{Extension, Json};
+use overpane_shared::api::Launch;
+use overpane_shared::pane::Pane;
+use overpane_shared::workspace::{
+    Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Settings, Started, Task, TaskDetails,
+};
+
+use super::error::{ApiError, Body, Reply};
+use super::{App, Shared};
+use crate::caller::Caller;
+use crate::workspace::{Checkout, Error, to_the_end};
+
+type Who = Extension<Caller>;
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self(status, error.to_string())
+    }
+}
+
+/// The open task that the path names, by id or by name.
+impl FromRequestParts<Arc<App>> for Checkout {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        let path = RawPathParams::from_request_parts(parts, app).await;
+        let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
+        let task = path.iter().find(|(key, _)| *key == "task").map(|(_, task)| task.to_owned());
+        Ok(app.workspace.checkout(&task.unwrap_or_default()).await?)
+    }
+}
+
+pub async fn projects(State(app): Shared) -> Json<Vec<Project>> {
+    Json(app.workspace.measured_projects().await)
+}
+
+pub async fn add(State(app): Shared, Body(folder): Body<Location>) -> Reply<Project> {
+    Ok(Json(app.workspace.add_project(&folder.path).await?))
+}
+
+pub async fn project(State(app): Shared, Path(project): Path<String>) -> Reply<ProjectDetails> {
+    Ok(Json(app.workspace.project_details(&project).await?))
+}
+
+pub async fn remove(State(app): Shared, Path(project): Path<String>) -> Reply<Project> {
+    Ok(Json(app.workspace.remove_project(&project).await?))
+}
+
+pub async fn configure(State(app): Shared, Path(project): Path<String>, Body(settings): Body<Settings>) -> Reply<Project> {
+    Ok(Json(app.workspace.configure(&project, settings).await?))
+}
+
+pub async fn start(
+    State(app): Shared,
+    Extension(caller): Who,
+    Path(project): Path<String>,
+    Body(mut new): Body<NewTask>,
+) -> Reply<Vec<Started>> {
+    new.panes.iter_mut().for_each(|launch| launch.by = Some(caller.name()));
+    Ok(Json(to_the_end(async move { app.workspace.start_tasks(&project, new, &caller.name()).await }).await?))
+}
+
+pub async fn adopt(State(app): Shared, Extension(caller): Who, Body(folder): Body<Location>) -> Reply<Task> {
+    Ok(Json(to_the_end(async move { app.workspace.adopt(&folder.path, &caller.name()).await }).await?))
+}
+
+pub async fn task(State(app): Shared, Path(task): Path<String>) -> Reply<TaskDetails> {
+    Ok(Json(app.workspace.task_details(&task).await?))
+}
+
+pub async fn script(
+    State(app): Shared,
+    Extension(caller): Who,
+    Path(task): Path<String>,
+    Body(run): Body<RunScript>,
+) -> Reply<Pane> {
+    let like = Launch { by: Some(caller.name()), ..Launch::default() };
+    Ok(Json(app.workspace.run_script(&task, run.script, like).await?))
+}
+
+pub async fn losses(State(app): Shared, checkout: Checkout) -> Reply<Losses> {
+    Ok(Json(app.workspace.losses(&checkout).await?))
+}
+
+pub async fn archive(
+    State(app): Shared,
+    Extension(caller): Who,
+    Path(task): Path<String>,
+    Body(archive): Body<Archive>,
+) -> Reply<Task> {
+    let work = async move { app.workspace.archive(&task, archive.accept.as_deref(), &caller.name()).await };
+    Ok(Json(to_the_end(work).await?))
+}

@@ -1,0 +1,88 @@
+//! What is stored of projects and tasks.
+
+use std::collections::BTreeMap;
+
+use overpane_shared::workspace::{Entry, Settings};
+use rusqlite::Connection;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Store, StoreError, json, to_json};
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProjectRecord {
+    pub id: u32,
+    pub name: String,
+    pub path: String,
+    pub settings: Settings,
+    pub removed: bool,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TaskRecord {
+    pub id: u32,
+    pub request_id: Option<String>,
+    pub project: u32,
+    pub name: String,
+    pub path: String,
+    pub worktree: bool,
+    pub base: Option<String>,
+    /// A branch that was made for it goes with it, once it is merged.
+    pub made_branch: Option<String>,
+    pub port: Option<u16>,
+    pub race: Option<u32>,
+    pub created_at: String,
+    pub archived_at: Option<String>,
+}
+
+impl Store {
+    pub async fn workspace(&self) -> Result<(BTreeMap<u32, ProjectRecord>, BTreeMap<u32, TaskRecord>), StoreError> {
+        self.read(|db| Ok((by_id(db, "SELECT * FROM projects")?, by_id(db, "SELECT * FROM tasks")?))).await
+    }
+
+    pub async fn save_workspace(&self, project: Option<ProjectRecord>, task: Option<TaskRecord>) -> Result<(), StoreError> {
+        self.write(move |db| {
+            if let Some(project) = project {
+                db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?)", (project.id, to_json(&project)?))?;
+            }
+            if let Some(task) = task {
+                db.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?)", (task.id, to_json(&task)?))?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn remove_task(&self, task: u32) -> Result<(), StoreError> {
+        self.write(move |db| {
+            db.execute("DELETE FROM tasks WHERE id = ?", [task])?;
+            db.execute("DELETE FROM task_history WHERE task = ?", [task]).map(drop)
+        })
+        .await
+    }
+
+    pub async fn add_history(&self, task: u32, entries: Vec<Entry>) -> Result<(), StoreError> {
+        self.write(move |db| {
+            let mut insert = db.prepare("INSERT INTO task_history VALUES (?, ?, ?, ?)")?;
+            entries.into_iter().try_for_each(|entry| insert.execute((task, entry.at, entry.by, entry.text)).map(drop))
+        })
+        .await
+    }
+
+    pub async fn history(&self, task: u32) -> Result<Vec<Entry>, StoreError> {
+        self.read(move |db| {
+            db.prepare("SELECT at, person, text FROM task_history WHERE task = ? ORDER BY rowid")?
+                .query_map([task], |row| Ok(Entry { at: row.get(0)?, by: row.get(1)?, text: row.get(2)? }))?
+                .collect()
+        })
+        .await
+    }
+}
+
+fn by_id<T: DeserializeOwned>(db: &Connection, query: &str) -> rusqlite::Result<BTreeMap<u32, T>> {
+    db.prepare(query)?.query_map([], |row| Ok((row.get("id")?, json(row, "record")?)))?.collect()
+}

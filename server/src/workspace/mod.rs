@@ -1,0 +1,231 @@
+//! Projects and their tasks, and the git and file work that is done in them.
+
+mod archive;
+mod checkout;
+pub mod git;
+mod lookout;
+mod projects;
+mod provision;
+mod scripts;
+mod standing;
+mod tasks;
+mod watches;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+pub use checkout::Checkout;
+use overpane_shared::workspace::{Entry, Project, Standing, Task};
+use tokio::sync::{Notify, watch};
+
+use crate::clock;
+use crate::panes::{PaneError, Panes, Site};
+use crate::store::{ProjectRecord, StoreError, TaskRecord};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    NotFound(String),
+    /// The request is wrong in itself.
+    #[error("{0}")]
+    Invalid(String),
+    /// The request does not suit things as they are now.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<PaneError> for Error {
+    fn from(error: PaneError) -> Self {
+        let message = error.to_string();
+        match error {
+            PaneError::NotFound(_) | PaneError::NoDecision(_) => Self::NotFound(message),
+            PaneError::Invalid(_) => Self::Invalid(message),
+            PaneError::Conflict(_) => Self::Conflict(message),
+            _ => Self::Failed(message),
+        }
+    }
+}
+
+pub struct Workspace {
+    panes: Arc<Panes>,
+    state: Mutex<State>,
+    /// Held while a project or a task is added, changed or taken away.
+    changing: tokio::sync::Mutex<()>,
+    listing: watch::Sender<Vec<Project>>,
+    /// Wakes the lookout, to measure what is stale.
+    stirred: Notify,
+    lookout: Mutex<Weak<lookout::Lookout>>,
+}
+
+#[derive(Default)]
+struct State {
+    projects: BTreeMap<u32, ProjectRecord>,
+    tasks: BTreeMap<u32, TaskRecord>,
+    measured: BTreeMap<u32, Result<Option<Standing>, Error>>,
+    revisions: BTreeMap<u32, u64>,
+    /// The tasks that may have changed since they were measured.
+    stale: BTreeSet<u32>,
+}
+
+impl Workspace {
+    pub async fn open(panes: Arc<Panes>) -> Result<Arc<Self>, StoreError> {
+        let (projects, tasks) = panes.store.workspace().await?;
+        let workspace = Arc::new(Self {
+            panes,
+            state: Mutex::new(State { projects, tasks, ..State::default() }),
+            changing: Default::default(),
+            listing: Default::default(),
+            stirred: Notify::new(),
+            lookout: Mutex::default(),
+        });
+        workspace.announce();
+        Ok(workspace)
+    }
+
+    /// As last measured.
+    pub fn projects(&self) -> Vec<Project> {
+        self.listing.borrow().clone()
+    }
+
+    /// For after a task's files, index or branch may have changed.
+    pub fn touch(&self, task: u32) {
+        let mut state = self.state();
+        // From the clock, so that none repeats after a restart.
+        let revision = state.revisions.entry(task).or_default();
+        *revision = clock::millis().max(*revision + 1);
+        state.stale.insert(task);
+        drop(state);
+        self.stirred.notify_one();
+        self.publish();
+    }
+
+    /// Adds a line to a task's history. What it tells of has happened, so a failure is only logged.
+    pub async fn note(&self, task: u32, by: impl Into<String>, text: impl Into<String>) {
+        let entry = Entry { at: clock::now(), by: by.into(), text: text.into() };
+        if let Err(error) = self.panes.store.add_history(task, vec![entry]).await {
+            tracing::error!("a line of task {task}'s history is lost: {error}");
+        }
+    }
+
+    async fn save(&self, project: Option<ProjectRecord>, task: Option<TaskRecord>) -> Result<(), Error> {
+        self.panes.store.save_workspace(project.clone(), task.clone()).await?;
+        let stale = task.as_ref().map(|task| task.id);
+        {
+            let mut state = self.state();
+            state.projects.extend(project.map(|project| (project.id, project)));
+            state.tasks.extend(task.map(|task| (task.id, task)));
+        }
+        self.announce();
+        stale.into_iter().for_each(|task| self.touch(task));
+        Ok(())
+    }
+
+    /// Tells the panes which folders are tasks, and the pages.
+    fn announce(&self) {
+        let state = self.state();
+        let site = |task: &TaskRecord| {
+            let project = state.projects.get(&task.project).filter(|project| !project.removed)?;
+            let (path, project) = (task.path.clone().into(), project.path.clone().into());
+            Some(Site { path, project, task: task.id, port: task.port })
+        };
+        let sites = state.tasks.values().filter_map(site).collect();
+        drop(state);
+        self.panes.set_sites(sites);
+        self.stirred.notify_one();
+        self.publish();
+    }
+
+    fn publish(&self) {
+        let state = self.state();
+        let listed = state.projects.values().filter(|project| !project.removed);
+        let now: Vec<Project> = listed.map(|project| state.project(project)).collect();
+        if *self.listing.borrow() != now {
+            self.listing.send_replace(now);
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn project(&self, record: &ProjectRecord) -> Project {
+        Project {
+            id: record.id,
+            name: record.name.clone(),
+            host: "local".to_owned(),
+            path: record.path.clone(),
+            settings: record.settings.clone(),
+            tasks: self.open_tasks().filter(|task| task.project == record.id).map(|task| self.task(task)).collect(),
+        }
+    }
+
+    fn task(&self, record: &TaskRecord) -> Task {
+        let measured = self.measured.get(&record.id).filter(|_| record.archived_at.is_none());
+        Task {
+            id: record.id,
+            project: record.project,
+            name: record.name.clone(),
+            host: "local".to_owned(),
+            path: record.path.clone(),
+            worktree: record.worktree,
+            base: record.base.clone(),
+            port: record.port,
+            race: record.race,
+            created_at: record.created_at.clone(),
+            archived_at: record.archived_at.clone(),
+            git: measured.and_then(|measured| measured.clone().ok()?),
+            problem: measured.and_then(|measured| measured.as_ref().err().map(Error::to_string)),
+            revision: self.revisions.get(&record.id).copied().unwrap_or(0),
+        }
+    }
+
+    /// Those that are not archived, of projects that are not removed.
+    fn open_tasks(&self) -> impl Iterator<Item = &TaskRecord> {
+        let is_listed = |project| self.projects.get(project).is_some_and(|project| !project.removed);
+        self.tasks.values().filter(move |task| task.archived_at.is_none() && is_listed(&task.project))
+    }
+
+    /// By id, or by name. An open one comes before those that are archived.
+    fn find_task(&self, name: &str) -> Result<&TaskRecord, Error> {
+        let by_id = name.parse().ok().and_then(|id| self.tasks.get(&id));
+        let open: Vec<_> = self.open_tasks().filter(|task| task.name == name).collect();
+        if by_id.is_none() && open.len() > 1 {
+            return Err(Error::Invalid(format!("several tasks are called {name:?}. Give the id of one")));
+        }
+        let found = by_id.or(open.first().copied()).or_else(|| self.tasks.values().rfind(|task| task.name == name));
+        found.ok_or_else(|| Error::NotFound(format!("there is no task {name:?}. `overpane task ls` lists them")))
+    }
+
+    /// By id, or by name.
+    fn find_project(&self, name: &str) -> Result<&ProjectRecord, Error> {
+        let listed = || self.projects.values().filter(|project| !project.removed);
+        let found = listed().find(|project| name.parse() == Ok(project.id));
+        found.or_else(|| listed().find(|project| project.name == name)).ok_or_else(|| {
+            Error::NotFound(format!("there is no project {name:?}. `overpane project ls` lists them"))
+        })
+    }
+}
+
+/// Finishes work of several steps even if the caller stops waiting.
+pub async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = Result<T, Error>> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::spawn(work).await.map_err(|error| Error::Failed(error.to_string()))?
+}
+
+/// Runs work that waits for the disk off the server's one thread.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Failed(error.to_string()))?
+}

@@ -1,0 +1,303 @@
+//! Makes a task: a branch, a worktree and a running agent, in one step.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+
+use overpane_shared::api::Launch;
+use overpane_shared::pane::Pane;
+use overpane_shared::workspace::{NewTask, PROJECT_FILE, Script, Started, Task};
+
+use super::checkout::worktrees;
+use super::{Checkout, Error, Workspace, provision, scripts};
+use crate::clock;
+use crate::store::TaskRecord;
+
+/// Below the range that the system hands out by itself.
+const PORTS: std::ops::Range<u16> = 20_100..30_000;
+
+const MOST_RACERS: usize = 8;
+
+/// What to make, and for whom.
+struct Plan<'a> {
+    name: &'a str,
+    branch: &'a str,
+    /// The branch of `from`, if left out.
+    base: Option<&'a str>,
+    from: &'a Checkout,
+    by: &'a str,
+}
+
+impl Workspace {
+    /// With several panes it makes a task for each, and they race. If one cannot start, nothing is left of any.
+    pub async fn start_tasks(&self, project: &str, new: NewTask, by: &str) -> Result<Vec<Started>, Error> {
+        let _changing = self.changing.lock().await;
+        if let Some(first) = new.request_id.as_ref().and_then(|id| self.started_by(id)) {
+            return Ok(first);
+        }
+        let name = new.name.trim();
+        check_name(name)?;
+        if new.panes.len() > MOST_RACERS {
+            return Err(Error::Invalid(format!("at most {MOST_RACERS} agents can race")));
+        }
+        let own = self.own_checkout(self.project(project)?.id).await?;
+        let (is_race, race) = (new.panes.len() > 1, self.next_task_id());
+        let launches: Vec<_> = if new.panes.is_empty() { vec![None] } else { new.panes.into_iter().map(Some).collect() };
+        let mut made = Vec::new();
+        let mut started = Vec::new();
+        let outcome: Result<(), Error> = async {
+            for launch in &launches {
+                let program = launch.iter().flat_map(|launch| launch.agent.iter().chain(&launch.argv)).next();
+                let program = program.and_then(|program| program.rsplit('/').next()).filter(|_| is_race);
+                let name = program.map_or_else(|| name.to_owned(), |program| format!("{name} {program}"));
+                let branch = self.free_branch(&own, &name).await?;
+                let plan = Plan { name: &name, branch: &branch, base: new.base.as_deref(), from: &own, by };
+                let record = self.make(&plan).await?;
+                made.push(record.clone());
+                let record = TaskRecord { race: is_race.then_some(race), request_id: new.request_id.clone(), ..record };
+                self.save(None, Some(record)).await?;
+            }
+            for (record, launch) in made.iter().zip(&launches) {
+                let task = self.state().task(record);
+                let pane = match launch.clone() {
+                    Some(launch) => Some(self.launch_in(&task, Path::new(""), launch).await?),
+                    None => None,
+                };
+                started.push(Started { task, pane, setup: None });
+            }
+            Ok(())
+        }
+        .await;
+        if let Err(error) = outcome {
+            for pane in started.iter().filter_map(|each| self.panes.get(each.pane.as_ref()?.id)) {
+                let _ = pane.remove(true).await;
+            }
+            for record in made {
+                self.undo(&own, record).await;
+            }
+            return Err(error);
+        }
+        for (each, launch) in started.iter_mut().zip(launches) {
+            each.task = self.checkout(&each.task.id.to_string()).await?.task;
+            let like = launch.unwrap_or_else(|| Launch { by: Some(by.to_owned()), ..Launch::default() });
+            each.setup = self.set_up(&each.task, like).await;
+        }
+        Ok(started)
+    }
+
+    /// Starts a pane in the worktree of a branch. The project, the task and the branch are made as needed.
+    pub async fn launch_on(&self, branch: &str, launch: Launch) -> Result<Pane, Error> {
+        let _changing = self.changing.lock().await;
+        let (folder, by) = (self.panes.folder(launch.cwd.as_deref()), launch.by.clone().unwrap_or_default());
+        let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+        let Some(top) = real.ancestors().find(|folder| folder.join(".git").exists()) else {
+            return Err(Error::Invalid(format!("{} is in no git repository, so it has no worktrees", folder.display())));
+        };
+        let own = self.own_checkout(self.ensure_project(&folder).await?).await?;
+        let below = real.strip_prefix(top).unwrap_or(Path::new(""));
+        let listed = worktrees(own.git()).await?.into_iter().find(|listed| listed.branch.as_deref() == Some(branch));
+        if let Some(listed) = listed {
+            if listed.path == own.task.path {
+                let why = format!("{branch:?} is checked out in {} itself. Name another branch", listed.path);
+                return Err(Error::Conflict(why));
+            }
+            return self.launch_in(&self.take_in(&own, &listed.path, &by).await?, below, launch).await;
+        }
+        let mut from = own.clone();
+        top.clone_into(&mut from.root);
+        let record = self.make(&Plan { name: branch, branch, base: None, from: &from, by: &by }).await?;
+        let task = self.state().task(&record);
+        let launched = self.launch_in(&task, below, launch.clone()).await;
+        match launched {
+            Ok(_) => drop(self.set_up(&task, launch).await),
+            Err(_) => self.undo(&own, record).await,
+        }
+        launched
+    }
+
+    /// Makes a task of a worktree that exists already.
+    pub async fn adopt(&self, folder: &str, by: &str) -> Result<Task, Error> {
+        let _changing = self.changing.lock().await;
+        let folder = self.panes.folder(Some(folder));
+        let unfit = || Error::Invalid(format!("{} is no worktree. `git worktree list` lists them", folder.display()));
+        let path = folder.canonicalize().ok().filter(|path| path.join(".git").is_file()).ok_or_else(unfit)?;
+        let own = self.own_checkout(self.ensure_project(&path).await?).await?;
+        self.take_in(&own, path.to_str().ok_or_else(unfit)?, by).await
+    }
+
+    async fn take_in(&self, own: &Checkout, path: &str, by: &str) -> Result<Task, Error> {
+        let known = self.state().open_tasks().find(|task| task.path == path).map(|task| task.id);
+        if let Some(known) = known {
+            return Ok(self.checkout(&known.to_string()).await?.task);
+        }
+        let branch = worktrees(own.git()).await?.into_iter().find(|listed| listed.path == path).and_then(|it| it.branch);
+        let name = branch.as_deref().or(path.rsplit('/').next()).unwrap_or_default();
+        let base = default_base(own).await.ok();
+        let record = TaskRecord { worktree: true, base, ..self.new_task(own.task.project, name, path) };
+        self.equip(&record).await?;
+        self.note(record.id, by, format!("Adopted {path}")).await;
+        Ok(self.state().task(&record))
+    }
+
+    async fn make(&self, plan: &Plan<'_>) -> Result<TaskRecord, Error> {
+        let Plan { name, branch, from, .. } = *plan;
+        if !from.is_repository() {
+            let why = format!("{} is a plain folder. A task needs a repository: run `git init` there", from.task.path);
+            return Err(Error::Conflict(why));
+        }
+        let full = format!("refs/heads/{branch}");
+        let is_odd = branch.starts_with('-') || ["HEAD", "@"].contains(&branch);
+        if is_odd || from.git().args(["check-ref-format", &full]).answer().await?.is_none() {
+            return Err(Error::Invalid(format!("git does not take {branch:?} as the name of a branch")));
+        }
+        let base = match plan.base.filter(|base| !base.is_empty()) {
+            Some(base) => base.to_owned(),
+            None => default_base(from).await?,
+        };
+        let start = from.resolve(&base).await?;
+        let start = start.ok_or_else(|| Error::Invalid(format!("there is no branch or commit {base:?} to start from")))?;
+        let (path, is_new) = (self.free_folder(from, branch)?, from.resolve(&full).await?.is_none());
+        let record = TaskRecord {
+            worktree: true,
+            base: Some(base.clone()),
+            made_branch: is_new.then(|| branch.to_owned()),
+            ..self.new_task(from.task.project, name, &path)
+        };
+        let add = from.git().args(["worktree", "add", "--quiet"]);
+        let add = match is_new {
+            true => add.args(["--no-track", "-b", branch, "--", &path, &start]),
+            false => add.args(["--", &path, branch]),
+        };
+        let made = async {
+            add.run().await?;
+            self.equip(&record).await
+        };
+        if let Err(error) = made.await {
+            self.undo(from, record).await;
+            return Err(error);
+        }
+        self.note(record.id, plan.by, format!("Started on {branch}, from {base}")).await;
+        Ok(record)
+    }
+
+    async fn equip(&self, record: &TaskRecord) -> Result<(), Error> {
+        self.save(None, Some(record.clone())).await?;
+        let copies = self.project(&record.project.to_string())?.settings.copy;
+        provision::provide(&self.checkout(&record.id.to_string()).await?, copies).await
+    }
+
+    /// Takes back a task in which nothing has run.
+    async fn undo(&self, from: &Checkout, record: TaskRecord) {
+        let _ = from.git().args(["worktree", "remove", "--force", "--", &record.path]).run().await;
+        if let Some(branch) = &record.made_branch {
+            let _ = from.git().args(["branch", "-D", "--", branch]).run().await;
+        }
+        let _ = Path::new(&record.path).parent().map(std::fs::remove_dir);
+        if self.panes.store.remove_task(record.id).await.is_ok() {
+            self.state().tasks.remove(&record.id);
+            self.announce();
+        }
+    }
+
+    async fn launch_in(&self, task: &Task, below: &Path, launch: Launch) -> Result<Pane, Error> {
+        let cwd: PathBuf = Path::new(&task.path).join(below).components().collect();
+        let cwd = cwd.to_str().filter(|_| cwd.is_dir()).unwrap_or(&task.path).to_owned();
+        let name = launch.name.clone().unwrap_or_else(|| self.panes.unused_name(&task.name));
+        Ok(self.panes.launch(Launch { cwd: Some(cwd), name: Some(name), ..launch }).await?.info())
+    }
+
+    /// The task stands without it, so what goes wrong is told in its history.
+    async fn set_up(&self, task: &Task, like: Launch) -> Option<Pane> {
+        let project = self.project(&task.project.to_string()).ok()?;
+        if scripts::proposal(&project).is_ok_and(|it| it.is_some_and(|it| it.setup != project.settings.setup)) {
+            let text = format!("The set-up script in {PROJECT_FILE} was not run, since nobody has approved its text");
+            self.note(task.id, "overpane", text).await;
+        }
+        let started = self.start_script(task, Script::Setup, like).await;
+        if let Err(error) = &started {
+            self.note(task.id, "overpane", format!("The set-up script did not start: {error}")).await;
+        }
+        started.ok()?
+    }
+
+    /// The answer to a request that was carried out before.
+    fn started_by(&self, request_id: &str) -> Option<Vec<Started>> {
+        let state = self.state();
+        let tasks = state.tasks.values().filter(|task| task.request_id.as_deref() == Some(request_id));
+        let started = tasks.map(|task| {
+            let pane = self.panes.in_task(task.id).first().map(|pane| pane.info());
+            Started { task: state.task(task), pane, setup: None }
+        });
+        Some(started.collect::<Vec<_>>()).filter(|started| !started.is_empty())
+    }
+
+    pub(super) fn new_task(&self, project: u32, name: &str, path: &str) -> TaskRecord {
+        let (id, state) = (self.next_task_id(), self.state());
+        let is_free = |port: &u16| {
+            state.open_tasks().all(|task| task.port != Some(*port))
+                && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()
+        };
+        // Ten apart, so that a task can count up from its own.
+        let port = PORTS.step_by(10).find(is_free);
+        let (name, path) = (name.to_owned(), path.to_owned());
+        TaskRecord { id, project, name, path, port, created_at: clock::now(), ..TaskRecord::default() }
+    }
+
+    fn next_task_id(&self) -> u32 {
+        self.state().tasks.keys().last().map_or(1, |last| last + 1)
+    }
+
+    async fn free_branch(&self, own: &Checkout, name: &str) -> Result<String, Error> {
+        let list = own.git().args(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
+        let taken = list.answer().await?.unwrap_or_default();
+        // A branch `a/b` keeps one from being called `a`.
+        let is_free = |wanted: &String| taken.lines().all(|taken| taken.split('/').next() != Some(wanted));
+        Ok(numbered(&slug(name)).find(is_free).unwrap_or_default())
+    }
+
+    /// Never one that a task has had, since panes belong to tasks by their folders.
+    fn free_folder(&self, from: &Checkout, branch: &str) -> Result<String, Error> {
+        let project = self.project(&from.task.project.to_string())?;
+        let parent = match project.settings.worktrees.trim() {
+            "" => PathBuf::from(format!("{}.worktrees", project.path)),
+            chosen => from.project_root.join(crate::home::expand_tilde(chosen)),
+        };
+        let parent = std::fs::create_dir_all(&parent).and_then(|()| parent.canonicalize()).map_err(|error| {
+            let advice = "Choose another folder for worktrees in the project's settings";
+            Error::Conflict(format!("cannot create {}: {error}. {advice}", parent.display()))
+        })?;
+        let state = self.state();
+        let is_free = |path: &String| !Path::new(path).exists() && state.tasks.values().all(|task| task.path != *path);
+        Ok(numbered(&parent.join(slug(branch)).to_string_lossy()).find(is_free).unwrap_or_default())
+    }
+}
+
+/// The branch that is checked out, or the commit of a detached HEAD.
+async fn default_base(from: &Checkout) -> Result<String, Error> {
+    let Some(head) = from.resolve("HEAD").await? else {
+        let folder = from.root.display();
+        return Err(Error::Conflict(format!("{folder} has no commits yet, and a task starts from one. Commit first")));
+    };
+    Ok(from.branch().await?.unwrap_or(head))
+}
+
+fn check_name(name: &str) -> Result<(), Error> {
+    let fault = match name {
+        "" => "is empty",
+        _ if name.chars().count() > 80 => "is longer than 80 characters",
+        _ if name.contains(char::is_control) => "holds a control character",
+        _ => return Ok(()),
+    };
+    Err(Error::Invalid(format!("the task's name {fault}")))
+}
+
+/// `name`, `name-2`, `name-3` and so on.
+pub(super) fn numbered(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}-{number}")))
+}
+
+/// Good as a branch and as a folder.
+fn slug(name: &str) -> String {
+    let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
+    let slug: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
+    if slug.is_empty() { "task".to_owned() } else { slug }
+}
