@@ -8,6 +8,7 @@ pub mod patience;
 pub mod processes;
 pub mod receiver;
 pub mod relay;
+pub mod repo;
 pub mod server;
 pub mod stand_in;
 pub mod viewer;

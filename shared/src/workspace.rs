@@ -93,7 +93,8 @@ impl Standing {
     /// Such as `+41 −37 ↑2 ↓1`. What is zero is left out.
     pub fn summary(&self) -> String {
         let counts = [('+', self.added), ('−', self.removed), ('↑', self.ahead), ('↓', self.behind)];
-        let counts = counts.iter().filter(|(_, count)| *count > 0).map(|(sign, count)| format!("{sign}{count}"));
+        let counts =
+            counts.iter().filter(|(_, count)| *count > 0).map(|(sign, count)| format!("{sign}{count}"));
         counts.collect::<Vec<_>>().join(" ")
     }
 }
@@ -222,7 +223,9 @@ impl Losses {
     pub fn sentences(&self) -> Vec<String> {
         const NAMED: usize = 20;
         let sentence = |(heading, list): (String, &[String])| match list.split_at_checked(NAMED) {
-            Some((named, rest @ [_, ..])) => format!("{heading}: {} and {} more.", named.join(", "), rest.len()),
+            Some((named, rest @ [_, ..])) => {
+                format!("{heading}: {} and {} more.", named.join(", "), rest.len())
+            }
             _ => format!("{heading}: {}.", list.join(", ")),
         };
         self.lists().into_iter().map(sentence).collect()

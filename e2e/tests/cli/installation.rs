@@ -107,7 +107,8 @@ fn the_service_is_a_unit_that_stops_only_the_server() {
 #[test]
 fn doctor_passes_a_sound_installation_and_gives_a_fix_for_each_fault() {
     let mut server = Server::start();
-    let migrations = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../server/src/store/migrations"));
+    let migrations =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../server/src/store/migrations"));
     let format = format!("sound, format {}", migrations.unwrap().count());
     assert_has(&server.ok(&["doctor"]), &[&format, &server.origin()]);
     server.stop();

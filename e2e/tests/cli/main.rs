@@ -19,6 +19,7 @@ mod rights;
 mod states;
 mod storage;
 mod survival;
+mod tasks;
 mod terminal;
 mod together;
 mod viewers;

@@ -18,7 +18,10 @@ pub fn full_path(folder: Option<&Path>) -> Result<String> {
     let folder = folder.unwrap_or(Path::new("."));
     let folder = path::absolute(folder.to_str().map_or_else(|| folder.to_owned(), expand_tilde));
     let folder = folder.context("cannot tell which folder to start in. Give a full path with --cwd")?;
-    Ok(folder.to_str().with_context(|| format!("the folder {folder:?} has a name that is not UTF-8"))?.to_owned())
+    Ok(folder
+        .to_str()
+        .with_context(|| format!("the folder {folder:?} has a name that is not UTF-8"))?
+        .to_owned())
 }
 
 pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {

@@ -60,15 +60,19 @@ pub async fn project(client: &Client, command: ProjectCommand, output: Output) -
     let route = |project: &str| format!("/projects/{}", escaped(project));
     let changed: Project = match command {
         ProjectCommand::Add { folder } => {
-            let project: Project = client.post("/projects", &Location { path: full_path(folder.as_deref())? }).await?;
+            let project: Project =
+                client.post("/projects", &Location { path: full_path(folder.as_deref())? }).await?;
             return output.print(&project, |project| format!("{}\n", project.id));
         }
-        ProjectCommand::Ls => return output.print(&client.get::<Vec<Project>>("/projects").await?, |all| projects(all)),
+        ProjectCommand::Ls => {
+            return output.print(&client.get::<Vec<Project>>("/projects").await?, |all| projects(all));
+        }
         ProjectCommand::Rm { project } => client.call(Method::DELETE, &route(&project), Vec::new()).await?,
         ProjectCommand::Approve { project, yes } => {
             let details: ProjectDetails = client.get(&route(&project)).await?;
             details.problem.map_or(Ok(()), |problem| Err(anyhow::anyhow!(problem)))?;
-            let proposal = details.proposal.with_context(|| format!("{PROJECT_FILE} proposes nothing new"))?;
+            let proposal =
+                details.proposal.with_context(|| format!("{PROJECT_FILE} proposes nothing new"))?;
             let (copy, setup, run) = (proposal.copy.join("\n"), &proposal.setup, &proposal.run);
             note(&printable_lines(&format!("copy:\n{copy}\n\nsetup:\n{setup}\n\nrun:\n{run}")));
             if !yes && !agrees()? {
@@ -88,10 +92,15 @@ pub async fn task(client: &Client, command: TaskCommand, output: Output) -> Resu
             let all: Vec<Task> = projects.into_iter().flat_map(|project| project.tasks).collect();
             output.print(&all, |all| tasks(all))
         }
-        TaskCommand::Show { task } => output.print(&client.get::<TaskDetails>(&route(&task, "")).await?, |details| {
-            let history = details.history.iter().map(|entry| [entry.at.clone(), entry.by.clone(), entry.text.clone()]);
-            tasks(std::slice::from_ref(&details.task)) + "\n" + &table(&history.collect::<Vec<_>>())
-        }),
+        TaskCommand::Show { task } => {
+            output.print(&client.get::<TaskDetails>(&route(&task, "")).await?, |details| {
+                let history = details
+                    .history
+                    .iter()
+                    .map(|entry| [entry.at.clone(), entry.by.clone(), entry.text.clone()]);
+                tasks(std::slice::from_ref(&details.task)) + "\n" + &table(&history.collect::<Vec<_>>())
+            })
+        }
         TaskCommand::Adopt { folder } => {
             let task: Task = client.post("/tasks", &Location { path: full_path(folder.as_deref())? }).await?;
             output.print(&task, |task| format!("{}\n", task.id))
@@ -107,7 +116,8 @@ pub async fn task(client: &Client, command: TaskCommand, output: Output) -> Resu
             if losses.is_weighty() && !force {
                 bail!("not archived. Give --force to go ahead");
             }
-            let task: Task = client.post(&route(&task, "/archive"), &Archive { accept: Some(losses.digest) }).await?;
+            let task: Task =
+                client.post(&route(&task, "/archive"), &Archive { accept: Some(losses.digest) }).await?;
             output.print(&task, |_| String::new())
         }
     }

@@ -46,7 +46,9 @@ pub async fn launch(
         launch.parent = Some(pane);
     }
     if let Some(branch) = launch.worktree.take() {
-        return Ok(Json(workspace::to_the_end(async move { app.workspace.launch_on(&branch, launch).await }).await?));
+        return Ok(Json(
+            workspace::to_the_end(async move { app.workspace.launch_on(&branch, launch).await }).await?,
+        ));
     }
     Ok(Json(app.panes.launch(launch).await?.info()))
 }

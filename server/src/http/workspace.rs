@@ -9,7 +9,8 @@ use axum::{Extension, Json};
 use overpane_shared::api::Launch;
 use overpane_shared::pane::Pane;
 use overpane_shared::workspace::{
-    Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Settings, Started, Task, TaskDetails,
+    Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Settings, Started, Task,
+    TaskDetails,
 };
 
 use super::error::{ApiError, Body, Reply};
@@ -59,7 +60,11 @@ pub async fn remove(State(app): Shared, Path(project): Path<String>) -> Reply<Pr
     Ok(Json(app.workspace.remove_project(&project).await?))
 }
 
-pub async fn configure(State(app): Shared, Path(project): Path<String>, Body(settings): Body<Settings>) -> Reply<Project> {
+pub async fn configure(
+    State(app): Shared,
+    Path(project): Path<String>,
+    Body(settings): Body<Settings>,
+) -> Reply<Project> {
     Ok(Json(app.workspace.configure(&project, settings).await?))
 }
 

@@ -31,8 +31,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::future::join_all;
 pub use handle::Handle;
 pub use link::detach;
-pub use sites::Site;
 use overpane_shared::pane::{Pane, PaneId};
+pub use sites::Site;
 use tokio::sync::{broadcast, watch};
 
 use crate::agents::manifest::Catalog;

@@ -42,7 +42,8 @@ impl Panes {
     }
 
     pub fn in_task(&self, task: u32) -> Vec<Handle> {
-        let is_in = |pane: &Handle| self.site(&pane.info.borrow().folder).is_some_and(|site| site.task == task);
+        let is_in =
+            |pane: &Handle| self.site(&pane.info.borrow().folder).is_some_and(|site| site.task == task);
         self.all().into_iter().filter(is_in).collect()
     }
 }

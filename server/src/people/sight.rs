@@ -32,7 +32,9 @@ impl Sight {
             let folder = pane.info().folder;
             // A task's worktree lies outside its project's folder.
             let home = self.panes.site(&folder).map(|site| site.project);
-            let holds = |project| Path::new(&folder).starts_with(project) || home.iter().any(|home| home.starts_with(project));
+            let holds = |project| {
+                Path::new(&folder).starts_with(project) || home.iter().any(|home| home.starts_with(project))
+            };
             grant.projects.iter().any(holds)
         };
         self.panes.get(id).is_some_and(is_inside) && self.known.insert(id)

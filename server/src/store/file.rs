@@ -10,8 +10,12 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use crate::{clock, files};
 
 /// The database's `user_version` counts how many have run. A released one is never edited.
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql"), include_str!("migrations/4.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
+];
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Condition {

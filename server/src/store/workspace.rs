@@ -40,14 +40,23 @@ pub struct TaskRecord {
 }
 
 impl Store {
-    pub async fn workspace(&self) -> Result<(BTreeMap<u32, ProjectRecord>, BTreeMap<u32, TaskRecord>), StoreError> {
+    pub async fn workspace(
+        &self,
+    ) -> Result<(BTreeMap<u32, ProjectRecord>, BTreeMap<u32, TaskRecord>), StoreError> {
         self.read(|db| Ok((by_id(db, "SELECT * FROM projects")?, by_id(db, "SELECT * FROM tasks")?))).await
     }
 
-    pub async fn save_workspace(&self, project: Option<ProjectRecord>, task: Option<TaskRecord>) -> Result<(), StoreError> {
+    pub async fn save_workspace(
+        &self,
+        project: Option<ProjectRecord>,
+        task: Option<TaskRecord>,
+    ) -> Result<(), StoreError> {
         self.write(move |db| {
             if let Some(project) = project {
-                db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?)", (project.id, to_json(&project)?))?;
+                db.execute(
+                    "INSERT OR REPLACE INTO projects VALUES (?, ?)",
+                    (project.id, to_json(&project)?),
+                )?;
             }
             if let Some(task) = task {
                 db.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?)", (task.id, to_json(&task)?))?;
@@ -68,7 +77,9 @@ impl Store {
     pub async fn add_history(&self, task: u32, entries: Vec<Entry>) -> Result<(), StoreError> {
         self.write(move |db| {
             let mut insert = db.prepare("INSERT INTO task_history VALUES (?, ?, ?, ?)")?;
-            entries.into_iter().try_for_each(|entry| insert.execute((task, entry.at, entry.by, entry.text)).map(drop))
+            entries
+                .into_iter()
+                .try_for_each(|entry| insert.execute((task, entry.at, entry.by, entry.text)).map(drop))
         })
         .await
     }

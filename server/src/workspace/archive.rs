@@ -37,7 +37,8 @@ impl Workspace {
         let running = panes.filter(|pane| pane.status == Status::Running).map(|pane| pane.name).collect();
         let mut losses = Losses { running, ..Losses::default() };
         if checkout.root.is_dir() {
-            let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored"];
+            let status =
+                ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored"];
             for line in checkout.git().args(status).arg("--ignore-submodules=none").fields().await? {
                 match line.split_at_checked(3) {
                     Some(("!! ", path)) if is_borrowed(checkout, path) => {}
@@ -46,7 +47,8 @@ impl Workspace {
                     None => {}
                 }
             }
-            let log = checkout.git().args(["log", "--format=%h %s", "--no-show-signature", "-z", "HEAD", "--not"]);
+            let log =
+                checkout.git().args(["log", "--format=%h %s", "--no-show-signature", "-z", "HEAD", "--not"]);
             let base = checkout.base_commit().await?.unwrap_or_else(|| "main-worktree/HEAD".to_owned());
             losses.unmerged = log.args([&base, "--"]).fields().await?;
             losses.branch = match checkout.branch().await? {
@@ -54,7 +56,8 @@ impl Workspace {
                 branch => branch,
             };
         }
-        losses.digest = secrets::hash(&format!("{:?}", (&losses.uncommitted, &losses.unmerged, &losses.running)));
+        losses.digest =
+            secrets::hash(&format!("{:?}", (&losses.uncommitted, &losses.unmerged, &losses.running)));
         Ok(losses)
     }
 
@@ -86,7 +89,10 @@ impl Workspace {
             told.push(format!("Uncommitted files that went with it: {}", losses.uncommitted.len()));
         }
         if let Some(kept) = remove_worktree(&checkout).await? {
-            told.push(format!("Its submodules had commits that no remote has. They are kept in {}", kept.display()));
+            told.push(format!(
+                "Its submodules had commits that no remote has. They are kept in {}",
+                kept.display()
+            ));
         }
         if let Some(branch) = losses.branch.filter(|branch| Some(branch) == record.made_branch.as_ref())
             && losses.unmerged.is_empty()
@@ -109,7 +115,11 @@ impl Workspace {
             let name = pane.info().name;
             for turn in self.panes.store.turns(pane.id, String::new()).await? {
                 let ended = turn.ended_at.unwrap_or_else(|| turn.began_at.clone());
-                entries.extend(turn.prompt.map(|text| Entry { at: turn.began_at, by: format!("to {name}"), text }));
+                entries.extend(turn.prompt.map(|text| Entry {
+                    at: turn.began_at,
+                    by: format!("to {name}"),
+                    text,
+                }));
                 entries.extend(turn.answer.map(|text| Entry { at: ended, by: name.clone(), text }));
             }
         }
@@ -120,7 +130,9 @@ impl Workspace {
 /// A link, or a copy that is still the same as the project's file.
 fn is_borrowed(checkout: &Checkout, path: &str) -> bool {
     let (own, original) = (checkout.root.join(path), checkout.project_root.join(path));
-    let small = |file: &Path| fs::metadata(file).ok().filter(|it| it.is_file() && it.len() < 1 << 20).map(|_| fs::read(file).ok());
+    let small = |file: &Path| {
+        fs::metadata(file).ok().filter(|it| it.is_file() && it.len() < 1 << 20).map(|_| fs::read(file).ok())
+    };
     own.is_symlink() || small(&own).flatten().is_some_and(|bytes| Some(bytes) == small(&original).flatten())
 }
 
@@ -138,11 +150,14 @@ async fn remove_worktree(checkout: &Checkout) -> Result<Option<PathBuf>, Error> 
     let mut has_own = false;
     for repository in &repositories {
         let git = checkout.git().env("GIT_DIR", modules.join(repository)).env("GIT_WORK_TREE", ".");
-        has_own |= !git.args(["rev-list", "-1", "--all", "--reflog", "--not", "--remotes"]).text().await?.is_empty();
+        has_own |=
+            !git.args(["rev-list", "-1", "--all", "--reflog", "--not", "--remotes"]).text().await?.is_empty();
     }
     if has_own {
         let moved = fs::create_dir_all(shared.join("overpane")).and_then(|()| fs::rename(&modules, &kept));
-        moved.map_err(|error| Error::Failed(format!("cannot keep its submodules in {}: {error}", kept.display())))?;
+        moved.map_err(|error| {
+            Error::Failed(format!("cannot keep its submodules in {}: {error}", kept.display()))
+        })?;
     }
     if let Err(error) = remove.run().await {
         let _ = has_own.then(|| fs::rename(&kept, &modules));
@@ -150,7 +165,8 @@ async fn remove_worktree(checkout: &Checkout) -> Result<Option<PathBuf>, Error> 
     }
     for repository in repositories.iter().filter(|_| has_own) {
         // Or git would refuse to open it, for lack of its files.
-        let config = checkout.project_git().args(["config", "--file"]).arg(kept.join(repository).join("config"));
+        let config =
+            checkout.project_git().args(["config", "--file"]).arg(kept.join(repository).join("config"));
         config.args(["--unset", "core.worktree"]).answer().await?;
     }
     let _ = checkout.root.parent().map(fs::remove_dir);
@@ -161,8 +177,11 @@ async fn remove_worktree(checkout: &Checkout) -> Result<Option<PathBuf>, Error> 
 async fn repositories(modules: PathBuf) -> Result<Vec<PathBuf>, Error> {
     blocking(move || {
         let walk = WalkBuilder::new(&modules).standard_filters(false).build().flatten();
-        let found = walk.filter(|it| it.file_name() == "HEAD" && it.path().with_file_name("objects").is_dir());
-        Ok(found.filter_map(|head| Some(head.path().parent()?.strip_prefix(&modules).ok()?.to_owned())).collect())
+        let found =
+            walk.filter(|it| it.file_name() == "HEAD" && it.path().with_file_name("objects").is_dir());
+        Ok(found
+            .filter_map(|head| Some(head.path().parent()?.strip_prefix(&modules).ok()?.to_owned()))
+            .collect())
     })
     .await
 }

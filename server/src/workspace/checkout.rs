@@ -37,15 +37,23 @@ impl Workspace {
         }
         let root = PathBuf::from(&record.path);
         let project_root = PathBuf::from(&state.find_project(&record.project.to_string())?.path);
-        let is_link = |name: &&str| fs::read_link(root.join(name)).is_ok_and(|to| to == project_root.join(name));
+        let is_link =
+            |name: &&str| fs::read_link(root.join(name)).is_ok_and(|to| to == project_root.join(name));
         let links = AGENT_FOLDERS.into_iter().filter(is_link).map(str::to_owned).collect();
         Ok(Checkout { task: state.task(record), root, project_root, links, login })
     }
 
     /// A project's own folder.
     pub(super) async fn own_checkout(&self, project: u32) -> Result<Checkout, Error> {
-        let own = self.state().open_tasks().find(|task| task.project == project && !task.worktree).map(|task| task.id);
-        self.checkout(&own.ok_or_else(|| Error::NotFound(format!("there is no project {project}")))?.to_string()).await
+        let own = self
+            .state()
+            .open_tasks()
+            .find(|task| task.project == project && !task.worktree)
+            .map(|task| task.id);
+        self.checkout(
+            &own.ok_or_else(|| Error::NotFound(format!("there is no project {project}")))?.to_string(),
+        )
+        .await
     }
 }
 

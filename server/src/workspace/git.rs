@@ -78,7 +78,10 @@ impl Git {
             // A git that stops reading says why itself.
             tokio::spawn(async move { drop(stdin.write_all(&input).await) });
         }
-        child.wait_with_output().await.map_err(|error| Error::Failed(format!("cannot read from git: {error}")))
+        child
+            .wait_with_output()
+            .await
+            .map_err(|error| Error::Failed(format!("cannot read from git: {error}")))
     }
 
     /// What it prints. A failure has git's own message.
@@ -87,7 +90,8 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let said =
+            String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
         Err(Error::Conflict(match said.trim().trim_start_matches("fatal: ") {
             "" => format!("git failed with {}", output.status),
             said => format!("git: {said}"),

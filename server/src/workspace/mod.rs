@@ -165,7 +165,11 @@ impl State {
             host: "local".to_owned(),
             path: record.path.clone(),
             settings: record.settings.clone(),
-            tasks: self.open_tasks().filter(|task| task.project == record.id).map(|task| self.task(task)).collect(),
+            tasks: self
+                .open_tasks()
+                .filter(|task| task.project == record.id)
+                .map(|task| self.task(task))
+                .collect(),
         }
     }
 
@@ -202,8 +206,11 @@ impl State {
         if by_id.is_none() && open.len() > 1 {
             return Err(Error::Invalid(format!("several tasks are called {name:?}. Give the id of one")));
         }
-        let found = by_id.or(open.first().copied()).or_else(|| self.tasks.values().rfind(|task| task.name == name));
-        found.ok_or_else(|| Error::NotFound(format!("there is no task {name:?}. `overpane task ls` lists them")))
+        let found =
+            by_id.or(open.first().copied()).or_else(|| self.tasks.values().rfind(|task| task.name == name));
+        found.ok_or_else(|| {
+            Error::NotFound(format!("there is no task {name:?}. `overpane task ls` lists them"))
+        })
     }
 
     /// By id, or by name.

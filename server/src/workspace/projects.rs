@@ -31,12 +31,14 @@ impl Workspace {
         if let Some(known) = known {
             let (id, name) = (known.id, known.name.clone());
             if known.removed {
-                self.save(Some(ProjectRecord { removed: false, name: self.free_name(&name), ..known }), None).await?;
+                self.save(Some(ProjectRecord { removed: false, name: self.free_name(&name), ..known }), None)
+                    .await?;
             }
             return Ok(id);
         }
         let id = self.state().projects.keys().last().map_or(1, |last| last + 1);
-        let name = self.free_name(Path::new(&path).file_name().and_then(|name| name.to_str()).unwrap_or("root"));
+        let name =
+            self.free_name(Path::new(&path).file_name().and_then(|name| name.to_str()).unwrap_or("root"));
         let own = self.new_task(id, &name, &path);
         let settings = Settings { copy: vec![".env".to_owned()], ..Settings::default() };
         self.save(Some(ProjectRecord { id, name, path, settings, removed: false }), Some(own)).await?;
@@ -45,7 +47,8 @@ impl Workspace {
 
     fn free_name(&self, wanted: &str) -> String {
         let state = self.state();
-        let is_free = |name: &String| state.projects.values().all(|other| other.removed || other.name != *name);
+        let is_free =
+            |name: &String| state.projects.values().all(|other| other.removed || other.name != *name);
         super::tasks::numbered(wanted).find(is_free).unwrap_or_default()
     }
 
@@ -60,7 +63,8 @@ impl Workspace {
     pub async fn configure(&self, name: &str, settings: Settings) -> Result<Project, Error> {
         let leaves = |path: &&String| {
             let mut parts = Path::new(path).components().filter(|part| *part != Component::CurDir).peekable();
-            parts.peek().is_none() || !parts.all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+            parts.peek().is_none()
+                || !parts.all(|part| matches!(part, Component::Normal(name) if name != ".git"))
         };
         if let Some(path) = settings.copy.iter().find(leaves) {
             return Err(Error::Invalid(format!("{path:?} cannot be copied: give a path inside the project")));
@@ -80,28 +84,36 @@ impl Workspace {
             Err(error) => details.problem = Some(error.to_string()),
         }
         if own.is_repository() {
-            let branches = ["for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads"];
+            let branches =
+                ["for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads"];
             details.branches = own.git().args(branches).text().await?.lines().map(str::to_owned).collect();
             let listed = worktrees(own.git()).await?.into_iter().skip(1);
             let unknown = listed.filter(|listed| project.tasks.iter().all(|task| task.path != listed.path));
-            details.adoptable = unknown.map(|listed| Worktree { path: listed.path, branch: listed.branch }).collect();
+            details.adoptable =
+                unknown.map(|listed| Worktree { path: listed.path, branch: listed.branch }).collect();
         }
         let state = self.state();
-        let archived = state.tasks.values().rev().filter(|task| task.project == project.id && task.archived_at.is_some());
+        let archived = state
+            .tasks
+            .values()
+            .rev()
+            .filter(|task| task.project == project.id && task.archived_at.is_some());
         Ok(ProjectDetails { archived: archived.map(|task| state.task(task)).collect(), project, ..details })
     }
 }
 
 /// From a worktree it is the repository's own checkout, where there is one.
 async fn project_root(folder: &Path) -> Result<String, Error> {
-    let unusable = |why: String| Error::Invalid(format!("cannot use {} as a project: {why}", folder.display()));
+    let unusable =
+        |why: String| Error::Invalid(format!("cannot use {} as a project: {why}", folder.display()));
     let mut root = folder.canonicalize().map_err(|error| unusable(error.to_string()))?;
     if !root.is_dir() {
         return Err(unusable("it is not a folder".to_owned()));
     }
     if root.ancestors().any(|folder| folder.join(".git").exists()) {
         root = Git::at(&root).args(["rev-parse", "--show-toplevel"]).text().await?.into();
-        let first = worktrees(Git::at(&root)).await?.into_iter().next().map(|listed| PathBuf::from(listed.path));
+        let first =
+            worktrees(Git::at(&root)).await?.into_iter().next().map(|listed| PathBuf::from(listed.path));
         root = first.filter(|first| first.join(".git").exists()).unwrap_or(root);
     }
     root.into_os_string().into_string().map_err(|_| unusable("its name is not UTF-8".to_owned()))

@@ -22,12 +22,15 @@ pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Err
     }
     let exclude = checkout.git_folders().await?.1.join("info/exclude");
     blocking(move || {
-        let failed = |what: &str, error: io::Error| Error::Failed(format!("cannot give the worktree {what}: {error}"));
+        let failed =
+            |what: &str, error: io::Error| Error::Failed(format!("cannot give the worktree {what}: {error}"));
         for name in links {
             let link = hide(&exclude, name).and_then(|()| symlink(from.join(name), to.join(name)));
             link.map_err(|error| failed(name, error))?;
         }
-        copies.iter().try_for_each(|path| copy(&from.join(path), &to, path.into()).map_err(|error| failed(path, error)))
+        copies.iter().try_for_each(|path| {
+            copy(&from.join(path), &to, path.into()).map_err(|error| failed(path, error))
+        })
     })
     .await
 }
@@ -36,7 +39,9 @@ pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Err
 /// replace the project's own folder.
 fn hide(exclude: &Path, name: &str) -> io::Result<()> {
     let pattern = format!("/{name}");
-    if fs::read(exclude).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).lines().any(|line| line == pattern)) {
+    if fs::read(exclude)
+        .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).lines().any(|line| line == pattern))
+    {
         return Ok(());
     }
     exclude.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -52,8 +57,9 @@ fn copy(source: &Path, root: &Path, path: PathBuf) -> io::Result<()> {
     match fs::symlink_metadata(source) {
         Err(_) => Ok(()),
         Ok(_) if is_linked => Ok(()),
-        Ok(kind) if kind.is_dir() => fs::read_dir(source)?
-            .try_for_each(|entry| entry.and_then(|entry| copy(&entry.path(), root, path.join(entry.file_name())))),
+        Ok(kind) if kind.is_dir() => fs::read_dir(source)?.try_for_each(|entry| {
+            entry.and_then(|entry| copy(&entry.path(), root, path.join(entry.file_name())))
+        }),
         Ok(_) if source.is_file() && is_absent(&target) => {
             target.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::copy(source, target).map(drop)

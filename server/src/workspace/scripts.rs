@@ -52,7 +52,12 @@ impl Workspace {
     }
 
     /// `like` gives who asks, the environment, and all else that a pane inherits. `None` if there is no such script.
-    pub(super) async fn start_script(&self, task: &Task, script: Script, like: Launch) -> Result<Option<Pane>, Error> {
+    pub(super) async fn start_script(
+        &self,
+        task: &Task,
+        script: Script,
+        like: Launch,
+    ) -> Result<Option<Pane>, Error> {
         let settings = self.project(&task.project.to_string())?.settings;
         let text = match script {
             Script::Setup => settings.setup,

@@ -60,7 +60,8 @@ async fn measure(checkout: &Checkout) -> Result<Option<Standing>, Error> {
     standing.added = standing.added.saturating_add(blocking(count).await?);
 
     let against = checkout.base_commit().await?.unwrap_or_else(|| "@{upstream}".to_owned());
-    let git = checkout.git().args(["rev-list", "--left-right", "--count", &format!("{against}...HEAD"), "--"]);
+    let git =
+        checkout.git().args(["rev-list", "--left-right", "--count", &format!("{against}...HEAD"), "--"]);
     if let Some((behind, ahead)) = git.answer().await?.as_ref().and_then(|counts| counts.split_once('\t')) {
         (standing.behind, standing.ahead) = (behind.parse().unwrap_or(0), ahead.parse().unwrap_or(0));
     }

@@ -41,7 +41,8 @@ impl Workspace {
         }
         let own = self.own_checkout(self.project(project)?.id).await?;
         let (is_race, race) = (new.panes.len() > 1, self.next_task_id());
-        let launches: Vec<_> = if new.panes.is_empty() { vec![None] } else { new.panes.into_iter().map(Some).collect() };
+        let launches: Vec<_> =
+            if new.panes.is_empty() { vec![None] } else { new.panes.into_iter().map(Some).collect() };
         let mut made = Vec::new();
         let mut started = Vec::new();
         let outcome: Result<(), Error> = async {
@@ -53,7 +54,11 @@ impl Workspace {
                 let plan = Plan { name: &name, branch: &branch, base: new.base.as_deref(), from: &own, by };
                 let record = self.make(&plan).await?;
                 made.push(record.clone());
-                let record = TaskRecord { race: is_race.then_some(race), request_id: new.request_id.clone(), ..record };
+                let record = TaskRecord {
+                    race: is_race.then_some(race),
+                    request_id: new.request_id.clone(),
+                    ..record
+                };
                 self.save(None, Some(record)).await?;
             }
             for (record, launch) in made.iter().zip(&launches) {
@@ -90,11 +95,15 @@ impl Workspace {
         let (folder, by) = (self.panes.folder(launch.cwd.as_deref()), launch.by.clone().unwrap_or_default());
         let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
         let Some(top) = real.ancestors().find(|folder| folder.join(".git").exists()) else {
-            return Err(Error::Invalid(format!("{} is in no git repository, so it has no worktrees", folder.display())));
+            return Err(Error::Invalid(format!(
+                "{} is in no git repository, so it has no worktrees",
+                folder.display()
+            )));
         };
         let own = self.own_checkout(self.ensure_project(&folder).await?).await?;
         let below = real.strip_prefix(top).unwrap_or(Path::new(""));
-        let listed = worktrees(own.git()).await?.into_iter().find(|listed| listed.branch.as_deref() == Some(branch));
+        let listed =
+            worktrees(own.git()).await?.into_iter().find(|listed| listed.branch.as_deref() == Some(branch));
         if let Some(listed) = listed {
             if listed.path == own.task.path {
                 let why = format!("{branch:?} is checked out in {} itself. Name another branch", listed.path);
@@ -118,7 +127,8 @@ impl Workspace {
     pub async fn adopt(&self, folder: &str, by: &str) -> Result<Task, Error> {
         let _changing = self.changing.lock().await;
         let folder = self.panes.folder(Some(folder));
-        let unfit = || Error::Invalid(format!("{} is no worktree. `git worktree list` lists them", folder.display()));
+        let unfit =
+            || Error::Invalid(format!("{} is no worktree. `git worktree list` lists them", folder.display()));
         let path = folder.canonicalize().ok().filter(|path| path.join(".git").is_file()).ok_or_else(unfit)?;
         let own = self.own_checkout(self.ensure_project(&path).await?).await?;
         self.take_in(&own, path.to_str().ok_or_else(unfit)?, by).await
@@ -129,7 +139,11 @@ impl Workspace {
         if let Some(known) = known {
             return Ok(self.checkout(&known.to_string()).await?.task);
         }
-        let branch = worktrees(own.git()).await?.into_iter().find(|listed| listed.path == path).and_then(|it| it.branch);
+        let branch = worktrees(own.git())
+            .await?
+            .into_iter()
+            .find(|listed| listed.path == path)
+            .and_then(|it| it.branch);
         let name = branch.as_deref().or(path.rsplit('/').next()).unwrap_or_default();
         let base = default_base(own).await.ok();
         let record = TaskRecord { worktree: true, base, ..self.new_task(own.task.project, name, path) };
@@ -141,7 +155,10 @@ impl Workspace {
     async fn make(&self, plan: &Plan<'_>) -> Result<TaskRecord, Error> {
         let Plan { name, branch, from, .. } = *plan;
         if !from.is_repository() {
-            let why = format!("{} is a plain folder. A task needs a repository: run `git init` there", from.task.path);
+            let why = format!(
+                "{} is a plain folder. A task needs a repository: run `git init` there",
+                from.task.path
+            );
             return Err(Error::Conflict(why));
         }
         let full = format!("refs/heads/{branch}");
@@ -154,7 +171,8 @@ impl Workspace {
             None => default_base(from).await?,
         };
         let start = from.resolve(&base).await?;
-        let start = start.ok_or_else(|| Error::Invalid(format!("there is no branch or commit {base:?} to start from")))?;
+        let start = start
+            .ok_or_else(|| Error::Invalid(format!("there is no branch or commit {base:?} to start from")))?;
         let (path, is_new) = (self.free_folder(from, branch)?, from.resolve(&full).await?.is_none());
         let record = TaskRecord {
             worktree: true,
@@ -208,8 +226,11 @@ impl Workspace {
     /// The task stands without it, so what goes wrong is told in its history.
     async fn set_up(&self, task: &Task, like: Launch) -> Option<Pane> {
         let project = self.project(&task.project.to_string()).ok()?;
-        if scripts::proposal(&project).is_ok_and(|it| it.is_some_and(|it| it.setup != project.settings.setup)) {
-            let text = format!("The set-up script in {PROJECT_FILE} was not run, since nobody has approved its text");
+        if scripts::proposal(&project).is_ok_and(|it| it.is_some_and(|it| it.setup != project.settings.setup))
+        {
+            let text = format!(
+                "The set-up script in {PROJECT_FILE} was not run, since nobody has approved its text"
+            );
             self.note(task.id, "overpane", text).await;
         }
         let started = self.start_script(task, Script::Setup, like).await;
@@ -261,12 +282,14 @@ impl Workspace {
             "" => PathBuf::from(format!("{}.worktrees", project.path)),
             chosen => from.project_root.join(crate::home::expand_tilde(chosen)),
         };
-        let parent = std::fs::create_dir_all(&parent).and_then(|()| parent.canonicalize()).map_err(|error| {
-            let advice = "Choose another folder for worktrees in the project's settings";
-            Error::Conflict(format!("cannot create {}: {error}. {advice}", parent.display()))
-        })?;
+        let parent =
+            std::fs::create_dir_all(&parent).and_then(|()| parent.canonicalize()).map_err(|error| {
+                let advice = "Choose another folder for worktrees in the project's settings";
+                Error::Conflict(format!("cannot create {}: {error}. {advice}", parent.display()))
+            })?;
         let state = self.state();
-        let is_free = |path: &String| !Path::new(path).exists() && state.tasks.values().all(|task| task.path != *path);
+        let is_free =
+            |path: &String| !Path::new(path).exists() && state.tasks.values().all(|task| task.path != *path);
         Ok(numbered(&parent.join(slug(branch)).to_string_lossy()).find(is_free).unwrap_or_default())
     }
 }
@@ -275,7 +298,9 @@ impl Workspace {
 async fn default_base(from: &Checkout) -> Result<String, Error> {
     let Some(head) = from.resolve("HEAD").await? else {
         let folder = from.root.display();
-        return Err(Error::Conflict(format!("{folder} has no commits yet, and a task starts from one. Commit first")));
+        return Err(Error::Conflict(format!(
+            "{folder} has no commits yet, and a task starts from one. Commit first"
+        )));
     };
     Ok(from.branch().await?.unwrap_or(head))
 }
@@ -297,7 +322,8 @@ pub(super) fn numbered(name: &str) -> impl Iterator<Item = String> {
 
 /// Good as a branch and as a folder.
 fn slug(name: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
+    let words =
+        name.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
     let slug: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
     if slug.is_empty() { "task".to_owned() } else { slug }
 }

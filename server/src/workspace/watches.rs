@@ -93,8 +93,10 @@ impl Watches {
 impl News {
     fn hear(&self, event: &Event) {
         let mut heard = lock(&self.heard);
-        let is_about = |folders: &Folders| event.need_rescan() || event.paths.iter().any(|path| folders.hold(path));
-        let tasks: Vec<u32> = heard.tasks.iter().filter(|(_, folders)| is_about(folders)).map(|(id, _)| *id).collect();
+        let is_about =
+            |folders: &Folders| event.need_rescan() || event.paths.iter().any(|path| folders.hold(path));
+        let tasks: Vec<u32> =
+            heard.tasks.iter().filter(|(_, folders)| is_about(folders)).map(|(id, _)| *id).collect();
         let has_grown = match event.kind {
             EventKind::Create(CreateKind::Folder) => true,
             EventKind::Modify(ModifyKind::Name(_)) => event.paths.iter().any(|path| path.is_dir()),
@@ -145,9 +147,13 @@ impl System {
         }
         let mut walk = WalkBuilder::new(&folders.root);
         walk.hidden(false).ignore(false).parents(false);
-        walk.filter_entry(|entry| entry.file_name() != ".git" && entry.file_type().is_some_and(|kind| kind.is_dir()));
+        walk.filter_entry(|entry| {
+            entry.file_name() != ".git" && entry.file_type().is_some_and(|kind| kind.is_dir())
+        });
         let mut walk = walk.build().flatten();
-        walk.by_ref().take(MOST_FOLDERS).try_for_each(|entry| add(entry.into_path(), RecursiveMode::NonRecursive))?;
+        walk.by_ref()
+            .take(MOST_FOLDERS)
+            .try_for_each(|entry| add(entry.into_path(), RecursiveMode::NonRecursive))?;
         (walk.next().is_none() && folders.root.is_dir()).then_some(())
     }
 

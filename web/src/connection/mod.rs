@@ -8,6 +8,7 @@ pub mod push;
 mod senses;
 mod session;
 mod socket;
+pub mod workspace;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;

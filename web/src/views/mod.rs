@@ -1,9 +1,11 @@
 //! The chrome around the terminals, drawn by Yew.
 
 mod agent;
+mod answer;
 mod app;
 mod banners;
 mod code;
+mod bench;
 mod company;
 mod compose;
 mod controls;
@@ -19,6 +21,7 @@ mod search_bar;
 mod sidebar;
 mod sign_in;
 mod stage;
+mod task;
 mod top_bar;
 mod wall;
 

@@ -1,42 +1,43 @@
-//! Every pane: first those that need a person, then the rest under their folders.
+//! Every pane: first those that need a person, then the rest under their projects and tasks, or their folders.
 
 use icondata_lu as lu;
 use overpane_shared::agent::Agent;
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::workspace::Project;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::agent::{self, counts};
 use super::app::{Grip, Msg};
+use super::bench::{BenchMsg, Tool, standing};
 use super::company;
-use super::controls::{button, hint, icon, mark, send_if};
+use super::controls::{button, hint, icon, icon_button, mark, send_if};
+use super::dialogs::Dialog;
 use super::dialogs::menu::open_menu;
+use super::dialogs::work::Work;
 use crate::model::attention::{self, Claim, Inbox};
 use crate::model::desk::commands::Command;
-use crate::model::desk::{Desk, kin, words};
+use crate::model::desk::{Desk, Section, kin, words};
 
 pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     let run = |command| send.reform(move |_| Msg::Run(command));
     let dormant = desk.dormant().len();
     // One flat list, so that a row keeps its element when it changes its place.
     let mut rows = Vec::new();
-    for section in desk.sections() {
-        let heading = match section.folder {
-            None => format!("Needs you · {}", section.panes.len()),
-            Some("") => "Panes".to_owned(),
-            Some(folder) if folder == desk.home => "Home".to_owned(),
-            Some(folder) => words::last_part(folder).to_owned(),
-        };
-        let key = format!("in {:?}", section.folder);
-        rows.push(html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{heading}</h2></li> });
-        let depth = |pane| section.folder.map_or(0, |_| kin::depth(pane, &section.panes));
-        rows.extend(section.panes.iter().map(|pane| row(desk, pane, depth(pane), send)));
-    }
+    let sections = desk.sections();
+    let (waiting, loose) =
+        sections.split_at(sections.iter().take_while(|section| section.folder.is_none()).count());
+    rows.extend(waiting.iter().flat_map(|section| section_rows(desk, section, send)));
+    let is_above =
+        |pane: &Pane| waiting.iter().flat_map(|section| &section.panes).any(|other| other.id == pane.id);
+    rows.extend(desk.projects().iter().flat_map(|project| project_rows(desk, project, &is_above, send)));
+    rows.extend(loose.iter().flat_map(|section| section_rows(desk, section, send)));
     html! {
         <nav class="sidebar" aria-label="Panes">
             <header>
                 <h1>{"overpane"}</h1>
                 if desk.offers(Command::NewPane) {
+                    {icon_button(lu::LuGitBranchPlus, hint(Command::NewTask), run(Command::NewTask))}
                     <button type="button" class="button" title={hint(Command::NewPane)} onclick={run(Command::NewPane)}>
                         {icon(lu::LuPlus)}{"New"}
                     </button>
@@ -65,6 +66,60 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     }
 }
 
+fn section_rows(desk: &Desk, section: &Section, send: &Callback<Msg>) -> Vec<Html> {
+    let heading = match section.folder {
+        None => format!("Needs you · {}", section.panes.len()),
+        Some("") => "Panes".to_owned(),
+        Some(folder) if folder == desk.home => "Home".to_owned(),
+        Some(folder) => words::last_part(folder).to_owned(),
+    };
+    let key = format!("in {:?}", section.folder);
+    let mut rows =
+        vec![html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{heading}</h2></li> }];
+    let depth = |pane| section.folder.map_or(0, |_| kin::depth(pane, &section.panes));
+    rows.extend(section.panes.iter().map(|pane| row(desk, pane, depth(pane), false, send)));
+    rows
+}
+
+fn project_rows(
+    desk: &Desk,
+    project: &Project,
+    is_above: &dyn Fn(&Pane) -> bool,
+    send: &Callback<Msg>,
+) -> Vec<Html> {
+    let open = |work: Work| send.reform(move |_| Msg::Open(Dialog::Work(work.clone())));
+    let mut rows = vec![html! {
+        <li key={format!("project {}", project.id)} class="project-row" data-project={project.id.to_string()}>
+            <h2 title={project.path.clone()}>{&project.name}</h2>
+            {icon_button(lu::LuSettings2, format!("Settings of {}", project.name), open(Work::Project(project.id)))}
+            if project.tasks.iter().any(|task| task.git.is_some()) {
+                {icon_button(lu::LuPlus, format!("New task in {}", project.name), open(Work::NewTask(Some(project.id))))}
+            }
+        </li>
+    }];
+    for task in &project.tasks {
+        let (id, is_open) = (task.id, desk.bench.as_ref().is_some_and(|bench| bench.task == task.id));
+        let tool =
+            if task.git.as_ref().is_some_and(|git| git.files > 0) { Tool::Changes } else { Tool::Task };
+        // A task is mostly named as its branch is.
+        let is_named =
+            task.git.as_ref().is_none_or(|git| task.worktree && git.branch.as_ref() != Some(&task.name));
+        rows.push(html! {
+            <li key={format!("task {id}")}>
+                <button type="button" class="task-row" data-task={id.to_string()} aria-current={is_open.then_some("true")}
+                    onclick={send.reform(move |_| Msg::Bench(BenchMsg::Open(id, tool)))}>
+                    if is_named { <span class="name">{&task.name}</span> }
+                    {standing(task)}
+                </button>
+            </li>
+        });
+        let mut panes: Vec<&Pane> = desk.panes_of(id).filter(|pane| !is_above(pane)).collect();
+        kin::arrange(&mut panes);
+        rows.extend(panes.iter().map(|pane| row(desk, pane, kin::depth(pane, &panes), true, send)));
+    }
+    rows
+}
+
 /// It is in the top bar, so that the counts show with the sidebar hidden too.
 pub fn to_inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
     html! {
@@ -75,7 +130,7 @@ pub fn to_inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
     }
 }
 
-fn row(desk: &Desk, pane: &Pane, depth: usize, send: &Callback<Msg>) -> Html {
+fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Msg>) -> Html {
     let (id, holder) = (pane.id, attention::holder(pane));
     let guests = attention::agents(pane).skip(1).map(|guest| {
         html! {
@@ -95,7 +150,7 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, send: &Callback<Msg>) -> Html {
     });
     html! {
         <li key={id.to_string()} data-row={id.to_string()} data-state={pane.state()}
-            data-spawned={(depth > 0).then(|| depth.min(3).to_string())}
+            data-in-task={in_task.then_some("")} data-spawned={(depth > 0).then(|| depth.min(3).to_string())}
             onclick={send.reform(move |_| Msg::Show(id))}
             onpointerenter={hover} onpointerleave={send.reform(move |_| Msg::Preview(id, None))}>
             <button type="button" class={classes!("item", holder.and_then(unseen))} data-item={id.to_string()}

@@ -5,6 +5,7 @@ use overpane_shared::pane::{Pane, Status};
 use overpane_shared::people::Right;
 
 use super::tree::{Axis, Side};
+use super::work::Tool;
 use crate::model::attention::holder;
 use crate::model::people::Section;
 
@@ -12,6 +13,10 @@ use crate::model::people::Section;
 pub enum Command {
     Palette,
     NewPane,
+    NewTask,
+    AddProject,
+    /// Opens a tool of the current task, or closes it if it is open.
+    Bench(Tool),
     Inbox,
     NextWaiting,
     Answer,
@@ -106,7 +111,7 @@ const fn everywhere(keys: &'static str) -> Keys {
     Keys::Terminal(keys, keys)
 }
 
-pub const GROUPS: [(&str, &[Entry]); 5] = [
+pub const GROUPS: [(&str, &[Entry]); 6] = [
     (
         "Agents",
         &[
@@ -135,6 +140,16 @@ pub const GROUPS: [(&str, &[Entry]); 5] = [
             pane(PaneCommand::Restart, "Restart pane", Keys::None),
             pane(PaneCommand::End, "End program", Keys::None),
             pane(PaneCommand::Close, "Close pane", Keys::None),
+        ],
+    ),
+    (
+        "Tasks",
+        &[
+            page(Command::NewTask, "New task", Keys::None),
+            page(Command::Bench(Tool::Changes), "Review the changes", Keys::None),
+            page(Command::Bench(Tool::Files), "Browse the files", Keys::None),
+            page(Command::Bench(Tool::Task), "This task: scripts, history, archive", Keys::None),
+            page(Command::AddProject, "Add a project", Keys::None),
         ],
     ),
     (
@@ -227,6 +242,7 @@ impl Command {
     pub fn right(self) -> Right {
         match self {
             Self::NewPane | Self::Answer | Self::ResumeAll => Right::Operate,
+            Self::NewTask | Self::AddProject | Self::Bench(_) => Right::Operate,
             Self::People(section) => section.right(),
             Self::Alerts => Right::Personal,
             Self::OnPane(command) => command.right(),

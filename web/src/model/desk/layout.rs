@@ -145,6 +145,14 @@ impl Layout {
         self.show(pane);
     }
 
+    /// Moves these panes to a new tab, in a grid.
+    pub fn gather(&mut self, panes: &[PaneId]) {
+        let Some(root) = Node::grid(panes) else { return };
+        panes.iter().for_each(|pane| self.hide(*pane));
+        self.tabs.push(Tab { root, focus: panes[0], zoomed: false });
+        self.show(panes[0]);
+    }
+
     /// Replaces every tab by one with these panes in a grid.
     pub fn tile(&mut self, panes: &[PaneId]) {
         let Some(root) = Node::grid(panes) else { return };

@@ -9,16 +9,19 @@ pub mod settings;
 pub mod toasts;
 pub mod tree;
 pub mod words;
+pub mod work;
 
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
 use overpane_shared::people::{Person, Right};
 use overpane_shared::presence::Visitor;
 use overpane_shared::socket::{Driver, Hello};
+use overpane_shared::workspace::Project;
 
 use self::commands::{Command, PaneCommand};
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
+use self::work::Bench;
 use super::attention::{self, Claim, Inbox};
 use super::people::following::Following;
 
@@ -31,6 +34,9 @@ pub struct Desk {
     /// The panes that rang or notified since they last had the focus.
     calling: Vec<PaneId>,
     greeted: bool,
+    /// None for a person who is not told of them.
+    projects: Option<Vec<Project>>,
+    pub bench: Option<Bench>,
     /// The inbox is on the stage, in place of the panes.
     pub inbox: bool,
     /// The screen has room for one pane, and the inbox is its home.
@@ -68,6 +74,7 @@ impl Desk {
     pub fn offers(&self, command: Command) -> bool {
         match command {
             Command::People(section) => section.is_open_to(&self.you.grant),
+            Command::Bench(_) => self.current_task().is_some(),
             Command::OnPane(PaneCommand::TakeOver) => {
                 self.you.may(Right::Operate)
                     && self.layout.focus().is_some_and(|pane| self.driver(pane) != Driver::You)
@@ -100,12 +107,17 @@ impl Desk {
         self.calling.contains(&pane)
     }
 
+    /// Those that need a person, then those that are in no task by folder.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let waiting = Inbox::of(&self.panes).panes().into_iter();
         let first: Vec<_> =
             waiting.filter(|each| each.claim == Claim::Decision).map(|each| each.pane).collect();
         let mut sections = vec![Section { folder: None, panes: first.clone() }];
-        let is_rest = |pane: &&Pane| first.iter().all(|other| other.id != pane.id);
+        let is_rest = |pane: &&Pane| {
+            first.iter().all(|other| other.id != pane.id)
+                && self.task_of(pane).is_none()
+                && !self.is_shelved(pane)
+        };
         let rest: Vec<_> = self.panes.iter().filter(is_rest).collect();
         for pane in &self.panes {
             let folder = Some(kin::folder(pane, &rest));
@@ -130,7 +142,8 @@ impl Desk {
 
     /// The panes on the stage.
     pub fn shown(&self) -> Vec<PaneId> {
-        self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| !self.inbox).collect()
+        let is_in_sight = !self.inbox && !self.is_covered();
+        self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| is_in_sight).collect()
     }
 
     /// The page's address for what has the focus.
@@ -148,7 +161,7 @@ impl Desk {
         (self.greeted, self.you, self.company) = (true, hello.you.clone(), Vec::new());
         let had_none = first || self.panes.is_empty();
         if first {
-            self.following = None;
+            (self.following, self.projects, self.bench) = (None, None, None);
             self.layout = hello.layout.as_deref().map(Layout::load).unwrap_or_default();
         }
         self.panes.clear();

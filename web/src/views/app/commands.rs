@@ -12,7 +12,9 @@ use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Place;
 use crate::model::desk::toasts::Tone;
 use crate::model::desk::words;
+use crate::views::bench::BenchMsg;
 use crate::views::dialogs::Dialog;
+use crate::views::dialogs::work::Work;
 use crate::views::search_bar::Finding;
 use crate::views::wall;
 
@@ -42,6 +44,14 @@ impl App {
             Command::Answer => self.go_to_card(),
             Command::Palette => self.dialog = Some(Dialog::Palette),
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
+            Command::NewTask => self.dialog = Some(Dialog::Work(Work::NewTask(None))),
+            Command::AddProject => self.dialog = Some(Dialog::Work(Work::AddProject(String::new()))),
+            Command::Bench(tool) => {
+                let is_open =
+                    !self.desk.inbox && self.desk.bench.as_ref().is_some_and(|bench| bench.tool == tool);
+                let task = self.desk.current_task().filter(|_| !is_open);
+                self.on_bench(task.map_or(BenchMsg::Close, |task| BenchMsg::Open(task.id, tool)));
+            }
             Command::Settings => self.dialog = Some(Dialog::Settings),
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),

@@ -2,6 +2,7 @@
 
 mod alarm;
 mod attention;
+mod bench;
 mod commands;
 mod company;
 mod compose;
@@ -38,6 +39,7 @@ use self::saver::Saver;
 use self::touch::Touch;
 pub use self::touch::TouchMsg;
 pub use self::window::prefers_dark;
+use super::bench::BenchMsg;
 use super::details::Details;
 use super::dialogs::Dialog;
 use super::search_bar::Finding;
@@ -99,6 +101,7 @@ pub enum Msg {
     /// A colleague by name, or None to stop.
     Follow(Option<String>),
     Touch(TouchMsg),
+    Bench(BenchMsg),
     Notify(bool),
     Permitted(Result<(), &'static str>),
 }
@@ -282,6 +285,7 @@ impl App {
                 }
                 self.desk_mut().layout.put(id, place);
                 self.desk_mut().inbox = false;
+                self.desk_mut().follow_with_bench();
                 if matches!(self.dialog, Some(Dialog::Launcher(_))) {
                     self.close_dialog();
                 }
@@ -330,6 +334,7 @@ impl App {
             }
             Msg::ToTerminal => self.refocus = true,
             Msg::Touch(message) => self.on_touch(message),
+            Msg::Bench(message) => self.on_bench(message),
             Msg::Look => self.look(),
             Msg::Missed(missed, from) => self.take_missed(missed, from),
             Msg::DismissDigest => (self.attention.digest, self.refocus) = (Digest::default(), true),
@@ -351,6 +356,7 @@ impl App {
         if self.desk.pane(pane).is_some() {
             self.desk_mut().inbox = false;
             self.desk_mut().layout.show(pane);
+            self.desk_mut().follow_with_bench();
         }
     }
 

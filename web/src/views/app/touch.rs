@@ -89,7 +89,7 @@ impl App {
         }
         if self.desk.inbox {
             self.touch.came_from_list = self.sidebar;
-        } else if self.desk.layout.focus().is_some() {
+        } else if self.desk.layout.focus().is_some() || self.desk.bench.is_some() {
             self.sidebar = false;
         } else {
             self.on_touch(TouchMsg::Panes);
@@ -159,7 +159,7 @@ impl App {
                 </nav>
             };
         }
-        let has_keys = dom::is_touch() && !desk.inbox && desk.you.may(Right::Operate);
+        let has_keys = dom::is_touch() && !desk.inbox && !desk.is_covered() && desk.you.may(Right::Operate);
         // It keeps its room for a pane that has ended, so that the others keep their size.
         let Some(pane) = desk.focused().filter(|_| has_keys) else { return Html::default() };
         html! {

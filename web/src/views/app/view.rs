@@ -4,10 +4,13 @@ use overpane_shared::pane::Pane;
 use yew::prelude::*;
 
 use super::{App, Grip};
+use crate::model::desk::launch::starting_size;
+use crate::model::desk::layout::Place;
 use crate::model::desk::tree::Axis;
 use crate::model::link::reattach::Status;
 use crate::model::people::crowd::Crowd;
 use crate::views::banners::{self, ToastView};
+use crate::views::bench::{bench, task_bar};
 use crate::views::company;
 use crate::views::compose::ComposeView;
 use crate::views::decision::{CardView, Setting};
@@ -24,6 +27,7 @@ use crate::views::dialogs::people::PeopleView;
 use crate::views::dialogs::rename::Rename;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
+use crate::views::dialogs::work::work;
 use crate::views::inbox::{digest, inbox};
 use crate::views::pane::PaneView;
 use crate::views::preview::Preview;
@@ -53,6 +57,7 @@ impl App {
         let preview = preview.and_then(|(pane, top)| Some((desk.pane(pane)?.clone(), top)));
         let open =
             self.details.and_then(|open| Some(details(open, desk.pane(open.pane)?, &desk.you.grant, send)));
+        let is_covered = desk.is_covered() && !desk.inbox;
         let missed = &self.attention.digest;
         html! {
             <div class={classes!("desk", desk.narrow.then_some("narrow"))}>
@@ -61,10 +66,18 @@ impl App {
                     {top_bar(desk, send)}
                     {banners::problems(desk)}
                     {company::following(desk, send)}
-                    <div class="stage" ref={&self.stage}>
-                        if desk.inbox { {inbox(desk, &self.cards.deck, self.status == Status::Live, send)} } else { {self.panes()} }
-                        <div>{for open}</div>
-                        {banners::offline(&self.status, send)}
+                    {task_bar(desk, send)}
+                    <div class={classes!("floor", is_covered.then_some("covered"))}>
+                        <div class="stage" ref={&self.stage}>
+                            if desk.inbox {
+                                {inbox(desk, &self.cards.deck, self.status == Status::Live, send)}
+                            } else if !is_covered {
+                                {self.panes()}
+                            }
+                            <div>{for open}</div>
+                            {banners::offline(&self.status, send)}
+                        </div>
+                        {bench(&self.desk, send)}
                     </div>
                     {self.bottom_bar()}
                 </main>
@@ -135,6 +148,10 @@ impl App {
             Dialog::Palette => html! { <Palette {desk} {send} /> },
             Dialog::Launcher(place) => {
                 html! { <LauncherView {place} {desk} stage={self.stage_box()} font_size={appearance.font_size} {send} /> }
+            }
+            Dialog::Work(which) => {
+                let size = starting_size(&desk.layout, Place::NewTab, self.stage_box(), appearance.font_size);
+                work(which, desk, size, send)
             }
             Dialog::Menu(pane, at) => menu(desk, pane, at, send),
             Dialog::Rename(pane, name) => html! { <Rename {pane} {name} {send} /> },

@@ -7,13 +7,13 @@ mod why;
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::people::{Grant, Right};
-use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::turns::Turns;
 use self::why::Why;
+use super::answer::{Answer, use_answer};
 use super::app::Msg;
-use super::controls::{button, choice, failure, icon_button, mark, own_key, send_if};
+use super::controls::{choice, icon_button, mark, own_key, send_if};
 use crate::connection::api;
 use crate::model::desk::commands::Topic;
 
@@ -61,52 +61,19 @@ pub fn details(details: Details, pane: &Pane, grant: &Grant, send: &Callback<Msg
 }
 
 /// A row of a `dl`, if there is anything to say.
-fn fact(name: &'static str, value: Option<impl Into<Html>>) -> Html {
+pub fn fact(name: &'static str, value: Option<impl Into<Html>>) -> Html {
     value.map(|value| html! { <><dt>{name}</dt><dd>{value.into()}</dd></> }).unwrap_or_default()
-}
-
-/// What a route last answered, and a way to ask again.
-struct Fetched<T> {
-    answer: UseStateHandle<Option<Result<T, api::Error>>>,
-    again: Callback<MouseEvent>,
-}
-
-impl<T> Fetched<T> {
-    fn view(&self, show: impl FnOnce(&T) -> Html) -> Html {
-        match &*self.answer {
-            None => html! { <div class="late"><p class="aside">{"Loading…"}</p></div> },
-            Some(Ok(value)) => show(value),
-            Some(Err(error)) => html! {
-                <div class="refusal">
-                    {failure(Some(&format!("Could not load this: {}", error.message)))}
-                    {button("button", "Try again", self.again.clone())}
-                </div>
-            },
-        }
-    }
 }
 
 /// Asks again whenever the pane's agents change their state.
 #[hook]
-fn use_fetched<T, F>(pane: &Pane, fetch: fn(PaneId) -> F) -> Fetched<T>
+fn use_fetched<T, F>(pane: &Pane, fetch: fn(PaneId) -> F) -> (UseStateHandle<Answer<T>>, Callback<()>)
 where
     T: 'static,
     F: Future<Output = Result<T, api::Error>> + 'static,
 {
-    let (answer, tries, latest) = (use_state(|| None), use_state(|| 0_u32), use_mut_ref(|| 0_u32));
-    let agents = pane.agent.iter().chain(&pane.guests);
+    let (id, agents) = (pane.id, pane.agent.iter().chain(&pane.guests));
     let marks =
         agents.map(|agent| (agent.revision, agent.activity.prompt.clone(), agent.activity.answer.clone()));
-    let setter = answer.setter();
-    use_effect_with((pane.id, marks.collect::<Vec<_>>(), *tries), move |(id, ..)| {
-        *latest.borrow_mut() += 1;
-        let (request, number) = (fetch(*id), *latest.borrow());
-        spawn_local(async move {
-            let outcome = request.await;
-            if *latest.borrow() == number {
-                setter.set(Some(outcome));
-            }
-        });
-    });
-    Fetched { answer, again: Callback::from(move |_| tries.set(*tries + 1)) }
+    use_answer((id, marks.collect::<Vec<_>>()), move || fetch(id))
 }

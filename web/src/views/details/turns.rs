@@ -8,6 +8,7 @@ use super::{Jump, fact, use_fetched};
 use crate::connection::api;
 use crate::dom;
 use crate::model::attention::turns::{mentions, trail};
+use crate::views::answer::answered;
 use crate::views::app::Msg;
 use crate::views::controls::text_box;
 
@@ -20,12 +21,12 @@ pub struct Props {
 
 #[component]
 pub fn Turns(Props { pane, jump, send }: &Props) -> Html {
-    let fetched = use_fetched(pane, api::turns);
+    let (fetched, again) = use_fetched(pane, api::turns);
     let (query, chosen, input) = (use_state(String::new), use_state(|| None::<u64>), use_node_ref());
 
     let row = |turn: &Turn| {
         let (id, open) = (turn.id, *chosen == Some(turn.id));
-        let (chosen, answer) = (chosen.setter(), fetched.answer.clone());
+        let (chosen, answer) = (chosen.setter(), fetched.clone());
         let onclick = send.reform(move |_| {
             chosen.set((!open).then_some(id));
             let all = answer.iter().flatten().next().map_or(&[][..], Vec::as_slice);
@@ -53,7 +54,7 @@ pub fn Turns(Props { pane, jump, send }: &Props) -> Html {
             </li>
         }
     };
-    let list = fetched.view(|all| {
+    let list = answered(&fetched, &again, |all| {
         let rows: Vec<_> = all.iter().rev().filter(|turn| mentions(turn, &query)).map(row).collect();
         match (all.is_empty(), rows.is_empty()) {
             (true, _) => {

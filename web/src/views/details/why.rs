@@ -11,6 +11,7 @@ use super::{fact, use_fetched};
 use crate::connection::api;
 use crate::dom;
 use crate::views::agent::{badge, shape};
+use crate::views::answer::answered;
 use crate::views::app::Msg;
 use crate::views::controls::button;
 
@@ -23,11 +24,13 @@ pub struct Props {
 
 #[component]
 pub fn Why(Props { pane, may_record, send }: &Props) -> Html {
-    let (id, fetched) = (pane.id, use_fetched(pane, api::explain));
+    let (id, (fetched, again)) = (pane.id, use_fetched(pane, api::explain));
     let on = pane.recording.as_ref().is_some_and(|recording| recording.on);
     let toggle = attempt(send, "change the recording", move || api::record(id, !on));
-    let explanations = fetched.view(|all| match all.as_slice() {
-        [] => html! { <p class="aside">{"No agent was found in this pane, so there is no state to explain."}</p> },
+    let explanations = answered(&fetched, &again, |all| match all.as_slice() {
+        [] => {
+            html! { <p class="aside">{"No agent was found in this pane, so there is no state to explain."}</p> }
+        }
         all => all.iter().map(explanation).collect(),
     });
     html! {
@@ -42,7 +45,7 @@ pub fn Why(Props { pane, may_record, send }: &Props) -> Html {
                     if pane.recording.is_some() {
                         {button("button", "Download", attempt(send, "download the recording", move || download(id)))}
                     }
-                    {button("button", "Refresh", fetched.again.clone())}
+                    {button("button", "Refresh", again.reform(drop))}
                 </div>
             </section> }
             {explanations}

@@ -69,7 +69,12 @@ impl Component for LauncherView {
         context.link().send_future(async { Step::Offered(api::launcher().await) });
         let Props { place, desk, .. } = context.props();
         let beside: Option<&Pane> = if let Place::Beside(pane, _) = place { desk.pane(*pane) } else { None };
-        let folder = beside.map(|pane| words::short_path(&pane.cwd, &desk.home)).unwrap_or_default();
+        let folder = beside.map(|pane| &pane.cwd).or(desk
+            .bench
+            .as_ref()
+            .and(desk.current_task())
+            .map(|task| &task.path));
+        let folder = folder.map(|folder| words::short_path(folder, &desk.home)).unwrap_or_default();
         Self {
             offer: None,
             form: Form { folder, ..Form::default() },

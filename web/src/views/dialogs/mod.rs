@@ -11,6 +11,7 @@ pub mod people;
 pub mod rename;
 pub mod settings;
 pub mod shortcuts;
+pub mod work;
 
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, PaneId};
@@ -34,6 +35,7 @@ pub enum Dialog {
     Menu(PaneId, (i32, i32)),
     Rename(PaneId, String),
     Confirm(Box<Pane>, PaneCommand, Warning),
+    Work(work::Work),
     Settings,
     People(Section),
     Alerts,

@@ -6,9 +6,10 @@ use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::members::{Props, device};
-use super::{Answer, answered, secret, use_answer};
+use super::secret;
 use crate::connection::{api, people};
 use crate::model::people::invite::Form;
+use crate::views::answer::{Answer, answered, use_answer};
 use crate::views::controls::{button, failure, on_enter, text_box};
 
 /// Stands for a kiosk that sees every pane, which may not exist yet. No name looks like it.

@@ -29,7 +29,7 @@ pub enum Step {
 pub struct InviteView {
     form: Form,
     is_busy: bool,
-    answer: super::Answer<Made>,
+    answer: crate::views::answer::Answer<Made>,
     input: NodeRef,
 }
 

@@ -6,10 +6,10 @@ use overpane_shared::people::{Device, Member, OWNER};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use super::{answered, use_answer};
 use crate::connection::people;
 use crate::dom;
 use crate::model::desk::Desk;
+use crate::views::answer::{answered, use_answer};
 use crate::views::company::avatar;
 use crate::views::controls::{button, failure};
 

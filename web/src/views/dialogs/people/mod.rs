@@ -8,7 +8,6 @@ mod secret;
 
 use std::rc::Rc;
 
-use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::activity::Activity;
@@ -16,11 +15,10 @@ use self::devices::Devices;
 use self::invite::InviteView;
 use self::members::Members;
 use super::{Dialog, Modal};
-use crate::connection::api;
 use crate::model::desk::Desk;
 use crate::model::people::Section;
 use crate::views::app::Msg;
-use crate::views::controls::{button, choice, failure};
+use crate::views::controls::choice;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -45,45 +43,5 @@ pub fn PeopleView(Props { section, desk, send }: &Props) -> Html {
                 Section::Activity => html! { <Activity {desk} {send} /> },
             }}
         </Modal>
-    }
-}
-
-/// What a route answered. None until then.
-type Answer<T> = Option<Result<T, api::Error>>;
-
-/// Asks again when `cause` changes, and when the callback is called. The old answer stays meanwhile.
-#[hook]
-fn use_answer<C, T, F>(cause: C, ask: fn() -> F) -> (UseStateHandle<Answer<T>>, Callback<()>)
-where
-    C: PartialEq + 'static,
-    T: 'static,
-    F: Future<Output = Result<T, api::Error>> + 'static,
-{
-    let (answer, tries) = (use_state(|| None), use_state(|| 0.0));
-    let setter = answer.setter();
-    use_effect_with((cause, *tries), move |_| {
-        let wanted = Rc::new(());
-        let still_wanted = Rc::downgrade(&wanted);
-        spawn_local(async move {
-            let outcome = ask().await;
-            if still_wanted.strong_count() > 0 {
-                setter.set(Some(outcome));
-            }
-        });
-        move || drop(wanted)
-    });
-    (answer, Callback::from(move |()| tries.set(js_sys::Math::random())))
-}
-
-fn answered<T>(answer: &Answer<T>, again: &Callback<()>, show: impl FnOnce(&T) -> Html) -> Html {
-    match answer {
-        None => html! { <div class="late"><p class="aside">{"Loading…"}</p></div> },
-        Some(Ok(value)) => show(value),
-        Some(Err(error)) => html! {
-            <div class="refusal">
-                {failure(Some(&format!("Could not load this: {}", error.message)))}
-                {button("button", "Try again", again.reform(drop))}
-            </div>
-        },
     }
 }

@@ -1,0 +1,150 @@
+//! The projects and their tasks, and the bench on which one task's changes or files lie.
+
+use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::workspace::{Project, Task};
+
+use super::Desk;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Changes,
+    Files,
+    /// Its facts, scripts, rivals and history.
+    Task,
+}
+
+/// A place in a task's files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub path: String,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bench {
+    pub task: u32,
+    pub tool: Tool,
+    /// What was last asked for from outside the bench.
+    pub spot: Option<Spot>,
+    /// It takes the terminals' room too.
+    pub wide: bool,
+}
+
+impl Desk {
+    pub fn projects(&self) -> &[Project] {
+        self.projects.as_deref().unwrap_or_default()
+    }
+
+    pub fn project(&self, id: u32) -> Option<&Project> {
+        self.projects().iter().find(|project| project.id == id)
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.projects().iter().flat_map(|project| &project.tasks)
+    }
+
+    pub fn task(&self, id: u32) -> Option<&Task> {
+        self.tasks().find(|task| task.id == id)
+    }
+
+    pub fn task_of(&self, pane: &Pane) -> Option<&Task> {
+        self.task(pane.task?)
+    }
+
+    pub fn panes_of(&self, task: u32) -> impl Iterator<Item = &Pane> {
+        self.panes.iter().filter(move |pane| pane.task == Some(task))
+    }
+
+    /// The one on the bench, or else the focused pane's.
+    pub fn current_task(&self) -> Option<&Task> {
+        self.task(self.bench.as_ref().map(|bench| bench.task).or(self.focused()?.task)?)
+    }
+
+    /// Its task is archived. It is listed with that task's history, and no longer in the sidebar.
+    pub fn is_shelved(&self, pane: &Pane) -> bool {
+        let is_gone = |task| self.projects.is_some() && self.task(task).is_none();
+        pane.status != Status::Running && pane.task.is_some_and(is_gone)
+    }
+
+    /// Whether the bench leaves the terminals no room.
+    pub fn is_covered(&self) -> bool {
+        self.bench.as_ref().is_some_and(|bench| bench.wide || self.narrow)
+    }
+
+    pub fn set_projects(&mut self, projects: Vec<Project>) {
+        let had: Vec<(u32, u32)> = self.tasks().map(|task| (task.project, task.id)).collect();
+        self.projects = Some(projects);
+        for (project, task) in had {
+            if self.task(task).is_none() && self.project(project).is_some() {
+                let panes: Vec<PaneId> = self.panes_of(task).map(|pane| pane.id).collect();
+                panes.into_iter().for_each(|pane| self.layout.hide(pane));
+            }
+        }
+        if self.bench.as_ref().is_some_and(|bench| self.task(bench.task).is_none()) {
+            self.bench = None;
+        }
+    }
+
+    pub fn open_bench(&mut self, task: u32, tool: Tool, spot: Option<Spot>) {
+        let wide = self.bench.as_ref().is_some_and(|bench| bench.wide);
+        (self.bench, self.inbox) = (Some(Bench { task, tool, spot, wide }), false);
+    }
+
+    /// For after a person has chosen a pane: it must be in sight, and the bench goes along to its task.
+    pub fn follow_with_bench(&mut self) {
+        let task = self.focused().and_then(|pane| self.task_of(pane)).map(|task| task.id);
+        let bench = self.bench.take().filter(|_| !self.narrow);
+        self.bench = bench.zip(task).map(|(bench, task)| Bench {
+            spot: bench.spot.filter(|_| bench.task == task),
+            task,
+            wide: false,
+            tool: bench.tool,
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tests::{desk, pane};
+    use super::*;
+
+    fn shop(tasks: &[u32]) -> Vec<Project> {
+        let tasks = tasks.iter().map(|&id| Task { id, project: 1, ..Task::default() }).collect();
+        vec![Project { id: 1, tasks, ..Project::default() }]
+    }
+
+    fn working() -> Desk {
+        let within = |id, task| Pane { task: Some(task), status: Status::Exited, ..pane(id, "a") };
+        let mut desk = desk(vec![pane(1, "loose"), within(2, 1), within(3, 2)]);
+        desk.set_projects(shop(&[1, 2]));
+        desk
+    }
+
+    fn listed(desk: &Desk) -> Vec<u32> {
+        desk.sections().iter().flat_map(|section| &section.panes).map(|pane| pane.id.0).collect()
+    }
+
+    #[test]
+    fn an_archived_task_takes_its_panes_and_its_bench_out_of_sight() {
+        let mut desk = working();
+        desk.layout.show(PaneId(3));
+        desk.open_bench(2, Tool::Changes, None);
+        desk.set_projects(shop(&[1]));
+        assert_eq!((desk.bench.clone(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
+    }
+
+    #[test]
+    fn one_who_is_told_of_no_projects_finds_every_pane_under_its_folder() {
+        assert_eq!(listed(&Desk { projects: None, ..working() }), [1, 2, 3]);
+    }
+
+    #[test]
+    fn the_bench_goes_along_to_a_chosen_panes_task_and_makes_room_for_it() {
+        let mut desk = working();
+        desk.bench = Some(Bench { task: 1, tool: Tool::Files, spot: None, wide: true });
+        assert_eq!(desk.shown(), []);
+        desk.layout.show(PaneId(3));
+        desk.follow_with_bench();
+        assert_eq!((desk.bench.as_ref().map(|bench| bench.task), desk.shown()), (Some(2), vec![PaneId(3)]));
+    }
+}

@@ -1,0 +1,90 @@
+//! Asks the server something for a view, or has it do something, and shows how that stands.
+
+use std::rc::Rc;
+
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+use super::controls::{button, failure};
+use crate::connection::api;
+
+/// `None` until the first has come.
+pub type Answer<T> = Option<Result<T, api::Error>>;
+
+/// Asks again when `cause` changes, and when the callback is called. The old answer stays meanwhile.
+#[hook]
+pub fn use_answer<C, T, A, F>(cause: C, ask: A) -> (UseStateHandle<Answer<T>>, Callback<()>)
+where
+    C: PartialEq + 'static,
+    T: 'static,
+    A: FnOnce() -> F + 'static,
+    F: Future<Output = Result<T, api::Error>> + 'static,
+{
+    let (answer, tries) = (use_state(|| None), use_state(|| 0.0));
+    let setter = answer.setter();
+    use_effect_with((cause, *tries), move |_| {
+        let wanted = Rc::new(());
+        let still_wanted = Rc::downgrade(&wanted);
+        spawn_local(async move {
+            let outcome = ask().await;
+            if still_wanted.strong_count() > 0 {
+                setter.set(Some(outcome));
+            }
+        });
+        move || drop(wanted)
+    });
+    (answer, Callback::from(move |()| tries.set(js_sys::Math::random())))
+}
+
+pub fn answered<T>(answer: &Answer<T>, again: &Callback<()>, show: impl FnOnce(&T) -> Html) -> Html {
+    match answer {
+        None => html! { <div class="late"><p class="aside">{"Loading…"}</p></div> },
+        Some(Ok(value)) => show(value),
+        Some(Err(error)) => html! {
+            <div class="refusal">
+                {failure(Some(&format!("Could not load this: {}", error.message)))}
+                {button("button", "Try again", again.reform(drop))}
+            </div>
+        },
+    }
+}
+
+/// A request that a person has made. One is under way at a time.
+#[derive(Clone)]
+pub struct Attempt(UseStateHandle<Result<bool, String>>);
+
+#[hook]
+pub fn use_attempt() -> Attempt {
+    Attempt(use_state(|| Ok(false)))
+}
+
+impl Attempt {
+    pub fn is_busy(&self) -> bool {
+        *self.0 == Ok(true)
+    }
+
+    pub fn failure(&self) -> Html {
+        failure(self.0.as_ref().err().map(String::as_str))
+    }
+
+    pub fn refuse(&self, why: &str) {
+        self.0.set(Err(why.to_owned()));
+    }
+
+    pub fn make<T: 'static>(
+        &self,
+        request: impl Future<Output = Result<T, api::Error>> + 'static,
+        then: Callback<T>,
+    ) {
+        if self.is_busy() {
+            return;
+        }
+        let state = self.0.setter();
+        state.set(Ok(true));
+        spawn_local(async move {
+            let outcome = request.await;
+            state.set(outcome.as_ref().map(|_| false).map_err(|error| error.message.clone()));
+            outcome.into_iter().for_each(|value| then.emit(value));
+        });
+    }
+}

@@ -1,0 +1,108 @@
+//! The bar that names the current task, and the panel in which its changes or files lie.
+
+use std::rc::Rc;
+
+use icondata_lu as lu;
+use overpane_shared::workspace::{Started, Task};
+use yew::prelude::*;
+
+use super::app::Msg;
+use super::controls::{button, icon, icon_button};
+use super::dialogs::Dialog;
+use super::dialogs::work::Work;
+use super::task::TaskView;
+use crate::model::desk::Desk;
+pub use crate::model::desk::work::{Spot, Tool};
+
+pub enum BenchMsg {
+    Open(u32, Tool),
+    OpenFile(u32, Spot),
+    Widen(bool),
+    Close,
+    Started(Vec<Started>),
+}
+
+/// It is there as soon as there is a project, so that no change of focus resizes a terminal.
+pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
+    if desk.projects().is_empty() || desk.inbox {
+        return Html::default();
+    }
+    let Some(task) = desk.current_task() else {
+        let add = desk.focused().map(|pane| pane.cwd.clone()).map(|folder| {
+            let open = send.reform(move |_| Msg::Open(Dialog::Work(Work::AddProject(folder.clone()))));
+            button("link", "Add this folder as a project", open)
+        });
+        return html! { <nav class="task-bar" aria-label="Task"><span class="detail">{"In no project"}</span>{add}</nav> };
+    };
+    let (id, open) = (task.id, desk.bench.as_ref());
+    let tab = |label: &'static str, tool: Option<Tool>, count: u32| {
+        let onclick =
+            send.reform(move |_| Msg::Bench(tool.map_or(BenchMsg::Close, |tool| BenchMsg::Open(id, tool))));
+        html! {
+            <button type="button" class="to-tool" data-tool={label} {onclick}
+                aria-pressed={(open.map(|bench| bench.tool) == tool).to_string()}>
+                {label}
+                if count > 0 { <span class="aside">{count}</span> }
+            </button>
+        }
+    };
+    let width = open.filter(|_| !desk.narrow).map(|bench| {
+        let wide = bench.wide;
+        let (picture, label) = if wide {
+            (lu::LuColumns2, "Show the terminals beside it")
+        } else {
+            (lu::LuMoveHorizontal, "Use the whole width")
+        };
+        icon_button(picture, label, send.reform(move |_| Msg::Bench(BenchMsg::Widen(!wide))))
+    });
+    html! {
+        <nav class="task-bar" aria-label="Task">
+            <span class="label" title={task.path.clone()}>
+                if let Some(project) = desk.project(task.project).filter(|_| task.worktree) {
+                    <span class="aside">{format!("{} / ", project.name)}</span>
+                }
+                <span class="name">{&task.name}</span>
+            </span>
+            {tab("Terminals", None, 0)}
+            if let Some(git) = &task.git { {tab("Changes", Some(Tool::Changes), git.files)} }
+            {tab("Files", Some(Tool::Files), 0)}
+            {tab("Task", Some(Tool::Task), 0)}
+            <span class="detail">{standing(task)}</span>
+            {width}
+        </nav>
+    }
+}
+
+/// Its branch, its changed lines, and its commits ahead and behind.
+pub fn standing(task: &Task) -> Html {
+    let Some(git) = &task.git else {
+        return html! { <span class="failure" title={task.problem.clone()}>{task.problem.clone()}</span> };
+    };
+    let title = format!(
+        "{} lines added and {} removed; {} commits ahead of {} and {} behind",
+        git.added,
+        git.removed,
+        git.ahead,
+        task.base.as_deref().unwrap_or("upstream"),
+        git.behind
+    );
+    html! {
+        <span class="git" {title}>
+            {icon(lu::LuGitBranch)}
+            <span class="label">{git.branch.as_deref().unwrap_or("detached")}</span>
+            <span class="tally">{git.summary()}</span>
+        </span>
+    }
+}
+
+pub fn bench(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
+    let Some((open, task)) = desk.bench.as_ref().zip(desk.current_task().cloned()).filter(|_| !desk.inbox)
+    else {
+        return Html::default();
+    };
+    let key = task.id;
+    let view = match open.tool {
+        Tool::Task | Tool::Changes | Tool::Files => html! { <TaskView {key} {task} {desk} {send} /> },
+    };
+    html! { <section class="bench" aria-label="Workbench">{view}</section> }
+}

@@ -1,0 +1,61 @@
+//! Names what archiving a task would lose, and asks.
+
+use overpane_shared::workspace::Task;
+use yew::prelude::*;
+
+use crate::connection::workspace;
+use crate::views::answer::{answered, use_answer, use_attempt};
+use crate::views::app::Msg;
+use crate::views::controls::button;
+use crate::views::dialogs::Modal;
+
+const LISTED: usize = 50;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub task: Task,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn ArchiveView(Props { task, send }: &Props) -> Html {
+    let (attempt, route) = (use_attempt(), task.route());
+    // Also after a refusal, which means that there is more to lose than was shown.
+    let (losses, again) = use_answer(attempt.is_busy(), move || workspace::losses(route));
+    let lists = answered(&losses, &again, |losses| {
+        let lists = losses.lists().into_iter().map(|(heading, list)| {
+            html! {
+                <section>
+                    <h3>{heading}</h3>
+                    <ul>
+                        {for list.iter().take(LISTED).map(|line| html! { <li>{line}</li> })}
+                        if list.len() > LISTED { <li>{format!("and {} more", list.len() - LISTED)}</li> }
+                    </ul>
+                </section>
+            }
+        });
+        html! {
+            <div class="losses">
+                if losses.uncommitted.is_empty() && losses.unmerged.is_empty() {
+                    <p>{"All its work is committed and merged."}</p>
+                }
+                {for lists}
+            </div>
+        }
+    });
+    let confirm = losses.as_ref().and_then(|losses| losses.as_ref().ok()).map(|losses| {
+        let (making, route, digest) = (attempt.clone(), task.route(), losses.digest.clone());
+        let done = send.reform(|()| Msg::CloseDialog);
+        let archive = move |_| making.make(workspace::archive(route.clone(), digest.clone()), done.clone());
+        let class = if losses.uncommitted.is_empty() { "button primary" } else { "button danger" };
+        button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, archive.into())
+    });
+    html! {
+        <Modal class="project archiving" label={format!("Archive {}?", task.name)} {send}>
+            <p class="aside">{"Its worktree is removed. Its history and its panes' text stay, in the project's settings."}</p>
+            <div>{lists}</div>
+            {attempt.failure()}
+            <footer>{button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}{confirm}</footer>
+        </Modal>
+    }
+}

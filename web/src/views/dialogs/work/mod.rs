@@ -1,0 +1,63 @@
+//! The dialogs about projects and tasks.
+
+mod add_project;
+mod archive;
+mod new_task;
+mod project;
+
+use std::rc::Rc;
+
+use overpane_shared::geometry::Size;
+use overpane_shared::workspace::Task;
+use yew::prelude::*;
+
+use self::add_project::AddProject;
+use self::archive::ArchiveView;
+use self::new_task::NewTaskView;
+use self::project::ProjectView;
+use super::Modal;
+use crate::model::desk::Desk;
+use crate::views::app::Msg;
+use crate::views::controls::choice;
+use crate::views::task::History;
+
+#[derive(Clone, PartialEq)]
+pub enum Work {
+    /// With the folder to begin at.
+    AddProject(String),
+    Project(u32),
+    /// In this project, or else the current one.
+    NewTask(Option<u32>),
+    Archive(u32),
+    Archived(Box<Task>),
+}
+
+/// `size` is about what a pane in a new tab holds.
+pub fn work(which: Work, desk: &Rc<Desk>, size: Size, send: &Callback<Msg>) -> Html {
+    match which {
+        Work::AddProject(folder) => html! { <AddProject {folder} {desk} {send} /> },
+        Work::NewTask(None) if desk.projects().is_empty() => {
+            let folder = desk.focused().map(|pane| pane.cwd.clone()).unwrap_or_default();
+            html! { <AddProject {folder} {desk} {send} /> }
+        }
+        Work::NewTask(project) => html! { <NewTaskView {project} {desk} {size} {send} /> },
+        Work::Project(id) => html! {
+            if let Some(project) = desk.project(id).cloned() { <ProjectView {project} {desk} {send} /> }
+        },
+        Work::Archive(id) => {
+            html! { if let Some(task) = desk.task(id).cloned() { <ArchiveView {task} {send} /> } }
+        }
+        Work::Archived(task) => {
+            let panes = desk.panes_of(task.id).map(|pane| {
+                let id = pane.id;
+                choice(&format!("Read {}", pane.name), false, send.reform(move |_| Msg::Show(id)))
+            });
+            html! {
+                <Modal key="archived" class="project" label={format!("{}, archived", task.name)} {send}>
+                    <div class="choices">{for panes}</div>
+                    <History task={(*task).clone()} {desk} {send} />
+                </Modal>
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Starts a task: a branch, a worktree and an agent, or several that race.
+
+use std::rc::Rc;
+
+use overpane_shared::api::{Launch, Program};
+use overpane_shared::geometry::Size;
+use overpane_shared::workspace::{NewTask, PROJECT_FILE};
+use web_sys::HtmlTextAreaElement;
+use yew::prelude::*;
+
+use super::Work;
+use crate::connection::{api, workspace};
+use crate::model::desk::Desk;
+use crate::views::answer::{answered, use_answer, use_attempt};
+use crate::views::app::Msg;
+use crate::views::bench::BenchMsg;
+use crate::views::controls::{button, choice, focus_and_select, on_enter, submits, text_box};
+use crate::views::dialogs::{Dialog, Modal};
+
+const BRANCHES_SHOWN: usize = 5;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub project: Option<u32>,
+    pub desk: Rc<Desk>,
+    pub size: Size,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
+    let chosen = use_state(|| project.or(desk.current_task().map(|task| task.project)));
+    let project = chosen.map_or(desk.projects().first(), |id| desk.project(id));
+    let route = project.map(|project| project.route());
+    let asked = route.clone();
+    let (details, _) = use_answer(route.clone(), move || async move {
+        match asked {
+            Some(route) => workspace::project(route).await,
+            // The socket has yet to tell of it.
+            None => std::future::pending().await,
+        }
+    });
+    let details = details.as_ref().and_then(|details| details.as_ref().ok());
+    let (offer, offer_again) = use_answer((), api::launcher);
+    let programs: Vec<Program> = offer.iter().flatten().flat_map(|offer| offer.programs.clone()).collect();
+    let (name, base, prompt) = (use_state(String::new), use_state(String::new), use_state(String::new));
+    let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
+    // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
+    let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
+    let (attempt, name_box) = (use_attempt(), use_node_ref());
+    use_effect_with(name_box.clone(), focus_and_select);
+
+    let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+    let launch = |program: &Program| Launch {
+        argv: program.argv.clone(),
+        prompt: given(&prompt),
+        size: Some(*size),
+        ..Launch::default()
+    };
+    let form = NewTask {
+        request_id: None,
+        name: name.trim().to_owned(),
+        base: given(&base),
+        panes: picked.iter().filter_map(|at| programs.get(*at)).map(launch).collect(),
+    };
+    let submit = {
+        let (attempt, started) =
+            (attempt.clone(), send.reform(|started| Msg::Bench(BenchMsg::Started(started))));
+        Callback::from(move |()| {
+            let Some(to) = route.clone() else { return attempt.refuse("Choose a project.") };
+            if form.panes.is_empty() {
+                return attempt.refuse("Choose an agent.");
+            }
+            let same = last.take().filter(|(place, sent, _)| (place, sent) == (&route, &form));
+            let id = same.map_or_else(api::request_id, |(.., id)| id);
+            last.replace(Some((route.clone(), form.clone(), id.clone())));
+            attempt.make(
+                workspace::start(to, NewTask { request_id: Some(id), ..form.clone() }),
+                started.clone(),
+            );
+        })
+    };
+
+    let projects = desk.projects().iter().map(|each| {
+        let (id, chosen, base) = (each.id, chosen.setter(), base.setter());
+        let choose = move |_| {
+            chosen.set(Some(id));
+            base.set(String::new());
+        };
+        choice(&each.name, project == Some(each), choose.into())
+    });
+    let usual = project.and_then(|project| project.tasks.first()?.git.clone()?.branch).unwrap_or_default();
+    let branches = details.iter().flat_map(|details| &details.branches).take(BRANCHES_SHOWN).map(|branch| {
+        let is_chosen = *branch == if base.is_empty() { usual.as_str() } else { base.as_str() };
+        let (setter, value) = (base.setter(), branch.clone());
+        choice(branch, is_chosen, (move |_| setter.set(value.clone())).into())
+    });
+    let agents = answered(&offer, &offer_again, |_| {
+        let agents = programs.iter().enumerate().map(|(at, program)| {
+            let mut next: Vec<usize> =
+                picked.iter().copied().filter(|other| *is_race && *other != at).collect();
+            next.extend(Some(at).filter(|at| !*is_race || !picked.contains(at)));
+            let setter = picked.setter();
+            choice(&program.label, picked.contains(&at), (move |_| setter.set(next.clone())).into())
+        });
+        html! { <div class="choices programs">{for agents}</div> }
+    });
+    let toggle_race = {
+        let (is_race, picked) = (is_race.clone(), picked.clone());
+        move |_| {
+            picked.set(picked.iter().copied().take(1).collect());
+            is_race.set(!*is_race);
+        }
+    };
+    let setter = prompt.setter();
+    let written =
+        move |event: InputEvent| setter.set(event.target_unchecked_into::<HtmlTextAreaElement>().value());
+    let entered = {
+        let submit = submit.clone();
+        move |event| _ = submits(&event).then(|| submit.emit(()))
+    };
+    let open = |work: Work| send.reform(move |_| Msg::Open(Dialog::Work(work.clone())));
+    let unapproved = details.filter(|details| details.proposal.is_some()).map(|details| details.project.id);
+    html! {
+        <Modal class="launcher new-task" label="New task" {send}>
+            <div class="fields" onkeydown={on_enter(submit.clone())}>
+                <div class="field">
+                    <span>{"Name"}</span>
+                    {text_box(&name_box, "name", &name, "Its branch is named after it", name.setter().into())}
+                </div>
+                <div class="field">
+                    <span>{"Project"}</span>
+                    <div class="choices">{for projects}{choice("Add…", false, open(Work::AddProject(String::new())))}</div>
+                </div>
+                <div class="field">
+                    <span>{"Base"}</span>
+                    {text_box(&NodeRef::default(), "base", &base, &usual, base.setter().into())}
+                    <div class="choices recent">{for branches}</div>
+                </div>
+                <div class="field">
+                    <span>{"Agent"}</span>
+                    <div>{agents}</div>
+                    <label class="switch">
+                        <input type="checkbox" name="race" checked={*is_race} onchange={toggle_race} />
+                        {"Race several, each in a worktree of its own"}
+                    </label>
+                </div>
+                <div class="field">
+                    <span>{"Prompt"}</span>
+                    <textarea name="prompt" aria-label="First prompt" rows="3" oninput={written} onkeydown={entered}
+                        placeholder="Optional. It is sent once the agent is ready" />
+                </div>
+            </div>
+            if let Some(project) = unapproved {
+                <div class="refusal proposal">
+                    <span>{format!("{PROJECT_FILE} has settings that nobody has approved, so they are not used.")}</span>
+                    {button("button", "Read them", open(Work::Project(project)))}
+                </div>
+            }
+            {attempt.failure()}
+            <footer>
+                {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}
+                {button("button primary", if attempt.is_busy() { "Starting…" } else { "Start" }, submit.reform(drop))}
+            </footer>
+        </Modal>
+    }
+}

@@ -1,0 +1,134 @@
+//! A project's settings, the worktrees that it could adopt, and its archived tasks.
+
+use std::rc::Rc;
+
+use overpane_shared::workspace::{PROJECT_FILE, Project, ProjectDetails, Settings};
+use web_sys::HtmlTextAreaElement;
+use yew::prelude::*;
+
+use super::Work;
+use crate::connection::workspace;
+use crate::dom;
+use crate::model::desk::{Desk, words};
+use crate::views::answer::{Attempt, answered, use_answer, use_attempt};
+use crate::views::app::Msg;
+use crate::views::controls::{button, failure, text_box};
+use crate::views::details::fact;
+use crate::views::dialogs::{Dialog, Modal};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub project: Project,
+    pub desk: Rc<Desk>,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn ProjectView(props: &Props) -> Html {
+    let Props { project, desk, send } = props;
+    let (settings, attempt, route) = (use_state(|| project.settings.clone()), use_attempt(), project.route());
+    let cause = (project.settings.clone(), project.tasks.len());
+    let (details, again) = use_answer(cause, move || workspace::project(route));
+    let change = |set: fn(&mut Settings, String)| {
+        let settings = settings.clone();
+        Callback::from(move |text| {
+            let mut changed = (*settings).clone();
+            set(&mut changed, text);
+            settings.set(changed);
+        })
+    };
+    let lines = |name: &'static str, value: String, hint: &'static str, change: Callback<String>| {
+        let oninput =
+            change.reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value());
+        html! {
+            <div class="field">
+                <span>{name}</span>
+                <textarea {name} aria-label={name} rows="2" {value} {oninput} autocapitalize="off" spellcheck="false" />
+                <small>{hint}</small>
+            </div>
+        }
+    };
+    let closed = send.reform(|()| Msg::CloseDialog);
+    let save = {
+        let (attempt, route, closed, mut settings) =
+            (attempt.clone(), project.route(), closed.clone(), (*settings).clone());
+        settings.copy =
+            settings.copy.iter().map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()).collect();
+        move |_| attempt.make(workspace::configure(route.clone(), settings.clone()), closed.clone())
+    };
+    let remove = {
+        let (attempt, route) = (attempt.clone(), project.route());
+        move |_| attempt.make(workspace::remove_project(route.clone()), closed.clone())
+    };
+    let known = details.as_ref().and_then(|details| details.as_ref().ok());
+    let proposal = known.and_then(|details| details.proposal.clone()).map(|proposed| {
+        let text = |text: &str| Some(html! { <pre>{text}</pre> }).filter(|_| !text.is_empty());
+        let facts = [("Copy", &proposed.copy.join("\n")), ("Set up", &proposed.setup), ("Run", &proposed.run)]
+            .map(|(name, value)| fact(name, text(value)));
+        let (attempt, route, setter, taken) = (attempt.clone(), project.route(), settings.setter(), proposed.clone());
+        let approved = Callback::from(move |()| setter.set(taken.clone()));
+        let approve = move |_| attempt.make(workspace::configure(route.clone(), proposed.clone()), approved.clone());
+        html! {
+            <section class="proposal">
+                <p>{format!("{PROJECT_FILE} proposes this. Once you approve it, it runs with your rights in each task.")}</p>
+                <dl class="facts">{for facts}</dl>
+                {button("button primary", "Approve", approve.into())}
+            </section>
+        }
+    });
+    let usual = words::short_path(&format!("{}.worktrees", project.path), &desk.home);
+    html! {
+        <Modal class="launcher project" label={project.name.clone()} {send}>
+            <p class="aside">{words::short_path(&project.path, &desk.home)}</p>
+            <div>{proposal}{failure(known.and_then(|details| details.problem.as_deref()))}</div>
+            <div class="fields">
+                {lines("Set up", settings.setup.clone(), "Runs in a pane of each new task, under sh.", change(|it, text| it.setup = text))}
+                {lines("Run", settings.run.clone(), "Runs on request. $OVERPANE_PORT is the task's own port.", change(|it, text| it.run = text))}
+                {lines("Copy", settings.copy.join("\n"), "Ignored files for each new worktree, one on a line.",
+                    change(|it, text| it.copy = text.split('\n').map(str::to_owned).collect()))}
+                <div class="field">
+                    <span>{"Worktrees"}</span>
+                    {text_box(&NodeRef::default(), "folder", &settings.worktrees, &usual, change(|it, text| it.worktrees = text))}
+                </div>
+            </div>
+            <div>{answered(&details, &again, |details| lists(details, props, &attempt))}</div>
+            {attempt.failure()}
+            <footer>
+                <span>{button("link", "Remove from the list, and leave its files", remove.into())}</span>
+                {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}
+                {button("button primary", "Save", save.into())}
+            </footer>
+        </Modal>
+    }
+}
+
+fn lists(details: &ProjectDetails, Props { desk, send, .. }: &Props, attempt: &Attempt) -> Html {
+    let adoptable = details.adoptable.iter().map(|worktree| {
+        let (attempt, path) = (attempt.clone(), worktree.path.clone());
+        let adopt = move |_| attempt.make(workspace::adopt(path.clone()), Callback::noop());
+        html! {
+            <li class="row">
+                <span class="name">{worktree.branch.as_deref().unwrap_or("detached")}</span>
+                <span class="detail">{words::short_path(&worktree.path, &desk.home)}</span>
+                {button("button", "Adopt", adopt.into())}
+            </li>
+        }
+    });
+    let archived = details.archived.iter().map(|task| {
+        let (when, shown) = (dom::parse_time(task.archived_at.as_deref().unwrap_or_default()), task.clone());
+        let onclick = send.reform(move |_| Msg::Open(Dialog::Work(Work::Archived(shown.clone().into()))));
+        html! {
+            <li>
+                <button type="button" class="row" {onclick}>
+                    <span class="name">{&task.name}</span><span class="detail">{dom::date_and_time(when)}</span>
+                </button>
+            </li>
+        }
+    });
+    html! {
+        <>
+            if !details.adoptable.is_empty() { <h3>{"Worktrees that are no tasks"}</h3><ul class="adoptable">{for adoptable}</ul> }
+            if !details.archived.is_empty() { <h3>{"Archived tasks"}</h3><ul class="archived">{for archived}</ul> }
+        </>
+    }
+}

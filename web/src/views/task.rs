@@ -1,0 +1,108 @@
+//! A task on the bench: its facts, its scripts, its rivals in a race, and its history.
+
+use std::rc::Rc;
+
+use overpane_shared::workspace::{Script, Task};
+use yew::prelude::*;
+
+use super::agent::badge;
+use super::answer::{answered, use_answer, use_attempt};
+use super::app::Msg;
+use super::bench::{BenchMsg, Tool, standing};
+use super::controls::button;
+use super::details::fact;
+use super::dialogs::Dialog;
+use super::dialogs::work::Work;
+use crate::connection::workspace;
+use crate::dom;
+use crate::model::desk::commands::Command;
+use crate::model::desk::layout::Place;
+use crate::model::desk::{Desk, words};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub task: Task,
+    pub desk: Rc<Desk>,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
+    let attempt = use_attempt();
+    let settings = desk.project(task.project).map(|project| project.settings.clone()).unwrap_or_default();
+    let script = |label, script: Script, text: &str| {
+        let (attempt, route) = (attempt.clone(), task.route());
+        let shown = send.reform(|pane| Msg::Launched(Box::new(pane), Place::NewTab));
+        let run = move |_| attempt.make(workspace::run_script(route.clone(), script), shown.clone());
+        (!text.trim().is_empty()).then(|| button("button", label, run.into()))
+    };
+    let (id, project) = (task.id, task.project);
+    let rivals: Vec<&Task> =
+        desk.tasks().filter(|other| other.race.is_some() && other.race == task.race).collect();
+    html! {
+        <div class="task">
+            <dl class="facts">
+                {fact("Folder", Some(words::short_path(&task.path, &desk.home)))}
+                {fact("Branch", (task.git.is_some() || task.problem.is_some()).then(|| standing(task)))}
+                {fact("Base", task.base.as_deref())}
+                {fact("Port", task.port.map(|port| format!("{port}, in OVERPANE_PORT")))}
+            </dl>
+            <div class="choices">
+                {button("button", "New pane here", send.reform(|_| Msg::Run(Command::NewPane)))}
+                {script("Run", Script::Run, &settings.run)}
+                {script("Set up", Script::Setup, &settings.setup)}
+                {button("button", "Project settings", open(send, Work::Project(project)))}
+                if task.worktree { {button("button archive", "Archive…", open(send, Work::Archive(id)))} }
+            </div>
+            {attempt.failure()}
+            if rivals.len() > 1 {
+                <h3>{"The race"}</h3>
+                <div class="race">{for rivals.iter().map(|rival| result(desk, rival, send))}</div>
+            }
+            <h3>{"History"}</h3>
+            <History task={task.clone()} {desk} {send} />
+        </div>
+    }
+}
+
+fn open(send: &Callback<Msg>, work: Work) -> Callback<MouseEvent> {
+    send.reform(move |_| Msg::Open(Dialog::Work(work.clone())))
+}
+
+fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
+    let (id, agent) = (task.id, desk.panes_of(task.id).find_map(|pane| pane.agent.as_ref()));
+    let files = task.git.as_ref().map(|git| words::count(git.files as usize, "file") + " " + &git.summary());
+    html! {
+        <article key={id}>
+            <span class="name">{&task.name}</span>
+            <span>{agent.map(|agent| badge(agent.state, agent.reason.as_deref()))}</span>
+            <span class="aside">{files}</span>
+            <p>{agent.and_then(|agent| agent.activity.answer.as_deref()).unwrap_or("No answer yet.")}</p>
+            <div class="choices">
+                {button("button", "Changes", send.reform(move |_| Msg::Bench(BenchMsg::Open(id, Tool::Changes))))}
+                {button("button", "Archive…", open(send, Work::Archive(id)))}
+            </div>
+        </article>
+    }
+}
+
+/// Newest first.
+#[component]
+pub fn History(Props { task, desk, .. }: &Props) -> Html {
+    let turns: Vec<_> =
+        desk.panes_of(task.id).map(|pane| pane.agent.as_ref().map(|agent| agent.revision)).collect();
+    let route = task.route();
+    let (details, again) = use_answer((task.id, task.revision, turns), move || workspace::task(route));
+    answered(&details, &again, |details| {
+        let entries = details.history.iter().rev().map(|entry| {
+            let when = dom::date_and_time(dom::parse_time(&entry.at));
+            html! { <li><span class="aside">{format!("{when} · {}", entry.by)}</span><p>{&entry.text}</p></li> }
+        });
+        html! {
+            <ul class="history">
+                {for entries}
+                if details.history.is_empty() { <li class="aside">{"Prompts, answers, commits and merges are listed here."}</li> }
+            </ul>
+        }
+    })
+}
