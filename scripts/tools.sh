@@ -1,7 +1,7 @@
 # Finds or installs what ./x needs. System packages come from apt; the rest goes into one cache folder.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
-export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin
+export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin
 
 # The versions whose behaviour the tests know.
 agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5)
@@ -80,11 +80,23 @@ need_agents() {
     echo "${agent_packages[*]}" >"$stamp"
 }
 
+# Debian's package starts a service on port 22, so conda-forge's build comes first.
+need_sshd() {
+    command -v sshd >/dev/null && return
+    if command -v micromamba >/dev/null; then
+        announce "OpenSSH into $cache/openssh"
+        micromamba create -q -y -p "$cache/openssh" -c conda-forge openssh >/dev/null
+    else
+        need_packages openssh-server
+    fi
+}
+
 need_test_tools() {
     need_packages chromium chromium-driver firefox-esr webkit2gtk-driver xvfb xauth libgl1-mesa-dri libegl1 libgles2 \
         fonts-noto-cjk fonts-noto-color-emoji iproute2 util-linux mount vim htop nginx curl openssl
     need_packages asciinema
     need_program geckodriver
+    need_sshd
     need_agents
 }
 

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod confine;
+pub mod hub;
 pub mod model_api;
 pub mod nginx;
 pub mod patience;
@@ -10,5 +11,6 @@ pub mod receiver;
 pub mod relay;
 pub mod repo;
 pub mod server;
+pub mod sshd;
 pub mod stand_in;
 pub mod viewer;

@@ -26,6 +26,8 @@ pub struct Server {
     pub flags: Vec<String>,
     /// The address to listen on. Beyond loopback only inside `confine`.
     pub ip: &'static str,
+    /// If set, it takes the commands, and crashes and starts together with this server.
+    pub hub: Option<Box<Self>>,
     port: u16,
     process: Option<Child>,
     home: TempDir,
@@ -68,7 +70,16 @@ impl Server {
             ("LANG", "C.UTF-8"),
         ];
         let env = env.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-        Self { env, program: binary(), flags: Vec::new(), ip: "127.0.0.1", port: 0, process: None, home }
+        Self {
+            env,
+            program: binary(),
+            flags: Vec::new(),
+            ip: "127.0.0.1",
+            hub: None,
+            port: 0,
+            process: None,
+            home,
+        }
     }
 
     pub fn start() -> Self {
@@ -94,6 +105,9 @@ impl Server {
             let url = log.split_once("serving http").and_then(|(_, rest)| rest.split_once(' '));
             url.map(|(url, _)| url.rsplit(':').next().unwrap().parse().unwrap()).ok_or(log.clone())
         });
+        if let Some(hub) = &mut self.hub {
+            hub.serve();
+        }
     }
 
     /// Starts the server without waiting for it.
@@ -114,6 +128,9 @@ impl Server {
 
     /// `kill -9` of the server alone.
     pub fn crash(&mut self) {
+        if let Some(hub) = &mut self.hub {
+            hub.crash();
+        }
         if let Some(mut process) = self.process.take() {
             let _ = process.kill();
             let _ = process.wait();
@@ -182,6 +199,9 @@ impl Server {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
+        if let Some(hub) = self.hub.as_ref().filter(|_| args.first() != Some(&"serve")) {
+            return hub.command(args);
+        }
         let mut command = Command::new(&self.program);
         command.args(args).env_clear().envs(&self.env).current_dir(self.home()).stdin(Stdio::null());
         command
@@ -225,7 +245,9 @@ impl Server {
     /// `overpane run` with these arguments; the new pane's id.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> String {
-        self.ok(&[&["run"], args].concat()).trim().to_owned()
+        let path = format!("PATH={}", self.env["PATH"]);
+        let there: &[&str] = if self.hub.is_some() { &["--host", "far", "--env", &path] } else { &[] };
+        self.ok(&[&["run"], there, args].concat()).trim().to_owned()
     }
 
     /// A pane that runs a bash script.
@@ -316,6 +338,9 @@ impl Drop for Server {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("the server's log:\n{}", self.log());
+        }
+        if let Some(server) = self.started_by_hub() {
+            let _ = kill_process(server, Signal::KILL);
         }
         self.power_off(Signal::KILL);
     }

@@ -9,6 +9,7 @@ pub mod config;
 pub mod control;
 mod files;
 mod home;
+mod hosts;
 mod http;
 pub mod keeper;
 mod panes;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -24,8 +24,9 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     home.create()?;
     let lock = lock(&home).await?;
-    let tcp = bind(flags.listen.unwrap_or(config.listen).0).await?;
-    let site = Site::new(flags, &config, &home, tcp.local_addr()?)?;
+    let tcp = if flags.no_port { None } else { Some(bind(flags.listen.unwrap_or(config.listen).0).await?) };
+    let address = tcp.as_ref().map_or(Ok((Ipv4Addr::LOCALHOST, 0).into()), TcpListener::local_addr)?;
+    let site = Site::new(flags, &config, &home, address)?;
     let problems = Problems::default();
     let store = Store::open(home.database(), config.events_kept.0, problems.clone())?;
     // Bound before the panes are taken over, so that a command typed meanwhile waits instead of failing.
@@ -40,7 +41,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     app.site.announce();
     tracing::info!(
         "serving {} with {} panes from {}",
-        app.site.local_url(),
+        if tcp.is_some() { app.site.local_url() } else { "no port".to_owned() },
         panes.all().len(),
         panes.home.state.display()
     );
@@ -49,11 +50,14 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     tokio::spawn(panes.clone().release_held());
     tokio::spawn(crate::replay::keep_swept(panes.clone()));
     tokio::spawn(async move { panes.login.get().await.len() });
-    welcome(&app, open).await;
+    if tcp.is_some() {
+        welcome(&app, open).await;
+    }
+    let remote = async { Some(remote::serve(&app.site, tcp?, http::router(app.clone(), Door::Tcp)).await) };
 
     let local = http::router(app.clone(), Door::Unix).into_make_service_with_connect_info::<http::Peer>();
     tokio::select! {
-        ended = remote::serve(&app.site, tcp, http::router(app.clone(), Door::Tcp)) => ended?,
+        Some(ended) = remote => ended?,
         ended = axum::serve(UnixListener::from_std(unix)?, local).into_future() => ended?,
         () = app.stop.cancelled() => {}
         _ = interrupt.recv() => {}

@@ -6,6 +6,7 @@ pub mod api;
 pub mod code;
 pub mod decision;
 pub mod geometry;
+pub mod hosts;
 pub mod keys;
 pub mod modes;
 pub mod mouse;

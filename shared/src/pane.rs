@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Agent, AgentState};
 use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
+use crate::hosts::{LAST_HOST, LAST_OWN_ID, host_of, on_host};
 use crate::prompt::{Delivery, Queue, Readiness};
 
-/// Written `p7`. Never used twice in one state folder.
+/// Written `p7`, or `h2p7` for that pane of host number 2. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct PaneId(pub u32);
@@ -21,9 +22,23 @@ pub struct PaneId(pub u32);
 #[error("a pane's id looks like p7")]
 pub struct NotAPaneId;
 
+impl PaneId {
+    /// Its host's number, which is 0 for the server's own.
+    pub fn host(self) -> u32 {
+        host_of(self.0)
+    }
+
+    pub fn on(self, host: u32) -> Self {
+        Self(on_host(self.0, host))
+    }
+}
+
 impl fmt::Display for PaneId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "p{}", self.0)
+        match self.host() {
+            0 => write!(f, "p{}", self.0),
+            host => write!(f, "h{host}p{}", self.on(0).0),
+        }
     }
 }
 
@@ -31,8 +46,14 @@ impl FromStr for PaneId {
     type Err = NotAPaneId;
 
     fn from_str(text: &str) -> Result<Self, NotAPaneId> {
-        let digits = text.strip_prefix('p').filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
-        digits.and_then(|digits| digits.parse().ok()).map(Self).ok_or(NotAPaneId)
+        let number = |digits: &str, last: u32| {
+            let is_plain = digits.bytes().all(|byte| byte.is_ascii_digit());
+            digits.parse().ok().filter(|number| is_plain && *number <= last).ok_or(NotAPaneId)
+        };
+        let (host, own) = text.split_once('p').ok_or(NotAPaneId)?;
+        let host =
+            if host.is_empty() { 0 } else { number(host.strip_prefix('h').ok_or(NotAPaneId)?, LAST_HOST)? };
+        Ok(Self(number(own, LAST_OWN_ID)?).on(host))
     }
 }
 
@@ -98,6 +119,9 @@ pub struct Pane {
     pub id: PaneId,
     pub name: String,
     pub host: String,
+    /// The link to its host is down, and all else here is as it was last heard.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unreachable: bool,
     pub argv: Vec<String>,
     /// Where the program last said that it is, or else where it started.
     pub cwd: String,
@@ -151,6 +175,7 @@ impl Pane {
     /// The agent's state, or the pane's status where there is no agent or no process.
     pub fn state(&self) -> &'static str {
         match &self.agent {
+            _ if self.unreachable => "unreachable",
             Some(agent) if self.status == Status::Running => agent.state.as_str(),
             _ => self.status.as_str(),
         }
@@ -265,6 +290,12 @@ pub enum Happening {
     /// A keeper had more signals than it keeps while no server was reading.
     SignalsLost {
         count: u64,
+    },
+    /// The link to a host came up or went down.
+    Host {
+        name: String,
+        reachable: bool,
+        reason: Option<String>,
     },
     /// Events are missing here. A `Snapshot` follows.
     Gap {

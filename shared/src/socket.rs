@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::Appearance;
 use crate::geometry::{CellPixels, Size};
+use crate::hosts::Host;
 use crate::palette::Palette;
 use crate::pane::{Event, Pane, PaneId};
 use crate::people::Person;
@@ -69,6 +70,18 @@ pub enum Request {
     Focus { pane: Option<PaneId> },
 }
 
+impl Request {
+    /// The pane whose terminal it is for.
+    pub fn pane_mut(&mut self) -> Option<&mut PaneId> {
+        match self {
+            Self::Watch { pane, .. } | Self::Unwatch { pane } | Self::Input { pane, .. } => Some(pane),
+            Self::Drive { pane, .. } | Self::TakeOver { pane, .. } => Some(pane),
+            Self::History { pane, .. } | Self::Search { pane, .. } => Some(pane),
+            Self::Ack | Self::Presence { .. } | Self::Ping | Self::Pong | Self::Focus { .. } => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Driver {
@@ -124,6 +137,8 @@ pub enum Notice {
     },
     /// Every other client, whenever that changes. A connection starts with none.
     Company(Vec<Visitor>),
+    /// Every host, whenever that changes. A connection starts with none.
+    Hosts(Vec<Host>),
     /// A program set the clipboard. Only the pane's driver is told.
     Clipboard {
         pane: PaneId,

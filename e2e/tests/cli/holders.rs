@@ -4,12 +4,12 @@ use std::process::Stdio;
 
 use overpane_e2e::processes::pid;
 use overpane_e2e::server::Server;
-use overpane_e2e::stand_in::{order, wait_for_agent, with_agents};
+use overpane_e2e::stand_in::{order, wait_for_agent};
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::Happening;
 use rustix::process::{Signal, kill_process};
 
-use super::{assert_has, program};
+use super::{assert_has, program, with_agents};
 
 #[track_caller]
 fn wait_for_none(server: &Server, pane: &str) {

@@ -5,6 +5,7 @@ mod attach;
 mod decisions;
 mod events;
 mod holders;
+mod hosts;
 mod http;
 mod installation;
 mod launching;
@@ -28,6 +29,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use overpane_e2e::server::Server;
+use overpane_e2e::stand_in::with_agents;
 use overpane_shared::pane::Event;
 
 #[track_caller]

@@ -88,11 +88,11 @@ impl Alerts {
 
     async fn until_card(&self, event: &Event) -> Option<()> {
         let Happening::Alert { state: AgentState::NeedsYou, reason, .. } = &event.what else { return None };
-        let (handle, mut changes) = (self.panes.get(event.pane?)?, self.panes.subscribe());
-        let mut pane = handle.settled().await;
+        let mut changes = self.panes.subscribe();
+        let mut pane = self.panes.settled(event.pane?).await?;
         while reason.as_deref() != Some("notification") && pane.decisions.is_empty() && stands(event, &pane) {
             let _ = changes.recv().await;
-            pane = handle.info();
+            pane = self.panes.info(pane.id)?;
         }
         Some(())
     }
@@ -114,7 +114,7 @@ impl Alerts {
     }
 
     async fn as_seen(&self, event: &Event, outlet: &Outlet) -> Option<(Event, Pane)> {
-        let pane = self.panes.get(event.pane?)?.settled().await;
+        let pane = self.panes.settled(event.pane?).await?;
         let mut sight = Sight::new(&outlet.person, &self.panes);
         sight.event(event.clone()).zip(sight.pane(pane))
     }

@@ -157,6 +157,11 @@ pub enum Command {
     },
     /// Serve the tools for working with other agents, over MCP on standard input and output
     Mcp,
+    /// Reach other machines from this one
+    #[command(subcommand)]
+    Host(super::hosts::Command),
+    /// Be the far end of a hub's link, on standard input and output
+    Stdio,
     /// Print a skill file that tells an agent how to work with others
     Skill,
     /// Wait until a pane's agent is in one of some states
@@ -192,6 +197,9 @@ pub struct Run {
     /// [default: the program's name]
     #[arg(long)]
     pub name: Option<String>,
+    /// Start it on this host, with the environment and the home folder of the login there
+    #[arg(long, value_name = "NAME")]
+    pub host: Option<String>,
     /// The folder to start in [default: this one]
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,

@@ -203,6 +203,9 @@ impl Link {
                 self.clock = (now, SystemTime::now());
                 self.send(Request::Pong).await;
             }
+            Notice::Pane(pane) if pane.id == self.pane && pane.unreachable => {
+                self.say(&format!("{} is unreachable: keys are not sent. Reconnecting...", pane.host))?
+            }
             Notice::Pane(pane) if pane.id == self.pane => return Ok(ended(&pane)),
             Notice::Gone { pane } if pane == self.pane => bail!("{pane} was removed"),
             Notice::Driver { driver, .. } => self.driving = driver == Driver::You,

@@ -72,6 +72,10 @@ fn describe(event: &Event) -> String {
         Happening::Bell => "rang the bell".to_owned(),
         Happening::Notification { title, body } => format!("notified: {}", format!("{title} {body}").trim()),
         Happening::SignalsLost { count } => format!("sent {count} signals that were not kept"),
+        Happening::Host { name, reachable: true, .. } => format!("{name} is reachable"),
+        Happening::Host { name, reason, .. } => {
+            format!("{name} is unreachable: {}", reason.as_deref().unwrap_or_default())
+        }
         Happening::Gap { reason } => format!("events are missing: {reason}"),
         Happening::Snapshot { panes } => format!("there are {} panes now", panes.len()),
     };

@@ -8,6 +8,7 @@ mod decisions;
 mod doctor;
 mod events;
 mod hooks;
+mod hosts;
 mod mcp;
 mod output;
 mod paint;
@@ -89,6 +90,8 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Decisions => return decisions::list(&client, output).await,
         Command::Answer(answer) => return decisions::answer(&client, answer, output).await,
         Command::Message { pane, text } => return prompts::message(&client, &pane, text, output).await,
+        Command::Host(command) => return hosts::run(&client, command, output).await,
+        Command::Stdio => return hosts::stdio(&home, &client).await,
         Command::Mcp => return mcp::serve(home).await,
         Command::Skill => return output::write(mcp::SKILL.as_bytes()),
         Command::Wait(wait) => return agents::wait(&client, wait, output).await,

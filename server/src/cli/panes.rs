@@ -4,11 +4,12 @@ use std::path::{self, Path};
 
 use anyhow::{Context, Result, ensure};
 use overpane_shared::api::{Launch, Text};
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::{Limits, Pane, Status};
 
 use super::agents::summary;
 use super::args::Run;
-use super::client::{Client, pane_path};
+use super::client::{Client, escaped, pane_path};
 use super::output::{Output, command_line, note, printable, table};
 use crate::home::expand_tilde;
 use crate::panes::environment;
@@ -25,23 +26,29 @@ pub fn full_path(folder: Option<&Path>) -> Result<String> {
 }
 
 pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
+    let host = run.host.filter(|host| host != LOCAL);
+    let cwd = match host {
+        Some(_) => run.cwd.map_or_else(|| "~".to_owned(), |cwd| cwd.to_string_lossy().into_owned()),
+        None => full_path(run.cwd.as_deref())?,
+    };
+    let there = host.as_ref().map(|host| format!("?host={}", escaped(host))).unwrap_or_default();
     let launch = Launch {
         request_id: None,
         argv: run.argv,
         name: run.name,
-        cwd: Some(full_path(run.cwd.as_deref())?),
+        cwd: Some(cwd),
         worktree: run.worktree,
         size: Some(run.size),
         agent: run.agent,
         record: run.recording.wish(),
         prompt: run.prompt,
         env: run.env.into_iter().collect(),
-        base_env: Some(environment::own()),
+        base_env: host.is_none().then(environment::own),
         limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
         parent: None,
         by: None,
     };
-    let pane: Pane = client.post("/panes", &launch).await?;
+    let pane: Pane = client.post(&format!("/panes{there}"), &launch).await?;
     if let Some(what) = &pane.note {
         note(&printable(&format!("{} is {}. {what}", pane.id, status(&pane))));
     }
@@ -61,9 +68,9 @@ pub async fn list(client: &Client, output: Output) -> Result<()> {
                 pane.id.to_string(),
                 pane.name.clone(),
                 status(pane),
-                pane.agent.as_ref().map(summary).unwrap_or_default(),
+                pane.agent.as_ref().filter(|_| !pane.unreachable).map(summary).unwrap_or_default(),
                 size(pane),
-                pane.cwd.clone(),
+                if pane.id.host() == 0 { pane.cwd.clone() } else { format!("{}:{}", pane.host, pane.cwd) },
                 command,
             ]
         };
@@ -77,6 +84,7 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
         let facts = [
             ("id", Some(pane.id.to_string())),
             ("name", Some(pane.name.clone())),
+            ("host", (pane.id.host() != 0).then(|| pane.host.clone())),
             ("status", Some(status(pane))),
             ("note", pane.note.clone()),
             ("parent", pane.parent.map(|parent| parent.to_string())),
@@ -126,6 +134,7 @@ pub async fn resume_all(client: &Client, output: Output) -> Result<()> {
 
 pub fn status(pane: &Pane) -> String {
     match pane.exit_code {
+        _ if pane.unreachable => "unreachable".to_owned(),
         Some(code) => format!("exited ({code})"),
         None => pane.status.as_str().to_owned(),
     }

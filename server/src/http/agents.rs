@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
+use super::hosts::Anywhere;
 use crate::panes::Handle;
 use crate::people::{Access, Sight};
 
@@ -29,10 +30,14 @@ pub struct Searching {
 }
 
 /// The wait is dropped with the request, when its caller goes.
-pub async fn wait(State(app): Shared, pane: Handle, Query(waiting): Query<Waiting>) -> Reply<Waited> {
+pub async fn wait(
+    State(app): Shared,
+    Anywhere(pane): Anywhere,
+    Query(waiting): Query<Waiting>,
+) -> Reply<Waited> {
     let until = waiting.until.split(',').map(str::parse).collect::<Result<_, _>>().map_err(ApiError::bad)?;
     let timeout = waiting.timeout.map(Duration::try_from_secs_f64).transpose().map_err(ApiError::bad)?;
-    Ok(Json(app.panes.wait(&pane, until, waiting.after, timeout).await?))
+    Ok(Json(app.panes.wait(pane, until, waiting.after, timeout).await?))
 }
 
 pub async fn explain(pane: Handle) -> Reply<Vec<Explanation>> {
@@ -45,13 +50,14 @@ pub async fn turns(State(app): Shared, pane: Handle, Query(searching): Query<Sea
 }
 
 pub async fn seen(
+    app: Shared,
     pane: Handle,
     Extension(access): Extension<Access>,
     sight: Sight,
     Body(seen): Body<Seen>,
 ) -> Reply<Pane> {
     pane.mark_seen(access.person.name, seen.revision).await?;
-    super::panes::show(pane, sight).await
+    super::panes::show(app, Anywhere(pane.id), sight).await
 }
 
 pub async fn report(pane: Handle, Body(report): Body<Report>) -> Reply<Pane> {

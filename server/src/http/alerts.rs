@@ -2,13 +2,16 @@
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use overpane_shared::alerts::{
     Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Push, Subscription, Webhook,
 };
+use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
 
 use super::error::{ApiError, Body, Reply};
+use super::hosts::{self, Anywhere};
 use super::{App, Shared, people};
 use crate::panes::Handle;
 use crate::people::{Access, Sight};
@@ -94,26 +97,29 @@ pub async fn test(State(app): Shared, Extension(access): Extension<Access>, Path
     DONE
 }
 
-pub async fn assignees(State(app): Shared, pane: Handle) -> Reply<Vec<String>> {
+pub async fn assignees(State(app): Shared, Anywhere(pane): Anywhere) -> Reply<Vec<String>> {
     let people = app.panes.store.members().await?.into_iter().map(|member| member.person);
-    Ok(Json(people.filter(|person| may_hear(&app, person, &pane)).map(|person| person.name).collect()))
+    Ok(Json(people.filter(|person| may_hear(&app, person, pane)).map(|person| person.name).collect()))
 }
 
-pub async fn assign(State(app): Shared, pane: Handle, Body(assign): Body<Assign>) -> Done {
-    let mut assignee = None;
-    if let Some(name) = assign.name {
+pub async fn assign(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Anywhere(pane): Anywhere,
+    Body(assign): Body<Assign>,
+) -> Result<Response, ApiError> {
+    let mut assignee = assign.name;
+    if let Some(name) = assignee.take_if(|_| !access.is_from_hub) {
         let person = people::find(&app, name).await?;
-        if !may_hear(&app, &person, &pane) {
+        if !may_hear(&app, &person, pane) {
             let (name, grant) = (person.name, person.grant.describe());
-            return Err(ApiError::bad(format!(
-                "{name} is here as {grant}, and gets no alerts of {}",
-                pane.id
-            )));
+            return Err(ApiError::bad(format!("{name} is here as {grant}, and gets no alerts of {pane}")));
         }
         assignee = Some(person.name);
     }
+    let Some(pane) = app.panes.get(pane) else { return hosts::assign(&app, pane, assignee).await };
     pane.change_audience(|audience| audience.assign(assignee)).await?;
-    DONE
+    Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 pub async fn heed(Extension(access): Extension<Access>, pane: Handle, Body(heed): Body<Heed>) -> Done {
@@ -121,8 +127,8 @@ pub async fn heed(Extension(access): Extension<Access>, pane: Handle, Body(heed)
     DONE
 }
 
-fn may_hear(app: &App, person: &Person, pane: &Handle) -> bool {
-    person.may(Right::Personal) && Sight::new(person, &app.panes).reaches(pane.id)
+fn may_hear(app: &App, person: &Person, pane: PaneId) -> bool {
+    person.may(Right::Personal) && Sight::new(person, &app.panes).reaches(pane)
 }
 
 /// A person's own, and for an owner the others' webhooks too.

@@ -13,7 +13,7 @@ use overpane_shared::people::{Person, Right};
 
 use super::agent_rights::{self, Agents};
 use super::error::ApiError;
-use super::{App, credentials};
+use super::{App, credentials, relay};
 use crate::caller::Caller;
 use crate::people::{Access, Sight};
 
@@ -36,7 +36,7 @@ pub async fn require(
     }
     let (mut parts, body) = request.into_parts();
     let access = match door {
-        Door::Unix => Access::owner(),
+        Door::Unix => relay::access_on_socket(&parts)?,
         Door::Tcp => credentials::identify(&app, &parts).await?,
     };
     insist(&access.person, needed)?;
@@ -46,8 +46,8 @@ pub async fn require(
     parts.extensions.insert(Caller::Person { name: access.person.name.clone() });
     parts.extensions.insert(access);
     let request = agent_rights::check(&app, agents, Request::from_parts(parts, body)).await?;
-    let answer = revoked.run_until_cancelled(next.run(request)).await;
-    answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))
+    let answer = revoked.run_until_cancelled(relay::or_serve(&app, needed, request, next)).await;
+    answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))?
 }
 
 pub fn insist(person: &Person, needed: Right) -> Result<(), ApiError> {
@@ -75,7 +75,7 @@ async fn keep_within_limits(
     let path = RawPathParams::from_request_parts(parts, &()).await;
     let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
     let reaches =
-        |name| app.panes.find(name).is_ok_and(|pane| Sight::new(person, &app.panes).reaches(pane.id));
+        |name| app.panes.locate(name).is_ok_and(|pane| Sight::new(person, &app.panes).reaches(pane));
     match path.iter().find(|(key, _)| *key == "pane") {
         // The same for a pane that does not exist, so that names cannot be tried.
         Some((_, name)) if !reaches(name) => Err(refusal(person, &format!("that takes in no pane {name:?}"))),

@@ -9,11 +9,13 @@ mod decisions;
 mod error;
 mod events;
 mod guard;
+mod hosts;
 mod launcher;
 mod panes;
 mod people;
 mod prompts;
 mod recordings;
+mod relay;
 mod server;
 mod sign_in;
 mod site;
@@ -38,6 +40,7 @@ use tokio_util::sync::CancellationToken;
 use tower_http::set_header::SetResponseHeaderLayer;
 
 use crate::alerts::Alerts;
+use crate::hosts::Hosts;
 use crate::panes::Panes;
 use crate::people::People;
 use crate::remote::Site;
@@ -67,6 +70,7 @@ pub struct App {
     pub people: Arc<People>,
     pub alerts: Arc<Alerts>,
     pub workspace: Arc<Workspace>,
+    pub hosts: Arc<Hosts>,
     pub site: Site,
     pub stop: CancellationToken,
     cookie_name: String,
@@ -85,6 +89,7 @@ impl App {
             people: People::new(panes.store.clone()),
             alerts: Alerts::new(panes.clone(), site.url()),
             workspace: Workspace::open(panes.clone()).await?,
+            hosts: Hosts::start(panes.clone(), instance.clone()).await?,
             panes,
             site,
             stop: CancellationToken::new(),
@@ -131,6 +136,11 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (View, May, "/api/v1/audit", get(events::audit)),
         (Glance, NO_KEYS, "/ws", get(socket::upgrade).connect(socket::upgrade)),
         (Glance, May, "/api/v1/server", get(server::info)),
+        (View, PEOPLE, "/api/v1/hosts", get(hosts::list)),
+        (Own, PEOPLE, "/api/v1/hosts", post(hosts::add)),
+        (Own, PEOPLE, "/api/v1/hosts/{host}", delete(hosts::remove)),
+        (Operate, PEOPLE, "/api/v1/hosts/{host}/retry", post(hosts::retry)),
+        (Own, PEOPLE, "/api/v1/feed", get(hosts::feed).connect(hosts::feed)),
         (Own, PEOPLE, "/api/v1/server/stop", post(server::stop)),
         (Personal, PEOPLE, "/api/v1/links", post(sign_in::link)),
         (Glance, PEOPLE, "/api/v1/layout", put(server::save_layout)),

@@ -14,6 +14,7 @@ use serde::Deserialize;
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
 use super::guard::insist;
+use super::hosts::Anywhere;
 use crate::caller::Caller;
 use crate::keeper::protocol::{self, Answer};
 use crate::panes::{Handle, PaneError};
@@ -33,7 +34,7 @@ pub struct Reading {
 }
 
 pub async fn list(State(app): Shared, mut sight: Sight) -> Json<Vec<Pane>> {
-    Json(sight.panes(app.panes.list().await))
+    Json(sight.panes(app.panes.everywhere().await))
 }
 
 pub async fn launch(
@@ -53,9 +54,12 @@ pub async fn launch(
     Ok(Json(app.panes.launch(launch).await?.info()))
 }
 
-pub async fn show(pane: Handle, mut sight: Sight) -> Reply<Pane> {
-    pane.sync().await;
-    Ok(Json(sight.pane(pane.info()).ok_or_else(|| PaneError::NotFound(pane.id.to_string()))?))
+pub async fn show(State(app): Shared, Anywhere(id): Anywhere, mut sight: Sight) -> Reply<Pane> {
+    if let Some(pane) = app.panes.get(id) {
+        pane.sync().await;
+    }
+    let pane = app.panes.info(id).and_then(|pane| sight.pane(pane));
+    Ok(Json(pane.ok_or_else(|| PaneError::NotFound(id.to_string()))?))
 }
 
 pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>) -> Reply<Pane> {

@@ -51,6 +51,7 @@ pub async fn revoke(State(app): Shared, Path(name): Path<String>) -> Result<Stat
     let removed = name.clone();
     app.people.clone().revoke(async move { store.remove_person(removed).await }).await?;
     if name != OWNER {
+        super::hosts::forget_person(&app, &name);
         app.panes.forget_person(&name).await?;
     }
     Ok(StatusCode::NO_CONTENT)

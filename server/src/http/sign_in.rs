@@ -19,14 +19,17 @@ use super::guard::{header, insist};
 use super::{App, Shared, credentials, people};
 use crate::panes::PaneError;
 use crate::people::{Access, PAIRING_LIFE, Sight};
-use crate::store::StoreError;
 use crate::{clock, secrets};
 
 pub const LINK_LIFE: Duration = Duration::from_secs(60 * 60);
 
 impl App {
     /// The secret is in the fragment, which browsers do not send and link previews do not see.
-    pub async fn sign_in_link(&self, name: &str, path: &str, life: Duration) -> Result<Link, StoreError> {
+    pub async fn sign_in_link(&self, name: &str, path: &str, life: Duration) -> Result<Link, PaneError> {
+        if self.site.address.port() == 0 {
+            let why = "this server has no port, since a hub started it. Use the hub's page, or run `overpane stop` and then `overpane`";
+            return Err(PaneError::Conflict(why.to_owned()));
+        }
         let (secret, expires_at) = (secrets::random::<20>(), clock::after(life));
         self.panes.store.add_link(&secret, name, expires_at.clone()).await?;
         let url = format!("{}{path}{LOGIN_FRAGMENT}{secret}", self.site.url());
@@ -43,8 +46,8 @@ pub async fn link(
 ) -> Reply<Link> {
     let path = match new.pane {
         Some(name) => {
-            let pane = app.panes.find(&name).ok().filter(|pane| sight.reaches(pane.id));
-            format!("/pane/{}", pane.ok_or(PaneError::NotFound(name))?.id)
+            let pane = app.panes.locate(&name).ok().filter(|pane| sight.reaches(*pane));
+            format!("/pane/{}", pane.ok_or(PaneError::NotFound(name))?)
         }
         None => "/".to_owned(),
     };

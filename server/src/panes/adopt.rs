@@ -41,6 +41,7 @@ impl Panes {
             config,
             store,
             login: Default::default(),
+            afar: Default::default(),
             handles: Default::default(),
             naming: last_id.into(),
             counting: Default::default(),

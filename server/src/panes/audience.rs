@@ -35,7 +35,7 @@ impl Panes {
         self.store.set_muted(name.to_owned(), muted).await?;
         let all = self.store.muted().await?;
         *self.muted.lock().unwrap_or_else(PoisonError::into_inner) = all;
-        self.all().iter().for_each(|pane| self.announce(pane.id));
+        self.everywhere().await.iter().for_each(|pane| self.announce(pane.id));
         Ok(())
     }
 

@@ -33,7 +33,8 @@ pub struct Answering {
 impl Panes {
     /// Oldest first.
     pub async fn decisions(&self) -> Vec<Decision> {
-        let mut all: Vec<Decision> = self.list().await.into_iter().flat_map(|pane| pane.decisions).collect();
+        let mut all: Vec<Decision> =
+            self.everywhere().await.into_iter().flat_map(|pane| pane.decisions).collect();
         all.sort_by(|one, other| one.since.cmp(&other.since));
         all
     }

@@ -21,7 +21,7 @@ impl Panes {
         }
         // The cursor first: an event that comes meanwhile is then seen twice, not never.
         let now = self.store.cursor().await?;
-        let panes = self.list().await;
+        let panes = self.everywhere().await;
         let unique = secrets::random::<6>();
         let event = |cursor, what| Event { cursor, at: clock::now(), pane: None, what };
         let reason = "the cursor is older than the events that are kept, or from another database".to_owned();

@@ -1,6 +1,7 @@
 //! The server's side of the panes: one task for each, and the list of them.
 
 mod adopt;
+mod afar;
 mod agents;
 mod audience;
 mod callers;
@@ -47,6 +48,8 @@ pub enum PaneError {
     NotFound(String),
     #[error("there is no decision {0:?}. `overpane decisions` lists the open ones")]
     NoDecision(String),
+    #[error("there is no host {0:?}. `overpane host ls` lists them")]
+    NoHost(String),
     /// The request is wrong in itself.
     #[error("{0}")]
     Invalid(String),
@@ -65,6 +68,7 @@ pub struct Panes {
     pub store: Store,
     pub login: environment::Login,
     pub problems: Problems,
+    pub afar: afar::Afar,
     catalog: watch::Sender<Arc<Catalog>>,
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.

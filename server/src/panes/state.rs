@@ -94,6 +94,7 @@ impl State {
             id: record.id,
             name: record.name.clone(),
             host: "local".to_owned(),
+            unreachable: false,
             argv: record.argv.clone(),
             cwd: self.cwd.as_ref().unwrap_or(&record.cwd).clone(),
             folder: record.folder.as_ref().unwrap_or(&record.cwd).clone(),

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
 use overpane_shared::screen::Screen;
-use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Notice};
+use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Notice, Rows};
 use tokio::sync::Notify;
 
 /// Only a client that has stopped reading lets this many pile up, and it is about to be dropped.
@@ -29,6 +29,8 @@ pub struct Viewer {
 pub struct Mail {
     pub notices: VecDeque<Notice>,
     pub screens: BTreeMap<PaneId, Arc<Screen>>,
+    /// What other hosts have answered.
+    pub answers: Vec<Rows>,
 }
 
 impl Viewer {
@@ -53,7 +55,12 @@ impl Viewer {
         self.tell(Notice::Refused { pane, message: message.to_string() });
     }
 
-    fn show(&self, pane: PaneId, screen: &Arc<Screen>) {
+    pub fn answer(&self, rows: Rows) {
+        self.mail().answers.push(rows);
+        self.arrived.notify_one();
+    }
+
+    pub fn show(&self, pane: PaneId, screen: &Arc<Screen>) {
         self.mail().screens.insert(pane, screen.clone());
         self.arrived.notify_one();
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use overpane_shared::agent::{AgentState, Outcome, Waited};
-use overpane_shared::pane::{Happening, Pane, Status};
+use overpane_shared::pane::{Happening, Pane, PaneId, Status};
 
-use super::{Handle, PaneError, Panes};
+use super::{PaneError, Panes};
 
 struct Wait {
     until: Vec<AgentState>,
@@ -21,13 +21,24 @@ impl Panes {
     /// The present state counts, unless there is a cursor.
     pub async fn wait(
         self: &Arc<Self>,
-        pane: &Handle,
+        id: PaneId,
         until: Vec<AgentState>,
         after: Option<String>,
         timeout: Option<Duration>,
     ) -> Result<Waited, PaneError> {
-        pane.sync().await;
-        let (cursor, now) = pane.snapshot().await?;
+        let (cursor, now) = match self.get(id) {
+            Some(pane) => {
+                pane.sync().await;
+                pane.snapshot().await?
+            }
+            None => {
+                let _copying = self.afar.copying.lock().await;
+                (
+                    self.store.cursor().await?,
+                    self.info(id).ok_or_else(|| PaneError::NotFound(id.to_string()))?,
+                )
+            }
+        };
         let (state, reason) = state_of(&now);
         let last = Waited {
             outcome: Outcome::TimedOut,
@@ -48,11 +59,11 @@ impl Panes {
                 at_end = event.cursor == cursor;
                 wait.last.cursor = event.cursor;
                 let over = match event.what {
-                    Happening::Snapshot { panes } => match panes.iter().find(|other| other.id == pane.id) {
+                    Happening::Snapshot { panes } => match panes.iter().find(|other| other.id == id) {
                         Some(pane) => wait.is_over_at(pane),
                         None => wait.is_over(AgentState::Exited, None),
                     },
-                    _ if event.pane != Some(pane.id) => false,
+                    _ if event.pane != Some(id) => false,
                     Happening::State { entry, guest, state, reason, .. } => {
                         wait.entry =
                             wait.entry.or(Some(entry).filter(|_| !guest && state != AgentState::Exited));

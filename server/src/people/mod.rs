@@ -32,11 +32,13 @@ pub struct Access {
     pub device: Option<String>,
     /// Cancelled when the device is revoked. Whatever outlasts its request must end with it.
     pub revoked: CancellationToken,
+    /// A hub has named the person, who is one of its own.
+    pub is_from_hub: bool,
 }
 
 impl Access {
     pub fn owner() -> Self {
-        Self { person: Person::owner(), device: None, revoked: CancellationToken::new() }
+        Self { person: Person::owner(), device: None, revoked: CancellationToken::new(), is_from_hub: false }
     }
 }
 
@@ -62,7 +64,7 @@ impl People {
             tokio::spawn(async move { store.note_use(device).await });
         }
         let revoked = locked(&self.devices).entry(device.clone()).or_default().clone();
-        Access { person, device: Some(device), revoked }
+        Access { person, device: Some(device), revoked, is_from_hub: false }
     }
 
     /// Closes all that a device has open.

@@ -62,7 +62,7 @@ impl Sight {
     /// The panes that there are now.
     pub fn all(&mut self) -> Vec<Pane> {
         let all = self.panes.all();
-        self.panes(all.iter().map(Handle::info))
+        self.panes(all.iter().map(Handle::info).chain(self.panes.afar.all()))
     }
 
     pub fn event(&mut self, event: Event) -> Option<Event> {
@@ -71,6 +71,9 @@ impl Sight {
             (gap @ Happening::Gap { .. }, _) => gap,
             (_, Some(pane)) if !self.reaches(pane) => return None,
             (_, None) if self.person.grant.is_limited() => return None,
+            (Happening::Host { name, reachable, .. }, _) if !self.person.may(Right::Operate) => {
+                self.person.may(Right::View).then_some(Happening::Host { name, reachable, reason: None })?
+            }
             (what, _) if self.person.may(Right::Watch) => what,
             (what, _) => status::happening(what)?,
         };

@@ -20,6 +20,7 @@ pub fn pane(whole: Pane) -> Pane {
     Pane {
         id: whole.id,
         name: whole.name,
+        unreachable: whole.unreachable,
         status: whole.status,
         exit_code: whole.exit_code,
         agent: whole.agent.map(agent),

@@ -22,6 +22,9 @@ pub struct Flags {
     /// Beyond loopback, as on 0.0.0.0:7340, it serves TLS [default: 127.0.0.1:7340]
     #[arg(long, value_name = "ADDR", value_parser = Listen::parse)]
     pub listen: Option<Listen>,
+    /// Open no port, for a machine that is reached only through a hub
+    #[arg(long, conflicts_with = "listen")]
+    pub no_port: bool,
     /// The address by which people reach it through a proxy, such as https://example.com/agents/
     #[arg(long, value_name = "URL", value_parser = PublicUrl::parse)]
     public_url: Option<PublicUrl>,
@@ -40,6 +43,7 @@ pub struct Flags {
 }
 
 pub struct Site {
+    /// Its port is 0 if none is open.
     pub address: SocketAddr,
     pub certificate: Option<Certificate>,
     pub public: Option<PublicUrl>,

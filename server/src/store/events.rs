@@ -21,8 +21,18 @@ pub enum Page {
 
 impl Store {
     pub(super) fn append(&self, db: &Connection, pane: PaneId, what: &Happening) -> rusqlite::Result<()> {
+        self.append_at(db, &clock::now(), Some(pane), what)
+    }
+
+    pub(super) fn append_at(
+        &self,
+        db: &Connection,
+        at: &str,
+        pane: Option<PaneId>,
+        what: &Happening,
+    ) -> rusqlite::Result<()> {
         let insert = "INSERT INTO events (run, at, pane, what) VALUES (?, ?, ?, ?)";
-        db.execute(insert, (&self.0.run, clock::now(), pane.0, to_json(what)?))?;
+        db.execute(insert, (&self.0.run, at, pane.map(|pane| pane.0), to_json(what)?))?;
         let oldest_dropped = db.last_insert_rowid() - i64::from(self.0.events_kept);
         db.execute("DELETE FROM events WHERE seq <= ?", [oldest_dropped]).map(drop)
     }

@@ -44,8 +44,9 @@ pub async fn upgrade(
 ) -> Response {
     // The read buffer is cleared for each read, so a large one would cost every key.
     let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(MAX_INPUT * 2).read_buffer_size(8 << 10);
-    upgrade.on_upgrade(|socket| async move {
-        let conversation = converse(Client::new(app, access.person), Wire(socket), resume.after);
+    upgrade.on_upgrade(move |socket| async move {
+        let conversation =
+            converse(Client::new(app, access.person), Wire(socket), resume.after, access.is_from_hub);
         let ended = tokio::select! {
             biased;
             () = access.revoked.cancelled() => Err(anyhow!("its sign-in was revoked")),
@@ -57,9 +58,12 @@ pub async fn upgrade(
     })
 }
 
-async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> Result<()> {
+/// A hub has the panes and the events from its feed, and wants only terminals here.
+async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_hub: bool) -> Result<()> {
     let (app, viewer) = (client.app.clone(), client.viewer.clone());
     let (mut changes, mut problems) = (app.panes.subscribe(), app.panes.problems.subscribe());
+    let (mut hosts, mut told_hosts) = (app.hosts.subscribe(), Vec::new());
+    hosts.mark_changed();
     let hello = hello(&mut client, after).await?;
     let mut events = pin!(app.panes.clone().follow(Some(hello.cursor.clone())));
     wire.notice(&Notice::Hello(hello)).await?;
@@ -83,11 +87,11 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> 
             }
             // One that has missed changes is dropped, and gets them all with its next hello.
             changed = changes.recv() => {
-                if let Some(notice) = describe(&mut client, changed?) {
+                if let Some(notice) = describe(&mut client, changed?).filter(|_| !is_hub) {
                     wire.notice(&notice).await?;
                 }
             }
-            event = events.next() => {
+            event = events.next(), if !is_hub => {
                 let Some(event) = event.transpose()? else { bail!("the event log ended") };
                 if let Some(event) = client.sight.event(event) {
                     wire.notice(&Notice::Event(event)).await?;
@@ -95,6 +99,11 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> 
             }
             _ = problems.changed() => wire.notice(&Notice::Problems(client.sight.problems())).await?,
             Some(all) = async { Some(projects.as_mut()?.next().await) } => wire.notice(&Notice::Projects(all)).await?,
+            _ = hosts.changed(), if !is_hub => {
+                if std::mem::replace(&mut told_hosts, app.hosts.list(&viewer.person)) != told_hosts {
+                    wire.notice(&Notice::Hosts(told_hosts.clone())).await?;
+                }
+            }
             _ = beats.tick() => {
                 ensure!(heard.elapsed() < SILENCE, "the client went silent");
                 wire.notice(&Notice::Beat { now: app.clock() }).await?;
@@ -103,6 +112,9 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>) -> 
                 for notice in mail.notices {
                     client.seat.overhear(&notice);
                     wire.notice(&notice).await?;
+                }
+                for rows in mail.answers {
+                    wire.send(Message::binary(postcard::to_stdvec(&rows)?)).await?;
                 }
                 mail.screens.into_iter().for_each(|(pane, screen)| client.outbox.offer(pane, screen));
             }
@@ -148,8 +160,8 @@ async fn hello(client: &mut Client, after: Option<String>) -> Result<Hello> {
 }
 
 fn describe(client: &mut Client, pane: PaneId) -> Option<Notice> {
-    match client.app.panes.get(pane) {
-        Some(handle) => client.sight.pane(handle.info()).map(|pane| Notice::Pane(pane.into())),
+    match client.app.panes.info(pane) {
+        Some(pane) => client.sight.pane(pane).map(|pane| Notice::Pane(pane.into())),
         None => {
             client.unwatch(pane);
             client.sight.reaches(pane).then_some(Notice::Gone { pane })

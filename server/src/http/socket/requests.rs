@@ -15,6 +15,7 @@ use super::company::Seat;
 use super::outbox::Outbox;
 use super::rights;
 use crate::agents::machine::has_key;
+use crate::hosts::Taps;
 use crate::http::App;
 use crate::http::guard::insist;
 use crate::keeper::protocol::{Answer, Query};
@@ -50,6 +51,7 @@ pub struct Client {
     pub seat: Seat,
     pub outbox: Outbox,
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Rows>>>,
+    taps: Taps,
     /// Until when, on the server's clock, late input may be put down to a large paste.
     paste_excuse: u64,
 }
@@ -57,9 +59,18 @@ pub struct Client {
 impl Client {
     pub fn new(app: Arc<App>, person: Person) -> Self {
         app.audience.connected.fetch_add(1, Ordering::Relaxed);
-        let (sight, (outbox, answers)) = (Sight::new(&person, &app.panes), Default::default());
+        let (sight, (outbox, answers, taps)) = (Sight::new(&person, &app.panes), Default::default());
         let viewer = Arc::new(Viewer::new(person));
-        Self { seat: app.company.seat(viewer.clone()), app, viewer, sight, outbox, answers, paste_excuse: 0 }
+        Self {
+            seat: app.company.seat(viewer.clone()),
+            app,
+            viewer,
+            sight,
+            outbox,
+            answers,
+            taps,
+            paste_excuse: 0,
+        }
     }
 
     pub fn handle(&mut self, bytes: &[u8]) {
@@ -82,9 +93,13 @@ impl Client {
         if let Some(pane) = pane.filter(|pane| !self.sight.reaches(*pane)) {
             return Err(PaneError::NotFound(pane.to_string()));
         }
+        let afar = pane.filter(|pane| pane.host() != 0);
         match request {
             Request::Watch { pane, interval_ms } => {
-                self.pane(pane)?.watch(&self.viewer, interval_ms);
+                match afar {
+                    Some(_) => self.relay(pane, request)?,
+                    None => self.pane(pane)?.watch(&self.viewer, interval_ms),
+                }
                 self.outbox.watch(pane, interval_ms, Instant::now());
                 self.seat.set_watching(pane, interval_ms <= FASTEST_MS);
             }
@@ -104,9 +119,13 @@ impl Client {
                     if has_key(&bytes) {
                         self.seat.typed(pane);
                     }
-                    self.pane(pane)?.type_in(&self.viewer, bytes);
+                    match afar {
+                        Some(_) => self.relay(pane, Request::Input { pane, at, bytes })?,
+                        None => self.pane(pane)?.type_in(&self.viewer, bytes),
+                    }
                 }
             }
+            _ if let Some(pane) = afar => self.relay(pane, request)?,
             Request::Drive { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit, false),
             Request::TakeOver { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit, true),
             Request::Focus { pane } => self.seat.change(|own| own.focus = pane),
@@ -136,6 +155,11 @@ impl Client {
         if let Some(handle) = self.app.panes.get(pane) {
             handle.unwatch(&self.viewer);
         }
+        self.taps.pass(Some(pane.host()), Request::Unwatch { pane });
+    }
+
+    fn relay(&mut self, pane: PaneId, request: Request) -> Result<(), PaneError> {
+        self.taps.send(&self.app.hosts, &self.viewer, pane, request)
     }
 
     fn ask(
@@ -167,6 +191,7 @@ impl Client {
             (true, false) => drop(count.fetch_sub(1, Ordering::Relaxed)),
             _ => return,
         }
+        self.taps.pass(None, Request::Presence { present });
         self.app.alerts.note_presence(&self.viewer.person.name, present);
     }
 }

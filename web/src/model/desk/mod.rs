@@ -11,6 +11,7 @@ pub mod tree;
 pub mod words;
 pub mod work;
 
+use overpane_shared::hosts::Host;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
 use overpane_shared::people::{Person, Right};
 use overpane_shared::presence::Visitor;
@@ -45,6 +46,7 @@ pub struct Desk {
     pub toasts: Toasts,
     pub home: String,
     pub problems: Vec<String>,
+    pub hosts: Vec<Host>,
     pub you: Person,
     /// Every other page and attached terminal, this person's own too.
     pub company: Vec<Visitor>,
@@ -168,6 +170,7 @@ impl Desk {
         hello.panes.iter().for_each(|pane| self.store(pane.clone()));
         self.layout.retain(&mut |id| hello.panes.iter().any(|pane| pane.id == id));
         self.drivers.clear();
+        self.hosts.clear();
         (self.home, self.problems) = (hello.home.clone(), hello.problems.clone());
         if first {
             self.visit(path);

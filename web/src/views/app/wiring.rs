@@ -112,6 +112,7 @@ impl App {
                 self.desk_mut().meet(company, is_narrow)
             }
             Notice::Projects(projects) => self.desk_mut().set_projects(projects),
+            Notice::Hosts(hosts) => self.desk_mut().hosts = hosts,
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
             Notice::Beat { .. } | Notice::Clipboard { .. } => {}

@@ -1,0 +1,141 @@
+//! Adds, lists and removes hosts, and is the far end of a hub's link.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::AsFd;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::Subcommand;
+use hyper::Method;
+use overpane_shared::hosts::{Host, NewHost, Way};
+use overpane_shared::pane::Pane;
+use tokio::net::UnixStream;
+
+use super::client::{Client, NoServer, escaped};
+use super::output::{self, Output, note, printable, table};
+use crate::files;
+use crate::home::{Home, user_home};
+use crate::hosts::{GREETING, VERSION};
+use crate::panes::detach;
+
+const POLL: Duration = Duration::from_millis(20);
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Reach the overpane on another machine, and start its server if need be
+    Add {
+        name: String,
+        /// As ssh takes it, such as ana@box or a Host from ~/.ssh/config
+        #[arg(value_name = "SSH_TARGET", required_unless_present = "command")]
+        target: Option<String>,
+        /// A shell command that ends up running `overpane stdio`, in place of ssh
+        #[arg(long, value_name = "CMD", conflicts_with = "target")]
+        command: Option<String>,
+    },
+    /// List the hosts, and say why any is unreachable
+    Ls,
+    /// Forget a host; its panes go on running there
+    Rm { name: String },
+    /// Try an unreachable host again now
+    Retry { name: String },
+}
+
+pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
+    let (method, path) = match command {
+        Command::Ls => return list(client, output).await,
+        Command::Add { name, target, command } => {
+            let way = target.map_or_else(|| Way::Command(command.unwrap_or_default()), Way::Ssh);
+            let host: Host = client.post("/hosts", &NewHost { name, way }).await?;
+            note(&format!(
+                "Added {0}. Start a pane there with `overpane run --host {0} -- PROGRAM`.",
+                host.name
+            ));
+            return output.print(&host, |_| String::new());
+        }
+        Command::Rm { name } => (Method::DELETE, format!("/hosts/{}", escaped(&name))),
+        Command::Retry { name } => (Method::POST, format!("/hosts/{}/retry", escaped(&name))),
+    };
+    client.send(method, &path, Vec::new()).await.map(drop)
+}
+
+async fn list(client: &Client, output: Output) -> Result<()> {
+    let (hosts, panes): (Vec<Host>, Vec<Pane>) = (client.get("/hosts").await?, client.get("/panes").await?);
+    output.print(&hosts, |hosts| {
+        if hosts.is_empty() {
+            note("No hosts. Add one with `overpane host add NAME SSH_TARGET`.");
+            return String::new();
+        }
+        let row = |host: &Host| {
+            [
+                host.name.clone(),
+                format!("h{}", host.number),
+                if host.reachable { "reachable" } else { "unreachable" }.to_owned(),
+                panes.iter().filter(|pane| pane.id.host() == host.number).count().to_string(),
+                host.way.as_ref().map(Way::describe).unwrap_or_default(),
+            ]
+        };
+        let heading = ["NAME", "ID", "STATUS", "PANES", "THROUGH"].map(str::to_owned);
+        let problem = |host: &Host| Some(format!("\n{}: {}\n", host.name, printable(host.problem.as_ref()?)));
+        table(&std::iter::once(heading).chain(hosts.iter().map(row)).collect::<Vec<_>>())
+            + &hosts.iter().filter_map(problem).collect::<String>()
+    })
+}
+
+/// Joins standard input and output to the server's socket, until either side ends.
+pub async fn stdio(home: &Home, client: &Client) -> Result<()> {
+    let socket = match client.connect().await {
+        Err(error) if error.is::<NoServer>() => start_server(home, client).await?,
+        connected => connected?,
+    };
+    let socket = socket.into_std()?;
+    socket.set_nonblocking(false)?;
+    output::write(format!("{GREETING}{VERSION}\n").as_bytes())?;
+    // As files, which buffer nothing.
+    let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let inward = socket.try_clone()?;
+    std::thread::spawn(move || {
+        pump(input, &inward);
+        inward.shutdown(Shutdown::Both)
+    });
+    pump(&socket, output);
+    Ok(())
+}
+
+/// Unlike `io::copy` it never splices, which can hold a pipe's lock while it waits.
+fn pump(mut from: impl Read, mut to: impl Write) {
+    let mut buffer = vec![0; 64 << 10];
+    while let Ok(count @ 1..) = from.read(&mut buffer)
+        && to.write_all(&buffer[..count]).is_ok()
+    {}
+}
+
+/// It opens no port, and outlives the link.
+async fn start_server(home: &Home, client: &Client) -> Result<UnixStream> {
+    home.create()?;
+    let log = home.state.join("server.log");
+    files::remove(&log)?;
+    let mut command = tokio::process::Command::new(std::env::current_exe()?);
+    command
+        .args(["serve", "--no-port"])
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(files::open(&log)?);
+    if home.is_custom {
+        command.env(crate::home::HOME_VARIABLE, &home.state);
+    }
+    detach(command.current_dir(Some(user_home()).filter(|home| home.is_dir()).unwrap_or_else(|| "/".into())));
+    let mut server = command.spawn().context("cannot start a server")?;
+    loop {
+        // One that ended may have lost to another, which will do as well.
+        let has_ended = server.try_wait()?.is_some();
+        match client.connect().await {
+            Err(_) if has_ended => bail!("the server did not start: {}", fs::read_to_string(&log)?.trim()),
+            Err(_) => tokio::time::sleep(POLL).await,
+            connected => return connected,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a host tells its hub unasked: its own panes, projects and events. This is the host's side.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use axum::extract::ws::{Message, WebSocket};
+use overpane_shared::api::Events;
+use overpane_shared::pane::{Event, Happening, Pane, PaneId};
+use overpane_shared::workspace::Project;
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep_until};
+
+use crate::home::user_home;
+use crate::http::App;
+use crate::panes::log::PAGE;
+
+/// Changes that come faster than this share a report.
+const SPACING: Duration = Duration::from_millis(25);
+
+/// A pane with what the API keeps back, so that the hub can show it to each of its people.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mirrored {
+    pub pane: Pane,
+    pub seen: Vec<(String, u64)>,
+}
+
+/// Its panes are at least as new as its events.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    /// Names the state folder.
+    pub instance: String,
+    pub home: String,
+    /// All that there are.
+    pub panes: Vec<PaneId>,
+    /// Those that differ from what the last report said.
+    pub changed: Vec<Mirrored>,
+    /// Null if they are as before.
+    pub projects: Option<Vec<Project>>,
+    /// Events are missing before these.
+    pub gap: bool,
+    pub events: Vec<Event>,
+    pub cursor: String,
+    /// The last number that the hub sent. All that happened before it has now been reported.
+    pub synced: u64,
+}
+
+/// With no cursor it begins at the end of the log. It says nothing of this server's own hosts.
+pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -> Result<()> {
+    let (panes, store) = (&app.panes, &app.panes.store);
+    let (mut changes, mut written) = (panes.subscribe(), store.subscribe());
+    let instance = store.setting("instance").await?.unwrap_or_default();
+    let mut cursor = if let Some(after) = after { after } else { store.cursor().await? };
+    let (mut told, mut told_synced) = (BTreeMap::<PaneId, Pane>::new(), None);
+    let (mut asked, mut synced) = (0, 0);
+    loop {
+        changes = changes.resubscribe();
+        written.mark_unchanged();
+        let Events { mut events, more } = panes.events(Some(cursor.clone()), PAGE).await?;
+        cursor = events.last().map_or(cursor, |last| last.cursor.clone());
+        let gap = events.first().is_some_and(|first| matches!(first.what, Happening::Gap { .. }));
+        events.retain(|event| event.pane.is_some_and(|pane| pane.host() == 0));
+        synced = if more { synced } else { asked };
+        let now: BTreeMap<_, _> = panes.list().await.into_iter().map(|pane| (pane.id, pane)).collect();
+        let changed = now.values().filter(|pane| told.get(&pane.id) != Some(pane));
+        let mirrored =
+            |pane: &Pane| Mirrored { pane: pane.clone(), seen: pane.seen_by.clone().into_iter().collect() };
+        let projects = None;
+        if gap || !events.is_empty() || now != told || projects.is_some() || told_synced != Some(synced) {
+            let report = Report {
+                instance: instance.clone(),
+                home: user_home().to_string_lossy().into_owned(),
+                panes: now.keys().copied().collect(),
+                changed: changed.map(mirrored).collect(),
+                projects,
+                gap,
+                events,
+                cursor: cursor.clone(),
+                synced,
+            };
+            socket.send(Message::text(serde_json::to_string(&report)?)).await?;
+            (told, told_synced) = (now, Some(synced));
+        }
+        let next = Instant::now() + SPACING;
+        let news = async {
+            tokio::select! {
+                _ = changes.recv() => {}
+                _ = written.changed() => {}
+            }
+            sleep_until(next).await;
+        };
+        tokio::select! {
+            () = async {}, if more => {}
+            () = news => {}
+            message = socket.recv() => match message.transpose()? {
+                Some(Message::Text(number)) => asked = number.parse()?,
+                _ => return Ok(()),
+            },
+        }
+    }
+}

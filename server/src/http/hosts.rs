@@ -1,0 +1,108 @@
+//! The routes that list, add and remove hosts, and the one on which a host feeds its hub.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body as RawBody;
+use axum::extract::{FromRequestParts, Path, State, WebSocketUpgrade};
+use axum::http::request::Parts;
+use axum::http::{Method, StatusCode};
+use axum::response::Response;
+use axum::{Extension, Json};
+use overpane_shared::alerts::Assign;
+use overpane_shared::hosts::{Host, NewHost};
+use overpane_shared::pane::PaneId;
+use overpane_shared::people::Person;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::error::{ApiError, Body, Query, Reply};
+use super::{App, Shared, relay};
+use crate::hosts;
+use crate::panes::PaneError;
+use crate::people::Access;
+
+/// How long a look at a pane waits for a host that has gone quiet, before it gives what is known.
+const REFRESHING: Duration = Duration::from_secs(10);
+
+#[derive(Deserialize)]
+pub struct Resume {
+    after: Option<String>,
+}
+
+pub async fn list(State(app): Shared, Extension(access): Extension<Access>) -> Json<Vec<Host>> {
+    Json(app.hosts.list(&access.person))
+}
+
+pub async fn add(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Body(new): Body<NewHost>,
+) -> Reply<Host> {
+    let added = tokio::spawn(app.hosts.clone().add(new)).await.map_err(ApiError::bad)??;
+    Ok(Json(added.describe(&access.person)))
+}
+
+pub async fn remove(State(app): Shared, Path(name): Path<String>) -> Result<StatusCode, ApiError> {
+    tokio::spawn(app.hosts.clone().remove(app.hosts.named(&name)?)).await.map_err(ApiError::bad)??;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn retry(State(app): Shared, Path(name): Path<String>) -> Result<StatusCode, ApiError> {
+    app.hosts.named(&name)?.retry();
+    Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn feed(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Query(resume): Query<Resume>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
+        let feeding = hosts::feed(app, socket, resume.after);
+        if let Some(Err(error)) = access.revoked.run_until_cancelled(feeding).await {
+            tracing::debug!("a hub's feed ended: {error:#}");
+        }
+    })
+}
+
+/// The pane that the path names, on any host. The hub's copy of another host's is first brought up to date.
+pub struct Anywhere(pub PaneId);
+
+impl FromRequestParts<Arc<App>> for Anywhere {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
+        let name = Path::<String>::from_request_parts(parts, app).await;
+        let Path(name) = name.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
+        let id = app.panes.locate(&name)?;
+        if let Some(host) = app.hosts.get(id.host()) {
+            let (owner, path) = (Person::owner(), format!("/api/v1/panes/{}", id.on(0)));
+            let refresh = async {
+                relay::call(&host, &owner, Method::GET, &path, RawBody::empty()).await.ok()?;
+                host.sync(&host.link(&owner).await.ok()?).await;
+                Some(())
+            };
+            let _ = tokio::time::timeout(REFRESHING, refresh).await;
+        }
+        Ok(app.panes.info(id).map(|_| Self(id)).ok_or(PaneError::NotFound(name))?)
+    }
+}
+
+/// For a pane of a host, which takes the hub's word that there is such a person.
+pub async fn assign(app: &App, pane: PaneId, name: Option<String>) -> Result<Response, ApiError> {
+    let host = app.hosts.get(pane.host()).ok_or_else(|| PaneError::NotFound(pane.to_string()))?;
+    let (path, body) = (format!("/api/v1/panes/{}/assignee", pane.on(0)), json!(Assign { name }).to_string());
+    relay::call(&host, &Person::owner(), Method::PUT, &path, body.into()).await
+}
+
+/// What was assigned to a person who is gone goes to everybody again, on the hosts that can be reached.
+pub fn forget_person(app: &Arc<App>, name: &str) {
+    for pane in app.panes.afar.all() {
+        if pane.audience.assignee.as_deref() == Some(name) {
+            let app = app.clone();
+            tokio::spawn(async move { assign(&app, pane.id, None).await.is_ok() });
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Other hosts' panes as they were last heard of. They have no task here, and so no [`Handle`].
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use overpane_shared::pane::{Pane, PaneId};
+
+use super::{Handle, PaneError, Panes};
+
+#[derive(Default)]
+pub struct Afar {
+    panes: Mutex<BTreeMap<PaneId, Pane>>,
+    /// Held from a change of the panes until its events are in the log.
+    pub copying: tokio::sync::Mutex<()>,
+}
+
+impl Afar {
+    pub fn all(&self) -> Vec<Pane> {
+        self.panes().values().cloned().collect()
+    }
+
+    fn panes(&self) -> MutexGuard<'_, BTreeMap<PaneId, Pane>> {
+        self.panes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Panes {
+    /// A pane of any host.
+    pub fn info(&self, id: PaneId) -> Option<Pane> {
+        match id.host() {
+            0 => self.get(id).as_ref().map(Handle::info),
+            _ => self.afar.panes().get(&id).cloned(),
+        }
+    }
+
+    /// The same as it is after every event that is in the log by now.
+    pub async fn settled(&self, id: PaneId) -> Option<Pane> {
+        match self.get(id) {
+            Some(pane) => Some(pane.settled().await),
+            None => self.info(id),
+        }
+    }
+
+    /// As [`Self::list`], with the other hosts' too.
+    pub async fn everywhere(&self) -> Vec<Pane> {
+        let mut panes = self.list().await;
+        panes.extend(self.afar.all());
+        panes
+    }
+
+    /// As [`Self::find`], on any host. A name means this server's pane first, then `HOST:PANE`, and then the
+    /// one pane on a host that has it.
+    pub fn locate(&self, name: &str) -> Result<PaneId, PaneError> {
+        let missing = match self.find(name) {
+            Ok(pane) => return Ok(pane.id),
+            Err(missing) => missing,
+        };
+        let (name, afar) = (name.strip_prefix('@').unwrap_or(name), self.afar.panes());
+        if let Ok(id) = name.parse::<PaneId>() {
+            return (id.host() != 0).then_some(id).ok_or(missing);
+        }
+        let is_meant = |pane: &&Pane| match name.split_once(':') {
+            Some((host, own)) => {
+                pane.host == host && own.parse().map_or(pane.name == own, |id| pane.id.on(0) == id)
+            }
+            None => pane.name == name,
+        };
+        match afar.values().filter(is_meant).collect::<Vec<_>>()[..] {
+            [] => Err(missing),
+            [pane] => Ok(pane.id),
+            [one, other, ..] => Err(PaneError::Conflict(format!(
+                "{} on {} and {} on {} are both called {name:?}. Give an id, or HOST:NAME",
+                one.id, one.host, other.id, other.host
+            ))),
+        }
+    }
+
+    /// Replaces all of one host's panes.
+    pub fn mirror(&self, host: u32, panes: impl IntoIterator<Item = Pane>) {
+        let mut afar = self.afar.panes();
+        let mut before: BTreeMap<_, _> = afar.extract_if(.., |id, _| id.host() == host).collect();
+        for pane in panes {
+            if before.remove(&pane.id).as_ref() != Some(&pane) {
+                self.announce(pane.id);
+            }
+            afar.insert(pane.id, pane);
+        }
+        before.into_keys().for_each(|id| self.announce(id));
+    }
+}
