@@ -5,6 +5,7 @@ pub mod alerts;
 pub mod api;
 pub mod code;
 pub mod decision;
+pub mod files;
 pub mod geometry;
 pub mod hosts;
 pub mod keys;

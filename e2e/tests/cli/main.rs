@@ -4,6 +4,7 @@ mod alerts;
 mod attach;
 mod decisions;
 mod events;
+mod files;
 mod holders;
 mod hosts;
 mod http;

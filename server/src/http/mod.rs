@@ -8,9 +8,11 @@ mod credentials;
 mod decisions;
 mod error;
 mod events;
+mod files;
 mod guard;
 mod hosts;
 mod launcher;
+mod notes;
 mod panes;
 mod people;
 mod prompts;
@@ -176,6 +178,24 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, InSpawned, "/api/v1/panes/{pane}/interrupt", post(prompts::interrupt)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", get(prompts::saved)),
         (Operate, PEOPLE, "/api/v1/saved-prompts", put(prompts::save)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/tree", post(files::tree)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files", get(files::read)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files", put(files::save)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files", post(files::create)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files", patch(files::rename)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files", delete(files::delete)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/folder", post(files::create_folder)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/download", get(files::download)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/colours", get(files::colours)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/blame", get(files::blame)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/names", get(files::names)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/search", get(files::search)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/locate", get(files::locate)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/editor", post(files::edit)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/notes", get(notes::list)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/notes", post(notes::add)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/notes/{note}", put(notes::save)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/notes/{note}", delete(notes::discard)),
         (Anyone, May, "/worker.js", get(alerts::worker)),
         (Personal, PEOPLE, "/api/v1/alerts", get(alerts::channels)),
         (Personal, PEOPLE, "/api/v1/alerts", put(alerts::mute)),

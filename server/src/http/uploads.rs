@@ -16,7 +16,7 @@ use super::error::{ApiError, Query, Reply};
 use crate::files;
 use crate::panes::Handle;
 
-const MAX_UPLOAD: usize = 256 << 20;
+pub const MAX_UPLOAD: usize = 256 << 20;
 
 #[derive(Deserialize)]
 pub struct Naming {

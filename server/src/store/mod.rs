@@ -5,6 +5,7 @@ mod alerts;
 mod events;
 pub mod file;
 mod hosts;
+mod notes;
 mod panes;
 mod people;
 mod turns;

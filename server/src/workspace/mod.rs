@@ -2,8 +2,11 @@
 
 mod archive;
 mod checkout;
+pub mod files;
 pub mod git;
+pub mod highlight;
 mod lookout;
+pub mod paths;
 mod projects;
 mod provision;
 mod scripts;

@@ -1,0 +1,166 @@
+//! The routes that list, read, find and change a task's files.
+
+use std::path::PathBuf;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json, body};
+use futures_util::StreamExt;
+use overpane_shared::api::{Launch, Upload};
+use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save};
+use overpane_shared::pane::Pane;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use tokio::io::AsyncWriteExt;
+use tokio_util::codec::{BytesCodec, FramedRead};
+
+use super::error::{ApiError, Body, Query, Reply};
+use super::uploads::MAX_UPLOAD;
+use super::{App, Shared};
+use crate::caller::Caller;
+use crate::workspace::files::change::{self, Arrival};
+use crate::workspace::files::find::{self, Wanted};
+use crate::workspace::files::{self, apart, cannot, document, editor};
+use crate::workspace::paths::{self, Access};
+use crate::workspace::{Checkout, Error};
+
+#[derive(Deserialize)]
+pub struct Place {
+    path: String,
+    /// The version that the caller has. If the file still has it, the answer is null.
+    known: Option<String>,
+    #[serde(default)]
+    replace: bool,
+    /// In which the path was shown.
+    pane: Option<String>,
+}
+
+pub async fn tree(checkout: Checkout, Body(Folders { folders }): Body<Folders>) -> Reply<Vec<Listing>> {
+    Ok(Json(files::tree::list(checkout, folders).await?))
+}
+
+pub async fn read(checkout: Checkout, Query(place): Query<Place>) -> Result<Response, ApiError> {
+    let is_news = move |document: &Document| place.known.as_ref() != Some(&document.version);
+    large(move || Ok(Some(document::read(&checkout, &place.path)?).filter(is_news))).await
+}
+
+pub async fn colours(checkout: Checkout, Query(place): Query<Place>) -> Result<Response, ApiError> {
+    large::<Colours>(move || document::colours(&checkout, &place.path)).await
+}
+
+pub async fn blame(checkout: Checkout, Query(place): Query<Place>) -> Reply<Blame> {
+    Ok(Json(files::blame::blame(checkout, place.path).await?))
+}
+
+pub async fn names(checkout: Checkout, Query(wanted): Query<Wanted>) -> Reply<Found> {
+    Ok(Json(apart(move || find::names(&checkout, &wanted.query)).await?))
+}
+
+pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Result<Response, ApiError> {
+    large(move || find::search(&checkout, &wanted)).await
+}
+
+pub async fn locate(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<Upload> {
+    let pane = place.pane.map(|pane| app.panes.find(&pane)).transpose()?.map(|pane| pane.info());
+    let path = apart(move || {
+        let now = pane.as_ref().and_then(|pane| find::folder_of(pane.pid?));
+        let folders: Vec<PathBuf> = now.into_iter().chain(pane.map(|pane| pane.cwd.into())).collect();
+        find::locate(&checkout, &place.path, &folders)
+    });
+    Ok(Json(Upload { path: path.await? }))
+}
+
+/// Always as plain bytes, so that no browser runs it.
+pub async fn download(
+    checkout: Checkout,
+    Query(Place { path, .. }): Query<Place>,
+) -> Result<Response, ApiError> {
+    let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
+    ];
+    let (file, _) =
+        apart(move || document::open(&paths::inside(&checkout, &path, Access::Read)?, &path)).await?;
+    let chunks = FramedRead::with_capacity(tokio::fs::File::from_std(file), BytesCodec::new(), 64 << 10);
+    Ok((headers, body::Body::from_stream(chunks)).into_response())
+}
+
+pub async fn save(State(app): Shared, checkout: Checkout, Body(save): Body<Save>) -> Reply<Document> {
+    alter(&app, checkout, move |checkout| document::save(checkout, &save)).await
+}
+
+/// The body is the new file's content.
+pub async fn create(
+    State(app): Shared,
+    checkout: Checkout,
+    Query(place): Query<Place>,
+    body: body::Body,
+) -> Reply<()> {
+    let failed = cannot("create", &place.path);
+    let (checkout, arrival) =
+        apart(move || Arrival::begin(&checkout, place.path).map(|arrival| (checkout, arrival))).await?;
+    let mut file = tokio::fs::File::from_std(arrival.draft.as_file().try_clone().map_err(&failed)?);
+    let (mut chunks, mut size) = (body.into_data_stream(), 0);
+    while let Some(chunk) = chunks.next().await {
+        let chunk = chunk.map_err(|error| ApiError::bad(format!("the upload broke off: {error}")))?;
+        size += chunk.len();
+        if size > MAX_UPLOAD {
+            let limit = format!("a file may take {} MiB at most", MAX_UPLOAD >> 20);
+            return Err(ApiError(StatusCode::PAYLOAD_TOO_LARGE, limit));
+        }
+        file.write_all(&chunk).await.map_err(&failed)?;
+    }
+    file.flush().await.map_err(&failed)?;
+    alter(&app, checkout, move |_| arrival.finish(place.replace)).await
+}
+
+pub async fn create_folder(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<()> {
+    alter(&app, checkout, move |checkout| change::create_folder(checkout, &place.path)).await
+}
+
+pub async fn rename(State(app): Shared, checkout: Checkout, Body(paths): Body<Move>) -> Reply<()> {
+    alter(&app, checkout, move |checkout| change::rename(checkout, &paths)).await
+}
+
+pub async fn delete(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<()> {
+    alter(&app, checkout, move |checkout| change::delete(checkout, &place.path)).await
+}
+
+pub async fn edit(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    checkout: Checkout,
+    Body(Edit { path, line, size }): Body<Edit>,
+) -> Reply<Pane> {
+    let (mut variables, cwd) = (app.panes.login.get().await.clone(), Some(checkout.task.path.clone()));
+    variables.extend(app.panes.config.env.clone());
+    let argv = apart(move || {
+        let file = paths::inside(&checkout, &path, Access::Write)?;
+        document::open(&file, &path)?;
+        editor::command(|name| variables.get(name).cloned(), &file, line)
+    });
+    let launch = Launch { argv: argv.await?, cwd, size, by: Some(caller.name()), ..Launch::default() };
+    Ok(Json(app.panes.launch(launch).await?.info()))
+}
+
+/// For an answer so long that even writing it as JSON would hold up the terminals.
+async fn large<T: serde::Serialize>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<Response, ApiError> {
+    Ok(apart(|| Ok(Json(work()?).into_response())).await?)
+}
+
+/// Pages hear of it even if it fails, since a part may have been done.
+async fn alter<T: Send + 'static>(
+    app: &App,
+    checkout: Checkout,
+    work: impl FnOnce(&Checkout) -> Result<T, Error> + Send + 'static,
+) -> Reply<T> {
+    let task = checkout.task.id;
+    let result = apart(move || work(&checkout)).await;
+    app.workspace.touch(task);
+    Ok(Json(result?))
+}

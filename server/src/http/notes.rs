@@ -1,0 +1,52 @@
+//! The routes of a task's scratch notes.
+
+use axum::Json;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use overpane_shared::api::Text;
+use overpane_shared::files::Note;
+
+use super::Shared;
+use super::error::{ApiError, Body, Reply};
+use crate::workspace::{Checkout, Error};
+
+const MAX_NOTE: usize = 1 << 20;
+
+type Named = Result<Path<(String, u32)>, PathRejection>;
+
+fn number(named: Named) -> Result<u32, ApiError> {
+    named.map(|Path((_, note))| note).map_err(|rejection| ApiError::bad(rejection.body_text()))
+}
+
+fn check(text: &str) -> Result<(), ApiError> {
+    if text.len() > MAX_NOTE { Err(ApiError::bad("a note may take 1 MiB at most")) } else { Ok(()) }
+}
+
+pub async fn list(State(app): Shared, checkout: Checkout) -> Reply<Vec<Note>> {
+    Ok(Json(app.panes.store.notes(checkout.task.id).await?))
+}
+
+pub async fn add(State(app): Shared, checkout: Checkout, Body(Text { text }): Body<Text>) -> Reply<Note> {
+    check(&text)?;
+    Ok(Json(app.panes.store.add_note(checkout.task.id, text).await?))
+}
+
+pub async fn save(
+    State(app): Shared,
+    checkout: Checkout,
+    named: Named,
+    Body(note): Body<Note>,
+) -> Reply<Note> {
+    check(&note.text)?;
+    let note = Note { id: number(named)?, ..note };
+    match app.panes.store.save_note(checkout.task.id, note.clone()).await? {
+        // Also for a retry whose first answer was lost.
+        Some(stored) if stored.text == note.text => Ok(Json(stored)),
+        Some(_) => Err(Error::Conflict("the note was changed elsewhere".to_owned()).into()),
+        None => Err(Error::NotFound("the note was discarded".to_owned()).into()),
+    }
+}
+
+pub async fn discard(State(app): Shared, checkout: Checkout, named: Named) -> Reply<()> {
+    Ok(Json(app.panes.store.discard_note(checkout.task.id, number(named)?).await?))
+}

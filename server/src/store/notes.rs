@@ -1,0 +1,38 @@
+//! Each task's scratch notes. A number is never used twice, and saving never creates, so a discarded note stays so.
+
+use overpane_shared::files::Note;
+use rusqlite::{OptionalExtension, Row};
+
+use super::{Store, StoreError};
+
+fn note(row: &Row<'_>) -> rusqlite::Result<Note> {
+    Ok(Note { id: row.get("id")?, version: row.get("version")?, text: row.get("text")? })
+}
+
+impl Store {
+    /// Oldest first.
+    pub async fn notes(&self, task: u32) -> Result<Vec<Note>, StoreError> {
+        let query = "SELECT * FROM scratch_notes WHERE task = ? ORDER BY id";
+        self.read(move |db| db.prepare(query)?.query_map([task], note)?.collect()).await
+    }
+
+    pub async fn add_note(&self, task: u32, text: String) -> Result<Note, StoreError> {
+        let insert = "INSERT INTO scratch_notes (task, text) VALUES (?, ?) RETURNING *";
+        self.write(move |db| db.query_row(insert, (task, text), note)).await
+    }
+
+    /// Changes it if it still has that version. Gives it as it is afterwards, if it is there.
+    pub async fn save_note(&self, task: u32, new: Note) -> Result<Option<Note>, StoreError> {
+        self.write(move |db| {
+            let update = "UPDATE scratch_notes SET text = ?, version = version + 1 WHERE task = ? AND id = ? AND version = ?";
+            db.execute(update, (new.text, task, new.id, new.version))?;
+            db.query_row("SELECT * FROM scratch_notes WHERE task = ? AND id = ?", [task, new.id], note).optional()
+        })
+        .await
+    }
+
+    pub async fn discard_note(&self, task: u32, id: u32) -> Result<(), StoreError> {
+        let delete = "DELETE FROM scratch_notes WHERE task = ? AND id = ?";
+        self.write(move |db| db.execute(delete, [task, id]).map(drop)).await
+    }
+}

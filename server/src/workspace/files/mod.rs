@@ -1,0 +1,36 @@
+//! A task's files. Whatever is not `async` here blocks, and is called through [`apart`].
+
+pub mod blame;
+pub mod change;
+pub mod document;
+pub mod editor;
+mod endings;
+pub mod find;
+mod marks;
+pub mod tree;
+
+use std::io::{self, ErrorKind};
+
+use super::Error;
+
+/// Off the server's one thread.
+pub async fn apart<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Failed(error.to_string()))?
+}
+
+/// For `map_err`: "cannot read a/b: permission denied".
+pub fn cannot(verb: &str, path: &str) -> impl Fn(io::Error) -> Error + use<> {
+    let what = format!("cannot {verb} {}", if path.is_empty() { "the task's folder" } else { path });
+    move |error| match error.kind() {
+        ErrorKind::NotFound => Error::NotFound(format!("{what}: it is not there")),
+        ErrorKind::AlreadyExists => Error::Conflict(format!("{what}: that name is taken")),
+        kind @ (ErrorKind::PermissionDenied
+        | ErrorKind::NotADirectory
+        | ErrorKind::IsADirectory
+        | ErrorKind::InvalidFilename
+        | ErrorKind::InvalidInput) => Error::Invalid(format!("{what}: {kind}")),
+        _ => Error::Failed(format!("{what}: {error}")),
+    }
+}
