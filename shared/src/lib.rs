@@ -18,6 +18,7 @@ pub mod people;
 pub mod presence;
 pub mod prompt;
 pub mod replay;
+pub mod review;
 pub mod row;
 pub mod screen;
 pub mod search;

@@ -17,6 +17,7 @@ mod real;
 mod recording;
 mod remote;
 mod resuming;
+mod review;
 mod rights;
 mod states;
 mod storage;

@@ -18,6 +18,7 @@ mod people;
 mod prompts;
 mod recordings;
 mod relay;
+mod review;
 mod server;
 mod sign_in;
 mod site;
@@ -157,6 +158,20 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, PEOPLE, "/api/v1/projects/{project}/tasks", post(workspace::start)),
         (Operate, PEOPLE, "/api/v1/tasks", post(workspace::adopt)),
         (Operate, PEOPLE, "/api/v1/tasks/{task}", get(workspace::task)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/changes", get(review::list)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/diff", get(review::diff)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/viewed", put(review::viewed)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/comments", get(review::comments)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/comments", post(review::save_comment)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/comments", delete(review::remove_comment)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/comments/send", post(review::send_comments)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/stage", post(review::stage)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/discard", post(review::discard)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/commit", post(review::commit)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/branch", get(review::branch)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/merge", post(review::merge)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/push", post(review::push)),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/pull-request", post(review::pull_request)),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/script", post(workspace::script)),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/losses", get(workspace::losses)),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/archive", post(workspace::archive)),

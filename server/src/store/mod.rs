@@ -8,6 +8,7 @@ mod hosts;
 mod notes;
 mod panes;
 mod people;
+mod review;
 mod turns;
 mod workspace;
 

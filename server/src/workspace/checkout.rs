@@ -17,7 +17,7 @@ pub struct Checkout {
     pub project_root: PathBuf,
     /// The names at the root that are links to the project's own agent folders.
     pub links: Vec<String>,
-    login: Environment,
+    pub(super) login: Environment,
 }
 
 /// A line of `git worktree list`.

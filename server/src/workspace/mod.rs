@@ -9,6 +9,7 @@ mod lookout;
 pub mod paths;
 mod projects;
 mod provision;
+pub mod review;
 mod scripts;
 mod standing;
 mod tasks;

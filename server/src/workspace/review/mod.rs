@@ -1,0 +1,72 @@
+//! What a task has changed, and the way from there to its base.
+
+pub mod branch;
+pub mod changes;
+pub mod comments;
+pub mod diff;
+pub mod disk;
+mod lines;
+mod listing;
+pub mod merge;
+pub mod publish;
+pub mod staging;
+
+use overpane_shared::review::Scope;
+
+use super::{Checkout, Error};
+
+/// The commit that the files on disk are compared with, or the empty tree before the first.
+async fn against(checkout: &Checkout, scope: Scope) -> Result<String, Error> {
+    check(checkout)?;
+    if scope == Scope::Branch {
+        return checkout.fork_point().await;
+    }
+    match commit_of(checkout, "HEAD").await? {
+        Some(head) => Ok(head),
+        None => checkout.git().args(["hash-object", "-t", "tree", "--stdin"]).text().await,
+    }
+}
+
+/// In a plain folder, git would act on whatever repository lies around it.
+fn check(checkout: &Checkout) -> Result<(), Error> {
+    let folder = checkout.root.display();
+    match () {
+        _ if checkout.is_repository() => Ok(()),
+        _ if checkout.root.is_dir() => Err(Error::Conflict(format!("{folder} is not a git repository"))),
+        _ => Err(Error::NotFound(format!("the folder {folder} is gone"))),
+    }
+}
+
+async fn commit_of(checkout: &Checkout, name: &str) -> Result<Option<String>, Error> {
+    let commit = format!("{name}^{{commit}}");
+    ask(checkout, &["rev-parse", "--quiet", "--verify", "--end-of-options", &commit]).await
+}
+
+/// The answer to a question that git says no to with status 1.
+async fn ask(checkout: &Checkout, args: &[&str]) -> Result<Option<String>, Error> {
+    let output = checkout.git().args(args).output().await?;
+    match output.status.code() {
+        Some(0) => Ok(Some(text(&output.stdout))),
+        Some(1) => Ok(None),
+        _ => Err(Error::Failed(format!("git {}: {}", args[0], text(&output.stderr)))),
+    }
+}
+
+/// Whether a path is, or is in, one of the agent folders that were linked in.
+fn is_linked(checkout: &Checkout, path: &str) -> bool {
+    checkout.links.iter().any(|link| path.split('/').next() == Some(link))
+}
+
+/// Names as git reads them with `-z`.
+fn nul_ended<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+    names.into_iter().flat_map(|name| name.bytes().chain([0])).collect()
+}
+
+fn text(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).trim().to_owned()
+}
+
+/// For work whose failures, if it has any, are the caller's to word.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    super::blocking(move || Ok(work())).await
+}

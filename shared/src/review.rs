@@ -1,0 +1,291 @@
+//! A task's changes, the comments on them, and what becomes of its branch, as the API shows them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::Span;
+use crate::pane::PaneId;
+
+/// What the files on disk are compared with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// The last commit.
+    Uncommitted,
+    /// The commit at which the branch left its base.
+    #[default]
+    Branch,
+}
+
+impl Scope {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Uncommitted => "uncommitted",
+            Self::Branch => "branch",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Changes {
+    /// The commit that the files are compared with, or the empty tree.
+    pub against: String,
+    /// In order of path.
+    pub files: Vec<Change>,
+    /// How many more there are than a list holds.
+    pub left_out: u32,
+    /// In either scope, how many files differ from the last commit, and how many of those are staged.
+    pub uncommitted: u32,
+    pub staged: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub path: String,
+    /// Its path before a rename.
+    pub from: Option<String>,
+    pub kind: Kind,
+    pub form: Form,
+    pub added: u32,
+    pub removed: u32,
+    /// Null if all of the change is committed.
+    pub staged: Option<Staged>,
+    /// Differs once the file has been written again.
+    pub version: String,
+    /// By the person who asks.
+    pub viewed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Added,
+    #[default]
+    Modified,
+    Deleted,
+    Renamed,
+    Conflicted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    #[default]
+    Text,
+    /// Its lines are not counted.
+    Binary,
+    /// Or another repository inside this one.
+    Submodule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Staged {
+    No,
+    Partly,
+    Wholly,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diff {
+    /// Null where the file does not exist.
+    pub old: Option<Blob>,
+    pub new: Option<Blob>,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blob {
+    /// As git writes it, such as `100644`.
+    pub mode: String,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    /// Every line of both sides, or none if they are the same.
+    Lines(Vec<Line>),
+    /// As `data:` addresses, of PNG, JPEG, GIF or WebP only.
+    Images {
+        old: Option<String>,
+        new: Option<String>,
+    },
+    /// The commits that it is at.
+    Submodule {
+        old: Option<String>,
+        new: Option<String>,
+        dirty: bool,
+    },
+    Binary,
+    TooLarge,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Line {
+    /// Its number before, from 1. An added line has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old: Option<u32>,
+    /// Its number now. A removed line has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new: Option<u32>,
+    pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spans: Vec<Span>,
+    /// The bytes in which it differs from the line that it replaces, or that replaces it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<(usize, usize)>,
+    /// What the text does not show, such as that its line ending changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remark: Option<String>,
+}
+
+impl Line {
+    pub fn is_changed(&self) -> bool {
+        self.old.is_none() || self.new.is_none()
+    }
+
+    pub fn number(&self, side: Side) -> Option<u32> {
+        match side {
+            Side::Old => self.old,
+            Side::New => self.new,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Old,
+    #[default]
+    New,
+}
+
+/// A file as a person saw it in the list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sighted {
+    pub path: String,
+    pub version: String,
+}
+
+impl From<&Change> for Sighted {
+    fn from(change: &Change) -> Self {
+        Self { path: change.path.clone(), version: change.version.clone() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Viewed {
+    pub file: Sighted,
+    pub viewed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stage {
+    pub paths: Vec<String>,
+    pub staged: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Discard {
+    pub files: Vec<Sighted>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Comment {
+    /// 0 for a new one.
+    pub id: u32,
+    pub path: String,
+    pub side: Side,
+    /// The first that it is about.
+    pub line: u32,
+    /// The lines that it is about, as they were. It is found again by them when they move.
+    pub quote: Vec<String>,
+    pub text: String,
+}
+
+impl Comment {
+    /// Such as `src/a.rs:12-14`.
+    pub fn place(&self) -> String {
+        match self.quote.len() as u32 {
+            0 | 1 => format!("{}:{}", self.path, self.line),
+            count => format!("{}:{}-{}", self.path, self.line, self.line.saturating_add(count - 1)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SendComments {
+    pub pane: PaneId,
+    pub request_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commit {
+    pub message: String,
+    /// Stage every change first.
+    pub all: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Committed {
+    pub id: String,
+    pub author: String,
+    pub subject: String,
+}
+
+/// What a merge, a push or a pull request would take, and where.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Branch {
+    /// Null on a detached HEAD.
+    pub name: Option<String>,
+    pub remote: Option<String>,
+    /// Whether `gh` is installed.
+    pub gh: bool,
+    /// The newest 100 that the base lacks, newest first.
+    pub commits: Vec<Committed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Merge {
+    Merged {
+        commit: Committed,
+    },
+    /// Nothing was changed. `prompt` asks an agent to resolve it.
+    Conflict {
+        files: Vec<String>,
+        prompt: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pushed {
+    pub remote: String,
+    pub branch: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PullRequest {
+    pub title: String,
+    pub body: String,
+    pub draft: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opened {
+    pub url: String,
+}
+
+/// Such as `1 file` or `3 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
