@@ -18,6 +18,7 @@ mod problems;
 pub mod profiles;
 mod remote;
 pub mod replay;
+mod sandbox;
 mod secrets;
 mod serve;
 mod store;

@@ -49,6 +49,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     tokio::spawn(app.alerts.clone().dispatch(alerts_after));
     tokio::spawn(panes.clone().release_held());
     tokio::spawn(crate::replay::keep_swept(panes.clone()));
+    tokio::spawn(http::sandboxed::serve(app.clone()));
     tokio::spawn(async move { panes.login.get().await.len() });
     if tcp.is_some() {
         welcome(&app, open).await;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Size;
 use crate::pane::{Event, Limits, PaneId};
 use crate::replay::Recording;
+use crate::sandbox::SandboxMode;
 
 /// Carries the page's half of its sign-in. The cookie is the other half.
 pub const KEY_HEADER: &str = "x-overpane-key";
@@ -92,6 +93,8 @@ pub struct Launch {
     pub agent: Option<String>,
     /// Kept in the queue until the agent is ready.
     pub prompt: Option<String>,
+    /// If left out, its parent's, or else its project's default.
+    pub sandbox: Option<SandboxMode>,
     /// Set over the base environment, and stored for a resume.
     pub env: BTreeMap<String, String>,
     /// Never stored. The login shell's environment if left out.

@@ -20,6 +20,7 @@ pub mod prompt;
 pub mod replay;
 pub mod review;
 pub mod row;
+pub mod sandbox;
 pub mod screen;
 pub mod search;
 pub mod socket;

@@ -12,6 +12,7 @@ use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
 use crate::hosts::{LAST_HOST, LAST_OWN_ID, host_of, on_host};
 use crate::prompt::{Delivery, Queue, Readiness};
+use crate::sandbox::Sandbox;
 
 /// Written `p7`, or `h2p7` for that pane of host number 2. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -160,6 +161,11 @@ pub struct Pane {
     pub depth: u32,
     #[serde(default)]
     pub limits: Limits,
+    #[serde(default)]
+    pub sandbox: Option<Sandbox>,
+    /// One of its agents runs without approvals.
+    #[serde(default)]
+    pub approvals_off: bool,
     #[serde(default)]
     pub audience: Audience,
     /// Its alerts are not for the person asking: it is assigned to another, or they have muted it or all.

@@ -19,6 +19,7 @@ mod remote;
 mod resuming;
 mod review;
 mod rights;
+mod sandbox;
 mod states;
 mod storage;
 mod survival;

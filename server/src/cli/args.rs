@@ -190,6 +190,13 @@ pub enum Command {
     /// A pane's own process. The arguments are there for whoever reads the process table
     #[command(hide = true)]
     Keeper { pane: String, state: Option<PathBuf> },
+    /// A step between a keeper and its sandboxed program
+    #[command(hide = true)]
+    Sandbox {
+        stage: String,
+        #[arg(last = true)]
+        argv: Vec<String>,
+    },
 }
 
 #[derive(Args)]
@@ -219,6 +226,15 @@ pub struct Run {
     pub prompt: Option<String>,
     #[command(flatten)]
     pub recording: super::recordings::Flags,
+    /// Confine it: only its project's folder is writable, and keys are hidden
+    #[arg(long)]
+    pub sandbox: bool,
+    /// A sandbox with no network
+    #[arg(long)]
+    pub no_network: bool,
+    /// No sandbox, although its project has one by default
+    #[arg(long, conflicts_with_all = ["sandbox", "no_network"])]
+    pub no_sandbox: bool,
     /// End the agent once it has been idle for this long
     #[arg(long, value_name = "SECONDS")]
     pub idle_limit: Option<NonZero<u32>>,

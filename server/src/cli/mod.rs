@@ -56,6 +56,9 @@ fn run(cli: Cli) -> Result<()> {
     if let Some(Command::Keeper { .. }) = cli.command {
         return crate::keeper::main();
     }
+    if let Some(Command::Sandbox { stage, argv }) = &cli.command {
+        return crate::sandbox::main(stage, argv);
+    }
     // One thread: a key then crosses the server with no wake-up of another. Whatever blocks has its own.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(dispatch(cli.command, Home::find()?, Output { json: cli.json }));
@@ -103,7 +106,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Service(action) => return service::change(&home, &client, action).await,
         Command::Doctor => return doctor::examine(&home, &client, output).await,
         Command::Completions { shell } => return completions(shell),
-        Command::Keeper { .. } => return Ok(()),
+        Command::Keeper { .. } | Command::Sandbox { .. } => return Ok(()),
 
         Command::Report(report) => agents::report(&client, report).await?,
         Command::Send { pane, text } => client.act(&pane, "input", &Text { text }).await?,

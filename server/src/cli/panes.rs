@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use overpane_shared::api::{Launch, Text};
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::{Limits, Pane, Status};
+use overpane_shared::sandbox::SandboxMode;
 
 use super::agents::summary;
 use super::args::Run;
@@ -32,6 +33,11 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         None => full_path(run.cwd.as_deref())?,
     };
     let there = host.as_ref().map(|host| format!("?host={}", escaped(host))).unwrap_or_default();
+    let modes = [
+        (run.no_network, SandboxMode::Offline),
+        (run.sandbox, SandboxMode::On),
+        (run.no_sandbox, SandboxMode::Off),
+    ];
     let launch = Launch {
         request_id: None,
         argv: run.argv,
@@ -42,6 +48,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         agent: run.agent,
         record: run.recording.wish(),
         prompt: run.prompt,
+        sandbox: modes.into_iter().find_map(|(is_chosen, mode)| is_chosen.then_some(mode)),
         env: run.env.into_iter().collect(),
         base_env: host.is_none().then(environment::own),
         limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
@@ -97,6 +104,7 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             ("guests", pane.guests.iter().map(summary).reduce(|list, next| format!("{list}; {next}"))),
             ("command", Some(command_line(&pane.argv))),
             ("folder", Some(pane.cwd.clone())),
+            ("sandbox", confinement(pane)),
             ("pid", pane.pid.map(|pid| pid.to_string())),
             ("size", Some(size(pane))),
             ("title", Some(pane.title.clone()).filter(|title| !title.is_empty())),
@@ -137,6 +145,15 @@ pub fn status(pane: &Pane) -> String {
         _ if pane.unreachable => "unreachable".to_owned(),
         Some(code) => format!("exited ({code})"),
         None => pane.status.as_str().to_owned(),
+    }
+}
+
+fn confinement(pane: &Pane) -> Option<String> {
+    match &pane.sandbox {
+        Some(sandbox) => {
+            Some(format!("{}, network {}", sandbox.folder, if sandbox.network { "on" } else { "off" }))
+        }
+        None => pane.approvals_off.then(|| "none, and its agent runs without approvals".to_owned()),
     }
 }
 

@@ -10,6 +10,7 @@ use tokio::net::UnixListener;
 
 use super::App;
 use super::error::ApiError;
+use super::sandboxed::Sandboxed;
 use crate::caller::Caller;
 use crate::panes::Handle;
 
@@ -50,9 +51,13 @@ impl Connected<IncomingStream<'_, UnixListener>> for Peer {
 /// Refuses an agent that lacks the right, and names one that has it as the request's [`Caller`].
 /// Any other request passes as it is.
 pub async fn check(app: &Arc<App>, right: Agents, request: Request) -> Result<Request, ApiError> {
-    let Some(&ConnectInfo(Peer(Some(pid)))) = request.extensions().get() else { return Ok(request) };
     let forbidden = |message| ApiError(StatusCode::FORBIDDEN, message);
-    let caller = app.panes.identify(pid).await;
+    let caller = match (request.extensions().get::<Sandboxed>().cloned(), request.extensions().get().copied())
+    {
+        (Some(sandboxed), _) => Some(sandboxed.caller),
+        (None, Some(ConnectInfo(Peer(Some(pid))))) => app.panes.identify(pid).await,
+        (None, _) => return Ok(request),
+    };
     let caller = caller.ok_or_else(|| forbidden("the calling process has ended".to_owned()))?;
     let Caller::Agent { pane: own, .. } = caller else { return Ok(request) };
     let (mut parts, body) = request.into_parts();

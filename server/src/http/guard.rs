@@ -13,6 +13,7 @@ use overpane_shared::people::{Person, Right};
 
 use super::agent_rights::{self, Agents};
 use super::error::ApiError;
+use super::sandboxed::Sandboxed;
 use super::{App, credentials, relay};
 use crate::caller::Caller;
 use crate::people::{Access, Sight};
@@ -22,6 +23,8 @@ pub enum Door {
     Tcp,
     /// Only the owner's account can open it.
     Unix,
+    /// A sandbox's own socket.
+    Sandbox,
 }
 
 /// Gives the request its [`Access`] and its [`Caller`], unless the route is for anyone.
@@ -37,6 +40,9 @@ pub async fn require(
     let (mut parts, body) = request.into_parts();
     let access = match door {
         Door::Unix => relay::access_on_socket(&parts)?,
+        Door::Sandbox => {
+            parts.extensions.get::<Sandboxed>().ok_or_else(credentials::not_signed_in)?.access.clone()
+        }
         Door::Tcp => credentials::identify(&app, &parts).await?,
     };
     insist(&access.person, needed)?;

@@ -19,6 +19,7 @@ mod prompts;
 mod recordings;
 mod relay;
 mod review;
+pub mod sandboxed;
 mod server;
 mod sign_in;
 mod site;

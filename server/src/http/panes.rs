@@ -45,6 +45,10 @@ pub async fn launch(
     launch.by = Some(caller.name());
     if let Caller::Agent { pane, .. } = caller {
         launch.parent = Some(pane);
+        // Making one runs git's hooks and the set-up script, and would take the spawn out of the folder.
+        if launch.worktree.is_some() && app.panes.get(pane).is_none_or(|own| own.info().sandbox.is_some()) {
+            return Err(ApiError::bad("not spawned: a worktree would be outside its parent's sandbox"));
+        }
     }
     if let Some(branch) = launch.worktree.take() {
         return Ok(Json(

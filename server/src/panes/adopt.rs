@@ -42,6 +42,7 @@ impl Panes {
             store,
             login: Default::default(),
             afar: Default::default(),
+            doors: Default::default(),
             handles: Default::default(),
             naming: last_id.into(),
             counting: Default::default(),
@@ -51,6 +52,7 @@ impl Panes {
         spool::sweep(&Hooks::of(&panes.home).spool(), |id| ids.contains(&id));
         panes.prepare_hooks();
         for id in ids {
+            panes.reopen_door(id);
             panes
                 .adopt_one(id, records.remove(&id))
                 .await

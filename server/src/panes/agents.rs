@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::task::{Asker, Task};
 use super::{PaneError, command};
-use crate::agents::hooks::{Hooks, hold, spool};
+use crate::agents::hooks::{hold, spool};
 use crate::agents::machine::{Effect, Observation};
 use crate::agents::processes::Table;
 use crate::agents::roster::{Moment, News, Roster};
@@ -49,7 +49,7 @@ pub struct Lookout {
 impl Task {
     /// Runs `work` on the roster with a fresh look at the world, and logs what comes of it.
     pub fn with_roster<T>(&mut self, work: impl FnOnce(&mut Roster, &mut Moment<'_>) -> T) -> T {
-        let (catalog, root) = (self.panes.catalog(), self.state.record.pid.unwrap_or(0));
+        let (catalog, root) = (self.panes.catalog(), self.program().unwrap_or(0));
         let mut moment = Moment {
             catalog: &catalog,
             table: Table::default(),
@@ -66,6 +66,7 @@ impl Task {
         }
         let watched = self.viewers.is_looked_at(self.state.record.audience.assignee.as_deref());
         self.state.agent_news(moment.news, watched);
+        self.remember_sandboxed_agents();
         result
     }
 
@@ -92,6 +93,11 @@ impl Task {
         let one_shot = direct.as_ref().is_some_and(|agent| agent.one_shot);
         let agent = named.as_deref().map(|manifest| (manifest, one_shot));
         self.with_roster(|roster, moment| roster.launched(agent, direct.is_none(), moment));
+        // The agent may have rewritten its command line already, and a wrapper passes on its arguments.
+        let record = &mut self.state.record;
+        if named.is_some_and(|manifest| manifest.turns_approvals_off(&record.argv, &catalog)) {
+            record.roster.launched_with_approvals_off();
+        }
     }
 
     pub fn agents_lost_their_pane(&mut self, code: Option<i32>) {
@@ -178,7 +184,7 @@ impl Task {
 
     /// Delivers hooks from the spool, and says whether there are more.
     fn take_hooks(&mut self) -> bool {
-        let mut waiting = spool::waiting(&Hooks::of(&self.panes.home).spool(), self.id);
+        let mut waiting = spool::waiting(&self.spool(), self.id);
         waiting.retain(|path| !self.lookout.delivered.contains(path));
         let more = waiting.len() > HOOK_BATCH;
         for path in waiting.into_iter().take(HOOK_BATCH) {
@@ -190,7 +196,8 @@ impl Task {
             }
             let hold = hold::beside(&path);
             match spool::read(&path).filter(|hook| is_new && self.accepts(&hook.token)) {
-                Some(hook) => {
+                Some(mut hook) => {
+                    self.translate(hook.ancestors.iter_mut().map(|(pid, _)| pid));
                     self.state.record.last_hooks.push(name);
                     self.state.dirty = true;
                     if self.with_roster(|roster, moment| {
@@ -222,13 +229,14 @@ impl Task {
         more
     }
 
-    pub async fn report(&mut self, report: Report) -> Result<(), PaneError> {
+    pub async fn report(&mut self, mut report: Report) -> Result<(), PaneError> {
         if !self.accepts(&report.token) {
             return Err(PaneError::Conflict(format!(
                 "the report is from a launch of {} that has ended",
                 self.id
             )));
         }
+        self.translate(&mut report.ancestors);
         self.record_report(&report);
         self.with_roster(|roster, moment| {
             roster.discover(moment);

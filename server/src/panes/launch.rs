@@ -55,7 +55,9 @@ impl Panes {
         if let Some(first) = self.all().into_iter().find(is_retry) {
             return Ok(first);
         }
+        let sandbox = launch.sandbox;
         let mut record = self.record(PaneId(*last_id + 1), launch)?;
+        self.confine(&mut record, sandbox)?;
         let manifest = record.agent.as_ref().and_then(|kind| self.catalog().get(kind));
         let kept = manifest.iter().flat_map(|manifest| &manifest.keep_env);
         record.kept_env = kept.filter_map(|key| Some((key.clone(), base.get(key)?.clone()))).collect();
@@ -69,7 +71,10 @@ impl Panes {
                 held.send(Command::Keep(base));
                 return Ok(held);
             }
-            Ok(()) => self.start_keeper(&record, &record.cwd, base, token).await,
+            Ok(()) => {
+                let cwd = record.cwd.clone();
+                self.start_keeper(&mut record, &cwd, base, token).await
+            }
             Err(error) => Err(PaneError::Failed(format!("cannot write to {}: {error}", folder.display()))),
         };
         let (link, greeting) = started.inspect_err(|_| drop(self.remove_files(record.id)))?;
@@ -128,6 +133,7 @@ impl Panes {
             agent: agent.map(|agent| agent.kind.clone()),
             parent: launch.parent,
             spawn: Spawn { limits: launch.limits, ..Spawn::default() },
+            sandbox: None,
             size: launch.size.unwrap_or_default(),
             created_at: clock::now(),
             status: Status::Running,
@@ -167,7 +173,7 @@ impl Panes {
 
     pub(super) async fn start_keeper(
         &self,
-        record: &Record,
+        record: &mut Record,
         cwd: &str,
         mut base: Environment,
         token: String,
@@ -188,6 +194,7 @@ impl Panes {
             history_lines: self.config.history_lines.0,
             archive: self.home.rows(record.id),
         };
+        let start = self.enclose(record, start).await?;
         Link::start(&self.home, record.id, start, self.recording_order(record, record.recording)).await
     }
 
@@ -205,6 +212,7 @@ impl Panes {
     }
 
     pub(super) fn remove_files(&self, id: PaneId) -> io::Result<()> {
+        self.doors.close(id);
         files::remove(&self.home.keeper_socket(id)?)?;
         spool::sweep(&Hooks::of(&self.home).spool(), |pane| pane != id);
         let folder = self.home.pane(id);

@@ -25,6 +25,7 @@ impl Task {
         self.greeted = true;
         self.taping.keeper_version = greeting.version;
         if self.state.greeted(greeting) {
+            self.find_sandboxed_program().await;
             self.agents_launched();
             self.panes.announce(self.id);
         }
@@ -188,7 +189,8 @@ impl Task {
         let is_bare = |(at, word): (usize, &String)| {
             if at == 0 { !word.contains('/') || word.starts_with('/') } else { word.starts_with('-') }
         };
-        let moves = record.agent.is_none() && record.argv.iter().enumerate().all(is_bare);
+        let moves =
+            record.agent.is_none() && record.sandbox.is_none() && record.argv.iter().enumerate().all(is_bare);
         let cwd = self
             .state
             .cwd
@@ -200,7 +202,7 @@ impl Task {
             Some(held) => held,
             None => self.panes.login.get().await.clone(),
         };
-        let (link, greeting) = self.panes.start_keeper(record, &cwd, base, token).await?;
+        let (link, greeting) = self.panes.start_keeper(&mut self.state.record, &cwd, base, token).await?;
         self.link = Some(link);
         (self.state.record.cwd, self.state.record.pid) = (cwd, None);
         self.greet(greeting).await;

@@ -16,6 +16,7 @@ pub mod log;
 mod messages;
 mod prompts;
 mod recording;
+mod sandboxes;
 mod sites;
 mod spawns;
 mod state;
@@ -69,6 +70,7 @@ pub struct Panes {
     pub login: environment::Login,
     pub problems: Problems,
     pub afar: afar::Afar,
+    pub doors: crate::sandbox::doors::Doors,
     catalog: watch::Sender<Arc<Catalog>>,
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.

@@ -115,6 +115,8 @@ impl State {
             parent: record.parent,
             depth: record.spawn.depth,
             limits: record.spawn.limits,
+            sandbox: record.sandbox.as_ref().map(|sandbox| sandbox.shown.clone()),
+            approvals_off: record.roster.has_approvals_off(),
             audience: record.audience.clone(),
             silenced: false,
             created_at: record.created_at.clone(),

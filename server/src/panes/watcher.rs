@@ -46,11 +46,9 @@ impl Panes {
         if files::create_folder(&self.home.manifests()).is_ok() {
             watcher.watch(&self.home.manifests(), RecursiveMode::NonRecursive)?;
         }
+        self.doors.watch_with(watcher);
         let panes = self.clone();
-        tokio::spawn(async move {
-            let _watcher = watcher;
-            panes.follow_changes(changes).await;
-        });
+        tokio::spawn(async move { panes.follow_changes(changes).await });
         Ok(())
     }
 

@@ -14,6 +14,7 @@ use crate::agents::roster::Roster;
 use crate::clock;
 use crate::control::deck::Deck;
 use crate::control::post::Post;
+use crate::sandbox::Confinement;
 use crate::together::spawn::Spawn;
 
 const RECENT_FOLDERS: u32 = 12;
@@ -41,6 +42,8 @@ pub struct Record {
     pub parent: Option<PaneId>,
     #[serde(default)]
     pub spawn: Spawn,
+    #[serde(default)]
+    pub sandbox: Option<Confinement>,
     pub size: Size,
     pub created_at: String,
     pub status: Status,

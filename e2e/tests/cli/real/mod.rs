@@ -1,5 +1,6 @@
 //! The real agents, driven by commands alone, with a scripted model and no network.
 
+mod sandboxed;
 mod stress;
 
 use overpane_e2e::confine::confine;

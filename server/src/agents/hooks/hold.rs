@@ -13,7 +13,7 @@ use serde_json::Value;
 pub const ENDING: &str = "reply";
 
 pub fn beside(event: &Path) -> Option<PathBuf> {
-    Some(event.with_extension(ENDING)).filter(|hold| hold.exists())
+    Some(event.with_extension(ENDING)).filter(|hold| hold.symlink_metadata().is_ok())
 }
 
 /// A pipe that nobody reads cannot be opened.
@@ -38,6 +38,7 @@ pub fn release(hold: &Path) {
     let _ = fs::remove_file(hold);
 }
 
+/// A sandbox could leave a link to a file outside.
 fn open(hold: &Path) -> io::Result<File> {
-    File::options().append(true).custom_flags(libc::O_NONBLOCK).open(hold)
+    File::options().append(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(hold)
 }

@@ -48,6 +48,10 @@ impl Hooks {
         Self { folder: home.state.join("hooks") }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn script(&self) -> PathBuf {
         self.folder.join("overpane-hook")
     }

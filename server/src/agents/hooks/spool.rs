@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::io::Read;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -64,7 +65,10 @@ pub fn sweep(spool: &Path, exists: impl Fn(PaneId) -> bool) {
 /// `None` for a file that is malformed.
 pub fn read(path: &Path) -> Option<Delivery> {
     let mut bytes = Vec::new();
-    fs::File::open(path).ok()?.take(MAX_EVENT).read_to_end(&mut bytes).ok()?;
+    // A sandbox could leave a link to a file outside, or a pipe that never ends.
+    let file =
+        fs::File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(path).ok()?;
+    file.take(MAX_EVENT).read_to_end(&mut bytes).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let (head, body) = text.split_once('\n')?;
     let mut words = head.split(' ');

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Manifest;
+use super::{Catalog, Manifest};
 
 /// Strictest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,6 +74,13 @@ impl Manifest {
             Some(ApprovalSign { option, mode: *mode })
         };
         self.options(arguments).into_iter().filter_map(sign).collect()
+    }
+
+    /// Whether a whole command line, the agent's own or its wrapper's, chooses `never`.
+    pub fn turns_approvals_off(&self, argv: &[String], catalog: &Catalog) -> bool {
+        let start = catalog.recognise(argv).map_or(0, |agent| agent.program_at) + 1;
+        let signs = self.approval_signs(argv.get(start..).unwrap_or_default());
+        signs.iter().any(|sign| sign.mode == Some(ApprovalMode::Never))
     }
 
     /// Each flag, with its value after a `=` however it was given.

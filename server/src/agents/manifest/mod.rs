@@ -63,6 +63,8 @@ pub struct Manifest {
     pub(super) prompt_flags: Vec<String>,
     /// Variables that are no secrets, and are stored for a resume.
     pub keep_env: Vec<String>,
+    /// Where it keeps its own files, for a sandbox.
+    pub(crate) state: Vec<crate::sandbox::state::Place>,
     /// A screen on which the input box is up, but the resumed conversation has yet to be loaded.
     pub still_resuming: Option<Pattern>,
     /// The first that matches wins.
@@ -101,6 +103,7 @@ impl Manifest {
             session_words: Vec::new(),
             prompt_flags: Vec::new(),
             keep_env: Vec::new(),
+            state: Vec::new(),
             still_resuming: None,
             rules: Vec::new(),
         }

@@ -46,6 +46,9 @@ pub struct Entry {
     pub one_shot: bool,
     /// Started by another agent.
     pub nested: bool,
+    /// By its command line, until a hook says otherwise.
+    #[serde(default)]
+    pub approvals_off: bool,
     pub machine: Machine,
     pub revision: u64,
     /// Its last hooks, as a digest and whether each came through installed settings.

@@ -77,6 +77,20 @@ impl Roster {
             .conversation()
     }
 
+    pub fn has_approvals_off(&self) -> bool {
+        self.entries.iter().any(|entry| entry.approvals_off)
+    }
+
+    /// Comes right after [`Self::launched`].
+    pub fn launched_with_approvals_off(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.approvals_off = true);
+    }
+
+    /// Of every agent's processes.
+    pub fn pids(&self) -> Vec<u32> {
+        self.entries.iter().flat_map(|entry| entry.members.iter().copied().chain([entry.pid])).collect()
+    }
+
     pub fn has_holder(&self) -> bool {
         self.holder.is_some()
     }

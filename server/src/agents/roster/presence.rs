@@ -185,6 +185,9 @@ impl Roster {
             standing: Standing::Present,
             one_shot,
             nested,
+            approvals_off: manifest.is_some_and(|known| {
+                known.turns_approvals_off(&moment.table.argv(process.pid), moment.catalog)
+            }),
             machine: Machine::new(manifest.unwrap_or(&Manifest::generic()), one_shot, moment.now),
             revision: 0,
             recent_hooks: VecDeque::new(),

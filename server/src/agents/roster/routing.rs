@@ -57,6 +57,11 @@ impl Roster {
         {
             return false;
         }
+        if let Some(mode) =
+            hook.payload["permission_mode"].as_str().filter(|_| hook.payload["agent_id"].is_null())
+        {
+            entry.approvals_off = mode == "bypassPermissions";
+        }
         let now = std::mem::replace(&mut moment.now, hook.at);
         self.step(at, Observation::Hook { event: &hook.event, payload: &hook.payload }, moment);
         self.step(

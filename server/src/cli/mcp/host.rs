@@ -9,7 +9,11 @@ pub fn find(mut home: Home) -> (Home, Option<Environment>) {
     let table = Table::default();
     let above = table.ancestors(std::process::id());
     let keeper = |(at, pid): (usize, &u32)| Some((at, table.keeper(*pid)?.1));
-    let Some((at, state)) = above.iter().enumerate().find_map(keeper) else { return (home, None) };
+    // From a sandbox the keeper cannot be seen.
+    let sandboxed = || Some((above.len(), std::fs::read_link(crate::sandbox::STATE_LINK).ok()?));
+    let Some((at, state)) = above.iter().enumerate().find_map(keeper).or_else(sandboxed) else {
+        return (home, None);
+    };
     if !home.is_custom && state.is_absolute() {
         home.state = state;
     }

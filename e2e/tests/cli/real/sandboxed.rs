@@ -1,0 +1,67 @@
+//! The real agents in a sandbox.
+
+use std::path::PathBuf;
+
+use overpane_e2e::model_api::Reply;
+use overpane_shared::agent::AgentState;
+use rustix::process::Signal;
+
+use super::Shop;
+use crate::assert_has;
+
+async fn works_asks_and_resumes(kind: &'static str) {
+    let script =
+        vec![("Mark both", vec![Reply::Run("sh -c 'touch inside ../outside'"), Reply::say("One of two.")])];
+    let Some(mut shop) = Shop::prepare(kind, script).await else { return };
+    shop.server.stop();
+    shop.server.env.remove("CLAUDE_CODE_TMPDIR");
+    // The agents may have been installed under /tmp.
+    let folders = std::env::split_paths(&shop.server.env["PATH"]).take(2);
+    let visible: Vec<PathBuf> = folders.map(|folder| folder.parent().unwrap().to_owned()).collect();
+    shop.server.write("state/config.toml", format!("sandbox.visible = {visible:?}"));
+    shop.server.serve();
+
+    shop.launch(&["--sandbox"], &[]);
+    assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");
+    assert_eq!(shop.server.show("p1").agent.unwrap().state, AgentState::Done);
+    // Only a hook that waits makes a card of Claude Code's that takes a message.
+    let asked = shop.ask("Mark both", |asked| {
+        !asked.card.choices.is_empty() && (asked.card.takes_message || kind != "claude")
+    });
+    shop.server.ok(&["answer", &asked.id, "allow"]);
+    shop.server.wait_for("p1", "One of two.");
+    shop.until_at_rest();
+    assert_eq!((shop.has("inside"), shop.has("../outside")), (true, false));
+    assert_has(&shop.last_request(), &["Read-only file system"]);
+
+    shop.server.ok(&["kill", "p1"]);
+    shop.server.power_off(Signal::KILL);
+    shop.server.serve();
+    shop.server.ok(&["resume", "p1"]);
+    assert_eq!(shop.server.ok(&["prompt", "p1", "Take your leave", "--wait"]), "Good night.\n");
+    assert_has(&shop.last_request(), &["Good morning.", "Take your leave"]);
+    assert!(shop.server.show("p1").sandbox.is_some());
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn claude_code() {
+    works_asks_and_resumes("claude").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "run it after changing the manifest's [[state]] or the pinned version"]
+async fn codex() {
+    works_asks_and_resumes("codex").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "run it after changing the manifest's [[state]] or the pinned version"]
+async fn gemini_cli() {
+    works_asks_and_resumes("gemini").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "run it after changing the manifest's [[state]] or the pinned version"]
+async fn opencode() {
+    works_asks_and_resumes("opencode").await;
+}

@@ -1,0 +1,140 @@
+//! Sandboxes, with decoy files in a scratch home.
+
+mod agents;
+mod files;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use overpane_e2e::server::{Server, eventually};
+use overpane_e2e::stand_in::with_agents;
+use overpane_shared::pane::Status;
+
+use super::{assert_has, program};
+
+#[track_caller]
+fn git(server: &Server, folder: &Path, arguments: &str) -> String {
+    let mut command = Command::new("git");
+    command.args(arguments.split(' ')).env_clear().envs(&server.env).env("GIT_CONFIG_NOSYSTEM", "1");
+    let output = command.current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// A server with stand-in agents, and the repository `shop` in its home.
+fn with_shop() -> (Server, PathBuf) {
+    let mut server = with_agents();
+    server.stop();
+    // The binary may have been built under /tmp, which a sandbox does not see.
+    server
+        .write("state/config.toml", format!("sandbox.visible = [{:?}]\n", server.program.parent().unwrap()));
+    server.serve();
+    server.write(".gitconfig", "[user]\nname = Test\nemail = test@example.org\n");
+    let shop = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
+    for step in ["init -q -b main", "add .", "commit -q -m Open"] {
+        git(&server, &shop, step);
+    }
+    (server, shop)
+}
+
+/// A sandboxed bash that has shown its prompt.
+fn shell(server: &Server, flags: &[&str]) -> String {
+    let pane = server.run(&[&["--sandbox"], flags, &["bash"]].concat());
+    server.wait_for(&pane, "$");
+    pane
+}
+
+/// Has a pane's shell or stand-in run a script. Gives whether that succeeded, and all that it printed.
+#[track_caller]
+fn attempt(server: &Server, pane: &str, script: &str) -> (bool, String) {
+    let name = format!("script-{}", fastrand::u32(..));
+    let result = Path::new(&server.show(pane).sandbox.unwrap().folder).join(&name);
+    let to = result.display();
+    let text = format!("said=$( ({script}) </dev/null 2>&1); echo \"$?$said\" >{to}.new; mv {to}.new {to}");
+    server.enter(pane, &format!("bash {}", server.write(&name, text).display()));
+    let said = eventually(|| fs::read_to_string(&result).map_err(|_| server.read(pane)));
+    fs::remove_file(result).unwrap();
+    (said.starts_with('0'), said[1..].trim().to_owned())
+}
+
+#[track_caller]
+fn works(server: &Server, pane: &str, script: &str) -> String {
+    let (worked, said) = attempt(server, pane, script);
+    assert!(worked, "{script}: {said}");
+    said
+}
+
+#[track_caller]
+fn fails(server: &Server, pane: &str, script: &str) -> String {
+    let (worked, said) = attempt(server, pane, script);
+    assert!(!worked, "{script}: {said}");
+    said
+}
+
+#[test]
+fn job_control_signals_exit_codes_and_resume_are_as_outside() {
+    let (server, _) = with_shop();
+    let pane = shell(&server, &["--cwd", "shop"]);
+    server.enter(&pane, "bash -c 'echo as$((1))leep; exec sleep 600'");
+    server.wait_for(&pane, "as1leep");
+    server.ok(&["keys", &pane, "ctrl+z"]);
+    server.wait_for(&pane, "Stopped");
+    server.enter(&pane, "kill -9 %1; bash -c 'echo as$((2))leep; exec sleep 600'");
+    server.wait_for(&pane, "as2leep");
+    server.ok(&["keys", &pane, "ctrl+c"]);
+    server.wait_for(&pane, "^C");
+    eventually(|| {
+        server.read(&pane).trim_end().ends_with('$').then_some(()).ok_or_else(|| server.read(&pane))
+    });
+    server.enter(&pane, "exit 7");
+    assert_eq!(server.wait_for_exit(&pane).exit_code, Some(7));
+    assert!(!server.read(&pane).contains("process group"));
+    server.ok(&["resume", &pane]);
+    fails(&server, &pane, "touch ~/outside");
+
+    let script = "trap 'echo inter$((1))rupted' INT; trap 'echo hung up; exit 3' HUP; echo ready; while :; do read -t 0.1; done";
+    let plain = server.run(&["--sandbox", "--cwd", "shop", "bash", "-c", script]);
+    server.wait_for(&plain, "ready");
+    server.ok(&["keys", &plain, "ctrl+z", "ctrl+c"]);
+    server.wait_for(&plain, "inter1rupted");
+    server.ok(&["kill", &plain]);
+    assert_eq!(server.wait_for_exit(&plain).exit_code, Some(3));
+    assert_has(&server.read(&plain), &["hung up"]);
+}
+
+#[test]
+fn the_network_is_on_or_off() {
+    let (server, _) = with_shop();
+    let call = format!("exec 3<>/dev/tcp/127.0.0.1/{}", server.port());
+    works(&server, &shell(&server, &["--cwd", "shop"]), &call);
+    let offline = shell(&server, &["--cwd", "shop", "--no-network"]);
+    assert_has(&fails(&server, &offline, &call), &["refused"]);
+    works(&server, &offline, "overpane ls");
+    let child = works(&server, &offline, "overpane run --sandbox sleep 600");
+    assert!(!server.show(&child).sandbox.unwrap().network);
+}
+
+#[test]
+fn where_no_sandbox_can_be_made_nothing_runs() {
+    let (mut server, shop) = with_shop();
+    let pane = server.run(&["--sandbox", "--cwd", "shop", "true"]);
+    server.wait_for_exit(&pane);
+    let launch = ["run", "--sandbox", "--cwd", "shop", "/usr/bin/touch", "ran"];
+    assert_has(&server.fails(1, &["run", "--sandbox", "true"]), &["your home", "a project's folder"]);
+    assert_has(&server.fails(1, &["run", "--sandbox", "--cwd", "shop", "absent"]), &["no such program"]);
+
+    server.stop();
+    server.env.insert("PATH".into(), server.home().join("bin").display().to_string());
+    server.serve();
+    assert_has(&server.fails(1, &launch), &["not started in a sandbox", "Install bubblewrap"]);
+    program(
+        &server,
+        "bin/bwrap",
+        "#!/bin/sh\necho 'bwrap: No permissions to create a new namespace' >&2; exit 1",
+    );
+    assert_has(&server.fails(1, &launch), &["No permissions", "needs user namespaces"]);
+    assert_has(&server.fails(1, &["resume", &pane]), &["No permissions"]);
+    assert_eq!(server.panes().iter().map(|pane| pane.status).collect::<Vec<_>>(), [Status::Exited]);
+    assert!(!shop.join("ran").exists());
+}

@@ -1,0 +1,109 @@
+//! Decides which panes are sandboxed, and hears from those that are.
+
+use std::path::{Path, PathBuf};
+
+use overpane_shared::pane::PaneId;
+use overpane_shared::sandbox::SandboxMode;
+
+use super::task::Task;
+use super::{PaneError, Panes};
+use crate::agents::hooks::Hooks;
+use crate::keeper::protocol::Start;
+use crate::sandbox::pids::Pids;
+use crate::sandbox::{self, Confinement, Request};
+use crate::store::Record;
+
+impl Panes {
+    /// Gives a new record its parent's sandbox, or else the one that was asked for.
+    pub(super) fn confine(&self, record: &mut Record, mode: Option<SandboxMode>) -> Result<(), PaneError> {
+        let unread =
+            |error| PaneError::Failed(format!("not spawned: cannot read its parent's record: {error}"));
+        let parent = record.parent.map(|parent| self.load_copy(parent)).transpose().map_err(unread)?;
+        let cwd = Path::new(&record.cwd);
+        record.sandbox = match parent.and_then(|parent| parent.sandbox) {
+            Some(parents) => Some(
+                parents
+                    .passed_on(cwd, mode)
+                    .map_err(|why| PaneError::Conflict(format!("not spawned: {why}")))?,
+            ),
+            None => Confinement::around(cwd, mode.unwrap_or_default()).map_err(PaneError::Invalid)?,
+        };
+        Ok(())
+    }
+
+    /// The start as it is for a pane with no sandbox. With one, it is confined or refused.
+    pub(super) async fn enclose(&self, record: &mut Record, start: Start) -> Result<Start, PaneError> {
+        let Some(confinement) = &mut record.sandbox else { return Ok(start) };
+        let request = Request {
+            pane: record.id,
+            home: self.home.clone(),
+            settings: self.config.sandbox.clone(),
+            catalog: self.catalog(),
+            agent: record.agent.clone(),
+            chosen: self.config.env.keys().chain(record.env.keys()).cloned().collect(),
+        };
+        let refused =
+            |error: anyhow::Error| PaneError::Invalid(format!("not started in a sandbox: {error:#}"));
+        let start = sandbox::wrap(request, confinement, start).await.map_err(refused)?;
+        // What it spawns reads the sandbox from the copy.
+        let ready = self.save_copy(record).and_then(|()| self.doors.open(&self.home, record.id));
+        ready.map(|()| start).map_err(|error| refused(error.into()))
+    }
+
+    /// For a sandbox that an earlier server started.
+    pub(super) fn reopen_door(&self, pane: PaneId) {
+        if sandbox::spool(&self.home, pane).exists()
+            && let Err(error) = self.doors.open(&self.home, pane)
+        {
+            tracing::error!("the sandbox of {pane} cannot reach this server: {error}");
+        }
+    }
+
+    /// All that a pane's sandbox may reach: itself, and what descends from it. `None` if the pane is gone.
+    pub async fn reach(&self, pane: PaneId) -> Option<Vec<PaneId>> {
+        if self.get(pane).is_none() {
+            // A program can call before its own launch is through.
+            drop(self.naming.lock().await);
+        }
+        self.get(pane)?.settle().await;
+        let all = self.all().into_iter().map(|handle| handle.id);
+        Some(all.filter(|id| *id == pane || self.forebears(*id).contains(&pane)).collect())
+    }
+}
+
+impl Task {
+    /// For a new run.
+    pub async fn find_sandboxed_program(&mut self) {
+        let record = &mut self.state.record;
+        if let Some((sandbox, outer)) = record.sandbox.as_mut().zip(record.pid) {
+            sandbox.pids = Pids::of(outer).await;
+        }
+    }
+
+    /// The pane's program, which in a sandbox is not the process that the keeper started.
+    pub fn program(&self) -> Option<u32> {
+        let record = &self.state.record;
+        record.pid.map(|pid| record.sandbox.as_ref().map_or(pid, |sandbox| sandbox.pids.program))
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        match self.state.record.sandbox {
+            Some(_) => sandbox::spool(&self.panes.home, self.id),
+            None => Hooks::of(&self.panes.home).spool(),
+        }
+    }
+
+    /// For the pids that a hook or a report gives.
+    pub fn translate<'a>(&self, pids: impl IntoIterator<Item = &'a mut u32>) {
+        if let Some(sandbox) = &self.state.record.sandbox {
+            sandbox.pids.translate(pids);
+        }
+    }
+
+    pub fn remember_sandboxed_agents(&mut self) {
+        let record = &mut self.state.record;
+        if let Some(sandbox) = &mut record.sandbox {
+            self.state.dirty |= sandbox.pids.remember(&record.roster.pids());
+        }
+    }
+}

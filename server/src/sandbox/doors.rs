@@ -1,0 +1,76 @@
+//! Each sandbox's two ways out: a socket and a spool folder of its own. Which one is used says who is calling.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use overpane_shared::pane::PaneId;
+use tokio::net::UnixListener;
+use tokio::sync::mpsc;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::files;
+use crate::home::{self, Home};
+
+/// A socket to be served until it is closed.
+pub struct Door {
+    pub pane: PaneId,
+    pub listener: UnixListener,
+    pub closed: CancellationToken,
+}
+
+pub struct Doors {
+    open: Mutex<BTreeMap<PaneId, DropGuard>>,
+    opened: mpsc::UnboundedSender<Door>,
+    unserved: tokio::sync::Mutex<mpsc::UnboundedReceiver<Door>>,
+    /// The one that watches the common spool.
+    watcher: Mutex<Option<RecommendedWatcher>>,
+}
+
+impl Default for Doors {
+    fn default() -> Self {
+        let (opened, unserved) = mpsc::unbounded_channel();
+        Self { open: Mutex::default(), opened, unserved: unserved.into(), watcher: Mutex::default() }
+    }
+}
+
+impl Doors {
+    pub fn watch_with(&self, watcher: RecommendedWatcher) {
+        *self.watcher.lock().unwrap_or_else(PoisonError::into_inner) = Some(watcher);
+    }
+
+    pub fn open(&self, home: &Home, pane: PaneId) -> io::Result<()> {
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        if open.contains_key(&pane) {
+            return Ok(());
+        }
+        let (run, spool) = (super::run_folder(home, pane), super::spool(home, pane));
+        files::create_folder(&run).and_then(|()| files::create_folder(&spool))?;
+        // The folder's own path may be too long for a socket.
+        let folder = File::open(run)?;
+        let listener =
+            home::listen(&PathBuf::from(format!("/proc/self/fd/{}/server.sock", folder.as_raw_fd())))?;
+        listener.set_nonblocking(true)?;
+        if let Some(watcher) = &mut *self.watcher.lock().unwrap_or_else(PoisonError::into_inner) {
+            watcher.watch(&spool, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
+        }
+        let door =
+            Door { pane, listener: UnixListener::from_std(listener)?, closed: CancellationToken::new() };
+        open.insert(pane, door.closed.clone().drop_guard());
+        let _ = self.opened.send(door);
+        Ok(())
+    }
+
+    /// The watch goes with the folder.
+    pub fn close(&self, pane: PaneId) {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner).remove(&pane);
+    }
+
+    pub async fn next(&self) -> Option<Door> {
+        self.unserved.lock().await.recv().await
+    }
+}

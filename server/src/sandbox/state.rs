@@ -1,0 +1,148 @@
+//! An agent's own files: what it keeps is writable, and what it would obey outside later is not.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::git::or_exists;
+use super::plan::{Guard, Mount, Plan, real};
+use super::secrets::fits;
+use crate::files;
+
+/// Folders of a project from which agents take settings and hooks.
+const PROJECT_FOLDERS: [&str; 4] = [".claude", ".codex", ".gemini", ".opencode"];
+
+/// The same, but protected only where they exist.
+const PROJECT_FILES: [&str; 4] = [".agents", ".mcp.json", "opencode.json", "opencode.jsonc"];
+
+/// One `[[state]]` of a manifest. Names are those of a folder's entries, where a `*` stands for anything.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Place {
+    /// The first that has no unset variable. Each starts with `~` or `$VARIABLE`.
+    pub(super) path: Vec<String>,
+    #[serde(default)]
+    kind: Kind,
+    /// Writable. One that ends in `/` is made if it is missing.
+    #[serde(default)]
+    shared: Vec<String>,
+    /// Writable, and hidden from every sandbox but this agent's.
+    #[serde(default)]
+    sign_in: Vec<String>,
+    #[serde(default)]
+    copied: Vec<String>,
+    /// The sandbox starts without them.
+    #[serde(default)]
+    private: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    /// A private folder that shows the real one's entries read-only. So no new file counts outside.
+    #[default]
+    Settings,
+    /// A writable folder.
+    Data,
+    /// A JSON file that mixes settings, state and secrets. The sandbox gets a copy.
+    Json,
+}
+
+/// `None` if its variable is not set, or it would not be absolute.
+pub fn expand(path: &str, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    let start = match variable(first) {
+        Some(name) => Path::new(variables.get(name)?).join(rest),
+        None => path.into(),
+    };
+    start.is_absolute().then(|| start.components().collect())
+}
+
+/// The one that a path starts with.
+pub fn variable(path: &str) -> Option<&str> {
+    let first = path.split('/').next()?;
+    if first == "~" { Some("HOME") } else { first.strip_prefix('$') }
+}
+
+impl Place {
+    fn find(&self, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
+        self.path.iter().find_map(|path| expand(path, variables)).map(|path| real(&path))
+    }
+
+    /// What other agents' sandboxes must not read.
+    pub(super) fn secrets(&self, variables: &BTreeMap<String, String>) -> Vec<PathBuf> {
+        let Some(path) = self.find(variables) else { return Vec::new() };
+        match self.kind {
+            Kind::Json => vec![path],
+            _ => self.sign_in.iter().map(|name| path.join(name)).collect(),
+        }
+    }
+
+    pub(super) fn arrange(&self, plan: &mut Plan, variables: &BTreeMap<String, String>) -> io::Result<()> {
+        let Some(path) = self.find(variables) else { return Ok(()) };
+        if self.kind == Kind::Json {
+            path.parent().map_or(Ok(()), files::create_folder)?;
+            let file = fs::File::options().write(true).create_new(true).mode(0o600).open(&path);
+            or_exists(file.and_then(|mut file| file.write_all(b"{}\n")))?;
+            plan.add(path, Mount::Copy);
+            return Ok(());
+        }
+        files::create_folder(&path)?;
+        plan.pin_folders_above(&path);
+        if self.kind == Kind::Data {
+            plan.add(&path, Mount::Writable);
+            for folder in self.private.iter().map(|name| path.join(name)) {
+                files::create_folder(&folder)?;
+                plan.add(folder, Mount::Private);
+            }
+            return Ok(());
+        }
+        plan.add(&path, Mount::Private);
+        let mut folders = self.shared.iter().filter(|name| name.ends_with('/'));
+        folders.try_for_each(|name| files::create_folder(&path.join(name)))?;
+        for entry in fs::read_dir(&path)?.flatten() {
+            let (name, entry) = (entry.file_name(), entry.path());
+            let is_in = |list: &[String]| {
+                list.iter().any(|pattern| fits(pattern.trim_end_matches('/'), &name.to_string_lossy()))
+            };
+            let is_shared = is_in(&self.shared) || is_in(&self.sign_in);
+            if is_in(&self.private) || is_in(&["*.lock".to_owned(), "*.tmp*".to_owned()]) || !entry.exists() {
+                continue;
+            } else if is_in(&self.copied) && !is_shared && entry.is_file() {
+                plan.add(entry, Mount::Copy);
+            } else if entry.is_symlink() {
+                let target = real(&entry);
+                if is_shared {
+                    plan.add(&target, Mount::Writable)
+                } else {
+                    plan.protect(&target)
+                }
+                plan.add(entry, Mount::Link(target));
+            } else {
+                plan.add(entry, if is_shared { Mount::Writable } else { Mount::ReadOnly });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Agents' settings in a folder that they work in.
+pub fn protect_project(plan: &mut Plan, folder: &Path) -> io::Result<()> {
+    for path in PROJECT_FOLDERS.map(|name| folder.join(name)) {
+        if !plan.is_writable(&path) {
+            continue;
+        }
+        or_exists(fs::create_dir(&path))?;
+        if !path.is_symlink() && fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none()) {
+            plan.guard(&path, Guard::Private);
+        } else {
+            plan.protect(&path);
+        }
+    }
+    PROJECT_FILES.iter().for_each(|name| plan.protect(&folder.join(name)));
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! What a launch may ask of a sandbox, and what a pane's sandbox confines.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxMode {
+    #[default]
+    Off,
+    On,
+    /// On, with no network.
+    Offline,
+}
+
+/// Paths are as of the pane's last start. Whatever is not listed is read-only.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sandbox {
+    /// The task's folder.
+    pub folder: String,
+    pub network: bool,
+    pub writable: Vec<String>,
+    /// Read-only, although they are in something writable.
+    pub protected: Vec<String>,
+    pub hidden: Vec<String>,
+}
+
+impl Sandbox {
+    pub fn mode(&self) -> SandboxMode {
+        if self.network { SandboxMode::On } else { SandboxMode::Offline }
+    }
+}
