@@ -4,6 +4,7 @@ mod attention;
 mod chaos;
 mod clis;
 mod driving;
+mod files;
 mod harness;
 mod page;
 mod people;

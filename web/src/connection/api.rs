@@ -48,6 +48,8 @@ impl From<Error> for Miss {
 
 pub(super) enum Body<'a> {
     None,
+    /// None, for an answer that takes as long as it takes.
+    Awaited,
     Json(String),
     File(&'a File),
 }
@@ -57,15 +59,24 @@ pub(super) fn json(body: &impl Serialize) -> Body<'static> {
 }
 
 async fn fetch(method: &str, path: &str, body: Body<'_>) -> Result<String, Error> {
+    text_of(&respond(method, path, body).await?).await
+}
+
+async fn text_of(response: &Response) -> Result<String, Error> {
+    Ok(JsFuture::from(response.text()?).await?.as_string().unwrap_or_default())
+}
+
+/// Only a success, with its body yet to be read.
+pub(super) async fn respond(method: &str, path: &str, body: Body<'_>) -> Result<Response, Error> {
     let (request, headers) = (RequestInit::new(), Headers::new()?);
     request.set_method(method);
     // `NoStore` would keep the page out of the back-forward cache.
     request.set_cache(RequestCache::NoCache);
-    if !matches!(body, Body::File(_)) {
+    if !matches!(body, Body::File(_) | Body::Awaited) {
         request.set_signal(Some(&AbortSignal::timeout_with_u32(PATIENCE_MS)));
     }
     match body {
-        Body::None => {}
+        Body::None | Body::Awaited => {}
         Body::File(file) => request.set_body(file),
         Body::Json(text) => {
             headers.set("content-type", "application/json")?;
@@ -79,12 +90,11 @@ async fn fetch(method: &str, path: &str, body: Body<'_>) -> Result<String, Error
     let url = dom::root() + path;
     let response: Response =
         JsFuture::from(dom::window().fetch_with_str_and_init(&url, &request)).await?.unchecked_into();
-    let text = JsFuture::from(response.text()?).await?.as_string().unwrap_or_default();
     if response.ok() {
-        return Ok(text);
+        return Ok(response);
     }
     let status = response.status();
-    let failure = serde_json::from_str::<Failure>(&text);
+    let failure = serde_json::from_str::<Failure>(&text_of(&response).await?);
     let message =
         failure.map_or_else(|_| format!("the answer was HTTP status {status}"), |failure| failure.error);
     Err(Error { status: Some(status), message })

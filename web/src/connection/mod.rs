@@ -3,6 +3,7 @@
 pub mod alerts;
 pub mod api;
 mod arrivals;
+pub mod files;
 pub mod people;
 pub mod push;
 mod senses;

@@ -12,6 +12,7 @@ use web_sys::{MouseEvent, Node};
 use crate::dom;
 use crate::model::terminal::links::Link;
 use crate::model::terminal::selection::{Selection, Unit};
+use crate::terminal::Report;
 use crate::terminal::state::State;
 
 const EDGE_SCROLL_MS: u32 = 40;
@@ -103,9 +104,7 @@ impl State {
         let opens =
             button == Button::Left && if self.input.is_mac() { event.meta_key() } else { event.ctrl_key() };
         if let Some(link) = Link::at(spot.cell, &pane.view.buffer).filter(|link| opens && link.may_open()) {
-            self.later(move |_| {
-                _ = window().open_with_url_and_target_and_features(&link.target, "_blank", "noreferrer")
-            });
+            self.open_link(id, link);
             return None;
         }
         if self.program_has_mouse(id, event) {
@@ -133,6 +132,15 @@ impl State {
             }
         });
         Some(Drag::Selecting { place, timer: None })
+    }
+
+    pub(super) fn open_link(&mut self, id: PaneId, link: Link) {
+        match link.file {
+            Some(file) => self.report(Report::File(id, file)),
+            None => self.later(move |_| {
+                _ = window().open_with_url_and_target_and_features(&link.target, "_blank", "noreferrer")
+            }),
+        }
     }
 
     /// Readies the browser's own menu, and its paste on a middle click. Copy is offered only for selected text.

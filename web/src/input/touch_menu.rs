@@ -1,7 +1,6 @@
 //! What is offered after a long press, since a finger has no shortcuts and no right button.
 
 use gloo_events::EventListener;
-use gloo_utils::window;
 use overpane_shared::pane::PaneId;
 use web_sys::{Event, HtmlElement, MouseEvent};
 
@@ -60,11 +59,8 @@ impl State {
             // A link's text need not be where it leads.
             let label = format!("Open {}", link.target.trim_start_matches("https://"));
             let open = move |state: &mut Self| {
-                let target = link.target.clone();
                 state.input.touch.menu = None;
-                state.later(move |_| {
-                    _ = window().open_with_url_and_target_and_features(&target, "_blank", "noreferrer")
-                });
+                state.open_link(id, link.clone());
             };
             add(&label, Box::new(open));
         }

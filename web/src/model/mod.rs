@@ -6,6 +6,7 @@ pub mod code;
 pub mod compose;
 pub mod decisions;
 pub mod desk;
+pub mod files;
 pub mod link;
 pub mod people;
 pub mod rows;

@@ -22,6 +22,7 @@ use web_sys::{File, HtmlElement};
 use self::pane::Progress;
 use self::state::{Shared, State, now};
 pub use crate::model::desk::commands::TerminalCommand as Command;
+use crate::model::terminal::paths::Mention;
 use crate::model::terminal::recovery::Event;
 
 /// The uploaded file's path, or why there is none.
@@ -58,6 +59,8 @@ pub enum Report {
     Barred(PaneId),
     /// The key bar's modifiers that are held for the next key.
     Sticky(Mods),
+    /// A `path:line` is to be opened.
+    File(PaneId, Mention),
     /// A pinch asks for this one.
     FontSize(u8),
 }

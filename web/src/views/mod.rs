@@ -12,6 +12,7 @@ mod controls;
 mod decision;
 mod details;
 mod dialogs;
+mod files;
 mod inbox;
 mod key_bar;
 mod pane;

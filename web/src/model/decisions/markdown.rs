@@ -1,4 +1,4 @@
-//! Markdown from an agent as a tree that is safe to show: HTML stays text, and nothing is fetched.
+//! Markdown from an agent or a file as a tree that is safe to show: HTML stays text, and nothing is fetched.
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
@@ -18,16 +18,30 @@ pub enum Element {
     /// With the first item's number.
     Numbered(u64),
     Link(String),
+    /// Only in a document: a link to another file, and a picture from one, by the address as it is written.
+    Local(String),
+    Picture(String),
 }
 
+/// For a card, where headings are small and each line break counts.
 pub fn parse(markdown: &str) -> Vec<Node> {
+    tree(markdown, false)
+}
+
+pub fn document(markdown: &str) -> Vec<Node> {
+    tree(markdown, true)
+}
+
+fn tree(markdown: &str, is_document: bool) -> Vec<Node> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options = if is_document { options | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS } else { options };
     let (mut nodes, mut open) = (Vec::new(), Vec::new());
     let leaf = |name, children| Node::Element(Element::Plain(name), children);
     for event in Parser::new_ext(markdown, options) {
         let node = match event {
             Event::Start(tag) => {
-                let element = (open.len() < DEEPEST).then(|| element(&tag));
+                let element = (open.len() < DEEPEST)
+                    .then(|| if is_document { in_document(&tag) } else { element(&tag) });
                 open.push(element.map(|element| (element, std::mem::take(&mut nodes))));
                 continue;
             }
@@ -42,6 +56,7 @@ pub fn parse(markdown: &str) -> Vec<Node> {
             | Event::InlineMath(text)
             | Event::DisplayMath(text)
             | Event::FootnoteReference(text) => Node::Text(text.into_string()),
+            Event::SoftBreak if is_document => Node::Text(" ".to_owned()),
             Event::SoftBreak | Event::HardBreak => leaf("br", Vec::new()),
             Event::Rule => leaf("hr", Vec::new()),
             Event::TaskListMarker(done) => Node::Text(if done { "☑ " } else { "☐ " }.to_owned()),
@@ -49,6 +64,20 @@ pub fn parse(markdown: &str) -> Vec<Node> {
         nodes.push(node);
     }
     nodes
+}
+
+fn in_document(tag: &Tag) -> Element {
+    let is_local =
+        |url: &str| !url.is_empty() && !url.contains(':') && !url.starts_with('#') && !url.starts_with("//");
+    match tag {
+        Tag::Link { dest_url, .. } if is_local(dest_url) => Element::Local(dest_url.to_string()),
+        Tag::Image { dest_url, .. } if is_local(dest_url) => Element::Picture(dest_url.to_string()),
+        Tag::Heading { level, .. } => {
+            Element::Plain(["h1", "h2", "h3", "h4", "h5", "h6"][*level as usize - 1])
+        }
+        Tag::MetadataBlock(_) => Element::Plain("pre"),
+        _ => element(tag),
+    }
 }
 
 fn element(tag: &Tag) -> Element {
@@ -90,6 +119,7 @@ mod tests {
             Node::Element(Element::Plain(name), children) => format!("{name}({})", outline(children)),
             Node::Element(Element::Numbered(first), children) => format!("{first}.({})", outline(children)),
             Node::Element(Element::Link(url), children) => format!("[{url}]({})", outline(children)),
+            Node::Element(other, children) => format!("{other:?}({})", outline(children)),
         };
         nodes.iter().map(each).collect()
     }
@@ -109,6 +139,12 @@ mod tests {
         assert_eq!(shown("<script>x</script>\n\na <b>b"), "pre(<script>x</script>\n)p(a <b>b)");
         assert_eq!(shown("[a](javascript://%0ax) [b](/api) [c](//x.test)"), "p(span(a) span(b) span(c))");
         assert_eq!(shown("![a](https://x.test/a.png) ![b](data:x)"), "p([https://x.test/a.png](a) span(b))");
+    }
+
+    #[test]
+    fn a_document_links_to_files_and_fetches_nothing_from_elsewhere() {
+        let shown = outline(&document("# A\n[a](b.md)\n![c](d.png) ![e](//x.test/e) [f](javascript:x)"));
+        assert_eq!(shown, r#"h1(A)p(Local("b.md")(a) Picture("d.png")(c) span(e) span(f))"#);
     }
 
     #[test]

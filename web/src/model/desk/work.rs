@@ -24,8 +24,6 @@ pub struct Spot {
 pub struct Bench {
     pub task: u32,
     pub tool: Tool,
-    /// What was last asked for from outside the bench.
-    pub spot: Option<Spot>,
     /// It takes the terminals' room too.
     pub wide: bool,
 }
@@ -85,21 +83,16 @@ impl Desk {
         }
     }
 
-    pub fn open_bench(&mut self, task: u32, tool: Tool, spot: Option<Spot>) {
+    pub fn open_bench(&mut self, task: u32, tool: Tool) {
         let wide = self.bench.as_ref().is_some_and(|bench| bench.wide);
-        (self.bench, self.inbox) = (Some(Bench { task, tool, spot, wide }), false);
+        (self.bench, self.inbox) = (Some(Bench { task, tool, wide }), false);
     }
 
     /// For after a person has chosen a pane: it must be in sight, and the bench goes along to its task.
     pub fn follow_with_bench(&mut self) {
         let task = self.focused().and_then(|pane| self.task_of(pane)).map(|task| task.id);
         let bench = self.bench.take().filter(|_| !self.narrow);
-        self.bench = bench.zip(task).map(|(bench, task)| Bench {
-            spot: bench.spot.filter(|_| bench.task == task),
-            task,
-            wide: false,
-            tool: bench.tool,
-        });
+        self.bench = bench.zip(task).map(|(bench, task)| Bench { task, wide: false, tool: bench.tool });
     }
 }
 
@@ -128,7 +121,7 @@ mod tests {
     fn an_archived_task_takes_its_panes_and_its_bench_out_of_sight() {
         let mut desk = working();
         desk.layout.show(PaneId(3));
-        desk.open_bench(2, Tool::Changes, None);
+        desk.open_bench(2, Tool::Changes);
         desk.set_projects(shop(&[1]));
         assert_eq!((desk.bench.clone(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
     }
@@ -141,7 +134,7 @@ mod tests {
     #[test]
     fn the_bench_goes_along_to_a_chosen_panes_task_and_makes_room_for_it() {
         let mut desk = working();
-        desk.bench = Some(Bench { task: 1, tool: Tool::Files, spot: None, wide: true });
+        desk.bench = Some(Bench { task: 1, tool: Tool::Files, wide: true });
         assert_eq!(desk.shown(), []);
         desk.layout.show(PaneId(3));
         desk.follow_with_bench();

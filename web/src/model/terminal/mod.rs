@@ -9,6 +9,7 @@ pub mod matches;
 pub mod metrics;
 pub mod packer;
 pub mod paint;
+pub mod paths;
 pub mod raster;
 pub mod recovery;
 pub mod scene;

@@ -1,12 +1,17 @@
 //! Opens and closes the bench, and shows new tasks.
 
 use overpane_shared::pane::PaneId;
+use overpane_shared::people::Right;
 use overpane_shared::workspace::Started;
+use wasm_bindgen_futures::spawn_local;
 
-use super::App;
+use super::{App, Msg};
+use crate::connection::files;
 use crate::model::desk::layout::Place;
 use crate::model::desk::tree::Side;
-use crate::views::bench::{BenchMsg, Tool};
+use crate::model::terminal::paths::Mention;
+use crate::views::bench::{BenchMsg, Spot, Tool};
+use crate::views::files::Files;
 
 impl App {
     pub(super) fn on_bench(&mut self, message: BenchMsg) {
@@ -14,13 +19,34 @@ impl App {
             BenchMsg::Open(task, tool) => {
                 self.dialog = None;
                 self.show_a_pane_of(task);
-                self.desk_mut().open_bench(task, tool, None);
+                self.desk_mut().open_bench(task, tool);
             }
-            BenchMsg::OpenFile(task, spot) => self.desk_mut().open_bench(task, Tool::Files, Some(spot)),
+            BenchMsg::OpenFile(task, spot) => {
+                self.desk.task(task).inspect(|task| Files::of(task).open(&spot.path, spot.line));
+                self.desk_mut().open_bench(task, Tool::Files);
+            }
             BenchMsg::Widen(wide) => self.desk_mut().bench.iter_mut().for_each(|bench| bench.wide = wide),
             BenchMsg::Close => (self.desk_mut().bench, self.refocus) = (None, true),
             BenchMsg::Started(started) => self.show_started(started),
         }
+    }
+
+    /// The server says which file a terminal's `path:line` means.
+    pub(super) fn open_mention(&mut self, id: PaneId, Mention { path, line }: Mention) {
+        let Some(task) = self.desk.pane(id).and_then(|pane| self.desk.task_of(pane)) else {
+            let why = match self.desk.you.may(Right::Operate) {
+                true => "this pane is in no project. Add its folder as one",
+                false => "files are open only to operators",
+            };
+            return self.desk_mut().fail(format!("{path} cannot be opened: {why}."));
+        };
+        let (route, task, send) = (task.route(), task.id, self.send.clone());
+        spawn_local(async move {
+            send.emit(match files::locate(&route, &path, id).await {
+                Ok(path) => Msg::Bench(BenchMsg::OpenFile(task, Spot { path, line: Some(line) })),
+                Err(error) => Msg::Failed(error.message),
+            })
+        });
     }
 
     /// So that the terminal beside the bench is the task's own.

@@ -127,6 +127,7 @@ impl App {
                     self.desk_mut().layout.show(pane);
                 }
             }
+            Report::File(pane, mention) => self.open_mention(pane, mention),
             Report::Sticky(mods) => self.touch.sticky = mods,
             Report::FontSize(size) => {
                 let mut settings = self.settings.clone();

@@ -51,5 +51,6 @@ fn node(part: Node) -> Html {
         Element::Link(url) => html! {
             <a href={url.clone()} title={url} target="_blank" rel="noopener noreferrer">{for children}</a>
         },
+        Element::Local(_) | Element::Picture(_) => html! { <span>{for children}</span> },
     }
 }

@@ -56,23 +56,23 @@ impl Dialog {
 }
 
 #[derive(Properties, PartialEq)]
-struct Props {
-    class: &'static str,
-    label: AttrValue,
+pub struct Props {
+    pub class: &'static str,
+    pub label: AttrValue,
     /// With no heading and no close button.
     #[prop_or_default]
-    bare: bool,
+    pub bare: bool,
     /// Opens by this point, instead of in the middle.
     #[prop_or_default]
-    at: Option<(i32, i32)>,
-    send: Callback<Msg>,
-    children: Html,
+    pub at: Option<(i32, i32)>,
+    pub send: Callback<Msg>,
+    pub children: Html,
 }
 
 /// The browser traps the focus in it and makes the rest of the page inert. Give each use a key of its own,
 /// since only a new one opens and takes the focus.
 #[component]
-fn Modal(props: &Props) -> Html {
+pub fn Modal(props: &Props) -> Html {
     let node = use_node_ref();
     use_effect_with((node.clone(), props.at), |(node, at)| {
         let Some(dialog) = node.cast::<HtmlDialogElement>() else { return };

@@ -1,0 +1,170 @@
+//! Scratch notes, and what of them the server has yet to hear.
+
+use overpane_shared::files::Note;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sheet {
+    /// With the text as typed, and the version that was last stored.
+    pub note: Note,
+    stored: String,
+    /// It stops being saved until the person decides.
+    pub clash: Option<Clash>,
+    /// How often the text was replaced other than by typing.
+    pub loads: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clash {
+    Changed(Note),
+    Discarded,
+}
+
+impl Sheet {
+    pub fn is_unsaved(&self) -> bool {
+        self.note.text != self.stored
+    }
+
+    pub fn title(&self) -> String {
+        let first = self
+            .note
+            .text
+            .lines()
+            .map(|line| line.trim_matches(['#', ' ', '\t']))
+            .find(|line| !line.is_empty());
+        first.unwrap_or("Empty note").chars().take(60).collect()
+    }
+
+    pub fn settle(&mut self, keep_mine: bool) {
+        let Some(Clash::Changed(theirs)) = self.clash.take() else { return };
+        (self.note.version, self.stored) = (theirs.version, theirs.text.clone());
+        if !keep_mine {
+            (self.note, self.loads) = (theirs, self.loads + 1);
+        }
+    }
+}
+
+/// One request at a time, so that none overtakes another.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Errand {
+    Discard(u32),
+    Save(Note),
+}
+
+#[derive(Default)]
+pub struct Notes {
+    pub all: Vec<Sheet>,
+    /// Gone from the page, and not yet from the server.
+    discarding: Vec<u32>,
+    pub problem: Option<String>,
+}
+
+impl Notes {
+    pub fn get(&mut self, id: u32) -> Option<&mut Sheet> {
+        self.all.iter_mut().find(|sheet| sheet.note.id == id)
+    }
+
+    pub fn find(&self, id: u32) -> Option<&Sheet> {
+        self.all.iter().find(|sheet| sheet.note.id == id)
+    }
+
+    pub fn add(&mut self, note: Note) {
+        if self.find(note.id).is_none() && !self.discarding.contains(&note.id) {
+            self.all.push(Sheet { stored: note.text.clone(), note, ..Sheet::default() });
+        }
+    }
+
+    pub fn discard(&mut self, id: u32) {
+        self.all.retain(|sheet| sheet.note.id != id);
+        self.discarding.push(id);
+    }
+
+    pub fn errand(&self) -> Option<Errand> {
+        let unsaved = self.all.iter().find(|sheet| sheet.is_unsaved() && sheet.clash.is_none());
+        self.discarding
+            .first()
+            .copied()
+            .map(Errand::Discard)
+            .or(unsaved.map(|sheet| Errand::Save(sheet.note.clone())))
+    }
+
+    pub fn discarded(&mut self, id: u32) {
+        self.discarding.retain(|other| *other != id);
+    }
+
+    pub fn saved(&mut self, note: Note) {
+        if let Some(sheet) = self.get(note.id) {
+            (sheet.note.version, sheet.stored) = (note.version, note.text);
+        }
+    }
+
+    /// The server's list, which replaces nothing that is unsaved. `known` are the notes that the page had when it asked.
+    pub fn take(&mut self, listed: Vec<Note>, known: &[u32]) {
+        self.all.retain_mut(|sheet| {
+            let is_unsaved = sheet.is_unsaved();
+            match listed.iter().find(|note| note.id == sheet.note.id) {
+                Some(note) if note.version == sheet.note.version => {}
+                Some(note) => {
+                    sheet.clash = Some(Clash::Changed(note.clone()));
+                    if !is_unsaved || note.text == sheet.note.text {
+                        sheet.settle(is_unsaved);
+                    }
+                }
+                None if !known.contains(&sheet.note.id) => {}
+                None if is_unsaved => sheet.clash = Some(Clash::Discarded),
+                None => return false,
+            }
+            true
+        });
+        listed.into_iter().for_each(|note| self.add(note));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn note(version: u32, text: &str) -> Note {
+        Note { id: 1, version, text: text.into() }
+    }
+
+    fn typed(text: &str) -> Notes {
+        let mut notes = Notes::default();
+        notes.add(note(0, ""));
+        notes.get(1).unwrap().note.text = text.into();
+        notes
+    }
+
+    #[test]
+    fn a_note_that_is_discarded_with_a_save_on_its_way_stays_discarded() {
+        let mut notes = typed("a");
+        assert_eq!(notes.errand(), Some(Errand::Save(note(0, "a"))));
+        notes.discard(1);
+        notes.saved(note(1, "a"));
+        notes.take(vec![note(1, "a")], &[]);
+        assert_eq!((notes.all.len(), notes.errand()), (0, Some(Errand::Discard(1))));
+        notes.discarded(1);
+        assert_eq!(notes.errand(), None);
+    }
+
+    #[test]
+    fn what_is_typed_during_a_save_is_saved_next() {
+        let mut notes = typed("ab");
+        notes.saved(note(1, "a"));
+        assert_eq!(notes.errand(), Some(Errand::Save(note(1, "ab"))));
+    }
+
+    #[test]
+    fn a_change_from_another_device_waits_for_a_decision_only_where_there_is_typing_to_lose() {
+        let mut notes = typed("");
+        notes.take(vec![note(1, "theirs")], &[1]);
+        assert_eq!((&notes.all[0].note, notes.errand()), (&note(1, "theirs"), None));
+
+        let mut notes = typed("mine");
+        notes.take(vec![note(1, "theirs")], &[1]);
+        assert_eq!((&*notes.all[0].note.text, notes.errand()), ("mine", None));
+        notes.all[0].settle(true);
+        assert_eq!(notes.errand(), Some(Errand::Save(note(1, "mine"))));
+        notes.take(Vec::new(), &[1]);
+        assert_eq!((&notes.all[0].clash, notes.errand()), (&Some(Clash::Discarded), None));
+    }
+}

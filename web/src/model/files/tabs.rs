@@ -1,0 +1,217 @@
+//! The open files and notes. A file that is only looked at gives its tab to the next one.
+
+use std::rc::Rc;
+
+use overpane_shared::files::{Blame, Colours, Document};
+
+use super::below;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    File(String),
+    Note(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tab {
+    pub id: u32,
+    pub subject: Subject,
+    pub kept: bool,
+    /// The text, where there is also a preview.
+    pub source: bool,
+    /// From 1, and how often the tab has been sent to a line.
+    pub line: Option<u32>,
+    pub jumps: u32,
+    pub document: Option<Rc<Document>>,
+    /// Why the document is missing or out of date.
+    pub problem: Option<String>,
+    pub colours: Option<Rc<Colours>>,
+    pub blaming: bool,
+    pub blame: Option<Rc<Blame>>,
+    pub draft: Option<Draft>,
+}
+
+/// What is in the editor.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Draft {
+    pub text: Rc<str>,
+    /// What it was made from, with the line endings of a text box.
+    base: Rc<str>,
+    pub version: String,
+    pub saving: bool,
+    pub refusal: Option<String>,
+    /// How often the text was replaced other than by typing.
+    pub loads: u32,
+}
+
+impl Draft {
+    fn of(document: &Document, loads: u32) -> Option<Self> {
+        let text = document.text.as_ref().filter(|_| document.limit.is_none())?;
+        let text: Rc<str> = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        Some(Self { base: text.clone(), text, version: document.version.clone(), loads, ..Self::default() })
+    }
+}
+
+impl Tab {
+    pub fn path(&self) -> Option<&str> {
+        if let Subject::File(path) = &self.subject { Some(path) } else { None }
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        self.document.as_ref().map(|document| document.version.as_str())
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.draft.as_ref().is_some_and(|draft| draft.text != draft.base)
+    }
+
+    /// The file has changed underneath the edits.
+    pub fn is_overtaken(&self) -> bool {
+        self.draft.as_ref().is_some_and(|draft| !draft.saving && Some(&*draft.version) != self.version())
+    }
+
+    /// Begins from the document, and drops any edits.
+    pub fn edit(&mut self) {
+        let loads = self.draft.as_ref().map_or(0, |draft| draft.loads + 1);
+        (self.draft, self.kept) =
+            (self.document.as_ref().and_then(|document| Draft::of(document, loads)), true);
+    }
+
+    /// An editor with no edits follows the disk.
+    pub fn take(&mut self, document: Document) {
+        self.document = Some(Rc::new(document));
+        if self.is_overtaken() && !self.is_unsaved() {
+            self.edit();
+        }
+    }
+
+    /// What was typed since `text` was sent is still unsaved.
+    pub fn saved(&mut self, text: Rc<str>, document: Document) {
+        if let Some(draft) = &mut self.draft {
+            (draft.base, draft.version, draft.saving) = (text, document.version.clone(), false);
+        }
+        self.document = Some(Rc::new(document));
+    }
+}
+
+#[derive(Default)]
+pub struct Tabs {
+    pub all: Vec<Tab>,
+    shown: u32,
+    last_id: u32,
+}
+
+impl Tabs {
+    pub fn shown(&self) -> Option<&Tab> {
+        self.all.iter().find(|tab| tab.id == self.shown)
+    }
+
+    pub fn get(&mut self, id: u32) -> Option<&mut Tab> {
+        self.all.iter_mut().find(|tab| tab.id == id)
+    }
+
+    pub fn open(&mut self, subject: Subject, line: Option<u32>) -> &mut Tab {
+        let at = self.all.iter().position(|tab| tab.subject == subject).unwrap_or_else(|| self.add(subject));
+        let tab = &mut self.all[at];
+        if line.is_some() {
+            (tab.line, tab.jumps, tab.source) = (line, tab.jumps + 1, true);
+        }
+        self.shown = tab.id;
+        tab
+    }
+
+    fn add(&mut self, subject: Subject) -> usize {
+        let kept = matches!(subject, Subject::Note(_));
+        let reused = self.all.iter().position(|tab| !tab.kept && !kept);
+        self.last_id += 1;
+        let tab = Tab {
+            id: self.last_id,
+            subject,
+            kept,
+            source: false,
+            line: None,
+            jumps: 0,
+            document: None,
+            problem: None,
+            colours: None,
+            blaming: false,
+            blame: None,
+            draft: None,
+        };
+        match reused {
+            Some(at) => self.all[at] = tab,
+            None => self.all.push(tab),
+        }
+        reused.unwrap_or(self.all.len() - 1)
+    }
+
+    pub fn close(&mut self, goes: impl Fn(&Tab) -> bool) {
+        let before = self.all.iter().take_while(|tab| tab.id != self.shown).filter(|tab| !goes(tab)).count();
+        self.all.retain(|tab| !goes(tab));
+        self.shown = self.all.get(before).or(self.all.last()).map_or(0, |tab| tab.id);
+    }
+
+    /// Tabs follow a file, or a folder above it.
+    pub fn rename(&mut self, from: &str, to: &str) {
+        for tab in &mut self.all {
+            if let Some(rest) = tab.path().and_then(|path| below(path, from)) {
+                tab.subject = Subject::File(format!("{to}{rest}"));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(path: &str) -> Subject {
+        Subject::File(path.into())
+    }
+
+    fn document(text: &str) -> Document {
+        Document { text: Some(text.into()), version: text.into(), ..Document::default() }
+    }
+
+    fn subjects(tabs: &Tabs) -> Vec<Subject> {
+        tabs.all.iter().map(|tab| tab.subject.clone()).collect()
+    }
+
+    #[test]
+    fn the_tab_that_is_reused_is_never_a_note_or_an_edited_file() {
+        let mut tabs = Tabs::default();
+        tabs.open(Subject::Note(1), None);
+        tabs.open(file("a"), None).edit();
+        tabs.open(file("b"), None);
+        tabs.open(Subject::Note(2), None);
+        tabs.open(file("c"), None);
+        assert_eq!(subjects(&tabs), [Subject::Note(1), file("a"), file("c"), Subject::Note(2)]);
+        tabs.close(|tab| tab.path().is_some());
+        assert_eq!(tabs.shown().unwrap().subject, Subject::Note(2));
+    }
+
+    #[test]
+    fn tabs_follow_a_renamed_folder_and_not_one_that_begins_alike() {
+        let mut tabs = Tabs::default();
+        tabs.open(file("a/x"), None).kept = true;
+        tabs.open(file("ab/x"), None);
+        tabs.rename("a", "z");
+        assert_eq!(subjects(&tabs), [file("z/x"), file("ab/x")]);
+    }
+
+    #[test]
+    fn a_change_on_disk_replaces_no_edits() {
+        let mut tabs = Tabs::default();
+        let tab = tabs.open(file("a"), None);
+        tab.take(document("1\r\n"));
+        tab.edit();
+        tab.take(document("2\r\n"));
+        assert_eq!((&*tab.draft.as_ref().unwrap().text, tab.is_unsaved()), ("2\n", false));
+
+        tab.draft.as_mut().unwrap().text = "mine and more".into();
+        tab.saved("mine".into(), document("mine"));
+        assert!(tab.is_unsaved() && !tab.is_overtaken());
+        tab.take(document("theirs"));
+        assert_eq!((&*tab.draft.as_ref().unwrap().text, tab.is_overtaken()), ("mine and more", true));
+    }
+}

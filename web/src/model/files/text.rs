@@ -1,0 +1,107 @@
+//! A file's text in lines, and finding words in it or in its preview.
+
+use std::ops::Range;
+
+use crate::model::code::MAX_LINE;
+use crate::model::decisions::markdown::{Element, Node};
+
+pub const MAX_MATCHES: usize = 5000;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    /// As `str::lines` gives them.
+    pub lines: Vec<Range<usize>>,
+    /// At least the width of the widest, in characters.
+    pub columns: usize,
+}
+
+impl Layout {
+    pub fn of(text: &str) -> Self {
+        let width = |letter: char| if letter == '\t' { 4 } else { 1 + usize::from(letter >= '\u{1100}') };
+        let (mut layout, mut at) = (Self::default(), 0);
+        for (whole, line) in text.split_inclusive('\n').zip(text.lines()) {
+            layout.lines.push(at..at + line.len());
+            layout.columns = layout.columns.max(line.chars().take(MAX_LINE).map(width).sum());
+            at += whole.len();
+        }
+        layout
+    }
+
+    pub fn line_at(&self, byte: usize) -> usize {
+        self.lines.partition_point(|line| line.start <= byte).saturating_sub(1)
+    }
+}
+
+/// In any case.
+pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
+    // A letter whose small form has another length stays, so that places hold.
+    let small =
+        |letter: char| letter.to_lowercase().next().filter(|small| small.len_utf8() == letter.len_utf8());
+    let fold = |text: &str| text.chars().map(|letter| small(letter).unwrap_or(letter)).collect::<String>();
+    if query.is_empty() {
+        return Vec::new();
+    }
+    fold(text).match_indices(&fold(query)).take(MAX_MATCHES).map(|(at, found)| at..at + found.len()).collect()
+}
+
+/// The matches that touch a part of the text, counted from its start, and which of them is the current one.
+pub fn within(
+    matches: &[Range<usize>],
+    part: &Range<usize>,
+    current: usize,
+) -> (Vec<Range<usize>>, Option<usize>) {
+    let first = matches.partition_point(|found| found.end <= part.start);
+    let touching = matches[first..].iter().take_while(|found| found.start < part.end);
+    let own =
+        touching.map(|found| found.start.saturating_sub(part.start)..found.end.min(part.end) - part.start);
+    (own.collect(), current.checked_sub(first))
+}
+
+/// Whether a match may run on from the end of this element into what follows it.
+pub fn is_inline(element: &Element) -> bool {
+    matches!(
+        element,
+        Element::Link(_) | Element::Local(_) | Element::Plain("em" | "strong" | "del" | "code" | "span")
+    )
+}
+
+/// What a preview shows as text, with a line break after each block.
+pub fn shown(nodes: &[Node], text: &mut String) {
+    for node in nodes {
+        match node {
+            Node::Text(part) => text.push_str(part),
+            Node::Element(Element::Picture(_), _) => {}
+            Node::Element(element, children) => {
+                shown(children, text);
+                text.extend((!is_inline(element)).then_some('\n'));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::decisions::markdown::document;
+
+    #[test]
+    fn lines_leave_out_their_endings() {
+        let layout = Layout::of("é\r\n\n\t日");
+        assert_eq!((&layout.lines[..], layout.columns), (&[0..2, 4..4, 5..9][..], 6));
+        assert_eq!([0, 4, 8].map(|byte| layout.line_at(byte)), [0, 1, 2]);
+    }
+
+    #[test]
+    fn a_match_keeps_its_place_after_letters_that_change_length_with_their_case() {
+        assert_eq!(matches("İẞ Été ÉTÉ", "été"), [6..11, 12..17]);
+    }
+
+    #[test]
+    fn a_preview_is_searched_as_it_reads_and_not_as_it_is_written() {
+        let mut text = String::new();
+        shown(&document("# Top\none **two**\n[three](four.md) ![five](x.png)"), &mut text);
+        assert_eq!(text, "Top\none two three \n");
+        let found = matches(&text, "e t");
+        assert_eq!(within(&found, &(8..11), 0), (vec![Range { start: 0, end: 1 }], Some(0)));
+    }
+}

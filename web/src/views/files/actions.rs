@@ -1,0 +1,243 @@
+//! What a person can do with a file.
+
+use gloo_timers::future::TimeoutFuture;
+use overpane_shared::files::{Edit, Move, Save};
+use wasm_bindgen::JsCast;
+use web_sys::{File, HtmlElement, HtmlInputElement, Url};
+
+use super::asking::Item;
+use super::jobs::Job;
+use super::store::Files;
+use crate::connection::api::Error;
+use crate::connection::files as api;
+use crate::dom;
+use crate::model::desk::layout::Place;
+use crate::model::files::tabs::{Subject, Tab};
+use crate::model::files::{below, folder_of, join, name_of, resolve};
+use crate::views::app::Msg;
+
+/// How long a browser is given to begin a download.
+const DOWNLOAD_MS: u32 = 10_000;
+
+/// As the tree writes it. What the server will refuse is left as it is.
+fn tidy(path: String) -> String {
+    resolve("", &path).filter(|_| !path.starts_with('/')).unwrap_or(path)
+}
+
+impl Files {
+    pub fn fail(&self, error: Error) {
+        self.send(Msg::Failed(error.message));
+    }
+
+    pub fn open(&self, path: &str, line: Option<u32>) {
+        self.change(|state| {
+            state.tree.reveal(path);
+            state.tabs.open(Subject::File(path.to_owned()), line);
+            state.reading = true;
+        });
+        self.refresh();
+    }
+
+    pub fn open_name(&self) {
+        if self.state().names.waiting {
+            return self.change(|state| state.names.entered = true);
+        }
+        let names = self
+            .change(|state| (!state.names.found.hits.is_empty()).then(|| std::mem::take(&mut state.names)));
+        if let Some(hit) = names.as_ref().and_then(|names| names.found.hits.get(names.at)) {
+            self.open(&hit.path, None);
+        }
+    }
+
+    /// At once, or after a question if the tab has edits.
+    pub fn give_up_edits(&self, id: u32, act: impl Fn(&Self) + 'static) {
+        let unsaved = self.state().tabs.all.iter().find(|tab| tab.id == id && tab.is_unsaved()).cloned();
+        let Some(path) = unsaved.as_ref().and_then(Tab::path) else { return act(self) };
+        let loss = format!("Your edits to {path} are not saved.");
+        self.confirm("Discard your edits?".into(), loss, "Discard", act);
+    }
+
+    pub fn close(&self, id: u32) {
+        self.give_up_edits(id, move |files| {
+            files.change(|state| state.tabs.close(|tab| tab.id == id));
+            files.run(Job::Document);
+        });
+    }
+
+    pub fn save(&self, id: u32) {
+        let begun = self.change(|state| {
+            let tab = state.tabs.get(id).filter(|tab| tab.is_unsaved())?;
+            let (path, draft) = (tab.path()?.to_owned(), tab.draft.as_mut().filter(|draft| !draft.saving)?);
+            (draft.saving, draft.refusal) = (true, None);
+            Some(Save { path, text: draft.text.to_string(), version: draft.version.clone() })
+        });
+        let Some(save) = begun else { return };
+        self.spawn(async move |files| {
+            let answer = api::save(&files.route, &save).await;
+            files.change_tab(id, |tab| match (answer, &mut tab.draft) {
+                (Ok(document), _) => tab.saved(save.text.into(), document),
+                (Err(error), Some(draft)) => (draft.saving, draft.refusal) = (false, Some(error.message)),
+                (Err(_), None) => {}
+            });
+            files.refresh();
+        });
+    }
+
+    /// Asks where, and opens the new file.
+    pub fn write_new(
+        &self,
+        title: &str,
+        first: String,
+        text: String,
+        then: impl Fn(&Self) + Clone + 'static,
+    ) {
+        self.ask_path(title.to_owned(), "Create", first, async move |files: Self, path: String| {
+            let path = tidy(path);
+            api::create(&files.route, &path, &text).await?;
+            then(&files);
+            files.open(&path, None);
+            Ok(())
+        });
+    }
+
+    pub fn new_file(&self, folder: &str) {
+        self.write_new("New file", join(folder, ""), String::new(), |_| {});
+    }
+
+    pub fn new_folder(&self, folder: &str) {
+        self.ask_path("New folder".into(), "Create", join(folder, ""), async |files: Self, path: String| {
+            api::create_folder(&files.route, &path).await?;
+            files.change(|state| state.tree.reveal(&tidy(path)));
+            Ok(())
+        });
+    }
+
+    fn rename(&self, path: &str) {
+        let (title, from) = (format!("Rename or move {}", name_of(path)), path.to_owned());
+        self.ask_path(title, "Rename", from.clone(), async move |files: Self, to: String| {
+            let paths = Move { from, to: tidy(to) };
+            api::rename(&files.route, &paths).await?;
+            files.change(|state| {
+                state.tabs.rename(&paths.from, &paths.to);
+                state.tree.reveal(&paths.to);
+            });
+            Ok(())
+        });
+    }
+
+    fn delete(&self, path: &str) {
+        let (entry, top) = (self.state().tree.entry(path).cloned().unwrap_or_default(), path.to_owned());
+        let goes = move |tab: &Tab| tab.path().is_some_and(|path| below(path, &top).is_some());
+        let mut loss = match entry.link {
+            Some(target) => format!("The link {path} is removed. {target} stays."),
+            None if entry.folder => {
+                format!("{path} and all that is in it are deleted for good, but for what git has.")
+            }
+            None => format!("{path} is deleted for good, but for what git has of it."),
+        };
+        if self.state().tabs.all.iter().any(|tab| goes(tab) && tab.is_unsaved()) {
+            loss += " Your unsaved edits go too.";
+        }
+        let path = path.to_owned();
+        self.confirm(format!("Delete {}?", name_of(&path)), loss, "Delete", move |files| {
+            let (path, goes) = (path.clone(), goes.clone());
+            files.spawn(async move |files| {
+                match api::delete(&files.route, &path).await {
+                    Ok(()) => files.change(|state| state.tabs.close(goes)),
+                    Err(error) => files.fail(error),
+                }
+                files.refresh();
+            })
+        });
+    }
+
+    async fn transfer<T>(&self, words: String, work: impl Future<Output = T>) -> T {
+        self.change(|state| state.transfers.push(words.clone()));
+        let result = work.await;
+        self.change(|state| state.transfers.retain(|other| *other != words));
+        result
+    }
+
+    /// Opens the browser's picker, which comes back with the folder.
+    pub fn pick_files(&self, folder: &str) {
+        if let Ok(Some(picker)) = dom::document().query_selector(".files [type=file]") {
+            picker.unchecked_ref::<HtmlInputElement>().set_name(folder);
+            picker.unchecked_ref::<HtmlElement>().click();
+        }
+    }
+
+    pub fn upload(&self, folder: String, chosen: Vec<File>, replace: bool) {
+        self.spawn(async move |files| {
+            let mut taken = Vec::new();
+            for file in chosen {
+                let path = join(&folder, &file.name());
+                match files
+                    .transfer(format!("Uploading {path}…"), api::upload(&files.route, &path, &file, replace))
+                    .await
+                {
+                    Ok(()) => files.change(|state| state.tree.reveal(&path)),
+                    Err(Error { status: Some(409), .. }) if !replace => taken.push(file),
+                    Err(error) => {
+                        files.send(Msg::Failed(format!("{path} was not uploaded: {}", error.message)))
+                    }
+                }
+                files.refresh();
+            }
+            if !taken.is_empty() {
+                let paths: Vec<String> = taken.iter().map(|file| join(&folder, &file.name())).collect();
+                let loss = format!("What is now in {} would be lost.", paths.join(", "));
+                let again = move |files: &Self| files.upload(folder.clone(), taken.clone(), true);
+                files.confirm("Replace what is there?".into(), loss, "Replace", again);
+            }
+        });
+    }
+
+    /// A plain link would not carry the page's key.
+    pub fn download(&self, path: &str) {
+        let path = path.to_owned();
+        let download = async move |files: &Self| -> Result<(), Error> {
+            let blob =
+                files.transfer(format!("Downloading {path}…"), api::download(&files.route, &path)).await?;
+            let url = Url::create_object_url_with_blob(&blob)?;
+            let link: HtmlElement = dom::document().create_element("a")?.unchecked_into();
+            link.set_attribute("href", &url)?;
+            link.set_attribute("download", name_of(&path))?;
+            link.click();
+            TimeoutFuture::new(DOWNLOAD_MS).await;
+            Ok(Url::revoke_object_url(&url)?)
+        };
+        self.spawn(async move |files| download(&files).await.unwrap_or_else(|error| files.fail(error)));
+    }
+
+    pub fn edit_in_pane(&self, path: &str, line: Option<u32>) {
+        let edit = Edit { path: path.to_owned(), line, size: None };
+        self.spawn(async move |files| match api::editor(&files.route, &edit).await {
+            Ok(pane) => files.send(Msg::Launched(pane.into(), Place::NewTab)),
+            Err(error) => files.fail(error),
+        });
+    }
+
+    pub fn items(&self, path: &str, is_folder: bool, line: Option<u32>) -> Vec<Item> {
+        let item = |label, act: fn(&Self, &str)| {
+            let path = path.to_owned();
+            self.item(label, move |files| act(files, &path))
+        };
+        let own = path.to_owned();
+        let mut items = match is_folder {
+            true => vec![
+                item("New file", Self::new_file),
+                item("New folder", Self::new_folder),
+                item("Upload files", Self::pick_files),
+            ],
+            false => vec![
+                self.item("Open in $EDITOR", move |files| files.edit_in_pane(&own, line)),
+                item("Download", Self::download),
+                item("New file beside it", |files, path| files.new_file(folder_of(path))),
+            ],
+        };
+        if !path.is_empty() {
+            items.extend([item("Rename or move", Self::rename), item("Delete", Self::delete)]);
+        }
+        items
+    }
+}

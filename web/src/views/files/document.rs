@@ -1,0 +1,195 @@
+//! One open file: its bar, finding in it, and whichever of its text, its preview and the editor shows.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use gloo_timers::callback::Timeout;
+use icondata_lu as lu;
+use overpane_shared::files::Document;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::jobs::Job;
+use super::preview::{ImageView, MarkdownView};
+use super::seeking::Eager;
+use super::source::{LINE_HEIGHT, SourceView};
+use super::store::Files;
+use super::{bring_into_view, editor, trouble};
+use crate::model::decisions::markdown;
+use crate::model::files::tabs::Tab;
+use crate::model::files::text::{self, MAX_MATCHES};
+use crate::model::files::{folder_of, size};
+use crate::views::controls::{button, choice, icon_button, own_key};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub files: Files,
+    pub tab: Tab,
+}
+
+/// What is found, in bytes of the text that shows.
+#[derive(Clone, PartialEq)]
+pub struct Matches {
+    pub all: Rc<Vec<Range<usize>>>,
+    pub current: usize,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Finding {
+    query: Option<String>,
+    steps: isize,
+}
+
+enum Find {
+    Open,
+    Type(String),
+    Step(isize),
+    Close,
+}
+
+/// A reducer, so that keys count that come faster than renders.
+impl Reducible for Finding {
+    type Action = Find;
+
+    fn reduce(self: Rc<Self>, action: Find) -> Rc<Self> {
+        Rc::new(match action {
+            Find::Open => Self { query: self.query.clone().or(Some(String::new())), ..*self },
+            Find::Type(query) => Self { query: Some(query), steps: 0 },
+            Find::Step(by) => Self { query: self.query.clone(), steps: self.steps + by },
+            Find::Close => Self::default(),
+        })
+    }
+}
+
+fn is_markdown(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, end)| ["md", "markdown", "mdx"].contains(&&*end.to_lowercase()))
+}
+
+#[component]
+pub fn DocumentView(Props { files, tab }: &Props) -> Html {
+    let (id, path) = (tab.id, tab.path().unwrap_or_default().to_owned());
+    let document: Rc<Document> = tab.document.clone().unwrap_or_default();
+    let has_both = document.text.is_some() && (document.image.is_some() || is_markdown(&path));
+    let shows_text = document.text.is_some() && (tab.source || !has_both);
+    let shows_markdown = has_both && !tab.source && document.image.is_none();
+    let (root, finding, first_line) = (use_node_ref(), use_reducer(Finding::default), use_mut_ref(|| 0));
+
+    let nodes = use_memo((document.clone(), shows_markdown), |(document, is_wanted)| {
+        document.text.as_deref().filter(|_| *is_wanted).map(markdown::document)
+    });
+    let all =
+        use_memo((document.clone(), nodes.clone(), finding.query.clone()), |(document, nodes, query)| {
+            let (mut shown, Some(query)) = (String::new(), query) else { return Vec::new() };
+            nodes.iter().for_each(|nodes| text::shown(nodes, &mut shown));
+            text::matches(document.text.as_ref().filter(|_| nodes.is_none()).unwrap_or(&shown), query)
+        });
+    let matches = Matches { current: finding.steps.rem_euclid(all.len().max(1) as isize) as usize, all };
+    // After the list has drawn the rows there.
+    use_effect_with(((*finding).clone(), shows_text), |_| {
+        let timer = Timeout::new(0, || bring_into_view(".opened.shown mark.current"));
+        move || drop(timer)
+    });
+
+    let find = finding.dispatcher();
+    let find = Callback::from(move |action| find.dispatch(action));
+    let may_find = tab.draft.is_none() && (shows_text || shows_markdown);
+    let onkeydown = {
+        let find = find.clone();
+        move |event: KeyboardEvent| {
+            if may_find && (event.ctrl_key() || event.meta_key()) && own_key(&event) == "f" {
+                event.prevent_default();
+                find.emit(Find::Open);
+            }
+        }
+    };
+    let edit = {
+        let (root, first_line) = (root.clone(), first_line.clone());
+        files.on(move |files, _| {
+            let list = root.cast::<Element>().and_then(|root| root.query_selector(".source").ok()?);
+            first_line.replace(list.map_or(0, |list| list.scroll_top().max(0) as u32 / LINE_HEIGHT));
+            files.change_tab(id, Tab::edit);
+        })
+    };
+    let show = |label, source: bool| {
+        choice(
+            label,
+            tab.source == source,
+            files.on(move |files, _| files.change_tab(id, |tab| tab.source = source)),
+        )
+    };
+    let blame = files.on(move |files, _| {
+        files.change_tab(id, |tab| tab.blaming ^= true);
+        files.run(Job::Blame);
+    });
+    let (asked, fetched, line) = (path.clone(), path.clone(), tab.line);
+    let more = files.on(move |files, event| files.menu(&event, files.items(&asked, false, line)));
+    let download = files.on(move |files, _| files.download(&fetched));
+    html! {
+        <div ref={root} class="document" {onkeydown}>
+            <header>
+                <span class="detail" title={path.clone()}><bdi dir="ltr">{&path}</bdi></span>
+                if let Some(draft) = &tab.draft {
+                    {editor::buttons(files, tab, draft)}
+                } else {
+                    if has_both { {show("Preview", false)}{show("Text", true)} }
+                    if shows_text { {choice("Blame", tab.blaming, blame)} }
+                    if document.text.is_some() && document.limit.is_none() { {button("button", "Edit", edit)} }
+                    if may_find { {icon_button(lu::LuSearch, "Find", find.reform(|_| Find::Open))} }
+                }
+                {icon_button(lu::LuEllipsis, "More", more)}
+            </header>
+            if let Some(query) = finding.query.as_ref().filter(|_| may_find) { {find_bar(query, &matches, &find)} }
+            if let Some(draft) = &tab.draft {
+                {editor::troubles(files, tab, draft)}
+            } else if let Some(problem) = &tab.problem {
+                {trouble(problem, [("Retry", files.on(|files, _| files.refresh()))])}
+            } else if let Some(limit) = document.limit.as_ref().filter(|_| document.text.is_some()) {
+                <p class="files-trouble aside">{limit}</p>
+            }
+            <div class={classes!("document-body", tab.draft.is_some().then_some("editing"))}>
+                if tab.document.is_none() {
+                    if tab.problem.is_none() { <div class="message late"><p>{"Reading…"}</p></div> }
+                } else if shows_text {
+                    <SourceView key={tab.jumps} document={document.clone()} line={tab.line} matches={matches.clone()}
+                        colours={tab.colours.clone()} blaming={tab.blaming} blame={tab.blame.clone()} />
+                } else if shows_markdown {
+                    <MarkdownView files={files.clone()} folder={folder_of(&path).to_owned()} {nodes} matches={matches.clone()} />
+                } else if document.image.is_some() {
+                    <ImageView key={document.version.as_str()} document={document.clone()} />
+                } else {
+                    <div class="message">
+                        <p>{document.limit.clone()}</p>
+                        <button type="button" class="button" onclick={download}>{format!("Download {}", size(document.size))}</button>
+                    </div>
+                }
+                if let Some(draft) = &tab.draft { {editor::editor(files, id, draft, *first_line.borrow())} }
+            </div>
+        </div>
+    }
+}
+
+fn find_bar(query: &str, Matches { all, current }: &Matches, find: &Callback<Find>) -> Html {
+    let keys = find.clone();
+    let onkeydown = move |event: KeyboardEvent| match own_key(&event).as_str() {
+        "Enter" if event.target_dyn_into::<web_sys::HtmlInputElement>().is_some() => {
+            keys.emit(Find::Step(if event.shift_key() { -1 } else { 1 }))
+        }
+        "Escape" => keys.emit(Find::Close),
+        _ => {}
+    };
+    let tally = match all.len() {
+        0 if query.is_empty() => String::new(),
+        0 => "No match".to_owned(),
+        MAX_MATCHES => format!("{} of {MAX_MATCHES}+", current + 1),
+        count => format!("{} of {count}", current + 1),
+    };
+    html! {
+        <header class="finding" {onkeydown}>
+            <Eager name="Find" value={query.to_owned()} typed={find.reform(Find::Type)} />
+            <output>{tally}</output>
+            {icon_button(lu::LuChevronUp, "Previous match", find.reform(|_| Find::Step(-1)))}
+            {icon_button(lu::LuChevronDown, "Next match", find.reform(|_| Find::Step(1)))}
+            {icon_button(lu::LuX, "Stop finding", find.reform(|_| Find::Close))}
+        </header>
+    }
+}
