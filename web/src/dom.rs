@@ -1,8 +1,9 @@
 //! The browser's globals, as the chrome and the connection use them.
 
+use gloo_timers::callback::Timeout;
 pub use gloo_utils::{document, window};
-use wasm_bindgen::JsValue;
-use web_sys::{Storage, Url};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, HtmlElement, Storage, Url};
 
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
@@ -75,6 +76,18 @@ pub fn replace_address(path: &str) {
     let url = root() + path;
     let _ =
         window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&url)));
+}
+
+/// Hands a file to the browser as a download. A plain link to it would not carry the page's key.
+pub fn save(file: &Blob, name: &str) -> Result<(), JsValue> {
+    let url = Url::create_object_url_with_blob(file)?;
+    let link: HtmlElement = document().create_element("a")?.unchecked_into();
+    link.set_attribute("href", &url)?;
+    link.set_attribute("download", name)?;
+    link.click();
+    // Safari reads it only once the person has agreed.
+    Timeout::new(60_000, move || _ = Url::revoke_object_url(&url)).forget();
+    Ok(())
 }
 
 /// A text that the browser keeps. A browser may refuse to keep any.

@@ -8,5 +8,6 @@ mod files;
 mod harness;
 mod page;
 mod people;
+mod review;
 mod terminal;
 mod wall;

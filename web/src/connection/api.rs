@@ -52,6 +52,8 @@ pub(super) enum Body<'a> {
     Awaited,
     Json(String),
     File(&'a File),
+    /// JSON, for an answer that takes as long as it takes.
+    Slow(String),
 }
 
 pub(super) fn json(body: &impl Serialize) -> Body<'static> {
@@ -78,6 +80,10 @@ pub(super) async fn respond(method: &str, path: &str, body: Body<'_>) -> Result<
     match body {
         Body::None | Body::Awaited => {}
         Body::File(file) => request.set_body(file),
+        Body::Slow(text) => {
+            request.set_signal(None);
+            request.set_body(&text.into());
+        }
         Body::Json(text) => {
             headers.set("content-type", "application/json")?;
             request.set_body(&text.into());

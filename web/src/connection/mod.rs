@@ -6,6 +6,7 @@ mod arrivals;
 pub mod files;
 pub mod people;
 pub mod push;
+pub mod review;
 mod senses;
 mod session;
 mod socket;

@@ -11,6 +11,7 @@ use super::controls::{button, icon, icon_button};
 use super::dialogs::Dialog;
 use super::dialogs::work::Work;
 use super::files::FilesView;
+use super::review::ChangesView;
 use super::task::TaskView;
 use crate::model::desk::Desk;
 pub use crate::model::desk::work::{Spot, Tool};
@@ -104,7 +105,8 @@ pub fn bench(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
     let key = task.id;
     let view = match open.tool {
         Tool::Files => html! { <FilesView {key} {task} {desk} {send} /> },
-        Tool::Task | Tool::Changes => html! { <TaskView {key} {task} {desk} {send} /> },
+        Tool::Changes => html! { <ChangesView {key} {task} {desk} {send} /> },
+        Tool::Task => html! { <TaskView {key} {task} {desk} {send} /> },
     };
     html! { <section class="bench" aria-label="Workbench">{view}</section> }
 }

@@ -17,6 +17,7 @@ mod inbox;
 mod key_bar;
 mod pane;
 mod preview;
+mod review;
 pub mod rows;
 mod search_bar;
 mod sidebar;

@@ -1,0 +1,145 @@
+//! Large diffs. Give the benchmark a release build in `OVERPANE_BIN`.
+
+use std::time::Instant;
+
+use overpane_e2e::browser::{Browser, Engine};
+use overpane_e2e::repo::Repo;
+use overpane_e2e::server::Server;
+use overpane_shared::review::Changes;
+
+use super::press;
+use crate::page::Visit;
+
+const FILES: usize = 50_000;
+const EDITED: usize = 100;
+/// Each is replaced, so the diff has twice as many.
+const LINES: usize = 10_000;
+const LISTINGS: usize = 15;
+const KEYS: usize = 60;
+
+/// From a key to the first drawing of the terminal after the server's next word.
+const STOPWATCH: &str = "window.echoes = [];
+    let pressed, answered;
+    addEventListener('keydown', (event) => { pressed = event.timeStamp; answered = false; }, true);
+    window.WebSocket = class extends WebSocket {
+        constructor(...all) { super(...all); this.addEventListener('message', () => answered = true); }
+    };
+    const draw = WebGL2RenderingContext.prototype.drawElements;
+    WebGL2RenderingContext.prototype.drawElements = function (...all) {
+        draw.apply(this, all);
+        if (pressed && answered) { echoes.push(performance.now() - pressed); pressed = 0; window.wake?.(); }
+    };";
+
+fn text(lines: usize, value: usize) -> String {
+    (1..=lines).map(|line| format!("let v{line} = {value};\n")).collect()
+}
+
+/// How many rows the page holds, which must be little more than fit.
+async fn rows_held(browser: &Browser, list: &str) -> u64 {
+    let count = format!(
+        "const list = document.querySelector('{list}'), rows = list.firstChild.children;
+        return [rows.length, Math.ceil(list.clientHeight / rows[0].offsetHeight)]"
+    );
+    let [held, fit]: [u64; 2] = serde_json::from_value(browser.run(&count).await).unwrap();
+    assert!(held <= fit + 25, "{list} holds {held} rows, and {fit} fit");
+    held
+}
+
+/// Scrolls to the last of a file's lines. Gives the most rows that were held on the way.
+async fn to_the_end(browser: &Browser, last: &str) -> u64 {
+    let at_top = rows_held(browser, ".diff-lines").await;
+    browser.run("document.querySelector('.diff-lines').scrollTop = 1e9").await;
+    let (line, list) = (browser.area_with(".diff-line.added", last).await, browser.area(".diff-lines").await);
+    assert!(
+        line.y >= list.y && line.y + line.height <= list.y + list.height + 1.0,
+        "{line:?} is not in {list:?}"
+    );
+    at_top.max(rows_held(browser, ".diff-lines").await)
+}
+
+#[tokio::test]
+async fn the_page_holds_only_the_rows_in_view() {
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let Visit { browser, server, .. } = &visit;
+    let project = Repo::with(server, "shop", &[("a", "")]);
+    let pane = server.run(&["--cwd", project.folder(), "--worktree", "fix", "--", "cat"]);
+    let work = Repo::at(server, server.show(&pane).cwd);
+    work.write("a", text(3000, 1));
+    (0..200).for_each(|file| work.write(&format!("b/{file}"), "x\n"));
+    visit.sign_in(Some(&pane)).await;
+    press(&visit, ".to-tool", "Changes").await;
+    browser.until_text(".diff-line", "let v1 = 1;").await;
+    to_the_end(browser, "let v3000 = 1;").await;
+    rows_held(browser, ".review-files > div").await;
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn fifty_thousand_files() {
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let Visit { browser, server, .. } = &visit;
+    let project = Repo::empty(server, "large");
+    let name = |file: usize| format!("src/{}/{file}.rs", file % 500);
+    (1..FILES).for_each(|file| project.write(&name(file), text(5, file % 1000)));
+    project.commit("First", &[("a.rs", &text(LINES, 0))]);
+    let pane = server.run(&["--cwd", project.folder(), "--worktree", "fix", "--", "cat"]);
+    let work = Repo::at(server, server.show(&pane).cwd);
+    work.write("a.rs", text(LINES, 1));
+    (1..=EDITED).for_each(|file| work.write(&name(file), text(6, file)));
+
+    let url = format!("{}/api/v1/tasks/fix/changes", server.origin());
+    let (client, token) =
+        (reqwest::Client::builder().no_proxy().build().unwrap(), server.token("ada", "operator"));
+    let (mut own, mut gits) = (Vec::new(), Vec::new());
+    for _ in 0..LISTINGS {
+        let start = Instant::now();
+        work.git(&["status", "--porcelain"]);
+        work.git(&["diff", "--numstat"]);
+        gits.push(start.elapsed().as_secs_f64() * 1000.0);
+        let start = Instant::now();
+        let changes: Changes =
+            client.get(&url).bearer_auth(&token).send().await.unwrap().json().await.unwrap();
+        own.push(start.elapsed().as_secs_f64() * 1000.0);
+        assert_eq!((changes.files.len(), changes.files[0].removed as usize), (EDITED + 1, LINES));
+    }
+    let (own, gits) = (at(own, 50), at(gits, 50));
+    println!(
+        "list of changes: median {own:.0} ms; git status and diff --numstat: {gits:.0} ms; ratio {:.2}",
+        own / gits
+    );
+
+    browser.before_load(STOPWATCH).await;
+    browser.open(&server.link(Some(&pane))).await;
+    // Another tool on the bench, so that the terminal has the same size both times.
+    press(&visit, ".to-tool", "Task").await;
+    browser.until_count(".bench", 1).await;
+    echo(&visit, "with no diff").await;
+    let start = Instant::now();
+    press(&visit, ".to-tool", "Changes").await;
+    browser.until_text(".diff-line", "let v1 = 0;").await;
+    println!("a diff of {} lines is on screen after {} ms", 2 * LINES, start.elapsed().as_millis());
+    println!("rows held: {}", to_the_end(browser, &format!("let v{LINES} = 1;")).await);
+    echo(&visit, "beside the diff").await;
+}
+
+async fn echo(visit: &Visit, when: &str) {
+    let browser = &visit.browser;
+    browser.click(".focused .pane-body").await;
+    visit.until_keyboard_in(".focused .pane-body").await;
+    browser.type_text("ready\n").await;
+    visit.until_screen("ready").await;
+    browser.run("await new Promise(go => setTimeout(go, 500)); echoes.length = 0").await;
+    for count in 1..=KEYS {
+        browser.type_text("x").await;
+        // Then a pause, as between a person's keys.
+        let wait = format!("while (echoes.length < {count}) await new Promise(go => window.wake = go)");
+        browser.run(&format!("{wait}; await new Promise(go => setTimeout(go, 60))")).await;
+    }
+    let times: Vec<f64> = serde_json::from_value(browser.run("return echoes").await).unwrap();
+    println!("echo {when}: median {:.1} ms, p95 {:.1} ms, of {KEYS}", at(times.clone(), 50), at(times, 95));
+}
+
+fn at(mut times: Vec<f64>, percent: usize) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[(times.len() * percent).div_ceil(100) - 1]
+}

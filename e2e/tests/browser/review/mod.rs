@@ -1,0 +1,186 @@
+//! Reviewing a task's changes in the page.
+
+mod large;
+
+use overpane_e2e::browser::{Engine, TABLET};
+use overpane_e2e::patience::until_seen;
+use overpane_e2e::repo::Repo;
+use overpane_e2e::server::Server;
+use overpane_e2e::stand_in::{boxed, prompts_taken, with_boxed_agent};
+use serde_json::json;
+
+use crate::page::Visit;
+
+const ORDERS: &str = "src/-it's \"größer\".rs";
+
+/// One pixel.
+const GIF: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\0\xff\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+
+fn orders(limit: &str) -> String {
+    let others: String = (1..=40).map(|number| format!("const STEP_{number}: u32 = {number};\n")).collect();
+    format!(
+        "{others}\n/// The newest first.\nfn recent(db: &Db) -> Vec<Order> {{\n    let limit = {limit};\n    db.query(\"orders\", limit)\n}}\n"
+    )
+}
+
+/// A project and its task `fix`, in which the agent `p1` is ready.
+fn task(server: &Server) -> (Repo<'_>, Repo<'_>) {
+    let project = Repo::with(server, "shop", &[(ORDERS, &orders("10"))]);
+    let agent = boxed(server, &["--name", "agent", "--cwd", project.folder(), "--worktree", "fix"]);
+    (project, Repo::at(server, server.show(&agent).cwd))
+}
+
+/// Clicks or taps what has this text, once it is enabled and has come to rest.
+async fn press(visit: &Visit, selector: &str, text: &str) {
+    let (browser, selector) = (&visit.browser, format!("{selector}:not(:disabled)"));
+    let twice = async || {
+        let before = browser.area_with(&selector, text).await.middle();
+        browser.run("await new Promise(requestAnimationFrame)").await;
+        (before, browser.area_with(&selector, text).await.middle())
+    };
+    let (point, _) = until_seen("a button to rest", twice, |(before, now)| before == now).await;
+    match browser.run("return navigator.maxTouchPoints > 0").await == true {
+        true => browser.tap_button(point).await,
+        false => browser.click_at(point).await,
+    }
+}
+
+async fn write(visit: &Visit, text: &str) {
+    visit.until_keyboard_in(".review-sheet textarea").await;
+    visit.browser.type_text(text).await;
+}
+
+async fn until_prompt(server: &Server, words: &str) {
+    until_seen(
+        words,
+        async || prompts_taken(server),
+        |taken| taken.iter().any(|prompt| prompt.contains(words)),
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_there() {
+    let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
+    let Visit { browser, server, .. } = &visit;
+    let (_, work) = task(server);
+    browser.set_viewport(1440, 820).await;
+    visit.sign_in(Some("p1")).await;
+    press(&visit, ".to-tool", "Changes").await;
+    browser.until_text(".review h2", "Nothing that main lacks").await;
+
+    work.write(ORDERS, orders("100"));
+    browser.until_text(".diff-line.added mark", "100").await;
+    browser.until_text(".diff-line.added .c-keyword", "let").await;
+    press(&visit, ".diff-fold button", "40 unchanged lines").await;
+    browser.until_text(".diff-fold", "20 unchanged lines").await;
+    press(&visit, ".diff-fold button", "Show all").await;
+    browser.until_count(".diff-fold", 0).await;
+
+    browser.reload().await;
+    visit.until_shown(&["p1"]).await;
+    press(&visit, ".to-tool", "Changes").await;
+    press(&visit, ".diff-line.added .diff-gutter", "44").await;
+    write(&visit, "Read <b>this</b> from the settings").await;
+    visit.keep_pictures("review-comment").await;
+    press(&visit, ".review-comment button", "Add comment").await;
+    browser.until_text(".diff-comment", "Read <b>this</b>").await;
+
+    work.write("tiny.gif", GIF);
+    work.write("trap.svg", "<svg xmlns='http://www.w3.org/2000/svg' onload='window.ran = true'/>\n");
+    work.write("very large", "x\n".repeat(3 << 20));
+    work.write(ORDERS, format!("// {} end\n{}", "A very long line. ".repeat(30), orders("100")));
+    browser.reload().await;
+    visit.until_shown(&["p1"]).await;
+    press(&visit, ".to-tool", "Changes").await;
+    press(&visit, ".review-bar button", "Split").await;
+    let above = "document.querySelector('.diff-split .diff-comment').parentNode.previousSibling.textContent";
+    browser
+        .until_value(above, |text| text.as_str().is_some_and(|text| text.contains("45+    let limit = 100")))
+        .await;
+
+    // Scrolled to its end, a long line is whole on the right and hidden under no number on the left.
+    let gutter = browser.area(".diff-line.added .diff-gutter").await;
+    browser.run("document.querySelector('.diff-lines').scrollLeft = 1e6").await;
+    let edge = |selector| {
+        format!("document.querySelector('.diff-line.added {selector}').getBoundingClientRect().right")
+    };
+    browser.until(&format!("{} <= {}", edge(".code"), edge(".diff-text"))).await;
+    assert!((browser.area(".diff-line.added .diff-gutter").await.x - gutter.x).abs() < 1.0);
+    let on_top =
+        format!("return !!document.elementFromPoint(...{}).closest('.diff-gutter')", json!(gutter.middle()));
+    assert_eq!(browser.run(&on_top).await, true);
+    browser.run("document.querySelector('.diff-lines').scrollLeft = 0").await;
+    browser.click(".task-bar > .icon-button").await;
+    browser.until("document.querySelector('.review').offsetWidth > 1000").await;
+    visit.keep_pictures("review-split").await;
+
+    press(&visit, ".mark-viewed", "").await;
+    browser.until("document.querySelector('.review-images img').naturalWidth == 1").await;
+    browser.until_text(".review-summary", "1 of 4 viewed").await;
+    press(&visit, ".review-file", "trap.svg").await;
+    browser.until_text(".diff-line", "onload").await;
+    assert_eq!(browser.run("return window.ran ?? false").await, false);
+    press(&visit, ".review-file", "very large").await;
+    browser.until_text(".review-content", "Too large to show").await;
+    browser.run("HTMLAnchorElement.prototype.click = function () { window.saved = this.download }").await;
+    press(&visit, ".review-content button", "Download").await;
+    browser.until_value("window.saved", |name| name == "very large").await;
+
+    press(&visit, ".to-send", "Send 1 comment").await;
+    press(&visit, ".review-send button", "Send to agent").await;
+    until_prompt(server, &format!("{ORDERS}:44\n|     let limit = 100;\nRead <b>this</b> from the settings"))
+        .await;
+    browser.until_count(".to-send", 0).await;
+    visit.assert_quiet_but_for(&[]).await;
+}
+
+#[tokio::test]
+async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
+    let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
+    let Visit { browser, server, .. } = &visit;
+    let (project, work) = task(server);
+    project.git(&["init", "--bare", "../far.git"]);
+    project.git(&["remote", "add", "origin", server.home().join("far.git").to_str().unwrap()]);
+    project.commit("Meanwhile", &[(ORDERS, &orders("20"))]);
+    work.write(ORDERS, orders("100"));
+    work.write("debug.log", "one\ntwo\n");
+    browser.become_touch_screen(TABLET).await;
+    visit.sign_in(Some("p1")).await;
+    press(&visit, ".to-tool", "Changes").await;
+
+    press(&visit, ".review-diff .discard", "").await;
+    browser.until_text(".review-discard li", "debug.logdeleted, with its 2 lines").await;
+    visit.keep_pictures("review-discard").await;
+    press(&visit, ".review-discard .danger", "Discard").await;
+    browser.until_count(".review-file", 1).await;
+    assert!(!work.path.join("debug.log").exists());
+
+    press(&visit, ".stage-file", "").await;
+    browser.until_text(".review-file", "staged").await;
+    visit.keep_pictures("review-tablet").await;
+    press(&visit, ".to-commit", "").await;
+    write(&visit, "Show more orders").await;
+    press(&visit, ".review-commit .primary", "Commit").await;
+    browser.until_text(".review-notice", "as Tester").await;
+
+    press(&visit, ".to-merge", "").await;
+    browser.until_text(".review-merge li", "Show more orders").await;
+    press(&visit, ".review-merge .primary", "Merge").await;
+    browser.until_text(".review-conflict li", ORDERS).await;
+    visit.keep_pictures("review-conflict").await;
+    press(&visit, ".review-conflict button", "Hand to agent").await;
+    until_prompt(server, "cannot be merged into main").await;
+    browser.until_text(".review-notice", "Sent the conflict to agent").await;
+
+    work.git(&["merge", "--strategy-option", "ours", "--no-edit", "main"]);
+    press(&visit, ".to-merge", "").await;
+    browser.until_count(".review-merge li", 2).await;
+    press(&visit, ".review-merge .primary", "Merge").await;
+    browser.until_text(".review-notice", "Merged into main").await;
+    assert_eq!(project.read(ORDERS), orders("100"));
+    browser.until_text(".review h2", "Nothing that main lacks").await;
+    press(&visit, ".review-actions .push", "").await;
+    browser.until_text(".review-notice", "Pushed fix to origin").await;
+    visit.assert_quiet_but_for(&[]).await;
+}

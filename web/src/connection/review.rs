@@ -1,0 +1,94 @@
+//! The routes of a task's changes.
+
+use overpane_shared::prompt::Receipt;
+use overpane_shared::review::{
+    Branch, Changes, Comment, Commit, Committed, Diff, Discard, Merge, Opened, PullRequest, Pushed, Scope,
+    SendComments, Stage, Viewed,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::Blob;
+
+use super::api::{Body, Error, call, escape, json, parse, respond};
+
+/// By the task's route.
+#[derive(Clone, PartialEq)]
+pub struct Api(pub String);
+
+impl Api {
+    async fn ask<T: DeserializeOwned>(&self, method: &str, route: &str, body: Body<'_>) -> Result<T, Error> {
+        parse(call(method, &format!("{}{route}", self.0), body).await?)
+    }
+
+    /// With no limit on time, since hooks and remotes take what they take.
+    async fn act<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T, Error> {
+        self.ask("POST", route, Body::Slow(serde_json::to_string(body).unwrap_or_default())).await
+    }
+
+    pub async fn changes(&self, scope: Scope) -> Result<Changes, Error> {
+        self.ask("GET", &format!("/changes?scope={}", scope.as_str()), Body::None).await
+    }
+
+    pub async fn diff(&self, scope: Scope, path: &str, from: Option<&str>) -> Result<Diff, Error> {
+        let from = from.map(|from| format!("&from={}", escape(from))).unwrap_or_default();
+        self.ask("GET", &format!("/diff?scope={}&path={}{from}", scope.as_str(), escape(path)), Body::Awaited)
+            .await
+    }
+
+    pub async fn download(&self, path: &str) -> Result<Blob, Error> {
+        let response =
+            respond("GET", &format!("/api/v1{}/files/download?path={}", self.0, escape(path)), Body::Awaited)
+                .await?;
+        Ok(JsFuture::from(response.blob()?).await?.unchecked_into())
+    }
+
+    pub async fn set_viewed(&self, mark: &Viewed) -> Result<(), Error> {
+        self.ask::<serde_json::Value>("PUT", "/viewed", json(mark)).await.map(drop)
+    }
+
+    pub async fn stage(&self, stage: &Stage) -> Result<(), Error> {
+        self.act::<serde_json::Value>("/stage", stage).await.map(drop)
+    }
+
+    pub async fn discard(&self, discard: &Discard) -> Result<(), Error> {
+        self.act::<serde_json::Value>("/discard", discard).await.map(drop)
+    }
+
+    pub async fn commit(&self, commit: &Commit) -> Result<Committed, Error> {
+        self.act("/commit", commit).await
+    }
+
+    pub async fn branch(&self) -> Result<Branch, Error> {
+        self.ask("GET", "/branch", Body::None).await
+    }
+
+    pub async fn merge(&self) -> Result<Merge, Error> {
+        self.act("/merge", &()).await
+    }
+
+    pub async fn push(&self) -> Result<Pushed, Error> {
+        self.act("/push", &()).await
+    }
+
+    pub async fn pull_request(&self, request: &PullRequest) -> Result<Opened, Error> {
+        self.act("/pull-request", request).await
+    }
+
+    pub async fn comments(&self) -> Result<Vec<Comment>, Error> {
+        self.ask("GET", "/comments", Body::None).await
+    }
+
+    pub async fn save_comment(&self, comment: &Comment) -> Result<Vec<Comment>, Error> {
+        self.ask("POST", "/comments", json(comment)).await
+    }
+
+    pub async fn remove_comment(&self, id: u32) -> Result<Vec<Comment>, Error> {
+        self.ask("DELETE", &format!("/comments?id={id}"), Body::None).await
+    }
+
+    pub async fn send_comments(&self, send: &SendComments) -> Result<Receipt, Error> {
+        self.act("/comments/send", send).await
+    }
+}

@@ -1,0 +1,110 @@
+//! How changes, losses and outcomes are put to a person.
+
+use overpane_shared::prompt::{Delivery, Receipt};
+use overpane_shared::review::{Blob, Branch, Change, Diff, Form, Kind, PullRequest, counted};
+
+/// The letter in the list, and the word for it.
+pub fn kind(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
+        Kind::Added => ("A", "added"),
+        Kind::Modified => ("M", "modified"),
+        Kind::Deleted => ("D", "deleted"),
+        Kind::Renamed => ("R", "renamed"),
+        Kind::Conflicted => ("!", "conflicted"),
+    }
+}
+
+/// The folder and the name.
+pub fn parts(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// What discarding an uncommitted change does.
+pub fn loss(change: &Change) -> String {
+    let lines = |count: u32, noun| counted(count as usize, noun);
+    let edits = match change.form {
+        Form::Text if change.added + change.removed > 0 => {
+            format!("{} and {} are lost", lines(change.added, "added line"), lines(change.removed, "removal"))
+        }
+        _ => "its changes are lost".to_owned(),
+    };
+    match (change.kind, &change.from) {
+        (Kind::Added, _) if change.form == Form::Text => {
+            format!("deleted, with its {}", lines(change.added, "line"))
+        }
+        (Kind::Added, _) => "deleted".to_owned(),
+        (Kind::Deleted, _) => "comes back".to_owned(),
+        (_, Some(from)) => format!("goes back to {from}, and {edits}"),
+        _ => edits,
+    }
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1024 => counted(bytes as usize, "byte"),
+        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+    }
+}
+
+pub fn sizes(diff: &Diff) -> String {
+    diff.old.iter().chain(&diff.new).map(|blob| size(blob.bytes)).collect::<Vec<_>>().join(" → ")
+}
+
+/// What has changed beside the content.
+pub fn aside(change: &Change, diff: Option<&Diff>) -> Option<String> {
+    let mode = |blob: &Option<Blob>| match blob.as_ref()?.mode.as_str() {
+        "100755" => Some("executable"),
+        "120000" => Some("a link"),
+        "160000" => Some("a submodule"),
+        _ => Some("a plain file"),
+    };
+    let mode = match diff.map(|diff| (mode(&diff.old), mode(&diff.new))) {
+        Some((Some(old), Some(new))) if old != new => Some(format!("Was {old}, is now {new}.")),
+        Some((_, Some("a link"))) => Some("A link. Its target is shown, and not followed.".to_owned()),
+        _ => None,
+    };
+    let from = change.from.as_ref().map(|from| format!("Renamed from {from}."));
+    let conflict =
+        (change.kind == Kind::Conflicted).then(|| "It has a conflict. Resolve it, then stage it.".to_owned());
+    [conflict, from, mode].into_iter().flatten().reduce(|all, next| format!("{all} {next}"))
+}
+
+/// An error if the agent may not have it.
+pub fn delivery(what: &str, agent: &str, receipt: &Receipt) -> Result<String, String> {
+    match receipt.outcome {
+        Delivery::Queued => Ok(format!("Queued {what} for {agent}, who is busy.")),
+        Delivery::Refused | Delivery::Unconfirmed | Delivery::Ended => {
+            Err(format!("{agent} was not seen to take {what}. Look at its terminal before sending again"))
+        }
+        _ => Ok(format!("Sent {what} to {agent}.")),
+    }
+}
+
+/// A first wording, from the commits.
+pub fn pull_request(task: &str, branch: &Branch) -> PullRequest {
+    let listed = || branch.commits.iter().rev().map(|commit| format!("- {}\n", commit.subject)).collect();
+    let (title, body) =
+        if let [only] = &branch.commits[..] { (&*only.subject, String::new()) } else { (task, listed()) };
+    PullRequest { title: title.to_owned(), body, draft: false }
+}
+
+/// The server's errors begin in lower case, often with a name that must stay as it is.
+pub fn failure(what: &str, error: &str) -> String {
+    format!("{what}: {}{}", error, if error.ends_with(['.', '!', '?']) { "" } else { "." })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_discard_names_what_is_lost() {
+        let change = |kind, added, removed| Change { kind, added, removed, ..Change::default() };
+        assert_eq!(loss(&change(Kind::Added, 12, 0)), "deleted, with its 12 lines");
+        assert_eq!(loss(&change(Kind::Modified, 1, 2)), "1 added line and 2 removals are lost");
+        let renamed =
+            Change { from: Some("a".to_owned()), form: Form::Binary, ..change(Kind::Renamed, 0, 0) };
+        assert_eq!(loss(&renamed), "goes back to a, and its changes are lost");
+    }
+}

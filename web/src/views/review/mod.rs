@@ -1,0 +1,269 @@
+//! A task's changes, and the way from them to a merge. This holds the state, and keeps it current.
+
+mod actions;
+mod diff;
+mod file;
+mod list;
+mod sheets;
+mod view;
+
+use std::rc::Rc;
+
+use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, Scope};
+use overpane_shared::workspace::Task;
+use yew::prelude::*;
+
+use self::actions::{Action, Outcome};
+use self::sheets::{Drafts, Sheet};
+use super::app;
+use crate::connection::api::Error;
+use crate::connection::review::Api;
+use crate::dom::Stored;
+use crate::model::desk::Desk;
+use crate::model::review::{Subject, kept, layout};
+
+const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub task: Task,
+    pub desk: Rc<Desk>,
+    pub send: Callback<app::Msg>,
+}
+
+pub enum Msg {
+    Refresh,
+    Listed(Scope, Result<Changes, Error>),
+    Diffed(Subject, Result<Diff, Error>),
+    Branched(Result<Branch, Error>),
+    Commented(Result<Vec<Comment>, Error>),
+    Scope(Scope),
+    Split(bool),
+    Choose(String),
+    /// A line's place in the diff, and whether it extends the comment that is being written.
+    Pick(usize, bool),
+    Edit(Comment),
+    Show(Option<Sheet>),
+    Draft(Box<dyn FnOnce(&mut Drafts)>),
+    Act(Action),
+    Acted(Result<Outcome, String>),
+    Dismiss,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Listing {
+    Idle,
+    Asked,
+    /// The answer on its way is out of date already.
+    Overtaken,
+}
+
+pub struct ChangesView {
+    api: Api,
+    /// One callback, so that the parts' props compare equal.
+    send: Callback<Msg>,
+    scope: Scope,
+    split: bool,
+    listing: Listing,
+    changes: Option<Rc<Changes>>,
+    /// Why the list is old, or missing.
+    stale: Option<String>,
+    chosen: Option<String>,
+    asked: Option<Subject>,
+    diff: Option<(Subject, Result<Rc<Diff>, String>)>,
+    branch: Branch,
+    comments: Vec<Comment>,
+    sheet: Option<Sheet>,
+    drafts: Drafts,
+    /// What is under way.
+    busy: Option<&'static str>,
+    /// How the last action went, and the address that it gave.
+    notice: Option<Result<(String, Option<String>), String>>,
+    root: NodeRef,
+    /// The keyboard goes to the sheet after the next render.
+    summons: bool,
+}
+
+impl ChangesView {
+    fn change(&self) -> Option<&Change> {
+        self.changes.as_ref()?.files.iter().find(|file| Some(&file.path) == self.chosen.as_ref())
+    }
+
+    /// The chosen file's, though perhaps not yet its latest.
+    fn shown(&self) -> Option<&(Subject, Result<Rc<Diff>, String>)> {
+        self.diff
+            .as_ref()
+            .filter(|(subject, _)| Some(&subject.path) == self.chosen.as_ref() && subject.scope == self.scope)
+    }
+
+    /// One request at a time, however fast an agent writes.
+    fn list(&mut self, context: &Context<Self>) {
+        if self.listing != Listing::Idle {
+            self.listing = Listing::Overtaken;
+            return;
+        }
+        self.listing = Listing::Asked;
+        let (api, scope) = (self.api.clone(), self.scope);
+        context.link().send_future(async move { Msg::Listed(scope, api.changes(scope).await) });
+    }
+
+    fn fetch_branch(&self, context: &Context<Self>) {
+        let api = self.api.clone();
+        context.link().send_future(async move { Msg::Branched(api.branch().await) });
+    }
+
+    fn refresh(&mut self, context: &Context<Self>) {
+        self.list(context);
+        self.fetch_branch(context);
+        let api = self.api.clone();
+        context.link().send_future(async move { Msg::Commented(api.comments().await) });
+    }
+
+    fn fetch_diff(&mut self, context: &Context<Self>) {
+        let Some((changes, change)) = self.changes.as_ref().zip(self.change()) else { return };
+        let subject = Subject::of(self.scope, changes, change);
+        let is_coming = self.asked.as_ref().is_some_and(|asked| asked.path == subject.path);
+        if is_coming || self.diff.as_ref().is_some_and(|(shown, _)| *shown == subject) {
+            return;
+        }
+        self.asked = Some(subject.clone());
+        let api = self.api.clone();
+        context.link().send_future(async move {
+            let diff = api.diff(subject.scope, &subject.path, subject.from.as_deref()).await;
+            Msg::Diffed(subject, diff)
+        });
+    }
+
+    fn listed(&mut self, changes: Result<Changes, Error>) {
+        self.stale = changes.as_ref().err().map(|error| error.message.clone());
+        if let Ok(changes) = changes {
+            self.chosen = kept(&changes.files, self.chosen.as_deref()).map(|file| file.path.clone());
+            self.changes = Some(Rc::new(changes));
+        }
+    }
+
+    fn pick(&mut self, at: usize, extend: bool) -> Option<()> {
+        let (subject, diff) = self.shown()?;
+        let Content::Lines(lines) = &diff.as_ref().ok()?.content else { return None };
+        let draft = &self.drafts.comment;
+        let extended = (extend && self.sheet == Some(Sheet::Comment)).then_some(draft);
+        let mut comment = layout::begin(&subject.path, lines, at, extended)?;
+        // Words that are not saved yet move with the choice of line.
+        if draft.id == 0 || extended.is_some() {
+            (comment.id, comment.text) = (draft.id, draft.text.clone());
+        }
+        self.drafts.comment = comment;
+        self.show(Some(Sheet::Comment));
+        Some(())
+    }
+
+    fn show(&mut self, sheet: Option<Sheet>) {
+        (self.summons, self.notice) = (sheet.is_some(), None);
+        self.sheet = sheet;
+    }
+}
+
+impl Component for ChangesView {
+    type Message = Msg;
+    type Properties = Props;
+
+    fn create(context: &Context<Self>) -> Self {
+        let task = &context.props().task;
+        let mut view = Self {
+            api: Api(task.route()),
+            send: context.link().callback(|message| message),
+            scope: if task.base.is_some() { Scope::Branch } else { Scope::Uncommitted },
+            split: SPLIT.get().is_some_and(|split| split == "true"),
+            listing: Listing::Idle,
+            changes: None,
+            stale: None,
+            chosen: None,
+            asked: None,
+            diff: None,
+            branch: Branch::default(),
+            comments: Vec::new(),
+            sheet: None,
+            drafts: Drafts::default(),
+            busy: None,
+            notice: None,
+            root: NodeRef::default(),
+            summons: false,
+        };
+        view.refresh(context);
+        view
+    }
+
+    fn changed(&mut self, context: &Context<Self>, old: &Props) -> bool {
+        let task = &context.props().task;
+        let commits = |task: &Task| task.git.as_ref().map(|git| (git.branch.clone(), git.ahead));
+        if commits(task) != commits(&old.task) {
+            self.fetch_branch(context);
+        }
+        if task.revision != old.task.revision {
+            self.list(context);
+        }
+        true
+    }
+
+    fn update(&mut self, context: &Context<Self>, message: Msg) -> bool {
+        match message {
+            Msg::Refresh => {
+                self.diff.take_if(|(_, diff)| diff.is_err());
+                self.refresh(context);
+            }
+            Msg::Listed(scope, changes) => {
+                if scope == self.scope {
+                    self.listed(changes);
+                }
+                if std::mem::replace(&mut self.listing, Listing::Idle) == Listing::Overtaken {
+                    self.list(context);
+                }
+            }
+            Msg::Diffed(subject, diff) => {
+                if self.asked.take_if(|asked| *asked == subject).is_some() {
+                    self.diff = Some((subject, diff.map(Rc::new).map_err(|error| error.message)));
+                }
+            }
+            // The list fails for the same reasons, and says so.
+            Msg::Branched(Err(_)) | Msg::Commented(Err(_)) => return false,
+            Msg::Branched(Ok(branch)) => self.branch = branch,
+            Msg::Commented(Ok(comments)) => self.comments = comments,
+            Msg::Scope(scope) if scope == self.scope => return false,
+            Msg::Scope(scope) => {
+                (self.scope, self.changes) = (scope, None);
+                self.list(context);
+            }
+            Msg::Split(split) => {
+                self.split = split;
+                SPLIT.set(&split.to_string());
+            }
+            Msg::Choose(path) => {
+                let listed =
+                    self.changes.iter().flat_map(|changes| &changes.files).any(|file| file.path == path);
+                self.chosen = listed.then_some(path).or(self.chosen.take());
+            }
+            Msg::Pick(at, extend) => _ = self.pick(at, extend),
+            Msg::Edit(comment) => {
+                self.drafts.comment = comment;
+                self.show(Some(Sheet::Comment));
+            }
+            Msg::Show(sheet) => self.open(context, sheet),
+            Msg::Draft(change) => change(&mut self.drafts),
+            Msg::Act(action) => self.act(context, action),
+            Msg::Acted(outcome) => self.acted(context, outcome),
+            Msg::Dismiss => self.notice = None,
+        }
+        self.fetch_diff(context);
+        true
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        self.whole(context.props())
+    }
+
+    fn rendered(&mut self, _: &Context<Self>, _: bool) {
+        if std::mem::take(&mut self.summons) {
+            sheets::focus(&self.root);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! The forms and questions that open under the diff, one at a time. The diff stays in reach meanwhile.
+
+use overpane_shared::pane::PaneId;
+use overpane_shared::review::{Change, Comment, PullRequest, Side, counted};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, HtmlTextAreaElement};
+use yew::prelude::*;
+
+use super::actions::Action;
+use super::diff::comment_buttons;
+use super::{ChangesView, Msg, Props};
+use crate::model::review::{agents, words};
+use crate::views::controls::{button, choice, own_key, prose_box};
+
+#[derive(Clone, PartialEq)]
+pub enum Sheet {
+    Comment,
+    Send,
+    Discard(Vec<Change>),
+    Commit,
+    Merge,
+    Conflict { files: Vec<String>, prompt: String },
+    PullRequest,
+}
+
+/// What has been typed. It stays when another sheet opens.
+#[derive(Clone, Default)]
+pub struct Drafts {
+    pub comment: Comment,
+    pub message: String,
+    /// Commit what is not staged too.
+    pub all: bool,
+    pub request: PullRequest,
+}
+
+/// Cancel is the first button, so a second Enter loses nothing.
+pub fn focus(root: &NodeRef) {
+    let first = ".review-sheet :is(input, textarea, footer button)";
+    if let Some(Ok(Some(first))) = root.cast::<Element>().map(|root| root.query_selector(first)) {
+        let _ = first.unchecked_into::<HtmlElement>().focus();
+    }
+}
+
+struct Parts {
+    class: &'static str,
+    heading: String,
+    body: Html,
+    buttons: Html,
+}
+
+impl ChangesView {
+    pub(super) fn sheet(&self, props: &Props) -> Option<Html> {
+        let Parts { class, heading, body, buttons } = match self.sheet.as_ref()? {
+            Sheet::Comment => self.comment_sheet(),
+            Sheet::Send => self.send_sheet(props),
+            Sheet::Discard(files) => self.discard_sheet(files),
+            Sheet::Commit => self.commit_sheet(),
+            Sheet::Merge => self.merge_sheet(props),
+            Sheet::Conflict { files, prompt } => self.conflict_sheet(props, files, prompt),
+            Sheet::PullRequest => self.request_sheet(),
+        };
+        let send = self.send.clone();
+        let onkeydown = move |event: KeyboardEvent| {
+            if own_key(&event) == "Escape" {
+                event.stop_propagation();
+                send.emit(Msg::Show(None));
+            }
+        };
+        Some(html! {
+            <section key={class} class={classes!("review-sheet", class)} aria-label={heading.clone()} {onkeydown}>
+                <h3>{heading}</h3>
+                {body}
+                <footer>{button("button", "Cancel", self.send.reform(|_| Msg::Show(None)))}{buttons}</footer>
+            </section>
+        })
+    }
+
+    fn draft<T: 'static>(&self, change: fn(&mut Drafts, T)) -> Callback<T> {
+        self.send.reform(move |value| Msg::Draft(Box::new(move |drafts| change(drafts, value))))
+    }
+
+    /// Ctrl+Enter submits it.
+    fn text_area(&self, hint: &'static str, value: &str, change: Callback<String>, submit: Action) -> Html {
+        let oninput =
+            change.reform(|event: InputEvent| event.target_unchecked_into::<HtmlTextAreaElement>().value());
+        let send = self.send.clone();
+        let onkeydown = move |event: KeyboardEvent| {
+            if own_key(&event) == "Enter" && (event.ctrl_key() || event.meta_key()) {
+                event.prevent_default();
+                send.emit(Msg::Act(submit.clone()));
+            }
+        };
+        html! { <textarea rows="3" placeholder={hint} aria-label={hint} value={value.to_owned()} {oninput} {onkeydown} /> }
+    }
+
+    fn comment_sheet(&self) -> Parts {
+        let comment = &self.drafts.comment;
+        let change = self.draft(|drafts, text| drafts.comment.text = text);
+        let label = if comment.id == 0 { "Add comment" } else { "Save comment" };
+        Parts {
+            class: "review-comment",
+            heading: comment.place() + if comment.side == Side::Old { ", removed" } else { "" },
+            body: self.text_area("What should change here?", &comment.text, change, Action::SaveComment),
+            buttons: self.action("button primary", label, Action::SaveComment),
+        }
+    }
+
+    fn send_sheet(&self, props: &Props) -> Parts {
+        let entry = |comment: &Comment| {
+            let path = comment.path.clone();
+            html! {
+                <li key={comment.id}>
+                    <button type="button" class="link detail" onclick={self.send.reform(move |_| Msg::Choose(path.clone()))}>{comment.place()}</button>
+                    <span class="label">{&comment.text}</span>
+                    {comment_buttons(comment, &self.send)}
+                </li>
+            }
+        };
+        Parts {
+            class: "review-send",
+            heading: format!("Send {} as one prompt", counted(self.comments.len(), "comment")),
+            body: html! { <ul>{for self.comments.iter().map(entry)}</ul> },
+            buttons: self.to_agents(props, "Send to", &Action::SendComments),
+        }
+    }
+
+    /// A button for each agent of the task.
+    fn to_agents(&self, props: &Props, verb: &str, action: &dyn Fn(PaneId) -> Action) -> Html {
+        let agents = agents(props.desk.panes(), props.task.id);
+        if agents.is_empty() {
+            return html! { <p class="aside">{"No agent runs in this task. Start or resume one."}</p> };
+        }
+        agents
+            .iter()
+            .map(|pane| self.action("button primary", format!("{verb} {}", pane.name), action(pane.id)))
+            .collect()
+    }
+
+    fn discard_sheet(&self, files: &[Change]) -> Parts {
+        let entry = |file: &Change| html! { <li><code>{&file.path}</code><span class="aside">{words::loss(file)}</span></li> };
+        Parts {
+            class: "review-discard",
+            heading: format!("Discard the uncommitted changes to {}?", counted(files.len(), "file")),
+            body: html! { <><ul>{for files.iter().map(entry)}</ul><p class="aside">{"This cannot be undone."}</p></> },
+            buttons: self.action(
+                "button danger",
+                "Discard",
+                Action::Discard(files.iter().map(Into::into).collect()),
+            ),
+        }
+    }
+
+    fn commit_sheet(&self) -> Parts {
+        let (staged, every) =
+            self.changes.as_ref().map_or((0, 0), |changes| (changes.staged, changes.uncommitted));
+        let (all, choose) = (self.commits_all(), self.draft(|drafts, all| drafts.all = all));
+        let change = self.draft(|drafts, text| drafts.message = text);
+        let what =
+            if all { counted(every as usize, "file") } else { counted(staged as usize, "staged file") };
+        Parts {
+            class: "review-commit",
+            heading: format!("Commit {what}"),
+            body: html! {
+                <>
+                    {self.text_area("Commit message", &self.drafts.message, change, Action::Commit)}
+                    if staged > 0 {
+                        <div class="choices">
+                            {choice("What is staged", !all, choose.reform(|_| false))}
+                            {choice("Every change", all, choose.reform(|_| true))}
+                        </div>
+                    }
+                </>
+            },
+            buttons: self.action("button primary", "Commit", Action::Commit),
+        }
+    }
+
+    fn merge_sheet(&self, props: &Props) -> Parts {
+        let commits = self.branch.commits.iter().map(|commit| html! {
+            <li><code>{format!("{:.7}", commit.id)}</code><span class="label">{&commit.subject}</span><span class="aside">{&commit.author}</span></li>
+        });
+        let left = self.changes.as_ref().map_or(0, |changes| changes.uncommitted as usize);
+        let name = self.branch.name.as_ref().unwrap_or(&props.task.name);
+        Parts {
+            class: "review-merge",
+            heading: format!("Merge {name} into {}", props.task.base.as_deref().unwrap_or_default()),
+            body: html! {
+                <>
+                    <ul>{for commits}</ul>
+                    if left > 0 { <p>{format!("Uncommitted changes to {} are not part of it.", counted(left, "file"))}</p> }
+                </>
+            },
+            buttons: self.action("button primary", "Merge", Action::Merge),
+        }
+    }
+
+    fn conflict_sheet(&self, props: &Props, files: &[String], prompt: &str) -> Parts {
+        Parts {
+            class: "review-conflict",
+            heading: format!(
+                "Not merged: it conflicts with {}",
+                props.task.base.as_deref().unwrap_or_default()
+            ),
+            body: html! {
+                <>
+                    <ul>{for files.iter().map(|file| html! { <li><code>{file}</code></li> })}</ul>
+                    <p class="aside">{"Nothing was changed on either side. An agent can merge the base into this task and resolve it."}</p>
+                </>
+            },
+            buttons: self.to_agents(props, "Hand to", &|pane| Action::HandOver(pane, prompt.to_owned())),
+        }
+    }
+
+    fn request_sheet(&self) -> Parts {
+        let PullRequest { title, body, draft } = &self.drafts.request;
+        let (is_draft, choose) = (*draft, self.draft(|drafts, draft| drafts.request.draft = draft));
+        let describe = self.draft(|drafts, text| drafts.request.body = text);
+        Parts {
+            class: "review-pull-request",
+            heading: format!(
+                "Push to {} and open a pull request",
+                self.branch.remote.as_deref().unwrap_or_default()
+            ),
+            body: html! {
+                <>
+                    {prose_box("title", title, "Title", self.draft(|drafts, text| drafts.request.title = text))}
+                    {self.text_area("Description", body, describe, Action::PullRequest)}
+                    <div class="choices">
+                        {choice("Ready for review", !is_draft, choose.reform(|_| false))}
+                        {choice("Draft", is_draft, choose.reform(|_| true))}
+                    </div>
+                </>
+            },
+            buttons: self.action("button primary", "Open pull request", Action::PullRequest),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The frame of the view: the bar above, the list beside the file, and what can be done below.
+
+use icondata_lu as lu;
+use overpane_shared::review::{Changes, Scope, counted};
+use yew::prelude::*;
+
+use super::actions::Action;
+use super::list::{List, counts};
+use super::sheets::Sheet;
+use super::{ChangesView, Msg, Props};
+use crate::model::review::words;
+use crate::views::controls::{button, choice, icon_button};
+
+impl ChangesView {
+    pub(super) fn whole(&self, props: &Props) -> Html {
+        let retry = button("button", "Try again", self.send.reform(|_| Msg::Refresh));
+        let body = match (&self.changes, &self.stale) {
+            (None, None) => html! { <div class="message late"><p>{"Looking for changes…"}</p></div> },
+            (None, Some(why)) => html! {
+                <div class="message"><p class="failure" role="alert">{words::failure("No list of changes", why)}</p>{retry.clone()}</div>
+            },
+            (Some(changes), _) if changes.files.is_empty() => self.nothing(props),
+            (Some(changes), _) => html! {
+                <>
+                    <List changes={changes.clone()} chosen={self.chosen.clone()} comments={self.comments.clone()} send={&self.send} />
+                    {self.change().map(|change| self.file(props, change))}
+                </>
+            },
+        };
+        html! {
+            <section ref={&self.root} class="review" aria-label="Changes">
+                {self.bar(props)}
+                if let (Some(_), Some(why)) = (&self.changes, &self.stale) {
+                    <div class="review-notice" role="alert"><p class="failure">{words::failure("This list is old", why)}</p>{retry}</div>
+                }
+                <div class="review-body">{body}</div>
+                {self.sheet(props)}
+                {self.notice()}
+                {self.changes.as_ref().map(|changes| self.footer(props, changes))}
+            </section>
+        }
+    }
+
+    fn bar(&self, props: &Props) -> Html {
+        let scope =
+            |label, scope| choice(label, self.scope == scope, self.send.reform(move |_| Msg::Scope(scope)));
+        let split =
+            |label, split| choice(label, self.split == split, self.send.reform(move |_| Msg::Split(split)));
+        let summary = self.changes.as_ref().filter(|changes| !changes.files.is_empty()).map(|changes| {
+            let files = &changes.files;
+            let (added, removed) =
+                files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
+            let viewed = files.iter().filter(|file| file.viewed).count();
+            html! {
+                <>
+                    {counts(added, removed)}
+                    <span class="detail">
+                        {format!("{viewed} of {} viewed", files.len())}
+                        if changes.left_out > 0 { {format!(", {} more not listed", changes.left_out)} }
+                    </span>
+                </>
+            }
+        });
+        html! {
+            <header class="review-bar">
+                if props.task.base.is_some() {
+                    <div class="choices">{scope("Whole branch", Scope::Branch)}{scope("Uncommitted", Scope::Uncommitted)}</div>
+                }
+                <p class="review-summary">{summary}</p>
+                <div class="choices">{split("Unified", false)}{split("Split", true)}</div>
+            </header>
+        }
+    }
+
+    fn nothing(&self, props: &Props) -> Html {
+        let heading = match &props.task.base {
+            Some(base) if self.scope == Scope::Branch => format!("Nothing that {base} lacks"),
+            _ => "Nothing uncommitted".to_owned(),
+        };
+        html! { <div class="message"><h2>{heading}</h2><p>{"Changes appear here as they are made."}</p></div> }
+    }
+
+    fn notice(&self) -> Html {
+        let close = icon_button(lu::LuX, "Dismiss", self.send.reform(|_| Msg::Dismiss));
+        match &self.notice {
+            None => Html::default(),
+            Some(Err(why)) => {
+                html! { <div class="review-notice" role="alert"><p class="failure">{why}</p>{close}</div> }
+            }
+            Some(Ok((said, url))) => html! {
+                <div class="review-notice" role="status">
+                    <p>
+                        {said}
+                        if let Some(url) = url { {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a> }
+                    </p>
+                    {close}
+                </div>
+            },
+        }
+    }
+
+    fn footer(&self, props: &Props, changes: &Changes) -> Html {
+        let show = |sheet: Sheet| self.send.reform(move |_| Msg::Show(Some(sheet.clone())));
+        let (is_dirty, has_commits) = (changes.uncommitted > 0, !self.branch.commits.is_empty());
+        let can_push = self.branch.remote.is_some() && self.branch.name.is_some();
+        let stages = changes.staged < changes.uncommitted;
+        // The next step stands out.
+        let step = |class: &'static str, is_next: bool| {
+            classes!(class, (is_next && self.sheet.is_none()).then_some("primary"))
+        };
+        let is_quiet = self.comments.is_empty();
+        html! {
+            <footer class="review-actions">
+                if is_dirty {
+                    {self.action("link", if stages { "Stage all" } else { "Unstage all" }, Action::Stage(None, stages))}
+                    {self.action("link", "Discard all…", Action::AskDiscard(None))}
+                }
+                <span class="late">if let Some(doing) = self.busy { <p class="aside" role="status">{doing}</p> }</span>
+                if !is_quiet {
+                    {self.control(step("button to-send", true), format!("Send {}…", counted(self.comments.len(), "comment")), true, show(Sheet::Send))}
+                }
+                {self.control(step("button to-commit", is_quiet && is_dirty), "Commit…", is_dirty, show(Sheet::Commit))}
+                if props.task.base.is_some() {
+                    {self.control(step("button to-merge", is_quiet && !is_dirty && has_commits), "Merge…", has_commits, show(Sheet::Merge))}
+                }
+                if can_push { {self.action("button push", "Push", Action::Push)} }
+                if can_push && self.branch.gh && props.task.base.is_some() {
+                    {self.control("button to-pull-request", "Pull request…", has_commits, show(Sheet::PullRequest))}
+                }
+            </footer>
+        }
+    }
+
+    pub(super) fn action(&self, class: &'static str, label: impl Into<AttrValue>, action: Action) -> Html {
+        self.control(class, label, true, self.send.reform(move |_| Msg::Act(action.clone())))
+    }
+
+    /// A button that waits while something is under way.
+    pub(super) fn control(
+        &self,
+        class: impl Into<Classes>,
+        label: impl Into<AttrValue>,
+        enabled: bool,
+        onclick: Callback<MouseEvent>,
+    ) -> Html {
+        let (class, label): (Classes, AttrValue) = (class.into(), label.into());
+        html! { <button type="button" {class} disabled={!enabled || self.busy.is_some()} {onclick}>{label}</button> }
+    }
+}
