@@ -29,6 +29,7 @@ const RECONNECT_DELAY: Duration = Duration::from_millis(250);
 pub async fn attach(client: &Client, pane: &str, detach_key: &str) -> Result<()> {
     let pane: Pane = client.get(&pane_path(pane)?).await?;
     let id = pane.id;
+    ensure!(!pane.unreachable, "{} is unreachable. `overpane host ls` says why", pane.host);
     ensure!(
         pane.status == Status::Running,
         "{id} is {}. Use `overpane read {id}` or `overpane resume {id}`",

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use overpane_shared::api::ServerInfo;
+use overpane_shared::hosts::Host;
 use overpane_shared::pane::{Pane, Status};
 use serde::Serialize;
 
@@ -161,7 +162,8 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
             );
         }
         Ok(info) => {
-            findings.ok("server", format!("process {} at {}", info.pid, info.url));
+            let place = if info.url.ends_with(":0") { "no port" } else { &info.url };
+            findings.ok("server", format!("process {} at {place}", info.pid));
             for problem in info.problems {
                 findings.add(
                     Level::Warning,
@@ -169,6 +171,13 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
                     problem,
                     "mend the cause; a notice of recovery goes at a restart",
                 );
+            }
+            for host in client.get::<Vec<Host>>("/hosts").await.unwrap_or_default() {
+                let (name, fix) = (&host.name, format!("mend that, then `overpane host retry {}`", host.name));
+                match host.problem {
+                    Some(why) => findings.add(Level::Warning, "hosts", format!("{name}: {why}"), fix),
+                    None => findings.ok("hosts", name),
+                }
             }
             panes(&client.get::<Vec<Pane>>("/panes").await.unwrap_or_default(), findings);
         }

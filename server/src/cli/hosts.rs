@@ -4,24 +4,29 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::AsFd;
+use std::path::Path;
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use hyper::Method;
-use overpane_shared::hosts::{Host, NewHost, Way};
+use overpane_shared::hosts::{Host, LOCAL, NewHost, Way};
 use overpane_shared::pane::Pane;
 use tokio::net::UnixStream;
 
 use super::client::{Client, NoServer, escaped};
 use super::output::{self, Output, note, printable, table};
+use super::panes::full_path;
 use crate::files;
 use crate::home::{Home, user_home};
 use crate::hosts::{GREETING, VERSION};
 use crate::panes::detach;
 
 const POLL: Duration = Duration::from_millis(20);
+
+/// Where a server has run before, a person or a service manager may be restarting it, with its port.
+const RESTARTING: Duration = Duration::from_secs(5);
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -41,6 +46,22 @@ pub enum Command {
     Rm { name: String },
     /// Try an unreachable host again now
     Retry { name: String },
+}
+
+/// The query that takes a request to a host, which is empty for this one, and a folder as it must be told there.
+pub fn locate(host: Option<&str>, folder: Option<&Path>) -> Result<(String, String)> {
+    let Some(host) = host.filter(|host| *host != LOCAL) else {
+        return Ok((String::new(), full_path(folder)?));
+    };
+    let folder = folder.unwrap_or(Path::new("~"));
+    let folder =
+        folder.to_str().with_context(|| format!("the folder {folder:?} has a name that is not UTF-8"))?;
+    Ok((format!("?host={}", escaped(host)), folder.to_owned()))
+}
+
+/// A folder as a list shows it.
+pub fn place(host: &str, folder: &str) -> String {
+    if host == LOCAL { folder.to_owned() } else { format!("{host}:{folder}") }
 }
 
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
@@ -115,6 +136,13 @@ fn pump(mut from: impl Read, mut to: impl Write) {
 
 /// It opens no port, and outlives the link.
 async fn start_server(home: &Home, client: &Client) -> Result<UnixStream> {
+    let began = Instant::now();
+    while home.server_socket()?.exists() && began.elapsed() < RESTARTING {
+        tokio::time::sleep(POLL).await;
+        if let Ok(socket) = client.connect().await {
+            return Ok(socket);
+        }
+    }
     home.create()?;
     let log = home.state.join("server.log");
     files::remove(&log)?;

@@ -4,13 +4,13 @@ use std::path::{self, Path};
 
 use anyhow::{Context, Result, ensure};
 use overpane_shared::api::{Launch, Text};
-use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::{Limits, Pane, Status};
 use overpane_shared::sandbox::SandboxMode;
 
 use super::agents::summary;
 use super::args::Run;
-use super::client::{Client, escaped, pane_path};
+use super::client::{Client, pane_path};
+use super::hosts;
 use super::output::{Output, command_line, note, printable, table};
 use crate::home::expand_tilde;
 use crate::panes::environment;
@@ -27,17 +27,12 @@ pub fn full_path(folder: Option<&Path>) -> Result<String> {
 }
 
 pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
-    let host = run.host.filter(|host| host != LOCAL);
-    let cwd = match host {
-        Some(_) => run.cwd.map_or_else(|| "~".to_owned(), |cwd| cwd.to_string_lossy().into_owned()),
-        None => full_path(run.cwd.as_deref())?,
-    };
-    let there = host.as_ref().map(|host| format!("?host={}", escaped(host))).unwrap_or_default();
     let modes = [
         (run.no_network, SandboxMode::Offline),
         (run.sandbox, SandboxMode::On),
         (run.no_sandbox, SandboxMode::Off),
     ];
+    let (there, cwd) = hosts::locate(run.host.as_deref(), run.cwd.as_deref())?;
     let launch = Launch {
         request_id: None,
         argv: run.argv,
@@ -50,7 +45,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         prompt: run.prompt,
         sandbox: modes.into_iter().find_map(|(is_chosen, mode)| is_chosen.then_some(mode)),
         env: run.env.into_iter().collect(),
-        base_env: host.is_none().then(environment::own),
+        base_env: there.is_empty().then(environment::own),
         limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
         parent: None,
         by: None,
@@ -77,7 +72,7 @@ pub async fn list(client: &Client, output: Output) -> Result<()> {
                 status(pane),
                 pane.agent.as_ref().filter(|_| !pane.unreachable).map(summary).unwrap_or_default(),
                 size(pane),
-                if pane.id.host() == 0 { pane.cwd.clone() } else { format!("{}:{}", pane.host, pane.cwd) },
+                hosts::place(&pane.host, &pane.cwd),
                 command,
             ]
         };

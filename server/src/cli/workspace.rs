@@ -12,13 +12,18 @@ use overpane_shared::workspace::{
 };
 
 use super::client::{Client, escaped};
+use super::hosts::{locate, place};
 use super::output::{Output, note, printable, printable_lines, table};
-use super::panes::full_path;
 
 #[derive(Subcommand)]
 pub enum ProjectCommand {
     /// Add a repository or a plain folder, and print its id
-    Add { folder: Option<PathBuf> },
+    Add {
+        folder: Option<PathBuf>,
+        /// The host that the folder is on
+        #[arg(long, value_name = "NAME")]
+        host: Option<String>,
+    },
     /// List the projects
     Ls,
     /// Show the scripts that the project's .overpane.toml proposes, and approve their text
@@ -39,7 +44,12 @@ pub enum TaskCommand {
     /// Print a task's history
     Show { task: String },
     /// Make a task of an existing worktree, and print its id
-    Adopt { folder: Option<PathBuf> },
+    Adopt {
+        folder: Option<PathBuf>,
+        /// The host that the folder is on
+        #[arg(long, value_name = "NAME")]
+        host: Option<String>,
+    },
     /// Start the project's run script in a task, and print the pane's id
     Run {
         task: String,
@@ -59,9 +69,9 @@ pub enum TaskCommand {
 pub async fn project(client: &Client, command: ProjectCommand, output: Output) -> Result<()> {
     let route = |project: &str| format!("/projects/{}", escaped(project));
     let changed: Project = match command {
-        ProjectCommand::Add { folder } => {
-            let project: Project =
-                client.post("/projects", &Location { path: full_path(folder.as_deref())? }).await?;
+        ProjectCommand::Add { folder, host } => {
+            let (there, path) = locate(host.as_deref(), folder.as_deref())?;
+            let project: Project = client.post(&format!("/projects{there}"), &Location { path }).await?;
             return output.print(&project, |project| format!("{}\n", project.id));
         }
         ProjectCommand::Ls => {
@@ -101,8 +111,9 @@ pub async fn task(client: &Client, command: TaskCommand, output: Output) -> Resu
                 tasks(std::slice::from_ref(&details.task)) + "\n" + &table(&history.collect::<Vec<_>>())
             })
         }
-        TaskCommand::Adopt { folder } => {
-            let task: Task = client.post("/tasks", &Location { path: full_path(folder.as_deref())? }).await?;
+        TaskCommand::Adopt { folder, host } => {
+            let (there, path) = locate(host.as_deref(), folder.as_deref())?;
+            let task: Task = client.post(&format!("/tasks{there}"), &Location { path }).await?;
             output.print(&task, |task| format!("{}\n", task.id))
         }
         TaskCommand::Run { task, setup } => {
@@ -138,7 +149,7 @@ fn projects(all: &[Project]) -> String {
     }
     let row = |project: &Project| {
         let tasks = project.tasks.iter().filter(|task| task.worktree).count();
-        [project.id.to_string(), project.name.clone(), tasks.to_string(), project.path.clone()]
+        [project.id.to_string(), project.name.clone(), tasks.to_string(), place(&project.host, &project.path)]
     };
     let heading = ["ID", "NAME", "TASKS", "FOLDER"].map(str::to_owned);
     table(&std::iter::once(heading).chain(all.iter().map(row)).collect::<Vec<_>>())
@@ -159,7 +170,7 @@ fn tasks(all: &[Task]) -> String {
             task.base.clone().unwrap_or_default(),
             state.unwrap_or_else(|| git.summary()),
             task.port.map(|port| port.to_string()).unwrap_or_default(),
-            task.path.clone(),
+            place(&task.host, &task.path),
         ]
     };
     let heading = ["ID", "NAME", "BRANCH", "BASE", "CHANGES", "PORT", "FOLDER"].map(str::to_owned);

@@ -46,6 +46,15 @@ pub struct Report {
     pub synced: u64,
 }
 
+/// All that a hub says on the feed.
+#[derive(Serialize, Deserialize)]
+pub struct Wish {
+    /// To be repeated in [`Report::synced`].
+    pub asked: u64,
+    /// A page is open, so tasks should be kept measured.
+    pub looks: bool,
+}
+
 /// With no cursor it begins at the end of the log. It says nothing of this server's own hosts.
 pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -> Result<()> {
     let (panes, store) = (&app.panes, &app.panes.store);
@@ -54,6 +63,8 @@ pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -
     let mut cursor = if let Some(after) = after { after } else { store.cursor().await? };
     let (mut told, mut told_synced) = (BTreeMap::<PaneId, Pane>::new(), None);
     let (mut asked, mut synced) = (0, 0);
+    let (mut listing, mut lookout) = (app.workspace.changes(), None);
+    let mut told_projects = None;
     loop {
         changes = changes.resubscribe();
         written.mark_unchanged();
@@ -66,7 +77,8 @@ pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -
         let changed = now.values().filter(|pane| told.get(&pane.id) != Some(pane));
         let mirrored =
             |pane: &Pane| Mirrored { pane: pane.clone(), seen: pane.seen_by.clone().into_iter().collect() };
-        let projects = None;
+        let projects = Some(listing.borrow_and_update().clone());
+        let projects = projects.filter(|now| told_projects.replace(now.clone()).as_ref() != Some(now));
         if gap || !events.is_empty() || now != told || projects.is_some() || told_synced != Some(synced) {
             let report = Report {
                 instance: instance.clone(),
@@ -87,6 +99,7 @@ pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -
             tokio::select! {
                 _ = changes.recv() => {}
                 _ = written.changed() => {}
+                _ = listing.changed() => {}
             }
             sleep_until(next).await;
         };
@@ -94,7 +107,11 @@ pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -
             () = async {}, if more => {}
             () = news => {}
             message = socket.recv() => match message.transpose()? {
-                Some(Message::Text(number)) => asked = number.parse()?,
+                Some(Message::Text(text)) => {
+                    let wish: Wish = serde_json::from_str(&text)?;
+                    asked = wish.asked;
+                    lookout = wish.looks.then(|| lookout.take().unwrap_or_else(|| app.workspace.subscribe()));
+                }
                 _ => return Ok(()),
             },
         }

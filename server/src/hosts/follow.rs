@@ -15,14 +15,14 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_util::sync::DropGuard;
 
 use super::dial::{self, Carrier, Failure};
-use super::feed::{Mirrored, Report};
+use super::feed::{Mirrored, Report, Wish};
 use super::link::{Link, Socket};
 use super::{Host, Hosts, ids};
 use crate::clock;
 use crate::store::Known;
 
 /// For signing in, and for the far server to start.
-const CONNECTING: Duration = Duration::from_secs(45);
+const CONNECTING: Duration = Duration::from_secs(25);
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LAST_PAUSE: Duration = Duration::from_secs(15);
@@ -59,7 +59,7 @@ impl Hosts {
             }
             Ok(Connection { carrier, link, feed, first, _ends })
         };
-        let late = "it did not answer in 45 seconds. Does the command wait for a password?";
+        let late = "it did not answer in 25 seconds. Does the command wait for a password?";
         timeout(CONNECTING, connecting).await.unwrap_or_else(|_| Err(Failure::passing(late)))
     }
 }
@@ -127,18 +127,21 @@ impl Follower {
     async fn follow(&mut self, connection: &mut Connection) -> Result<()> {
         let (host, Connection { link, feed, first, .. }) = (self.host.clone(), connection);
         self.take(first.take(), link).await?;
-        let mut asked = host.asked.subscribe();
+        let (mut asked, mut lookers) = (host.asked.subscribe(), self.hosts.lookers.subscribe());
         asked.mark_changed();
         loop {
             tokio::select! {
                 () = host.removed.cancelled() => return Ok(()),
                 () = link.ended.cancelled() => bail!("it was closed, or went silent"),
-                report = read(feed) => self.take(report?, link).await?,
-                _ = asked.changed() => {
-                    let number = asked.borrow_and_update().to_string();
-                    timeout(CONNECTING, feed.send(Message::text(number))).await??;
+                report = read(feed) => {
+                    self.take(report?, link).await?;
+                    continue;
                 }
+                _ = asked.changed() => {}
+                _ = lookers.changed() => {}
             }
+            let wish = Wish { asked: *asked.borrow_and_update(), looks: *lookers.borrow_and_update() > 0 };
+            timeout(CONNECTING, feed.send(Message::text(serde_json::to_string(&wish)?))).await??;
         }
     }
 
@@ -146,7 +149,7 @@ impl Follower {
         let (hosts, host) = (self.hosts.clone(), self.host.clone());
         ids::adopt(&mut report, host.number, &host.name);
         let report: Report = serde_json::from_value(report).context("its report is unreadable")?;
-        ensure!(is_its_own(&report, &host), "it reported what is not its own");
+        ensure!(is_its_own(&report, host.number, &host.name), "it reported what is not its own");
         ensure!(self.unsaved.len() < MAX_UNSAVED, "its events cannot be saved here");
 
         let _copying = hosts.panes.afar.copying.lock().await;
@@ -157,7 +160,10 @@ impl Follower {
         known.panes.retain(|old| is_kept(old.pane.id));
         known.panes.extend(report.changed);
         (known.cursor, known.home) = (Some(report.cursor), report.home);
-        let has_projects = report.projects.map(|projects| known.projects = projects).is_some();
+        let tasks = |known: &Known| known.projects.iter().flat_map(|project| &project.tasks).count();
+        let had_tasks = tasks(known);
+        known.projects = report.projects.unwrap_or_else(|| std::mem::take(&mut known.projects));
+        let has_other_tasks = tasks(known) != had_tasks;
         self.show(Some(link), None);
         self.note(true, None);
         if report.gap {
@@ -166,7 +172,7 @@ impl Follower {
             self.unsaved.extend([Happening::Gap { reason }, Happening::Snapshot { panes }].map(own_event));
         }
         self.unsaved.extend(report.events);
-        if has_projects || !self.unsaved.is_empty() {
+        if has_other_tasks || !self.unsaved.is_empty() {
             self.save().await;
         }
         host.synced.send_replace(report.synced);
@@ -232,12 +238,13 @@ pub fn own_event(what: Happening) -> Event {
 }
 
 /// Checked on the types, since JSON has ways to spell a value that [`ids::adopt`] does not see.
-fn is_its_own(report: &Report, host: &Host) -> bool {
-    let is_own = |id: u32| host_of(id) == host.number;
+fn is_its_own(report: &Report, host: u32, name: &str) -> bool {
+    let is_own = |id: u32| host_of(id) == host;
     let is_plain = |id: &str| id.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
     let pane = |Mirrored { pane, .. }: &Mirrored| {
         let is_named = |id: &str| is_plain(id) && ids::pane_in(id) == Some(pane.id);
-        (is_own(pane.id.0) && pane.host == host.name && pane.parent.is_none_or(|parent| is_own(parent.0)))
+        (is_own(pane.id.0) && pane.host == name && pane.task.is_none_or(is_own))
+            && pane.parent.is_none_or(|parent| is_own(parent.0) && parent < pane.id)
             && pane.decisions.iter().all(|decision| decision.pane == pane.id && is_named(&decision.id))
     };
     let event = |event: &Event| {
@@ -251,7 +258,41 @@ fn is_its_own(report: &Report, host: &Host) -> bool {
         && projects.all(|project| {
             let tasks = project.tasks.iter().map(|task| (task.id, &task.host));
             let mut all = tasks.chain([(project.id, &project.host)]);
-            all.all(|(id, name)| is_own(id) && *name == host.name)
+            all.all(|(id, host)| is_own(id) && host == name)
                 && project.tasks.iter().all(|task| task.project == project.id && task.race.is_none_or(is_own))
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn is_taken(pane: Value, event: Value) -> bool {
+        let mut report = json!({
+            "instance": "", "home": "", "panes": [], "changed": [{"pane": pane, "seen": []}], "projects": null,
+            "gap": false, "events": [event], "cursor": "", "synced": 0,
+        });
+        ids::adopt(&mut report, 2, "box");
+        is_its_own(&serde_json::from_value(report).unwrap(), 2, "box")
+    }
+
+    #[test]
+    fn a_report_may_hold_only_what_is_the_hosts_own() {
+        let pane = |key: &str, value: Value| {
+            let mut pane = json!(Pane { id: PaneId(7), ..Pane::default() });
+            pane[key] = value;
+            pane
+        };
+        let event = |pane, what| json!(Event { pane, ..own_event(what) });
+        let (plain, bell) = (pane("parent", json!("p1")), event(Some(PaneId(7)), Happening::Bell));
+        let card = |id: &str| pane("decisions", json!([{"id": id, "pane": "p7", "since": ""}]));
+        assert!(is_taken(plain.clone(), bell.clone()) && is_taken(card("p7-d1"), bell.clone()));
+        for pane in [card("p7-d1/../p1-d1"), card("p1-d1"), pane("parent", json!("p7"))] {
+            assert!(!is_taken(pane, bell.clone()));
+        }
+        let snapshot = event(Some(PaneId(7)), Happening::Snapshot { panes: Vec::new() });
+        assert!(!is_taken(plain.clone(), snapshot) && !is_taken(plain, event(None, Happening::Bell)));
+    }
 }

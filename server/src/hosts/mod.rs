@@ -5,6 +5,7 @@ mod feed;
 mod follow;
 pub mod ids;
 mod link;
+mod projects;
 mod tap;
 
 use std::collections::BTreeMap;
@@ -36,6 +37,8 @@ pub struct Hosts {
     instance: String,
     all: Mutex<BTreeMap<u32, Arc<Host>>>,
     changed: watch::Sender<()>,
+    /// How many clients are told of projects.
+    lookers: watch::Sender<usize>,
 }
 
 pub struct Host {
@@ -63,7 +66,8 @@ impl Hosts {
     /// It waits for none of them.
     pub async fn start(panes: Arc<Panes>, instance: String) -> Result<Arc<Self>, PaneError> {
         let rows = panes.store.hosts().await?;
-        let hosts = Arc::new(Self { panes, instance, all: Mutex::default(), changed: Default::default() });
+        let (all, changed, lookers) = Default::default();
+        let hosts = Arc::new(Self { panes, instance, all, changed, lookers });
         for row in rows {
             hosts.follow(row, None);
         }
@@ -141,6 +145,10 @@ impl Hosts {
     pub fn named(&self, name: &str) -> Result<Arc<Host>, PaneError> {
         let found = self.all().values().find(|host| host.name == name).cloned();
         found.ok_or_else(|| PaneError::NoHost(name.to_owned()))
+    }
+
+    pub fn each(&self) -> Vec<Arc<Host>> {
+        self.all().values().cloned().collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -9,10 +9,12 @@ use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Json};
+use futures_util::future::join_all;
 use overpane_shared::alerts::Assign;
 use overpane_shared::hosts::{Host, NewHost};
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Person;
+use overpane_shared::workspace::Project;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -24,6 +26,8 @@ use crate::people::Access;
 
 /// How long a look at a pane waits for a host that has gone quiet, before it gives what is known.
 const REFRESHING: Duration = Duration::from_secs(10);
+/// The same for a list of all hosts' projects, which one host must not hold up for long.
+const MEASURING: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 pub struct Resume {
@@ -78,16 +82,27 @@ impl FromRequestParts<Arc<App>> for Anywhere {
         let Path(name) = name.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
         let id = app.panes.locate(&name)?;
         if let Some(host) = app.hosts.get(id.host()) {
-            let (owner, path) = (Person::owner(), format!("/api/v1/panes/{}", id.on(0)));
-            let refresh = async {
-                relay::call(&host, &owner, Method::GET, &path, RawBody::empty()).await.ok()?;
-                host.sync(&host.link(&owner).await.ok()?).await;
-                Some(())
-            };
-            let _ = tokio::time::timeout(REFRESHING, refresh).await;
+            refresh(&host, &format!("/api/v1/panes/{}", id.on(0)), REFRESHING).await;
         }
         Ok(app.panes.info(id).map(|_| Self(id)).ok_or(PaneError::NotFound(name))?)
     }
+}
+
+/// Those of every host, measured now if it answers soon.
+pub async fn projects(app: &App) -> Vec<Project> {
+    join_all(app.hosts.each().iter().map(|host| refresh(host, "/api/v1/projects", MEASURING))).await;
+    app.hosts.projects()
+}
+
+/// Has a host look at something anew, and waits for the hub's copy to follow.
+async fn refresh(host: &Arc<hosts::Host>, path: &str, patience: Duration) {
+    let refreshing = async {
+        let owner = Person::owner();
+        relay::call(host, &owner, Method::GET, path, RawBody::empty()).await.ok()?;
+        host.sync(&host.link(&owner).await.ok()?).await;
+        Some(())
+    };
+    let _ = tokio::time::timeout(patience, refreshing).await;
 }
 
 /// For a pane of a host, which takes the hub's word that there is such a person.

@@ -1,6 +1,6 @@
 //! Passes a request that the hub has allowed to the host that it is about, whatever its route.
 //!
-//! The host is that of an id in the path, else the one in `?host=`, else that of an id in a POST's body.
+//! The host is that of an id in the path or in a POST's body, or the one in `?host=`. They must agree.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use axum::response::Response;
 use overpane_shared::hosts::{LOCAL, host_of, on_host};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::{Person, Right};
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
 use super::error::ApiError;
@@ -33,8 +33,12 @@ const SERVED_HERE: [(Method, &str); 4] = [
     (Method::PUT, "/api/v1/panes/{pane}/assignee"),
 ];
 
+/// The POSTs whose body is a file, which passes untouched.
+const UPLOADS: [&str; 2] = ["/api/v1/panes/{pane}/uploads", "/api/v1/tasks/{task}/files"];
+
 /// A host's answer comes from the hub's origin, so any other type is taken for plain bytes.
 const SAFE_TYPES: [&str; 3] = ["image/", "text/plain", "application/x-asciicast"];
+const TWO_HOSTS: &str = "the request names things on two hosts, and can act on only one";
 const JSON: &str = "application/json";
 const MAX_ANSWER: usize = 64 << 20;
 
@@ -58,19 +62,22 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     }
     let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str).to_owned();
     let (mut number, path) = read_path(app, &route, &mut parts).await?;
-    if let Some(name) = asked.filter(|_| number.is_none()) {
-        if !matches!(needed, Right::Watch | Right::View | Right::Operate) {
+    if let Some(name) = asked {
+        if number.is_none() && !matches!(needed, Right::Watch | Right::View | Right::Operate) {
             return Err(ApiError::bad(format!("{route} is the hub's own, and takes no `host`")));
         }
-        number = Some(if name == LOCAL { 0 } else { app.hosts.named(&name)?.number });
+        let named = if name == LOCAL { 0 } else { app.hosts.named(&name)?.number };
+        if *number.get_or_insert(named) != named {
+            return Err(ApiError::bad(TWO_HOSTS));
+        }
     }
-    if parts.method == Method::POST && needed == Right::Operate && !route.ends_with("/uploads") {
+    if parts.method == Method::POST && needed == Right::Operate && !UPLOADS.contains(&route.as_str()) {
         let bytes = to_bytes(body, MAX_BODY).await;
         let mut bytes = bytes.map_err(|error| ApiError(StatusCode::PAYLOAD_TOO_LARGE, error.to_string()))?;
         let mut json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         for named in ids::move_request(&mut json, 0) {
             if *number.get_or_insert(named) != named {
-                return Err(ApiError::bad("the request names things on two hosts, and can act on only one"));
+                return Err(ApiError::bad(TWO_HOSTS));
             }
         }
         if number.is_some_and(|number| number != 0) && json.is_object() {
@@ -90,18 +97,23 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     if SERVED_HERE.iter().any(|(method, path)| *method == parts.method && *path == route) {
         return Ok(next.run(Request::from_parts(parts, body)).await);
     }
-    let path = if query.is_empty() { path } else { format!("{path}?{query}") };
+    let query = query.into_iter().map(|pair| match pair.strip_prefix("pane=").and_then(ids::pane_in) {
+        Some(pane) if pane.host() == number => Ok(format!("pane={}", pane.on(0))),
+        Some(_) => Err(ApiError::bad(TWO_HOSTS)),
+        None => Ok(pair),
+    });
+    let path = format!("{path}?{}", query.collect::<Result<Vec<_>, _>>()?.join("&"));
     let is_launch = parts.method == Method::POST && route == "/api/v1/panes";
     let answer = call(&host, person, parts.method.clone(), &path, body).await?;
     if is_launch && answer.status().is_success() { checked_launch(&host, answer).await } else { Ok(answer) }
 }
 
 /// The value of `host`, and the rest.
-fn split_query(query: &str) -> (Option<String>, String) {
+fn split_query(query: &str) -> (Option<String>, Vec<String>) {
     let (hosts, rest): (Vec<_>, Vec<_>) = query.split('&').partition(|pair| pair.starts_with("host="));
     let host = hosts.first().map(|pair| percent_decode_str(&pair[5..]).decode_utf8_lossy().into_owned());
     // A page's key is for the hub alone.
-    (host, rest.into_iter().filter(|pair| !pair.starts_with("key=")).collect::<Vec<_>>().join("&"))
+    (host, rest.into_iter().filter(|pair| !pair.starts_with("key=")).map(str::to_owned).collect())
 }
 
 /// The host that the path's first id is on, and the path as that host knows it.
@@ -113,12 +125,15 @@ async fn read_path(app: &App, route: &str, parts: &mut Parts) -> Result<(Option<
     let found = match key {
         "pane" => app.panes.locate(value).map(|id| Some((id.host(), id.on(0).to_string())))?,
         "decision" => ids::pane_in(value).map(|pane| pane.host()).zip(ids::moved(value, 0)),
-        "task" | "project" | "race" => value.parse().ok().map(|id| (host_of(id), on_host(id, 0).to_string())),
+        "task" | "project" | "race" => match value.split_once(':') {
+            Some((host, name)) => app.hosts.named(host).ok().map(|host| (host.number, name.to_owned())),
+            None => value.parse().ok().map(|id| (host_of(id), on_host(id, 0).to_string())),
+        },
         _ => None,
     };
     let place = route.split('/').position(|segment| segment.starts_with('{'));
     let Some(((host, own), place)) = found.zip(place) else { return Ok((None, segments.join("/"))) };
-    segments[place] = own.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_");
+    segments[place] = utf8_percent_encode(&own, NON_ALPHANUMERIC).to_string();
     Ok((Some(host), segments.join("/")))
 }
 

@@ -16,6 +16,7 @@ use overpane_shared::workspace::{
 use super::error::{ApiError, Body, Reply};
 use super::{App, Shared};
 use crate::caller::Caller;
+use crate::people::Access;
 use crate::workspace::{Checkout, Error, to_the_end};
 
 type Who = Extension<Caller>;
@@ -44,8 +45,16 @@ impl FromRequestParts<Arc<App>> for Checkout {
     }
 }
 
-pub async fn projects(State(app): Shared) -> Json<Vec<Project>> {
-    Json(app.workspace.measured_projects().await)
+pub async fn projects(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Extension(caller): Who,
+) -> Json<Vec<Project>> {
+    let mut projects = app.workspace.measured_projects().await;
+    if !access.is_from_hub && matches!(caller, Caller::Person { .. }) {
+        projects.extend(super::hosts::projects(&app).await);
+    }
+    Json(projects)
 }
 
 pub async fn add(State(app): Shared, Body(folder): Body<Location>) -> Reply<Project> {

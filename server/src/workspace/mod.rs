@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use checkout::Checkout;
+pub use lookout::Subscription;
 use overpane_shared::workspace::{Entry, Project, Standing, Task};
 use tokio::sync::{Notify, watch};
 
@@ -97,6 +98,11 @@ impl Workspace {
     /// As last measured.
     pub fn projects(&self) -> Vec<Project> {
         self.listing.borrow().clone()
+    }
+
+    /// Changes with [`Self::projects`]. Unlike a [`Subscription`], it has nothing measured.
+    pub fn changes(&self) -> watch::Receiver<Vec<Project>> {
+        self.listing.subscribe()
     }
 
     /// For after a task's files, index or branch may have changed.

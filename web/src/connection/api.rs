@@ -14,6 +14,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, File, Headers, RequestCache, RequestInit, Response};
 
+use super::hosts::on;
 use crate::dom::{self, Stored};
 use crate::model::link::Miss;
 
@@ -138,20 +139,20 @@ pub async fn sign_in(secret: String) -> Result<Session, Error> {
     parse(call("POST", "/session", json(&SignIn { secret })).await?)
 }
 
-pub async fn launcher() -> Result<Launcher, Error> {
-    parse(call("GET", "/launcher", Body::None).await?)
+pub async fn launcher(host: String) -> Result<Launcher, Error> {
+    parse(call("GET", &on(&host, "/launcher"), Body::None).await?)
 }
 
-pub async fn folder(path: &str) -> Result<Folder, Error> {
-    parse(call("GET", &format!("/folders?path={}", escape(path)), Body::None).await?)
+pub async fn folder(host: &str, path: &str) -> Result<Folder, Error> {
+    parse(call("GET", &on(host, &format!("/folders?path={}", escape(path))), Body::None).await?)
 }
 
 pub async fn save_layout(text: String) -> Result<(), Error> {
     call("PUT", "/layout", json(&Text { text })).await.map(drop)
 }
 
-pub async fn launch(launch: &Launch) -> Result<Pane, Error> {
-    parse(call("POST", "/panes", json(launch)).await?)
+pub async fn launch(host: &str, launch: &Launch) -> Result<Pane, Error> {
+    parse(call("POST", &on(host, "/panes"), json(launch)).await?)
 }
 
 pub async fn rename(pane: PaneId, name: String) -> Result<(), Error> {

@@ -4,6 +4,7 @@ pub mod alerts;
 pub mod api;
 mod arrivals;
 pub mod files;
+pub mod hosts;
 pub mod people;
 pub mod push;
 pub mod review;

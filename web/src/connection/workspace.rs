@@ -7,9 +7,10 @@ use overpane_shared::workspace::{
 };
 
 use super::api::{Body, Error, call, json, parse};
+use super::hosts::on;
 
-pub async fn add_project(path: String) -> Result<Project, Error> {
-    parse(call("POST", "/projects", json(&Location { path })).await?)
+pub async fn add_project(host: String, path: String) -> Result<Project, Error> {
+    parse(call("POST", &on(&host, "/projects"), json(&Location { path })).await?)
 }
 
 pub async fn project(route: String) -> Result<ProjectDetails, Error> {
@@ -28,8 +29,8 @@ pub async fn start(route: String, new: NewTask) -> Result<Vec<Started>, Error> {
     parse(call("POST", &(route + "/tasks"), json(&new)).await?)
 }
 
-pub async fn adopt(path: String) -> Result<Task, Error> {
-    parse(call("POST", "/tasks", json(&Location { path })).await?)
+pub async fn adopt(host: String, path: String) -> Result<Task, Error> {
+    parse(call("POST", &on(&host, "/tasks"), json(&Location { path })).await?)
 }
 
 pub async fn task(route: String) -> Result<TaskDetails, Error> {

@@ -30,8 +30,8 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         return Html::default();
     }
     let Some(task) = desk.current_task() else {
-        let add = desk.focused().map(|pane| pane.cwd.clone()).map(|folder| {
-            let open = send.reform(move |_| Msg::Open(Dialog::Work(Work::AddProject(folder.clone()))));
+        let add = desk.focused().map(|pane| (pane.host.clone(), pane.cwd.clone())).map(|place| {
+            let open = send.reform(move |_| Msg::Open(Dialog::Work(Work::AddProject(Some(place.clone())))));
             button("link", "Add this folder as a project", open)
         });
         return html! { <nav class="task-bar" aria-label="Task"><span class="detail">{"In no project"}</span>{add}</nav> };

@@ -55,6 +55,7 @@ pub fn mark(pane: &Pane) -> Html {
         Mark::Quiet => ("quiet", lu::LuTerminal),
         Mark::Done => ("done", lu::LuCheck),
         Mark::Failed => ("failed", lu::LuX),
+        Mark::Unreachable => ("quiet", lu::LuUnplug),
         Mark::Dormant => ("quiet", lu::LuMoon),
     };
     html! { <span class={classes!("mark", class)}>{icon(picture)}</span> }

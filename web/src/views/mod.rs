@@ -13,6 +13,7 @@ mod decision;
 mod details;
 mod dialogs;
 mod files;
+mod hosts;
 mod inbox;
 mod key_bar;
 mod pane;

@@ -10,7 +10,7 @@ use super::app::{Grip, Msg, TouchMsg};
 use super::controls::{button, hint, icon_button, mark, place};
 use super::dialogs::menu::open_menu;
 use super::search_bar::{Finding, SearchBar};
-use super::{agent, company};
+use super::{agent, company, hosts};
 use crate::dom;
 use crate::model::attention::holder;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
@@ -61,7 +61,11 @@ pub fn PaneView(props: &Props) -> Html {
     });
 
     let run = |command| send.reform(move |_| Msg::RunOn(id, command));
-    let class = classes!("pane", props.focused.then_some("focused"), props.stale_since.map(|_| "stale"));
+    let class = classes!(
+        "pane",
+        props.focused.then_some("focused"),
+        (props.stale_since.is_some() || pane.unreachable).then_some("stale")
+    );
     html! {
         <section ref={frame} {class} aria-label={pane.name.clone()}
             data-pane={id.to_string()} data-state={pane.state()} data-renderer={props.renderer}>
@@ -74,7 +78,9 @@ pub fn PaneView(props: &Props) -> Html {
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">
                     <span>{text}</span>
-                    if may_operate && pane.status == Status::Held {
+                    if pane.unreachable {
+                        if may_operate { {button("button", "Hosts", send.reform(|_| Msg::Run(Command::Hosts)))} }
+                    } else if may_operate && pane.status == Status::Held {
                         {button("button primary", "Start now", run(PaneCommand::Resume))}
                         {button("button", "Cancel", run(PaneCommand::Close))}
                     } else if may_operate && !running {
@@ -98,6 +104,7 @@ fn header(props: &Props) -> Html {
     };
     let standing = match props.stale_since {
         Some(since) => format!("Stale since {}", dom::time_of_day(since)),
+        None if pane.unreachable => "Unreachable".to_owned(),
         None => props.crowd.standing.clone(),
     };
     html! {
@@ -108,6 +115,7 @@ fn header(props: &Props) -> Html {
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}>
                 {mark(pane)}
                 <span class="name">{&pane.name}</span>
+                {hosts::tag(&pane.host)}
                 if let Some(agent) = holder(pane) {
                     <span class="detail doing">
                         <span class="program">{&agent.label}{" ·"}</span>

@@ -10,11 +10,11 @@ use yew::prelude::*;
 use super::agent::{self, counts};
 use super::app::{Grip, Msg};
 use super::bench::{BenchMsg, Tool, standing};
-use super::company;
 use super::controls::{button, hint, icon, icon_button, mark, send_if};
 use super::dialogs::Dialog;
 use super::dialogs::menu::open_menu;
 use super::dialogs::work::Work;
+use super::{company, hosts};
 use crate::model::attention::{self, Claim, Inbox};
 use crate::model::desk::commands::Command;
 use crate::model::desk::{Desk, Section, kin, words};
@@ -56,6 +56,7 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
                     <ul>{for rows}</ul>
                 }
             </div>
+            {hosts::strip(desk, send)}
             {company::you(desk, send)}
             <footer>
                 {button("link", "Settings", run(Command::Settings))}
@@ -70,12 +71,13 @@ fn section_rows(desk: &Desk, section: &Section, send: &Callback<Msg>) -> Vec<Htm
     let heading = match section.folder {
         None => format!("Needs you · {}", section.panes.len()),
         Some("") => "Panes".to_owned(),
-        Some(folder) if folder == desk.home => "Home".to_owned(),
+        Some(folder) if folder == desk.home_on(section.host) => "Home".to_owned(),
         Some(folder) => words::last_part(folder).to_owned(),
     };
-    let key = format!("in {:?}", section.folder);
-    let mut rows =
-        vec![html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{heading}</h2></li> }];
+    let key = format!("in {:?} on {}", section.folder, section.host);
+    let mut rows = vec![
+        html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{hosts::tag(section.host)}{heading}</h2></li> },
+    ];
     let depth = |pane| section.folder.map_or(0, |_| kin::depth(pane, &section.panes));
     rows.extend(section.panes.iter().map(|pane| row(desk, pane, depth(pane), false, send)));
     rows
@@ -90,7 +92,7 @@ fn project_rows(
     let open = |work: Work| send.reform(move |_| Msg::Open(Dialog::Work(work.clone())));
     let mut rows = vec![html! {
         <li key={format!("project {}", project.id)} class="project-row" data-project={project.id.to_string()}>
-            <h2 title={project.path.clone()}>{&project.name}</h2>
+            <h2 title={project.path.clone()}>{hosts::tag(&project.host)}{&project.name}</h2>
             {icon_button(lu::LuSettings2, format!("Settings of {}", project.name), open(Work::Project(project.id)))}
             if project.tasks.iter().any(|task| task.git.is_some()) {
                 {icon_button(lu::LuPlus, format!("New task in {}", project.name), open(Work::NewTask(Some(project.id))))}
@@ -140,6 +142,9 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
             </li>
         }
     });
+    // Under "Needs you" no heading names its host.
+    let is_waiting = attention::agents(pane).any(|agent| Claim::of(agent) == Some(Claim::Decision));
+    let tag = if is_waiting { hosts::tag(&pane.host) } else { Html::default() };
     let hover = send_if(send, move |event: PointerEvent| {
         (event.pointer_type() != "touch").then(|| preview(id, &event))
     });
@@ -159,7 +164,7 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
                 onfocus={focus} onblur={send.reform(move |_| Msg::Preview(id, None))}
                 oncontextmenu={open_menu(id, send)}>
                 if let Some(holder) = holder {
-                    {agent_lines(holder, &pane.name, agent::queued(pane))}
+                    {agent_lines(holder, &pane.name, html! { <>{tag}{agent::queued(pane)}</> })}
                 } else {
                     {mark(pane)}
                     <span class="name">{&pane.name}</span>

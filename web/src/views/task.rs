@@ -42,7 +42,7 @@ pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
     html! {
         <div class="task">
             <dl class="facts">
-                {fact("Folder", Some(words::short_path(&task.path, &desk.home)))}
+                {fact("Folder", Some(desk.place(&task.host, &task.path)))}
                 {fact("Branch", (task.git.is_some() || task.problem.is_some()).then(|| standing(task)))}
                 {fact("Base", task.base.as_deref())}
                 {fact("Port", task.port.map(|port| format!("{port}, in OVERPANE_PORT")))}

@@ -2,6 +2,7 @@
 
 mod agents;
 mod dialogs;
+mod hosts;
 mod layout;
 mod panes;
 mod reattach;

@@ -5,6 +5,7 @@ mod crowd;
 #[path = "../holders.rs"]
 mod holders;
 mod ssh;
+mod tasks;
 
 use std::fs;
 use std::process::Stdio;
@@ -138,6 +139,7 @@ fn panes_are_unreachable_while_the_link_is_down_and_events_catch_up_across_a_res
     let states = || hub.panes().iter().map(Pane::state).collect::<Vec<_>>();
     assert_eq!((states(), hub.show(&ending).status), (vec!["unreachable"; 2], Status::Running));
     assert_has(&hub.fails(1, &["send", &lasting, "lost"]), &["box is unreachable"]);
+    assert_has(&String::from_utf8_lossy(&hub.cli(&["doctor"]).stdout), &["overpane host retry box"]);
     let mut waiting = hub.command(&["wait", &ending, "--until", "exited", "--timeout", "60"]);
     let mut waiting = waiting.stdout(Stdio::null()).spawn().unwrap();
     far.mend_link();
@@ -241,6 +243,7 @@ async fn the_hubs_roles_people_and_alerts_hold_for_a_far_pane() {
         (&here, "GET", "/decisions?host=far".to_owned(), 403),
         (&kiosk, "GET", format!("/panes/{shared}/text"), 403),
         (&ana, "GET", "/launcher?host=far".to_owned(), 200),
+        (&ana, "POST", format!("/panes/{local_only}/kill?host=far"), 400),
         (&ana, "GET", "/people?host=far".to_owned(), 400),
     ] {
         assert_eq!(call(hub, token, method, &path, json!({})).await.0, expected, "{method} {path}");

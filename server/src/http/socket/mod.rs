@@ -70,7 +70,8 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
     let mut beats = interval_at(Instant::now() + BEAT, BEAT);
     beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut heard = Instant::now();
-    let mut projects = viewer.person.may(Right::Operate).then(|| app.workspace.subscribe());
+    let mut projects =
+        (viewer.person.may(Right::Operate) && !is_hub).then(|| app.hosts.watch_projects(&app.workspace));
 
     loop {
         let frame_due = client.outbox.due();

@@ -8,13 +8,18 @@ pub mod words;
 use overpane_shared::agent::{Agent, AgentState, Subagent};
 use overpane_shared::pane::{Pane, PaneId, Status};
 
+/// While its host is unreachable, nothing is known of a pane's agents.
+fn is_live(pane: &Pane) -> bool {
+    pane.status == Status::Running && !pane.unreachable
+}
+
 /// The agent that holds a running pane, and then its guests.
 pub fn agents(pane: &Pane) -> impl Iterator<Item = &Agent> {
-    pane.agent.iter().chain(&pane.guests).filter(|_| pane.status == Status::Running)
+    pane.agent.iter().chain(&pane.guests).filter(|_| is_live(pane))
 }
 
 pub fn holder(pane: &Pane) -> Option<&Agent> {
-    pane.agent.as_ref().filter(|_| pane.status == Status::Running)
+    pane.agent.as_ref().filter(|_| is_live(pane))
 }
 
 /// The one-shot run that a pane ended with.

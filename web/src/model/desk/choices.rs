@@ -23,7 +23,7 @@ pub fn choices(desk: &Desk, query: &str) -> Vec<Choice> {
     let panes = desk.panes().iter().map(|pane| Choice {
         pick: Pick::Pane(pane.id),
         label: pane.name.clone(),
-        detail: format!("{} · {}", words::summary(pane), words::short_path(&pane.cwd, &desk.home)),
+        detail: format!("{} · {}", words::summary(pane), desk.place(&pane.host, &pane.cwd)),
     });
     let usable = |command: Command| match command {
         Command::Palette => false,

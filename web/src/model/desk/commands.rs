@@ -27,6 +27,7 @@ pub enum Command {
     FullScreen,
     Settings,
     Alerts,
+    Hosts,
     Wall,
     Shortcuts,
     Diagnostics,
@@ -164,6 +165,7 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
             page(Command::People(Section::Invite), "Invite a person, or make a token", Keys::None),
             page(Command::People(Section::Activity), "Activity: who did what", Keys::None),
             page(Command::Alerts, "Alerts: push, webhooks and mute", Keys::None),
+            page(Command::Hosts, "Hosts: other machines", Keys::None),
             page(Command::Wall, "Open the wall", Keys::None),
             page(Command::Shortcuts, "Keyboard shortcuts", Keys::None),
             page(Command::Diagnostics, "Diagnostics", Keys::None),
@@ -291,9 +293,9 @@ impl PaneCommand {
     }
 
     pub fn suits(self, pane: &Pane) -> bool {
-        let running = pane.status == Status::Running;
+        let running = pane.status == Status::Running && !pane.unreachable;
         match self {
-            Self::Resume => !running,
+            Self::Resume => !running && !pane.unreachable,
             // A queue outlasts its agent.
             Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
             Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),

@@ -9,6 +9,7 @@ use super::words::last_part;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Form {
+    pub host: String,
     pub command: String,
     pub name: String,
     pub folder: String,

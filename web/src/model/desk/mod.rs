@@ -2,6 +2,7 @@
 
 pub mod choices;
 pub mod commands;
+pub mod hosts;
 pub mod kin;
 pub mod launch;
 pub mod layout;
@@ -58,6 +59,7 @@ pub struct Desk {
 pub struct Section<'a> {
     /// None for the panes that need a person.
     pub folder: Option<&'a str>,
+    pub host: &'a str,
     pub panes: Vec<&'a Pane>,
 }
 
@@ -77,6 +79,7 @@ impl Desk {
         match command {
             Command::People(section) => section.is_open_to(&self.you.grant),
             Command::Bench(_) => self.current_task().is_some(),
+            Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
             Command::OnPane(PaneCommand::TakeOver) => {
                 self.you.may(Right::Operate)
                     && self.layout.focus().is_some_and(|pane| self.driver(pane) != Driver::You)
@@ -98,7 +101,11 @@ impl Desk {
     }
 
     pub fn dormant(&self) -> Vec<PaneId> {
-        self.panes.iter().filter(|pane| pane.status == Status::Dormant).map(|pane| pane.id).collect()
+        self.panes
+            .iter()
+            .filter(|pane| pane.status == Status::Dormant && !pane.unreachable)
+            .map(|pane| pane.id)
+            .collect()
     }
 
     pub fn driver(&self, pane: PaneId) -> Driver {
@@ -114,7 +121,7 @@ impl Desk {
         let waiting = Inbox::of(&self.panes).panes().into_iter();
         let first: Vec<_> =
             waiting.filter(|each| each.claim == Claim::Decision).map(|each| each.pane).collect();
-        let mut sections = vec![Section { folder: None, panes: first.clone() }];
+        let mut sections = vec![Section { folder: None, host: "", panes: first.clone() }];
         let is_rest = |pane: &&Pane| {
             first.iter().all(|other| other.id != pane.id)
                 && self.task_of(pane).is_none()
@@ -124,9 +131,9 @@ impl Desk {
         for pane in &self.panes {
             let folder = Some(kin::folder(pane, &rest));
             let own = Some(pane).filter(is_rest);
-            match sections.iter_mut().find(|section| section.folder == folder) {
+            match sections.iter_mut().find(|section| (section.folder, section.host) == (folder, &pane.host)) {
                 Some(section) => section.panes.extend(own),
-                None => sections.push(Section { folder, panes: Vec::from_iter(own) }),
+                None => sections.push(Section { folder, host: &pane.host, panes: Vec::from_iter(own) }),
             }
         }
         sections.iter_mut().skip(1).for_each(|section| kin::arrange(&mut section.panes));
@@ -250,6 +257,9 @@ impl Desk {
     }
 
     fn store(&mut self, mut pane: Pane) {
+        if pane.unreachable {
+            pane.decisions.clear();
+        }
         for decision in pane.decisions.iter_mut().filter(|_| !self.you.may(Right::Operate)) {
             decision.card.choices.clear();
             decision.card.read_only = Some("Only an operator can answer.".to_owned());

@@ -12,11 +12,13 @@ pub enum Mark {
     Done,
     Failed,
     Dormant,
+    Unreachable,
 }
 
 impl Mark {
     pub fn of(pane: &Pane) -> Self {
         match (pane.status, pane.exit_code) {
+            _ if pane.unreachable => Self::Unreachable,
             (Status::Running, _) => Self::Quiet,
             (Status::Exited, Some(0)) => Self::Done,
             (Status::Exited, _) => Self::Failed,
@@ -28,6 +30,7 @@ impl Mark {
 /// The state in a word, unless there is nothing to say.
 pub fn state(pane: &Pane) -> Option<String> {
     match (pane.status, pane.exit_code) {
+        _ if pane.unreachable => Some(pane.state().to_owned()),
         (Status::Running, _) => None,
         (Status::Exited, Some(code @ 1..)) => Some(format!("exit {code}")),
         (status, _) => Some(status.as_str().to_owned()),
@@ -68,6 +71,12 @@ pub fn summary(pane: &Pane) -> String {
 /// What the strip under a pane says, if it needs one.
 pub fn banner(pane: &Pane) -> Option<String> {
     let state = match (pane.status, pane.exit_code) {
+        _ if pane.unreachable => {
+            let host = super::hosts::other(&pane.host).unwrap_or("Its host");
+            return Some(format!(
+                "{host} is unreachable. The screen is not live, and keys are not sent. Reconnecting…"
+            ));
+        }
         (Status::Running, _) => return pane.note.clone(),
         (Status::Exited, Some(code)) => format!("Exited with code {code}"),
         (Status::Exited, None) => "Exited".to_owned(),

@@ -45,7 +45,7 @@ impl App {
             Command::Palette => self.dialog = Some(Dialog::Palette),
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
             Command::NewTask => self.dialog = Some(Dialog::Work(Work::NewTask(None))),
-            Command::AddProject => self.dialog = Some(Dialog::Work(Work::AddProject(String::new()))),
+            Command::AddProject => self.dialog = Some(Dialog::Work(Work::AddProject(None))),
             Command::Bench(tool) => {
                 let is_open =
                     !self.desk.inbox && self.desk.bench.as_ref().is_some_and(|bench| bench.tool == tool);
@@ -54,6 +54,7 @@ impl App {
             }
             Command::Settings => self.dialog = Some(Dialog::Settings),
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
+            Command::Hosts => self.dialog = Some(Dialog::Hosts),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
             Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),

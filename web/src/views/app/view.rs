@@ -20,6 +20,7 @@ use crate::views::dialogs::alerts::AlertsView;
 use crate::views::dialogs::alerts::audience::AudienceView;
 use crate::views::dialogs::confirm::confirm;
 use crate::views::dialogs::diagnostics::Diagnostics;
+use crate::views::dialogs::hosts::HostsView;
 use crate::views::dialogs::launcher::LauncherView;
 use crate::views::dialogs::menu::menu;
 use crate::views::dialogs::palette::Palette;
@@ -159,6 +160,7 @@ impl App {
             Dialog::Settings => settings(&self.settings, &appearance, send),
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
             Dialog::Shortcuts => shortcuts(&desk.you, send),
+            Dialog::Hosts => html! { <HostsView {desk} {send} /> },
             Dialog::Alerts => html! { <AlertsView you={desk.you.clone()} {send} /> },
             Dialog::Audience(id) => html! {
                 if let Some(pane) = desk.pane(id).cloned() { <AudienceView {pane} you={desk.you.clone()} {send} /> }

@@ -11,21 +11,22 @@ use crate::views::controls::{button, failure, icon};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
+    pub host: String,
     pub path: String,
     pub choose: Callback<String>,
 }
 
 /// Lists the folder at `path`. While that cannot be read, as when it is half typed, the old listing stays.
 #[component]
-pub fn Folders(Props { path, choose }: &Props) -> Html {
+pub fn Folders(Props { host, path, choose }: &Props) -> Html {
     let (listing, refusal) = (use_state(|| None::<Folder>), use_state(|| None));
     let attempts = use_state(|| 0);
     let (set_listing, set_refusal) = (listing.setter(), refusal.setter());
-    use_effect_with((path.clone(), *attempts), move |(path, _)| {
-        let (path, wanted) = (path.clone(), std::rc::Rc::new(()));
+    use_effect_with((host.clone(), path.clone(), *attempts), move |(host, path, _)| {
+        let (host, path, wanted) = (host.clone(), path.clone(), std::rc::Rc::new(()));
         let still_wanted = std::rc::Rc::downgrade(&wanted);
         spawn_local(async move {
-            let answer = api::folder(&path).await;
+            let answer = api::folder(&host, &path).await;
             if still_wanted.strong_count() > 0 {
                 set_refusal.set(answer.as_ref().err().map(|error| error.message.clone()));
                 answer.into_iter().for_each(|folder| set_listing.set(Some(folder)));

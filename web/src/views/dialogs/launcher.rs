@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use overpane_shared::api::{Launch, Launcher};
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::Pane;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
@@ -19,6 +20,7 @@ use crate::views::app::Msg;
 use crate::views::controls::{
     button, choice, failure, focus_and_select, on_enter, own_key, submits, text_box,
 };
+use crate::views::hosts;
 
 const RECENT_SHOWN: usize = 5;
 
@@ -33,7 +35,9 @@ pub struct Props {
 }
 
 pub enum Step {
-    Offered(Result<Launcher, api::Error>),
+    /// By this host.
+    Offered(String, Result<Launcher, api::Error>),
+    Host(String),
     Command(String),
     /// A listed program, by its place in the list.
     Program(usize),
@@ -66,18 +70,15 @@ impl Component for LauncherView {
     type Properties = Props;
 
     fn create(context: &Context<Self>) -> Self {
-        context.link().send_future(async { Step::Offered(api::launcher().await) });
         let Props { place, desk, .. } = context.props();
         let beside: Option<&Pane> = if let Place::Beside(pane, _) = place { desk.pane(*pane) } else { None };
-        let folder = beside.map(|pane| &pane.cwd).or(desk
-            .bench
-            .as_ref()
-            .and(desk.current_task())
-            .map(|task| &task.path));
-        let folder = folder.map(|folder| words::short_path(folder, &desk.home)).unwrap_or_default();
+        let task = desk.bench.as_ref().and(desk.current_task()).map(|task| (&*task.host, &*task.path));
+        let (host, folder) = beside.map(|pane| (&*pane.host, &*pane.cwd)).or(task).unwrap_or((LOCAL, ""));
+        let (folder, host) = (words::short_path(folder, desk.home_on(host)), host.to_owned());
+        ask_for_offer(context, host.clone());
         Self {
             offer: None,
-            form: Form { folder, ..Form::default() },
+            form: Form { host, folder, ..Form::default() },
             place: *place,
             browsing: false,
             last: None,
@@ -90,7 +91,18 @@ impl Component for LauncherView {
 
     fn update(&mut self, context: &Context<Self>, step: Step) -> bool {
         match step {
-            Step::Offered(offer) => {
+            Step::Offered(host, _) if host != self.form.host => {}
+            Step::Host(host) if host == self.form.host => {}
+            Step::Host(host) => {
+                // A listed program may be somewhere else there, but what was typed stays.
+                let programs = self.offer.take().unwrap_or_default().programs;
+                if programs.iter().any(|program| command_line(program) == self.form.command) {
+                    self.form.command.clear();
+                }
+                (self.form.host, self.form.folder, self.failure) = (host.clone(), String::new(), None);
+                ask_for_offer(context, host);
+            }
+            Step::Offered(_, offer) => {
                 self.failure =
                     offer.as_ref().err().map(|error| format!("No list of programs: {}", error.message));
                 self.offer = Some(offer.unwrap_or_default());
@@ -129,7 +141,7 @@ impl Component for LauncherView {
         let (Props { desk, send, .. }, link) = (context.props(), context.link());
         let (unused, nothing) = (NodeRef::default, Launcher::default());
         let offer = self.offer.as_ref().unwrap_or(&nothing);
-        let short = |path: &str| words::short_path(path, &desk.home);
+        let short = |path: &str| words::short_path(path, desk.home_on(&self.form.host));
 
         let chosen = offer.programs.iter().position(|program| command_line(program) == self.form.command);
         let programs = offer.programs.iter().enumerate().map(|(index, program)| {
@@ -159,7 +171,7 @@ impl Component for LauncherView {
                 choice(label, place == self.place, link.callback(move |_| Step::Place(place)))
             })
         });
-        let home = desk.home.clone();
+        let home = desk.home_on(&self.form.host).to_owned();
         let browsed = link.callback(move |path: String| Step::Folder(words::short_path(&path, &home)));
         let written = link.callback(|event: InputEvent| {
             Step::Prompt(event.target_unchecked_into::<HtmlTextAreaElement>().value())
@@ -168,6 +180,7 @@ impl Component for LauncherView {
         html! {
             <Modal class="launcher" label="New pane" {send}>
                 <div class="fields" onkeydown={on_enter(link.callback(|()| Step::Submit))}>
+                    {hosts::field(desk, &self.form.host, &link.callback(Step::Host))}
                     <div class="field" onkeydown={arrows}>
                         <span>{"Run"}</span>
                         <div class="choices programs">
@@ -183,7 +196,7 @@ impl Component for LauncherView {
                             {choice("Browse", self.browsing, link.callback(|_| Step::Browse))}
                         </div>
                         if self.browsing {
-                            <Folders path={folder.clone()} choose={browsed} />
+                            <Folders host={self.form.host.clone()} path={folder.clone()} choose={browsed} />
                         } else if !offer.recent_folders.is_empty() {
                             <div class="choices recent">{for recent}</div>
                         }
@@ -233,8 +246,9 @@ impl LauncherView {
         };
         (self.last, self.starting, self.failure) = (Some((self.form.clone(), launch.clone())), true, None);
         let (place, send, link) = (self.place, send.clone(), context.link().clone());
+        let host = self.form.host.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            match api::launch(&launch).await {
+            match api::launch(&host, &launch).await {
                 Ok(pane) => send.emit(Msg::Launched(pane.into(), place)),
                 // The dialog may have been closed meanwhile.
                 Err(error) if link.get_component().is_none() => send.emit(Msg::Failed(error.message)),
@@ -242,4 +256,8 @@ impl LauncherView {
             }
         });
     }
+}
+
+fn ask_for_offer(context: &Context<LauncherView>, host: String) {
+    context.link().send_future(async move { Step::Offered(host.clone(), api::launcher(host).await) });
 }

@@ -4,6 +4,7 @@ pub mod alerts;
 pub mod confirm;
 pub mod diagnostics;
 mod folders;
+pub mod hosts;
 pub mod launcher;
 pub mod menu;
 pub mod palette;
@@ -39,6 +40,7 @@ pub enum Dialog {
     Settings,
     People(Section),
     Alerts,
+    Hosts,
     Audience(PaneId),
     Shortcuts,
     Diagnostics(String),

@@ -11,6 +11,7 @@ use crate::model::wall::{face, question, waiter};
 use crate::terminal::Terminals;
 use crate::views::agent::shape;
 use crate::views::controls::mark;
+use crate::views::hosts;
 
 /// A tile with no `terminals` has only a name and a state.
 pub fn tile(
@@ -31,7 +32,7 @@ pub fn tile(
         <section key={pane.id.0} class={classes!("tile", large.then_some("large"), waiter(pane).map(|_| "waits"))}
             data-pane={pane.id.to_string()} data-state={state} data-renderer={terminals.map_or("dom", |_| renderer)}>
             <header>
-                <h2 class="name">{&pane.name}</h2>
+                <h2 class="name">{hosts::tag(&pane.host)}{&pane.name}</h2>
                 <p class="tile-state">
                     {agent.map_or_else(|| mark(pane), |agent| shape(agent.state))}
                     <span class="tile-word">{word}</span>

@@ -106,7 +106,13 @@ fn option(label: &str, chosen: bool, change: Edit, edit: &Callback<Edit>) -> Htm
 }
 
 fn limits(form: &Form, desk: &Desk, edit: &Callback<Edit>) -> Html {
-    let folders: BTreeSet<_> = desk.panes().iter().map(|pane| &pane.folder).chain(&form.projects).collect();
+    let folders: BTreeSet<_> = desk
+        .panes()
+        .iter()
+        .filter(|pane| pane.id.host() == 0)
+        .map(|pane| &pane.folder)
+        .chain(&form.projects)
+        .collect();
     let projects = folders.into_iter().filter(|folder| !folder.is_empty()).map(|folder| {
         let label = format!("All in {}", words::short_path(folder, &desk.home));
         option(&label, form.projects.contains(folder), Edit::Project(folder.clone()), edit)

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::Project;
 use yew::prelude::*;
 
@@ -13,35 +14,47 @@ use crate::views::app::Msg;
 use crate::views::controls::{button, on_enter, text_box};
 use crate::views::dialogs::folders::Folders;
 use crate::views::dialogs::{Dialog, Modal};
+use crate::views::hosts;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
-    pub folder: String,
+    /// A host and a folder.
+    pub place: Option<(String, String)>,
     pub desk: Rc<Desk>,
     pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn AddProject(Props { folder, desk, send }: &Props) -> Html {
-    let (folder, attempt) = (use_state(|| words::short_path(folder, &desk.home)), use_attempt());
+pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
+    let (host, folder) = place.clone().unwrap_or_else(|| (LOCAL.to_owned(), String::new()));
+    let folder = use_state(|| words::short_path(&folder, desk.home_on(&host)));
+    let (host, attempt) = (use_state(|| host), use_attempt());
+    let (set_host, set_folder) = (host.setter(), folder.setter());
+    let move_to = Callback::from(move |host| {
+        set_host.set(host);
+        set_folder.set(String::new());
+    });
     let path = if folder.trim().is_empty() { "~".to_owned() } else { folder.trim().to_owned() };
     let added = send.reform(|project: Project| match project.tasks.iter().any(|task| task.git.is_some()) {
         true => Msg::Open(Dialog::Work(Work::NewTask(Some(project.id)))),
         false => Msg::CloseDialog,
     });
     let submit = {
-        let (attempt, path) = (attempt.clone(), path.clone());
-        Callback::from(move |()| attempt.make(workspace::add_project(path.clone()), added.clone()))
+        let (attempt, host, path) = (attempt.clone(), (*host).clone(), path.clone());
+        Callback::from(move |()| {
+            attempt.make(workspace::add_project(host.clone(), path.clone()), added.clone())
+        })
     };
-    let (home, setter) = (desk.home.clone(), folder.setter());
+    let (home, setter) = (desk.home_on(&host).to_owned(), folder.setter());
     let choose = Callback::from(move |path: String| setter.set(words::short_path(&path, &home)));
     html! {
         <Modal class="launcher add-project" label="Add a project" {send}>
             <p class="aside">{"Choose a git repository, to give each task a worktree of its own, or any folder."}</p>
+            {hosts::field(desk, &host, &move_to)}
             <div onkeydown={on_enter(submit.clone())}>
                 {text_box(&NodeRef::default(), "folder", &folder, "~", folder.setter().into())}
             </div>
-            <Folders {path} {choose} />
+            <Folders host={(*host).clone()} {path} {choose} />
             {attempt.failure()}
             <footer>
                 {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}

@@ -23,8 +23,8 @@ use crate::views::task::History;
 
 #[derive(Clone, PartialEq)]
 pub enum Work {
-    /// With the folder to begin at.
-    AddProject(String),
+    /// With the host and the folder to begin at.
+    AddProject(Option<(String, String)>),
     Project(u32),
     /// In this project, or else the current one.
     NewTask(Option<u32>),
@@ -35,10 +35,10 @@ pub enum Work {
 /// `size` is about what a pane in a new tab holds.
 pub fn work(which: Work, desk: &Rc<Desk>, size: Size, send: &Callback<Msg>) -> Html {
     match which {
-        Work::AddProject(folder) => html! { <AddProject {folder} {desk} {send} /> },
+        Work::AddProject(place) => html! { <AddProject {place} {desk} {send} /> },
         Work::NewTask(None) if desk.projects().is_empty() => {
-            let folder = desk.focused().map(|pane| pane.cwd.clone()).unwrap_or_default();
-            html! { <AddProject {folder} {desk} {send} /> }
+            let place = desk.focused().map(|pane| (pane.host.clone(), pane.cwd.clone()));
+            html! { <AddProject {place} {desk} {send} /> }
         }
         Work::NewTask(project) => html! { <NewTaskView {project} {desk} {size} {send} /> },
         Work::Project(id) => html! {

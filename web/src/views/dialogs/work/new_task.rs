@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use overpane_shared::api::{Launch, Program};
 use overpane_shared::geometry::Size;
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::{NewTask, PROJECT_FILE};
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
@@ -41,7 +42,8 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
         }
     });
     let details = details.as_ref().and_then(|details| details.as_ref().ok());
-    let (offer, offer_again) = use_answer((), api::launcher);
+    let host = project.map_or(LOCAL, |project| &project.host).to_owned();
+    let (offer, offer_again) = use_answer(host.clone(), move || api::launcher(host));
     let programs: Vec<Program> = offer.iter().flatten().flat_map(|offer| offer.programs.clone()).collect();
     let (name, base, prompt) = (use_state(String::new), use_state(String::new), use_state(String::new));
     let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
@@ -87,7 +89,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
             chosen.set(Some(id));
             base.set(String::new());
         };
-        choice(&each.name, project == Some(each), choose.into())
+        choice(&desk.place(&each.host, &each.name), project == Some(each), choose.into())
     });
     let usual = project.and_then(|project| project.tasks.first()?.git.clone()?.branch).unwrap_or_default();
     let branches = details.iter().flat_map(|details| &details.branches).take(BRANCHES_SHOWN).map(|branch| {
@@ -130,7 +132,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
                 </div>
                 <div class="field">
                     <span>{"Project"}</span>
-                    <div class="choices">{for projects}{choice("Add…", false, open(Work::AddProject(String::new())))}</div>
+                    <div class="choices">{for projects}{choice("Add…", false, open(Work::AddProject(None)))}</div>
                 </div>
                 <div class="field">
                     <span>{"Base"}</span>

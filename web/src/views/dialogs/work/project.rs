@@ -76,10 +76,10 @@ pub fn ProjectView(props: &Props) -> Html {
             </section>
         }
     });
-    let usual = words::short_path(&format!("{}.worktrees", project.path), &desk.home);
+    let usual = words::short_path(&format!("{}.worktrees", project.path), desk.home_on(&project.host));
     html! {
         <Modal class="launcher project" label={project.name.clone()} {send}>
-            <p class="aside">{words::short_path(&project.path, &desk.home)}</p>
+            <p class="aside">{desk.place(&project.host, &project.path)}</p>
             <div>{proposal}{failure(known.and_then(|details| details.problem.as_deref()))}</div>
             <div class="fields">
                 {lines("Set up", settings.setup.clone(), "Runs in a pane of each new task, under sh.", change(|it, text| it.setup = text))}
@@ -104,12 +104,12 @@ pub fn ProjectView(props: &Props) -> Html {
 
 fn lists(details: &ProjectDetails, Props { desk, send, .. }: &Props, attempt: &Attempt) -> Html {
     let adoptable = details.adoptable.iter().map(|worktree| {
-        let (attempt, path) = (attempt.clone(), worktree.path.clone());
-        let adopt = move |_| attempt.make(workspace::adopt(path.clone()), Callback::noop());
+        let (attempt, host, path) = (attempt.clone(), details.project.host.clone(), worktree.path.clone());
+        let adopt = move |_| attempt.make(workspace::adopt(host.clone(), path.clone()), Callback::noop());
         html! {
             <li class="row">
                 <span class="name">{worktree.branch.as_deref().unwrap_or("detached")}</span>
-                <span class="detail">{words::short_path(&worktree.path, &desk.home)}</span>
+                <span class="detail">{words::short_path(&worktree.path, desk.home_on(&details.project.host))}</span>
                 {button("button", "Adopt", adopt.into())}
             </li>
         }

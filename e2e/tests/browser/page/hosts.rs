@@ -1,0 +1,87 @@
+//! Panes and projects on another host.
+
+use overpane_e2e::browser::Engine;
+use overpane_e2e::repo::Repo;
+use overpane_e2e::server::Server;
+
+use super::Visit;
+
+#[tokio::test]
+async fn a_host_is_added_and_launched_on_and_its_pane_looks_unreachable_until_the_link_is_back() {
+    let far = Server::start();
+    far.write(".bash_profile", ". ~/.bashrc");
+    far.write("only-there/file", "");
+    let visit = Visit::with_shells(&["here"]).await;
+    let browser = &visit.browser;
+    visit.command("Hosts").await;
+    visit.until_keyboard_in("dialog.hosts").await;
+    visit.click("dialog", "A command").await;
+    visit.fill("name", "box").await;
+    visit.fill("target", "exit\n").await;
+    browser.until_text("dialog .failure", "box cannot be reached").await;
+    let script = far.write("link.sh", far.stdio_command());
+    visit.fill("target", &format!("sh {}\n", script.display())).await;
+    browser.until_text("[data-host=box]", "0 panes").await;
+    browser.press("esc").await;
+    visit.until_focus("p1").await;
+
+    browser.press("ctrl+shift+d").await;
+    visit.until_launcher().await;
+    visit.click(".host-choices", "box").await;
+    visit.until_launcher().await;
+    visit.click("dialog", "Browse").await;
+    visit.click(".folders", "only-there").await;
+    browser.until("document.querySelector('dialog [name=folder]').value == '~/only-there'").await;
+    visit.fill("command", "bash").await;
+    visit.keep_pictures("hosts-launcher").await;
+    browser.press("enter").await;
+    visit.until_focus("h1p1").await;
+    visit.until_screen("$").await;
+    browser.type_text("echo in ${PWD##*/}\n").await;
+    visit.until_screen("in only-there").await;
+    browser.until_text(".sections h2 .host-tag", "box").await;
+
+    far.cut_link();
+    browser.until_count(".pane.stale[data-pane=h1p1][data-state=unreachable]", 1).await;
+    browser.until_text("[data-row=h1p1]", "unreachable").await;
+    visit.until_screen("in only-there").await;
+    browser.type_text("x").await;
+    browser.until_text(".toasts", "Not sent: box is unreachable").await;
+    visit.keep_pictures("hosts-unreachable").await;
+    visit.click(".sidebar", "box is unreachable").await;
+    browser.until_text("[data-host=box]", "unreachable since").await;
+    visit.keep_pictures("hosts-dialog").await;
+    browser.press("esc").await;
+    far.enter("p1", "echo mean$((6*7))");
+    far.mend_link();
+    visit.server.ok(&["host", "retry", "box"]);
+    visit.until_screen("mean42").await;
+    browser.until_count(".pane.stale", 0).await;
+
+    browser.open(&visit.relay.via(visit.server.ok(&["url", "--wall"]).trim())).await;
+    browser.until_text(".tile[data-pane=h1p1]", "box").await;
+    far.cut_link();
+    browser.until_count(".tile[data-pane=h1p1][data-state=unreachable]", 1).await;
+    browser.keep_picture("hosts-wall").await;
+    visit.assert_quiet_but_for(&["409", "401"]).await;
+}
+
+#[tokio::test]
+async fn a_hosts_task_is_listed_and_kept_measured() {
+    let far = Server::start();
+    Repo::with(&far, "shop", &[("prices.txt", "figs 3\n")]);
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let (browser, hub) = (&visit.browser, &visit.server);
+    hub.add_host("box", &far);
+    let pane = hub.run(&["--host", "box", "--cwd", "shop", "--worktree", "plums", "cat"]);
+    visit.sign_in(Some(&pane)).await;
+    browser.until_text(".project-row", "box").await;
+    let pane = hub.show(&pane);
+    Repo::at(&far, &pane.cwd).write("prices.txt", "figs 3\nplums 4\n");
+    let row = format!(".task-row[data-task='{}']", pane.task.unwrap());
+    browser.until_text(&row, "+1").await;
+    browser.click(&row).await;
+    browser.until_count(".bench", 1).await;
+    visit.keep_pictures("hosts-task").await;
+    visit.assert_quiet_but_for(&[]).await;
+}

@@ -1,0 +1,117 @@
+//! The list of hosts, and the form that adds one.
+
+use std::rc::Rc;
+
+use icondata_lu as lu;
+use overpane_shared::hosts::{Host, NewHost, Way};
+use overpane_shared::people::Right;
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::Modal;
+use crate::connection::hosts;
+use crate::dom;
+use crate::model::desk::Desk;
+use crate::views::answer::use_attempt;
+use crate::views::app::Msg;
+use crate::views::controls::{button, choice, icon, on_enter, text_box};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub desk: Rc<Desk>,
+    pub send: Callback<Msg>,
+}
+
+#[component]
+pub fn HostsView(Props { desk, send }: &Props) -> Html {
+    let (attempt, doomed) = (use_attempt(), use_state(|| None));
+    let row = |host: &Host| {
+        let count = desk.panes().iter().filter(|pane| pane.id.host() == host.number).count();
+        let panes = if count == 1 { "1 pane".to_owned() } else { format!("{count} panes") };
+        let standing = match host.reachable {
+            true => panes,
+            false => {
+                format!("{panes} · unreachable since {}", dom::time_of_day(dom::parse_time(&host.since)))
+            }
+        };
+        let [(retrying, retried), (removing, removed)] =
+            [(); 2].map(|()| (attempt.clone(), host.name.clone()));
+        let retry = move |_| retrying.make(hosts::retry(retried.clone()), Callback::noop());
+        let remove = move |_| removing.make(hosts::remove(removed.clone()), Callback::noop());
+        let number = host.number;
+        html! {
+            <li key={number} data-host={host.name.clone()} class={classes!((!host.reachable).then_some("down"))}>
+                {icon(if host.reachable { lu::LuServer } else { lu::LuUnplug })}
+                <div>
+                    <p><span class="name">{&host.name}</span>{" "}<span class="aside">{standing}</span></p>
+                    if let Some(way) = &host.way { <p class="detail" title={way.describe()}>{way.describe()}</p> }
+                </div>
+                if !host.reachable && desk.you.may(Right::Operate) { {button("button", "Try now", retry.into())} }
+                if *doomed == Some(number) {
+                    {button("button danger", "Forget it", remove.into())}
+                } else if desk.you.may(Right::Own) {
+                    {button("button", "Remove", Callback::from(doomed.setter()).reform(move |_| Some(number)))}
+                }
+                if *doomed == Some(number) {
+                    <small>{"Its panes go on running there, and leave this page."}</small>
+                } else if let Some(problem) = &host.problem {
+                    <small>{problem}</small>
+                }
+            </li>
+        }
+    };
+    html! {
+        <Modal class="hosts" label="Hosts" {send}>
+            if desk.hosts.is_empty() {
+                <p class="aside">{"Show the panes of other machines here. Each needs overpane installed, and opens no port."}</p>
+            } else {
+                <ul class="host-list">{for desk.hosts.iter().map(row)}</ul>
+            }
+            {attempt.failure()}
+            if desk.you.may(Right::Own) { <AddHost /> }
+        </Modal>
+    }
+}
+
+#[component]
+fn AddHost() -> Html {
+    let (name, target, is_ssh) = (use_state(String::new), use_state(String::new), use_state(|| true));
+    let (attempt, name_box, target_box) = (use_attempt(), use_node_ref(), use_node_ref());
+    let add = {
+        let (attempt, boxes, is_ssh) = (attempt.clone(), [name_box.clone(), target_box.clone()], *is_ssh);
+        let setters = [name.setter(), target.setter()];
+        let added = Callback::from(move |()| setters.iter().for_each(|setter| setter.set(String::new())));
+        Callback::from(move |()| {
+            // The last render may be some keys behind.
+            let typed =
+                |node: &NodeRef| node.cast().map(|input: HtmlInputElement| input.value().trim().to_owned());
+            let [name, target] = boxes.each_ref().map(|node| typed(node).unwrap_or_default());
+            let way = if is_ssh { Way::Ssh(target) } else { Way::Command(target) };
+            attempt.make(hosts::add(NewHost { name, way }), added.clone());
+        })
+    };
+    let ways = [("ssh", true), ("A command", false)].map(|(label, each)| {
+        choice(label, *is_ssh == each, Callback::from(is_ssh.setter()).reform(move |_| each))
+    });
+    let (hint, help) = match *is_ssh {
+        true => ("ana@box", "With the server's own ssh configuration and keys."),
+        false => {
+            ("docker exec -i box overpane stdio", "Any shell command that ends up running overpane stdio.")
+        }
+    };
+    html! {
+        <>
+            <div class="fields" onkeydown={on_enter(add.clone())}>
+                <div class="field"><span>{"Name"}</span>{text_box(&name_box, "name", &name, "box", name.setter().into())}</div>
+                <div class="field">
+                    <span>{"Through"}</span>
+                    <div class="choices">{for ways}</div>
+                    {text_box(&target_box, "target", &target, hint, target.setter().into())}
+                    <small>{help}</small>
+                </div>
+            </div>
+            {attempt.failure()}
+            <footer>{button("button primary", if attempt.is_busy() { "Connecting…" } else { "Add host" }, add.reform(drop))}</footer>
+        </>
+    }
+}
