@@ -173,7 +173,8 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
                 );
             }
             for host in client.get::<Vec<Host>>("/hosts").await.unwrap_or_default() {
-                let (name, fix) = (&host.name, format!("mend that, then `overpane host retry {}`", host.name));
+                let (name, fix) =
+                    (&host.name, format!("mend that, then `overpane host retry {}`", host.name));
                 match host.problem {
                     Some(why) => findings.add(Level::Warning, "hosts", format!("{name}: {why}"), fix),
                     None => findings.ok("hosts", name),

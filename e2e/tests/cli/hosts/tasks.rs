@@ -57,7 +57,8 @@ async fn files_review_and_recordings_are_the_hosts_own_routes() {
         answer
     };
     let version = ask("GET", "/files?path=prices.txt", json!({})).await["version"].take();
-    ask("PUT", "/files", json!({"path": "prices.txt", "text": "figs 3\nplums 4\n", "version": version})).await;
+    ask("PUT", "/files", json!({"path": "prices.txt", "text": "figs 3\nplums 4\n", "version": version}))
+        .await;
     let looks_like_ids = json!({"host": "local", "pane": "p1", "task": 1});
     ask("POST", "/files?path=ids.json", looks_like_ids.clone()).await;
     assert_eq!(Repo::at(&far, &pane.cwd).read("ids.json"), looks_like_ids.to_string());
@@ -76,6 +77,7 @@ async fn files_review_and_recordings_are_the_hosts_own_routes() {
     ask("POST", "/commit", json!({"message": "Stock plums", "all": true})).await;
     assert_eq!(Repo::at(&far, &pane.cwd).git(&["log", "-1", "--format=%s"]), "Stock plums");
 
-    let export = request(reqwest::Method::GET, &format!("{}/api/v1/panes/{}/recording", hub.origin(), pane.id));
+    let export =
+        request(reqwest::Method::GET, &format!("{}/api/v1/panes/{}/recording", hub.origin(), pane.id));
     assert_has(&export.bearer_auth(&ana).send().await.unwrap().text().await.unwrap(), &["Try something"]);
 }
