@@ -7,7 +7,6 @@ use overpane_shared::api::{
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
-use overpane_shared::replay::Recording;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -206,16 +205,6 @@ pub async fn turns(pane: PaneId) -> Result<Vec<Turn>, Error> {
 
 pub async fn seen(pane: PaneId, revision: u64) -> Result<(), Error> {
     call("POST", &format!("/panes/{pane}/seen"), json(&Seen { revision })).await.map(drop)
-}
-
-pub async fn record(pane: PaneId, on: bool) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/recording"), json(&Recording { on, keys: false, evidence: true }))
-        .await
-        .map(drop)
-}
-
-pub async fn recording(pane: PaneId) -> Result<String, Error> {
-    call("GET", &format!("/panes/{pane}/recording"), Body::None).await
 }
 
 pub async fn upload(pane: PaneId, file: File) -> Result<String, String> {

@@ -7,6 +7,7 @@ pub mod files;
 pub mod hosts;
 pub mod people;
 pub mod push;
+pub mod replay;
 pub mod review;
 mod senses;
 mod session;

@@ -9,6 +9,7 @@ pub mod desk;
 pub mod files;
 pub mod link;
 pub mod people;
+pub mod replay;
 pub mod review;
 pub mod rows;
 pub mod terminal;

@@ -132,6 +132,7 @@ impl State {
         let viewport = read_viewport();
         let old = std::mem::replace(&mut self.display.viewport, viewport);
         let mut moved = self.tiles.measure(viewport.ratio) || old != viewport;
+        moved |= self.replay.as_mut().is_some_and(|replay| replay.measure(viewport.ratio));
         // Or the panes that it hides would be left a few columns wide.
         let is_settled = !crate::dom::is_about_to_narrow();
         for mount in self.panes.values_mut().filter_map(|pane| pane.mount.as_mut()).filter(|_| is_settled) {

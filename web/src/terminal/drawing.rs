@@ -7,6 +7,7 @@ use overpane_shared::socket::Request;
 
 use super::Report;
 use super::pane::{Pane, Progress};
+use super::replay::Replay;
 use super::state::{State, now};
 use crate::model::terminal::links::Link;
 use crate::model::terminal::paint::Form;
@@ -75,7 +76,8 @@ impl State {
         let display = &mut self.display;
         display.schedule.frame = None;
         if std::mem::take(&mut display.schedule.start_over) {
-            let any_shown = self.panes.values().any(Pane::is_shown) || !self.tiles.is_empty();
+            let any_shown =
+                self.panes.values().any(Pane::is_shown) || !self.tiles.is_empty() || self.replay.is_some();
             display.renderer.reset(display.viewport, any_shown.then_some(display.theme.background));
             for mount in self.panes.values_mut().filter_map(|pane| pane.mount.as_mut()) {
                 (mount.drawn, mount.dirty) = (None, true);
@@ -83,7 +85,9 @@ impl State {
             }
             self.repaint_preview();
             self.tiles.start_over();
+            self.replay.iter_mut().for_each(Replay::start_over);
         }
+        self.replay.as_mut().and_then(|replay| replay.draw(&mut self.display));
         self.tiles.draw(&mut self.display);
         let is_dirty = |pane: &Pane| pane.mount.as_ref().is_some_and(|mount| mount.dirty);
         let dirty: Vec<_> = self.panes.iter().filter(|(_, pane)| is_dirty(pane)).map(|(id, _)| *id).collect();

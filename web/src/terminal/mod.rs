@@ -5,6 +5,7 @@ mod drawing;
 pub(crate) mod overlay;
 mod pane;
 mod preview;
+mod replay;
 mod requests;
 pub(crate) mod state;
 mod tiles;
@@ -15,6 +16,7 @@ use std::rc::Rc;
 use overpane_shared::api::Appearance;
 use overpane_shared::keys::{KeyPress, Mods};
 use overpane_shared::pane::PaneId;
+use overpane_shared::screen::Screen;
 use overpane_shared::search::Search;
 use overpane_shared::socket::{Driver, Request, Rows};
 use web_sys::{File, HtmlElement};
@@ -103,6 +105,15 @@ impl Terminals {
     /// font size. None ends it.
     pub fn tile(&self, pane: PaneId, body: Option<&HtmlElement>) {
         self.0.with(|state| state.set_tile(pane, body));
+    }
+
+    /// Takes an empty, transparent, positioned box for recorded screens. None ends it.
+    pub fn replay(&self, body: Option<&HtmlElement>) {
+        self.0.with(|state| state.set_replay(body));
+    }
+
+    pub fn show_replay(&self, screen: &Screen) {
+        self.0.with(|state| state.show_replay(screen));
     }
 
     /// Whether the pane is being watched, and a frame of this watch is on the page.

@@ -16,6 +16,7 @@ use web_sys::EventTarget;
 use super::display::Display;
 use super::pane::Pane;
 use super::preview::Preview;
+use super::replay::Replay;
 use super::tiles::Tiles;
 use super::{Host, Report};
 use crate::input::Input;
@@ -88,6 +89,7 @@ pub struct State {
     pub awaits_focus: Option<PaneId>,
     pub searches: u32,
     pub preview: Option<Preview>,
+    pub replay: Option<Replay>,
     pub tiles: Tiles,
     listeners: Vec<EventListener>,
     effects: Vec<Effect>,
@@ -105,6 +107,7 @@ impl State {
             awaits_focus: None,
             searches: 0,
             preview: None,
+            replay: None,
             tiles: Tiles::default(),
             listeners: Vec::new(),
             effects: Vec::new(),

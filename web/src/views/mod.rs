@@ -3,6 +3,7 @@
 mod agent;
 mod answer;
 mod app;
+mod band;
 mod banners;
 mod bench;
 mod code;
@@ -18,6 +19,7 @@ mod inbox;
 mod key_bar;
 mod pane;
 mod preview;
+mod replay;
 mod review;
 pub mod rows;
 mod search_bar;

@@ -129,6 +129,13 @@ fn header(props: &Props) -> Html {
             </div>
             if props.stale_since.is_none() { {company::crowd(id, &props.crowd, send)} }
             {super::dialogs::alerts::audience::badge(pane, send)}
+            if let Some(recording) = pane.recording.as_ref().filter(|recording| recording.on) {
+                <button type="button" class={classes!("taped", recording.keys.then_some("keys"))}
+                    title="This pane is being recorded. Replay it" onclick={run(PaneCommand::Replay)}>
+                    {super::controls::icon(lu::LuCircleDot)}
+                    <span>{if recording.keys { "Recording keys" } else { "Recording" }}</span>
+                </button>
+            }
             if PaneCommand::Interrupt.suits(pane) { {tool(lu::LuCircleStop, PaneCommand::Interrupt)} }
             if !pane.queue.prompts.is_empty() {
                 <button type="button" disabled={!props.grant.allows(Right::Operate)} onclick={run(PaneCommand::Compose)}>

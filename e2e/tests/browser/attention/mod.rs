@@ -4,6 +4,7 @@ mod alerts;
 mod away;
 mod details;
 mod latency;
+mod replay;
 mod seen;
 mod waiting;
 

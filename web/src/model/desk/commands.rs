@@ -55,6 +55,9 @@ pub enum PaneCommand {
     TakeOver,
     Audience,
     Details(Topic),
+    Record { keys: bool },
+    StopRecording,
+    Replay,
     Find,
     Terminal(TerminalCommand),
 }
@@ -135,6 +138,10 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
             pane(PaneCommand::Split(Side::Below), "Split down", Keys::Page("S")),
             pane(PaneCommand::TakeOver, "Take over", Keys::None),
             pane(PaneCommand::Rename, "Rename pane", Keys::None),
+            pane(PaneCommand::Replay, "Replay", Keys::None),
+            pane(PaneCommand::Record { keys: false }, "Start recording", Keys::None),
+            pane(PaneCommand::Record { keys: true }, "Start recording, with keys", Keys::None),
+            pane(PaneCommand::StopRecording, "Stop recording", Keys::None),
             pane(PaneCommand::Hide, "Hide pane", Keys::Page("X")),
             pane(PaneCommand::Resume, "Resume pane", Keys::None),
             page(Command::ResumeAll, "Resume all", Keys::None),
@@ -287,7 +294,7 @@ impl PaneCommand {
             Self::Audience => Right::Personal,
             Self::Details(Topic::Now) => Right::Watch,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => Right::Operate,
-            Self::Details(_) | Self::Find | Self::Terminal(_) => Right::View,
+            Self::Details(_) | Self::Replay | Self::Find | Self::Terminal(_) => Right::View,
             _ => Right::Operate,
         }
     }
@@ -296,6 +303,8 @@ impl PaneCommand {
         let running = pane.status == Status::Running && !pane.unreachable;
         match self {
             Self::Resume => !running && !pane.unreachable,
+            Self::Record { .. } => running && !Self::StopRecording.suits(pane),
+            Self::StopRecording => pane.recording.as_ref().is_some_and(|recording| recording.on),
             // A queue outlasts its agent.
             Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
             Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),

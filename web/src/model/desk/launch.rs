@@ -2,6 +2,7 @@
 
 use overpane_shared::api::{Launch, Program};
 use overpane_shared::geometry::Size;
+use overpane_shared::replay::Recording;
 
 use super::layout::{Layout, Place};
 use super::tree::Rect;
@@ -14,6 +15,8 @@ pub struct Form {
     pub name: String,
     pub folder: String,
     pub prompt: String,
+    /// None leaves it to the project.
+    pub record: Option<Recording>,
 }
 
 impl Form {
@@ -25,7 +28,7 @@ impl Form {
         }
         let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let (name, cwd, prompt) = (given(&self.name), given(&self.folder), given(&self.prompt));
-        Ok(Launch { argv, name, cwd, prompt, ..Launch::default() })
+        Ok(Launch { argv, name, cwd, prompt, record: self.record, ..Launch::default() })
     }
 
     /// Whether the command starts one of the listed agents. A prompt that is written never goes unseen.

@@ -41,6 +41,8 @@ pub struct Desk {
     pub bench: Option<Bench>,
     /// The inbox is on the stage, in place of the panes.
     pub inbox: bool,
+    /// So are the recordings of this pane, which has the focus.
+    pub replay: Option<PaneId>,
     /// The screen has room for one pane, and the inbox is its home.
     pub narrow: bool,
     pub layout: Layout,
@@ -151,7 +153,7 @@ impl Desk {
 
     /// The panes on the stage.
     pub fn shown(&self) -> Vec<PaneId> {
-        let is_in_sight = !self.inbox && !self.is_covered();
+        let is_in_sight = !self.inbox && !self.is_covered() && self.replay.is_none();
         self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| is_in_sight).collect()
     }
 

@@ -2,10 +2,11 @@
 
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::people::Right;
+use overpane_shared::replay::Recording;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{App, Msg, TouchMsg, window};
-use crate::connection::api;
+use crate::connection::{api, replay};
 use crate::dom;
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
@@ -27,6 +28,9 @@ impl App {
         // These would act on panes that the inbox hides.
         if self.desk.inbox && matches!(command, Command::OnPane(_) | Command::TurnTab(_) | Command::Tile) {
             self.desk_mut().inbox = false;
+        }
+        if matches!(command, Command::Answer | Command::TurnTab(_) | Command::Tile) {
+            self.desk_mut().replay = None;
         }
         match command {
             Command::Inbox | Command::ToggleSidebar if self.desk.narrow && self.sidebar => {
@@ -96,6 +100,8 @@ impl App {
         if command.right() == Right::Operate {
             self.desk_mut().stop_following(Some(id));
         }
+        // Most commands act on what a replay hides.
+        self.desk_mut().replay = None;
         let layout = &mut self.desk_mut().layout;
         match command {
             PaneCommand::Split(side) => {
@@ -139,6 +145,16 @@ impl App {
                 let is_open = self.details.is_some_and(|open| (open.pane, open.topic) == (id, topic));
                 self.show(id);
                 self.set_details((!is_open).then_some((id, topic)));
+            }
+            PaneCommand::Replay => {
+                self.show(id);
+                self.desk_mut().replay = Some(id);
+            }
+            PaneCommand::Record { keys } => {
+                self.request(pane, "record", replay::record(id, Recording { keys, ..Recording::PLAIN }))
+            }
+            PaneCommand::StopRecording => {
+                self.request(pane, "stop recording", replay::record(id, Recording::default()))
             }
             PaneCommand::Find => {
                 self.show(id);

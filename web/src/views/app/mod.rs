@@ -202,6 +202,9 @@ impl Component for App {
             self.refocus |= self.finding.as_ref().map(|finding| finding.pane) != self.desk.layout.focus();
         }
         self.keep_one_view();
+        if self.desk.replay.is_some() && (self.desk.inbox || self.desk.replay != self.desk.layout.focus()) {
+            self.desk_mut().replay = None;
+        }
         let shown = self.desk.shown();
         if self.finding.as_ref().is_some_and(|finding| !shown.contains(&finding.pane)) {
             self.search(None);
@@ -242,6 +245,7 @@ impl Component for App {
         }
         if self.dialog.is_none()
             && !self.desk.inbox
+            && self.desk.replay.is_none()
             && std::mem::take(&mut self.refocus)
             && let Some(pane) = self.desk.layout.focus()
         {
@@ -354,6 +358,7 @@ impl App {
         self.close_dialog();
         self.attention.digest.alerts.retain(|alert| alert.pane != pane);
         if self.desk.pane(pane).is_some() {
+            self.desk_mut().replay = None;
             self.desk_mut().inbox = false;
             self.desk_mut().layout.show(pane);
             self.desk_mut().follow_with_bench();

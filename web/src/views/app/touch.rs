@@ -159,7 +159,7 @@ impl App {
                 </nav>
             };
         }
-        let has_keys = dom::is_touch() && !desk.inbox && !desk.is_covered() && desk.you.may(Right::Operate);
+        let has_keys = dom::is_touch() && !desk.shown().is_empty() && desk.you.may(Right::Operate);
         // It keeps its room for a pane that has ended, so that the others keep their size.
         let Some(pane) = desk.focused().filter(|_| has_keys) else { return Html::default() };
         html! {

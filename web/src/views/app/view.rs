@@ -1,6 +1,7 @@
 //! Puts the page together from its parts.
 
 use overpane_shared::pane::Pane;
+use overpane_shared::people::Right;
 use yew::prelude::*;
 
 use super::{App, Grip};
@@ -32,6 +33,7 @@ use crate::views::dialogs::work::work;
 use crate::views::inbox::{digest, inbox};
 use crate::views::pane::PaneView;
 use crate::views::preview::Preview;
+use crate::views::replay::ReplayView;
 use crate::views::sidebar::sidebar;
 use crate::views::stage::{self, DividerView, DropHint};
 use crate::views::top_bar::top_bar;
@@ -97,6 +99,10 @@ impl App {
     /// One flat list in order of id, so that no change of layout moves or remounts a pane's element.
     fn panes(&self) -> Html {
         let (desk, send) = (&*self.desk, &self.send);
+        if let Some(pane) = desk.replay.and_then(|pane| desk.pane(pane)) {
+            let (may_operate, terminals) = (desk.you.may(Right::Operate), self.terminals.clone());
+            return html! { <ReplayView key={pane.id.0} pane={pane.clone()} {may_operate} {terminals} {send} /> };
+        }
         let arrangement = desk.arrange();
         let stale_since = if let Status::Down { since, .. } = self.status { since } else { None };
         let panes = desk.panes().iter().filter_map(|pane| {

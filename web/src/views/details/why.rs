@@ -1,14 +1,13 @@
 //! The evidence behind a state, and a recording for when the state is wrong.
 
 use overpane_shared::agent::Explanation;
-use overpane_shared::pane::{Pane, PaneId};
-use wasm_bindgen::{JsCast, JsValue};
+use overpane_shared::pane::Pane;
+use overpane_shared::replay::Recording;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Blob, HtmlElement, Url};
 use yew::prelude::*;
 
 use super::{fact, use_fetched};
-use crate::connection::api;
+use crate::connection::{api, replay};
 use crate::dom;
 use crate::views::agent::{badge, shape};
 use crate::views::answer::answered;
@@ -25,8 +24,10 @@ pub struct Props {
 #[component]
 pub fn Why(Props { pane, may_record, send }: &Props) -> Html {
     let (id, (fetched, again)) = (pane.id, use_fetched(pane, api::explain));
-    let on = pane.recording.as_ref().is_some_and(|recording| recording.on);
-    let toggle = attempt(send, "change the recording", move || api::record(id, !on));
+    let on = pane.recording.as_ref().is_some_and(|recording| recording.on && recording.evidence);
+    let toggle = attempt(send, "change the recording", move || {
+        replay::record(id, Recording { on: !on, keys: false, evidence: true })
+    });
     let explanations = answered(&fetched, &again, |all| match all.as_slice() {
         [] => {
             html! { <p class="aside">{"No agent was found in this pane, so there is no state to explain."}</p> }
@@ -43,7 +44,7 @@ pub fn Why(Props { pane, may_record, send }: &Props) -> Html {
                 <div class="choices">
                     {button("button", if on { "Stop recording" } else { "Start recording" }, toggle)}
                     if pane.recording.is_some() {
-                        {button("button", "Download", attempt(send, "download the recording", move || download(id)))}
+                        {button("button", "Download", attempt(send, "download the recording", move || replay::download(id, None)))}
                     }
                     {button("button", "Refresh", again.reform(drop))}
                 </div>
@@ -93,15 +94,4 @@ fn attempt<F: Future<Output = Result<(), api::Error>> + 'static>(
             }
         });
     })
-}
-
-/// A plain link would not carry the page's key.
-async fn download(pane: PaneId) -> Result<(), api::Error> {
-    let text = JsValue::from(api::recording(pane).await?);
-    let url = Url::create_object_url_with_blob(&Blob::new_with_str_sequence(&js_sys::Array::of1(&text))?)?;
-    let link: HtmlElement = dom::document().create_element("a")?.unchecked_into();
-    link.set_attribute("href", &url)?;
-    link.set_attribute("download", &format!("{pane}.cast"))?;
-    link.click();
-    Ok(Url::revoke_object_url(&url)?)
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use overpane_shared::api::{Launch, Launcher};
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::Pane;
+use overpane_shared::replay::Recording;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
@@ -44,6 +45,7 @@ pub enum Step {
     Name(String),
     Folder(String),
     Prompt(String),
+    Record(Option<Recording>),
     Place(Place),
     Browse,
     Submit,
@@ -120,6 +122,7 @@ impl Component for LauncherView {
             Step::Name(name) => self.form.name = name,
             Step::Folder(folder) => self.form.folder = folder,
             Step::Prompt(prompt) => self.form.prompt = prompt,
+            Step::Record(record) => self.form.record = record,
             Step::Place(place) => self.place = place,
             Step::Browse => self.browsing = !self.browsing,
             Step::Submit if self.starting => {}
@@ -171,6 +174,15 @@ impl Component for LauncherView {
                 choice(label, place == self.place, link.callback(move |_| Step::Place(place)))
             })
         });
+        let records = [
+            ("Project default", None),
+            ("Off", Some(Recording::default())),
+            ("Screen", Some(Recording::PLAIN)),
+            ("Screen and keys", Some(Recording { keys: true, ..Recording::PLAIN })),
+        ];
+        let records = records.map(|(label, record)| {
+            choice(label, record == self.form.record, link.callback(move |_| Step::Record(record)))
+        });
         let home = desk.home_on(&self.form.host).to_owned();
         let browsed = link.callback(move |path: String| Step::Folder(words::short_path(&path, &home)));
         let written = link.callback(|event: InputEvent| {
@@ -212,6 +224,7 @@ impl Component for LauncherView {
                                 placeholder="Optional. It is sent once the agent is ready" />
                         </div>
                     }
+                    <div class="field"><span>{"Record"}</span><div class="choices">{for records}</div></div>
                     if let Some(places) = places {
                         <div class="field"><span>{"Open in"}</span><div class="choices">{for places}</div></div>
                     }

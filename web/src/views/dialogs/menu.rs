@@ -12,7 +12,7 @@ use crate::model::desk::tree::Side;
 use crate::views::app::Msg;
 use crate::views::controls::keys;
 
-const ITEMS: [PaneCommand; 15] = [
+const ITEMS: [PaneCommand; 18] = [
     PaneCommand::Compose,
     PaneCommand::Interrupt,
     PaneCommand::Rename,
@@ -20,6 +20,9 @@ const ITEMS: [PaneCommand; 15] = [
     PaneCommand::Find,
     PaneCommand::Details(Topic::Turns),
     PaneCommand::Details(Topic::Why),
+    PaneCommand::Replay,
+    PaneCommand::Record { keys: false },
+    PaneCommand::StopRecording,
     PaneCommand::Split(Side::Right),
     PaneCommand::Split(Side::Below),
     PaneCommand::ToNewTab,
