@@ -22,5 +22,6 @@ mod sandbox;
 mod secrets;
 mod serve;
 mod store;
+mod timeline;
 mod together;
 mod workspace;

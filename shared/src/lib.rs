@@ -24,4 +24,5 @@ pub mod sandbox;
 pub mod screen;
 pub mod search;
 pub mod socket;
+pub mod timeline;
 pub mod workspace;

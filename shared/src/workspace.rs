@@ -40,6 +40,8 @@ pub struct Settings {
     pub run: String,
     /// The folder for new worktrees. If empty, `NAME.worktrees` beside the project's.
     pub worktrees: String,
+    /// Its new panes are recorded, unless their launch says otherwise.
+    pub record: bool,
 }
 
 /// A folder in which work is done: a worktree, or a project's own checkout.

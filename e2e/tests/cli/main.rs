@@ -25,6 +25,7 @@ mod storage;
 mod survival;
 mod tasks;
 mod terminal;
+mod timeline;
 mod together;
 mod viewers;
 

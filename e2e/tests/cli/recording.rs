@@ -7,6 +7,7 @@ use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::{boxed, wait_for_agent, with_boxed_agent};
 use overpane_shared::agent::AgentState;
 use overpane_shared::decision::Decision;
+use overpane_shared::prompt::Takes;
 use overpane_shared::replay::{Clip, MarkerKind, Outline, Tape};
 use overpane_shared::screen::Screen;
 use reqwest::{Method, Response};
@@ -117,6 +118,7 @@ async fn states_turns_and_decisions_are_markers_and_asciinema_plays_the_export()
     wait_for_agent(&server, &pane, "claude", AgentState::NeedsYou);
     server.ok(&["answer", &decision.id, "allow"]);
     wait_for_agent(&server, &pane, "claude", AgentState::Done);
+    server.wait_until(&pane, |pane| pane.readiness.takes == Takes::Now);
     server.ok(&["record", &pane, "--stop"]);
 
     let markers = Replay::of(&server).outline().await.markers;
@@ -236,4 +238,35 @@ fn a_recording_that_cannot_be_written_is_refused_or_noted_and_the_program_runs_o
     server.wait_for(&pane, "42");
     server.ok(&["record", &pane, "--stop"]);
     assert_eq!(server.show(&pane).note, None);
+}
+
+#[tokio::test]
+async fn a_project_has_its_new_panes_recorded_unless_their_launch_says_no() {
+    let server = Server::start();
+    server.write("shop/src/file", "");
+    let project = server.ok(&["project", "add", "shop"]);
+    let is_recorded = |flags: &[&str]| {
+        let pane = server.run(&[flags, &["--", "cat"]].concat());
+        server.show(&pane).recording.is_some_and(|file| file.on && !file.keys)
+    };
+    assert!(!is_recorded(&["--cwd", "shop"]));
+    let url = format!("{}/api/v1/projects/{}/settings", server.origin(), project.trim());
+    let change = request(Method::PUT, &url).bearer_auth(server.token("op", "operator"));
+    assert_eq!(change.body(r#"{"record": true}"#).send().await.unwrap().status(), 200);
+    assert!(is_recorded(&["--cwd", "shop/src"]));
+    assert!(!is_recorded(&["--cwd", "shop", "--no-record"]) && !is_recorded(&[]));
+}
+
+#[tokio::test]
+async fn a_hub_replays_and_exports_what_its_host_records() {
+    let (hub, far) = (Server::start(), Server::start());
+    hub.add_host("far", &far);
+    let pane = hub.run(&["--host", "far", "--record", "--", "echo", "from 日本"]);
+    hub.wait_for_exit(&pane);
+    assert_eq!(exported(&hub, &pane, "o"), exported(&far, "p1", "o"));
+    let replay = Replay::of(&hub);
+    let replay = Replay { url: replay.url.replace("/p1/", &format!("/{pane}/")), ..replay };
+    let outline = replay.outline().await;
+    assert_eq!(outline.id, tapes(&far, "p1")[0].id);
+    assert_has(&replay.seek(outline.length).await.text(), &["from 日本"]);
 }

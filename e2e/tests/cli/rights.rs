@@ -112,6 +112,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/api/v1/panes/{pane}/recordings", VIEWERS),
     ("GET", "/api/v1/panes/{pane}/replay", VIEWERS),
     ("GET", "/api/v1/panes/{pane}/replay/frames", VIEWERS),
+    ("GET", "/api/v1/timeline", WATCHERS),
     ("POST", "/api/v1/panes/{pane}/prompt", OPERATORS),
     ("POST", "/api/v1/panes/{pane}/queue", OPERATORS),
     ("POST", "/api/v1/panes/{pane}/interrupt", OPERATORS),

@@ -24,6 +24,7 @@ mod server;
 mod sign_in;
 mod site;
 mod socket;
+mod timeline;
 mod uploads;
 mod workspace;
 
@@ -237,6 +238,7 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (View, PEOPLE, "/api/v1/panes/{pane}/recordings", get(recordings::list)),
         (View, PEOPLE, "/api/v1/panes/{pane}/replay", get(recordings::outline)),
         (View, PEOPLE, "/api/v1/panes/{pane}/replay/frames", get(recordings::frames)),
+        (Watch, PEOPLE, "/api/v1/timeline", get(timeline::show)),
     ]
 }
 

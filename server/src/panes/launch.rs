@@ -119,13 +119,15 @@ impl Panes {
             None => self.free_name(agent.as_ref().map_or(program, |agent| &agent.kind)),
         };
         let cwd = self.folder(launch.cwd.as_deref());
+        let folder = cwd.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned());
+        let on = folder.as_ref().and_then(|folder| self.site(folder)).is_some_and(|site| site.record);
         Ok(Record {
             audience: Default::default(),
             id,
             request_id: launch.request_id,
             name,
             cwd: cwd.to_string_lossy().into_owned(),
-            folder: cwd.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned()),
+            folder,
             driven_by: launch.by.clone().map(|by| (by, clock::millis())),
             launched_by: launch.by,
             argv: launch.argv,
@@ -146,7 +148,7 @@ impl Panes {
             roster: Default::default(),
             seen: Default::default(),
             post,
-            recording: launch.record.unwrap_or_default(),
+            recording: launch.record.unwrap_or(Recording { on, ..Recording::PLAIN }),
             deck: Default::default(),
             conversation: Default::default(),
             kept_env: Default::default(),

@@ -43,6 +43,9 @@ use crate::home::Home;
 use crate::problems::Problems;
 use crate::store::{Store, StoreError};
 
+/// Why a pane is dormant, if nobody knows since when.
+pub const ENDED_UNSEEN: &str = "Its process ended while no server ran, as in a reboot";
+
 #[derive(Debug, thiserror::Error)]
 pub enum PaneError {
     #[error("there is no pane {0:?}. `overpane ls` lists them")]

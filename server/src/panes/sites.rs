@@ -13,6 +13,7 @@ pub struct Site {
     pub project: PathBuf,
     pub task: u32,
     pub port: Option<u16>,
+    pub record: bool,
 }
 
 impl Site {

@@ -118,9 +118,7 @@ impl Task {
         match greeting {
             Some(greeting) => self.greet(greeting).await,
             None if self.link.is_none() && self.is_held() => self.hold().await,
-            None if self.link.is_none() => {
-                self.go_on_without_keeper("Its process ended while no server ran, as in a reboot").await
-            }
+            None if self.link.is_none() => self.go_on_without_keeper(super::ENDED_UNSEEN).await,
             None => {}
         }
         while !self.removed {

@@ -55,6 +55,19 @@ impl Store {
         .await
     }
 
+    /// All that is kept of panes' and agents' comings, states and goings. With it, the time of the oldest
+    /// event, if older ones were dropped.
+    pub async fn lives(&self) -> Result<(Vec<Event>, Option<String>), StoreError> {
+        self.read(|db| {
+            let which =
+                "what ->> 'type' IN ('state', 'launched', 'renamed', 'exited', 'dormant', 'removed', 'host')";
+            let oldest = "SELECT at FROM events WHERE seq > 1 AND seq = (SELECT min(seq) FROM events)";
+            let kept_from = db.query_row(oldest, [], |row| row.get(0)).optional()?;
+            Ok((read_events(db, &format!("{which} ORDER BY seq"), [])?, kept_from))
+        })
+        .await
+    }
+
     /// The events that name who did them, newest first, from before a cursor if there is one.
     pub async fn audit(&self, before: Option<String>, limit: u32) -> Result<Vec<Event>, StoreError> {
         self.read(move |db| {

@@ -143,8 +143,9 @@ impl Workspace {
         let state = self.state();
         let site = |task: &TaskRecord| {
             let project = state.projects.get(&task.project).filter(|project| !project.removed)?;
+            let record = project.settings.record;
             let (path, project) = (task.path.clone().into(), project.path.clone().into());
-            Some(Site { path, project, task: task.id, port: task.port })
+            Some(Site { path, project, task: task.id, port: task.port, record })
         };
         let sites = state.tasks.values().filter_map(site).collect();
         drop(state);

@@ -7,6 +7,7 @@ use overpane_shared::api::{
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
+use overpane_shared::timeline::Timeline;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
@@ -201,6 +202,10 @@ pub async fn explain(pane: PaneId) -> Result<Vec<Explanation>, Error> {
 
 pub async fn turns(pane: PaneId) -> Result<Vec<Turn>, Error> {
     parse(call("GET", &format!("/panes/{pane}/turns"), Body::None).await?)
+}
+
+pub async fn timeline(seconds: u32) -> Result<Timeline, Error> {
+    parse(call("GET", &format!("/timeline?seconds={seconds}"), Body::None).await?)
 }
 
 pub async fn seen(pane: PaneId, revision: u64) -> Result<(), Error> {

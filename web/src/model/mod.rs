@@ -13,5 +13,6 @@ pub mod replay;
 pub mod review;
 pub mod rows;
 pub mod terminal;
+pub mod timeline;
 pub mod touch;
 pub mod wall;

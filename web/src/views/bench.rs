@@ -14,6 +14,7 @@ use super::files::FilesView;
 use super::review::ChangesView;
 use super::task::TaskView;
 use crate::model::desk::Desk;
+use crate::model::desk::commands::PaneCommand;
 pub use crate::model::desk::work::{Spot, Tool};
 
 pub enum BenchMsg {
@@ -42,7 +43,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             send.reform(move |_| Msg::Bench(tool.map_or(BenchMsg::Close, |tool| BenchMsg::Open(id, tool))));
         html! {
             <button type="button" class="to-tool" data-tool={label} {onclick}
-                aria-pressed={(open.map(|bench| bench.tool) == tool).to_string()}>
+                aria-pressed={(desk.replay.is_none() && open.map(|bench| bench.tool) == tool).to_string()}>
                 {label}
                 if count > 0 { <span class="aside">{count}</span> }
             </button>
@@ -69,6 +70,10 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             if let Some(git) = &task.git { {tab("Changes", Some(Tool::Changes), git.files)} }
             {tab("Files", Some(Tool::Files), 0)}
             {tab("Task", Some(Tool::Task), 0)}
+            if let Some(pane) = desk.focused().filter(|pane| pane.recording.is_some()).map(|pane| pane.id) {
+                <button type="button" class="to-tool" data-tool="Replay" aria-pressed={desk.replay.is_some().to_string()}
+                    onclick={send.reform(move |_| Msg::RunOn(pane, PaneCommand::Replay))}>{"Replay"}</button>
+            }
             <span class="detail">{standing(task)}</span>
             {width}
         </nav>

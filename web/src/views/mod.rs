@@ -27,6 +27,7 @@ mod sidebar;
 mod sign_in;
 mod stage;
 mod task;
+mod timeline;
 mod top_bar;
 mod wall;
 

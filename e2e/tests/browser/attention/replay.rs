@@ -104,3 +104,21 @@ async fn the_launcher_records_a_pane_from_its_start_and_its_header_tells_of_keys
     browser.until_count(".taped", 0).await;
     visit.assert_quiet_but_for(&[]).await;
 }
+
+#[tokio::test]
+async fn the_timeline_puts_first_the_agent_that_waited_for_a_person() {
+    let visit = Visit::with_agents(&["docs", "orders-index", "flaky-login"]).await;
+    let Visit { browser, .. } = &visit;
+    visit.finish("p1", "Write the guide", "Written");
+    visit.begin("p3", "Find the flake");
+    visit.ask("p2");
+    visit.command("timeline").await;
+    browser.until_count(".lane[data-lane]", 3).await;
+    assert_eq!(browser.texts(".lane .name").await[0], "orders-index");
+    browser.until_count("[data-lane=p2] .band .needs_you, [data-lane] .waited", 2).await;
+    browser.until_text(".verdict", "for people (once)").await;
+    visit.keep_pictures("timeline").await;
+    visit.click(".timeline", "flaky-login").await;
+    visit.until_focus("p3").await;
+    visit.assert_quiet_but_for(&[]).await;
+}

@@ -29,6 +29,7 @@ pub enum Command {
     Alerts,
     Hosts,
     Wall,
+    Timeline,
     Shortcuts,
     Diagnostics,
     People(Section),
@@ -173,6 +174,7 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
             page(Command::People(Section::Activity), "Activity: who did what", Keys::None),
             page(Command::Alerts, "Alerts: push, webhooks and mute", Keys::None),
             page(Command::Hosts, "Hosts: other machines", Keys::None),
+            page(Command::Timeline, "Timeline: where agents waited", Keys::None),
             page(Command::Wall, "Open the wall", Keys::None),
             page(Command::Shortcuts, "Keyboard shortcuts", Keys::None),
             page(Command::Diagnostics, "Diagnostics", Keys::None),
@@ -254,6 +256,7 @@ impl Command {
             Self::NewTask | Self::AddProject | Self::Bench(_) => Right::Operate,
             Self::People(section) => section.right(),
             Self::Alerts => Right::Personal,
+            Self::Timeline => Right::Watch,
             Self::OnPane(command) => command.right(),
             _ => Right::Glance,
         }

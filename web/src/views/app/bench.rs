@@ -15,6 +15,7 @@ use crate::views::files::Files;
 
 impl App {
     pub(super) fn on_bench(&mut self, message: BenchMsg) {
+        self.desk_mut().replay = None;
         match message {
             BenchMsg::Open(task, tool) => {
                 self.dialog = None;

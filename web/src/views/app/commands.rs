@@ -61,6 +61,7 @@ impl App {
             Command::Hosts => self.dialog = Some(Dialog::Hosts),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
             Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
+            Command::Timeline => self.dialog = Some(Dialog::Timeline),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             Command::Diagnostics => {
                 let report = format!("{}\n{}", self.terminals.diagnostics(), self.connection.diagnostics());
@@ -148,7 +149,8 @@ impl App {
             }
             PaneCommand::Replay => {
                 self.show(id);
-                self.desk_mut().replay = Some(id);
+                let desk = self.desk_mut();
+                (desk.replay, desk.bench) = (Some(id), None);
             }
             PaneCommand::Record { keys } => {
                 self.request(pane, "record", replay::record(id, Recording { keys, ..Recording::PLAIN }))

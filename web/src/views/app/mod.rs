@@ -202,7 +202,8 @@ impl Component for App {
             self.refocus |= self.finding.as_ref().map(|finding| finding.pane) != self.desk.layout.focus();
         }
         self.keep_one_view();
-        if self.desk.replay.is_some() && (self.desk.inbox || self.desk.replay != self.desk.layout.focus()) {
+        let is_aside = self.desk.inbox || self.desk.bench.is_some();
+        if self.desk.replay.is_some() && (is_aside || self.desk.replay != self.desk.layout.focus()) {
             self.desk_mut().replay = None;
         }
         let shown = self.desk.shown();

@@ -165,6 +165,9 @@ impl App {
             Dialog::Confirm(pane, command, warning) => confirm(pane, command, warning, send),
             Dialog::Settings => settings(&self.settings, &appearance, send),
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
+            Dialog::Timeline => {
+                crate::views::dialogs::timeline(desk.panes().iter().map(|pane| pane.id).collect(), send)
+            }
             Dialog::Shortcuts => shortcuts(&desk.you, send),
             Dialog::Hosts => html! { <HostsView {desk} {send} /> },
             Dialog::Alerts => html! { <AlertsView you={desk.you.clone()} {send} /> },

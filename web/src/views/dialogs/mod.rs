@@ -43,6 +43,7 @@ pub enum Dialog {
     Hosts,
     Audience(PaneId),
     Shortcuts,
+    Timeline,
     Diagnostics(String),
 }
 
@@ -109,6 +110,10 @@ pub fn Modal(props: &Props) -> Html {
             </div>
         </dialog>
     }
+}
+
+pub fn timeline(panes: Vec<PaneId>, send: &Callback<Msg>) -> Html {
+    html! { <Modal key="timeline" class="shortcuts" label="Agents' time" {send}><super::timeline::TimelineView {panes} {send} /></Modal> }
 }
 
 /// The place in a list of that length after an arrow key, if it was one.

@@ -90,6 +90,12 @@ pub fn ProjectView(props: &Props) -> Html {
                     <span>{"Worktrees"}</span>
                     {text_box(&NodeRef::default(), "folder", &settings.worktrees, &usual, change(|it, text| it.worktrees = text))}
                 </div>
+                <label class="field">
+                    <span>{"Record"}</span>
+                    <input type="checkbox" name="record" checked={settings.record}
+                        onchange={change(|it, _| it.record ^= true).reform(|_| String::new())} />
+                    <small>{"Each new pane is recorded for replay, without its keys."}</small>
+                </label>
             </div>
             <div>{answered(&details, &again, |details| lists(details, props, &attempt))}</div>
             {attempt.failure()}

@@ -1,0 +1,31 @@
+//! The route that says how agents have spent their time.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use overpane_shared::timeline::Timeline;
+use serde::Deserialize;
+
+use super::Shared;
+use super::error::{ApiError, Query, Reply};
+use crate::config::Within;
+use crate::people::Sight;
+use crate::{clock, timeline};
+
+const DAY: u32 = 24 * 3600;
+
+#[derive(Deserialize)]
+pub struct Window {
+    seconds: Option<Within<1, { 366 * DAY }>>,
+}
+
+pub async fn show(State(app): Shared, mut sight: Sight, Query(window): Query<Window>) -> Reply<Timeline> {
+    let (mut events, kept_from) = app.panes.store.lives().await?;
+    events.retain(|event| event.pane.is_none_or(|pane| sight.reaches(pane)));
+    let (panes, to) = (sight.all(), clock::millis());
+    let from = to.saturating_sub(u64::from(window.seconds.map_or(DAY, |seconds| seconds.0)) * 1000);
+    let kept_from = kept_from.and_then(|at| clock::parse(&at)).filter(|at| *at > from);
+    let built = tokio::task::spawn_blocking(move || timeline::build(&events, &panes, from, to)).await;
+    let built = built.map_err(|error| ApiError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    Ok(Json(Timeline { kept_from, ..built }))
+}
