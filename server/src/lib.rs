@@ -1,5 +1,6 @@
 //! overpane hosts the terminals of coding agents and shows them in a browser.
 
+mod activity;
 pub mod agents;
 mod alerts;
 pub mod caller;

@@ -1,5 +1,6 @@
 //! What the keeper, the server and the page all speak. No I/O; builds natively and for wasm.
 
+pub mod activity;
 pub mod agent;
 pub mod alerts;
 pub mod api;

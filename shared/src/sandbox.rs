@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Loosest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SandboxMode {
     #[default]
@@ -23,10 +24,4 @@ pub struct Sandbox {
     /// Read-only, although they are in something writable.
     pub protected: Vec<String>,
     pub hidden: Vec<String>,
-}
-
-impl Sandbox {
-    pub fn mode(&self) -> SandboxMode {
-        if self.network { SandboxMode::On } else { SandboxMode::Offline }
-    }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::Launch;
 use crate::pane::Pane;
+use crate::sandbox::SandboxMode;
 
 /// At a project's root. It proposes settings, and a person approves them.
 pub const PROJECT_FILE: &str = ".overpane.toml";
@@ -34,6 +35,8 @@ impl Project {
 pub struct Settings {
     /// Ignored files that each new worktree gets a copy of.
     pub copy: Vec<String>,
+    /// For each pane that starts in one of its tasks, unless a person chooses otherwise.
+    pub sandbox: SandboxMode,
     /// Runs in a pane of each new task.
     pub setup: String,
     /// Runs in a pane of a task, on request.

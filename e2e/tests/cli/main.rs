@@ -1,5 +1,6 @@
 //! The real binary from a shell, over HTTP and on its WebSocket, with no browser.
 
+mod activity;
 mod alerts;
 mod attach;
 mod decisions;

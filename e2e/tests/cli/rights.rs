@@ -148,6 +148,9 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/api/v1/panes/{pane}/assignees", OPERATORS),
     ("PUT", "/api/v1/panes/{pane}/assignee", OPERATORS),
     ("PUT", "/api/v1/panes/{pane}/interest", NO_KIOSKS),
+    ("GET", "/api/v1/activity", FULL_VIEWERS),
+    ("GET", "/metrics", FULL_VIEWERS),
+    ("POST", "/api/v1/panes/{pane}/processes/end", OPERATORS),
     ("GET", "/api/v1/decisions", WATCHERS),
     ("POST", "/api/v1/decisions/{decision}/answer", OPERATORS),
 ];

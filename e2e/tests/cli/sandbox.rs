@@ -11,6 +11,7 @@ use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::with_agents;
 use overpane_shared::pane::Status;
 
+use super::http::{request, status};
 use super::{assert_has, program};
 
 #[track_caller]
@@ -137,4 +138,21 @@ fn where_no_sandbox_can_be_made_nothing_runs() {
     assert_has(&server.fails(1, &["resume", &pane]), &["No permissions"]);
     assert_eq!(server.panes().iter().map(|pane| pane.status).collect::<Vec<_>>(), [Status::Exited]);
     assert!(!shop.join("ran").exists());
+}
+
+#[tokio::test]
+async fn a_projects_default_confines_its_tasks_unless_a_person_says_otherwise() {
+    let (server, _) = with_shop();
+    let project = server.ok(&["project", "add", "shop"]);
+    let url = format!("{}/api/v1/projects/{}/settings", server.origin(), project.trim());
+    let saving = request(reqwest::Method::PUT, &url).bearer_auth(server.token("me", "owner"));
+    assert_eq!(status(saving.body(r#"{"sandbox": "on"}"#)).await, 200);
+
+    let pane = server.run(&["--cwd", "shop", "--worktree", "restock", "bash"]);
+    works(&server, &pane, "echo figs >stock && git add stock && git commit -m Restock");
+    fails(&server, &pane, "touch ~/shop/stock");
+    let chosen = server.run(&["--cwd", "shop", "--no-sandbox", "claude"]);
+    assert_eq!(server.show(&chosen).sandbox, None);
+    server.enter(&chosen, "overpane run --no-sandbox true");
+    server.wait_for(&chosen, "looser sandbox");
 }

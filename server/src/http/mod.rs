@@ -1,5 +1,6 @@
 //! The routes, served alike on TCP and on the private Unix socket.
 
+mod activity;
 mod agent_rights;
 mod agents;
 mod alerts;
@@ -80,6 +81,7 @@ pub struct App {
     pub stop: CancellationToken,
     cookie_name: String,
     started: Instant,
+    monitor: crate::activity::Monitor,
     audience: socket::Audience,
     company: socket::Company,
     projector: crate::replay::Projector,
@@ -100,6 +102,7 @@ impl App {
             stop: CancellationToken::new(),
             cookie_name: format!("overpane-{instance}"),
             started: Instant::now(),
+            monitor: Default::default(),
             audience: socket::Audience::default(),
             company: socket::Company::default(),
             projector: Default::default(),
@@ -225,6 +228,9 @@ fn table() -> Vec<(Right, Agents, &'static str, MethodRouter<Arc<App>>)> {
         (Operate, PEOPLE, "/api/v1/panes/{pane}/assignees", get(alerts::assignees)),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/assignee", put(alerts::assign)),
         (Personal, PEOPLE, "/api/v1/panes/{pane}/interest", put(alerts::heed)),
+        (View, PEOPLE, "/api/v1/activity", get(activity::show)),
+        (View, PEOPLE, "/metrics", get(activity::metrics)),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/processes/end", post(activity::end_process)),
         (Watch, May, "/api/v1/decisions", get(decisions::list)),
         (Operate, NO_ANSWERS, "/api/v1/decisions/{decision}/answer", post(decisions::answer)),
         (View, May, "/api/v1/panes/{pane}/wait", get(agents::wait)),

@@ -68,6 +68,13 @@ impl Panes {
         (is_agents && record.launch_hash == Some(secrets::hash(variable(LAUNCH_VARIABLE)?))).then_some(pane)
     }
 
+    /// The pane whose present run's token a process carries.
+    pub fn giver_of_token(&self, pid: u32) -> Option<PaneId> {
+        let environment = Table::default().environment(pid);
+        let record = self.load_copy(environment.get("OVERPANE_PANE")?.parse().ok()?).ok()?;
+        (record.launch_hash? == secrets::hash(environment.get(LAUNCH_VARIABLE)?)).then_some(record.id)
+    }
+
     /// The pane's parent, that one's parent, and so on, as far as they are still there.
     pub fn forebears(&self, pane: PaneId) -> Vec<PaneId> {
         let parent = |id: &PaneId| self.get(*id)?.info().parent;

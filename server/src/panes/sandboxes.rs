@@ -14,7 +14,7 @@ use crate::sandbox::{self, Confinement, Request};
 use crate::store::Record;
 
 impl Panes {
-    /// Gives a new record its parent's sandbox, or else the one that was asked for.
+    /// Gives a new record its parent's sandbox, or else the one that was asked for, or else its project's.
     pub(super) fn confine(&self, record: &mut Record, mode: Option<SandboxMode>) -> Result<(), PaneError> {
         let unread =
             |error| PaneError::Failed(format!("not spawned: cannot read its parent's record: {error}"));
@@ -26,7 +26,16 @@ impl Panes {
                     .passed_on(cwd, mode)
                     .map_err(|why| PaneError::Conflict(format!("not spawned: {why}")))?,
             ),
-            None => Confinement::around(cwd, mode.unwrap_or_default()).map_err(PaneError::Invalid)?,
+            None => {
+                let site = self.site(record.folder.as_ref().unwrap_or(&record.cwd));
+                let usual = site.as_ref().map(|site| site.sandbox).unwrap_or_default();
+                let mode = mode.unwrap_or(usual);
+                if mode < usual && record.parent.is_some() {
+                    let why = "not spawned: only a person can choose a looser sandbox than the project's";
+                    return Err(PaneError::Conflict(why.to_owned()));
+                }
+                Confinement::around(cwd, site.map(|site| site.path), mode).map_err(PaneError::Invalid)?
+            }
         };
         Ok(())
     }

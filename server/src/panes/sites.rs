@@ -11,6 +11,7 @@ pub struct Site {
     pub path: PathBuf,
     /// Its project's own folder.
     pub project: PathBuf,
+    pub sandbox: overpane_shared::sandbox::SandboxMode,
     pub task: u32,
     pub port: Option<u16>,
     pub record: bool,

@@ -56,15 +56,16 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// For a launch from outside any sandbox.
-    pub fn around(cwd: &Path, mode: SandboxMode) -> Result<Option<Self>, String> {
+    /// For a launch from outside any sandbox. `task` is the folder of the task that it is in.
+    pub fn around(cwd: &Path, task: Option<PathBuf>, mode: SandboxMode) -> Result<Option<Self>, String> {
         if mode == SandboxMode::Off {
             return Ok(None);
         }
         let cwd = resolve(cwd)?;
         let home = plan::real(&user_home());
         let mut below_home = cwd.ancestors().take_while(|folder| !home.starts_with(folder));
-        let folder = below_home.find(|folder| folder.join(".git").exists()).unwrap_or(&cwd);
+        let is_top = |folder: &&Path| task.as_deref() == Some(*folder) || folder.join(".git").exists();
+        let folder = below_home.find(is_top).unwrap_or(&cwd);
         let folder =
             folder.to_str().ok_or_else(|| format!("the name of {folder:?} is not UTF-8"))?.to_owned();
         let shown = Sandbox { folder, network: mode == SandboxMode::On, ..Sandbox::default() };

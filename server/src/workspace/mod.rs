@@ -144,8 +144,9 @@ impl Workspace {
         let site = |task: &TaskRecord| {
             let project = state.projects.get(&task.project).filter(|project| !project.removed)?;
             let record = project.settings.record;
+            let sandbox = project.settings.sandbox;
             let (path, project) = (task.path.clone().into(), project.path.clone().into());
-            Some(Site { path, project, task: task.id, port: task.port, record })
+            Some(Site { path, project, sandbox, task: task.id, port: task.port, record })
         };
         let sites = state.tasks.values().filter_map(site).collect();
         drop(state);

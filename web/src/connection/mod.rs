@@ -1,5 +1,6 @@
 //! The page's one connection to its server: the socket, timers and requests that `model::link` asks for.
 
+pub mod activity;
 pub mod alerts;
 pub mod api;
 mod arrivals;

@@ -1,5 +1,6 @@
 //! The page's logic, free of the browser.
 
+pub mod activity;
 pub mod alerts;
 pub mod attention;
 pub mod code;

@@ -22,6 +22,7 @@ mod preview;
 mod replay;
 mod review;
 pub mod rows;
+mod sandbox;
 mod search_bar;
 mod sidebar;
 mod sign_in;

@@ -128,6 +128,7 @@ fn header(props: &Props) -> Html {
                 <span class="standing">{standing}</span>
             </div>
             if props.stale_since.is_none() { {company::crowd(id, &props.crowd, send)} }
+            {super::sandbox::badge(pane, send)}
             {super::dialogs::alerts::audience::badge(pane, send)}
             if let Some(recording) = pane.recording.as_ref().filter(|recording| recording.on) {
                 <button type="button" class={classes!("taped", recording.keys.then_some("keys"))}

@@ -59,9 +59,9 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
             {hosts::strip(desk, send)}
             {company::you(desk, send)}
             <footer>
+                if desk.offers(Command::Activity) { {button("link", "Activity", run(Command::Activity))} }
                 {button("link", "Settings", run(Command::Settings))}
                 {button("link", "Shortcuts", run(Command::Shortcuts))}
-                {button("link", "Diagnostics", run(Command::Diagnostics))}
             </footer>
         </nav>
     }
@@ -164,7 +164,7 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
                 onfocus={focus} onblur={send.reform(move |_| Msg::Preview(id, None))}
                 oncontextmenu={open_menu(id, send)}>
                 if let Some(holder) = holder {
-                    {agent_lines(holder, &pane.name, html! { <>{tag}{agent::queued(pane)}</> })}
+                    {agent_lines(holder, &pane.name, html! { <>{tag}{super::sandbox::warning(pane)}{agent::queued(pane)}</> })}
                 } else {
                     {mark(pane)}
                     <span class="name">{&pane.name}</span>

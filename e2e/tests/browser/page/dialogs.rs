@@ -75,7 +75,7 @@ async fn the_palette_leads_to_the_sheet_the_diagnostics_and_full_screen() {
     browser.press("esc").await;
 
     browser.allow_clipboard().await;
-    visit.click(".sidebar", "Diagnostics").await;
+    visit.command("Diagnostics").await;
     visit.click(".diagnostics", "Copy").await;
     browser.until_text(".diagnostics", "Copied").await;
     let copied = browser.run("return navigator.clipboard.readText()").await.to_string();

@@ -1,5 +1,6 @@
 //! The chrome and the connection.
 
+mod activity;
 mod agents;
 mod dialogs;
 mod hosts;

@@ -3,6 +3,7 @@
 use overpane_shared::api::{Launch, Program};
 use overpane_shared::geometry::Size;
 use overpane_shared::replay::Recording;
+use overpane_shared::sandbox::SandboxMode;
 
 use super::layout::{Layout, Place};
 use super::tree::Rect;
@@ -12,6 +13,8 @@ use super::words::last_part;
 pub struct Form {
     pub host: String,
     pub command: String,
+    /// `None` leaves it to the project.
+    pub sandbox: Option<SandboxMode>,
     pub name: String,
     pub folder: String,
     pub prompt: String,
@@ -28,7 +31,15 @@ impl Form {
         }
         let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
         let (name, cwd, prompt) = (given(&self.name), given(&self.folder), given(&self.prompt));
-        Ok(Launch { argv, name, cwd, prompt, record: self.record, ..Launch::default() })
+        Ok(Launch {
+            argv,
+            name,
+            cwd,
+            prompt,
+            record: self.record,
+            sandbox: self.sandbox,
+            ..Launch::default()
+        })
     }
 
     /// Whether the command starts one of the listed agents. A prompt that is written never goes unseen.

@@ -80,6 +80,7 @@ impl Desk {
     pub fn offers(&self, command: Command) -> bool {
         match command {
             Command::People(section) => section.is_open_to(&self.you.grant),
+            Command::Activity if self.you.grant.is_limited() => false,
             Command::Bench(_) => self.current_task().is_some(),
             Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
             Command::OnPane(PaneCommand::TakeOver) => {

@@ -59,6 +59,7 @@ impl App {
             Command::Settings => self.dialog = Some(Dialog::Settings),
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
             Command::Hosts => self.dialog = Some(Dialog::Hosts),
+            Command::Activity => self.dialog = Some(Dialog::Activity),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
             Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
             Command::Timeline => self.dialog = Some(Dialog::Timeline),

@@ -17,6 +17,7 @@ use crate::views::compose::ComposeView;
 use crate::views::decision::{CardView, Setting};
 use crate::views::details::details;
 use crate::views::dialogs::Dialog;
+use crate::views::dialogs::activity::activity;
 use crate::views::dialogs::alerts::AlertsView;
 use crate::views::dialogs::alerts::audience::AudienceView;
 use crate::views::dialogs::confirm::confirm;
@@ -27,6 +28,7 @@ use crate::views::dialogs::menu::menu;
 use crate::views::dialogs::palette::Palette;
 use crate::views::dialogs::people::PeopleView;
 use crate::views::dialogs::rename::Rename;
+use crate::views::dialogs::sandbox::confinement;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
 use crate::views::dialogs::work::work;
@@ -167,6 +169,10 @@ impl App {
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
             Dialog::Timeline => {
                 crate::views::dialogs::timeline(desk.panes().iter().map(|pane| pane.id).collect(), send)
+            }
+            Dialog::Activity => activity(desk, send),
+            Dialog::Sandbox(id) => {
+                desk.pane(id).map(|pane| confinement(pane, desk, send)).unwrap_or_default()
             }
             Dialog::Shortcuts => shortcuts(&desk.you, send),
             Dialog::Hosts => html! { <HostsView {desk} {send} /> },

@@ -6,6 +6,7 @@ use overpane_shared::api::{Launch, Launcher};
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::Pane;
 use overpane_shared::replay::Recording;
+use overpane_shared::sandbox::SandboxMode;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
@@ -42,6 +43,7 @@ pub enum Step {
     Command(String),
     /// A listed program, by its place in the list.
     Program(usize),
+    Sandbox(Option<SandboxMode>),
     Name(String),
     Folder(String),
     Prompt(String),
@@ -119,6 +121,7 @@ impl Component for LauncherView {
             }
             Step::Command(command) => self.form.command = command,
             Step::Program(index) => self.choose_program(index),
+            Step::Sandbox(mode) => self.form.sandbox = mode,
             Step::Name(name) => self.form.name = name,
             Step::Folder(folder) => self.form.folder = folder,
             Step::Prompt(prompt) => self.form.prompt = prompt,
@@ -184,6 +187,12 @@ impl Component for LauncherView {
             choice(label, record == self.form.record, link.callback(move |_| Step::Record(record)))
         });
         let home = desk.home_on(&self.form.host).to_owned();
+        let has_defaults = desk.projects().iter().any(|project| project.settings.sandbox != SandboxMode::Off);
+        let sandbox = crate::views::sandbox::field(
+            self.form.sandbox.or((!has_defaults).then_some(SandboxMode::Off)),
+            html! { if has_defaults { {choice("Project default", self.form.sandbox.is_none(), link.callback(|_| Step::Sandbox(None)))} } },
+            link.callback(|mode| Step::Sandbox(Some(mode))),
+        );
         let browsed = link.callback(move |path: String| Step::Folder(words::short_path(&path, &home)));
         let written = link.callback(|event: InputEvent| {
             Step::Prompt(event.target_unchecked_into::<HtmlTextAreaElement>().value())
@@ -225,6 +234,7 @@ impl Component for LauncherView {
                         </div>
                     }
                     <div class="field"><span>{"Record"}</span><div class="choices">{for records}</div></div>
+                    {sandbox}
                     if let Some(places) = places {
                         <div class="field"><span>{"Open in"}</span><div class="choices">{for places}</div></div>
                     }

@@ -1,5 +1,6 @@
 //! The dialogs. One is open at a time, and it alone has the keyboard.
 
+pub mod activity;
 pub mod alerts;
 pub mod confirm;
 pub mod diagnostics;
@@ -10,6 +11,7 @@ pub mod menu;
 pub mod palette;
 pub mod people;
 pub mod rename;
+pub mod sandbox;
 pub mod settings;
 pub mod shortcuts;
 pub mod work;
@@ -42,6 +44,8 @@ pub enum Dialog {
     Alerts,
     Hosts,
     Audience(PaneId),
+    Sandbox(PaneId),
+    Activity,
     Shortcuts,
     Timeline,
     Diagnostics(String),
@@ -51,7 +55,9 @@ impl Dialog {
     /// The pane without which it makes no sense.
     pub fn pane(&self) -> Option<PaneId> {
         match self {
-            Self::Menu(pane, _) | Self::Rename(pane, _) | Self::Audience(pane) => Some(*pane),
+            Self::Menu(pane, _) | Self::Rename(pane, _) | Self::Audience(pane) | Self::Sandbox(pane) => {
+                Some(*pane)
+            }
             Self::Confirm(pane, ..) => Some(pane.id),
             _ => None,
         }

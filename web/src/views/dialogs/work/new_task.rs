@@ -46,6 +46,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
     let (offer, offer_again) = use_answer(host.clone(), move || api::launcher(host));
     let programs: Vec<Program> = offer.iter().flatten().flat_map(|offer| offer.programs.clone()).collect();
     let (name, base, prompt) = (use_state(String::new), use_state(String::new), use_state(String::new));
+    let sandbox = use_state(|| None);
     let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
     let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
@@ -57,6 +58,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
         argv: program.argv.clone(),
         prompt: given(&prompt),
         size: Some(*size),
+        sandbox: *sandbox,
         ..Launch::default()
     };
     let form = NewTask {
@@ -121,6 +123,10 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
         let submit = submit.clone();
         move |event| _ = submits(&event).then(|| submit.emit(()))
     };
+    let setter = sandbox.setter();
+    let mode = sandbox.or(project.map(|project| project.settings.sandbox));
+    let sandbox =
+        crate::views::sandbox::field(mode, Html::default(), (move |mode| setter.set(Some(mode))).into());
     let open = |work: Work| send.reform(move |_| Msg::Open(Dialog::Work(work.clone())));
     let unapproved = details.filter(|details| details.proposal.is_some()).map(|details| details.project.id);
     html! {
@@ -152,6 +158,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
                     <textarea name="prompt" aria-label="First prompt" rows="3" oninput={written} onkeydown={entered}
                         placeholder="Optional. It is sent once the agent is ready" />
                 </div>
+                {sandbox}
             </div>
             if let Some(project) = unapproved {
                 <div class="refusal proposal">

@@ -48,6 +48,10 @@ pub fn ProjectView(props: &Props) -> Html {
             </div>
         }
     };
+    let confine = {
+        let settings = settings.clone();
+        Callback::from(move |sandbox| settings.set(Settings { sandbox, ..(*settings).clone() }))
+    };
     let closed = send.reform(|()| Msg::CloseDialog);
     let save = {
         let (attempt, route, closed, mut settings) =
@@ -86,6 +90,7 @@ pub fn ProjectView(props: &Props) -> Html {
                 {lines("Run", settings.run.clone(), "Runs on request. $OVERPANE_PORT is the task's own port.", change(|it, text| it.run = text))}
                 {lines("Copy", settings.copy.join("\n"), "Ignored files for each new worktree, one on a line.",
                     change(|it, text| it.copy = text.split('\n').map(str::to_owned).collect()))}
+                {crate::views::sandbox::field(Some(settings.sandbox), Html::default(), confine)}
                 <div class="field">
                     <span>{"Worktrees"}</span>
                     {text_box(&NodeRef::default(), "folder", &settings.worktrees, &usual, change(|it, text| it.worktrees = text))}
