@@ -8,7 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::plan::{Plan, real};
+use super::plan::{Guard, Mount, Plan, real};
 
 /// In the folder that all of a repository's worktrees share.
 const STORES: [&str; 6] = ["objects", "refs", "logs", "reftable", "lfs", "rr-cache"];
@@ -16,6 +16,11 @@ const STORES: [&str; 6] = ["objects", "refs", "logs", "reftable", "lfs", "rr-cac
 /// Settings, and the pointers to them.
 const SETTINGS: [&str; 8] =
     ["config", "config.worktree", "commondir", "gitdir", "hooks", "info", "modules", "worktrees"];
+
+const PACKED_REFS: &str = "packed-refs";
+
+/// Inside, where the real common folder is.
+const MIRRORED: &str = "/run/repository";
 
 /// Signing needs a key, and tidying up would prune the worktrees that cannot be seen.
 pub const OVERRIDES: [(&str, &str); 4] =
@@ -32,8 +37,11 @@ pub fn arrange(plan: &mut Plan, folder: &Path, git: Option<&Path>) -> io::Result
         // The project's checkout, which linked agent folders lead to.
         plan.reveal(common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common));
     }
-    plan.make_writable(&own);
     let _ = fs::create_dir(common.join("logs"));
+    if own != common {
+        mirror(plan, &common)?;
+    }
+    plan.make_writable(&own);
     for store in STORES.map(|name| common.join(name)).into_iter().filter(|store| is_plain_folder(store)) {
         plan.make_writable(&store);
     }
@@ -48,6 +56,31 @@ pub fn arrange(plan: &mut Plan, folder: &Path, git: Option<&Path>) -> io::Result
     if let Some(git) = git {
         protect_what_settings_name(plan, folder, git)?;
     }
+    Ok(())
+}
+
+/// Shows the common folder read-only, and yet lets git lock `packed-refs`. Without that it cannot delete even
+/// `CHERRY_PICK_HEAD`, and complains after each commit.
+///
+/// Git puts a lock beside the file that up to five links lead to, and reads through any number. So the fifth link
+/// is in a private folder. It cannot be replaced, so no ref is ever packed into a file that goes with the sandbox.
+fn mirror(plan: &mut Plan, common: &Path) -> io::Result<()> {
+    plan.add(common, Mount::Blank);
+    plan.add(MIRRORED, Mount::From(common.to_owned(), false));
+    for entry in fs::read_dir(common)?.flatten().filter(|entry| entry.file_name() != PACKED_REFS) {
+        // A file is a link, since it is replaced when it changes.
+        match is_plain_folder(&entry.path()) {
+            true if plan.is_writable(&entry.path()) => {}
+            true => plan.add(entry.path(), Mount::ReadOnly),
+            false => plan.add(entry.path(), Mount::Link(Path::new(MIRRORED).join(entry.file_name()))),
+        }
+    }
+    let mut link = common.join(PACKED_REFS);
+    for next in (1..=5).map(|number| PathBuf::from(format!("/run/{PACKED_REFS}/{number}"))) {
+        plan.add(std::mem::replace(&mut link, next.clone()), Mount::Link(next));
+    }
+    plan.add(&link, Mount::Link(Path::new(MIRRORED).join(PACKED_REFS)));
+    plan.guard(&link, Guard::ReadOnly);
     Ok(())
 }
 
