@@ -84,25 +84,18 @@ impl Client {
             .context("the server's answer is from another release. Restart the server")
     }
 
-    /// For a route whose status 409 has the same body as its success.
-    pub async fn call_or_conflict<T: DeserializeOwned>(
-        &self,
-        method: Method,
-        path: &str,
-        body: Vec<u8>,
-    ) -> Result<T> {
-        let (status, body) = self.exchange(method, path, body).await?;
-        let bytes = whole(body).await?;
-        serde_json::from_slice(&bytes).map_err(|_| refusal(status, &bytes))
-    }
-
     /// The body of a success. `path` is below `/api/v1`.
     pub async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Incoming> {
         let (status, body) = self.exchange(method, path, body).await?;
         if status.is_success() { Ok(body) } else { Err(refusal(status, &whole(body).await?)) }
     }
 
-    async fn exchange(&self, method: Method, path: &str, body: Vec<u8>) -> Result<(StatusCode, Incoming)> {
+    pub async fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+    ) -> Result<(StatusCode, Incoming)> {
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(self.connect().await?)).await?;
         tokio::spawn(connection);
@@ -114,7 +107,7 @@ impl Client {
     }
 }
 
-fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
+pub fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
     let failure = serde_json::from_slice::<Failure>(body);
     failure.map_or_else(|_| anyhow!("the server answered {status}"), |failure| anyhow!(failure.error))
 }

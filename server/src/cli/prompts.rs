@@ -1,17 +1,20 @@
 //! Sends prompts, and shows and changes queues.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use futures_util::future::join_all;
-use hyper::Method;
+use hyper::{Method, StatusCode};
 use overpane_shared::pane::Pane;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt};
 
-use super::client::{Client, pane_path};
+use super::client::{Client, pane_path, refusal, whole};
 use super::output::{Output, note, printable, printable_lines, table};
+use crate::secrets;
+
+const ASK_AGAIN: Duration = Duration::from_millis(500);
 
 #[derive(Args)]
 pub struct Send {
@@ -56,10 +59,31 @@ pub struct Unmet {
 }
 
 impl Client {
-    /// A refusal is a receipt too.
+    /// A refusal is a receipt too. A wait outlasts a broken link to the pane's host, by asking again with the same id.
     pub async fn prompt(&self, pane: &str, prompt: &Prompt) -> Result<Receipt> {
         let path = format!("{}/prompt", pane_path(pane)?);
-        self.call_or_conflict(Method::POST, &path, serde_json::to_vec(prompt)?).await
+        let request_id = prompt.request_id.clone().or_else(|| Some(secrets::random::<6>()));
+        let (began, mut is_in_doubt) = (Instant::now(), false);
+        loop {
+            let timeout = prompt.timeout.map(|all| (all - began.elapsed().as_secs_f64()).max(0.0));
+            let timeout = if is_in_doubt { timeout } else { prompt.timeout };
+            let body = Prompt { request_id: request_id.clone(), timeout, ..prompt.clone() };
+            let (status, body) = self.exchange(Method::POST, &path, serde_json::to_vec(&body)?).await?;
+            let bytes = whole(body).await?;
+            let unmet = |exit_code, what| Unmet {
+                exit_code,
+                message: format!("{what}: {}", refusal(status, &bytes)),
+            };
+            match status {
+                StatusCode::FAILED_DEPENDENCY if !is_in_doubt => return Err(unmet(5, "not sent").into()),
+                StatusCode::FAILED_DEPENDENCY | StatusCode::BAD_GATEWAY if prompt.wait => is_in_doubt = true,
+                _ => return serde_json::from_slice(&bytes).map_err(|_| refusal(status, &bytes)),
+            }
+            if timeout == Some(0.0) {
+                return Err(unmet(124, "timed out, and the turn may have begun").into());
+            }
+            tokio::time::sleep(ASK_AGAIN).await;
+        }
     }
 }
 

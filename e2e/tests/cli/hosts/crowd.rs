@@ -22,9 +22,9 @@ fn echoes<const N: usize>(mut typists: [(&mut Viewer, &str); N]) -> [(f64, f64);
     for _ in 0..KEYS {
         for ((viewer, pane), times) in typists.iter_mut().zip(&mut times) {
             std::thread::sleep(PAUSE);
-            let (before, start) = (viewer.screen(pane).head().clone(), Instant::now());
+            let (before, start) = (viewer.screen(pane).clone(), Instant::now());
             viewer.type_in(pane, "x");
-            viewer.until(|viewer| *viewer.screen(pane).head() != before);
+            viewer.until(|viewer| *viewer.screen(pane) != before);
             times.push(start.elapsed().as_secs_f64() * 1000.0);
         }
     }
@@ -47,10 +47,13 @@ fn twenty_hosts_with_25_panes_each_and_one_stalled() {
     let mut hub = Server::start();
     for (number, host) in hosts.iter().enumerate() {
         hub.add_host(&format!("box{number}"), host);
-        for _ in 0..PANES {
-            assert_eq!(hub.post(&format!("/panes?host=box{number}"), &json!({"argv": ["cat"]})).0, 200);
-        }
     }
+    std::thread::scope(|scope| {
+        for number in 0..HOSTS {
+            let (hub, route, cat) = (&hub, format!("/panes?host=box{number}"), json!({"argv": ["cat"]}));
+            scope.spawn(move || (0..PANES).for_each(|_| assert_eq!(hub.post(&route, &cat).0, 200)));
+        }
+    });
     hub.stop();
     let back = timed(|| {
         hub.serve();

@@ -294,3 +294,19 @@ fn an_agent_on_the_hub_reaches_no_host() {
     assert_eq!(hub.wait_for(&agent, "tried 1").matches("only a person may reach").count(), 2);
     assert_eq!(far.panes().len(), 1);
 }
+
+#[test]
+fn a_prompt_that_is_waited_for_outlasts_the_link_and_is_sent_once() {
+    let far = with_boxed_agent().behind_hub();
+    let pane = boxed(&far, &[]);
+    let mut waiting = far.command(&["prompt", &pane, "hold; say finished", "--wait", "--timeout", "60"]);
+    let waiting = waiting.stdout(Stdio::piped()).spawn().unwrap();
+    far.ok(&["wait", &pane, "--until", "working", "--timeout", "60"]);
+    far.cut_link();
+    far.wait_for_host("far", false);
+    assert_has(&far.fails(5, &["prompt", &pane, "other"]), &["not sent: far is unreachable"]);
+    far.write("go", "");
+    far.mend_link();
+    assert_eq!(waiting.wait_with_output().unwrap().stdout, b"finished\n");
+    assert_eq!(stand_in::prompts_taken(&far), ["hold; say finished"]);
+}
