@@ -53,10 +53,17 @@ pub fn set_touch(touch: bool) {
 /// A phone stays one when it is turned on its side.
 pub const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
 
+pub fn media(query: &str) -> Option<web_sys::MediaQueryList> {
+    window().match_media(query).ok()?
+}
+
+pub fn matches(query: &str) -> bool {
+    media(query).is_some_and(|query| query.matches())
+}
+
 /// The window has become narrow, and the page has yet to hear of it and put its splits away.
 pub fn is_about_to_narrow() -> bool {
-    matches!(window().match_media(NARROW), Ok(Some(query)) if query.matches())
-        && matches!(document().query_selector(".desk:not(.narrow)"), Ok(Some(_)))
+    matches(NARROW) && matches!(document().query_selector(".desk:not(.narrow)"), Ok(Some(_)))
 }
 
 /// The path under which the server is served: empty, or such as `/agents` behind a proxy.

@@ -98,6 +98,12 @@ pub fn keep_keyboard(event: MouseEvent) {
     }
 }
 
+/// What a box holds now. The last render may be some keys behind.
+pub fn typed(node: &NodeRef) -> String {
+    let value = node.get().and_then(|node| js_sys::Reflect::get(&node, &"value".into()).ok());
+    value.and_then(|value| value.as_string()).unwrap_or_default()
+}
+
 pub fn focus_and_select(node: &NodeRef) {
     if let Some(input) = node.cast::<HtmlInputElement>() {
         let _ = input.focus();

@@ -17,6 +17,21 @@ const OBSERVER: &str = "window.changes = [];
     });
     observer.observe(document.querySelector('.sidebar'), {subtree: true, childList: true, characterData: true});";
 
+/// When each change of the agent's state reaches the page's socket, and the time that the server gave it.
+const TAP: &str = "window.arrivals = [];
+    window.WebSocket = class extends WebSocket {
+        constructor(...args) {
+            super(...args);
+            this.addEventListener('message', ({data}) => {
+                const agent = typeof data == 'string' && JSON.parse(data).pane?.agent;
+                if (agent && agent.state != this.state) arrivals.push([Date.parse(agent.since), Date.now()]);
+                if (agent) this.state = agent.state;
+            });
+        }
+    };";
+
+const STAGES: [&str; 4] = ["in all", "until the server has it", "from there to the page", "in the page"];
+
 const TOOL: &str = r#"'"tool_name": "Bash", "tool_input": {"command": "make"}'"#;
 
 #[tokio::test]
@@ -27,20 +42,25 @@ async fn report_to_badge() {
     for (name, start, reports) in
         [("OSC 7501", "status working", osc), ("hooks", "status clear; hook UserPromptSubmit go", hooks)]
     {
-        let mut times = measure(start, reports).await;
-        times.sort_by(f64::total_cmp);
-        let at = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
-        let (median, p95, most) = (at(50), at(95), at(100));
-        println!(
-            "report to badge, {name}: median {median:.1} ms, p95 {p95:.1} ms, most {most:.1} ms, of {CHANGES}"
-        );
+        let reports = measure(start, reports).await;
+        for (stage, words) in STAGES.iter().enumerate() {
+            let mut times: Vec<f64> = reports.iter().map(|stages| stages[stage]).collect();
+            times.sort_by(f64::total_cmp);
+            let at = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
+            let (median, p95, most) = (at(50), at(95), at(100));
+            println!(
+                "{name}, {words}: median {median:.0} ms, p95 {p95:.0} ms, most {most:.0} ms, of {CHANGES}"
+            );
+        }
     }
 }
 
 /// The agent reads its clock just before each report, so a hook's own start is counted.
-async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
+async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<[f64; 4]> {
     let visit = Visit::with_agents(&["agent"]).await;
     let Visit { browser, server, .. } = &visit;
+    browser.before_load(TAP).await;
+    browser.open("about:blank").await;
     // Straight to the server, with no relay between.
     browser.open(&server.link(Some("p1"))).await;
     let flood = server.script("seq -f 'flood %.0f, and some more text to fill the row' inf");
@@ -49,7 +69,7 @@ async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
     visit.until_shown(&["p1", &flood]).await;
     visit.act("p1", start, AgentState::Working);
     visit.until_state("p1", "working").await;
-    browser.run(OBSERVER).await;
+    browser.run(&format!("{OBSERVER} arrivals.length = 0")).await;
 
     // The word to go on comes by a pipe, since a key in the terminal is evidence too.
     // Each report waits for the badge of the one before, and then for a time that is in step with no frame.
@@ -72,7 +92,12 @@ async fn measure(start: &str, [ask, go_on]: [String; 2]) -> Vec<f64> {
     let sent: Vec<f64> = sent.lines().map(|seconds| seconds.parse::<f64>().unwrap() * 1000.0).collect();
     let words: Vec<_> = shown.iter().map(|(_, word)| word.as_str()).collect();
     assert_eq!((words, sent.len()), (["needs you", "working"].repeat(CHANGES / 2), CHANGES));
-    let times: Vec<f64> = shown.iter().zip(sent).map(|((shown, _), sent)| shown - sent).collect();
-    assert!(times.iter().all(|time| *time > -1.0), "a badge changed before its report: {times:?}");
-    times
+    let arrivals: Vec<(f64, f64)> = serde_json::from_value(browser.run("return arrivals").await).unwrap();
+    assert_eq!(arrivals.len(), CHANGES);
+    let stages = |at: usize| {
+        let (sent, (known, arrived), shown) = (sent[at], arrivals[at], shown[at].0);
+        assert!(shown - sent > -1.0, "a badge changed before its report");
+        [shown - sent, known - sent, arrived - known, shown - arrived]
+    };
+    (0..CHANGES).map(stages).collect()
 }

@@ -185,3 +185,15 @@ async fn in_the_inbox_of_a_phone_no_card_moves_when_another_is_answered() {
     browser.until_count("[data-pane=p3] .folded", 1).await;
     visit.assert_quiet_but_for(&[]).await;
 }
+
+#[tokio::test]
+async fn a_viewers_card_has_no_buttons_and_says_why() {
+    let visit = Visit::with_boxed(&["migrate"]).await;
+    let card = visit.request("p1", &command("sqlx migrate run")).await;
+    visit.browser.area("[data-choice=allow]").await;
+    visit.browser.open("about:blank").await;
+    visit.browser.open(&crate::people::invite(&visit.server, "guest", "viewer")).await;
+    visit.browser.click(&format!("{card} [aria-label=Unfold]")).await;
+    visit.browser.until_text(&card, "Only an operator can answer").await;
+    assert_eq!(visit.browser.texts("[data-choice]").await, [""; 0]);
+}

@@ -4,6 +4,7 @@ mod cards;
 mod compose;
 mod phone;
 mod screenshots;
+mod tasks;
 
 use std::fs;
 

@@ -4,7 +4,7 @@ use overpane_e2e::browser::{Browser, Engine};
 use overpane_e2e::server::Server;
 use serde_json::json;
 
-use super::{click, invite, keep_pictures, until_terminal};
+use super::{click, invite, until_terminal};
 
 async fn secret(browser: &Browser) -> String {
     let value =
@@ -30,12 +30,12 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     click(&owner, ".people .reach", "shown").await;
     click(&owner, ".people", "Make a link").await;
     owner.until_text(".people .failure", "the name is empty").await;
-    keep_pictures(&owner, "invite").await;
+    owner.keep_picture("people-invite").await;
     owner.click(".people [name=name]").await;
     owner.type_text("guest\n").await;
     other.open(&secret(&owner).await).await;
     owner.until("document.querySelector('.qr').naturalWidth").await;
-    keep_pictures(&owner, "invited").await;
+    owner.keep_picture("people-invited").await;
     until_terminal(&other, "p1", "hello").await;
     assert_eq!(other.texts(".sidebar .item .name").await, ["shown"]);
 
@@ -50,14 +50,14 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.until_text("[data-member=guest]", "viewer of p1 · connected").await;
     click(&owner, "[data-member=guest] [data-device]", "Revoke").await;
     owner.area(".sure").await;
-    keep_pictures(&owner, "members").await;
+    owner.keep_picture("people-members").await;
     owner.click(".sure .danger").await;
     other.until_text(".signed-out", "was revoked").await;
     other.until("document.title == 'overpane' && !document.body.textContent.includes('hello')").await;
     owner.until_text("[data-member=guest]", "No device").await;
 
     other.until_count(".pairing .code", 1).await;
-    keep_pictures(&other, "revoked").await;
+    other.keep_picture("people-revoked").await;
     click(&owner, ".people nav", "Devices").await;
     owner.until_text(".approve select", "as script").await;
     owner.click(".people [name=code]").await;
@@ -70,7 +70,7 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.until_count(".people [data-device]", 2).await;
     click(&owner, ".people", "Show a QR code").await;
     assert!(secret(&owner).await.starts_with(&format!("{}/#login=", server.origin())));
-    keep_pictures(&owner, "devices").await;
+    owner.keep_picture("people-devices").await;
 
     other.click(".you").await;
     click(&other, ".people [data-device]", "Sign out").await;
@@ -84,7 +84,7 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
 
     click(&owner, ".people nav", "Activity").await;
     owner.until_text(".deeds", "owner launched hidden").await;
-    keep_pictures(&owner, "activity").await;
+    owner.keep_picture("people-activity").await;
     let mut errors = owner.errors().await;
     errors.retain(|error| !error.contains("status of 400") && !error.contains("status of 404"));
     assert_eq!(errors, [""; 0]);
@@ -108,7 +108,7 @@ async fn a_viewer_is_offered_nothing_that_changes_a_pane_and_a_status_only_grant
     browser.type_text("x").await;
     browser.until_text(".toast", "You may watch, but not type").await;
     assert_eq!((browser.texts(".toast").await.len(), browser.texts("dialog").await.len()), (1, 0));
-    keep_pictures(&browser, "viewer").await;
+    browser.keep_picture("people-viewer").await;
     browser.click("[data-item=p2]").await;
     browser.area(".pane-banner").await;
     browser.press("ctrl+shift+k").await;
@@ -132,6 +132,6 @@ async fn a_viewer_is_offered_nothing_that_changes_a_pane_and_a_status_only_grant
             let leaks = "return [document.documentElement.outerHTML.includes('classified'), !!document.querySelector('.toast')]";
             assert_eq!(browser.run(leaks).await, json!([false, false]), "{role} at {path}");
         }
-        keep_pictures(&browser, &format!("status-{role}")).await;
+        browser.keep_picture(&format!("people-status-{role}")).await;
     }
 }

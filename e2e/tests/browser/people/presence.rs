@@ -5,7 +5,7 @@ use overpane_e2e::patience::until_seen;
 use overpane_e2e::server::Server;
 use serde_json::json;
 
-use super::{click, invite, keep_pictures, until_terminal};
+use super::{click, invite, until_terminal};
 
 /// It shows for only a few seconds.
 const NOTE_TYPING: &str = "
@@ -57,7 +57,7 @@ async fn a_phone_leaves_the_size_alone_until_it_takes_over_and_gives_it_back_whe
     desk.run(NOTE_TYPING).await;
     phone.type_text(" guest").await;
     desk.until("window.sawTyping").await;
-    keep_pictures(&desk, "held").await;
+    desk.keep_picture("people-held").await;
 
     phone.run("dispatchEvent(new Event('blur'))").await;
     desk.until_count(".pane .face.drives[data-doing=away]", 1).await;
@@ -89,7 +89,7 @@ async fn a_follower_sees_what_a_colleague_shows_drives_nothing_and_gets_their_ow
     until_terminal(&follower, "p2", "in second").await;
     follower.type_text("x").await;
     follower.until_text(".toast", "you are following guest").await;
-    keep_pictures(&follower, "following").await;
+    follower.keep_picture("people-following").await;
     assert_eq!([server.show("p1").cols, server.show("p2").cols], [120, 120]);
 
     click(&follower, ".following", "Stop following").await;

@@ -45,17 +45,13 @@ pub fn listen(send: &Callback<Msg>) -> Vec<EventListener> {
         EventListener::new(target, name, move |_| send.emit(message()))
     };
     let mut listeners = vec![on(&dom::window(), "popstate", || Msg::Touch(TouchMsg::Travelled))];
-    let queries = [COARSE, NARROW].into_iter().filter_map(window::media);
+    let queries = [COARSE, NARROW].into_iter().filter_map(dom::media);
     listeners.extend(queries.map(|query| on(&query, "change", || Msg::SurroundingsChanged)));
     if let Some(viewport) = dom::window().visual_viewport() {
         listeners
             .extend(["resize", "scroll"].map(|name| on(&viewport, name, || Msg::Touch(TouchMsg::Viewport))));
     }
     listeners
-}
-
-fn matches(query: &str) -> bool {
-    window::media(query).is_some_and(|query| query.matches())
 }
 
 /// A keyboard on the screen leaves the layout its height and slides over it, so the page is told what is left.
@@ -75,8 +71,8 @@ fn follow_viewport() -> Option<()> {
 impl App {
     /// For after a change of the settings or the screen.
     pub(super) fn adapt(&mut self) {
-        dom::set_touch(self.settings.touch.unwrap_or_else(|| matches(COARSE)));
-        let narrow = matches(NARROW);
+        dom::set_touch(self.settings.touch.unwrap_or_else(|| dom::matches(COARSE)));
+        let narrow = dom::matches(NARROW);
         if narrow != self.desk.narrow {
             (self.desk_mut().narrow, self.sidebar) = (narrow, !narrow);
         }

@@ -6,7 +6,7 @@ use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
 use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{HtmlElement, KeyboardEvent, MediaQueryList};
+use web_sys::{HtmlElement, KeyboardEvent};
 use yew::Callback;
 
 use super::Msg;
@@ -45,7 +45,7 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
         }),
         EventListener::new(&window, "storage", changed()),
     ];
-    listeners.extend(media(DARK).map(|query| EventListener::new(&query, "change", changed())));
+    listeners.extend(dom::media(DARK).map(|query| EventListener::new(&query, "change", changed())));
     listeners.extend(super::touch::listen(send));
     let send = send.clone();
     listeners.extend(crate::connection::push::listen(move |link| send.emit(Msg::Link(link))));
@@ -83,12 +83,8 @@ pub fn leave_terminal() {
     }
 }
 
-pub fn media(query: &str) -> Option<MediaQueryList> {
-    dom::window().match_media(query).ok()?
-}
-
 pub fn prefers_dark() -> bool {
-    media(DARK).is_some_and(|query| query.matches())
+    dom::matches(DARK)
 }
 
 /// Makes the address follow the focus, and the title and the icon what waits.

@@ -2,13 +2,12 @@
 
 use overpane_shared::pane::PaneId;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::Modal;
 use crate::connection::api;
 use crate::views::app::Msg;
-use crate::views::controls::{button, failure, focus_and_select, on_enter, text_box};
+use crate::views::controls::{button, failure, focus_and_select, on_enter, text_box, typed};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -27,10 +26,8 @@ pub fn Rename(props: &Props) -> Html {
     let submit = {
         let (input, refusal, send) = (input.clone(), refusal.setter(), send.clone());
         Callback::from(move |()| {
-            // The last render may be some keys behind.
-            let name = input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default();
             let (renaming, refusal, send) =
-                (api::rename(pane, name.trim().to_owned()), refusal.clone(), send.clone());
+                (api::rename(pane, typed(&input).trim().to_owned()), refusal.clone(), send.clone());
             spawn_local(async move {
                 match renaming.await {
                     Ok(()) => send.emit(Msg::CloseDialog),

@@ -11,7 +11,7 @@ use crate::connection::workspace;
 use crate::model::desk::{Desk, words};
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
-use crate::views::controls::{button, on_enter, text_box};
+use crate::views::controls::{button, on_enter, text_box, typed};
 use crate::views::dialogs::folders::Folders;
 use crate::views::dialogs::{Dialog, Modal};
 use crate::views::hosts;
@@ -34,15 +34,15 @@ pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
         set_host.set(host);
         set_folder.set(String::new());
     });
-    let path = if folder.trim().is_empty() { "~".to_owned() } else { folder.trim().to_owned() };
+    let (path, input) = (or_home(&folder), use_node_ref());
     let added = send.reform(|project: Project| match project.tasks.iter().any(|task| task.git.is_some()) {
         true => Msg::Open(Dialog::Work(Work::NewTask(Some(project.id)))),
         false => Msg::CloseDialog,
     });
     let submit = {
-        let (attempt, host, path) = (attempt.clone(), (*host).clone(), path.clone());
+        let (attempt, host, input) = (attempt.clone(), (*host).clone(), input.clone());
         Callback::from(move |()| {
-            attempt.make(workspace::add_project(host.clone(), path.clone()), added.clone())
+            attempt.make(workspace::add_project(host.clone(), or_home(&typed(&input))), added.clone())
         })
     };
     let (home, setter) = (desk.home_on(&host).to_owned(), folder.setter());
@@ -52,7 +52,7 @@ pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
             <p class="aside">{"Choose a git repository, to give each task a worktree of its own, or any folder."}</p>
             {hosts::field(desk, &host, &move_to)}
             <div onkeydown={on_enter(submit.clone())}>
-                {text_box(&NodeRef::default(), "folder", &folder, "~", folder.setter().into())}
+                {text_box(&input, "folder", &folder, "~", folder.setter().into())}
             </div>
             <Folders host={(*host).clone()} {path} {choose} />
             {attempt.failure()}
@@ -62,4 +62,8 @@ pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
             </footer>
         </Modal>
     }
+}
+
+fn or_home(folder: &str) -> String {
+    if folder.trim().is_empty() { "~" } else { folder.trim() }.to_owned()
 }

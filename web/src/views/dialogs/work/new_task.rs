@@ -6,7 +6,6 @@ use overpane_shared::api::{Launch, Program};
 use overpane_shared::geometry::Size;
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::{NewTask, PROJECT_FILE};
-use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::Work;
@@ -15,7 +14,7 @@ use crate::model::desk::Desk;
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::bench::BenchMsg;
-use crate::views::controls::{button, choice, focus_and_select, on_enter, submits, text_box};
+use crate::views::controls::{button, choice, focus_and_select, on_enter, submits, text_box, typed};
 use crate::views::dialogs::{Dialog, Modal};
 
 const BRANCHES_SHOWN: usize = 5;
@@ -45,43 +44,40 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
     let host = project.map_or(LOCAL, |project| &project.host).to_owned();
     let (offer, offer_again) = use_answer(host.clone(), move || api::launcher(host));
     let programs: Vec<Program> = offer.iter().flatten().flat_map(|offer| offer.programs.clone()).collect();
-    let (name, base, prompt) = (use_state(String::new), use_state(String::new), use_state(String::new));
+    let (name, base) = (use_state(String::new), use_state(String::new));
     let sandbox = use_state(|| None);
     let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
     let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
-    let (attempt, name_box) = (use_attempt(), use_node_ref());
+    let (name_box, base_box, prompt_box) = (use_node_ref(), use_node_ref(), use_node_ref());
+    let attempt = use_attempt();
     use_effect_with(name_box.clone(), focus_and_select);
 
-    let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-    let launch = |program: &Program| Launch {
-        argv: program.argv.clone(),
-        prompt: given(&prompt),
-        size: Some(*size),
-        sandbox: *sandbox,
-        ..Launch::default()
-    };
-    let form = NewTask {
-        request_id: None,
-        name: name.trim().to_owned(),
-        base: given(&base),
-        panes: picked.iter().filter_map(|at| programs.get(*at)).map(launch).collect(),
+    let form = {
+        let (name, base, prompt, size) =
+            (name_box.clone(), base_box.clone(), prompt_box.clone(), Some(*size));
+        let sandbox = *sandbox;
+        let commands: Vec<_> = picked.iter().filter_map(|at| Some(programs.get(*at)?.argv.clone())).collect();
+        let given = |node: &NodeRef| Some(typed(node).trim().to_owned()).filter(|text| !text.is_empty());
+        move || {
+            let launch = |argv| Launch { argv, prompt: given(&prompt), size, sandbox, ..Launch::default() };
+            let panes = commands.iter().cloned().map(launch).collect();
+            NewTask { request_id: None, name: given(&name).unwrap_or_default(), base: given(&base), panes }
+        }
     };
     let submit = {
         let (attempt, started) =
             (attempt.clone(), send.reform(|started| Msg::Bench(BenchMsg::Started(started))));
         Callback::from(move |()| {
             let Some(to) = route.clone() else { return attempt.refuse("Choose a project.") };
+            let form = form();
             if form.panes.is_empty() {
                 return attempt.refuse("Choose an agent.");
             }
             let same = last.take().filter(|(place, sent, _)| (place, sent) == (&route, &form));
             let id = same.map_or_else(api::request_id, |(.., id)| id);
             last.replace(Some((route.clone(), form.clone(), id.clone())));
-            attempt.make(
-                workspace::start(to, NewTask { request_id: Some(id), ..form.clone() }),
-                started.clone(),
-            );
+            attempt.make(workspace::start(to, NewTask { request_id: Some(id), ..form }), started.clone());
         })
     };
 
@@ -116,9 +112,6 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
             is_race.set(!*is_race);
         }
     };
-    let setter = prompt.setter();
-    let written =
-        move |event: InputEvent| setter.set(event.target_unchecked_into::<HtmlTextAreaElement>().value());
     let entered = {
         let submit = submit.clone();
         move |event| _ = submits(&event).then(|| submit.emit(()))
@@ -142,7 +135,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
                 </div>
                 <div class="field">
                     <span>{"Base"}</span>
-                    {text_box(&NodeRef::default(), "base", &base, &usual, base.setter().into())}
+                    {text_box(&base_box, "base", &base, &usual, base.setter().into())}
                     <div class="choices recent">{for branches}</div>
                 </div>
                 <div class="field">
@@ -155,7 +148,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
                 </div>
                 <div class="field">
                     <span>{"Prompt"}</span>
-                    <textarea name="prompt" aria-label="First prompt" rows="3" oninput={written} onkeydown={entered}
+                    <textarea ref={prompt_box} name="prompt" aria-label="First prompt" rows="3" onkeydown={entered}
                         placeholder="Optional. It is sent once the agent is ready" />
                 </div>
                 {sandbox}

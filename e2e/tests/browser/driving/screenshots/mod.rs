@@ -1,5 +1,8 @@
 //! Every view on a phone, a tablet and a desk, for a person to look at.
 
+mod company;
+mod work;
+
 use overpane_e2e::browser::{PHONE, TABLET};
 use serde_json::json;
 
@@ -42,7 +45,25 @@ struct Tour<'a> {
     faults: Vec<String>,
 }
 
-impl Tour<'_> {
+impl<'a> Tour<'a> {
+    async fn begin(visit: &'a Visit, size: (u32, u32)) -> Self {
+        if size == DESK {
+            visit.browser.set_viewport(size.0, size.1).await;
+        } else {
+            visit.browser.become_touch_screen(size).await;
+        }
+        Self { visit, size, faults: Vec::new() }
+    }
+
+    fn end(self) {
+        assert_eq!(self.faults, [""; 0]);
+    }
+
+    async fn close_dialog(&self) {
+        self.visit.browser.press("esc").await;
+        self.visit.browser.until_count("dialog, .details, .search-bar", 0).await;
+    }
+
     async fn keep(&mut self, view: &str, shown: &str) {
         let (browser, name) = (&self.visit.browser, format!("{}x{}-{view}", self.size.0, self.size.1));
         browser.area(shown).await;
@@ -82,8 +103,7 @@ impl Tour<'_> {
         for (view, query, shown) in COMMANDS {
             self.visit.command(query).await;
             self.keep(view, shown).await;
-            browser.press("esc").await;
-            browser.until_count("dialog, .details, .search-bar", 0).await;
+            self.close_dialog().await;
         }
         for (view, open) in [("palette", None), ("menu", Some(".focused [aria-label=More]"))] {
             match open {
@@ -91,8 +111,7 @@ impl Tour<'_> {
                 None => browser.press("ctrl+shift+k").await,
             }
             self.keep(view, "dialog").await;
-            browser.press("esc").await;
-            browser.until_count("dialog", 0).await;
+            self.close_dialog().await;
         }
         browser.press("ctrl+shift+enter").await;
         self.keep("compose", "[data-queued]").await;
@@ -111,7 +130,7 @@ impl Tour<'_> {
 
 async fn look_round(size: (u32, u32)) {
     let visit = Visit::with_boxed(&["orders-index", "checkout-copy", "flaky-login", "bump-deps"]).await;
-    let Visit { browser, server, .. } = &visit;
+    let server = &visit.server;
     server.wait_for_exit(&server.run(&["--name", "build", "--", "ls", "missing"]));
     server.ok(&["invite", "ana", "--role", "operator"]);
     visit.command("inbox").await;
@@ -124,14 +143,9 @@ async fn look_round(size: (u32, u32)) {
     }
     visit.command("tile all").await;
 
-    if size == DESK {
-        browser.set_viewport(size.0, size.1).await;
-    } else {
-        browser.become_touch_screen(size).await;
-    }
-    let mut tour = Tour { visit: &visit, size, faults: Vec::new() };
+    let mut tour = Tour::begin(&visit, size).await;
     tour.go_round().await;
-    assert_eq!(tour.faults, [""; 0]);
+    tour.end();
 }
 
 #[tokio::test]
