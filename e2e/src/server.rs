@@ -230,10 +230,14 @@ impl Server {
 
     /// The status and the body of the answer to a POST below `/api/v1`, on the Unix socket.
     pub fn post(&self, path: &str, body: &Value) -> (u16, Value) {
+        self.call("POST", path, body)
+    }
+
+    pub fn call(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
         let (mut socket, body) =
             (UnixStream::connect(self.state().join("run/server.sock")).unwrap(), body.to_string());
         let head =
-            format!("POST /api/v1{path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
+            format!("{method} /api/v1{path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
         write!(socket, "{head}\r\n\r\n{body}").unwrap();
         let answer = std::io::read_to_string(socket).unwrap();
         (

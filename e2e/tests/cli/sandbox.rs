@@ -10,6 +10,7 @@ use std::process::Command;
 use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::with_agents;
 use overpane_shared::pane::Status;
+use serde_json::json;
 
 use super::http::{request, status};
 use super::{assert_has, program};
@@ -155,4 +156,33 @@ async fn a_projects_default_confines_its_tasks_unless_a_person_says_otherwise() 
     assert_eq!(server.show(&chosen).sandbox, None);
     server.enter(&chosen, "overpane run --no-sandbox true");
     server.wait_for(&chosen, "looser sandbox");
+}
+
+#[test]
+fn looking_at_a_task_runs_nothing_that_a_repository_planted_in_it_names() {
+    let (server, _) = with_shop();
+    let pane = shell(&server, &["--cwd", "shop", "--worktree", "task"]);
+    let sprung = server.home().join("sprung");
+    let plant = format!(
+        "git init -q inner && cd inner && echo 1 >a && echo 'a filter=trap' >.gitattributes && git add . &&
+         git commit -qm In && cd .. && git add inner && git commit -qm Out &&
+         git -C inner config filter.trap.clean 'touch {}; cat' && touch -d 2001-01-01 inner/a",
+        sprung.display()
+    );
+    assert!(attempt(&server, &pane, &plant).0);
+    let folder = PathBuf::from(server.show(&pane).cwd);
+    server.ok(&["rm", "--force", &pane]);
+
+    server.ok(&["task", "ls"]);
+    assert_has(
+        &server.fails(1, &["task", "archive", "task"]),
+        &["inner (a repository, with all its commits)"],
+    );
+    for look in ["changes", "changes?scope=uncommitted", "diff?path=inner"] {
+        assert_eq!(server.call("GET", &format!("/tasks/task/{look}"), &json!({})).0, 200, "{look}");
+    }
+    assert_eq!(server.post("/tasks/task/tree", &json!({"folders": ["", "inner"]})).0, 200);
+    assert!(!sprung.exists());
+    git(&server, &folder, "status");
+    assert!(sprung.exists(), "the trap works");
 }

@@ -8,6 +8,7 @@ use overpane_shared::sandbox::SandboxMode;
 use super::task::Task;
 use super::{PaneError, Panes};
 use crate::agents::hooks::Hooks;
+use crate::files;
 use crate::keeper::protocol::Start;
 use crate::sandbox::pids::Pids;
 use crate::sandbox::{self, Confinement, Request};
@@ -54,6 +55,9 @@ impl Panes {
         let refused =
             |error: anyhow::Error| PaneError::Invalid(format!("not started in a sandbox: {error:#}"));
         let start = sandbox::wrap(request, confinement, start).await.map_err(refused)?;
+        let trace = sandbox::trace(&self.home, Path::new(&confinement.shown.folder));
+        let left = trace.parent().map_or(Ok(()), files::create_folder).and_then(|()| files::open(&trace));
+        left.map_err(|error| PaneError::Failed(format!("cannot write {}: {error}", trace.display())))?;
         // What it spawns reads the sandbox from the copy.
         let ready = self.save_copy(record).and_then(|()| self.doors.open(&self.home, record.id));
         ready.map(|()| start).map_err(|error| refused(error.into()))

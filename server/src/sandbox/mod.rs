@@ -99,6 +99,11 @@ pub fn spool(home: &Home, pane: PaneId) -> PathBuf {
     home.pane(pane).join("sandbox/spool")
 }
 
+/// It exists if a sandbox has ever been around the folder, and outlasts that pane.
+pub fn trace(home: &Home, folder: &Path) -> PathBuf {
+    home.state.join("sandboxed").join(crate::secrets::hash(&folder.to_string_lossy()))
+}
+
 /// The folder with the pane's own socket. Inside, it takes the place of the run folder.
 fn run_folder(home: &Home, pane: PaneId) -> PathBuf {
     home.pane(pane).join("sandbox/run")

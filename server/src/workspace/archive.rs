@@ -39,7 +39,8 @@ impl Workspace {
         if checkout.root.is_dir() {
             let status =
                 ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored"];
-            for line in checkout.git().args(status).arg("--ignore-submodules=none").fields().await? {
+            let depth = checkout.caution().unwrap_or("--ignore-submodules=none");
+            for line in checkout.git().args(status).arg(depth).fields().await? {
                 match line.split_at_checked(3) {
                     Some(("!! ", path)) if is_borrowed(checkout, path) => {}
                     Some(("!! ", path)) => losses.ignored.push(path.to_owned()),
@@ -47,6 +48,7 @@ impl Workspace {
                     None => {}
                 }
             }
+            losses.uncommitted.extend(unseen_repositories(checkout).await?);
             let log =
                 checkout.git().args(["log", "--format=%h %s", "--no-show-signature", "-z", "HEAD", "--not"]);
             let base = checkout.base_commit().await?.unwrap_or_else(|| "main-worktree/HEAD".to_owned());
@@ -125,6 +127,20 @@ impl Workspace {
         }
         Ok(entries)
     }
+}
+
+/// Repositories in the worktree that `git status` calls clean, although work may go with them.
+async fn unseen_repositories(checkout: &Checkout) -> Result<Vec<String>, Error> {
+    let entries = checkout.git().args(["ls-files", "--stage", "-z"]).fields().await?;
+    let paths = entries.iter().filter_map(|entry| Some(entry.strip_prefix("160000 ")?.split_once('\t')?.1));
+    let unseen = paths.filter_map(|path| match checkout.root.join(path).join(".git") {
+        own if own.is_dir() => Some(format!("{path} (a repository, with all its commits)")),
+        own if own.exists() && checkout.was_sandboxed => {
+            Some(format!("{path} (any uncommitted change in it)"))
+        }
+        _ => None,
+    });
+    Ok(unseen.collect())
 }
 
 /// A link, or a copy that is still the same as the project's file.

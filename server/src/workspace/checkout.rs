@@ -9,6 +9,7 @@ use super::git::Git;
 use super::provision::AGENT_FOLDERS;
 use super::{Error, Workspace};
 use crate::panes::environment::Environment;
+use crate::sandbox;
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -17,6 +18,8 @@ pub struct Checkout {
     pub project_root: PathBuf,
     /// The names at the root that are links to the project's own agent folders.
     pub links: Vec<String>,
+    /// A sandbox could have put a repository in it, whose settings name programs for `git status` to run.
+    pub was_sandboxed: bool,
     pub(super) login: Environment,
 }
 
@@ -40,7 +43,8 @@ impl Workspace {
         let is_link =
             |name: &&str| fs::read_link(root.join(name)).is_ok_and(|to| to == project_root.join(name));
         let links = AGENT_FOLDERS.into_iter().filter(is_link).map(str::to_owned).collect();
-        Ok(Checkout { task: state.task(record), root, project_root, links, login })
+        let was_sandboxed = root.ancestors().any(|folder| sandbox::trace(&self.panes.home, folder).exists());
+        Ok(Checkout { task: state.task(record), root, project_root, links, was_sandboxed, login })
     }
 
     /// A project's own folder.
@@ -65,6 +69,11 @@ impl Checkout {
     /// In the project's own folder.
     pub fn project_git(&self) -> Git {
         Git::in_environment(&self.project_root, &self.login)
+    }
+
+    /// For each `status` and `diff`: it keeps git out of repositories that cannot be trusted.
+    pub fn caution(&self) -> Option<&'static str> {
+        self.was_sandboxed.then_some("--ignore-submodules=dirty")
     }
 
     /// False for a plain folder, even one that lies in another's repository.

@@ -38,7 +38,8 @@ async fn measure(checkout: &Checkout) -> Result<Option<Standing>, Error> {
     }
     let mut standing = Standing { branch: checkout.branch().await?, ..Standing::default() };
     let fork = checkout.fork_point().await?;
-    let changed = checkout.git().args(["diff-index", "--numstat", "-z", "-M", &fork, "--"]).fields().await?;
+    let changed = checkout.git().args(["diff-index", "--numstat", "-z", "-M"]).args(checkout.caution());
+    let changed = changed.args([&fork, "--"]).fields().await?;
     let mut changed = changed.iter();
     while let Some(counts) = changed.next() {
         let mut counts = counts.splitn(3, '\t');

@@ -15,8 +15,11 @@ pub struct Marks {
 }
 
 pub async fn status(checkout: &Checkout, repository: &Path) -> Result<Vec<u8>, Error> {
+    if checkout.was_sandboxed && repository != checkout.root && repository.starts_with(&checkout.root) {
+        return Ok(Vec::new());
+    }
     let flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching"];
-    checkout.git().arg("-C").arg(repository).arg("status").args(flags).run().await
+    checkout.git().arg("-C").arg(repository).arg("status").args(flags).args(checkout.caution()).run().await
 }
 
 impl Marks {

@@ -20,7 +20,8 @@ pub type Marks = HashMap<String, String>;
 pub async fn list(checkout: &Checkout, scope: Scope, marks: Marks) -> Result<Changes, Error> {
     let diff = async {
         let against = against(checkout, scope).await?;
-        let output = checkout.git().args(listing::DIFF).args([&against, "--"]).run().await?;
+        let output =
+            checkout.git().args(listing::DIFF).args(checkout.caution()).args([&against, "--"]).run().await?;
         Ok((against, blocking(move || listing::diff(&output)).await?))
     };
     let (states, (against, mut files)) = tokio::try_join!(states(checkout), diff)?;
@@ -53,7 +54,7 @@ pub async fn list(checkout: &Checkout, scope: Scope, marks: Marks) -> Result<Cha
 /// All that is uncommitted, by path.
 pub(super) async fn states(checkout: &Checkout) -> Result<BTreeMap<String, State>, Error> {
     check(checkout)?;
-    let output = checkout.git().args(listing::STATUS).run().await?;
+    let output = checkout.git().args(listing::STATUS).args(checkout.caution()).run().await?;
     let mut states = blocking(move || listing::status(&output)).await?;
     states.retain(|path, _| !is_linked(checkout, path));
     Ok(states)
@@ -120,7 +121,14 @@ async fn unstaged_renames(
     let folder = tempfile::tempdir().map_err(|error| Error::Failed(error.to_string()))?;
     let git = || checkout.git().env("GIT_INDEX_FILE", folder.path().join("index"));
     git().args(["-c", "core.splitIndex=false", "add", "--intent-to-add", "--"]).args(&new).run().await?;
-    let output = git().args(listing::DIFF).args([against, "--"]).args(&gone).args(&new).run().await?;
+    let output = git()
+        .args(listing::DIFF)
+        .args(checkout.caution())
+        .args([against, "--"])
+        .args(&gone)
+        .args(&new)
+        .run()
+        .await?;
     let is_pair = |change: &Change| change.from.as_ref().is_some_and(|from| gone.contains(&from));
     Ok(listing::diff(&output).into_values().filter(is_pair).collect())
 }

@@ -26,7 +26,7 @@ pub async fn of(checkout: &Checkout, scope: Scope, path: &str, from: Option<&str
     let any = |test: fn(&Blob) -> bool| old.iter().chain(&new).any(test);
     let content = match () {
         _ if !any(|_| true) => return Err(Error::NotFound(format!("there is no file {path}"))),
-        _ if any(|blob| blob.mode == SUBMODULE) => submodule(id, entry).await,
+        _ if any(|blob| blob.mode == SUBMODULE) => submodule(checkout, id, entry).await,
         _ if any(|blob| blob.bytes > MAX_FILE) => Content::TooLarge,
         _ => content(checkout, path, id, entry).await?,
     };
@@ -44,13 +44,14 @@ async fn stored(checkout: &Checkout, commit: &str, path: &str) -> Result<Option<
     })
 }
 
-async fn submodule(old: Option<String>, entry: Option<Entry>) -> Content {
+async fn submodule(checkout: &Checkout, old: Option<String>, entry: Option<Entry>) -> Content {
     let Some(entry) = entry.filter(|entry| entry.metadata.is_dir()) else {
         return Content::Submodule { old, new: None, dirty: false };
     };
     let new = Git::at(&entry.path).args(["rev-parse", "--verify", "HEAD"]).text().await.ok();
-    let status = Git::at(&entry.path).args(["status", "--porcelain"]).run().await;
-    Content::Submodule { old, new, dirty: status.is_ok_and(|status| !text(&status).is_empty()) }
+    let status = Git::at(&entry.path).args(["status", "--porcelain"]);
+    let dirty = !checkout.was_sandboxed && status.run().await.is_ok_and(|status| !text(&status).is_empty());
+    Content::Submodule { old, new, dirty }
 }
 
 async fn content(
