@@ -29,6 +29,21 @@ impl Browser {
         self.cdp("Emulation.setDeviceMetricsOverride", metrics).await;
     }
 
+    /// Clicks what has this text, or on a touch screen taps it, once it is enabled and has come to rest.
+    pub async fn operate(&self, selector: &str, text: &str) {
+        let selector = format!("{selector}:not(:disabled)");
+        let twice = async || {
+            let before = self.area_with(&selector, text).await.middle();
+            self.run("await new Promise(requestAnimationFrame)").await;
+            (before, self.area_with(&selector, text).await.middle())
+        };
+        let (point, _) = until_seen("a button to rest", twice, |(before, now)| before == now).await;
+        match self.run("return navigator.maxTouchPoints > 0").await == true {
+            true => self.tap_button(point).await,
+            false => self.click_at(point).await,
+        }
+    }
+
     /// Taps the middle of the first match, once there is one.
     pub async fn tap(&self, selector: &str) {
         self.tap_button(self.area(selector).await.middle()).await;

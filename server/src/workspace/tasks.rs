@@ -50,6 +50,12 @@ impl Workspace {
                 let program = launch.iter().flat_map(|launch| launch.agent.iter().chain(&launch.argv)).next();
                 let program = program.and_then(|program| program.rsplit('/').next()).filter(|_| is_race);
                 let name = program.map_or_else(|| name.to_owned(), |program| format!("{name} {program}"));
+                let is_free = |name: &String| {
+                    self.state()
+                        .open_tasks()
+                        .all(|task| task.project != own.task.project || task.name != *name)
+                };
+                let name = numbered(&name).find(is_free).unwrap_or_default();
                 let branch = self.free_branch(&own, &name).await?;
                 let plan = Plan { name: &name, branch: &branch, base: new.base.as_deref(), from: &own, by };
                 let record = self.make(&plan).await?;

@@ -103,9 +103,12 @@ fn project_rows(
         let (id, is_open) = (task.id, desk.bench.as_ref().is_some_and(|bench| bench.task == task.id));
         let tool =
             if task.git.as_ref().is_some_and(|git| git.files > 0) { Tool::Changes } else { Tool::Task };
-        // A task is mostly named as its branch is.
+        let mut panes: Vec<&Pane> = desk.panes_of(id).filter(|pane| !is_above(pane)).collect();
+        kin::arrange(&mut panes);
+        // Its branch or its first pane mostly has its name.
         let is_named =
-            task.git.as_ref().is_none_or(|git| task.worktree && git.branch.as_ref() != Some(&task.name));
+            task.git.as_ref().is_none_or(|git| task.worktree && git.branch.as_ref() != Some(&task.name))
+                && panes.first().is_none_or(|pane| pane.name != task.name || task.git.is_none());
         rows.push(html! {
             <li key={format!("task {id}")}>
                 <button type="button" class="task-row" data-task={id.to_string()} aria-current={is_open.then_some("true")}
@@ -115,8 +118,6 @@ fn project_rows(
                 </button>
             </li>
         });
-        let mut panes: Vec<&Pane> = desk.panes_of(id).filter(|pane| !is_above(pane)).collect();
-        kin::arrange(&mut panes);
         rows.extend(panes.iter().map(|pane| row(desk, pane, kin::depth(pane, &panes), true, send)));
     }
     rows

@@ -42,7 +42,8 @@ impl Desk {
         let _turn = BrowserTurn::take().await;
         let confined = confine(&[profile.kind, "node", "chromedriver"])?;
         let gates = Gates::default();
-        let api = ModelApi::start([gates.script(), cards::script()].concat()).await;
+        let api =
+            ModelApi::start([gates.script(), cards::script(), super::workbench::script()].concat()).await;
         let mut server = Server::prepare();
         let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
         api.set_up_agents(&confined, &mut server, project.to_str().unwrap());

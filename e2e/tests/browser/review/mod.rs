@@ -30,19 +30,8 @@ fn task(server: &Server) -> (Repo<'_>, Repo<'_>) {
     (project, Repo::at(server, server.show(&agent).cwd))
 }
 
-/// Clicks or taps what has this text, once it is enabled and has come to rest.
 async fn press(visit: &Visit, selector: &str, text: &str) {
-    let (browser, selector) = (&visit.browser, format!("{selector}:not(:disabled)"));
-    let twice = async || {
-        let before = browser.area_with(&selector, text).await.middle();
-        browser.run("await new Promise(requestAnimationFrame)").await;
-        (before, browser.area_with(&selector, text).await.middle())
-    };
-    let (point, _) = until_seen("a button to rest", twice, |(before, now)| before == now).await;
-    match browser.run("return navigator.maxTouchPoints > 0").await == true {
-        true => browser.tap_button(point).await,
-        false => browser.click_at(point).await,
-    }
+    visit.browser.operate(selector, text).await;
 }
 
 async fn write(visit: &Visit, text: &str) {
