@@ -47,6 +47,24 @@ pub fn typed(server: &Server) -> String {
     std::fs::read_to_string(server.home().join("typed")).unwrap_or_default()
 }
 
+/// Restarts a server with a script as `gh`. That writes its folder and arguments to `~/gh-args`, and fails while
+/// `~/signed-out` exists.
+pub fn with_gh(mut server: Server) -> Server {
+    const GH: &str = r#"#!/bin/sh
+printf '%s\0' "$PWD" "$@" > ~/gh-args
+[ ! -e ~/signed-out ] || { echo 'run gh auth login' >&2; exit 4; }
+echo https://example.com/pull/7
+"#;
+    server.stop();
+    let (source, program) = (server.write("bin/gh.text", GH), server.home().join("bin/gh"));
+    assert!(std::process::Command::new("install").args([source, program]).status().unwrap().success());
+    // The login shell's PATH is the one that is searched, and it must never lead to a real `gh`.
+    server.write(".profile", "PATH=$HOME/bin:$PATH\n");
+    server.env.insert("PATH".into(), format!("{}/bin:{}", server.home().display(), server.env["PATH"]));
+    server.serve();
+    server
+}
+
 fn with_script(script: &str) -> Server {
     let mut server = Server::prepare();
     let source = server.write("bin/agent.text", script);

@@ -7,11 +7,8 @@ use overpane_shared::review::{
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wasm_bindgen::JsCast;
-use wasm_bindgen_futures::JsFuture;
-use web_sys::Blob;
 
-use super::api::{Body, Error, call, escape, json, parse, respond};
+use super::api::{Body, Error, call, escape, json, parse};
 
 /// By the task's route.
 #[derive(Clone, PartialEq)]
@@ -35,13 +32,6 @@ impl Api {
         let from = from.map(|from| format!("&from={}", escape(from))).unwrap_or_default();
         self.ask("GET", &format!("/diff?scope={}&path={}{from}", scope.as_str(), escape(path)), Body::Awaited)
             .await
-    }
-
-    pub async fn download(&self, path: &str) -> Result<Blob, Error> {
-        let response =
-            respond("GET", &format!("/api/v1{}/files/download?path={}", self.0, escape(path)), Body::Awaited)
-                .await?;
-        Ok(JsFuture::from(response.blob()?).await?.unchecked_into())
     }
 
     pub async fn set_viewed(&self, mark: &Viewed) -> Result<(), Error> {

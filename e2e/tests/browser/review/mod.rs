@@ -6,7 +6,7 @@ use overpane_e2e::browser::{Engine, TABLET};
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;
-use overpane_e2e::stand_in::{boxed, prompts_taken, with_boxed_agent};
+use overpane_e2e::stand_in::{boxed, prompts_taken, with_boxed_agent, with_gh};
 use serde_json::json;
 
 use crate::page::Visit;
@@ -63,15 +63,14 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     browser.until_text(".diff-line.added .c-keyword", "let").await;
     press(&visit, ".diff-fold button", "40 unchanged lines").await;
     browser.until_text(".diff-fold", "20 unchanged lines").await;
-    press(&visit, ".diff-fold button", "Show all").await;
-    browser.until_count(".diff-fold", 0).await;
 
-    browser.reload().await;
-    visit.until_shown(&["p1"]).await;
-    press(&visit, ".to-tool", "Changes").await;
     press(&visit, ".diff-line.added .diff-gutter", "44").await;
     write(&visit, "Read <b>this</b> from the settings").await;
     visit.keep_pictures("review-comment").await;
+    // A look elsewhere loses no words.
+    press(&visit, ".to-tool", "Terminals").await;
+    browser.until_count(".review", 0).await;
+    press(&visit, ".to-tool", "Changes").await;
     press(&visit, ".review-comment button", "Add comment").await;
     browser.until_text(".diff-comment", "Read <b>this</b>").await;
 
@@ -107,6 +106,7 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     press(&visit, ".mark-viewed", "").await;
     browser.until("document.querySelector('.review-images img').naturalWidth == 1").await;
     browser.until_text(".review-summary", "1 of 4 viewed").await;
+    visit.keep_pictures("review-image").await;
     press(&visit, ".review-file", "trap.svg").await;
     browser.until_text(".diff-line", "onload").await;
     assert_eq!(browser.run("return window.ran ?? false").await, false);
@@ -117,6 +117,7 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     browser.until_value("window.saved", |name| name == "very large").await;
 
     press(&visit, ".to-send", "Send 1 comment").await;
+    visit.keep_pictures("review-send").await;
     press(&visit, ".review-send button", "Send to agent").await;
     until_prompt(server, &format!("{ORDERS}:44\n|     let limit = 100;\nRead <b>this</b> from the settings"))
         .await;
@@ -126,7 +127,7 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
 
 #[tokio::test]
 async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
-    let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
+    let visit = Visit::prepare(Engine::Chromium, || with_gh(with_boxed_agent())).await;
     let Visit { browser, server, .. } = &visit;
     let (project, work) = task(server);
     project.git(&["init", "--bare", "../far.git"]);
@@ -138,6 +139,7 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     visit.sign_in(Some("p1")).await;
     press(&visit, ".to-tool", "Changes").await;
 
+    browser.until_count(".to-pull-request", 1).await;
     press(&visit, ".review-diff .discard", "").await;
     browser.until_text(".review-discard li", "debug.logdeleted, with its 2 lines").await;
     visit.keep_pictures("review-discard").await;
@@ -152,6 +154,11 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     write(&visit, "Show more orders").await;
     press(&visit, ".review-commit .primary", "Commit").await;
     browser.until_text(".review-notice", "as Tester").await;
+    press(&visit, ".to-pull-request", "").await;
+    browser.until_value("document.querySelector('.review-sheet input').value", |title| title == "Show more orders").await;
+    visit.keep_pictures("review-pull-request").await;
+    press(&visit, ".review-pull-request .primary", "Open pull request").await;
+    browser.until_count(".review-notice a[href='https://example.com/pull/7']", 1).await;
 
     press(&visit, ".to-merge", "").await;
     browser.until_text(".review-merge li", "Show more orders").await;

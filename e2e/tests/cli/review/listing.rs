@@ -51,6 +51,23 @@ async fn both_scopes_list_what_changed_whatever_its_name() {
 }
 
 #[tokio::test]
+async fn a_file_that_was_only_touched_is_not_listed_and_looking_never_writes_the_index() {
+    let server = Server::start();
+    let project = Repo::with(&server, "shop", &[("text", "1\n"), ("data", "\0"), ("changed", "\0")]);
+    let ada = Reviewer::at_task(&server, &project);
+    ada.work.commit("Change one", &[("changed", "\0\0")]);
+    let index = ada.work.git(&["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+    let before = fs::read(&index).unwrap();
+    for name in ["text", "data", "changed"] {
+        fs::File::open(ada.work.path.join(name)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    assert_eq!(ada.listed("uncommitted").await, [""; 0]);
+    assert_eq!(ada.listed("branch").await, ["Modified changed +0 -0"]);
+    assert_eq!(ada.get("/diff", &[("path", "text")]).await["content"], json!({"lines": []}));
+    assert!(fs::read(&index).unwrap() == before);
+}
+
+#[tokio::test]
 async fn what_is_not_plain_text_says_what_it_is() {
     let server = Server::start();
     let project =

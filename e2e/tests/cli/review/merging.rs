@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use overpane_e2e::stand_in::with_agents;
+use overpane_e2e::stand_in::with_gh;
 
 use super::*;
-use crate::program;
 
 /// All that a merge could disturb.
 fn state(repo: &Repo) -> [String; 3] {
@@ -90,6 +89,7 @@ async fn the_linked_agent_folder_is_never_listed_committed_pushed_or_merged() {
     ada.work.commit("The agent commits it", &[]);
     assert_eq!(ada.listed("branch").await, ["Added a +1 -0"]);
     ada.refused("/push", json!({}), &["the link .claude was committed"]).await;
+    fs::remove_file(ada.work.path.join(".claude")).unwrap();
     ada.post("/merge", json!({})).await;
     assert_eq!(tree("main"), ".gitignore\na");
     assert_eq!(
@@ -100,11 +100,7 @@ async fn the_linked_agent_folder_is_never_listed_committed_pushed_or_merged() {
 
 #[tokio::test]
 async fn a_pull_request_pushes_first_and_a_push_is_never_forced() {
-    let server = with_agents();
-    server.write(".profile", "PATH=$HOME/bin:$PATH\n");
-    let gh = "#!/bin/sh\nprintf '%s\\0' \"$PWD\" \"$@\" > ~/gh-args\n\
-              [ ! -e ~/signed-out ] || { echo 'run gh auth login' >&2; exit 4; }\necho https://example.com/pull/7\n";
-    program(&server, "bin/gh", gh);
+    let server = with_gh(Server::start());
     let project = Repo::with(&server, "shop", &[("a", "1\n")]);
     let ada = Reviewer::at_task(&server, &project);
     ada.work.commit("Two", &[("a", "2\n")]);

@@ -1,6 +1,6 @@
 //! The list of a task's changed files, and the marks on those that a person has viewed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use overpane_shared::review::{Change, Changes, Form, Kind, Scope, Sighted, Staged};
 
@@ -20,12 +20,12 @@ pub type Marks = HashMap<String, String>;
 pub async fn list(checkout: &Checkout, scope: Scope, marks: Marks) -> Result<Changes, Error> {
     let diff = async {
         let against = against(checkout, scope).await?;
-        let output =
-            checkout.git().args(listing::DIFF).args(checkout.caution()).args([&against, "--"]).run().await?;
+        let output = checkout.git().args(listing::DIFF).args(listing::RECORDS).args(checkout.caution()).args([&against, "--"]).run().await?;
         Ok((against, blocking(move || listing::diff(&output)).await?))
     };
     let (states, (against, mut files)) = tokio::try_join!(states(checkout), diff)?;
     files.retain(|path, _| !is_linked(checkout, path));
+    drop_touched(checkout, &against, &mut files, &states).await?;
     // Where this fails, a rename is still listed: as one file deleted and one added.
     for rename in unstaged_renames(checkout, &against, &files, &states).await.unwrap_or_default() {
         files.remove(rename.from.as_deref().unwrap_or_default());
@@ -58,6 +58,24 @@ pub(super) async fn states(checkout: &Checkout) -> Result<BTreeMap<String, State
     let mut states = blocking(move || listing::status(&output)).await?;
     states.retain(|path, _| !is_linked(checkout, path));
     Ok(states)
+}
+
+/// With no refresh, the diff also lists a file whose time alone has changed. Status does not.
+async fn drop_touched(
+    checkout: &Checkout,
+    against: &str,
+    files: &mut BTreeMap<String, Change>,
+    states: &BTreeMap<String, State>,
+) -> Result<(), Error> {
+    let is_doubtful = |change: &Change| {
+        change.kind == Kind::Modified && change.added + change.removed == 0 && !states.contains_key(&change.path)
+    };
+    if files.values().any(is_doubtful) {
+        let git = checkout.git().args(["diff-index", "--cached", "--name-only", "-z", against, "--"]);
+        let differing: HashSet<String> = git.fields().await?.into_iter().collect();
+        files.retain(|path, change| !is_doubtful(change) || differing.contains(path));
+    }
+    Ok(())
 }
 
 fn combine(mut files: BTreeMap<String, Change>, states: &BTreeMap<String, State>, scope: Scope) -> Changes {
@@ -121,14 +139,7 @@ async fn unstaged_renames(
     let folder = tempfile::tempdir().map_err(|error| Error::Failed(error.to_string()))?;
     let git = || checkout.git().env("GIT_INDEX_FILE", folder.path().join("index"));
     git().args(["-c", "core.splitIndex=false", "add", "--intent-to-add", "--"]).args(&new).run().await?;
-    let output = git()
-        .args(listing::DIFF)
-        .args(checkout.caution())
-        .args([against, "--"])
-        .args(&gone)
-        .args(&new)
-        .run()
-        .await?;
+    let output = git().args(listing::DIFF).args(listing::RECORDS).args(checkout.caution()).args([against, "--"]).args(&gone).args(&new).run().await?;
     let is_pair = |change: &Change| change.from.as_ref().is_some_and(|from| gone.contains(&from));
     Ok(listing::diff(&output).into_values().filter(is_pair).collect())
 }

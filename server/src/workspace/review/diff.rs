@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use overpane_shared::review::{Blob, Content, Diff, Scope};
 
 use super::disk::{self, Entry, MAX_FILE};
-use super::listing::SUBMODULE;
+use super::listing::{DIFF, SUBMODULE};
 use super::{against, blocking, lines, text};
 use crate::workspace::git::Git;
 use crate::workspace::{Checkout, Error, paths};
@@ -79,9 +79,7 @@ async fn content(
     // Git compares, so that its filters and line-ending settings count as they will in the commit.
     let patch = match id.filter(|_| new.is_some()) {
         Some(id) => {
-            let options =
-                ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=1000000"];
-            Some(checkout.git().args(options).args([&id, "--", path]).run().await?)
+            Some(checkout.git().args(DIFF).args(["--text", "--unified=1000000", &id, "--", path]).run().await?)
         }
         None => None,
     };

@@ -54,8 +54,11 @@ pub fn status(output: &[u8]) -> BTreeMap<String, State> {
     states
 }
 
-pub const DIFF: [&str; 7] =
-    ["diff", "--raw", "--numstat", "-z", "--find-renames", "--no-ext-diff", "--no-textconv"];
+/// Left to itself, `git diff` locks the index to refresh it, and an agent's own git then fails.
+pub const DIFF: [&str; 6] = ["-c", "diff.autoRefreshIndex=false", "diff", "--no-color", "--no-ext-diff", "--no-textconv"];
+
+/// For [`diff`] to read.
+pub const RECORDS: [&str; 4] = ["--raw", "--numstat", "-z", "--find-renames"];
 
 /// By path. All the raw records come first, and then the counts.
 pub fn diff(output: &[u8]) -> BTreeMap<String, Change> {

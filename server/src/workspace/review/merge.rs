@@ -3,7 +3,7 @@
 use overpane_shared::review::Merge;
 
 use super::branch::{self, Signature, insist};
-use super::{ask, commit_of, text};
+use super::{ask, commit_of, links_in, text};
 use crate::workspace::checkout::worktrees;
 use crate::workspace::git::Git;
 use crate::workspace::{Checkout, Error};
@@ -63,16 +63,14 @@ pub async fn merge(checkout: &Checkout, by: &str) -> Result<Merge, Error> {
 
 /// A link that an agent committed would replace the project's own folder with a link to itself.
 async fn without_links(checkout: &Checkout, tree: &str) -> Result<String, Error> {
-    let entries = checkout.git().args(["ls-tree", "-z", tree]).run().await?;
-    let is_link = |entry: &[u8]| {
-        let is_named = |link: &String| entry.ends_with(format!("\t{link}\0").as_bytes());
-        entry.starts_with(b"120000 ") && checkout.links.iter().any(is_named)
-    };
-    let kept = entries.split_inclusive(|byte| *byte == 0).filter(|entry| !is_link(entry));
-    let kept: Vec<u8> = kept.flatten().copied().collect();
-    if kept.len() == entries.len() {
+    let links = links_in(checkout, tree).await?;
+    if links.is_empty() {
         return Ok(tree.to_owned());
     }
+    let entries = checkout.git().args(["ls-tree", "-z", tree]).run().await?;
+    let is_link = |entry: &[u8]| links.iter().any(|link| entry.ends_with(format!("\t{link}\0").as_bytes()));
+    let kept = entries.split_inclusive(|byte| *byte == 0).filter(|entry| !is_link(entry));
+    let kept: Vec<u8> = kept.flatten().copied().collect();
     checkout.git().args(["mktree", "-z"]).input(kept).text().await
 }
 

@@ -11,8 +11,11 @@ pub mod merge;
 pub mod publish;
 pub mod staging;
 
+use std::path::Path;
+
 use overpane_shared::review::Scope;
 
+use super::provision::AGENT_FOLDERS;
 use super::{Checkout, Error};
 
 /// The commit that the files on disk are compared with, or the empty tree before the first.
@@ -55,6 +58,19 @@ async fn ask(checkout: &Checkout, args: &[&str]) -> Result<Option<String>, Error
 /// Whether a path is, or is in, one of the agent folders that were linked in.
 fn is_linked(checkout: &Checkout, path: &str) -> bool {
     checkout.links.iter().any(|link| path.split('/').next() == Some(link))
+}
+
+/// The links to the project's agent folders that a commit or a tree holds, whether or not they are on disk.
+async fn links_in(checkout: &Checkout, tree: &str) -> Result<Vec<String>, Error> {
+    let mut links = Vec::new();
+    for entry in checkout.git().args(["ls-tree", "-z", tree, "--"]).args(AGENT_FOLDERS).fields().await? {
+        if let ["120000", _, id, name] = entry.split_whitespace().collect::<Vec<_>>()[..]
+            && Path::new(&checkout.git().args(["cat-file", "blob", id]).text().await?) == checkout.project_root.join(name)
+        {
+            links.push(name.to_owned());
+        }
+    }
+    Ok(links)
 }
 
 /// Names as git reads them with `-z`.

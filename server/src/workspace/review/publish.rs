@@ -7,7 +7,7 @@ use std::time::Duration;
 use overpane_shared::review::{Opened, PullRequest, Pushed};
 
 use super::branch::{insist, outcome};
-use super::{ask, blocking, check, commit_of};
+use super::{ask, blocking, check, commit_of, links_in};
 use crate::workspace::{Checkout, Error};
 
 const GH_TIME: Duration = Duration::from_secs(120);
@@ -43,12 +43,8 @@ pub async fn push(checkout: &Checkout) -> Result<Pushed, Error> {
     let Some(remote) = remote(checkout, &branch).await? else {
         return refuse("there is no remote to push to. Add one with `git remote add origin URL`");
     };
-    for link in &checkout.links {
-        if checkout.git().args(["ls-tree", "HEAD", "--", link]).text().await?.starts_with("120000 ") {
-            return refuse(&format!(
-                "the link {link} was committed. Run `git rm --cached {link}` and commit"
-            ));
-        }
+    if let Some(link) = links_in(checkout, "HEAD").await?.first() {
+        return refuse(&format!("the link {link} was committed. Run `git rm --cached {link}` and commit"));
     }
     let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
     let git = checkout.git().args(["push", "--quiet", "--set-upstream", "--", &remote, &refspec]);

@@ -8,6 +8,7 @@ use overpane_shared::review::{Commit, Committed, Form, Scope, Sighted, Stage};
 
 use super::branch::{self, Signature};
 use super::changes::{self, Marks, outdated, states};
+use super::disk::Entry;
 use super::{blocking, nul_ended};
 use crate::workspace::{Checkout, Error};
 
@@ -91,7 +92,7 @@ fn check_room(root: &Path, path: &str, going: &BTreeSet<String>) -> Result<(), E
 
 /// With the folders that this leaves empty, as git does.
 fn remove(root: &Path, path: &str) -> Result<(), Error> {
-    let Some(entry) = super::disk::Entry::at(root, path) else { return Ok(()) };
+    let Some(entry) = Entry::at(root, path) else { return Ok(()) };
     fs::remove_file(&entry.path)
         .map_err(|error| Error::Failed(format!("{path} cannot be removed: {error}")))?;
     let mut above = entry.path.ancestors().skip(1).take_while(|folder| *folder != root);

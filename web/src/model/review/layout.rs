@@ -118,6 +118,15 @@ pub fn is_about(comment: &Comment, line: &Line) -> bool {
     offset.is_some_and(|offset| (offset as usize) < comment.quote.len())
 }
 
+/// The row of the last line that a comment is about.
+pub fn row_of(rows: &[Row], lines: &[Line], comment: &Comment) -> Option<usize> {
+    rows.iter().rposition(|row| match *row {
+        Row::Line(at) => is_about(comment, &lines[at]),
+        Row::Pair(old, new) => old.into_iter().chain(new).any(|at| is_about(comment, &lines[at])),
+        _ => false,
+    })
+}
+
 /// What a click on a fold shows.
 pub fn unfold(lines: &[Line], fold: &Range<usize>, wholly: bool) -> Unfolded {
     let step = if wholly { fold.len() } else { STEP.min(fold.len()) };

@@ -13,6 +13,7 @@ use yew::prelude::*;
 use super::sheets::Sheet;
 use super::{ChangesView, Msg};
 use crate::connection::api::{self, Error};
+use crate::connection::files;
 use crate::connection::review::Api;
 use crate::dom;
 use crate::model::review::{next_unviewed, words};
@@ -143,7 +144,7 @@ impl ChangesView {
                 }
                 Action::PullRequest => Outcome::Opened(api.pull_request(&drafts.request).await?.url),
                 Action::Download(path) => {
-                    dom::save(&api.download(&path).await?, words::parts(&path).1)?;
+                    dom::save(&files::download(&api.0, &path).await?, words::parts(&path).1)?;
                     Outcome::Quiet
                 }
             })

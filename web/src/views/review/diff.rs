@@ -40,6 +40,8 @@ pub fn Lines(props: &Props) -> Html {
     let unfold = Callback::from(move |more: Unfolded| unfolded.set([(*unfolded).clone(), more].concat()));
 
     let (count, class) = (rows.len(), classes!("diff-lines", props.split.then_some("diff-split")));
+    // The sheet that opens below may have covered it.
+    let reveal = props.picked.as_ref().and_then(|picked| layout::row_of(&rows, lines(&props.diff), picked));
     let props = props.clone();
     let row = Callback::from(move |key: usize| match &rows[key] {
         Row::Line(at) => {
@@ -56,7 +58,7 @@ pub fn Lines(props: &Props) -> Html {
         },
         Row::Room => html! { <div {key}></div> },
     });
-    html! { <Rows {class} label="Lines" {count} height={if dom::is_touch() { 28 } else { 20 }} {columns} {row} /> }
+    html! { <Rows {class} label="Lines" {count} height={if dom::is_touch() { 28 } else { 20 }} {columns} {row} {reveal} /> }
 }
 
 /// A line, with its numbers on these sides.

@@ -7,6 +7,8 @@ mod list;
 mod sheets;
 mod view;
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, Scope};
@@ -23,6 +25,16 @@ use crate::model::desk::Desk;
 use crate::model::review::{Subject, kept, layout};
 
 const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
+
+/// Where a person was in a task's changes, and what they had typed, when they looked elsewhere.
+struct Left {
+    scope: Scope,
+    chosen: Option<String>,
+    sheet: Option<Sheet>,
+    drafts: Drafts,
+}
+
+thread_local!(static LEFT: RefCell<BTreeMap<u32, Left>> = RefCell::default());
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -189,8 +201,19 @@ impl Component for ChangesView {
             root: NodeRef::default(),
             summons: false,
         };
+        if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&task.id)) {
+            (view.scope, view.chosen, view.sheet, view.drafts) = (left.scope, left.chosen, left.sheet, left.drafts);
+        }
         view.refresh(context);
         view
+    }
+
+    fn destroy(&mut self, context: &Context<Self>) {
+        // A question is asked anew, and a form that is on its way has served.
+        let is_form = |sheet: &Sheet| matches!(sheet, Sheet::Comment | Sheet::Commit | Sheet::PullRequest);
+        let sheet = self.sheet.take().filter(|sheet| is_form(sheet) && self.busy.is_none());
+        let left = Left { scope: self.scope, chosen: self.chosen.take(), sheet, drafts: std::mem::take(&mut self.drafts) };
+        LEFT.with_borrow_mut(|all| all.insert(context.props().task.id, left));
     }
 
     fn changed(&mut self, context: &Context<Self>, old: &Props) -> bool {

@@ -70,7 +70,7 @@ impl ChangesView {
             <section key={class} class={classes!("review-sheet", class)} aria-label={heading.clone()} {onkeydown}>
                 <h3>{heading}</h3>
                 {body}
-                <footer>{button("button", "Cancel", self.send.reform(|_| Msg::Show(None)))}{buttons}</footer>
+                <footer>{self.progress()}{button("button", "Cancel", self.send.reform(|_| Msg::Show(None)))}{buttons}</footer>
             </section>
         })
     }

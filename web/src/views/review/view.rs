@@ -36,7 +36,7 @@ impl ChangesView {
                 <div class="review-body">{body}</div>
                 {self.sheet(props)}
                 {self.notice()}
-                {self.changes.as_ref().map(|changes| self.footer(props, changes))}
+                {self.changes.as_ref().filter(|_| self.sheet.is_none()).map(|changes| self.footer(props, changes))}
             </section>
         }
     }
@@ -105,9 +105,7 @@ impl ChangesView {
         let can_push = self.branch.remote.is_some() && self.branch.name.is_some();
         let stages = changes.staged < changes.uncommitted;
         // The next step stands out.
-        let step = |class: &'static str, is_next: bool| {
-            classes!(class, (is_next && self.sheet.is_none()).then_some("primary"))
-        };
+        let step = |class: &'static str, is_next: bool| classes!(class, is_next.then_some("primary"));
         let is_quiet = self.comments.is_empty();
         html! {
             <footer class="review-actions">
@@ -115,20 +113,30 @@ impl ChangesView {
                     {self.action("link", if stages { "Stage all" } else { "Unstage all" }, Action::Stage(None, stages))}
                     {self.action("link", "Discard all…", Action::AskDiscard(None))}
                 }
-                <span class="late">if let Some(doing) = self.busy { <p class="aside" role="status">{doing}</p> }</span>
-                if !is_quiet {
-                    {self.control(step("button to-send", true), format!("Send {}…", counted(self.comments.len(), "comment")), true, show(Sheet::Send))}
+                if self.busy.is_none() && is_quiet && !changes.files.is_empty() {
+                    <span class="detail">{"To comment, choose a line's number"}</span>
+                } else {
+                    {self.progress()}
                 }
-                {self.control(step("button to-commit", is_quiet && is_dirty), "Commit…", is_dirty, show(Sheet::Commit))}
-                if props.task.base.is_some() {
-                    {self.control(step("button to-merge", is_quiet && !is_dirty && has_commits), "Merge…", has_commits, show(Sheet::Merge))}
-                }
-                if can_push { {self.action("button push", "Push", Action::Push)} }
-                if can_push && self.branch.gh && props.task.base.is_some() {
-                    {self.control("button to-pull-request", "Pull request…", has_commits, show(Sheet::PullRequest))}
-                }
+                <div>
+                    if !is_quiet {
+                        {self.control("button primary to-send", format!("Send {}…", counted(self.comments.len(), "comment")), true, show(Sheet::Send))}
+                    }
+                    {self.control(step("button to-commit", is_quiet && is_dirty), "Commit…", is_dirty, show(Sheet::Commit))}
+                    if props.task.base.is_some() {
+                        {self.control(step("button to-merge", is_quiet && !is_dirty && has_commits), "Merge…", has_commits, show(Sheet::Merge))}
+                    }
+                    if can_push { {self.action("button push", "Push", Action::Push)} }
+                    if can_push && self.branch.gh && props.task.base.is_some() {
+                        {self.control("button to-pull-request", "Pull request…", has_commits, show(Sheet::PullRequest))}
+                    }
+                </div>
             </footer>
         }
+    }
+
+    pub(super) fn progress(&self) -> Html {
+        html! { <span class="late">if let Some(doing) = self.busy { <p class="aside" role="status">{doing}</p> }</span> }
     }
 
     pub(super) fn action(&self, class: &'static str, label: impl Into<AttrValue>, action: Action) -> Html {
