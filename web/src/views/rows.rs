@@ -102,10 +102,10 @@ impl Component for Rows {
     fn rendered(&mut self, context: &Context<Self>, first: bool) {
         let Props { count, height, columns, reveal, .. } = *context.props();
         self.set("--row", format!("{height}px"));
-        self.set("--columns", columns.to_string());
         self.set("height", format!("{}px", count as u64 * u64::from(height)));
         self.set("padding-top", format!("{}px", self.held.start as u64 * u64::from(height)));
         let Some(outer) = self.outer.cast::<HtmlElement>() else { return };
+        let _ = outer.style().set_property("--columns", &columns.to_string());
         if first {
             self.observer = ResizeObserver::new(self.on_resize.as_ref().unchecked_ref()).ok();
             self.observer.iter().for_each(|observer| observer.observe(&outer));

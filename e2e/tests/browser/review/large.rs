@@ -120,6 +120,9 @@ async fn fifty_thousand_files() {
     println!("a diff of {} lines is on screen after {} ms", 2 * LINES, start.elapsed().as_millis());
     println!("rows held: {}", to_the_end(browser, &format!("let v{LINES} = 1;")).await);
     echo(&visit, "beside the diff").await;
+    press(&visit, ".to-tool", "Task").await;
+    browser.until_count(".review", 0).await;
+    echo(&visit, "with no diff again").await;
 }
 
 async fn echo(visit: &Visit, when: &str) {

@@ -155,7 +155,11 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     press(&visit, ".review-commit .primary", "Commit").await;
     browser.until_text(".review-notice", "as Tester").await;
     press(&visit, ".to-pull-request", "").await;
-    browser.until_value("document.querySelector('.review-sheet input').value", |title| title == "Show more orders").await;
+    browser
+        .until_value("document.querySelector('.review-sheet input').value", |title| {
+            title == "Show more orders"
+        })
+        .await;
     visit.keep_pictures("review-pull-request").await;
     press(&visit, ".review-pull-request .primary", "Open pull request").await;
     browser.until_count(".review-notice a[href='https://example.com/pull/7']", 1).await;

@@ -55,7 +55,8 @@ pub fn status(output: &[u8]) -> BTreeMap<String, State> {
 }
 
 /// Left to itself, `git diff` locks the index to refresh it, and an agent's own git then fails.
-pub const DIFF: [&str; 6] = ["-c", "diff.autoRefreshIndex=false", "diff", "--no-color", "--no-ext-diff", "--no-textconv"];
+pub const DIFF: [&str; 6] =
+    ["-c", "diff.autoRefreshIndex=false", "diff", "--no-color", "--no-ext-diff", "--no-textconv"];
 
 /// For [`diff`] to read.
 pub const RECORDS: [&str; 4] = ["--raw", "--numstat", "-z", "--find-renames"];

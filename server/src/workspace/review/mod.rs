@@ -65,7 +65,8 @@ async fn links_in(checkout: &Checkout, tree: &str) -> Result<Vec<String>, Error>
     let mut links = Vec::new();
     for entry in checkout.git().args(["ls-tree", "-z", tree, "--"]).args(AGENT_FOLDERS).fields().await? {
         if let ["120000", _, id, name] = entry.split_whitespace().collect::<Vec<_>>()[..]
-            && Path::new(&checkout.git().args(["cat-file", "blob", id]).text().await?) == checkout.project_root.join(name)
+            && Path::new(&checkout.git().args(["cat-file", "blob", id]).text().await?)
+                == checkout.project_root.join(name)
         {
             links.push(name.to_owned());
         }

@@ -202,7 +202,8 @@ impl Component for ChangesView {
             summons: false,
         };
         if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&task.id)) {
-            (view.scope, view.chosen, view.sheet, view.drafts) = (left.scope, left.chosen, left.sheet, left.drafts);
+            (view.scope, view.chosen, view.sheet, view.drafts) =
+                (left.scope, left.chosen, left.sheet, left.drafts);
         }
         view.refresh(context);
         view
@@ -212,7 +213,12 @@ impl Component for ChangesView {
         // A question is asked anew, and a form that is on its way has served.
         let is_form = |sheet: &Sheet| matches!(sheet, Sheet::Comment | Sheet::Commit | Sheet::PullRequest);
         let sheet = self.sheet.take().filter(|sheet| is_form(sheet) && self.busy.is_none());
-        let left = Left { scope: self.scope, chosen: self.chosen.take(), sheet, drafts: std::mem::take(&mut self.drafts) };
+        let left = Left {
+            scope: self.scope,
+            chosen: self.chosen.take(),
+            sheet,
+            drafts: std::mem::take(&mut self.drafts),
+        };
         LEFT.with_borrow_mut(|all| all.insert(context.props().task.id, left));
     }
 
