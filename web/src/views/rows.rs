@@ -51,6 +51,13 @@ impl Rows {
         std::mem::replace(&mut self.held, held) != self.held
     }
 
+    /// For the rows that are not held.
+    fn make_room(&self, Props { count, height, .. }: &Props) {
+        self.set("--row", format!("{height}px"));
+        self.set("height", format!("{}px", *count as u64 * u64::from(*height)));
+        self.set("padding-top", format!("{}px", self.held.start as u64 * u64::from(*height)));
+    }
+
     /// Through the CSSOM, since the content security policy forbids `style` attributes.
     fn set(&self, name: &str, value: String) {
         if let Some(inner) = self.inner.cast::<HtmlElement>() {
@@ -91,6 +98,8 @@ impl Component for Rows {
 
     fn view(&self, context: &Context<Self>) -> Html {
         let Props { class, label, row, .. } = context.props();
+        // Now and not only once rendered, since the browser may paint in between.
+        self.make_room(context.props());
         html! {
             <div ref={&self.outer} class={classes!("long-list", class.clone())} role="group" aria-label={label}
                 tabindex="0" onscroll={context.link().callback(drop)}>
@@ -100,10 +109,8 @@ impl Component for Rows {
     }
 
     fn rendered(&mut self, context: &Context<Self>, first: bool) {
-        let Props { count, height, columns, reveal, .. } = *context.props();
-        self.set("--row", format!("{height}px"));
-        self.set("height", format!("{}px", count as u64 * u64::from(height)));
-        self.set("padding-top", format!("{}px", self.held.start as u64 * u64::from(height)));
+        let Props { height, columns, reveal, .. } = *context.props();
+        self.make_room(context.props());
         let Some(outer) = self.outer.cast::<HtmlElement>() else { return };
         let _ = outer.style().set_property("--columns", &columns.to_string());
         if first {

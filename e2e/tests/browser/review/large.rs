@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use overpane_e2e::browser::{Browser, Engine};
+use overpane_e2e::patience::until_seen;
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;
 use overpane_shared::review::Changes;
@@ -40,20 +41,20 @@ async fn rows_held(browser: &Browser, list: &str) -> u64 {
         "const list = document.querySelector('{list}'), rows = list.firstChild.children;
         return [rows.length, Math.ceil(list.clientHeight / rows[0].offsetHeight)]"
     );
-    let [held, fit]: [u64; 2] = serde_json::from_value(browser.run(&count).await).unwrap();
-    assert!(held <= fit + 25, "{list} holds {held} rows, and {fit} fit");
-    held
+    let look = async || serde_json::from_value::<[u64; 2]>(browser.run(&count).await).unwrap();
+    until_seen("few more rows than fit", look, |[held, fit]| *held <= fit + 25).await[0]
 }
 
 /// Scrolls to the last of a file's lines. Gives the most rows that were held on the way.
 async fn to_the_end(browser: &Browser, last: &str) -> u64 {
     let at_top = rows_held(browser, ".diff-lines").await;
     browser.run("document.querySelector('.diff-lines').scrollTop = 1e9").await;
-    let (line, list) = (browser.area_with(".diff-line.added", last).await, browser.area(".diff-lines").await);
-    assert!(
-        line.y >= list.y && line.y + line.height <= list.y + list.height + 1.0,
-        "{line:?} is not in {list:?}"
-    );
+    let look =
+        async || (browser.area_with(".diff-line.added", last).await, browser.area(".diff-lines").await);
+    until_seen("the last line to be in view", look, |(line, list)| {
+        line.y >= list.y && line.y + line.height <= list.y + list.height + 1.0
+    })
+    .await;
     at_top.max(rows_held(browser, ".diff-lines").await)
 }
 

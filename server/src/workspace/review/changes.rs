@@ -20,7 +20,14 @@ pub type Marks = HashMap<String, String>;
 pub async fn list(checkout: &Checkout, scope: Scope, marks: Marks) -> Result<Changes, Error> {
     let diff = async {
         let against = against(checkout, scope).await?;
-        let output = checkout.git().args(listing::DIFF).args(listing::RECORDS).args(checkout.caution()).args([&against, "--"]).run().await?;
+        let output = checkout
+            .git()
+            .args(listing::DIFF)
+            .args(listing::RECORDS)
+            .args(checkout.caution())
+            .args([&against, "--"])
+            .run()
+            .await?;
         Ok((against, blocking(move || listing::diff(&output)).await?))
     };
     let (states, (against, mut files)) = tokio::try_join!(states(checkout), diff)?;
@@ -68,7 +75,9 @@ async fn drop_touched(
     states: &BTreeMap<String, State>,
 ) -> Result<(), Error> {
     let is_doubtful = |change: &Change| {
-        change.kind == Kind::Modified && change.added + change.removed == 0 && !states.contains_key(&change.path)
+        change.kind == Kind::Modified
+            && change.added + change.removed == 0
+            && !states.contains_key(&change.path)
     };
     if files.values().any(is_doubtful) {
         let git = checkout.git().args(["diff-index", "--cached", "--name-only", "-z", against, "--"]);
@@ -139,7 +148,15 @@ async fn unstaged_renames(
     let folder = tempfile::tempdir().map_err(|error| Error::Failed(error.to_string()))?;
     let git = || checkout.git().env("GIT_INDEX_FILE", folder.path().join("index"));
     git().args(["-c", "core.splitIndex=false", "add", "--intent-to-add", "--"]).args(&new).run().await?;
-    let output = git().args(listing::DIFF).args(listing::RECORDS).args(checkout.caution()).args([against, "--"]).args(&gone).args(&new).run().await?;
+    let output = git()
+        .args(listing::DIFF)
+        .args(listing::RECORDS)
+        .args(checkout.caution())
+        .args([against, "--"])
+        .args(&gone)
+        .args(&new)
+        .run()
+        .await?;
     let is_pair = |change: &Change| change.from.as_ref().is_some_and(|from| gone.contains(&from));
     Ok(listing::diff(&output).into_values().filter(is_pair).collect())
 }
