@@ -23,6 +23,13 @@ fn project<'a>(server: &'a Server, files: &[(&str, &str)]) -> Repo<'a> {
     repo
 }
 
+fn with_cat_as_editor() -> Server {
+    let mut server = Server::prepare();
+    server.env.insert("EDITOR".into(), "cat".into());
+    server.serve();
+    server
+}
+
 fn row(path: &str) -> String {
     format!(".file-row[data-path={}]", json!(path))
 }
@@ -56,12 +63,12 @@ async fn go_to(visit: &Visit, letters: &str) {
 
 #[tokio::test]
 async fn a_path_in_a_terminal_opens_its_line_and_an_edit_never_overwrites_anothers() {
-    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let visit = Visit::prepare(Engine::Chromium, with_cat_as_editor).await;
     let (browser, server) = (&visit.browser, &visit.server);
     browser.set_viewport(1600, 800).await;
     let line =
         |number| format!("pub fn order_{number}() -> &'static str {{ \"é\" }} // {}\r\n", "wide ".repeat(60));
-    let long: String = (1..=300).map(line).collect();
+    let long: String = (1..=300).map(line).chain([format!("{:400}// far end", "")]).collect();
     let repo = project(server, &[("src/orders.rs", &long), ("it's \"é\".txt", "one\r\ntwo")]);
     (0..200).for_each(|number| repo.write(&format!("many/{number:03}.txt"), ""));
     let pane = server.run(&["--cwd", "shop/src", "--", "sh", "-c", "echo orders.rs:200:4; cat"]);
@@ -135,6 +142,11 @@ async fn a_path_in_a_terminal_opens_its_line_and_an_edit_never_overwrites_anothe
     browser.click(".file-row.hit").await;
     until_in_sight(browser, &shown(".aimed[data-line='29']")).await;
     visit.keep_pictures("files-search").await;
+    browser.press("ctrl+f").await;
+    visit.until_keyboard_in("[name=Find]").await;
+    browser.type_text("far end").await;
+    browser.until_text("[data-line='301'] mark.current", "far end").await;
+    until_in_sight(browser, "mark.current").await;
 
     // The old listing stays while the folder is away.
     visit.click(".files-side > nav", "Files").await;
@@ -142,12 +154,18 @@ async fn a_path_in_a_terminal_opens_its_line_and_an_edit_never_overwrites_anothe
     let away = server.home().join("away");
     fs::rename(&repo.path, &away).unwrap();
     visit.click(".files-side > nav", "Files").await;
-    browser.until_text(".files-troubles", "cannot read src: it is not there").await;
+    browser.until_text(".files-troubles", "/shop: it is not there").await;
     browser.until_count(&row("src/orders.rs"), 1).await;
     visit.keep_pictures("files-gone").await;
     fs::rename(&away, &repo.path).unwrap();
     browser.run("document.querySelector('.files-troubles button')?.click()").await;
     browser.until_count(".files-troubles > *", 0).await;
+    browser.run("document.querySelector('.file-tree .long-list').scrollTop = 1e6").await;
+    until_in_sight(browser, &row("mine.txt")).await;
+
+    browser.click(&format!("{} .icon-button", row(odd))).await;
+    visit.click("dialog", "Open in $EDITOR").await;
+    visit.until_screen("theirs").await;
     visit.assert_quiet_but_for(&["status of 404"]).await;
 }
 
@@ -175,7 +193,11 @@ async fn previews_run_nothing_and_find_brings_its_match_into_sight() {
     project(server, &files);
     visit.sign_in(Some(&server.run(&["--cwd", "shop", "--", "cat"]))).await;
     browser.click("[data-tool=Files]").await;
-    go_to(&visit, "dgui").await;
+    browser.click("[name='Go to file']").await;
+    browser.type_text("dg").await;
+    browser.until_count(".file-row.named", 2).await;
+    visit.keep_pictures("files-names").await;
+    go_to(&visit, "ui").await;
     browser.until_text(".prose pre", script).await;
     let logo = until_in_sight(browser, ".prose img").await;
     browser.until_picture("the logo", |picture| picture.at(logo.middle()) == [0, 255, 0]).await;
@@ -206,6 +228,7 @@ async fn previews_run_nothing_and_find_brings_its_match_into_sight() {
     browser.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": downloads})).await;
     go_to(&visit, "large").await;
     browser.until_text(&shown(".message"), "too large to show").await;
+    visit.keep_pictures("files-large").await;
     visit.click(SHOWN, "Download 3.0 MiB").await;
     let size = async || fs::metadata(downloads.join("large.log")).ok().map(|facts| facts.len());
     until_seen("the download", size, |size| *size == Some(3 << 20)).await;
@@ -231,7 +254,18 @@ async fn on_a_tablet_files_are_managed_and_notes_become_a_prompt_or_a_file_or_st
     browser.tap("[data-tool=Files]").await;
     assert!(browser.area(&row("src")).await.height >= 44.0);
 
+    browser.tap("[aria-label='New or upload']").await;
+    tap("dialog", "New file").await;
+    visit.until_keyboard_in("dialog [name=path]").await;
+    browser.type_text("src\n").await;
+    browser.until_text("dialog .failure", "that name is taken").await;
+    browser.press("ctrl+a").await;
+    browser.type_text("-é b.txt\n").await;
+    browser.until_text(SHOWN, "This file is empty").await;
+    back().await;
     browser.pick_files(".files [type=file]", &[server.write("-é b.txt", "uploaded")]).await;
+    tap("dialog.confirm", "Replace").await;
+    until_file(&repo, "-é b.txt", "uploaded").await;
     browser.tap(&format!("{}[data-mark=untracked] .icon-button", row("-é b.txt"))).await;
     tap("dialog", "Rename or move").await;
     visit.until_keyboard_in("dialog [name=path]").await;
@@ -294,5 +328,6 @@ async fn on_a_tablet_files_are_managed_and_notes_become_a_prompt_or_a_file_or_st
     tap("dialog", "Create").await;
     until_file(&repo, "note.md", "Add an index").await;
     until_tabs(browser, &["note.md"]).await;
-    visit.assert_quiet_but_for(&[]).await;
+    // An open file may be read again between its renaming and the answer to that.
+    visit.assert_quiet_but_for(&["status of 409", "status of 404"]).await;
 }

@@ -158,6 +158,10 @@ async fn marks_and_blame_hold_with_no_commits_on_a_detached_head_and_in_a_submod
     );
     refused(files.delete("sub mod"), 400, "holds a repository").await;
     refused(files.rename("sub mod", "moved"), 400, "holds a repository").await;
+
+    Repo::with(&server, "shop/unpacked", &[("a", "a")]).write("a", "b");
+    assert_eq!(files.marks("unpacked").await, ["a"]);
+    refused(files.get("/blame", "unpacked/a"), 400, "in no repository of the task's").await;
 }
 
 #[tokio::test]
@@ -173,7 +177,7 @@ async fn a_plain_folder_has_all_but_git_and_says_when_a_folder_has_gone() {
     let search = async |query| files.hits("/files/search", query).await;
     assert_eq!(
         search(&[("query", "needle")]).await,
-        [format!("src/order_index.rs:2:…{} Needle", "é".repeat(12))]
+        [format!("src/order_index.rs:2:…{} Needle", "é".repeat(6))]
     );
     assert_eq!(search(&[("query", "needle"), ("case", "true")]).await, [""; 0]);
     assert_eq!(search(&[("query", "a(")]).await, ["src/order_index.rs:1:fn a() {}"]);
@@ -197,7 +201,7 @@ async fn a_plain_folder_has_all_but_git_and_says_when_a_folder_has_gone() {
         ["cannot read other: it is not there", "cannot read src/order_index.rs: not a directory", ""]
     );
     fs::remove_dir_all(&folder).unwrap();
-    assert_has(text(&files.list(&[""]).await[0]["problem"]), &["the task's folder"]);
+    assert_has(text(&files.list(&[""]).await[0]["problem"]), &[folder.to_str().unwrap(), "not there"]);
     refused(files.create("a/b", ""), 404, "the task's folder").await;
     assert!(!folder.exists());
 }

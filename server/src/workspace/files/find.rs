@@ -21,7 +21,7 @@ const MAX_HITS: usize = 2000;
 const PATIENCE: Duration = Duration::from_secs(15);
 
 /// How much of a line is given before its first match, and in all, in bytes.
-const LEAD: usize = 24;
+const LEAD: usize = 12;
 const EXCERPT: usize = 240;
 
 #[derive(Default, Deserialize)]

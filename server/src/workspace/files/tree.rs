@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use overpane_shared::files::{Entry, Listing, Mark};
 
 use super::marks::{self, Marks};
-use super::{apart, cannot};
+use super::{apart, cannot, document};
 use crate::workspace::paths::{self, Access};
 use crate::workspace::{Checkout, Error};
 
@@ -59,8 +59,9 @@ fn mark(entries: &mut [Entry], marks: &Marks, folder: &Path) {
 fn read(checkout: &Checkout, path: &str) -> Result<(Listing, Option<Home>), Error> {
     let folder = paths::inside(checkout, path, Access::Read)?;
     let (mut entries, mut nameless) = (Vec::new(), 0);
-    for found in fs::read_dir(&folder).map_err(cannot("read", path))? {
-        let found = found.map_err(cannot("read", path))?;
+    let failed = cannot("read", if path.is_empty() { &checkout.task.path } else { path });
+    for found in fs::read_dir(&folder).map_err(&failed)? {
+        let found = found.map_err(&failed)?;
         // It has just gone.
         let Ok(kind) = found.file_type() else { continue };
         match found.file_name().into_string() {
@@ -90,8 +91,15 @@ fn read(checkout: &Checkout, path: &str) -> Result<(Listing, Option<Home>), Erro
     Ok((Listing { path: path.to_owned(), entries, problem }, home))
 }
 
-/// The nearest around a place, within the task.
+/// The nearest around a place, if that is the task's own or one of its submodules. Any other may have come with
+/// an archive or from an agent, and git runs the commands that a repository's configuration names.
 pub(super) fn repository_of<'a>(checkout: &Checkout, place: &'a Path) -> Option<&'a Path> {
     let mut within = place.ancestors().take_while(|folder| folder.starts_with(&checkout.root));
-    within.find(|folder| folder.join(".git").exists())
+    let nearest = within.find(|folder| folder.join(".git").exists())?;
+    let is_submodule = || {
+        let pointer = String::from_utf8(document::load(&nearest.join(".git"), "", 4096).ok()?.1?).ok()?;
+        let store = nearest.join(pointer.strip_prefix("gitdir: ")?.trim_end()).canonicalize().ok()?;
+        Some(store.starts_with(checkout.project_root.join(".git")))
+    };
+    (nearest == checkout.root || is_submodule() == Some(true)).then_some(nearest)
 }

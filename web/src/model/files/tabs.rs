@@ -77,8 +77,13 @@ impl Tab {
             (self.document.as_ref().and_then(|document| Draft::of(document, loads)), true);
     }
 
-    /// An editor with no edits follows the disk.
+    /// An editor with no edits follows the disk. One whose text is on disk is saved, even if no answer said so.
     pub fn take(&mut self, document: Document) {
+        if let Some(draft) = &mut self.draft
+            && let Some(stored) = Draft::of(&document, draft.loads).filter(|stored| stored.text == draft.text)
+        {
+            *draft = stored;
+        }
         self.document = Some(Rc::new(document));
         if self.is_overtaken() && !self.is_unsaved() {
             self.edit();
@@ -213,5 +218,7 @@ mod tests {
         assert!(tab.is_unsaved() && !tab.is_overtaken());
         tab.take(document("theirs"));
         assert_eq!((&*tab.draft.as_ref().unwrap().text, tab.is_overtaken()), ("mine and more", true));
+        tab.take(document("mine and more"));
+        assert!(!tab.is_unsaved() && !tab.is_overtaken());
     }
 }

@@ -71,8 +71,12 @@ impl Tree {
         self.listings.contains_key("")
     }
 
+    /// What is wrong with a folder is not said again of those in it.
     pub fn problems(&self) -> Vec<&str> {
-        self.wanted().iter().filter_map(|folder| self.listings.get(folder)?.problem.as_deref()).collect()
+        let problem = |folder: &str| self.listings.get(folder)?.problem.as_deref();
+        let reason = |folder: &str| problem(folder).and_then(|text| text.rsplit(": ").next());
+        let is_new = |folder: &&String| folder.is_empty() || reason(folder) != reason(folder_of(folder));
+        self.wanted().iter().filter(is_new).filter_map(|folder| problem(folder)).collect()
     }
 
     pub fn rows(&self) -> Vec<Row> {

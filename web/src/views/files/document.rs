@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use gloo_timers::callback::Timeout;
+use gloo_timers::future::TimeoutFuture;
 use icondata_lu as lu;
 use overpane_shared::files::Document;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -61,6 +62,16 @@ impl Reducible for Finding {
     }
 }
 
+/// A list draws the rows there a little after it is sent to them.
+async fn show_current_match() {
+    for wait in [0, 20, 50, 200] {
+        TimeoutFuture::new(wait).await;
+        if bring_into_view(".opened.shown mark.current") {
+            return;
+        }
+    }
+}
+
 fn is_markdown(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, end)| ["md", "markdown", "mdx"].contains(&&*end.to_lowercase()))
 }
@@ -84,24 +95,15 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
             text::matches(document.text.as_ref().filter(|_| nodes.is_none()).unwrap_or(&shown), query)
         });
     let matches = Matches { current: finding.steps.rem_euclid(all.len().max(1) as isize) as usize, all };
-    // After the list has drawn the rows there.
-    use_effect_with(((*finding).clone(), shows_text), |_| {
-        let timer = Timeout::new(0, || bring_into_view(".opened.shown mark.current"));
-        move || drop(timer)
+    use_effect_with(((*finding).clone(), shows_text), |(finding, _)| {
+        if finding.query.is_some() {
+            spawn_local(show_current_match());
+        }
     });
 
     let find = finding.dispatcher();
     let find = Callback::from(move |action| find.dispatch(action));
     let may_find = tab.draft.is_none() && (shows_text || shows_markdown);
-    let onkeydown = {
-        let find = find.clone();
-        move |event: KeyboardEvent| {
-            if may_find && (event.ctrl_key() || event.meta_key()) && own_key(&event) == "f" {
-                event.prevent_default();
-                find.emit(Find::Open);
-            }
-        }
-    };
     let edit = {
         let (root, first_line) = (root.clone(), first_line.clone());
         files.on(move |files, _| {
@@ -125,7 +127,7 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
     let more = files.on(move |files, event| files.menu(&event, files.items(&asked, false, line)));
     let download = files.on(move |files, _| files.download(&fetched));
     html! {
-        <div ref={root} class="document" {onkeydown}>
+        <div ref={root} class="document">
             <header>
                 <span class="detail" title={path.clone()}><bdi dir="ltr">{&path}</bdi></span>
                 if let Some(draft) = &tab.draft {

@@ -20,7 +20,7 @@ pub fn buttons(files: &Files, tab: &Tab, draft: &Draft) -> Html {
     html! {
         <>
             {button("button", label, files.on(move |files, _| files.give_up_edits(id, leave)))}
-            <button type="button" class="button primary" aria-disabled={(!tab.is_unsaved()).to_string()}
+            <button type="button" class="button primary" aria-disabled={(!tab.is_unsaved() || tab.is_overtaken()).to_string()}
                 onclick={files.on(move |files, _| files.save(id))}>{if draft.saving { "Saving…" } else { "Save" }}</button>
         </>
     }

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use icondata_lu as lu;
 use overpane_shared::workspace::Task;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement};
+use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
 use self::document::DocumentView;
@@ -64,7 +64,7 @@ fn Panel(PanelProps { files }: &PanelProps) -> Html {
     });
     let state = files.state();
     let shown = state.tabs.shown().map(|tab| tab.id);
-    use_effect_with(shown, |_| bring_into_view(".open-tabs .shown"));
+    use_effect_with(shown, |_| _ = bring_into_view(".open-tabs .shown"));
 
     let side = |label: &'static str, side: Side| {
         let onclick = files.on(move |files, _| {
@@ -90,7 +90,7 @@ fn Panel(PanelProps { files }: &PanelProps) -> Html {
         }
     });
     html! {
-        <div class={classes!("files", (state.reading && shown.is_some()).then_some("reading"))}>
+        <div class={classes!("files", (state.reading && shown.is_some()).then_some("reading"))} onkeydown={find_on_key}>
             <div class="files-side">
                 <nav>
                     {side("Files", Side::Tree)}{side("Search", Side::Search)}{side("Notes", Side::Notes)}
@@ -146,11 +146,28 @@ fn trouble(text: &str, ways: impl IntoIterator<Item = (&'static str, Callback<Mo
     html! { <div class="files-trouble">{failure(Some(text))}<>{for ways}</></div> }
 }
 
-fn bring_into_view(selector: &str) {
-    if let Ok(Some(element)) = dom::document().query_selector(selector) {
-        let options = web_sys::ScrollIntoViewOptions::new();
-        options.set_block(web_sys::ScrollLogicalPosition::Nearest);
-        element.scroll_into_view_with_scroll_into_view_options(&options);
+fn first(selector: &str) -> Option<HtmlElement> {
+    Some(dom::document().query_selector(selector).ok()??.unchecked_into())
+}
+
+/// Says whether it is there.
+fn bring_into_view(selector: &str) -> bool {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    first(selector).map(|element| element.scroll_into_view_with_scroll_into_view_options(&options)).is_some()
+}
+
+/// The browser's own Find would see only the lines in view.
+fn find_on_key(event: KeyboardEvent) {
+    if (event.ctrl_key() || event.meta_key())
+        && event.key() == "f"
+        && let Some(button) = first(".opened.shown [title=Find]")
+    {
+        event.prevent_default();
+        match first(".opened.shown [name=Find]") {
+            Some(input) => _ = input.focus(),
+            None => button.click(),
+        }
     }
 }
 
