@@ -58,12 +58,12 @@ async fn a_host_is_added_and_launched_on_and_its_pane_looks_unreachable_until_th
     visit.until_screen("mean42").await;
     browser.until_count(".pane.stale", 0).await;
 
-    browser.open(&visit.relay.via(visit.server.ok(&["url", "--wall"]).trim())).await;
+    visit.open("/wall").await;
     browser.until_text(".tile[data-pane=h1p1]", "box").await;
     far.cut_link();
     browser.until_count(".tile[data-pane=h1p1][data-state=unreachable]", 1).await;
     browser.keep_picture("hosts-wall").await;
-    visit.assert_quiet_but_for(&["409", "401"]).await;
+    visit.assert_quiet_but_for(&["409"]).await;
 }
 
 #[tokio::test]
