@@ -2,9 +2,8 @@
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::replay::{Clip, Outline, Recording, Tape};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlElement, Url};
 
 use super::api::{Body, Error, call, json, parse, respond};
 use crate::dom;
@@ -33,15 +32,10 @@ pub async fn delete(pane: PaneId, id: u64) -> Result<(), Error> {
     call("DELETE", &format!("/panes/{pane}/recording?id={id}"), Body::None).await.map(drop)
 }
 
-/// The newest, if none is named. A plain link would not carry the page's key.
+/// The newest, if none is named.
 pub async fn download(pane: PaneId, id: Option<u64>) -> Result<(), Error> {
     let with_id = |before: &str| id.map(|id| format!("{before}{id}")).unwrap_or_default();
-    let route = format!("/panes/{pane}/recording{}", with_id("?id="));
-    let text = JsValue::from(call("GET", &route, Body::None).await?);
-    let url = Url::create_object_url_with_blob(&Blob::new_with_str_sequence(&js_sys::Array::of1(&text))?)?;
-    let link: HtmlElement = dom::document().create_element("a")?.unchecked_into();
-    link.set_attribute("href", &url)?;
-    link.set_attribute("download", &format!("{pane}{}.cast", with_id("-")))?;
-    link.click();
-    Ok(Url::revoke_object_url(&url)?)
+    let route = format!("/api/v1/panes/{pane}/recording{}", with_id("?id="));
+    let file = JsFuture::from(respond("GET", &route, Body::None).await?.blob()?).await?;
+    Ok(dom::save(file.unchecked_ref(), &format!("{pane}{}.cast", with_id("-")))?)
 }

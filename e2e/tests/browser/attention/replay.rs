@@ -50,7 +50,7 @@ async fn a_replay_plays_seeks_jumps_and_exports() {
     let titles = browser.texts(".chapters .label").await;
     assert_eq!((titles.len(), &*titles[0], &*titles[3]), (4, "<b>Plan</b> it", "Tidy up"), "{titles:?}");
     assert!(titles[2].contains("sqlx migrate run"), "{titles:?}");
-    browser.until_count(".scrubber .needs_you", 1).await;
+    browser.until("document.querySelector('.scrubber .needs_you')").await;
 
     visit.click(".chapters", "sqlx migrate run").await;
     browser.until_text(".chapters [aria-current]", "sqlx migrate run").await;
@@ -86,7 +86,7 @@ async fn a_replay_plays_seeks_jumps_and_exports() {
 }
 
 #[tokio::test]
-async fn the_launcher_records_a_pane_from_its_start_and_its_header_tells_of_keys() {
+async fn the_launcher_records_keys_and_a_replay_goes_on_from_one_recording_to_the_next() {
     let visit = Visit::with_agents(&["first"]).await;
     let Visit { browser, server, .. } = &visit;
     visit.command("new pane").await;
@@ -102,6 +102,26 @@ async fn the_launcher_records_a_pane_from_its_start_and_its_header_tells_of_keys
     visit.keep_pictures("menu-record").await;
     visit.click(".menu", "Stop recording").await;
     browser.until_count(".taped", 0).await;
+
+    let real = include_str!("../../../../server/tests/recordings/claude-permission-approved.cast");
+    server.write("state/panes/p2/recordings/1000.cast", real);
+    visit.command("replay").await;
+    browser.until_count(".replay option", 2).await;
+    browser.until_count(".replay [aria-label^=Play]", 1).await;
+    let choose = "const list = document.querySelector('.replay select'); list.value = '1000';
+        list.dispatchEvent(new Event('change', {bubbles: true}))";
+    browser.run(choose).await;
+    browser.until_count(".replay[data-position='0']", 1).await;
+    let slider = browser.area(".scrubber input").await;
+    browser.click_at(slider.at(0.8, 0.5)).await;
+    browser.until_text(".replay-body", "Claude Code").await;
+    visit.keep_pictures("replay-claude").await;
+    browser.set_viewport(500, 700).await;
+    browser.until_count(".narrow .replay", 1).await;
+    visit.keep_pictures("replay-narrow").await;
+    visit.click(".replay footer", "16×").await;
+    browser.click(".replay [aria-label^=Play]").await;
+    browser.until("document.querySelector('.replay select').value != '1000'").await;
     visit.assert_quiet_but_for(&[]).await;
 }
 
