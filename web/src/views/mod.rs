@@ -28,7 +28,6 @@ mod sidebar;
 mod sign_in;
 mod stage;
 mod task;
-mod timeline;
 mod top_bar;
 mod wall;
 

@@ -62,7 +62,6 @@ impl App {
             Command::Activity => self.dialog = Some(Dialog::Activity),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
             Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
-            Command::Timeline => self.dialog = Some(Dialog::Timeline),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             Command::Diagnostics => {
                 let report = format!("{}\n{}", self.terminals.diagnostics(), self.connection.diagnostics());

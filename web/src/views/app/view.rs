@@ -167,9 +167,6 @@ impl App {
             Dialog::Confirm(pane, command, warning) => confirm(pane, command, warning, send),
             Dialog::Settings => settings(&self.settings, &appearance, send),
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
-            Dialog::Timeline => {
-                crate::views::dialogs::timeline(desk.panes().iter().map(|pane| pane.id).collect(), send)
-            }
             Dialog::Activity => activity(desk, send),
             Dialog::Sandbox(id) => {
                 desk.pane(id).map(|pane| confinement(pane, desk, send)).unwrap_or_default()

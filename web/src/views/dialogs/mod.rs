@@ -47,7 +47,6 @@ pub enum Dialog {
     Sandbox(PaneId),
     Activity,
     Shortcuts,
-    Timeline,
     Diagnostics(String),
 }
 
@@ -116,10 +115,6 @@ pub fn Modal(props: &Props) -> Html {
             </div>
         </dialog>
     }
-}
-
-pub fn timeline(panes: Vec<PaneId>, send: &Callback<Msg>) -> Html {
-    html! { <Modal key="timeline" class="shortcuts" label="Agents' time" {send}><super::timeline::TimelineView {panes} {send} /></Modal> }
 }
 
 /// The place in a list of that length after an arrow key, if it was one.

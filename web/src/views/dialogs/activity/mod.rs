@@ -1,6 +1,7 @@
 //! What each host and each of its panes uses. It asks only while it is open and its tab is visible.
 
 mod processes;
+mod timeline;
 
 use std::rc::Rc;
 
@@ -14,6 +15,7 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::processes::Processes;
+use self::timeline::TimelineView;
 use super::Modal;
 use crate::connection::activity;
 use crate::dom;
@@ -31,6 +33,7 @@ pub fn activity(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
         <Modal key="activity" class="usage" label="Activity" {send}>
             <>{for hosts}</>
             <p class="aside">{"CPU is in percent of one core. Graphs begin when somebody looks, and hold up to two minutes."}</p>
+            <TimelineView panes={desk.panes().iter().map(|pane| pane.id).collect::<Vec<_>>()} {send} />
         </Modal>
     }
 }

@@ -6,13 +6,13 @@ use overpane_shared::pane::PaneId;
 use overpane_shared::timeline::{Lane, Timeline, Totals};
 use yew::prelude::*;
 
-use super::agent::shape;
-use super::app::Msg;
-use super::band::band;
-use super::controls::{choice, failure};
 use crate::connection::api;
 use crate::dom;
 use crate::model::timeline::{WINDOWS, length, start, verdict};
+use crate::views::agent::shape;
+use crate::views::app::Msg;
+use crate::views::band::band;
+use crate::views::controls::{choice, failure};
 
 const REFRESH_MS: u32 = 10_000;
 
@@ -113,7 +113,7 @@ fn lanes(timeline: &Timeline, Props { panes, send }: &Props) -> Html {
                 <div class="lane heads" role="row">
                     <span role="columnheader">{"Agent"}</span>
                     <span role="columnheader"><span>{dom::date_and_time(from)}</span><span>{"now"}</span></span>
-                    for (state, word) in headings { <span role="columnheader" class="figure">{shape(state)}{word}</span> }
+                    for (state, word) in headings { <span role="columnheader" class="spent">{shape(state)}{word}</span> }
                 </div>
                 <>{for timeline.lanes.iter().map(row)}</>
                 if timeline.lanes.len() > 1 {
@@ -134,9 +134,9 @@ fn figures(total: &Totals) -> Html {
         (total.waits > 0).then(|| format!("Waits: {}. Longest: {}", total.waits, length(total.longest_wait)));
     html! {
         <>
-            <span role="cell" class="figure">{length(total.working)}</span>
-            <span role="cell" class={classes!("figure", (total.waits > 0).then_some("waited"))} title={waits}>{length(total.waiting)}</span>
-            <span role="cell" class="figure">{length(total.idle)}</span>
+            <span role="cell" class="spent">{length(total.working)}</span>
+            <span role="cell" class={classes!("spent", (total.waits > 0).then_some("waited"))} title={waits}>{length(total.waiting)}</span>
+            <span role="cell" class="spent">{length(total.idle)}</span>
         </>
     }
 }
