@@ -85,4 +85,6 @@ fn twenty_hosts_with_25_panes_each_and_one_stalled() {
     relayed.type_in("h2p1", vec![b'x'; 3 << 20]);
     measure("one host stalled", &mut relayed);
     hub.wait_for_host("box1", false);
+    // The hub ends it a moment later, and may be gone by then.
+    let _ = kill_process(hosts[1].link_pid(), Signal::KILL);
 }
