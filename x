@@ -11,6 +11,7 @@ usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests
        ./x chaos           the chaos run at full length: 100 kills
        ./x soak            the wall with 64 busy panes for 20 minutes, or for MINUTES
        ./x stress          50 prompts to each real agent while every core is busy
+       ./x bench [FILTER]  the benchmarks, on a release build
        ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots
        ./x dev             the page under Trunk, reloading as you edit, against a live server
 END
@@ -30,6 +31,12 @@ run_tests() {
     [ $# -gt 0 ] || lint
     cargo build --locked --workspace
     cargo test --locked --workspace --no-fail-fast -- "$@"
+}
+
+bench() {
+    cargo build --locked --release
+    [ $# -gt 0 ] || set -- report_to_badge fifty_thousand_files twenty_hosts
+    OVERPANE_BIN=$PWD/target/release/overpane run_tests "$@" --ignored --nocapture --test-threads 1
 }
 
 dev() {
@@ -55,6 +62,7 @@ case $task in
     chaos) KILLS=100 run_tests chaos:: --nocapture ;;
     soak) run_tests wall::soak:: --ignored --nocapture ;;
     stress) run_tests real::stress:: --ignored --nocapture --test-threads 1 ;;
+    bench) bench "$@" ;;
     screenshots)
         mkdir -p target/screenshots
         OVERPANE_SHOTS=$PWD/target/screenshots run_tests screenshots:: --ignored

@@ -6,6 +6,7 @@ pub mod files;
 pub mod git;
 pub mod highlight;
 mod lookout;
+mod names;
 pub mod paths;
 mod projects;
 mod provision;

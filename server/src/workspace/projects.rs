@@ -6,6 +6,7 @@ use overpane_shared::workspace::{Project, ProjectDetails, Settings, Worktree};
 
 use super::checkout::worktrees;
 use super::git::Git;
+use super::names::numbered;
 use super::{Error, Workspace, scripts};
 use crate::store::ProjectRecord;
 
@@ -49,7 +50,7 @@ impl Workspace {
         let state = self.state();
         let is_free =
             |name: &String| state.projects.values().all(|other| other.removed || other.name != *name);
-        super::tasks::numbered(wanted).find(is_free).unwrap_or_default()
+        numbered(wanted).find(is_free).unwrap_or_default()
     }
 
     /// No file is touched. Adding the folder again brings back its tasks and settings.
