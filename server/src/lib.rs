@@ -23,6 +23,7 @@ mod sandbox;
 mod secrets;
 mod serve;
 mod store;
+mod sync;
 mod timeline;
 mod together;
 mod workspace;

@@ -1,7 +1,7 @@
 //! Runs the command that reaches a host, and says what to do when it does not.
 
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use overpane_shared::hosts::Way;
@@ -12,6 +12,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::panes::detach;
+use crate::sync::locked;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -80,7 +81,7 @@ pub async fn dial(way: &Way) -> Result<(Carrier, Pipes), Failure> {
     let listener = tokio::spawn(async move {
         let mut buffer = [0; 4096];
         while let Ok(count @ 1..) = errors.read(&mut buffer).await {
-            let mut heard = heard.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut heard = locked(&heard);
             heard.extend(&buffer[..count]);
             let surplus = heard.len().saturating_sub(MAX_COMPLAINT);
             heard.drain(..surplus);
@@ -116,7 +117,7 @@ impl Carrier {
     /// The end of what it wrote to standard error, on one line.
     pub async fn last_words(&mut self) -> String {
         let _ = timeout(LAST_WORDS, &mut self.listener).await;
-        let complaint = self.complaint.lock().unwrap_or_else(PoisonError::into_inner);
+        let complaint = locked(&self.complaint);
         String::from_utf8_lossy(&complaint).split_whitespace().collect::<Vec<_>>().join(" ")
     }
 }

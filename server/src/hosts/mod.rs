@@ -9,7 +9,7 @@ mod projects;
 mod tap;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use dial::{GREETING, VERSION};
@@ -28,6 +28,7 @@ use tokio_util::sync::CancellationToken;
 use crate::clock;
 use crate::panes::{PaneError, Panes};
 use crate::store::{HostRow, Known};
+use crate::sync::locked;
 
 /// How long an answer may wait for the hub's copy to catch up with it.
 const CATCHING_UP: Duration = Duration::from_secs(10);
@@ -167,7 +168,7 @@ impl Hosts {
     }
 
     fn all(&self) -> MutexGuard<'_, BTreeMap<u32, Arc<Host>>> {
-        self.all.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.all)
     }
 }
 

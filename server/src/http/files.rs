@@ -22,9 +22,9 @@ use super::{App, Shared};
 use crate::caller::Caller;
 use crate::workspace::files::change::{self, Arrival};
 use crate::workspace::files::find::{self, Wanted};
-use crate::workspace::files::{self, apart, cannot, document, editor};
+use crate::workspace::files::{self, cannot, document, editor};
 use crate::workspace::paths::{self, Access};
-use crate::workspace::{Checkout, Error};
+use crate::workspace::{Checkout, Error, blocking};
 
 #[derive(Deserialize)]
 pub struct Place {
@@ -55,7 +55,7 @@ pub async fn blame(checkout: Checkout, Query(place): Query<Place>) -> Reply<Blam
 }
 
 pub async fn names(checkout: Checkout, Query(wanted): Query<Wanted>) -> Reply<Found> {
-    Ok(Json(apart(move || find::names(&checkout, &wanted.query)).await?))
+    Ok(Json(blocking(move || find::names(&checkout, &wanted.query)).await?))
 }
 
 pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Result<Response, ApiError> {
@@ -64,7 +64,7 @@ pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Result<
 
 pub async fn locate(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<Upload> {
     let pane = place.pane.map(|pane| app.panes.find(&pane)).transpose()?.map(|pane| pane.info());
-    let path = apart(move || {
+    let path = blocking(move || {
         let now = pane.as_ref().and_then(|pane| find::folder_of(pane.pid?));
         let folders: Vec<PathBuf> = now.into_iter().chain(pane.map(|pane| pane.cwd.into())).collect();
         find::locate(&checkout, &place.path, &folders)
@@ -83,7 +83,7 @@ pub async fn download(
         (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
     ];
     let (file, _) =
-        apart(move || document::open(&paths::inside(&checkout, &path, Access::Read)?, &path)).await?;
+        blocking(move || document::open(&paths::inside(&checkout, &path, Access::Read)?, &path)).await?;
     let chunks = FramedRead::with_capacity(tokio::fs::File::from_std(file), BytesCodec::new(), 64 << 10);
     Ok((headers, body::Body::from_stream(chunks)).into_response())
 }
@@ -101,7 +101,7 @@ pub async fn create(
 ) -> Reply<()> {
     let failed = cannot("create", &place.path);
     let (checkout, arrival) =
-        apart(move || Arrival::begin(&checkout, place.path).map(|arrival| (checkout, arrival))).await?;
+        blocking(move || Arrival::begin(&checkout, place.path).map(|arrival| (checkout, arrival))).await?;
     let mut file = tokio::fs::File::from_std(arrival.draft.as_file().try_clone().map_err(&failed)?);
     let (mut chunks, mut size) = (body.into_data_stream(), 0);
     while let Some(chunk) = chunks.next().await {
@@ -137,7 +137,7 @@ pub async fn edit(
 ) -> Reply<Pane> {
     let (mut variables, cwd) = (app.panes.login.get().await.clone(), Some(checkout.task.path.clone()));
     variables.extend(app.panes.config.env.clone());
-    let argv = apart(move || {
+    let argv = blocking(move || {
         let file = paths::inside(&checkout, &path, Access::Write)?;
         document::open(&file, &path)?;
         editor::command(|name| variables.get(name).cloned(), &file, line)
@@ -150,7 +150,7 @@ pub async fn edit(
 async fn large<T: serde::Serialize>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<Response, ApiError> {
-    Ok(apart(|| Ok(Json(work()?).into_response())).await?)
+    Ok(blocking(|| Ok(Json(work()?).into_response())).await?)
 }
 
 /// Pages hear of it even if it fails, since a part may have been done.
@@ -160,7 +160,7 @@ async fn alter<T: Send + 'static>(
     work: impl FnOnce(&Checkout) -> Result<T, Error> + Send + 'static,
 ) -> Reply<T> {
     let task = checkout.task.id;
-    let result = apart(move || work(&checkout)).await;
+    let result = blocking(move || work(&checkout)).await;
     app.workspace.touch(task);
     Ok(Json(result?))
 }

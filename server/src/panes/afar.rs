@@ -1,11 +1,12 @@
 //! Other hosts' panes as they were last heard of. They have no task here, and so no [`Handle`].
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use overpane_shared::pane::{Pane, PaneId};
 
 use super::{Handle, PaneError, Panes};
+use crate::sync::locked;
 
 #[derive(Default)]
 pub struct Afar {
@@ -20,7 +21,7 @@ impl Afar {
     }
 
     fn panes(&self) -> MutexGuard<'_, BTreeMap<PaneId, Pane>> {
-        self.panes.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.panes)
     }
 }
 

@@ -1,12 +1,11 @@
 //! Changes who a pane's alerts are for.
 
-use std::sync::PoisonError;
-
 use overpane_shared::alerts::Audience;
 use overpane_shared::pane::Pane;
 
 use super::handle::Command;
 use super::{Handle, PaneError, Panes};
+use crate::sync::locked;
 
 pub(super) type Change = Box<dyn FnOnce(&mut Audience) + Send>;
 
@@ -27,14 +26,14 @@ impl Handle {
 
 impl Panes {
     pub fn has_muted(&self, name: &str) -> bool {
-        self.muted.lock().unwrap_or_else(PoisonError::into_inner).contains(name)
+        locked(&self.muted).contains(name)
     }
 
     /// For every pane.
     pub async fn set_muted(&self, name: &str, muted: bool) -> Result<(), PaneError> {
         self.store.set_muted(name.to_owned(), muted).await?;
         let all = self.store.muted().await?;
-        *self.muted.lock().unwrap_or_else(PoisonError::into_inner) = all;
+        *locked(&self.muted) = all;
         self.everywhere().await.iter().for_each(|pane| self.announce(pane.id));
         Ok(())
     }

@@ -28,7 +28,7 @@ mod wait;
 mod watcher;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::join_all;
 pub use handle::Handle;
@@ -42,6 +42,7 @@ use crate::config::Config;
 use crate::home::Home;
 use crate::problems::Problems;
 use crate::store::{Store, StoreError};
+use crate::sync::locked;
 
 /// Why a pane is dormant, if nobody knows since when.
 pub const ENDED_UNSEEN: &str = "Its process ended while no server ran, as in a reboot";
@@ -161,6 +162,6 @@ impl Panes {
     }
 
     fn handles(&self) -> MutexGuard<'_, BTreeMap<PaneId, Handle>> {
-        self.handles.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.handles)
     }
 }

@@ -5,8 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::locked;
 use crate::secrets;
+use crate::sync::locked;
 
 /// An address may be wrong this many times at once, and then once per [`SPACING`].
 const BURST: u32 = 20;

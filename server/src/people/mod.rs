@@ -7,7 +7,7 @@ mod sight;
 mod status;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use guesses::Guesses;
@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 use crate::clock;
 use crate::panes::PaneError;
 use crate::store::{Holder, Store, StoreError};
+use crate::sync::locked;
 
 /// How often a device's use is written down.
 const USE_SPACING: Duration = Duration::from_secs(10 * 60);
@@ -85,8 +86,4 @@ impl People {
         });
         revoking.await.map_err(|error| PaneError::Failed(error.to_string()))?
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

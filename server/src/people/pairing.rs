@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use overpane_shared::people::Pairing;
 
-use super::locked;
 use crate::secrets;
+use crate::sync::locked;
 
 pub const PAIRING_LIFE: Duration = Duration::from_secs(10 * 60);
 const MAX_OPEN: usize = 1000;

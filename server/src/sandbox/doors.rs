@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use overpane_shared::pane::PaneId;
@@ -15,6 +15,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::files;
 use crate::home::{self, Home};
+use crate::sync::locked;
 
 /// A socket to be served until it is closed.
 pub struct Door {
@@ -40,11 +41,11 @@ impl Default for Doors {
 
 impl Doors {
     pub fn watch_with(&self, watcher: RecommendedWatcher) {
-        *self.watcher.lock().unwrap_or_else(PoisonError::into_inner) = Some(watcher);
+        *locked(&self.watcher) = Some(watcher);
     }
 
     pub fn open(&self, home: &Home, pane: PaneId) -> io::Result<()> {
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = locked(&self.open);
         if open.contains_key(&pane) {
             return Ok(());
         }
@@ -55,7 +56,7 @@ impl Doors {
         let listener =
             home::listen(&PathBuf::from(format!("/proc/self/fd/{}/server.sock", folder.as_raw_fd())))?;
         listener.set_nonblocking(true)?;
-        if let Some(watcher) = &mut *self.watcher.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(watcher) = &mut *locked(&self.watcher) {
             watcher.watch(&spool, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
         }
         let door =
@@ -67,7 +68,7 @@ impl Doors {
 
     /// The watch goes with the folder.
     pub fn close(&self, pane: PaneId) {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner).remove(&pane);
+        locked(&self.open).remove(&pane);
     }
 
     pub async fn next(&self) -> Option<Door> {

@@ -13,7 +13,7 @@ mod turns;
 mod workspace;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use access::Holder;
@@ -28,6 +28,7 @@ pub use workspace::{ProjectRecord, TaskRecord};
 
 use crate::problems::{Problems, Topic};
 use crate::secrets;
+use crate::sync::locked;
 
 /// How far the backup may trail the database.
 const BACKUP_DELAY: Duration = Duration::from_secs(10);
@@ -98,7 +99,7 @@ impl Store {
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
         let inner = self.0.clone();
-        let job = move || work(&inner.db.lock().unwrap_or_else(PoisonError::into_inner));
+        let job = move || work(&locked(&inner.db));
         let result = tokio::task::spawn_blocking(job).await.map_err(|error| StoreError(error.to_string()))?;
         result.map_err(|error| StoreError(error.to_string()))
     }

@@ -1,7 +1,7 @@
 //! Keeps tasks measured as their files change, for as long as a page is there to see it.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use overpane_shared::workspace::Project;
@@ -11,6 +11,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Workspace;
 use super::watches::{Folders, Watches};
+use crate::sync::locked;
 
 /// A program writes in several steps.
 const SETTLE: Duration = Duration::from_millis(150);
@@ -40,7 +41,7 @@ impl Subscription {
 
 impl Workspace {
     pub fn subscribe(self: &Arc<Self>) -> Subscription {
-        let mut running = self.lookout.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut running = locked(&self.lookout);
         let start = || {
             let stop = CancellationToken::new();
             tokio::spawn(stop.clone().run_until_cancelled_owned(self.clone().keep_measured()));

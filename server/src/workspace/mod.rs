@@ -17,7 +17,7 @@ mod tasks;
 mod watches;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 pub use checkout::Checkout;
 pub use lookout::Subscription;
@@ -27,6 +27,7 @@ use tokio::sync::{Notify, watch};
 use crate::clock;
 use crate::panes::{PaneError, Panes, Site};
 use crate::store::{ProjectRecord, StoreError, TaskRecord};
+use crate::sync::locked;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -166,7 +167,7 @@ impl Workspace {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use ignore::WalkBuilder;
 use notify::event::{CreateKind, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
+
+use crate::sync::locked;
 
 /// Each takes one of the user's inotify watches. A task with more folders is polled.
 const MOST_FOLDERS: usize = 10_000;
@@ -52,15 +54,15 @@ struct System {
 impl Watches {
     /// False too for a task that has new folders.
     pub fn covers(&self, task: u32) -> bool {
-        let heard = lock(&self.news.heard);
+        let heard = locked(&self.news.heard);
         heard.tasks.contains_key(&task) && !heard.grown.contains(&task)
     }
 
     pub async fn add(&mut self, task: u32, folders: Folders) {
-        lock(&self.news.heard).grown.remove(&task);
-        lock(&self.news.heard).tasks.insert(task, folders.clone());
+        locked(&self.news.heard).grown.remove(&task);
+        locked(&self.news.heard).tasks.insert(task, folders.clone());
         let (system, news) = (self.system.clone(), self.news.clone());
-        let watched = tokio::task::spawn_blocking(move || lock(&system).watch(task, &folders, news)).await;
+        let watched = tokio::task::spawn_blocking(move || locked(&system).watch(task, &folders, news)).await;
         match watched {
             Ok(Some(())) => self.unwatched.remove(&task),
             _ => self.unwatched.insert(task),
@@ -69,16 +71,16 @@ impl Watches {
 
     pub async fn retain(&mut self, open: &BTreeSet<u32>) {
         self.unwatched.retain(|task| open.contains(task));
-        let gone = lock(&self.news.heard).tasks.extract_if(.., |task, _| !open.contains(task)).count();
+        let gone = locked(&self.news.heard).tasks.extract_if(.., |task, _| !open.contains(task)).count();
         if gone > 0 {
             let (system, open) = (self.system.clone(), open.clone());
-            let _ = tokio::task::spawn_blocking(move || lock(&system).retain(&open)).await;
+            let _ = tokio::task::spawn_blocking(move || locked(&system).retain(&open)).await;
         }
     }
 
     /// Since the last call.
     pub fn changed(&self) -> BTreeSet<u32> {
-        std::mem::take(&mut lock(&self.news.heard).changed)
+        std::mem::take(&mut locked(&self.news.heard).changed)
     }
 
     pub fn unwatched(&self) -> BTreeSet<u32> {
@@ -92,7 +94,7 @@ impl Watches {
 
 impl News {
     fn hear(&self, event: &Event) {
-        let mut heard = lock(&self.heard);
+        let mut heard = locked(&self.heard);
         let is_about =
             |folders: &Folders| event.need_rescan() || event.paths.iter().any(|path| folders.hold(path));
         let tasks: Vec<u32> =
@@ -166,8 +168,4 @@ impl System {
             }
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

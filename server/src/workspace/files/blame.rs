@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use overpane_shared::files::{Blame, Commit};
 
 use super::document::{self, MAX_TEXT};
-use super::{apart, tree};
+use super::tree;
 use crate::workspace::paths::{self, Access};
-use crate::workspace::{Checkout, Error};
+use crate::workspace::{Checkout, Error, blocking};
 
 pub async fn blame(checkout: Checkout, path: String) -> Result<Blame, Error> {
     let asker = checkout.clone();
-    let (repository, name, bytes) = apart(move || {
+    let (repository, name, bytes) = blocking(move || {
         let place = paths::inside(&checkout, &path, Access::Read)?;
         let too_large = || Error::Invalid(format!("{path} is too large to show"));
         let bytes = document::load(&place, &path, MAX_TEXT)?.1.ok_or_else(too_large)?;
@@ -30,7 +30,7 @@ pub async fn blame(checkout: Checkout, path: String) -> Result<Blame, Error> {
         true => git().args(command).input(bytes.clone()).run().await?,
         false => Vec::new(),
     };
-    apart(move || {
+    blocking(move || {
         let mut blame = parse(&String::from_utf8_lossy(&report));
         blame.of.lines.resize(bytes.split_inclusive(|byte| *byte == b'\n').count(), None);
         blame.of.version = document::version(&bytes);

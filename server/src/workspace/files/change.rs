@@ -4,18 +4,19 @@ use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use overpane_shared::files::Move;
 use tempfile::NamedTempFile;
 
 use super::cannot;
+use crate::sync::locked;
 use crate::workspace::{Checkout, Error, paths};
 
 /// Held between looking at a file and changing it, so that two people cannot both find it as they left it.
 pub(super) fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&TURN)
 }
 
 /// A file beside `place` that can take its name in one step, and that goes if it is dropped before that.

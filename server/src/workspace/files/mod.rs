@@ -1,4 +1,4 @@
-//! A task's files. Whatever is not `async` here blocks, and is called through [`apart`].
+//! A task's files. Whatever is not `async` here blocks, and is called through [`super::blocking`].
 
 pub mod blame;
 pub mod change;
@@ -12,13 +12,6 @@ pub mod tree;
 use std::io::{self, ErrorKind};
 
 use super::Error;
-
-/// Off the server's one thread.
-pub async fn apart<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Failed(error.to_string()))?
-}
 
 /// For `map_err`: "cannot read a/b: permission denied".
 pub fn cannot(verb: &str, path: &str) -> impl Fn(io::Error) -> Error + use<> {

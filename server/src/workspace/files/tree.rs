@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use overpane_shared::files::{Entry, Listing, Mark};
 
 use super::marks::{self, Marks};
-use super::{apart, cannot, document};
+use super::{cannot, document};
 use crate::workspace::paths::{self, Access};
-use crate::workspace::{Checkout, Error};
+use crate::workspace::{Checkout, Error, blocking};
 
 const MAX_ENTRIES: usize = 20_000;
 
@@ -24,14 +24,15 @@ pub async fn list(checkout: Checkout, folders: Vec<String>) -> Result<Vec<Listin
             (Listing { path, entries: Vec::new(), problem: Some(error.to_string()) }, None)
         })
     };
-    let listed: Vec<(Listing, Option<Home>)> = apart(|| Ok(folders.into_iter().map(one).collect())).await?;
+    let listed: Vec<(Listing, Option<Home>)> =
+        blocking(|| Ok(folders.into_iter().map(one).collect())).await?;
     let mut statuses = BTreeMap::new();
     for (repository, _) in listed.iter().filter_map(|(_, home)| home.as_ref()) {
         if !statuses.contains_key(repository) {
             statuses.insert(repository.clone(), marks::status(&checkout, repository).await);
         }
     }
-    apart(move || {
+    blocking(move || {
         let parse =
             |(repository, status): (_, Result<Vec<u8>, _>)| (repository, status.map(|it| Marks::read(&it)));
         let marks: BTreeMap<PathBuf, Result<Marks, Error>> = statuses.into_iter().map(parse).collect();

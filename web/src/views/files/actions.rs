@@ -1,9 +1,8 @@
 //! What a person can do with a file.
 
-use gloo_timers::future::TimeoutFuture;
 use overpane_shared::files::{Edit, Move, Save};
 use wasm_bindgen::JsCast;
-use web_sys::{File, HtmlElement, HtmlInputElement, Url};
+use web_sys::{File, HtmlElement, HtmlInputElement};
 
 use super::asking::Item;
 use super::jobs::Job;
@@ -15,9 +14,6 @@ use crate::model::desk::layout::Place;
 use crate::model::files::tabs::{Subject, Tab};
 use crate::model::files::{below, folder_of, join, name_of, resolve};
 use crate::views::app::Msg;
-
-/// How long a browser is given to begin a download.
-const DOWNLOAD_MS: u32 = 10_000;
 
 /// As the tree writes it. What the server will refuse is left as it is.
 fn tidy(path: String) -> String {
@@ -198,13 +194,7 @@ impl Files {
         let download = async move |files: &Self| -> Result<(), Error> {
             let blob =
                 files.transfer(format!("Downloading {path}…"), api::download(&files.route, &path)).await?;
-            let url = Url::create_object_url_with_blob(&blob)?;
-            let link: HtmlElement = dom::document().create_element("a")?.unchecked_into();
-            link.set_attribute("href", &url)?;
-            link.set_attribute("download", name_of(&path))?;
-            link.click();
-            TimeoutFuture::new(DOWNLOAD_MS).await;
-            Ok(Url::revoke_object_url(&url)?)
+            Ok(dom::save(&blob, name_of(&path))?)
         };
         self.spawn(async move |files| download(&files).await.unwrap_or_else(|error| files.fail(error)));
     }
