@@ -37,3 +37,8 @@ pub fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path)
         .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
+
+/// Whether a folder is the top of a checkout. A sandbox leaves an empty `.git` in one that is not.
+pub fn is_checkout(folder: &Path) -> bool {
+    folder.join(".git").is_file() || folder.join(".git/HEAD").exists()
+}

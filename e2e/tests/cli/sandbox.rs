@@ -161,6 +161,11 @@ async fn a_projects_default_confines_its_tasks_unless_a_person_says_otherwise() 
 #[test]
 fn looking_at_a_task_runs_nothing_that_a_repository_planted_in_it_names() {
     let (server, _) = with_shop();
+    server.write("plain/notes", "");
+    server.ok(&["project", "add", "plain"]);
+    fails(&server, &shell(&server, &["--cwd", "plain"]), "git init");
+    assert_eq!(server.call("GET", "/tasks/plain", &json!({})).1["git"], json!(null));
+
     let pane = shell(&server, &["--cwd", "shop", "--worktree", "task"]);
     let sprung = server.home().join("sprung");
     let plant = format!(

@@ -29,6 +29,8 @@ pub const OVERRIDES: [(&str, &str); 4] =
 pub fn arrange(plan: &mut Plan, folder: &Path, git: Option<&Path>) -> io::Result<()> {
     let pointer = folder.join(".git");
     let Some((own, common)) = locate(folder) else {
+        // A repository that was made inside would have settings that git obeys outside.
+        or_exists(fs::create_dir(&pointer))?;
         plan.protect(&pointer);
         return Ok(());
     };
@@ -88,7 +90,7 @@ fn mirror(plan: &mut Plan, common: &Path) -> io::Result<()> {
 fn locate(folder: &Path) -> Option<(PathBuf, PathBuf)> {
     let pointer = folder.join(".git");
     if is_plain_folder(&pointer) {
-        return Some((pointer.clone(), pointer));
+        return crate::files::is_checkout(folder).then(|| (pointer.clone(), pointer));
     }
     let own = folder.join(line(&pointer)?.strip_prefix("gitdir: ")?).canonicalize().ok()?;
     if own.starts_with(folder) {

@@ -64,7 +64,7 @@ impl Confinement {
         let cwd = resolve(cwd)?;
         let home = plan::real(&user_home());
         let mut below_home = cwd.ancestors().take_while(|folder| !home.starts_with(folder));
-        let is_top = |folder: &&Path| task.as_deref() == Some(*folder) || folder.join(".git").exists();
+        let is_top = |folder: &&Path| task.as_deref() == Some(*folder) || crate::files::is_checkout(folder);
         let folder = below_home.find(is_top).unwrap_or(&cwd);
         let folder =
             folder.to_str().ok_or_else(|| format!("the name of {folder:?} is not UTF-8"))?.to_owned();

@@ -9,7 +9,7 @@ use super::git::Git;
 use super::provision::AGENT_FOLDERS;
 use super::{Error, Workspace};
 use crate::panes::environment::Environment;
-use crate::sandbox;
+use crate::{files, sandbox};
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -78,7 +78,7 @@ impl Checkout {
 
     /// False for a plain folder, even one that lies in another's repository.
     pub fn is_repository(&self) -> bool {
-        self.root.join(".git").exists()
+        files::is_checkout(&self.root)
     }
 
     /// `None` on a detached HEAD.

@@ -111,7 +111,7 @@ async fn project_root(folder: &Path) -> Result<String, Error> {
     if !root.is_dir() {
         return Err(unusable("it is not a folder".to_owned()));
     }
-    if root.ancestors().any(|folder| folder.join(".git").exists()) {
+    if root.ancestors().any(crate::files::is_checkout) {
         root = Git::at(&root).args(["rev-parse", "--show-toplevel"]).text().await?.into();
         let first =
             worktrees(Git::at(&root)).await?.into_iter().next().map(|listed| PathBuf::from(listed.path));

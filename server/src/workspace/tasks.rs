@@ -101,7 +101,7 @@ impl Workspace {
         let _changing = self.changing.lock().await;
         let (folder, by) = (self.panes.folder(launch.cwd.as_deref()), launch.by.clone().unwrap_or_default());
         let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-        let Some(top) = real.ancestors().find(|folder| folder.join(".git").exists()) else {
+        let Some(top) = real.ancestors().find(|folder| crate::files::is_checkout(folder)) else {
             return Err(Error::Invalid(format!(
                 "{} is in no git repository, so it has no worktrees",
                 folder.display()

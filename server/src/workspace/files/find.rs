@@ -36,7 +36,10 @@ pub struct Wanted {
 fn walk(root: &Path) -> Result<impl Iterator<Item = String>, Error> {
     std::fs::read_dir(root).map_err(cannot("read", ""))?;
     let mut walk = ignore::WalkBuilder::new(root);
-    walk.hidden(false).parents(false).require_git(root.join(".git").exists()).sort_by_file_name(Ord::cmp);
+    walk.hidden(false)
+        .parents(false)
+        .require_git(crate::files::is_checkout(root))
+        .sort_by_file_name(Ord::cmp);
     walk.filter_entry(|found| !found.file_name().to_str().is_some_and(paths::is_git));
     let files = walk.build().flatten().filter(|found| found.file_type().is_some_and(|kind| kind.is_file()));
     Ok(files.filter_map(move |found| Some(found.path().strip_prefix(root).ok()?.to_str()?.to_owned())))

@@ -96,7 +96,7 @@ fn read(checkout: &Checkout, path: &str) -> Result<(Listing, Option<Home>), Erro
 /// an archive or from an agent, and git runs the commands that a repository's configuration names.
 pub(super) fn repository_of<'a>(checkout: &Checkout, place: &'a Path) -> Option<&'a Path> {
     let mut within = place.ancestors().take_while(|folder| folder.starts_with(&checkout.root));
-    let nearest = within.find(|folder| folder.join(".git").exists())?;
+    let nearest = within.find(|folder| crate::files::is_checkout(folder))?;
     let is_submodule = || {
         let pointer = String::from_utf8(document::load(&nearest.join(".git"), "", 4096).ok()?.1?).ok()?;
         let store = nearest.join(pointer.strip_prefix("gitdir: ")?.trim_end()).canonicalize().ok()?;

@@ -79,7 +79,13 @@ async fn content(
     // Git compares, so that its filters and line-ending settings count as they will in the commit.
     let patch = match id.filter(|_| new.is_some()) {
         Some(id) => Some(
-            checkout.git().args(DIFF).args(["--text", "--unified=1000000", &id, "--", path]).run().await?,
+            checkout
+                .git()
+                .args(DIFF)
+                .args(checkout.caution())
+                .args(["--text", "--unified=1000000", &id, "--", path])
+                .run()
+                .await?,
         ),
         None => None,
     };
