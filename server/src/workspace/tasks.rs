@@ -187,7 +187,8 @@ impl Workspace {
             made_branch: is_new.then(|| branch.to_owned()),
             ..self.new_task(from.task.project, name, &path)
         };
-        let add = from.git().args(["worktree", "add", "--quiet"]);
+        // Its hook may use patterns.
+        let add = from.git().env("GIT_LITERAL_PATHSPECS", "0").args(["worktree", "add", "--quiet"]);
         let add = match is_new {
             true => add.args(["--no-track", "-b", branch, "--", &path, &start]),
             false => add.args(["--", &path, branch]),

@@ -137,7 +137,9 @@ impl Visit {
         for theme in ["light", "dark"] {
             self.browser.prefer_dark(theme == "dark").await;
             self.browser.until(&format!("document.documentElement.dataset.theme == '{theme}'")).await;
-            self.browser.run("await Promise.all(document.getAnimations().map(each => each.finished))").await;
+            self.browser
+                .run("await Promise.allSettled(document.getAnimations().map(each => each.finished))")
+                .await;
             self.browser.run("await new Promise(requestAnimationFrame)").await;
             self.browser.keep_picture(&format!("{name}-{theme}")).await;
         }
