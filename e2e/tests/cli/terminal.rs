@@ -127,9 +127,12 @@ fn endless_strings_and_queries_leave_the_keeper_small() {
            printf '\e\\a'; yes $'\xcc\x81' | tr -d '\n' | head -c 200000; yes $'\e[999999999b' | head -n 200; echo done; sleep 1000"#,
     );
     server.wait_for(&pane, "done");
-    let keeper = parent(pid(server.show(&pane).pid.unwrap())).unwrap();
-    let peak_kb = figure(keeper, "VmHWM").unwrap();
-    assert!(peak_kb < 35_000, "{peak_kb} kB");
+    // Most of a keeper's resident size is the binary's own pages, which an idle one has too.
+    let idle = server.script("echo done; sleep 1000");
+    server.wait_for(&idle, "done");
+    let peak_kb = |pane| figure(parent(pid(server.show(pane).pid.unwrap())).unwrap(), "VmHWM").unwrap();
+    let (busy, idle) = (peak_kb(&pane), peak_kb(&idle));
+    assert!(busy < idle + 9_000, "{busy} kB, and {idle} kB idle");
 }
 
 #[test]
