@@ -238,7 +238,8 @@ impl Server {
             (UnixStream::connect(self.state().join("run/server.sock")).unwrap(), body.to_string());
         let head =
             format!("{method} /api/v1{path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
-        write!(socket, "{head}\r\n\r\n{body}").unwrap();
+        // In one piece: a route that takes no body may answer and close before a second, and reset the connection.
+        socket.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
         let answer = std::io::read_to_string(socket).unwrap();
         (
             answer[9..12].parse().unwrap(),

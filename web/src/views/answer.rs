@@ -63,6 +63,10 @@ impl Attempt {
         *self.0 == Ok(true)
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.0.is_err()
+    }
+
     pub fn failure(&self) -> Html {
         failure(self.0.as_ref().err().map(String::as_str))
     }

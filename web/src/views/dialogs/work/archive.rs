@@ -21,7 +21,7 @@ pub struct Props {
 pub fn ArchiveView(Props { task, send }: &Props) -> Html {
     let (attempt, route) = (use_attempt(), task.route());
     // Also after a refusal, which means that there is more to lose than was shown.
-    let (losses, again) = use_answer(attempt.is_busy(), move || workspace::losses(route));
+    let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(route));
     let lists = answered(&losses, &again, |losses| {
         let lists = losses.lists().into_iter().map(|(heading, list)| {
             html! {
