@@ -193,7 +193,8 @@ async fn a_viewers_card_has_no_buttons_and_says_why() {
     visit.browser.area("[data-choice=allow]").await;
     visit.browser.open("about:blank").await;
     visit.browser.open(&crate::people::invite(&visit.server, "guest", "viewer")).await;
-    visit.browser.click(&format!("{card} [aria-label=Unfold]")).await;
+    visit.until_screen("proceed").await;
+    visit.browser.operate(&format!("{card} [aria-label=Unfold]"), "").await;
     visit.browser.until_text(&card, "Only an operator can answer").await;
     assert_eq!(visit.browser.texts("[data-choice]").await, [""; 0]);
 }
