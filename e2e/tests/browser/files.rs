@@ -192,7 +192,8 @@ async fn previews_run_nothing_and_find_brings_its_match_into_sight() {
     ];
     project(server, &files);
     visit.sign_in(Some(&server.run(&["--cwd", "shop", "--", "cat"]))).await;
-    browser.click("[data-tool=Files]").await;
+    visit.until_focus("p1").await;
+    browser.operate("[data-tool=Files]", "").await;
     browser.click("[name='Go to file']").await;
     browser.type_text("dg").await;
     browser.until_count(".file-row.named", 2).await;
@@ -244,7 +245,7 @@ async fn on_a_tablet_files_are_managed_and_notes_become_a_prompt_or_a_file_or_st
     let repo = project(server, &[("src/a.rs", "fn a() {}\n")]);
     visit.sign_in(Some(&boxed(server, &["--cwd", "shop"]))).await;
     let tap = async |within: &str, label: &str| {
-        browser.tap_button(browser.area_with(&format!("{within} button"), label).await.middle()).await;
+        browser.operate(&format!("{within} button"), label).await;
     };
     let back = async || {
         until_in_sight(browser, "[aria-label='Back to the list']").await;
@@ -318,7 +319,7 @@ async fn on_a_tablet_files_are_managed_and_notes_become_a_prompt_or_a_file_or_st
     browser.until("window.discarded").await;
 
     browser.reload().await;
-    browser.tap("[data-tool=Files]").await;
+    browser.operate("[data-tool=Files]", "").await;
     tap(".files-side > nav", "Notes").await;
     browser.until_text(".note-list", "Add an index").await;
     assert_eq!(browser.texts(".note-list .label").await, ["Add an index"]);
