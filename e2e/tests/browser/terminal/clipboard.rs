@@ -53,7 +53,12 @@ async fn a_copy_can_be_pasted_back_in_every_engine() {
         let stage = Stage::open(engine, 1).await;
         stage.set_modes("\x1b[?2004h").await;
         stage.browser.drag(stage.cell(0, 0).await, stage.cell(5, 0).await).await;
+        // A browser fills the clipboard in its own time, and a paste can overtake that.
+        let watch = "const write = Clipboard.prototype.writeText;
+            Clipboard.prototype.writeText = function (text) { return write.call(this, text).then(() => { window.copied = true }) }";
+        stage.browser.run(watch).await;
         stage.browser.press("ctrl+shift+c").await;
+        stage.browser.until("window.copied").await;
         stage.browser.press("ctrl+shift+v").await;
         stage.panes[0].gets("\x1b[200~modes\x1b[201~").await;
     }
