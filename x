@@ -34,8 +34,9 @@ run_tests() {
 }
 
 bench() {
+    need_peers
     cargo build --locked --release
-    [ $# -gt 0 ] || set -- report_to_badge fifty_thousand_files twenty_hosts
+    [ $# -gt 0 ] || set -- beside_the_peers scale:: report_to_badge fifty_thousand_files twenty_hosts
     OVERPANE_BIN=$PWD/target/release/overpane run_tests "$@" --ignored --nocapture --test-threads 1
 }
 

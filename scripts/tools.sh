@@ -1,7 +1,7 @@
 # Finds or installs what ./x needs. System packages come from apt; the rest goes into one cache folder.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
-export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin
+export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
 
 # The versions whose behaviour the tests know.
 agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5)
@@ -98,6 +98,18 @@ need_test_tools() {
     need_program geckodriver
     need_sshd
     need_agents
+}
+
+# What the benchmarks compare with.
+need_peers() {
+    if command -v micromamba >/dev/null && [ ! -d "$cache/peers" ]; then
+        announce "ttyd, tmux and zellij into $cache/peers"
+        micromamba create -q -y -p "$cache/peers" -c conda-forge ttyd=1.7.7 tmux zellij=0.43.1 >/dev/null
+    fi
+    local peer
+    for peer in ttyd tmux zellij; do
+        command -v "$peer" >/dev/null || { echo "The benchmarks need $peer. Install it, or micromamba." >&2; exit 1; }
+    done
 }
 
 need_trunk() {
