@@ -15,6 +15,7 @@ mod http;
 pub mod keeper;
 mod panes;
 mod people;
+pub mod platform;
 mod problems;
 pub mod profiles;
 mod remote;

@@ -2,8 +2,6 @@
 
 mod ledger;
 pub mod metrics;
-mod ports;
-mod table;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -16,7 +14,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use sysinfo::System;
 use tokio::sync::Mutex;
 
-use crate::agents::processes::Table;
+use crate::platform::ports::Listeners;
+use crate::platform::processes::Table;
+use crate::platform::usage;
 use crate::clock;
 use crate::panes::{PaneError, Panes};
 
@@ -66,7 +66,7 @@ impl Monitor {
     /// Signals a process only if it is that pane's at this moment.
     pub async fn end(&self, panes: &Arc<Panes>, pane: PaneId, end: EndProcess) -> Result<(), PaneError> {
         self.with(panes, move |sampler, panes| {
-            let rows = table::read(&mut sampler.system);
+            let rows = usage::read(&mut sampler.system);
             let owners = sampler.ledger.owners(&rows, &roots(panes), |pid| panes.giver_of_token(pid));
             let is_its = rows.get(&end.pid).is_some_and(|row| row.started == end.started)
                 && owners.get(&end.pid) == Some(&Owner::Pane(pane));
@@ -114,10 +114,10 @@ impl Sampler {
     }
 
     fn sample(&mut self, panes: &Panes) {
-        let (rows, now, at) = (table::read(&mut self.system), Instant::now(), clock::millis());
+        let (rows, now, at) = (usage::read(&mut self.system), Instant::now(), clock::millis());
         let window = self.last.replace(now).map_or(f64::INFINITY, |last| (now - last).as_secs_f64());
         let percent = |milliseconds: u64| (milliseconds as f64 / window).round() as f32 / 10.0;
-        let (process_count, listeners, table) = (rows.len() as u32, ports::listeners(), Table::default());
+        let (process_count, listeners, table) = (rows.len() as u32, Listeners::now(), Table::default());
         let shares = self.ledger.enter(rows, &roots(panes), |pid| panes.giver_of_token(pid));
         self.histories.retain(|owner, _| owner.is_none_or(|owner| shares.contains_key(&owner)));
         self.system.refresh_cpu_usage();
@@ -133,7 +133,7 @@ impl Sampler {
             cpu: self.system.cpus().iter().map(|core| core.usage()).sum(),
             memory: self.system.used_memory(),
             process_count,
-            ports: ports::sorted(listeners.values()),
+            ports: listeners.all(),
             ..Usage::default()
         };
         let mut activity = Activity {
@@ -149,7 +149,7 @@ impl Sampler {
                 cpu_seconds: total as f64 / 1000.0,
                 memory: members.iter().map(|member| member.row.memory).sum(),
                 process_count: members.len() as u32,
-                ports: ports::held_by(members.iter().map(|member| member.pid), &listeners),
+                ports: listeners.held_by(members.iter().map(|member| member.pid)),
                 history: Vec::new(),
             };
             let usage = with_history(Some(owner), usage);

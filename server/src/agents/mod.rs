@@ -5,6 +5,5 @@ pub mod dialects;
 pub mod hooks;
 pub mod machine;
 pub mod manifest;
-pub mod processes;
 pub mod replay;
 pub mod roster;

@@ -9,7 +9,7 @@ use overpane_shared::pane::Pane;
 use super::client::{Client, escaped, pane_path};
 use super::output::{Output, printable, table};
 use crate::agents::hooks::LAUNCH_VARIABLE;
-use crate::agents::processes::Table;
+use crate::platform::processes::Table;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unreached {

@@ -11,13 +11,13 @@ use super::client::Client;
 use super::output::note;
 use crate::files;
 use crate::home::{HOME_VARIABLE, Home, user_home, xdg_folder};
+use crate::platform::HAS_LAUNCHD;
 
 const UNIT: &str = "overpane.service";
 const LABEL: &str = "overpane";
-const LAUNCHD: bool = cfg!(target_os = "macos");
 
 pub fn definition_path() -> PathBuf {
-    match LAUNCHD {
+    match HAS_LAUNCHD {
         true => user_home().join(format!("Library/LaunchAgents/{LABEL}.plist")),
         false => xdg_folder("XDG_CONFIG_HOME", ".config").join("systemd/user").join(UNIT),
     }
@@ -40,13 +40,13 @@ fn install(home: &Home, path: &Path, server_runs: bool) -> Result<()> {
         true => vec![(HOME_VARIABLE, home.state.to_string_lossy().into_owned())],
         false => ["XDG_STATE_HOME", "XDG_CONFIG_HOME"].into_iter().filter_map(given).collect(),
     };
-    let text = if LAUNCHD { agent(program, &variables) } else { unit(program, &variables) };
+    let text = if HAS_LAUNCHD { agent(program, &variables) } else { unit(program, &variables) };
     let written =
         path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| files::replace(path, text.as_bytes()));
     written.with_context(|| format!("cannot write {}", path.display()))?;
     note(&format!("Wrote {}", path.display()));
 
-    let (load, start): (Vec<Vec<String>>, _) = match LAUNCHD {
+    let (load, start): (Vec<Vec<String>>, _) = match HAS_LAUNCHD {
         true => (vec![], launchctl("bootstrap", path)),
         false => {
             (vec![systemctl(&["daemon-reload"]), systemctl(&["enable", UNIT])], systemctl(&["start", UNIT]))
@@ -66,7 +66,7 @@ fn install(home: &Home, path: &Path, server_runs: bool) -> Result<()> {
         }
         Ok(()) => note("Started. Run `overpane` to open it."),
     }
-    if !LAUNCHD {
+    if !HAS_LAUNCHD {
         note("To keep panes running while you are logged out, run: loginctl enable-linger");
     }
     Ok(())
@@ -77,7 +77,7 @@ fn uninstall(path: &Path) -> Result<()> {
         note(&format!("No service is installed: there is no {}", path.display()));
         return Ok(());
     }
-    let stop = if LAUNCHD { launchctl("bootout", path) } else { systemctl(&["disable", "--now", UNIT]) };
+    let stop = if HAS_LAUNCHD { launchctl("bootout", path) } else { systemctl(&["disable", "--now", UNIT]) };
     if let Err(error) = manage(&stop) {
         note(&format!("The service was not stopped: {error:#}"));
     }

@@ -111,9 +111,9 @@ impl Pty {
         self.master.process_group_leader().and_then(Pid::from_raw)
     }
 
-    /// The program's folder, if it has changed since the last call. Only Linux tells.
+    /// The program's folder, if it has changed since the last call.
     pub fn changed_folder(&mut self) -> Option<String> {
-        let folder = std::fs::read_link(format!("/proc/{}/cwd", self.pid())).ok()?;
+        let folder = crate::platform::processes::folder(self.pid())?;
         let before = self.folder.replace(folder.clone());
         folder.to_str().filter(|_| before != self.folder).map(str::to_owned)
     }

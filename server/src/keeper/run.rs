@@ -19,6 +19,7 @@ use super::pacer::Pacer;
 use super::protocol::{Answer, FromKeeper, Greeting, Query, Recorded, Signal, Start, ToKeeper, VERSION};
 use super::saver::Saver;
 use super::terminal::Terminal;
+use crate::platform;
 
 /// How long output may keep the loop from looking at input.
 const TURN: Duration = Duration::from_millis(2);
@@ -30,8 +31,7 @@ const KILL_AFTER: Duration = Duration::from_secs(2);
 const LAST_OUTPUT: Duration = Duration::from_millis(500);
 
 pub fn main() -> Result<()> {
-    #[cfg(target_os = "linux")]
-    rustix::thread::set_name(c"overpane-keeper")?;
+    platform::become_keeper();
     let listener = UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (wakeups, waker) = UnixStream::pair()?;
     let ending = Arc::new(AtomicBool::new(false));

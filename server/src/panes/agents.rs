@@ -11,7 +11,7 @@ use super::task::{Asker, Task};
 use super::{PaneError, command};
 use crate::agents::hooks::{hold, spool};
 use crate::agents::machine::{Effect, Observation};
-use crate::agents::processes::Table;
+use crate::platform::processes::Table;
 use crate::agents::roster::{Moment, News, Roster};
 use crate::keeper::protocol::{Query, Signal, ToKeeper};
 use crate::{clock, secrets};

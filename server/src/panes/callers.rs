@@ -5,7 +5,7 @@ use overpane_shared::pane::{Pane, PaneId};
 use super::{Handle, Panes};
 use crate::agents::hooks::LAUNCH_VARIABLE;
 use crate::agents::manifest::GENERIC;
-use crate::agents::processes::{Process, Table};
+use crate::platform::processes::{Process, Table};
 use crate::caller::Caller;
 use crate::secrets;
 

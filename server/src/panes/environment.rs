@@ -66,8 +66,7 @@ pub fn for_pane(
 ) -> Environment {
     base.retain(|key, _| !is_inherited_by_mistake(key));
     if !["LC_ALL", "LC_CTYPE", "LANG"].iter().any(|key| base.contains_key(*key)) {
-        let utf8 = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
-        base.insert("LANG".to_owned(), utf8.to_owned());
+        base.insert("LANG".to_owned(), crate::platform::UTF8_LOCALE.to_owned());
     }
     let (id, state) = (id.to_string(), home.state.to_string_lossy());
     let own = [

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
 use super::PaneError;
-use crate::files;
+use crate::{files, platform};
 use crate::home::{self, Home};
 use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Order, Query, Start, ToKeeper};
 
@@ -69,7 +68,7 @@ impl Link {
         let listener = home::listen(&home.keeper_socket(id)?)?;
         let link = Self::connect(home, id).await?;
         let log = files::open(&home.pane(id).join("keeper.log")).map_or_else(|_| Stdio::null(), Stdio::from);
-        let mut command = Command::new(own_program()?);
+        let mut command = Command::new(platform::own_program()?);
         command
             .arg0("overpane")
             .args(["keeper", &id.to_string()])
@@ -103,9 +102,4 @@ impl Link {
 pub fn detach(command: &mut Command) {
     // SAFETY: `setsid` is async-signal-safe.
     unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-}
-
-/// On Linux this very build, even after its file was replaced or removed.
-fn own_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

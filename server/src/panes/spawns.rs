@@ -6,7 +6,7 @@ use overpane_shared::pane::{Pane, PaneId, Status};
 
 use super::handle::Command;
 use super::{Handle, PaneError, Panes};
-use crate::agents::processes::Table;
+use crate::platform::processes::Table;
 use crate::caller::Caller;
 use crate::store::Record;
 use crate::together::inherit::Heritage;

@@ -1,7 +1,6 @@
 //! The TLS certificate: a given one, or one that is generated once and kept.
 
 use std::collections::BTreeSet;
-use std::ffi::CStr;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -95,9 +94,6 @@ fn generate(folder: &Path, chain_file: &Path, key_file: &Path) -> Result<()> {
 }
 
 fn host_name() -> Option<String> {
-    let mut buffer = [0_u8; 256];
-    // SAFETY: it writes no more than the length given, which leaves the last NUL in place.
-    unsafe { libc::gethostname(buffer.as_mut_ptr().cast(), buffer.len() - 1) };
-    let name = CStr::from_bytes_until_nul(&buffer).ok()?.to_str().ok()?;
-    ServerName::try_from(name).is_ok().then(|| name.to_ascii_lowercase())
+    let name = sysinfo::System::host_name().ok()?;
+    ServerName::try_from(name.as_str()).is_ok().then(|| name.to_ascii_lowercase())
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use crate::agents::processes::Table;
+use crate::platform::processes::Table;
 
 const PROGRAM: u32 = 2;
 

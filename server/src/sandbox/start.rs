@@ -46,7 +46,7 @@ pub struct Request {
 
 /// Fails with the reason if the sandbox cannot be made, or the program cannot be found in it.
 pub async fn wrap(request: Request, confinement: &mut Confinement, mut start: Start) -> Result<Start> {
-    ensure!(cfg!(target_os = "linux"), "sandboxes need Linux");
+    ensure!(crate::platform::HAS_SANDBOX, "sandboxes need Linux");
     let places = confinement.places.get_or_insert_with(|| request.places(&start.env)).clone();
     let kept = [&request.settings.keep_env[..], &request.chosen].concat();
     start.env.retain(|name, _| !secrets::is_dropped(name, &kept));

@@ -21,6 +21,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 pub use checkout::Checkout;
 pub use lookout::Subscription;
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::{Entry, Project, Standing, Task};
 use tokio::sync::{Notify, watch};
 
@@ -176,7 +177,7 @@ impl State {
         Project {
             id: record.id,
             name: record.name.clone(),
-            host: "local".to_owned(),
+            host: LOCAL.to_owned(),
             path: record.path.clone(),
             settings: record.settings.clone(),
             tasks: self
@@ -193,7 +194,7 @@ impl State {
             id: record.id,
             project: record.project,
             name: record.name.clone(),
-            host: "local".to_owned(),
+            host: LOCAL.to_owned(),
             path: record.path.clone(),
             worktree: record.worktree,
             base: record.base.clone(),

@@ -143,8 +143,7 @@ impl System {
             add(own.clone(), RecursiveMode::NonRecursive)?;
             add(shared.join("refs"), RecursiveMode::Recursive)?;
         }
-        if !cfg!(target_os = "linux") {
-            // Elsewhere one watch covers a tree at no cost.
+        if crate::platform::WATCHES_TREES {
             return add(folders.root.clone(), RecursiveMode::Recursive);
         }
         let mut walk = WalkBuilder::new(&folders.root);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::machine::Machine;
 use crate::agents::manifest::{Catalog, Manifest};
-use crate::agents::processes::{Process, Table};
+use crate::platform::processes::{Process, Table};
 use crate::clock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::machine::{Effect, Observation};
 use super::manifest::{Catalog, Manifest};
-use super::processes::Table;
+use crate::platform::processes::Table;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

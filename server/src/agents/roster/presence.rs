@@ -8,7 +8,7 @@ use super::entry::{Entry, Standing, Tie};
 use super::{Moment, Roster};
 use crate::agents::machine::{Effect, Machine, Observation};
 use crate::agents::manifest::{Manifest, Recognised};
-use crate::agents::processes::{Process, is_interactive_shell};
+use crate::platform::processes::{Process, is_interactive_shell};
 
 /// A build can have thousands, and agents are near the top.
 const MAX_PROCESSES: usize = 64;

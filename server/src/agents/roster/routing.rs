@@ -6,7 +6,7 @@ use super::entry::{Entry, Standing, Tie};
 use super::{Moment, Roster};
 use crate::agents::hooks::spool::Delivery;
 use crate::agents::machine::Observation;
-use crate::agents::processes::{Process, is_interactive_shell};
+use crate::platform::processes::{Process, is_interactive_shell};
 use crate::keeper::protocol::Signal;
 
 impl Roster {

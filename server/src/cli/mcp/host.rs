@@ -1,6 +1,6 @@
 //! Finds the state folder and the environment of the agent above, which may have cleared both for its MCP servers.
 
-use crate::agents::processes::Table;
+use crate::platform::processes::Table;
 use crate::home::Home;
 use crate::panes::environment::{self, Environment};
 

@@ -5,6 +5,9 @@ use std::fs;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+use super::IS_LINUX;
+use super::stat::{self, Stat};
+
 pub type Rows = BTreeMap<u32, Row>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,7 +25,7 @@ pub struct Row {
 }
 
 pub fn read(system: &mut System) -> Rows {
-    if cfg!(target_os = "linux") { from_proc() } else { from_system(system) }
+    if IS_LINUX { from_proc() } else { from_system(system) }
 }
 
 fn from_proc() -> Rows {
@@ -30,24 +33,20 @@ fn from_proc() -> Rows {
     let [ticks, page] =
         [libc::_SC_CLK_TCK, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) }.max(1) as u64);
     let row = |pid: u32| {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // The name may hold anything, brackets too.
-        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-        let fields: Vec<&str> = rest.split_whitespace().collect();
-        let number = |at: usize| fields.get(at)?.parse::<u64>().ok();
+        let stat = Stat::of(pid)?;
+        let [user, kernel, their_user, their_kernel] = stat::TIMES.map(|field| stat.number::<u64>(field));
         // The figure in `stat` can be behind by some pages for each core.
         let resident =
             || fs::read_to_string(format!("/proc/{pid}/statm")).ok()?.split(' ').nth(1)?.parse().ok();
         Some(Row {
-            parent: number(1)? as u32,
-            session: number(3).unwrap_or(0) as u32,
-            started: number(19)?,
-            name: name.to_owned(),
-            own: (number(11)? + number(12)?) * 1000 / ticks,
-            reaped: (number(13)? + number(14)?) * 1000 / ticks,
+            parent: stat.number(stat::PARENT)?,
+            session: stat.number(stat::SESSION).unwrap_or(0),
+            started: stat.number(stat::STARTED)?,
+            own: (user? + kernel?) * 1000 / ticks,
+            reaped: (their_user? + their_kernel?) * 1000 / ticks,
             memory: resident().unwrap_or(0_u64) * page,
-            is_zombie: fields[0] == "Z",
+            is_zombie: stat.word(stat::STATE) == Some("Z"),
+            name: stat.name,
         })
     };
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();

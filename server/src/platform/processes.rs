@@ -1,14 +1,16 @@
 //! The process table, as far as a pane needs it. Linux is read through `/proc`, other systems through `ps`.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 use overpane_shared::pane::PaneId;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
-const HAS_PROC: bool = cfg!(target_os = "linux");
+use super::IS_LINUX;
+use super::stat::{self, Stat};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Process {
@@ -27,24 +29,27 @@ pub struct Process {
 pub struct Table {
     /// Everything at once, for when the kernel cannot be asked for less.
     listing: OnceCell<BTreeMap<u32, (Process, Vec<String>)>>,
+    /// A decision asks about the same few processes many times.
+    seen: RefCell<BTreeMap<u32, Option<Process>>>,
 }
 
 impl Table {
     /// A zombie counts as gone.
     pub fn get(&self, pid: u32) -> Option<Process> {
-        if !HAS_PROC {
+        if !IS_LINUX {
             return self.listing().get(&pid).map(|(process, _)| process.clone());
         }
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The name before this may hold anything, brackets too.
-        let after_name = std::str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
-        let fields: Vec<&str> = after_name.split_whitespace().collect();
-        let [state, parent, group, _, _, foreground, ..] = fields[..] else { return None };
-        process(pid, [state, parent, group, foreground], fields.get(19)?.parse().ok()?)
+        let read = || {
+            let stat = Stat::of(pid)?;
+            let [state, parent, group, foreground] =
+                [stat::STATE, stat::PARENT, stat::GROUP, stat::FOREGROUND].map(|field| stat.word(field));
+            process(pid, [state?, parent?, group?, foreground?], stat.number(stat::STARTED)?)
+        };
+        self.seen.borrow_mut().entry(pid).or_insert_with(read).clone()
     }
 
     pub fn argv(&self, pid: u32) -> Vec<String> {
-        if !HAS_PROC {
+        if !IS_LINUX {
             return self.listing().get(&pid).map(|(_, argv)| argv.clone()).unwrap_or_default();
         }
         let bytes = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
@@ -53,7 +58,8 @@ impl Table {
 
     /// As it was started. Empty if the system does not tell.
     pub fn environment(&self, pid: u32) -> BTreeMap<String, String> {
-        let bytes = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let read = || fs::read(format!("/proc/{pid}/environ")).ok();
+        let bytes = if IS_LINUX { read() } else { environment_from_system(pid) }.unwrap_or_default();
         let pairs =
             bytes.split(|byte| *byte == 0).filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
         pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
@@ -106,6 +112,27 @@ impl Table {
     }
 }
 
+/// A process's working folder.
+pub fn folder(pid: u32) -> Option<PathBuf> {
+    if IS_LINUX { fs::read_link(format!("/proc/{pid}/cwd")).ok() } else { folder_from_system(pid) }
+}
+
+fn folder_from_system(pid: u32) -> Option<PathBuf> {
+    from_system(pid, ProcessRefreshKind::nothing().with_cwd(), |process| Some(process.cwd()?.to_owned()))?
+}
+
+/// With a NUL between the variables.
+fn environment_from_system(pid: u32) -> Option<Vec<u8>> {
+    let joined = |process: &sysinfo::Process| process.environ().join("\0".as_ref()).into_encoded_bytes();
+    from_system(pid, ProcessRefreshKind::nothing().with_environ(), joined)
+}
+
+fn from_system<T>(pid: u32, wanted: ProcessRefreshKind, take: fn(&sysinfo::Process) -> T) -> Option<T> {
+    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+    system.process(pid).map(take)
+}
+
 fn process(pid: u32, [state, parent, group, foreground]: [&str; 4], started: u64) -> Option<Process> {
     let process = Process {
         pid,
@@ -147,5 +174,14 @@ mod tests {
         assert_eq!(table.ancestors(child.id())[0], std::process::id());
         child.kill().unwrap();
         child.wait().unwrap();
+    }
+
+    #[test]
+    fn the_macos_side_reads_a_folder_and_an_environment() {
+        let own = std::process::id();
+        assert_eq!(folder_from_system(own), std::env::current_dir().ok());
+        let environment = environment_from_system(own).unwrap();
+        let path = format!("PATH={}", std::env::var("PATH").unwrap());
+        assert!(environment.split(|byte| *byte == 0).any(|pair| pair == path.as_bytes()));
     }
 }
