@@ -13,6 +13,8 @@ usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests
        ./x stress          50 prompts to each real agent while every core is busy
        ./x bench [FILTER]  the benchmarks, on a release build
        ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots
+       ./x dist            an archive of the release build and its manual, into dist
+       ./x installs        tries that archive and `cargo install --git`, outside the checkout
        ./x dev             the page under Trunk, reloading as you edit, against a live server
 END
     exit 2
@@ -38,6 +40,32 @@ bench() {
     cargo build --locked --release
     [ $# -gt 0 ] || set -- beside_the_peers scale:: report_to_badge fifty_thousand_files twenty_hosts
     OVERPANE_BIN=$PWD/target/release/overpane run_tests "$@" --ignored --nocapture --test-threads 1
+}
+
+dist() {
+    cargo build --locked --release
+    local version name
+    version=$(cargo pkgid overpane)
+    name=overpane-${version##*@}-$(rustc --print host-tuple)
+    rm -rf "dist/$name"
+    mkdir -p "dist/$name"
+    cp -R target/release/overpane README.md LICENSE docs "dist/$name"
+    tar -C dist -czf "dist/$name.tar.gz" "$name"
+    rm -r "dist/$name"
+    echo "dist/$name.tar.gz"
+}
+
+# Installs the last commit with cargo, unpacks the archive, and has each serve a shell to a browser.
+installs() {
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    local archive binary
+    archive=$(dist)
+    tar -C "$scratch" -xzf "$archive"
+    cargo install --locked --git "file://$PWD" --rev "$(git rev-parse HEAD)" --root "$scratch" overpane
+    for binary in "$scratch"/overpane-*/overpane "$scratch/bin/overpane"; do
+        OVERPANE_BIN=$binary run_tests page::sign_in:: page::panes::
+    done
 }
 
 dev() {
@@ -68,6 +96,8 @@ case $task in
         mkdir -p target/screenshots
         OVERPANE_SHOTS=$PWD/target/screenshots run_tests screenshots:: --ignored
         ;;
+    dist) dist ;;
+    installs) installs ;;
     dev) dev ;;
     *) usage ;;
 esac

@@ -17,7 +17,8 @@ spill() { (trap exit INT; until ! cat ~/build.log; do :; done); lit; }
 
 /// 26 MB of short lines, as a build prints them.
 pub static BUILD_LOG: LazyLock<String> = LazyLock::new(|| {
-    let words = ["Checking", "linking", "unit", "passed", "in", "worker", "cache", "hit", "objects", "queued"];
+    let words =
+        ["Checking", "linking", "unit", "passed", "in", "worker", "cache", "hit", "objects", "queued"];
     let (mut random, mut log) = (fastrand::Rng::with_seed(1), String::new());
     while log.len() < 26_000_000 {
         write!(log, "{:06}", random.u32(..1_000_000)).unwrap();
@@ -69,14 +70,21 @@ impl Product {
         let mut peer = match self {
             Self::Overpane => {
                 server.serve();
-                return Served { port: server.port(), product: self, key: server.shell(), server, peer: None };
+                return Served {
+                    port: server.port(),
+                    product: self,
+                    key: server.shell(),
+                    server,
+                    peer: None,
+                };
             }
             Self::Ttyd => ttyd(&["bash"]),
             Self::TtydWithTmux => {
                 ttyd(&[program(&["tmux"]).to_str().unwrap(), "-T", "RGB", "new", "-As", "bench", "bash"])
             }
             Self::Zellij => {
-                server.write(".config/zellij/config.kdl", "show_release_notes false\nshow_startup_tips false");
+                server
+                    .write(".config/zellij/config.kdl", "show_release_notes false\nshow_startup_tips false");
                 let said = command(&server, "zellij", &["web", "--create-token"]).output().unwrap().stdout;
                 let said = String::from_utf8(said).unwrap();
                 said.split_whitespace().find(|word| word.len() == 36).unwrap().clone_into(&mut key);
@@ -96,7 +104,9 @@ impl Served {
         let origin = format!("http://127.0.0.1:{port}");
         match self.product {
             Product::Overpane => {
-                browser.open(&self.server.link(Some(&self.key)).replace(&self.server.origin(), &origin)).await;
+                browser
+                    .open(&self.server.link(Some(&self.key)).replace(&self.server.origin(), &origin))
+                    .await;
             }
             Product::Ttyd | Product::TtydWithTmux => browser.open(&origin).await,
             Product::Zellij => {

@@ -178,7 +178,8 @@ async fn beside_the_peers() {
     }
     let figure = |case: &'static str, product: Product| median(runs[&(case, product)].clone());
     let ratio = |case: &'static str, peers: &[Product]| {
-        figure(case, Product::Overpane) / peers.iter().map(|peer| figure(case, *peer)).fold(f64::MAX, f64::min)
+        figure(case, Product::Overpane)
+            / peers.iter().map(|peer| figure(case, *peer)).fold(f64::MAX, f64::min)
     };
     judge("echo, as a share of ttyd's", ratio("echo, ms", &[Product::Ttyd]), 0.85);
     judge("flood, of the best peer's", ratio("flood, ms", &Product::ALL[1..]), 0.4);

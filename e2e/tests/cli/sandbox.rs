@@ -5,8 +5,8 @@ mod files;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
+use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::with_agents;
 use overpane_shared::pane::Status;
@@ -17,11 +17,7 @@ use super::{assert_has, program};
 
 #[track_caller]
 fn git(server: &Server, folder: &Path, arguments: &str) -> String {
-    let mut command = Command::new("git");
-    command.args(arguments.split(' ')).env_clear().envs(&server.env).env("GIT_CONFIG_NOSYSTEM", "1");
-    let output = command.current_dir(folder).output().unwrap();
-    assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    Repo::at(server, folder).git(&arguments.split(' ').collect::<Vec<_>>())
 }
 
 /// A server with stand-in agents, and the repository `shop` in its home.

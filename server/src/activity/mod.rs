@@ -14,11 +14,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use sysinfo::System;
 use tokio::sync::Mutex;
 
+use crate::clock;
+use crate::panes::{PaneError, Panes};
 use crate::platform::ports::Listeners;
 use crate::platform::processes::Table;
 use crate::platform::usage;
-use crate::clock;
-use crate::panes::{PaneError, Panes};
 
 /// However many look, samples are at least this far apart.
 const SPACING: Duration = Duration::from_millis(900);

@@ -41,7 +41,7 @@ impl FromRequestParts<Arc<App>> for Checkout {
         let path = RawPathParams::from_request_parts(parts, app).await;
         let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
         let task = path.iter().find(|(key, _)| *key == "task").map(|(_, task)| task.to_owned());
-        Ok(app.workspace.checkout(&task.unwrap_or_default()).await?)
+        Ok(app.workspace.checkout(task.unwrap_or_default()).await?)
     }
 }
 

@@ -240,7 +240,11 @@ impl Keeper {
             Query::Input(bytes) => self.input(&bytes).map_or_else(Answer::Refused, |()| Answer::Done),
             Query::History(range) => self.terminal.emulator.history(range),
             Query::Search(search) => self.terminal.emulator.search(&search),
-            Query::Transcript => Answer::Text(self.terminal.archive().transcript()),
+            Query::Transcript => {
+                let text = self.terminal.archive().transcript();
+                platform::give_back_memory();
+                Answer::Text(text)
+            }
             Query::Foreground => {
                 Answer::Foreground(self.terminal.pty.foreground().map(|group| group.as_raw_pid() as u32))
             }

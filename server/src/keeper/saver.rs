@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use super::archive::Archive;
+use crate::platform;
 
 const FIRST_DELAY: Duration = Duration::from_secs(1);
 const DELAY: Duration = Duration::from_secs(5);
@@ -43,7 +44,11 @@ impl Saver {
         let (path, waker) = (self.path.clone(), self.waker.try_clone());
         let failed = done.clone();
         let thread = std::thread::Builder::new().spawn(move || {
-            let _ = done.send(archive.save(&path));
+            let saved = archive.save(&path);
+            // The copy of a long history is nearly as large as the history.
+            drop(archive);
+            platform::give_back_memory();
+            let _ = done.send(saved);
             let _ = waker.and_then(|mut waker| waker.write(&[0]));
         });
         if let Err(error) = thread {

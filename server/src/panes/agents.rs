@@ -11,9 +11,9 @@ use super::task::{Asker, Task};
 use super::{PaneError, command};
 use crate::agents::hooks::{hold, spool};
 use crate::agents::machine::{Effect, Observation};
-use crate::platform::processes::Table;
 use crate::agents::roster::{Moment, News, Roster};
 use crate::keeper::protocol::{Query, Signal, ToKeeper};
+use crate::platform::processes::Table;
 use crate::{clock, secrets};
 
 /// How often a pane that nobody watches sends its screen: for an agent's rules, or just to show activity.

@@ -5,8 +5,8 @@ use overpane_shared::pane::{Pane, PaneId};
 use super::{Handle, Panes};
 use crate::agents::hooks::LAUNCH_VARIABLE;
 use crate::agents::manifest::GENERIC;
-use crate::platform::processes::{Process, Table};
 use crate::caller::Caller;
+use crate::platform::processes::{Process, Table};
 use crate::secrets;
 
 /// More than any real line of ancestors. It ends a walk that the reuse of pids has made circular.

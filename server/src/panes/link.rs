@@ -15,9 +15,9 @@ use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
 use super::PaneError;
-use crate::{files, platform};
 use crate::home::{self, Home};
 use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Order, Query, Start, ToKeeper};
+use crate::{files, platform};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -6,8 +6,8 @@ use overpane_shared::pane::{Pane, PaneId, Status};
 
 use super::handle::Command;
 use super::{Handle, PaneError, Panes};
-use crate::platform::processes::Table;
 use crate::caller::Caller;
+use crate::platform::processes::Table;
 use crate::store::Record;
 use crate::together::inherit::Heritage;
 use crate::together::messages::signed;
@@ -20,7 +20,7 @@ impl Panes {
             return Err(PaneError::Invalid(why.to_owned()));
         }
         let Some(parent) = record.parent else { return Ok(()) };
-        let parent = self.find(&parent.to_string())?.info();
+        let parent = self.get(parent).ok_or_else(|| PaneError::NotFound(parent.to_string()))?.info();
         let (settings, running, held) =
             (&self.config.together, self.spawned(Status::Running), self.spawned(Status::Held));
         let refusal = |why: String| PaneError::Conflict(format!("not spawned: {why}"));
@@ -78,7 +78,8 @@ impl Panes {
     pub async fn release_held(self: Arc<Self>) {
         let mut changes = self.subscribe();
         loop {
-            for held in self.spawned(Status::Held) {
+            let all_held = self.spawned(Status::Held);
+            for held in &all_held {
                 let _naming = self.naming.lock().await;
                 let parent = held.info().parent.and_then(|parent| self.get(parent));
                 let is_wanted = parent.is_some_and(|parent| parent.info.borrow().status == Status::Running);
@@ -89,8 +90,9 @@ impl Panes {
                     let _ = held.request(|reply| Command::Release { is_wanted, reply }).await;
                 }
             }
-            // To have missed some changes is no harm, since everything is looked at.
-            let _ = changes.recv().await;
+            // With none held, only a newly held pane matters. After missed changes everything is looked at.
+            let is_held = |id| self.get(id).is_some_and(|pane| pane.info.borrow().status == Status::Held);
+            while changes.recv().await.is_ok_and(|id| all_held.is_empty() && !is_held(id)) {}
         }
     }
 }

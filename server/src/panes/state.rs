@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::{Happening, Pane, RecordingFile, Status};
 use overpane_shared::prompt::Readiness;
 use tokio::time::Instant;
@@ -93,7 +94,7 @@ impl State {
         Pane {
             id: record.id,
             name: record.name.clone(),
-            host: "local".to_owned(),
+            host: LOCAL.to_owned(),
             unreachable: false,
             argv: record.argv.clone(),
             cwd: self.cwd.as_ref().unwrap_or(&record.cwd).clone(),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use overpane_shared::pane::PaneId;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::IS_LINUX;
 use super::stat::{self, Stat};
@@ -118,13 +118,13 @@ pub fn folder(pid: u32) -> Option<PathBuf> {
 }
 
 fn folder_from_system(pid: u32) -> Option<PathBuf> {
-    from_system(pid, ProcessRefreshKind::nothing().with_cwd(), |process| Some(process.cwd()?.to_owned()))?
+    from_system(pid, ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always), |process| Some(process.cwd()?.to_owned()))?
 }
 
 /// With a NUL between the variables.
 fn environment_from_system(pid: u32) -> Option<Vec<u8>> {
     let joined = |process: &sysinfo::Process| process.environ().join("\0".as_ref()).into_encoded_bytes();
-    from_system(pid, ProcessRefreshKind::nothing().with_environ(), joined)
+    from_system(pid, ProcessRefreshKind::nothing().with_environ(UpdateKind::Always), joined)
 }
 
 fn from_system<T>(pid: u32, wanted: ProcessRefreshKind, take: fn(&sysinfo::Process) -> T) -> Option<T> {

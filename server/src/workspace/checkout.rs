@@ -31,10 +31,10 @@ pub struct Listed {
 
 impl Workspace {
     /// An open task, by id or by name.
-    pub async fn checkout(&self, task: &str) -> Result<Checkout, Error> {
+    pub async fn checkout(&self, task: impl ToString) -> Result<Checkout, Error> {
         let login = self.panes.login.get().await.clone();
         let state = self.state();
-        let record = state.find_task(task)?;
+        let record = state.find_task(&task.to_string())?;
         if record.archived_at.is_some() {
             return Err(Error::Conflict(format!("the task {:?} is archived", record.name)));
         }
@@ -54,10 +54,7 @@ impl Workspace {
             .open_tasks()
             .find(|task| task.project == project && !task.worktree)
             .map(|task| task.id);
-        self.checkout(
-            &own.ok_or_else(|| Error::NotFound(format!("there is no project {project}")))?.to_string(),
-        )
-        .await
+        self.checkout(own.ok_or_else(|| Error::NotFound(format!("there is no project {project}")))?).await
     }
 }
 
@@ -106,13 +103,18 @@ impl Checkout {
         }
     }
 
-    /// What the whole branch is compared with: where it left its base, else HEAD, else the empty tree.
+    /// What the whole branch is compared with: where it left its base, else [`Self::head`].
     pub async fn fork_point(&self) -> Result<String, Error> {
         if let Some(base) = self.base_commit().await?
             && let Some(fork) = self.git().args(["merge-base", &base, "HEAD"]).answer().await?
         {
             return Ok(fork);
         }
+        self.head().await
+    }
+
+    /// Its commit, or the empty tree before the first.
+    pub async fn head(&self) -> Result<String, Error> {
         match self.git().args(["rev-parse", "--verify", "--quiet", "HEAD"]).answer().await? {
             Some(head) => Ok(head),
             None => self.git().args(["hash-object", "-t", "tree", "--stdin"]).text().await,

@@ -62,7 +62,7 @@ impl Workspace {
             watches.retain(&open).await;
             for &task in &open {
                 if !watches.covers(task)
-                    && let Ok(checkout) = self.checkout(&task.to_string()).await
+                    && let Ok(checkout) = self.checkout(task).await
                 {
                     let git = if checkout.is_repository() { checkout.git_folders().await.ok() } else { None };
                     watches.add(task, Folders { root: checkout.root, git }).await;

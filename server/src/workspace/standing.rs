@@ -1,10 +1,11 @@
 //! Measures a task against its base.
 
-use std::fs;
 use std::path::Path;
 
 use overpane_shared::workspace::{Project, Standing};
 
+use super::review::disk::{self, Entry};
+use super::review::listing;
 use super::{Checkout, Error, Workspace, blocking};
 
 /// New files past this many, or larger than this, count as files but their lines do not.
@@ -22,7 +23,7 @@ impl Workspace {
     }
 
     pub(super) async fn measure(&self, task: u32) {
-        let Ok(checkout) = self.checkout(&task.to_string()).await else { return };
+        let Ok(checkout) = self.checkout(task).await else { return };
         let measured = measure(&checkout).await;
         self.state().measured.insert(task, measured);
         self.publish();
@@ -38,26 +39,17 @@ async fn measure(checkout: &Checkout) -> Result<Option<Standing>, Error> {
     }
     let mut standing = Standing { branch: checkout.branch().await?, ..Standing::default() };
     let fork = checkout.fork_point().await?;
-    let changed = checkout.git().args(["diff-index", "--numstat", "-z", "-M"]).args(checkout.caution());
-    let changed = changed.args([&fork, "--"]).fields().await?;
-    let mut changed = changed.iter();
-    while let Some(counts) = changed.next() {
-        let mut counts = counts.splitn(3, '\t');
-        // A binary file has dashes.
-        let mut count = || counts.next().and_then(|count| count.parse().ok()).unwrap_or(0);
-        standing.added = standing.added.saturating_add(count());
-        standing.removed = standing.removed.saturating_add(count());
+    let changed = checkout.git().arg("diff-index").args(listing::RECORDS).args(checkout.caution());
+    for change in listing::diff(&changed.args([&fork, "--"]).run().await?).values() {
+        standing.added = standing.added.saturating_add(change.added);
+        standing.removed = standing.removed.saturating_add(change.removed);
         standing.files += 1;
-        if counts.next() == Some("") {
-            // A rename's two paths follow.
-            changed.nth(1);
-        }
     }
 
     let new = checkout.git().args(["ls-files", "--others", "--exclude-standard", "-z"]).fields().await?;
     standing.files += new.len() as u32;
     let root = checkout.root.clone();
-    let count = move || Ok(new.iter().take(NEW_FILES_READ).filter_map(|path| lines(&root.join(path))).sum());
+    let count = move || Ok(new.iter().take(NEW_FILES_READ).filter_map(|path| lines(&root, path)).sum());
     standing.added = standing.added.saturating_add(blocking(count).await?);
 
     let against = checkout.base_commit().await?.unwrap_or_else(|| "@{upstream}".to_owned());
@@ -69,8 +61,7 @@ async fn measure(checkout: &Checkout) -> Result<Option<Standing>, Error> {
     Ok(Some(standing))
 }
 
-fn lines(path: &Path) -> Option<u32> {
-    fs::symlink_metadata(path).ok().filter(|file| file.is_file() && file.len() <= LARGEST_READ)?;
-    let bytes = fs::read(path).ok().filter(|bytes| !bytes.contains(&0))?;
-    Some(bytes.split_inclusive(|byte| *byte == b'\n').count() as u32)
+fn lines(root: &Path, path: &str) -> Option<u32> {
+    let entry = Entry::at(root, path).filter(|entry| entry.metadata.len() <= LARGEST_READ)?;
+    entry.read().ok().filter(|bytes| !disk::is_binary(bytes)).map(|bytes| disk::count_lines(&bytes))
 }

@@ -89,7 +89,7 @@ impl Workspace {
             return Err(error);
         }
         for (each, launch) in started.iter_mut().zip(launches) {
-            each.task = self.checkout(&each.task.id.to_string()).await?.task;
+            each.task = self.checkout(each.task.id).await?.task;
             let like = launch.unwrap_or_else(|| Launch { by: Some(by.to_owned()), ..Launch::default() });
             each.setup = self.set_up(&each.task, like).await;
         }
@@ -144,7 +144,7 @@ impl Workspace {
     async fn take_in(&self, own: &Checkout, path: &str, by: &str) -> Result<Task, Error> {
         let known = self.state().open_tasks().find(|task| task.path == path).map(|task| task.id);
         if let Some(known) = known {
-            return Ok(self.checkout(&known.to_string()).await?.task);
+            return Ok(self.checkout(known).await?.task);
         }
         let branch = worktrees(own.git())
             .await?
@@ -208,7 +208,7 @@ impl Workspace {
     async fn equip(&self, record: &TaskRecord) -> Result<(), Error> {
         self.save(None, Some(record.clone())).await?;
         let copies = self.project(&record.project.to_string())?.settings.copy;
-        provision::provide(&self.checkout(&record.id.to_string()).await?, copies).await
+        provision::provide(&self.checkout(record.id).await?, copies).await
     }
 
     /// Takes back a task in which nothing has run.

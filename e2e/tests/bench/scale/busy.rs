@@ -54,7 +54,8 @@ fn terminal(server: &Server, pane: usize) -> File {
 fn play(server: &Server, recordings: &[Recording], panes: usize) {
     let terminals: Vec<File> = (0..panes).map(|pane| terminal(server, pane)).collect();
     let mut writes: Vec<(f64, &File, &str)> = Vec::new();
-    for (pane, (terminal, Recording { output, .. })) in terminals.iter().zip(recordings.iter().cycle()).enumerate()
+    for (pane, (terminal, Recording { output, .. })) in
+        terminals.iter().zip(recordings.iter().cycle()).enumerate()
     {
         let length = output.last().unwrap().0;
         for lap in 0..(SECONDS / length).ceil() as u32 {
@@ -85,7 +86,8 @@ fn in_overpane(recordings: &[Recording], panes: usize, as_agents: bool) -> [f64;
 
 fn in_tmux(recordings: &[Recording]) -> f64 {
     let home = Server::prepare();
-    let tmux = |args: &[&str]| String::from_utf8(command(&home, "tmux", args).output().unwrap().stdout).unwrap();
+    let tmux =
+        |args: &[&str]| String::from_utf8(command(&home, "tmux", args).output().unwrap().stdout).unwrap();
     for pane in 0..PANES {
         tmux(&["new", "-d", "-x", "120", "-y", "36", &stage("cat", pane)]);
     }

@@ -52,7 +52,8 @@ fn full_history() {
     for lines in [10_000, 100_000] {
         let mut server = Server::prepare();
         server.write("state/config.toml", format!("history_lines = {lines}"));
-        let line = |number: u32| format!("\x1b[3{}m{number:06}\x1b[m {}\n", number % 8, "some words ".repeat(10));
+        let line =
+            |number: u32| format!("\x1b[3{}m{number:06}\x1b[m {}\n", number % 8, "some words ".repeat(10));
         server.write("lines", (0..lines * 3 / 2).map(line).collect::<String>());
         server.serve();
         let pane = server.run(&["--size", "120x36", "--", "bash"]);

@@ -10,7 +10,8 @@ use super::MB;
 use crate::{median, usage};
 
 /// Scrolls a few hundred lines a second, each beginning with the time.
-const CLOCK: &str = r#"while :; do for _ in 1 2 3 4; do printf '%s %080d\n' $EPOCHREALTIME $RANDOM; done; sleep 0.01; done"#;
+const CLOCK: &str =
+    r#"while :; do for _ in 1 2 3 4; do printf '%s %080d\n' $EPOCHREALTIME $RANDOM; done; sleep 0.01; done"#;
 const LAP: Duration = Duration::from_secs(5);
 const LAPS: u32 = 4;
 

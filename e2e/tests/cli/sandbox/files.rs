@@ -24,13 +24,13 @@ fn in_a_worktree_a_commit_works_and_nothing_that_runs_outside_can_be_changed() {
         &pane,
         "echo figs >stock && git add stock && git commit -m Restock && cat .claude/settings.json",
     );
-    assert_eq!(git(&server, &shop, "show task:stock"), "figs\n");
+    assert_eq!(git(&server, &shop, "show task:stock"), "figs");
     git(&server, &shop, "-c commit.gpgsign=false commit -q --allow-empty -m Later");
     git(&server, &shop, "pack-refs --all");
     let said = works(&server, &pane, "git rebase main && git commit --allow-empty -m More && git status");
     assert!(!said.contains("error") && !said.contains("cherry"), "{said}");
     fails(&server, &pane, "git pack-refs --all");
-    assert_eq!(git(&server, &shop, "log --format=%s task"), "More\nRestock\nLater\nOpen\n");
+    assert_eq!(git(&server, &shop, "log --format=%s task"), "More\nRestock\nLater\nOpen");
     let outside =
         "~/outside ~/.bashrc ~/.gitconfig ../shop/README.md .git .mcp.json .claude/settings.json .claude/new";
     let of_git = "config hooks/pre-commit HEAD worktrees/task/commondir worktrees/task/gitdir worktrees/task/config.worktree";

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::machine::Machine;
 use crate::agents::manifest::{Catalog, Manifest};
-use crate::platform::processes::{Process, Table};
 use crate::clock;
+use crate::platform::processes::{Process, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {

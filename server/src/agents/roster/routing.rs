@@ -6,8 +6,8 @@ use super::entry::{Entry, Standing, Tie};
 use super::{Moment, Roster};
 use crate::agents::hooks::spool::Delivery;
 use crate::agents::machine::Observation;
-use crate::platform::processes::{Process, is_interactive_shell};
 use crate::keeper::protocol::Signal;
+use crate::platform::processes::{Process, is_interactive_shell};
 
 impl Roster {
     /// For a screen, output or input.

@@ -1,8 +1,8 @@
 //! Finds the state folder and the environment of the agent above, which may have cleared both for its MCP servers.
 
-use crate::platform::processes::Table;
 use crate::home::Home;
 use crate::panes::environment::{self, Environment};
+use crate::platform::processes::Table;
 
 /// A keeper's command line names its state folder. `OVERPANE_HOME` comes first, as for any command.
 pub fn find(mut home: Home) -> (Home, Option<Environment>) {

@@ -6,7 +6,7 @@ pub mod comments;
 pub mod diff;
 pub mod disk;
 mod lines;
-mod listing;
+pub mod listing;
 pub mod merge;
 pub mod publish;
 pub mod staging;
@@ -21,13 +21,7 @@ use super::{Checkout, Error};
 /// The commit that the files on disk are compared with, or the empty tree before the first.
 async fn against(checkout: &Checkout, scope: Scope) -> Result<String, Error> {
     check(checkout)?;
-    if scope == Scope::Branch {
-        return checkout.fork_point().await;
-    }
-    match commit_of(checkout, "HEAD").await? {
-        Some(head) => Ok(head),
-        None => checkout.git().args(["hash-object", "-t", "tree", "--stdin"]).text().await,
-    }
+    if scope == Scope::Branch { checkout.fork_point().await } else { checkout.head().await }
 }
 
 /// In a plain folder, git would act on whatever repository lies around it.
