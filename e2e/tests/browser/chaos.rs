@@ -4,10 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use overpane_e2e::browser::{Browser, Engine};
+use overpane_e2e::patience::until;
 use overpane_e2e::processes::{is_alive, pid};
 use overpane_e2e::relay::Relay;
 use overpane_e2e::server::Server;
@@ -29,12 +30,19 @@ struct Ledger {
     followed: Vec<Event>,
 }
 
+/// Between the test and its busy client.
+#[derive(Default)]
+struct Progress {
+    is_over: AtomicBool,
+    renames: AtomicUsize,
+}
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
 /// Launches, renames, removes and follows the log, as fast as it can, whether or not there is a server.
-fn keep_busy(base: &Command, mut random: fastrand::Rng, going: &AtomicBool) -> Ledger {
+fn keep_busy(base: &Command, mut random: fastrand::Rng, progress: &Progress) -> Ledger {
     let call = |args: &[&str]| {
         let mut command = Command::new(base.get_program());
         command.env_clear().envs(base.get_envs().filter_map(|(key, value)| Some((key, value?))));
@@ -46,7 +54,7 @@ fn keep_busy(base: &Command, mut random: fastrand::Rng, going: &AtomicBool) -> L
     };
     let mut ledger = Ledger::default();
     let mut removable: Vec<String> = Vec::new();
-    for round in (0..).take_while(|_| going.load(Ordering::Relaxed)) {
+    for round in (0..).take_while(|_| !progress.is_over.load(Ordering::Relaxed)) {
         match random.u8(..4) {
             0 if removable.len() < 8 => {
                 if let Some(pane) =
@@ -68,6 +76,7 @@ fn keep_busy(base: &Command, mut random: fastrand::Rng, going: &AtomicBool) -> L
             2 => {
                 let name = format!("name-{round}");
                 ledger.names.extend(call(&["rename", "p2", &name]).map(|_| name));
+                progress.renames.store(ledger.names.len(), Ordering::Relaxed);
             }
             _ => {
                 let after = ledger.followed.last().map_or("start".to_owned(), |event| event.cursor.clone());
@@ -95,10 +104,16 @@ async fn every_process_line_event_and_change_survives() {
     browser.open(&relay.via(&server.link(Some("p1")))).await;
     browser.until_text("[data-pane=p1]", "line ").await;
 
-    let going = Arc::new(AtomicBool::new(true));
-    let (base, fork, flag) = (server.command(&[]), random.fork(), going.clone());
-    let busy = std::thread::spawn(move || keep_busy(&base, fork, &flag));
-    for _ in 0..kills {
+    let progress = Arc::new(Progress::default());
+    let (base, fork, shared) = (server.command(&[]), random.fork(), progress.clone());
+    let busy = std::thread::spawn(move || keep_busy(&base, fork, &shared));
+    let renames = || progress.renames.load(Ordering::Relaxed);
+    for kill in 0..kills {
+        // On a busy machine every kill could otherwise fall in a start-up, with no change made to lose.
+        if kill % 4 == 0 {
+            let before = renames();
+            until("a rename to be acknowledged", async || renames() > before).await;
+        }
         for _ in 0..2 {
             tokio::time::sleep(Duration::from_millis(random.u64(..350))).await;
             [Relay::cut, Relay::stall, Relay::release, Relay::release][random.usize(..4)](&relay);
@@ -108,7 +123,7 @@ async fn every_process_line_event_and_change_survives() {
         // Not waiting for it puts some of the kills in its start-up.
         server.spawn();
     }
-    going.store(false, Ordering::Relaxed);
+    progress.is_over.store(true, Ordering::Relaxed);
     let ledger = busy.join().unwrap();
     server.crash();
     server.serve();
@@ -170,7 +185,8 @@ fn check_ledger(server: &Server, printers: &[Pane], ledger: &Ledger) {
     let name =
         |event: &Event| if let Happening::Renamed { name } = &event.what { Some(name.clone()) } else { None };
     let logged: Vec<String> = events.iter().filter_map(name).collect();
-    assert!(!ledger.names.is_empty() && ledger.names.iter().all(|name| logged.contains(name)));
+    assert!(!ledger.names.is_empty());
+    assert!(ledger.names.iter().all(|name| logged.contains(name)), "{:?} in {logged:?}", ledger.names);
     assert_eq!(Some(&panes["p2"].name), logged.last());
     for pane in panes.values() {
         let is_launch =
