@@ -118,7 +118,9 @@ pub fn folder(pid: u32) -> Option<PathBuf> {
 }
 
 fn folder_from_system(pid: u32) -> Option<PathBuf> {
-    from_system(pid, ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always), |process| Some(process.cwd()?.to_owned()))?
+    from_system(pid, ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always), |process| {
+        Some(process.cwd()?.to_owned())
+    })?
 }
 
 /// With a NUL between the variables.
