@@ -25,6 +25,8 @@ pub struct Config {
     pub plain_http_allows_eavesdropping: bool,
     pub history_lines: Within<0, 200_000>,
     pub events_kept: Within<10, 10_000_000>,
+    pub max_panes: Within<1, 100_000>,
+    pub requests_per_second: Within<1, 1_000_000>,
     /// Where panes start unless told otherwise.
     pub folder: String,
     /// Set in every pane.
@@ -120,6 +122,8 @@ impl Default for Config {
             plain_http_allows_eavesdropping: false,
             history_lines: Within(10_000),
             events_kept: Within(50_000),
+            max_panes: Within(10_000),
+            requests_per_second: Within(2000),
             folder: "~".to_owned(),
             env: BTreeMap::new(),
             page: Page::default(),

@@ -3,11 +3,14 @@
 mod activity;
 pub mod agents;
 mod alerts;
+mod allowance;
 pub mod caller;
 pub mod cli;
 mod clock;
 pub mod config;
+mod connections;
 pub mod control;
+mod descriptors;
 mod files;
 mod home;
 mod hosts;

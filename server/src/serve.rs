@@ -11,6 +11,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::caller::OWNER;
 use crate::config::Config;
+use crate::connections::{self, Room};
+use crate::descriptors;
 use crate::home::{self, Home};
 use crate::http::{self, App, Door};
 use crate::panes::Panes;
@@ -21,6 +23,7 @@ use crate::store::Store;
 pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let config = Config::load(&home.config)?;
     start_logging()?;
+    descriptors::raise();
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     home.create()?;
     let lock = lock(&home).await?;
@@ -54,12 +57,18 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     if tcp.is_some() {
         welcome(&app, open).await;
     }
-    let remote = async { Some(remote::serve(&app.site, tcp?, http::router(app.clone(), Door::Tcp)).await) };
+    let remote = async {
+ remote::serve(&app.site, tcp?, http::router(app.clone(), Door::Tcp)).await;
+ Some(()) };
 
-    let local = http::router(app.clone(), Door::Unix).into_make_service_with_connect_info::<http::Peer>();
+    let (unix, routes) = (UnixListener::from_std(unix)?, http::router(app.clone(), Door::Unix));
+    let local = connections::serve(unix, Room::for_socket(), routes, |stream, _| {
+        let peer = http::Peer::of(&stream);
+        std::future::ready(Ok((stream, peer)))
+    });
     tokio::select! {
-        Some(ended) = remote => ended?,
-        ended = axum::serve(UnixListener::from_std(unix)?, local).into_future() => ended?,
+        Some(()) = remote => {}
+        () = local => {}
         () = app.stop.cancelled() => {}
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}

@@ -293,7 +293,7 @@ pub enum Happening {
         title: String,
         body: String,
     },
-    /// A keeper had more signals than it keeps while no server was reading.
+    /// The pane had more to say than it may log, or than its keeper holds while no server reads.
     SignalsLost {
         count: u64,
     },

@@ -11,6 +11,7 @@ mod hosts;
 mod http;
 mod installation;
 mod launching;
+mod limits;
 mod people;
 mod presence;
 mod prompts;

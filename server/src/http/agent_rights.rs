@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use axum::extract::connect_info::Connected;
 use axum::extract::{ConnectInfo, FromRequestParts, Request};
 use axum::http::StatusCode;
-use axum::serve::IncomingStream;
-use tokio::net::UnixListener;
+use tokio::net::UnixStream;
 
 use super::App;
 use super::error::ApiError;
@@ -41,9 +39,9 @@ pub const NO_ANSWERS: Agents =
 #[derive(Clone, Copy)]
 pub struct Peer(Option<u32>);
 
-impl Connected<IncomingStream<'_, UnixListener>> for Peer {
-    fn connect_info(stream: IncomingStream<'_, UnixListener>) -> Self {
-        let pid = stream.io().peer_cred().ok().and_then(|peer| u32::try_from(peer.pid()?).ok());
+impl Peer {
+    pub fn of(stream: &UnixStream) -> Self {
+        let pid = stream.peer_cred().ok().and_then(|peer| u32::try_from(peer.pid()?).ok());
         Self(pid.filter(|pid| *pid != 0))
     }
 }

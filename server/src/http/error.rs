@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::{self, FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use overpane_shared::api::Failure;
+use overpane_shared::people::Right;
 use serde::de::DeserializeOwned;
 
-use super::{App, site};
+use super::{App, bodies, site};
 use crate::panes::{Handle, PaneError};
 use crate::store::StoreError;
 
@@ -65,9 +65,9 @@ pub struct Body<T>(pub T);
 impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Body<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
-        let bytes = Bytes::from_request(request, state).await;
-        let bytes = bytes.map_err(|rejection| ApiError(rejection.status(), rejection.body_text()))?;
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let needed = request.extensions().get().copied().unwrap_or(Right::Anyone);
+        let bytes = bodies::whole(request.into_body(), needed).await?;
         let body = Json::from_bytes(if bytes.is_empty() { b"{}" } else { &bytes });
         body.map(|Json(body)| Self(body)).map_err(|rejection| ApiError::bad(rejection.body_text()))
     }

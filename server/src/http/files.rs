@@ -3,22 +3,18 @@
 use std::path::PathBuf;
 
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json, body};
-use futures_util::StreamExt;
 use overpane_shared::api::{Launch, Upload};
 use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save};
 use overpane_shared::pane::Pane;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use tokio::io::AsyncWriteExt;
 use tokio_util::codec::{BytesCodec, FramedRead};
 
 use super::error::{ApiError, Body, Query, Reply};
-use super::uploads::MAX_UPLOAD;
-use super::{App, Shared};
+use super::{App, Shared, bodies};
 use crate::caller::Caller;
 use crate::workspace::files::change::{self, Arrival};
 use crate::workspace::files::find::{self, Wanted};
@@ -102,18 +98,8 @@ pub async fn create(
     let failed = cannot("create", &place.path);
     let (checkout, arrival) =
         blocking(move || Arrival::begin(&checkout, place.path).map(|arrival| (checkout, arrival))).await?;
-    let mut file = tokio::fs::File::from_std(arrival.draft.as_file().try_clone().map_err(&failed)?);
-    let (mut chunks, mut size) = (body.into_data_stream(), 0);
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|error| ApiError::bad(format!("the upload broke off: {error}")))?;
-        size += chunk.len();
-        if size > MAX_UPLOAD {
-            let limit = format!("a file may take {} MiB at most", MAX_UPLOAD >> 20);
-            return Err(ApiError(StatusCode::PAYLOAD_TOO_LARGE, limit));
-        }
-        file.write_all(&chunk).await.map_err(&failed)?;
-    }
-    file.flush().await.map_err(&failed)?;
+    let file = arrival.draft.as_file().try_clone().map_err(&failed)?;
+    bodies::save(body, file, |error| failed(error).into()).await?;
     alter(&app, checkout, move |_| arrival.finish(place.replace)).await
 }
 

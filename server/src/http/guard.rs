@@ -14,8 +14,9 @@ use overpane_shared::people::{Person, Right};
 use super::agent_rights::{self, Agents};
 use super::error::ApiError;
 use super::sandboxed::Sandboxed;
-use super::{App, credentials, relay};
+use super::{App, admission, credentials, relay};
 use crate::caller::Caller;
+use crate::connections::Connection;
 use crate::people::{Access, Sight};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,15 +28,19 @@ pub enum Door {
     Sandbox,
 }
 
-/// Gives the request its [`Access`] and its [`Caller`], unless the route is for anyone.
+/// Gives the request its [`Access`], its [`Caller`], the route's [`Right`] and its stay, unless the route is for anyone.
 pub async fn require(
     State((app, needed, agents)): State<(Arc<App>, Right, Agents)>,
     Extension(door): Extension<Door>,
+    Extension(connection): Extension<Arc<Connection>>,
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
     if needed == Right::Anyone {
-        return Ok(next.run(agent_rights::check(&app, agents, request).await?).await);
+        let request = agent_rights::check(&app, agents, request).await?;
+        let crowded = "too many requests with no sign-in are open, and this was the oldest. Try again";
+        let answer = connection.room.in_lobby(next.run(request)).await;
+        return answer.ok_or_else(|| ApiError(StatusCode::SERVICE_UNAVAILABLE, crowded.to_owned()));
     }
     let (mut parts, body) = request.into_parts();
     let access = match door {
@@ -45,15 +50,19 @@ pub async fn require(
         }
         Door::Tcp => credentials::identify(&app, &parts).await?,
     };
+    let stay = admission::admit(&app, door, &connection, &access)?;
     insist(&access.person, needed)?;
     keep_within_limits(&app, &access.person, needed, &mut parts).await?;
     // A removal is brief, and may be the very one that revokes its caller.
     let revoked = if parts.method == Method::DELETE { Default::default() } else { access.revoked.clone() };
     parts.extensions.insert(Caller::Person { name: access.person.name.clone() });
     parts.extensions.insert(access);
+    parts.extensions.insert(needed);
+    parts.extensions.insert(stay.clone());
     let request = agent_rights::check(&app, agents, Request::from_parts(parts, body)).await?;
     let answer = revoked.run_until_cancelled(relay::or_serve(&app, needed, request, next)).await;
-    answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))?
+    let answer = answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))?;
+    Ok(admission::keep(stay, answer?))
 }
 
 pub fn insist(person: &Person, needed: Right) -> Result<(), ApiError> {

@@ -20,6 +20,7 @@ use serde_json::json;
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::{App, Shared, relay};
+use crate::connections::Stay;
 use crate::hosts;
 use crate::panes::PaneError;
 use crate::people::Access;
@@ -60,10 +61,12 @@ pub async fn retry(State(app): Shared, Path(name): Path<String>) -> Result<Statu
 pub async fn feed(
     State(app): Shared,
     Extension(access): Extension<Access>,
+    Extension(stay): Extension<Arc<Stay>>,
     Query(resume): Query<Resume>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
+        let _stay = stay;
         let feeding = hosts::feed(app, socket, resume.after);
         if let Some(Err(error)) = access.revoked.run_until_cancelled(feeding).await {
             tracing::debug!("a hub's feed ended: {error:#}");

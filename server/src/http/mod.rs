@@ -1,10 +1,12 @@
 //! The routes, served alike on TCP and on the private Unix socket.
 
 mod activity;
+mod admission;
 mod agent_rights;
 mod agents;
 mod alerts;
 mod assets;
+mod bodies;
 mod credentials;
 mod decisions;
 mod error;
@@ -33,7 +35,6 @@ use std::sync::Arc;
 
 pub use agent_rights::Peer;
 use agent_rights::{Agents, NO_ANSWERS, NO_KEYS, PEOPLE};
-use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::from_fn_with_state;
 use axum::routing::{MethodRouter, delete, get, patch, post, put};
@@ -54,9 +55,6 @@ use crate::workspace::Workspace;
 
 /// Differs whenever the page's files do.
 const BUILD: &str = env!("OVERPANE_BUILD");
-
-/// The largest JSON body. Uploads have their own limit.
-const MAX_BODY: usize = 16 << 20;
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -81,6 +79,7 @@ pub struct App {
     pub stop: CancellationToken,
     cookie_name: String,
     started: Instant,
+    paces: admission::Paces,
     monitor: crate::activity::Monitor,
     audience: socket::Audience,
     company: socket::Company,
@@ -102,6 +101,7 @@ impl App {
             stop: CancellationToken::new(),
             cookie_name: format!("overpane-{instance}"),
             started: Instant::now(),
+            paces: Default::default(),
             monitor: Default::default(),
             audience: socket::Audience::default(),
             company: socket::Company::default(),
@@ -256,7 +256,7 @@ pub fn router(app: Arc<App>, door: Door) -> Router {
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
     let mut router =
-        router.layer(DefaultBodyLimit::max(MAX_BODY)).layer(Extension(door)).with_state(app.clone());
+        router.layer(Extension(door)).with_state(app.clone());
     if door == Door::Tcp {
         // Around the routes, since it may change the path.
         router = Router::new().fallback_service(router).layer(from_fn_with_state(app, site::admit));

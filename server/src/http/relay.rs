@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use super::error::ApiError;
 use super::guard::header;
-use super::{App, MAX_BODY};
+use super::{App, bodies};
 use crate::caller::Caller;
 use crate::hosts::{Host, Link, PERSON_HEADER, ids};
 use crate::panes::PaneError;
@@ -72,8 +72,7 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
         }
     }
     if parts.method == Method::POST && needed == Right::Operate && !UPLOADS.contains(&route.as_str()) {
-        let bytes = to_bytes(body, MAX_BODY).await;
-        let mut bytes = bytes.map_err(|error| ApiError(StatusCode::PAYLOAD_TOO_LARGE, error.to_string()))?;
+        let mut bytes = bodies::whole(body, needed).await?;
         let mut json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         for named in ids::move_request(&mut json, 0) {
             if *number.get_or_insert(named) != named {

@@ -1,5 +1,6 @@
 //! Serves each sandbox's own socket. Whatever calls there is that pane's agent, and reaches only what it spawned.
 
+use std::future::ready;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
@@ -14,6 +15,7 @@ use super::App;
 use super::error::ApiError;
 use super::guard::Door;
 use crate::caller::Caller;
+use crate::connections::{self, Room};
 use crate::people::Access;
 
 /// Routes below `/api/v1` that name no pane. Those that list panes or events pass them through a `Sight`.
@@ -28,11 +30,11 @@ pub struct Sandboxed {
 
 /// Runs as long as the server does.
 pub async fn serve(app: Arc<App>) {
-    let router = super::router(app.clone(), Door::Sandbox);
+    let (router, room) = (super::router(app.clone(), Door::Sandbox), Room::for_sandboxes());
     while let Some(door) = app.panes.doors.next().await {
         let gate = from_fn_with_state((app.clone(), door.pane), admit);
         let routes = axum::Router::new().fallback_service(router.clone()).layer(gate);
-        let serving = axum::serve(door.listener, routes).into_future();
+        let serving = connections::serve(door.listener, room.clone(), routes, |stream, _| ready(Ok((stream, ()))));
         tokio::spawn(door.closed.run_until_cancelled_owned(serving));
     }
 }

@@ -6,17 +6,13 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
-use futures_util::StreamExt;
 use overpane_shared::api::Upload;
 use serde::Deserialize;
-use tokio::io::AsyncWriteExt;
 
-use super::Shared;
+use super::{Shared, bodies};
 use super::error::{ApiError, Query, Reply};
 use crate::files;
 use crate::panes::Handle;
-
-pub const MAX_UPLOAD: usize = 256 << 20;
 
 #[derive(Deserialize)]
 pub struct Naming {
@@ -38,21 +34,7 @@ pub async fn save(
     // Until it is kept, this takes a half-written file with it on any way out.
     let folder = tempfile::Builder::new().prefix("").tempdir_in(&uploads).map_err(failed)?;
     let path = folder.path().join(plain_name(&naming.name));
-    let mut file = tokio::fs::File::from_std(files::open(&path).map_err(failed)?);
-
-    let (mut chunks, mut size) = (body.into_data_stream(), 0);
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|error| ApiError::bad(format!("the upload broke off: {error}")))?;
-        size += chunk.len();
-        if size > MAX_UPLOAD {
-            return Err(ApiError(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                "a file may take 256 MiB at most".to_owned(),
-            ));
-        }
-        file.write_all(&chunk).await.map_err(failed)?;
-    }
-    file.flush().await.map_err(failed)?;
+    bodies::save(body, files::open(&path).map_err(failed)?, failed).await?;
     let _ = folder.keep();
     Ok(Json(Upload { path: path.to_string_lossy().into_owned() }))
 }

@@ -65,7 +65,7 @@ impl Task {
             self.courier.errands.iter_mut().for_each(|errand| errand.hear(agent, effect, clock::millis()));
         }
         let watched = self.viewers.is_looked_at(self.state.record.audience.assignee.as_deref());
-        self.state.agent_news(moment.news, watched);
+        self.state.agent_news(moment.news, watched, Instant::now());
         self.remember_sandboxed_agents();
         result
     }

@@ -1,5 +1,6 @@
 //! Starts a new pane.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -22,7 +23,7 @@ use crate::home::{expand_tilde, user_home};
 use crate::keeper::protocol::{Greeting, Start};
 use crate::store::Record;
 use crate::together::spawn::Spawn;
-use crate::{clock, files, profiles, secrets};
+use crate::{clock, descriptors, files, profiles, secrets};
 
 /// Readies a record for the pane's next run, and makes that run's token, which ends the last one's.
 pub(super) fn new_token(record: &mut Record) -> String {
@@ -54,6 +55,12 @@ impl Panes {
             |handle: &Handle| launch.request_id.is_some() && handle.request_id == launch.request_id;
         if let Some(first) = self.all().into_iter().find(is_retry) {
             return Ok(first);
+        }
+        let most = self.config.max_panes.0 as usize;
+        if self.handles().len() >= most {
+            return Err(PaneError::Conflict(format!(
+                "not started: there are {most} panes, which is the limit (`max_panes`). Remove some with `overpane rm`"
+            )));
         }
         let sandbox = launch.sandbox;
         let mut record = self.record(PaneId(*last_id + 1), launch)?;
@@ -153,6 +160,7 @@ impl Panes {
             conversation: Default::default(),
             kept_env: Default::default(),
             is_untried: true,
+            withheld: Default::default(),
         })
     }
 
@@ -170,7 +178,8 @@ impl Panes {
         let stem: String = stem.chars().filter(|character| !character.is_control()).take(60).collect();
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
         let mut names = std::iter::once(stem.clone()).chain(numbered);
-        names.find(|name| self.check_name(name).is_ok()).unwrap_or_default()
+        let taken: HashSet<String> = self.handles().values().map(|pane| pane.info.borrow().name.clone()).collect();
+        names.find(|name| !taken.contains(name) && self.check_name(name).is_ok()).unwrap_or_default()
     }
 
     pub(super) async fn start_keeper(
@@ -180,6 +189,7 @@ impl Panes {
         mut base: Environment,
         token: String,
     ) -> Result<(Link, Greeting), PaneError> {
+        self.check_room_to_run()?;
         base.extend(record.kept_env.clone());
         let (hooks, catalog) = (Hooks::of(&self.home), self.catalog());
         let task = self.site(record.folder.as_ref().unwrap_or(&record.cwd)).map(Site::variables);
@@ -198,6 +208,18 @@ impl Panes {
         };
         let start = self.enclose(record, start).await?;
         Link::start(&self.home, record.id, start, self.recording_order(record, record.recording)).await
+    }
+
+    /// A running pane takes two descriptors. With none left, the server could not even be told to end one.
+    fn check_room_to_run(&self) -> Result<(), PaneError> {
+        let most = descriptors::share(5);
+        if self.handles().values().filter(|pane| pane.info.borrow().status == Status::Running).count() < most {
+            return Ok(());
+        }
+        Err(PaneError::Conflict(format!(
+            "not started: {most} panes are running, which is the limit for the files that the server may open \
+             (`ulimit -Hn`). End one first"
+        )))
     }
 
     /// A copy beside the pane's rows, by which a pane is found again when the database does not have it.

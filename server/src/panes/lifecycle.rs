@@ -38,7 +38,7 @@ impl Task {
     /// Stores what has happened, and only then lets the keeper forget it. If the database fails, the pane
     /// goes on and this is tried again.
     pub async fn commit(&mut self) {
-        self.retry_at = None;
+        (self.retry_at, self.is_behind) = (None, false);
         self.steer();
         if self.state.has_unstored() && self.store(self.state.record.clone(), None).await.is_err() {
             self.retry_at = Some(Instant::now() + RETRY_DELAY);

@@ -17,7 +17,7 @@ use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 use super::PaneError;
 use crate::home::{self, Home};
 use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Order, Query, Start, ToKeeper};
-use crate::{files, platform};
+use crate::{descriptors, files, platform};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -98,8 +98,14 @@ impl Link {
     }
 }
 
-/// Gives a command its own session, out of reach of the server's terminal and its Ctrl-C.
+/// Gives a command its own session, out of reach of the server's terminal and its Ctrl-C, and the limit on open
+/// files that the server was started with.
 pub fn detach(command: &mut Command) {
-    // SAFETY: `setsid` is async-signal-safe.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    // SAFETY: these are two bare system calls, with no lock or allocation.
+    unsafe {
+        command.pre_exec(|| {
+            rustix::process::setsid()?;
+            descriptors::restore()
+        })
+    };
 }

@@ -8,6 +8,7 @@ mod callers;
 mod command;
 pub mod decisions;
 pub mod environment;
+mod flood;
 mod handle;
 mod launch;
 mod lifecycle;
@@ -31,6 +32,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::join_all;
+pub use flood::Withheld;
 pub use handle::Handle;
 pub use link::detach;
 use overpane_shared::pane::{Pane, PaneId};

@@ -11,15 +11,18 @@ use super::command;
 use crate::agents::machine::Effect;
 use crate::agents::manifest::Catalog;
 use crate::agents::roster::News;
+use crate::allowance::{Allowance, Rate};
 use crate::caller::OWNER;
 use crate::clock;
 use crate::keeper::protocol::{Greeting, Signal};
 use crate::store::{Record, TurnChange, TurnStep};
 
-/// A pane may log this many bells and notifications at once, and then one per [`ALERT_SPACING`]. So one
+/// How fast a pane may log bells and notifications, and apart from those its agents' states and alerts. So one
 /// noisy program cannot push the others' events out of the log.
-const ALERT_BURST: u32 = 1024;
-const ALERT_SPACING: Duration = Duration::from_secs(1);
+const LOG_RATE: Rate = Rate { burst: 1024, spacing: Duration::from_secs(1) };
+
+/// How many events, and how many steps of turns, wait in memory for a database that cannot take them.
+const MAX_UNSTORED: usize = 4096;
 
 const DRIVE_SPACING_MS: u64 = 60 * 60 * 1000;
 
@@ -44,8 +47,10 @@ pub struct State {
     pub readiness: Readiness,
     /// Whether the launch is in the log, or on its way there.
     pub announced: bool,
-    /// When the allowance for alerts will be whole again.
-    rested_at: Option<Instant>,
+    /// When what a flood has held back is to be logged.
+    pub flood_due: Option<Instant>,
+    alerts: Allowance,
+    changes: Allowance,
     last_bell: Option<Instant>,
     dropped: u64,
 }
@@ -54,6 +59,7 @@ impl State {
     pub fn new(mut record: Record, stored: bool) -> Self {
         record.post.after_restart();
         Self {
+            flood_due: (!record.withheld.is_empty()).then(Instant::now),
             record,
             unstored: Vec::new(),
             unstored_turns: Vec::new(),
@@ -67,7 +73,8 @@ impl State {
             title: String::new(),
             readiness: Readiness::default(),
             announced: stored,
-            rested_at: None,
+            alerts: Allowance::default(),
+            changes: Allowance::default(),
             last_bell: None,
             dropped: 0,
         }
@@ -169,7 +176,7 @@ impl State {
     }
 
     /// `watched` says whether a present person has the pane on screen.
-    pub fn agent_news(&mut self, news: Vec<News>, watched: bool) {
+    pub fn agent_news(&mut self, news: Vec<News>, watched: bool, now: Instant) {
         for News { agent, source, guest, effect } in news {
             if !guest && matches!(effect, Effect::Changed | Effect::Alert { .. }) {
                 self.record.post.agent_changed(&agent);
@@ -177,26 +184,13 @@ impl State {
             let (kind, entry) = (agent.kind, agent.entry);
             let step = match effect {
                 Effect::Changed => {
-                    self.unstored.push(Happening::State {
-                        kind,
-                        entry,
-                        guest,
-                        state: agent.state,
-                        reason: agent.reason,
-                        source,
-                    });
+let (state, reason) = (agent.state, agent.reason);
+self.change(Happening::State { kind, entry, guest, state, reason, source }, now);
                     continue;
                 }
                 Effect::Alert { state, reason, message } => {
-                    self.unstored.push(Happening::Alert {
-                        kind,
-                        label: agent.label,
-                        entry,
-                        state,
-                        reason,
-                        message,
-                        watched,
-                    });
+let label = agent.label;
+self.change(Happening::Alert { kind, label, entry, state, reason, message, watched }, now);
                     continue;
                 }
                 Effect::TurnBegan { prompt } => TurnStep::Began(prompt),
@@ -205,6 +199,7 @@ impl State {
             };
             self.unstored_turns.push(TurnChange { entry, kind, at: clock::now(), step });
         }
+        self.unstored_turns.drain(..self.unstored_turns.len().saturating_sub(MAX_UNSTORED));
     }
 
     /// `latest` is from the saved rows.
@@ -215,6 +210,7 @@ impl State {
         if self.record.status == Status::Running {
             self.set_status(Status::Dormant);
             (self.record.pid, self.record.dormant_because) = (None, Some(why.to_owned()));
+            self.log_flood();
             self.unstored.push(Happening::Dormant { reason: why.to_owned() });
         }
     }
@@ -223,13 +219,18 @@ impl State {
     pub fn signal(&mut self, number: u64, signal: Signal, now: Instant) {
         let unheard = number - std::mem::replace(&mut self.record.last_signal, number);
         match signal {
-            Signal::Bell if self.last_bell.is_some_and(|last| now < last + ALERT_SPACING) => {}
+            Signal::Bell if self.last_bell.is_some_and(|last| now < last + LOG_RATE.spacing) => {}
             Signal::Bell => {
                 self.last_bell = Some(now);
                 self.alert(Happening::Bell, now);
             }
             Signal::Notification { title, body } => self.alert(Happening::Notification { title, body }, now),
-            Signal::Lost(count) => self.unstored.push(Happening::SignalsLost { count: count.min(unheard) }),
+            Signal::Lost(count) => {
+                self.drop_signals(count.min(unheard), now);
+                if self.has_room() && self.alerts.take(LOG_RATE, now.into_std()) {
+                    self.log_dropped();
+                }
+            }
             other => self.describe(other),
         }
     }
@@ -243,7 +244,7 @@ impl State {
             Signal::Exit(exit_code) if self.record.status == Status::Running => {
                 self.set_status(Status::Exited);
                 self.record.exit_code = Some(exit_code);
-                self.log_dropped();
+                self.log_flood();
                 self.unstored.push(Happening::Exited { exit_code });
             }
             _ => {}
@@ -251,14 +252,46 @@ impl State {
     }
 
     fn alert(&mut self, alert: Happening, now: Instant) {
-        let rested_at = self.rested_at.map_or(now, |at| at.max(now)) + ALERT_SPACING;
-        if rested_at > now + ALERT_SPACING * ALERT_BURST || self.unstored.len() > ALERT_BURST as usize {
-            self.dropped += 1;
-        } else {
-            self.rested_at = Some(rested_at);
+        if self.has_room() && self.alerts.take(LOG_RATE, now.into_std()) {
             self.log_dropped();
             self.unstored.push(alert);
+        } else {
+            self.drop_signals(1, now);
         }
+    }
+
+    /// Past the allowance only an agent's last state and alert are logged, within a second.
+    fn change(&mut self, change: Happening, now: Instant) {
+        if self.has_room() && self.changes.take(LOG_RATE, now.into_std()) {
+            self.log_flood();
+            self.unstored.push(change);
+        } else {
+            let has_replaced = self.record.withheld.keep(change);
+            self.dirty = true;
+            self.drop_signals(has_replaced.into(), now);
+        }
+    }
+
+    fn drop_signals(&mut self, count: u64, now: Instant) {
+        self.dropped += count;
+        self.flood_due.get_or_insert(now + LOG_RATE.spacing);
+    }
+
+    pub fn flood_is_due(&mut self, now: Instant) {
+        self.flood_due = Some(now + LOG_RATE.spacing);
+        if self.has_room() {
+            self.log_flood();
+        }
+    }
+
+    fn log_flood(&mut self) {
+        self.flood_due = None;
+        self.log_dropped();
+        self.unstored.extend(self.record.withheld.take());
+    }
+
+    fn has_room(&self) -> bool {
+        self.unstored.len() < MAX_UNSTORED
     }
 
     fn log_dropped(&mut self) {

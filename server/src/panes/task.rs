@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::future::pending;
 use std::sync::Arc;
+use std::time::Duration;
 
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::replay::Recording;
@@ -22,9 +23,13 @@ use super::steering::Steering;
 use super::viewers::{Viewer, Viewers};
 use super::{PaneError, Panes};
 use crate::agents::machine::has_key;
+use crate::allowance::{Allowance, Rate};
 use crate::clock;
 use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
 use crate::store::Record;
+
+/// How often a keeper's signals are stored and shown at once. Faster ones wait for each other.
+const SIGNAL_RATE: Rate = Rate { burst: 256, spacing: Duration::from_millis(50) };
 
 /// Who waits for the answer to a query.
 pub(super) enum Asker {
@@ -59,6 +64,9 @@ pub(super) struct Task {
     pub must_release: bool,
     /// When to try the database again.
     pub retry_at: Option<Instant>,
+    /// Signals have had their effect, and wait for `retry_at` to be stored and shown.
+    pub is_behind: bool,
+    signal_batches: Allowance,
     /// The last signal that the keeper was told is stored.
     pub acknowledged: u64,
     pub removed: bool,
@@ -101,6 +109,8 @@ impl Task {
             killers: Vec::new(),
             must_release: false,
             retry_at: None,
+            is_behind: false,
+            signal_batches: Allowance::default(),
             acknowledged: 0,
             removed: false,
             lookout: Lookout::default(),
@@ -122,7 +132,7 @@ impl Task {
             None => {}
         }
         while !self.removed {
-            let (steer_at, end_at) = (self.steering.due, self.time_is_up_at());
+            let (steer_at, end_at, flood_at) = (self.steering.due, self.time_is_up_at(), self.state.flood_due);
             let (look_at, retry_at, link) = (self.next_look(), self.retry_at, self.link.as_mut());
             tokio::select! {
                 Some(command) = inbox.recv() => self.obey(command).await,
@@ -133,6 +143,10 @@ impl Task {
                     }
                 }
                 () = until(retry_at) => self.commit().await,
+                () = until(flood_at) => {
+                    self.state.flood_is_due(Instant::now());
+                    self.commit().await;
+                }
                 () = until(end_at) => self.end_if_time_is_up().await,
                 () = until(look_at) => self.look().await,
                 () = until(steer_at) => self.steering_is_due().await,
@@ -274,7 +288,9 @@ impl Task {
                 }
             },
             FromKeeper::Signals { first, signals } => {
-                self.prepare_for_signals();
+                if !self.is_behind {
+ self.prepare_for_signals();
+}
                 let heard = self.state.record.last_signal;
                 for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard)
                 {
@@ -287,9 +303,18 @@ impl Task {
                     self.agents_hear(&signal);
                     self.state.signal(number, signal, Instant::now());
                 }
-                self.commit().await;
+                let now = Instant::now();
+                if !self.is_running() || !self.is_behind && self.signal_batches.take(SIGNAL_RATE, now.into_std()) {
+                    self.commit().await;
+                } else {
+                    self.is_behind = true;
+                    self.retry_at.get_or_insert(now + SIGNAL_RATE.spacing);
+                }
             }
             FromKeeper::Answer { id, answer } => {
+                if self.is_behind {
+                    self.commit().await;
+                }
                 if std::mem::take(&mut self.lookout.catching_up) {
                     self.look().await;
                 }

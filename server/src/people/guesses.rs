@@ -5,20 +5,19 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use crate::allowance::{Allowance, Rate};
 use crate::secrets;
 use crate::sync::locked;
 
-/// An address may be wrong this many times at once, and then once per [`SPACING`].
-const BURST: u32 = 20;
-const SPACING: Duration = Duration::from_secs(5);
+/// How often an address may be wrong.
+const RATE: Rate = Rate { burst: 20, spacing: Duration::from_secs(5) };
 
 /// More addresses than this share one allowance.
 const MAX_ADDRESSES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Guesses {
-    /// When each address has its whole allowance again.
-    rested_at: Mutex<HashMap<IpAddr, Instant>>,
+    allowances: Mutex<HashMap<IpAddr, Allowance>>,
     /// The hashes of secrets that have been right. Behind a proxy all share one address, and one guesser must
     /// not lock out those who are in.
     proven: Mutex<HashSet<String>>,
@@ -27,18 +26,17 @@ pub struct Guesses {
 impl Guesses {
     /// Whether a secret from this address may be looked at.
     pub fn allows(&self, address: IpAddr, now: Instant) -> bool {
-        let all = locked(&self.rested_at);
-        all.get(&account(&all, address)).is_none_or(|rested_at| *rested_at <= now + SPACING * (BURST - 1))
+        let all = locked(&self.allowances);
+        all.get(&account(&all, address)).is_none_or(|allowance| allowance.allows(RATE, now))
     }
 
     pub fn count(&self, address: IpAddr, now: Instant) {
-        let mut all = locked(&self.rested_at);
+        let mut all = locked(&self.allowances);
         if all.len() >= MAX_ADDRESSES {
-            all.retain(|_, rested_at| *rested_at > now);
+            all.retain(|_, allowance| !allowance.is_whole(now));
         }
         let account = account(&all, address);
-        let rested_at = all.entry(account).or_insert(now);
-        *rested_at = now.max(*rested_at) + SPACING;
+        all.entry(account).or_default().spend(RATE, now);
     }
 
     pub fn prove(&self, secret: &str) {
@@ -50,7 +48,7 @@ impl Guesses {
     }
 }
 
-fn account(all: &HashMap<IpAddr, Instant>, address: IpAddr) -> IpAddr {
+fn account(all: &HashMap<IpAddr, Allowance>, address: IpAddr) -> IpAddr {
     let network = match address.to_canonical() {
         // One host has a whole /64 to choose from.
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
@@ -70,9 +68,9 @@ mod tests {
             let address = address.parse().unwrap();
             (0..100).filter(|_| guesses.allows(address, at)).inspect(|_| guesses.count(address, at)).count()
         };
-        assert_eq!(tries("2001:db8::1", now), BURST as usize);
+        assert_eq!(tries("2001:db8::1", now), RATE.burst as usize);
         assert_eq!(tries("2001:db8::2", now), 0);
-        assert_eq!(tries("192.0.2.1", now), BURST as usize);
-        assert_eq!(tries("192.0.2.1", now + SPACING * 2), 2);
+        assert_eq!(tries("192.0.2.1", now), RATE.burst as usize);
+        assert_eq!(tries("192.0.2.1", now + RATE.spacing * 2), 2);
     }
 }

@@ -1,19 +1,19 @@
 //! Accepts TCP connections, with TLS or without.
 
+use std::future::ready;
 use std::io;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use axum::Router;
-use axum::serve::{Listener, ListenerExt};
+use axum::serve::ListenerExt;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use super::Site;
+use crate::connections::{self, Room};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -23,44 +23,17 @@ const HANDSHAKE_RECORD: u8 = 0x16;
 const USE_TLS: &str = "HTTP/1.1 400 Bad Request\r\ncontent-type: text/plain\r\nconnection: close\r\n\r\n\
                        This port speaks TLS. Begin the address with https://\n";
 
-pub async fn serve(site: &Site, tcp: TcpListener, router: Router) -> io::Result<()> {
-    let service = router.into_make_service_with_connect_info::<SocketAddr>();
+pub async fn serve(site: &Site, tcp: TcpListener, router: Router) {
+    let (tcp, room) = (tcp.tap_io(|stream| drop(stream.set_nodelay(true))), Room::for_tcp());
     let Some(certificate) = &site.certificate else {
-        return axum::serve(tcp.tap_io(|stream| drop(stream.set_nodelay(true))), service).await;
+        return connections::serve(tcp, room, router, |stream, peer| ready(Ok((stream, peer)))).await;
     };
-    let tls = TlsListener { tcp, acceptor: certificate.config.clone().into(), handshakes: JoinSet::new() };
-    axum::serve(tls.tap_io(|stream| drop(stream.get_ref().0.set_nodelay(true))), service).await
-}
-
-/// Handshakes run side by side, so a client that stalls in its own holds up nobody.
-struct TlsListener {
-    tcp: TcpListener,
-    acceptor: TlsAcceptor,
-    handshakes: JoinSet<io::Result<(TlsStream<TcpStream>, SocketAddr)>>,
-}
-
-impl Listener for TlsListener {
-    type Io = TlsStream<TcpStream>;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
-        loop {
-            tokio::select! {
-                (stream, peer) = Listener::accept(&mut self.tcp) => {
-                    let handshake = timeout(HANDSHAKE_TIMEOUT, shake_hands(self.acceptor.clone(), stream));
-                    self.handshakes.spawn(async move { Ok((handshake.await??, peer)) });
-                }
-                Some(done) = self.handshakes.join_next() => match done.map_err(io::Error::other).flatten() {
-                    Ok(connection) => return connection,
-                    Err(error) => tracing::debug!("a TLS handshake failed: {error}"),
-                },
-            }
-        }
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.tcp.local_addr()
-    }
+    let acceptor = TlsAcceptor::from(certificate.config.clone());
+    let open = |stream, peer| {
+        let handshake = timeout(HANDSHAKE_TIMEOUT, shake_hands(acceptor.clone(), stream));
+        async move { Ok((handshake.await??, peer)) }
+    };
+    connections::serve(tcp, room, router, open).await;
 }
 
 async fn shake_hands(acceptor: TlsAcceptor, mut stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {

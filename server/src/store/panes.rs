@@ -14,6 +14,7 @@ use crate::agents::roster::Roster;
 use crate::clock;
 use crate::control::deck::Deck;
 use crate::control::post::Post;
+use crate::panes::Withheld;
 use crate::sandbox::Confinement;
 use crate::together::spawn::Spawn;
 
@@ -76,6 +77,8 @@ pub struct Record {
     /// Its agent has not got past starting since it was last started.
     #[serde(default)]
     pub is_untried: bool,
+    #[serde(default)]
+    pub withheld: Withheld,
 }
 
 impl Store {

@@ -6,6 +6,7 @@ mod requests;
 mod rights;
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -22,14 +23,20 @@ pub use requests::Audience;
 use requests::Client;
 use serde::Deserialize;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
+use tokio_tungstenite::tungstenite::Error::Capacity;
+use tokio_tungstenite::tungstenite::error::CapacityError::MessageTooLong;
 
 use super::error::Query;
-use super::{BUILD, Shared};
+use super::{BUILD, Shared, bodies};
+use crate::connections::Stay;
 use crate::home::user_home;
 use crate::people::Access;
 
 const BEAT: Duration = Duration::from_millis(BEAT_MS as u64);
 const SILENCE: Duration = BEAT.saturating_mul(6);
+
+/// From a person who cannot paste.
+const MAX_WATCHER_MESSAGE: usize = 64 << 10;
 
 #[derive(Deserialize)]
 pub struct Resume {
@@ -39,17 +46,20 @@ pub struct Resume {
 pub async fn upgrade(
     State(app): Shared,
     Extension(access): Extension<Access>,
+    Extension(stay): Extension<Arc<Stay>>,
     Query(resume): Query<Resume>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
+    let most = if access.person.may(Right::Operate) { MAX_INPUT * 2 } else { MAX_WATCHER_MESSAGE };
     // The read buffer is cleared for each read, so a large one would cost every key.
-    let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(MAX_INPUT * 2).read_buffer_size(8 << 10);
+    let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(most).max_frame_size(most).read_buffer_size(8 << 10);
     upgrade.on_upgrade(move |socket| async move {
         let conversation =
             converse(Client::new(app, access.person), Wire(socket), resume.after, access.is_from_hub);
         let ended = tokio::select! {
             biased;
             () = access.revoked.cancelled() => Err(anyhow!("its sign-in was revoked")),
+            () = stay.evicted() => Err(anyhow!("too many connections are open")),
             ended = conversation => ended,
         };
         if let Err(error) = ended {
@@ -79,7 +89,7 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
             biased;
             message = wire.0.recv() => {
                 heard = Instant::now();
-                match message.transpose()? {
+                match wire.checked(message.transpose()).await? {
                     None | Some(Message::Close(_)) => return Ok(()),
                     Some(Message::Binary(bytes)) => client.handle(&bytes),
                     Some(Message::Text(_)) => viewer.refuse(None, "a request was malformed: requests are binary"),
@@ -173,6 +183,19 @@ fn describe(client: &mut Client, pane: PaneId) -> Option<Notice> {
 struct Wire(WebSocket);
 
 impl Wire {
+    /// Nothing can be read after a message that is too large, so its sender is told why the socket closes.
+    async fn checked<T>(&mut self, received: Result<T, axum::Error>) -> Result<T> {
+        let error = match received {
+            Ok(message) => return Ok(message),
+            Err(error) => error.into_inner(),
+        };
+        if let Some(Capacity(MessageTooLong { max_size, .. })) = error.downcast_ref() {
+            let message = format!("Not sent: a message may take {} at most.", bodies::in_units(*max_size));
+            self.notice(&Notice::Refused { pane: None, message }).await?;
+        }
+        Err(anyhow!(error))
+    }
+
     async fn notice(&mut self, notice: &Notice) -> Result<()> {
         self.send(Message::text(serde_json::to_string(notice)?)).await
     }
