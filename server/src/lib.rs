@@ -15,6 +15,7 @@ mod files;
 mod home;
 mod hosts;
 mod http;
+mod inert;
 pub mod keeper;
 mod panes;
 mod people;

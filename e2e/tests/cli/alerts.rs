@@ -1,6 +1,6 @@
 //! Web Push and webhooks, to a receiver on loopback. That an alert was not sent shows in the next one coming first.
 
-use overpane_e2e::receiver::{Receiver, Subscriber};
+use overpane_e2e::receiver::{Posted, Receiver, Subscriber};
 use overpane_e2e::server::Server;
 use overpane_e2e::stand_in::{wait_for_agent, with_agents};
 use overpane_e2e::viewer::Viewer;
@@ -9,6 +9,7 @@ use overpane_shared::socket::Request;
 use serde_json::{Value, json};
 
 use crate::assert_has;
+use crate::hostile::{HOSTILE, assert_inert};
 use crate::http::request;
 
 const ASK: &str = r#"T='"tool_name": "Bash", "tool_input": {"command": "make <!channel> & more"}'
@@ -217,4 +218,31 @@ async fn webhooks_have_their_receivers_shapes_and_are_retried() {
     assert_has(&scene.refusal(&token, "POST /webhooks", json!({"url": "a topic"})).await, &["must be a URL"]);
     let no_topic = json!({"url": receiver.origin, "shape": "ntfy"});
     assert_has(&scene.refusal(&token, "POST /webhooks", no_topic).await, &["must end in a topic"]);
+}
+
+#[tokio::test]
+async fn hostile_text_stays_text_in_every_shape_of_alert() {
+    let scene = Scene::new(&["<!here>\u{202e}"]);
+    let (token, phone) = scene.person("op", "operator").await;
+    for shape in ["json", "ntfy", "slack"] {
+        let url = format!("{}/{shape}/topic", scene.receiver.origin);
+        scene.ok(&token, "POST /webhooks", json!({"url": url, "shape": shape, "team": true})).await;
+    }
+    scene.server.write("text", HOSTILE);
+    let report = r#"overpane report needs_you --reason "$(cat ~/text)" --message "$(cat ~/text)""#;
+    scene.act("p1", report, NeedsYou);
+
+    let posted = ["/json/topic", "/ntfy/", "/slack/topic"].map(|path| scene.receiver.until(path, 1).remove(0));
+    let ([json, ntfy, slack], push) = (posted.each_ref().map(Posted::json), phone.until(&scene.receiver, 1).remove(0));
+    for title in [&push["title"], &json["title"], &json["name"], &ntfy["title"], &slack["text"]] {
+        let title = title.as_str().unwrap();
+        assert_inert(title);
+        assert!(title.contains("!here") && !title.contains('\n'), "{title:?}");
+    }
+    assert_eq!([&push["body"], &json["body"], &ntfy["message"]], ["x[2J2J \nFORGED: <!channel>"; 3]);
+    assert_has(&slack.to_string(), &["&lt;!channel&gt;"]);
+    assert!(!slack.to_string().contains("<!"), "{slack}");
+    for Posted { headers, .. } in posted.iter().chain(&scene.receiver.until(&phone.path, 1)) {
+        assert!(!format!("{headers:?}").to_lowercase().contains("forged"), "{headers:?}");
+    }
 }

@@ -5,11 +5,12 @@ use overpane_shared::alerts::CARD_FRAGMENT;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use serde::Serialize;
 
-use crate::{clock, secrets};
+use crate::{clock, inert, secrets};
 
 /// In characters. With the title and the link, it keeps a push within its 4 KB.
 const LONGEST_BODY: usize = 400;
 const LONGEST_TITLE: usize = 160;
+const LONGEST_NAME: usize = 100;
 
 /// The service worker and the `json` shape of webhooks get it as it is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,11 +43,11 @@ impl Message {
         Some(Self {
             id: event.cursor.clone(),
             at: event.at.clone(),
-            title: cut(&format!("{}: {label} · {standing}", pane.name), LONGEST_TITLE),
-            body: cut(body.unwrap_or(&standing), LONGEST_BODY),
+            title: cut(&inert::plain(&format!("{}: {label} · {standing}", pane.name), &[]), LONGEST_TITLE),
+            body: cut(&inert::plain(body.unwrap_or(&standing), &['\n']), LONGEST_BODY),
             path: format!("pane/{}{card}", pane.id),
             pane: Some(pane.id),
-            name: Some(pane.name.clone()),
+            name: Some(cut(&inert::plain(&pane.name, &[]), LONGEST_NAME)),
             state: Some(*state),
             decision: decision.map(|decision| decision.id.clone()),
         })
@@ -91,7 +92,7 @@ fn agent(pane: &Pane, entry: u64) -> Option<&Agent> {
 }
 
 fn cut(text: &str, longest: usize) -> String {
-    let mut kept = text.trim().chars().filter(|each| !each.is_control() || *each == '\n');
+    let mut kept = text.trim().chars();
     let mut cut: String = kept.by_ref().take(longest).collect();
     cut.extend(kept.next().map(|_| '…'));
     cut

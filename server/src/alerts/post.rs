@@ -7,6 +7,8 @@ use tokio::sync::Semaphore;
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::inert;
+
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Each request holds a thread.
@@ -82,7 +84,7 @@ fn exchange(agent: &Agent, Post { url, headers, body }: Post) -> Result<(), Fail
         _ => Outlook::Hopeless,
     };
     let said = response.body_mut().with_config().limit(4096).read_to_string().unwrap_or_default();
-    let said: String = said.trim().chars().filter(|each| !each.is_control()).take(200).collect();
+    let said: String = inert::plain(said.trim(), &[]).chars().take(200).collect();
     let said = if said.is_empty() { said } else { format!(": {said}") };
     Err(Failure { why: format!("it answered {status}{said}"), outlook })
 }

@@ -91,7 +91,8 @@ pub async fn turns(client: &Client, pane: &str, search: &str, output: Output) ->
             .collect()
     };
     let describe = |turn: &Turn| {
-        format!("{} {}\n{}{}\n", turn.began_at, turn.kind, lines(">", &turn.prompt), lines(" ", &turn.answer))
+        let heading = printable(&format!("{} {}", turn.began_at, turn.kind));
+format!("{heading}\n{}{}\n", lines(">", &turn.prompt), lines(" ", &turn.answer))
     };
     output.print(&turns, |turns| turns.iter().map(describe).collect())
 }

@@ -65,7 +65,7 @@ pub async fn attach(client: &Client, pane: &str, detach_key: &str) -> Result<()>
         link = Link::open(client, id).await.ok();
     };
     drop(raw);
-    note(&printable(&farewell));
+    note(&farewell);
     Ok(())
 }
 

@@ -61,7 +61,7 @@ fn describe(Decision { id, card, .. }: &Decision) -> String {
     last.extend(card.is_cut.then_some(" The terminal shows more than this."));
     let lines = printable_lines(&detail) + &printable(&last);
     let body: String = lines.lines().map(|line| format!("    {line}\n")).collect();
-    format!("{id}  {}  {}\n{body}", word(&card.kind), printable(&card.summary))
+    printable(&format!("{id}  {}  {}", word(&card.kind), card.summary)) + "\n" + &body
 }
 
 pub async fn answer(client: &Client, given: Answering, output: Output) -> Result<()> {

@@ -80,5 +80,5 @@ fn describe(event: &Event) -> String {
         Happening::Snapshot { panes } => format!("there are {} panes now", panes.len()),
     };
     let pane = event.pane.map(|pane| format!("{pane} ")).unwrap_or_default();
-    format!("{}  {}  {pane}{}\n", event.at, event.cursor, printable(&what))
+    printable(&format!("{}  {}  {pane}{what}", event.at, event.cursor)) + "\n"
 }

@@ -21,7 +21,7 @@ mod server;
 mod service;
 mod workspace;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -43,7 +43,7 @@ pub fn main() -> ExitCode {
         // The reader, such as `head`, has what it wanted.
         return ExitCode::SUCCESS;
     }
-    let _ = writeln!(io::stderr(), "overpane: {}", output::printable(&format!("{error:#}")));
+    output::note(&format!("overpane: {error:#}"));
     match error.downcast_ref::<agents::Unreached>() {
         Some(unreached) => unreached.exit_code().into(),
         None if let Some(unmet) = error.downcast_ref::<prompts::Unmet>() => unmet.exit_code.into(),

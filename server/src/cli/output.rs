@@ -1,9 +1,12 @@
-//! Prints results, for people or as JSON.
+//! Prints results, for people or as JSON. Only [`write`] and [`write_error`] let anything steer the terminal.
 
 use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
+
+use crate::inert;
+pub use crate::inert::printable;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -17,7 +20,11 @@ pub struct Unprinted(pub io::Error);
 impl Output {
     /// One line of JSON, or whatever `for_people` makes of the value.
     pub fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> String) -> Result<()> {
-        write(if self.json { serde_json::to_string(value)? + "\n" } else { for_people(value) }.as_bytes())
+        let text = match self.json {
+            true => inert::json(&serde_json::to_string(value)?) + "\n",
+            false => inert::printable_block(&for_people(value)),
+        };
+        write(text.as_bytes())
     }
 }
 
@@ -26,18 +33,13 @@ pub fn write(bytes: &[u8]) -> Result<()> {
     Ok(stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(Unprinted)?)
 }
 
-/// For people, on standard error.
-pub fn note(text: &str) {
+pub fn write_error(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
-/// Text from programs must not steer the terminal that it is printed on.
-pub fn printable(text: &str) -> String {
-    let escaped = |character: char| match character.is_control() {
-        true => character.escape_default().to_string(),
-        false => character.to_string(),
-    };
-    text.chars().map(escaped).collect()
+/// One line for people, on standard error.
+pub fn note(text: &str) {
+    write_error(&printable(text));
 }
 
 /// Lines of cells, in aligned columns.
@@ -63,8 +65,7 @@ pub fn word(variant: &impl Serialize) -> String {
     serde_json::to_string(variant).unwrap_or_default().trim_matches('"').to_owned()
 }
 
-/// The same for text of several lines, which ends in a line break.
+/// Text of several lines, which ends in a line break.
 pub fn printable_lines(text: &str) -> String {
-    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
-    text.lines().map(line).collect()
+    text.lines().map(|line| inert::printable_block(line) + "\n").collect()
 }

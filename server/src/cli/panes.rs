@@ -11,7 +11,7 @@ use super::agents::summary;
 use super::args::Run;
 use super::client::{Client, pane_path};
 use super::hosts;
-use super::output::{Output, command_line, note, printable, table};
+use super::output::{Output, command_line, note, table};
 use crate::home::expand_tilde;
 use crate::panes::environment;
 
@@ -52,7 +52,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
     };
     let pane: Pane = client.post(&format!("/panes{there}"), &launch).await?;
     if let Some(what) = &pane.note {
-        note(&printable(&format!("{} is {}. {what}", pane.id, status(&pane))));
+        note(&format!("{} is {}. {what}", pane.id, status(&pane)));
     }
     output.print(&pane, |pane| format!("{}\n", pane.id))
 }
@@ -127,7 +127,7 @@ pub async fn resume_all(client: &Client, output: Output) -> Result<()> {
     for pane in &dormant {
         match client.act(&pane.id.to_string(), "resume", &()).await {
             Ok(pane) => resumed.push(pane),
-            Err(error) => note(&format!("overpane: {}: {}", pane.id, printable(&error.to_string()))),
+            Err(error) => note(&format!("overpane: {}: {error}", pane.id)),
         }
     }
     output.print(&resumed, |panes| panes.iter().map(|pane| format!("{}\n", pane.id)).collect())?;

@@ -12,7 +12,7 @@ use qrcode::QrCode;
 use qrcode::render::unicode::Dense1x2;
 
 use super::client::{Client, escaped};
-use super::output::{Output, note, table};
+use super::output::{Output, note, table, write_error};
 use crate::home::expand_tilde;
 
 #[derive(Subcommand)]
@@ -147,7 +147,7 @@ fn print_link(link: Link, qr: bool, output: Output) -> Result<()> {
         let picture = QrCode::new(&link.url)?.render::<Dense1x2>().build();
         // Black on white whatever the terminal's colours, since not every camera reads it inverted.
         let (before, after) = if on_terminal { ("\x1b[38;5;16;48;5;231m", "\x1b[m") } else { ("", "") };
-        picture.lines().for_each(|line| note(&format!("{before}{line}{after}")));
+        picture.lines().for_each(|line| write_error(&format!("{before}{line}{after}")));
     }
     output.print(&Link { qr: None, ..link }, |link| format!("{}\n", link.url))
 }

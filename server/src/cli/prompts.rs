@@ -11,7 +11,7 @@ use overpane_shared::pane::Pane;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt};
 
 use super::client::{Client, pane_path, refusal, whole};
-use super::output::{Output, note, printable, printable_lines, table};
+use super::output::{Output, note, printable_lines, table};
 use crate::secrets;
 
 const ASK_AGAIN: Duration = Duration::from_millis(500);
@@ -100,7 +100,7 @@ pub async fn send(client: &Client, send: Send, output: Output) -> Result<()> {
     }
     let mut failures = failures.into_iter();
     let first = failures.next();
-    failures.for_each(|failure| note(&format!("overpane: {}", printable(&format!("{failure:#}")))));
+    failures.for_each(|failure| note(&format!("overpane: {failure:#}")));
     first.map_or(Ok(()), Err)
 }
 
@@ -155,7 +155,7 @@ pub fn show(receipt: &Receipt, waited: bool, is_one_of_several: bool, output: Ou
     if exit_code > 0 {
         return Err(Unmet { exit_code, message }.into());
     }
-    note(&printable(&format!("{message}.")));
+    note(&format!("{message}."));
     Ok(())
 }
 
@@ -176,8 +176,8 @@ pub async fn queue(client: &Client, pane: &str, change: Option<Change>, output: 
             _ if queue.prompts.is_empty() => {
                 note("The queue is empty. Add to it with `overpane prompt --queue`.")
             }
-            (Some(why), _) => note(&printable(&format!("Paused: {why}."))),
-            (None, Some(why)) => note(&printable(&format!("Waiting: {why}."))),
+            (Some(why), _) => note(&format!("Paused: {why}.")),
+            (None, Some(why)) => note(&format!("Waiting: {why}.")),
             (None, None) => {}
         }
         let rows = queue

@@ -26,7 +26,7 @@ struct Change {
 
 pub fn explain_cast(home: &Home, cast: &Path, kind: &str, output: Output) -> Result<()> {
     let (catalog, mistakes) = Catalog::load(&home.manifests());
-    mistakes.iter().for_each(|mistake| output::note(&output::printable(mistake)));
+    mistakes.iter().for_each(|mistake| output::note(mistake));
     let known: Vec<_> = catalog.all().cloned().chain([Manifest::generic()]).collect();
     let manifest = known.iter().find(|manifest| manifest.kind == kind).with_context(|| {
         let kinds: Vec<_> = known.iter().map(|manifest| manifest.kind.as_str()).collect();

@@ -13,7 +13,7 @@ use overpane_shared::workspace::{
 
 use super::client::{Client, escaped};
 use super::hosts::{locate, place};
-use super::output::{Output, note, printable, printable_lines, table};
+use super::output::{Output, note, printable_lines, table, write_error};
 
 #[derive(Subcommand)]
 pub enum ProjectCommand {
@@ -84,7 +84,7 @@ pub async fn project(client: &Client, command: ProjectCommand, output: Output) -
             let proposal =
                 details.proposal.with_context(|| format!("{PROJECT_FILE} proposes nothing new"))?;
             let (copy, setup, run) = (proposal.copy.join("\n"), &proposal.setup, &proposal.run);
-            note(&printable_lines(&format!("copy:\n{copy}\n\nsetup:\n{setup}\n\nrun:\n{run}")));
+            write_error(&printable_lines(&format!("copy:\n{copy}\n\nsetup:\n{setup}\n\nrun:\n{run}")));
             if !yes && !agrees()? {
                 bail!("nothing was approved. With no terminal to ask on, give --yes");
             }
@@ -123,7 +123,7 @@ pub async fn task(client: &Client, command: TaskCommand, output: Output) -> Resu
         }
         TaskCommand::Archive { task, force } => {
             let losses: Losses = client.get(&route(&task, "/losses")).await?;
-            losses.sentences().iter().for_each(|sentence| note(&printable(sentence)));
+            losses.sentences().iter().for_each(|sentence| note(sentence));
             if losses.is_weighty() && !force {
                 bail!("not archived. Give --force to go ahead");
             }
