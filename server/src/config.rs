@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::profiles::Profile;
 use crate::remote::PublicUrl;
-use crate::secrets;
+use crate::{files, secrets};
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -139,7 +139,7 @@ impl Default for Config {
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
-        match std::fs::read_to_string(path) {
+        match files::read_text(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
             read => {
                 let text = read.with_context(|| format!("cannot read {}", path.display()))?;
@@ -191,8 +191,17 @@ mod tests {
     }
 
     #[test]
-    fn a_file_saved_on_windows_loads() {
-        let config = Config::parse("\u{feff}history_lines = 5\r\n[page]\r\nfont_size = 16\r\n").unwrap();
-        assert_eq!((config.history_lines.0, config.appearance().font_size), (5, 16));
+    fn a_file_saved_on_windows_loads_and_one_in_another_encoding_says_so() {
+        let load = |bytes: &[u8]| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, bytes).unwrap();
+            Config::load(file.path()).map_err(|error| format!("{error:#}"))
+        };
+        let text = "\u{feff}history_lines = 5\r\nenv.A = '''\r\na\r\nb'''\r\n[page]\r\nfont_size = 16\r\n";
+        let config = load(text.as_bytes()).unwrap();
+        assert_eq!((config.history_lines.0, config.appearance().font_size, &*config.env["A"]), (5, 16, "a\nb"));
+        let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(load(&utf16).unwrap_err().ends_with("line 1 is not UTF-8. Save the file as UTF-8"));
+        assert!(load(b"tls = true\n# caf\xe9").unwrap_err().contains("line 2 is not UTF-8"));
     }
 }

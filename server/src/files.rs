@@ -1,4 +1,4 @@
-//! Files and folders that only their owner can read.
+//! Makes files and folders that only their owner can read, and reads those that people write.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
@@ -12,6 +12,15 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 /// Opens a file for appending, and creates it if it is missing.
 pub fn open(path: &Path) -> io::Result<File> {
     OpenOptions::new().create(true).append(true).mode(0o600).open(path)
+}
+
+/// A file that a person wrote, with no byte order mark and with plain line ends.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let text = String::from_utf8(fs::read(path)?).map_err(|error| {
+        let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
+        io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8. Save the file as UTF-8"))
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 /// Whatever happens meanwhile, the file afterwards holds either all of `bytes` or what it held before.

@@ -69,7 +69,11 @@ fn a_given_certificate_is_served_and_its_names_are_accepted_hosts() {
     assert_has(&serve("given.key", "given.key"), &["PEM certificate", "given.key"]);
     assert_has(&serve("given.pem", "other.key"), &["given.pem", "other.key", "KeyMismatch"]);
 
-    server.write("state/config.toml", "tls_cert = \"~/given.pem\"\ntls_key = \"../given.key\"");
+    for name in ["given.pem", "given.key"] {
+        let text = std::fs::read_to_string(server.home().join(name)).unwrap();
+        server.write(&format!("windows-{name}"), format!("\u{{feff}}{}", text.replace('\n', "\r\n")));
+    }
+    server.write("state/config.toml", "tls_cert = \"~/windows-given.pem\"\ntls_key = \"../windows-given.key\"");
     server.serve();
     let named =
         format!("--cacert given.pem --connect-to ::127.0.0.1:{} https://a.panes.test/", server.port());

@@ -32,12 +32,12 @@ pub struct Certificate {
 impl Certificate {
     pub fn load(chain_file: &Path, key_file: &Path) -> Result<Self> {
         let no_chain = || format!("cannot read a PEM certificate from {}", chain_file.display());
-        let chain =
-            CertificateDer::pem_file_iter(chain_file).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let chain = chain.with_context(no_chain)?;
+        let chain = files::read_text(chain_file).with_context(no_chain)?;
+        let chain: Vec<_> = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<_, _>>().with_context(no_chain)?;
         let leaf = chain.first().with_context(no_chain)?.clone();
-        let key = PrivateKeyDer::from_pem_file(key_file)
-            .with_context(|| format!("cannot read a PEM private key from {}", key_file.display()))?;
+        let no_key = || format!("cannot read a PEM private key from {}", key_file.display());
+        let key = files::read_text(key_file).with_context(no_key)?;
+        let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).with_context(no_key)?;
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it builds quickly")]
         let provider = Arc::new(crypto::ring::default_provider());
         let mut config = ServerConfig::builder_with_provider(provider)

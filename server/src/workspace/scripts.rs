@@ -1,6 +1,5 @@
 //! A project's set-up and run scripts. Only text that a person has saved in its settings ever runs.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -24,7 +23,7 @@ struct Proposal {
 pub(super) fn proposal(project: &Project) -> Result<Option<Settings>, Error> {
     let path = Path::new(&project.path).join(PROJECT_FILE);
     let unreadable = |why: String| Error::Invalid(format!("{}: {why}", path.display()));
-    let text = match fs::read_to_string(&path) {
+    let text = match crate::files::read_text(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|error| unreadable(error.to_string()))?,
     };

@@ -23,6 +23,12 @@ fn a_mistake_is_reported_with_its_line_and_the_rest_works() {
 }
 
 #[test]
+fn a_pattern_of_several_lines_matches_from_a_file_saved_on_windows() {
+    let text = "[rules.ask]\r\nstate = 'needs_you'\r\npattern = '''\r\nAllow it\r\nYes'''\r\n";
+    Pane::custom("mine", text).print("Allow it\nYes").is(NeedsYou);
+}
+
+#[test]
 fn a_users_file_overrides_a_built_in_one_key_by_key() {
     let claude = catalog(&[("claude.toml", "detect = false\nhooks = false")]).0.get("claude").unwrap();
     assert_eq!((claude.detect, claude.hooks, claude.label.as_str()), (false, None, "Claude Code"));

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::parse::File;
 use super::{GENERIC, Manifest};
+use crate::files;
 
 const SOURCES: [(&str, &str); 4] = [
     ("claude", include_str!("../../../manifests/claude.toml")),
@@ -63,7 +64,7 @@ impl Catalog {
         if kind == GENERIC {
             return Err(format!("`{GENERIC}` is the kind of programs with no manifest: rename the file"));
         }
-        let text = fs::read_to_string(path).map_err(|error| format!("cannot read it: {error}"))?;
+        let text = files::read_text(path).map_err(|error| format!("cannot read it: {error}"))?;
         let mut manifest = self.get(&kind).map_or_else(|| Manifest::new(&kind), Arc::unwrap_or_clone);
         let name = path.display().to_string();
         if (File { name: &name, text: &text, mistakes }).apply(&mut manifest) {
