@@ -199,7 +199,10 @@ mod tests {
         };
         let text = "\u{feff}history_lines = 5\r\nenv.A = '''\r\na\r\nb'''\r\n[page]\r\nfont_size = 16\r\n";
         let config = load(text.as_bytes()).unwrap();
-        assert_eq!((config.history_lines.0, config.appearance().font_size, &*config.env["A"]), (5, 16, "a\nb"));
+        assert_eq!(
+            (config.history_lines.0, config.appearance().font_size, &*config.env["A"]),
+            (5, 16, "a\nb")
+        );
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert!(load(&utf16).unwrap_err().ends_with("line 1 is not UTF-8. Save the file as UTF-8"));
         assert!(load(b"tls = true\n# caf\xe9").unwrap_err().contains("line 2 is not UTF-8"));

@@ -173,7 +173,10 @@ pub async fn serve<L: Listener, Opening, Stream, Peer>(
     }
 }
 
-async fn converse<Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static, Peer: Clone + Send + Sync + 'static>(
+async fn converse<
+    Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    Peer: Clone + Send + Sync + 'static,
+>(
     opening: impl Future<Output = io::Result<(Stream, Peer)>>,
     connection: Arc<Connection>,
     router: Router,

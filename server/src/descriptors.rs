@@ -30,5 +30,6 @@ pub fn restore() -> io::Result<()> {
 
 /// One of this many equal parts.
 pub fn share(parts: u64) -> usize {
-    (getrlimit(Resource::Nofile).current.map_or(WANTED, |current| current.min(WANTED)) / parts).max(1) as usize
+    (getrlimit(Resource::Nofile).current.map_or(WANTED, |current| current.min(WANTED)) / parts).max(1)
+        as usize
 }

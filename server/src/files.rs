@@ -17,7 +17,8 @@ pub fn open(path: &Path) -> io::Result<File> {
 /// A file that a person wrote, with no byte order mark and with plain line ends.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let text = String::from_utf8(fs::read(path)?).map_err(|error| {
-        let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
+        let line =
+            1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
         io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8. Save the file as UTF-8"))
     })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))

@@ -58,8 +58,9 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
         welcome(&app, open).await;
     }
     let remote = async {
- remote::serve(&app.site, tcp?, http::router(app.clone(), Door::Tcp)).await;
- Some(()) };
+        remote::serve(&app.site, tcp?, http::router(app.clone(), Door::Tcp)).await;
+        Some(())
+    };
 
     let (unix, routes) = (UnixListener::from_std(unix)?, http::router(app.clone(), Door::Unix));
     let local = connections::serve(unix, Room::for_socket(), routes, |stream, _| {

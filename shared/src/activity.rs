@@ -9,6 +9,7 @@ pub const HISTORY: usize = 60;
 
 /// `GET /activity`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Resources"))]
 #[serde(default)]
 pub struct Activity {
     /// When the last sample was taken, in Unix milliseconds.
@@ -24,6 +25,7 @@ pub struct Activity {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Usage {
     /// In percent of one core, since the sample before.
@@ -40,12 +42,14 @@ pub struct Usage {
 
 /// A TCP port that is listened on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Port {
     pub port: u16,
     pub address: std::net::IpAddr,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PaneActivity {
     pub pane: PaneId,
     #[serde(flatten)]
@@ -55,6 +59,7 @@ pub struct PaneActivity {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Process {
     pub pid: u32,
     /// Tells it from a later process with the same pid.
@@ -68,6 +73,7 @@ pub struct Process {
 
 /// `POST /panes/ID/processes/end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EndProcess {
     pub pid: u32,

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum AgentState {
     /// Alive, and not yet able to take a prompt.
@@ -62,6 +63,7 @@ impl FromStr for AgentState {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Agent {
     /// Its manifest's name, such as `claude`; `program` for one with no manifest.
     pub kind: String,
@@ -85,6 +87,7 @@ pub struct Agent {
 
 /// Each part is null where the agent does not report it. Long texts are cut; turns have them whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Activity {
     /// The prompt of the present or the last turn.
@@ -101,6 +104,7 @@ pub struct Activity {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Tool {
     pub name: String,
     /// Its main argument, such as a command or a path.
@@ -109,6 +113,7 @@ pub struct Tool {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Subagent {
     pub id: String,
     /// Another subagent's id; null under the agent itself.
@@ -121,6 +126,7 @@ pub struct Subagent {
 
 /// `GET /panes/ID/explain` gives one for the pane's agent and then one for each guest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Explanation {
     pub kind: String,
     pub state: AgentState,
@@ -136,6 +142,7 @@ pub struct Explanation {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Evidence {
     pub at: String,
     pub source: String,
@@ -144,6 +151,7 @@ pub struct Evidence {
 
 /// `GET /panes/ID/turns?search=TEXT` gives them oldest first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Turn {
     pub id: u64,
     pub entry: u64,
@@ -157,6 +165,7 @@ pub struct Turn {
 
 /// `POST /panes/ID/seen`: the person has had the pane's agents on screen up to this revision.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Seen {
     pub revision: u64,
@@ -164,6 +173,7 @@ pub struct Seen {
 
 /// `POST /panes/ID/report`: a program's word on its own state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Report {
     /// The launch's `OVERPANE_TOKEN`.
@@ -179,6 +189,7 @@ pub struct Report {
 
 /// The answer to `GET /panes/ID/wait?until=STATE,STATE&after=CURSOR&timeout=SECONDS`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Waited {
     pub outcome: Outcome,
     pub state: AgentState,
@@ -188,6 +199,7 @@ pub struct Waited {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Reached,

@@ -9,6 +9,7 @@ pub const CARD_FRAGMENT: &str = "#card=";
 
 /// By name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Audience {
     pub assignee: Option<String>,
@@ -18,6 +19,7 @@ pub struct Audience {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Interest {
     Usual,
@@ -64,6 +66,7 @@ impl Audience {
 
 /// `PUT /panes/ID/assignee`. `GET /panes/ID/assignees` gives the names that it takes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Assign {
     /// Null for nobody.
@@ -72,6 +75,7 @@ pub struct Assign {
 
 /// `PUT /panes/ID/interest`, for the caller.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Heed {
     pub interest: Interest,
@@ -79,6 +83,7 @@ pub struct Heed {
 
 /// `PUT /alerts`, for all of the caller's alerts on all their devices.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Mute {
     pub muted: bool,
@@ -86,6 +91,7 @@ pub struct Mute {
 
 /// `GET /alerts`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Channels {
     pub muted: bool,
     /// The server's public key, which a browser subscribes with.
@@ -97,6 +103,7 @@ pub struct Channels {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Push {
     pub endpoint: String,
     /// Why the last attempt failed, if it did.
@@ -105,6 +112,7 @@ pub struct Push {
 
 /// `PUT /push`, as a browser's `PushSubscription.toJSON` gives it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Subscription {
     pub endpoint: String,
     pub keys: PushKeys,
@@ -112,6 +120,7 @@ pub struct Subscription {
 
 /// In base64url.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PushKeys {
     pub p256dh: String,
     pub auth: String,
@@ -119,11 +128,13 @@ pub struct PushKeys {
 
 /// `DELETE /push` and `POST /push/test`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Endpoint {
     pub endpoint: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     #[default]
@@ -134,6 +145,7 @@ pub enum Shape {
 
 /// `POST /webhooks` answers with a [`Webhook`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct NewWebhook {
     pub url: String,
@@ -146,6 +158,7 @@ pub struct NewWebhook {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Webhook {
     pub id: String,
     /// Who made it.

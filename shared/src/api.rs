@@ -17,12 +17,14 @@ pub const LOGIN_FRAGMENT: &str = "#login=";
 
 /// The body of every response that is not a success.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Failure {
     pub error: String,
 }
 
 /// `GET /healthz`, outside `/api/v1` and with no sign-in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Health {
     pub version: String,
     /// Differs whenever the page's files do. The page has its own in `<meta name="build">`.
@@ -31,23 +33,27 @@ pub struct Health {
 
 /// `POST /session` answers with a [`Session`] and sets the cookie.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SignIn {
     pub secret: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Session {
     pub key: String,
 }
 
 /// `POST /links` answers with a [`Link`] for another device of the caller.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct NewLink {
     pub pane: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Link {
     pub url: String,
     /// Who it signs in.
@@ -60,6 +66,7 @@ pub struct Link {
 
 /// `GET /server`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ServerInfo {
     pub version: String,
     pub pid: u32,
@@ -72,6 +79,7 @@ pub struct ServerInfo {
 
 /// `POST /server/stop`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Stop {
     pub kill: bool,
@@ -79,6 +87,7 @@ pub struct Stop {
 
 /// `POST /panes` answers with the new pane.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Launch {
     /// Chosen by the client. A second launch with the same id gives the first one's pane.
@@ -112,6 +121,7 @@ pub struct Launch {
 
 /// `POST /panes/ID/resume` and `restart` answer with the pane.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Resume {
     /// Its agent begins a new conversation.
@@ -120,6 +130,7 @@ pub struct Resume {
 
 /// `PATCH /panes/ID` answers with the pane.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Rename {
     pub name: String,
@@ -127,24 +138,28 @@ pub struct Rename {
 
 /// `POST /panes/ID/input`, and the answer to `GET /panes/ID/text`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Text {
     pub text: String,
 }
 
 /// `POST /panes/ID/keys`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Keys {
     pub keys: Vec<String>,
 }
 
 /// The answer to `POST /panes/ID/uploads?name=FILE`, whose body is the file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Upload {
     pub path: String,
 }
 
 /// `GET /launcher`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Launcher {
     /// The installed agents, then the profiles, then the user's shell, then the other shells.
     pub programs: Vec<Program>,
@@ -155,6 +170,7 @@ pub struct Launcher {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Program {
     pub label: String,
     pub argv: Vec<String>,
@@ -164,6 +180,7 @@ pub struct Program {
 
 /// `GET /folders?path=DIR`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Folder {
     /// Absolute, with `~` expanded.
     pub path: String,
@@ -174,6 +191,7 @@ pub struct Folder {
 
 /// `GET /events?after=CURSOR&limit=N`; and `GET /audit?before=CURSOR`, which goes from new to old.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Events {
     pub events: Vec<Event>,
     /// Ask again after the last cursor for the rest.
@@ -181,6 +199,7 @@ pub struct Events {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Theme {
     #[default]
@@ -191,6 +210,7 @@ pub enum Theme {
 
 /// How terminals look. The configuration gives the defaults, and each browser may keep its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Appearance {
     /// An installed font's family name; the bundled font if empty.

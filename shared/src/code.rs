@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A stretch of one line, in bytes. It travels as `[start, end, kind]`, since a file has many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "SyntaxSpan"))]
 #[serde(from = "(usize, usize, Kind)", into = "(usize, usize, Kind)")]
 pub struct Span {
     pub start: usize,
@@ -12,6 +13,7 @@ pub struct Span {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "SyntaxKind"))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Comment,

@@ -6,6 +6,7 @@ use crate::pane::PaneId;
 
 /// `GET /decisions` gives the open ones, oldest first. Its content may grow more exact while it is open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Decision {
     pub id: String,
     pub pane: PaneId,
@@ -15,6 +16,7 @@ pub struct Decision {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Card {
     pub kind: Kind,
@@ -34,6 +36,7 @@ pub struct Card {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "DecisionKind"))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     #[default]
@@ -43,6 +46,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Detail {
     #[default]
@@ -71,6 +75,7 @@ pub enum Detail {
 
 /// A free answer is always possible beside its options.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Question {
     pub question: String,
@@ -80,6 +85,7 @@ pub struct Question {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Offer {
     pub label: String,
@@ -87,6 +93,7 @@ pub struct Offer {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Allow,
@@ -109,6 +116,7 @@ impl Choice {
 
 /// `POST /decisions/ID/answer` answers with [`Answered`]. Status 409 says who or what came first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Answer {
     /// Chosen by the client. Sending the answer again with the same id succeeds, and does nothing more.
@@ -123,6 +131,7 @@ pub struct Answer {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Answered {
     pub id: String,
     pub choice: Choice,

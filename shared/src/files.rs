@@ -7,12 +7,14 @@ use crate::geometry::Size;
 
 /// `POST /tasks/ID/tree` answers with a [`Listing`] for each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Folders {
     pub folders: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Listing {
     pub path: String,
     /// Folders first, then by name.
@@ -22,6 +24,7 @@ pub struct Listing {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "FileEntry"))]
 pub struct Entry {
     pub name: String,
     pub folder: bool,
@@ -32,6 +35,7 @@ pub struct Entry {
 
 /// How something differs from the last commit. A folder that holds a change is `modified`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
     Modified,
@@ -43,6 +47,7 @@ pub enum Mark {
 
 /// `GET /tasks/ID/files?path=P`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Document {
     pub size: u64,
     /// Differs whenever the content does.
@@ -57,6 +62,7 @@ pub struct Document {
 
 /// `PUT /tasks/ID/files` answers with the [`Document`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Save {
     pub path: String,
@@ -68,6 +74,7 @@ pub struct Save {
 
 /// `PATCH /tasks/ID/files`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Move {
     pub from: String,
@@ -76,6 +83,7 @@ pub struct Move {
 
 /// What is known of each line in one version of a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lines<T> {
     pub version: String,
     pub lines: Vec<T>,
@@ -85,6 +93,7 @@ pub type Colours = Lines<Vec<Span>>;
 
 /// `GET /tasks/ID/files/blame?path=P`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Blame {
     pub commits: Vec<Commit>,
     /// Places in `commits`. Null for a line that is not committed.
@@ -93,6 +102,7 @@ pub struct Blame {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "BlamedCommit"))]
 pub struct Commit {
     pub id: String,
     pub author: String,
@@ -103,6 +113,7 @@ pub struct Commit {
 
 /// The answer to a search of names or of contents.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Found {
     pub hits: Vec<Hit>,
     /// What was left out.
@@ -110,6 +121,7 @@ pub struct Found {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Hit {
     pub path: String,
     /// From 1. Null where the name matched.
@@ -122,6 +134,7 @@ pub struct Hit {
 
 /// `POST /tasks/ID/files/editor` answers with the new pane.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Edit {
     pub path: String,
@@ -131,6 +144,7 @@ pub struct Edit {
 
 /// A scratch note. `PUT /tasks/ID/notes/N` takes its new text with the version that was changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Note {
     pub id: u32,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// A terminal's size in cells. It is always within the limits, so a decoded one is safe to allocate for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "Unchecked")]
 pub struct Size {
     cols: u16,
@@ -15,8 +16,11 @@ pub struct Size {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 struct Unchecked {
+    #[cfg_attr(feature = "schema", schemars(range(min = *Size::COLS.start(), max = *Size::COLS.end())))]
     cols: u64,
+    #[cfg_attr(feature = "schema", schemars(range(min = *Size::ROWS.start(), max = *Size::ROWS.end())))]
     rows: u64,
 }
 

@@ -22,6 +22,7 @@ pub fn on_host(id: u32, host: u32) -> u32 {
 
 /// `GET /hosts` gives a list of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Host {
     /// Its panes' ids begin with `h` and this. Never used twice in one state folder.
@@ -39,6 +40,7 @@ pub struct Host {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Way {
     /// A target as `ssh` takes it.
@@ -58,6 +60,7 @@ impl Way {
 
 /// `POST /hosts` answers with the [`Host`], once it has been reached.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct NewHost {
     pub name: String,

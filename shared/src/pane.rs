@@ -16,6 +16,7 @@ use crate::sandbox::Sandbox;
 
 /// Written `p7`, or `h2p7` for that pane of host number 2. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(into = "String", try_from = "String")]
 pub struct PaneId(pub u32);
 
@@ -73,6 +74,7 @@ impl TryFrom<String> for PaneId {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     #[default]
@@ -97,6 +99,7 @@ impl Status {
 
 /// The times after which a pane's program is ended. Each run of it has them anew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     pub idle_seconds: Option<NonZero<u32>>,
@@ -105,6 +108,7 @@ pub struct Limits {
 
 /// A pane's newest recording. `GET /panes/ID/recording` gives the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecordingFile {
     pub path: String,
     /// Whether it is still being written.
@@ -116,6 +120,7 @@ pub struct RecordingFile {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Pane {
     pub id: PaneId,
     pub name: String,
@@ -190,6 +195,7 @@ impl Pane {
 
 /// An entry of the event log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Event {
     /// Opaque. Pass it back to read on from here.
     pub cursor: String,
@@ -201,6 +207,7 @@ pub struct Event {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Happening {
     Launched {

@@ -14,6 +14,7 @@ pub const SHELL_WARNING: &str = "Whoever can type in a pane has a shell in the a
                                  with all its files, keys and sign-ins.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// An unattended screen.
@@ -64,6 +65,7 @@ pub enum Right {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Grant {
     pub role: Role,
     /// With no panes and no projects, every pane is in reach.
@@ -107,6 +109,7 @@ impl Grant {
 
 /// `GET /me`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Person {
     pub name: String,
     #[serde(flatten)]
@@ -125,6 +128,7 @@ impl Person {
 
 /// `GET /people` gives all of them to an owner, and to others their own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Member {
     #[serde(flatten)]
     pub person: Person,
@@ -135,6 +139,7 @@ pub struct Member {
 
 /// One way in. `DELETE /devices/ID` ends it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Device {
     pub id: String,
     /// Such as `Safari on iPad` or `API token`.
@@ -148,6 +153,7 @@ pub struct Device {
 
 /// `POST /invites` answers with a link, and `POST /tokens` with a [`Token`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Invite {
     /// A kiosk may do without, and is then called `wall`, or `wall-2` if that has another grant.
@@ -167,6 +173,7 @@ pub struct Invite {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Token {
     pub token: String,
 }
@@ -174,6 +181,7 @@ pub struct Token {
 /// The answer to `POST /pairings`, for a device that is not signed in. Once its code is approved, its secret
 /// works as that of a link.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Pairing {
     pub code: String,
     pub secret: String,
@@ -181,12 +189,14 @@ pub struct Pairing {
 
 /// `POST /pairings/status`, given the secret, answers with this. Status 404 means that the code ran out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PairingStatus {
     pub approved: bool,
 }
 
 /// `POST /pairings/approve` answers with [`Approved`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Approval {
     pub code: String,
@@ -196,6 +206,7 @@ pub struct Approval {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Approved {
     pub device: String,
     pub person: Person,

@@ -9,6 +9,7 @@ pub const MAX_PROMPT: usize = 256 << 10;
 
 /// `POST /panes/ID/prompt` answers with a [`Receipt`]. A refusal has status 409, and `error` as well.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Prompt {
     /// Chosen by the client. A second prompt with the same id gives the first one's receipt.
@@ -23,6 +24,7 @@ pub struct Prompt {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Receipt {
     pub id: String,
     pub pane: PaneId,
@@ -35,6 +37,7 @@ pub struct Receipt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Delivery {
     /// On its way to the input box. Never the last word.
@@ -56,6 +59,7 @@ pub enum Delivery {
 
 /// Whether a pane's agent would take a prompt.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Readiness {
     pub takes: Takes,
     /// Why not now.
@@ -63,6 +67,7 @@ pub struct Readiness {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Takes {
     Now,
@@ -73,6 +78,7 @@ pub enum Takes {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Queue {
     /// Next first.
@@ -82,6 +88,7 @@ pub struct Queue {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Queued {
     pub id: String,
     pub text: String,
@@ -92,6 +99,7 @@ pub struct Queued {
 
 /// `POST /panes/ID/queue` answers with the pane.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum QueueChange {
     Edit {
@@ -112,6 +120,7 @@ pub enum QueueChange {
 
 /// `GET /saved-prompts` gives a list of them, and `PUT` replaces it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct SavedPrompt {
     pub name: String,

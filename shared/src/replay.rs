@@ -7,6 +7,7 @@ use crate::screen::Frame;
 
 /// `POST /panes/ID/recording` answers with the pane. A launch may carry one too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Recording {
     pub on: bool,
@@ -25,6 +26,7 @@ impl Recording {
 
 /// `GET /panes/ID/recordings` gives them oldest first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Tape {
     /// When it began, in Unix milliseconds.
     pub id: u64,
@@ -36,6 +38,7 @@ pub struct Tape {
 
 /// `GET /panes/ID/replay?id=ID`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Outline {
     pub id: u64,
     pub length: u64,
@@ -43,6 +46,7 @@ pub struct Outline {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Marker {
     pub at: u64,
     pub kind: MarkerKind,
@@ -57,6 +61,7 @@ impl Marker {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum MarkerKind {
     State,

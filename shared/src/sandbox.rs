@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Loosest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SandboxMode {
     #[default]
@@ -15,6 +16,7 @@ pub enum SandboxMode {
 
 /// Paths are as of the pane's last start. Whatever is not listed is read-only.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Sandbox {
     /// The task's folder.

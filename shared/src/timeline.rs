@@ -7,6 +7,7 @@ use crate::pane::PaneId;
 
 /// `GET /timeline?seconds=N`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Timeline {
     pub from: u64,
     pub to: u64,
@@ -19,6 +20,7 @@ pub struct Timeline {
 
 /// One agent. It goes on in the same lane when it is started again in its pane.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lane {
     pub pane: PaneId,
     pub name: String,
@@ -28,6 +30,7 @@ pub struct Lane {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "StateSpan"))]
 pub struct Span {
     pub state: AgentState,
     pub from: u64,
@@ -36,6 +39,7 @@ pub struct Span {
 
 /// In milliseconds. Time in `starting` or `unknown` is in none of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Totals {
     pub working: u64,
     /// For a person: `needs_you` and `blocked`.

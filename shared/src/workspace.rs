@@ -11,6 +11,7 @@ pub const PROJECT_FILE: &str = ".overpane.toml";
 
 /// A repository, or a plain folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Project {
     pub id: u32,
@@ -31,6 +32,7 @@ impl Project {
 
 /// `PUT /projects/ID/settings`. A person who saves a script's text here has approved it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// Ignored files that each new worktree gets a copy of.
@@ -49,6 +51,7 @@ pub struct Settings {
 
 /// A folder in which work is done: a worktree, or a project's own checkout.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Task {
     pub id: u32,
@@ -83,6 +86,7 @@ impl Task {
 
 /// How a task stands against its base, uncommitted work included.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Standing {
     /// Null on a detached HEAD.
@@ -106,6 +110,7 @@ impl Standing {
 
 /// `POST /projects` answers with the project, and `POST /tasks`, which adopts a worktree, with the task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Location {
     pub path: String,
@@ -113,6 +118,7 @@ pub struct Location {
 
 /// `GET /projects/ID`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProjectDetails {
     #[serde(flatten)]
     pub project: Project,
@@ -128,6 +134,7 @@ pub struct ProjectDetails {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Worktree {
     pub path: String,
     pub branch: Option<String>,
@@ -135,6 +142,7 @@ pub struct Worktree {
 
 /// `POST /projects/ID/tasks` answers with a list of [`Started`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct NewTask {
     /// Chosen by the client. A second request with the same id gives the first one's tasks.
@@ -147,6 +155,7 @@ pub struct NewTask {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Started {
     pub task: Task,
     pub pane: Option<Pane>,
@@ -156,6 +165,7 @@ pub struct Started {
 
 /// `GET /tasks/ID`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TaskDetails {
     #[serde(flatten)]
     pub task: Task,
@@ -164,6 +174,7 @@ pub struct TaskDetails {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "HistoryEntry"))]
 pub struct Entry {
     pub at: String,
     pub by: String,
@@ -172,12 +183,14 @@ pub struct Entry {
 
 /// `POST /tasks/ID/script` answers with the pane.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RunScript {
     pub script: Script,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Script {
     Setup,
@@ -195,6 +208,7 @@ impl Script {
 
 /// `GET /tasks/ID/losses`: what archiving would do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Losses {
     pub uncommitted: Vec<String>,
     /// They are deleted too. Links, and copies that have not changed, are not listed.
@@ -239,6 +253,7 @@ impl Losses {
 
 /// `POST /tasks/ID/archive` answers with the task.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Archive {
     /// The digest of the [`Losses`] that the person has seen. If they have changed since, nothing is done.

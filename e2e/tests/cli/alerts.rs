@@ -232,14 +232,16 @@ async fn hostile_text_stays_text_in_every_shape_of_alert() {
     let report = r#"overpane report needs_you --reason "$(cat ~/text)" --message "$(cat ~/text)""#;
     scene.act("p1", report, NeedsYou);
 
-    let posted = ["/json/topic", "/ntfy/", "/slack/topic"].map(|path| scene.receiver.until(path, 1).remove(0));
-    let ([json, ntfy, slack], push) = (posted.each_ref().map(Posted::json), phone.until(&scene.receiver, 1).remove(0));
+    let posted =
+        ["/json/topic", "/ntfy/", "/slack/topic"].map(|path| scene.receiver.until(path, 1).remove(0));
+    let ([json, ntfy, slack], push) =
+        (posted.each_ref().map(Posted::json), phone.until(&scene.receiver, 1).remove(0));
     for title in [&push["title"], &json["title"], &json["name"], &ntfy["title"], &slack["text"]] {
         let title = title.as_str().unwrap();
         assert_inert(title);
         assert!(title.contains("!here") && !title.contains('\n'), "{title:?}");
     }
-    assert_eq!([&push["body"], &json["body"], &ntfy["message"]], ["x[2J2J \nFORGED: <!channel>"; 3]);
+    assert_eq!([&push["body"], &json["body"], &ntfy["message"]], ["x[2J2J FORGED: <!channel>"; 3]);
     assert_has(&slack.to_string(), &["&lt;!channel&gt;"]);
     assert!(!slack.to_string().contains("<!"), "{slack}");
     for Posted { headers, .. } in posted.iter().chain(&scene.receiver.until(&phone.path, 1)) {

@@ -5,7 +5,6 @@ use overpane_e2e::stand_in::{wait_for_agent, with_agents};
 use overpane_shared::agent::AgentState::{Done, NeedsYou, Ready};
 use serde_json::{Value, json};
 
-
 pub const HOSTILE: &str = "x\x1b[2J\u{9b}2J\x07\u{202e}\r\nFORGED: <!channel>";
 
 /// Names and branches can hold no control.
@@ -22,7 +21,17 @@ fn no_command_lets_text_steer_the_terminal_or_forge_a_line() {
     let server = with_agents();
     let proposal = format!("run = {}", json!(format!("echo {}", HOSTILE.replace('\n', ""))));
     let repo = Repo::with(&server, HOSTILE, &[(".overpane.toml", &proposal)]);
-    let pane = server.run(&["--name", REVERSED, "--cwd", repo.folder(), "--worktree", REVERSED, "--", "claude", HOSTILE]);
+    let pane = server.run(&[
+        "--name",
+        REVERSED,
+        "--cwd",
+        repo.folder(),
+        "--worktree",
+        REVERSED,
+        "--",
+        "claude",
+        HOSTILE,
+    ]);
     wait_for_agent(&server, &pane, "claude", Ready);
     let task = server.show(&pane).task.unwrap().to_string();
     std::fs::write(format!("{}/{HOSTILE}", server.show(&pane).folder), "").unwrap();
@@ -42,10 +51,9 @@ fn no_command_lets_text_steer_the_terminal_or_forge_a_line() {
     server.wait_until(&pane, |pane| !pane.decisions.is_empty());
     server.ok(&["prompt", &pane, "--queue", &format!("{REVERSED}\nFORGED")]);
 
-    let commands: [&[&str]; 14] = [
+    let commands: [&[&str]; 13] = [
         &["ls"],
         &["show", &pane],
-        &["read", &pane],
         &["turns", &pane],
         &["queue", &pane],
         &["decisions"],
@@ -64,6 +72,7 @@ fn no_command_lets_text_steer_the_terminal_or_forge_a_line() {
         assert_inert(&text);
         assert!(text.contains(r"\u{202e}") && !text.contains("\nFORGED"), "{command:?}: {text}");
     }
+    assert_inert(&server.wait_for(&pane, "txt.exe"));
     let exact = server.ok(&["show", &pane, "--json"]);
     assert_inert(&exact);
     let exact: Value = serde_json::from_str(&exact).unwrap();

@@ -17,7 +17,8 @@ use super::{assert_has, program};
 /// With 256 MiB of memory. `files` is its limit on descriptors, as `SOFT:HARD`.
 fn capped(files: &str, config: &str) -> Server {
     let mut server = Server::prepare();
-    let script = format!("#!/bin/sh\nexec prlimit --data={} --nofile={files} {:?} \"$@\"", 256 << 20, server.program);
+    let script =
+        format!("#!/bin/sh\nexec prlimit --data={} --nofile={files} {:?} \"$@\"", 256 << 20, server.program);
     server.program = program(&server, "capped", &script);
     server.write("state/config.toml", config);
     server.serve();
@@ -121,10 +122,12 @@ fn idle_and_half_sent_connections_keep_nobody_out_and_cut_nobody_off() {
     assert_has(&answer(&mut follower), &["200 OK"]);
     let mut page = Viewer::with_token(&server, &token);
 
-    let beginnings = ["", "GET / HT", "POST /api/v1/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{"];
+    let beginnings =
+        ["", "GET / HT", "POST /api/v1/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{"];
     let mut idle: Vec<Box<dyn Read>> = Vec::new();
     for beginning in beginnings.iter().cycle().take(150) {
-        let (mut tcp, mut unix) = (connect(&server), UnixStream::connect(server.state().join("run/server.sock")).unwrap());
+        let (mut tcp, mut unix) =
+            (connect(&server), UnixStream::connect(server.state().join("run/server.sock")).unwrap());
         // Either may have been closed already.
         let _ = (tcp.write_all(beginning.as_bytes()), unix.write_all(beginning.as_bytes()));
         idle.extend([Box::new(tcp) as Box<dyn Read>, Box::new(unix)]);
@@ -152,7 +155,9 @@ fn when_too_many_requests_are_open_only_an_owner_gets_in() {
     Viewer::with_token(&server, &owner).catch_up();
     server.shell();
     drop(page);
-    eventually(|| Some(list(&server, &viewer)).filter(|answer| answer.contains("200 OK")).ok_or("no room".into()));
+    eventually(|| {
+        Some(list(&server, &viewer)).filter(|answer| answer.contains("200 OK")).ok_or("no room".into())
+    });
 }
 
 #[test]
@@ -165,7 +170,9 @@ fn a_sign_in_that_asks_too_fast_is_refused_and_no_other_nor_any_command() {
     assert_has(&refusal, &["429", "30 at once, and then 1 a second", "requests_per_second"]);
     assert_has(&list(&server, &other), &["200 OK"]);
     (0..100).for_each(|_| assert_eq!(server.call("GET", "/panes", &json!({})).0, 200));
-    eventually(|| Some(list(&server, &script)).filter(|answer| answer.contains("200 OK")).ok_or("refused".into()));
+    eventually(|| {
+        Some(list(&server, &script)).filter(|answer| answer.contains("200 OK")).ok_or("refused".into())
+    });
 }
 
 #[test]
@@ -189,7 +196,11 @@ fn a_flood_of_states_and_titles_is_counted_and_ends_on_the_last_even_through_a_c
     };
     let events = eventually(|| {
         let events = server.events(None);
-        if last_state(&events) == Some(AgentState::Failed) { Ok(events) } else { Err(format!("{:?}", events.last())) }
+        if last_state(&events) == Some(AgentState::Failed) {
+            Ok(events)
+        } else {
+            Err(format!("{:?}", events.last()))
+        }
     });
     // It made 15,000 states and alerts. After the first 1,024, a second allows only a few.
     assert!(events.len() as u64 <= 1024 + 10 * (began.elapsed().as_secs() + 5), "{}", events.len());

@@ -13,6 +13,7 @@ mod http;
 mod installation;
 mod launching;
 mod limits;
+mod openapi;
 mod people;
 mod presence;
 mod prompts;

@@ -71,9 +71,10 @@ fn a_given_certificate_is_served_and_its_names_are_accepted_hosts() {
 
     for name in ["given.pem", "given.key"] {
         let text = std::fs::read_to_string(server.home().join(name)).unwrap();
-        server.write(&format!("windows-{name}"), format!("\u{{feff}}{}", text.replace('\n', "\r\n")));
+        server.write(&format!("windows-{name}"), format!("\u{feff}{}", text.replace('\n', "\r\n")));
     }
-    server.write("state/config.toml", "tls_cert = \"~/windows-given.pem\"\ntls_key = \"../windows-given.key\"");
+    server
+        .write("state/config.toml", "tls_cert = \"~/windows-given.pem\"\ntls_key = \"../windows-given.key\"");
     server.serve();
     let named =
         format!("--cacert given.pem --connect-to ::127.0.0.1:{} https://a.panes.test/", server.port());

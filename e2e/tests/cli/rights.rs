@@ -52,6 +52,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/api/v1/audit", FULL_VIEWERS),
     ("GET", "/ws", SIGNED_IN),
     ("GET", "/api/v1/server", SIGNED_IN),
+    ("GET", "/api/v1/openapi.json", SIGNED_IN),
     ("GET", "/api/v1/hosts", FULL_VIEWERS),
     ("POST", "/api/v1/hosts", OWNERS),
     ("DELETE", "/api/v1/hosts/{host}", OWNERS),

@@ -92,7 +92,7 @@ pub async fn turns(client: &Client, pane: &str, search: &str, output: Output) ->
     };
     let describe = |turn: &Turn| {
         let heading = printable(&format!("{} {}", turn.began_at, turn.kind));
-format!("{heading}\n{}{}\n", lines(">", &turn.prompt), lines(" ", &turn.answer))
+        format!("{heading}\n{}{}\n", lines(">", &turn.prompt), lines(" ", &turn.answer))
     };
     output.print(&turns, |turns| turns.iter().map(describe).collect())
 }

@@ -185,6 +185,8 @@ pub enum Command {
     Service(Service),
     /// Check the installation, and say how to mend what is wrong
     Doctor,
+    /// Print the HTTP API's OpenAPI description. It needs no server
+    Openapi,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// A pane's own process. The arguments are there for whoever reads the process table

@@ -32,6 +32,7 @@ use output::Output;
 use overpane_shared::api::{Keys, Rename, Resume, Text};
 
 use crate::home::Home;
+use crate::http::openapi;
 use crate::serve::serve;
 
 const NO_SERVER: u8 = 6;
@@ -105,6 +106,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Hooks(action) => return hooks::change(&home, action, output),
         Command::Service(action) => return service::change(&home, &client, action).await,
         Command::Doctor => return doctor::examine(&home, &client, output).await,
+        Command::Openapi => return output::write(format!("{:#}\n", *openapi::DOCUMENT).as_bytes()),
         Command::Completions { shell } => return completions(shell),
         Command::Keeper { .. } | Command::Sandbox { .. } => return Ok(()),
 

@@ -57,7 +57,7 @@ fn install(home: &Home, path: &Path, server_runs: bool) -> Result<()> {
         Err(error) => {
             let all: Vec<String> = load.iter().chain([&start]).map(|step| step.join(" ")).collect();
             note(&format!("It is not started: {error:#}"));
-note(&format!("Once that is mended, run: {}", all.join(" && ")));
+            note(&format!("Once that is mended, run: {}", all.join(" && ")));
         }
         Ok(()) if server_runs => {
             note(&format!(

@@ -2,7 +2,6 @@
 
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use overpane_shared::activity::{Activity, EndProcess};
 use overpane_shared::pane::Pane;
@@ -10,6 +9,7 @@ use overpane_shared::people::Right;
 
 use super::Shared;
 use super::error::{ApiError, Body, Reply};
+use super::openapi::{Metrics, Prepared};
 use crate::activity::metrics;
 use crate::panes::Handle;
 use crate::people::{Access, Sight};
@@ -41,7 +41,7 @@ pub async fn metrics(
     State(app): Shared,
     Extension(access): Extension<Access>,
     mut sight: Sight,
-) -> Result<impl IntoResponse, ApiError> {
+) -> Result<Prepared<Metrics>, ApiError> {
     let (activity, samples) = app.monitor.look(&app.panes).await?;
     let page = metrics::page(
         &activity,
@@ -50,5 +50,5 @@ pub async fn metrics(
         &app.hosts.list(&access.person),
         app.audience.count().0,
     );
-    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], page))
+    Ok(Prepared::new(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], page)))
 }

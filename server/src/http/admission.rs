@@ -46,13 +46,19 @@ impl Paces {
 
 /// Commands and agents' reports come by the other doors, and are never refused. Nor is an owner for want of a
 /// seat.
-pub fn admit(app: &App, door: Door, connection: &Arc<Connection>, access: &Access) -> Result<Arc<Stay>, ApiError> {
+pub fn admit(
+    app: &App,
+    door: Door,
+    connection: &Arc<Connection>,
+    access: &Access,
+) -> Result<Arc<Stay>, ApiError> {
     let stay = connection.stay();
     if door == Door::Tcp {
         app.paces.check(access, app.panes.config.requests_per_second.0)?;
         if !stay.has_seat() && !access.person.may(Right::Own) {
             let most = connection.room.seat_count;
-            let why = format!("the server has {most} pages and requests open, which is its limit. Try again later");
+            let why =
+                format!("the server has {most} pages and requests open, which is its limit. Try again later");
             return Err(ApiError(StatusCode::SERVICE_UNAVAILABLE, why));
         }
     }

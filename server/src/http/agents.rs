@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::{Extension, Json};
 use overpane_shared::agent::{AgentState, Explanation, Report, Seen, Turn, Waited};
 use overpane_shared::pane::Pane;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
@@ -16,14 +17,17 @@ use crate::people::{Access, Sight};
 
 const MAX_REPORT_TEXT: usize = 4096;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Waiting {
+    /// States, with commas between them.
     until: String,
+    /// A cursor. Without one, the present state counts.
     after: Option<String>,
+    /// In seconds.
     timeout: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Searching {
     #[serde(default)]
     search: String,

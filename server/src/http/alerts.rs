@@ -2,7 +2,6 @@
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use overpane_shared::alerts::{
     Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Push, Subscription, Webhook,
@@ -12,6 +11,7 @@ use overpane_shared::people::{Person, Right};
 
 use super::error::{ApiError, Body, Reply};
 use super::hosts::{self, Anywhere};
+use super::openapi::{Prepared, Script};
 use super::{App, Shared, people};
 use crate::panes::Handle;
 use crate::people::{Access, Sight};
@@ -24,8 +24,8 @@ const DONE: Done = Ok(StatusCode::NO_CONTENT);
 const MOST_WEBHOOKS: usize = 64;
 
 /// The service worker. Its address sets its scope, so it cannot be among the assets.
-pub async fn worker() -> ([(&'static str, &'static str); 1], &'static str) {
-    ([("content-type", "text/javascript")], include_str!("../../../web/worker.js"))
+pub async fn worker() -> Prepared<Script> {
+    Prepared::new(([("content-type", "text/javascript")], include_str!("../../../web/worker.js")))
 }
 
 pub async fn channels(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Channels> {
@@ -107,7 +107,7 @@ pub async fn assign(
     Extension(access): Extension<Access>,
     Anywhere(pane): Anywhere,
     Body(assign): Body<Assign>,
-) -> Result<Response, ApiError> {
+) -> Result<Prepared<StatusCode>, ApiError> {
     let mut assignee = assign.name;
     if let Some(name) = assignee.take_if(|_| !access.is_from_hub) {
         let person = people::find(&app, name).await?;
@@ -117,9 +117,11 @@ pub async fn assign(
         }
         assignee = Some(person.name);
     }
-    let Some(pane) = app.panes.get(pane) else { return hosts::assign(&app, pane, assignee).await };
+    let Some(pane) = app.panes.get(pane) else {
+        return hosts::assign(&app, pane, assignee).await.map(Prepared::new);
+    };
     pane.change_audience(|audience| audience.assign(assignee)).await?;
-    Ok(StatusCode::NO_CONTENT.into_response())
+    DONE.map(Prepared::new)
 }
 
 pub async fn heed(Extension(access): Extension<Access>, pane: Handle, Body(heed): Body<Heed>) -> Done {

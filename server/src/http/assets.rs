@@ -3,11 +3,12 @@
 use axum::extract::State;
 use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use axum::http::{HeaderMap, Uri};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::Html;
 
 use super::Shared;
 use super::error::no_route;
 use super::guard::header;
+use super::openapi::{self, Prepared};
 
 struct Asset {
     /// Holds the build or the font's version, so the content never changes.
@@ -29,9 +30,9 @@ pub async fn page(State(app): Shared, uri: Uri) -> Html<String> {
     Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">{sso}"#), 1))
 }
 
-pub async fn file(uri: Uri, headers: HeaderMap) -> Response {
+pub async fn file(uri: Uri, headers: HeaderMap) -> Prepared<openapi::Asset> {
     let Some(asset) = ASSETS.iter().find(|asset| asset.url == uri.path()) else {
-        return no_route(uri).await.into_response();
+        return Prepared::new(no_route(uri).await);
     };
     let offers = header(&headers, ACCEPT_ENCODING).unwrap_or_default();
     let accepts = |encoding: &str| {
@@ -48,5 +49,5 @@ pub async fn file(uri: Uri, headers: HeaderMap) -> Response {
         (VARY, "accept-encoding"),
     ];
     let encoding = packed.map(|(name, _)| [(CONTENT_ENCODING, name)]);
-    (always, encoding, packed.map_or(asset.plain, |(_, bytes)| bytes)).into_response()
+    Prepared::new((always, encoding, packed.map_or(asset.plain, |(_, bytes)| bytes)))
 }

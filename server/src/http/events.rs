@@ -5,28 +5,33 @@ use std::future::ready;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
 use axum::{BoxError, Extension, Json};
 use futures_util::{StreamExt, TryStreamExt};
 use overpane_shared::api::Events;
+use overpane_shared::pane::Event;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Query, Reply};
+use super::openapi::{Either, Lines, Prepared};
 use crate::panes::log::PAGE;
 use crate::people::{Access, Sight};
 
 const AUDIT_PAGE: u32 = 100;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Range {
+    /// A cursor. Without one, from the oldest event that is kept.
     after: Option<String>,
+    /// Up to 500.
     limit: Option<u32>,
+    /// For a line of JSON per event, with no end.
     #[serde(default)]
     follow: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Earlier {
     before: Option<String>,
 }
@@ -36,14 +41,14 @@ pub async fn list(
     Extension(access): Extension<Access>,
     mut sight: Sight,
     Query(Range { mut after, limit, follow }): Query<Range>,
-) -> Result<Response, ApiError> {
+) -> Result<Prepared<Either<Json<Events>, Lines<Event>>>, ApiError> {
     // So that the removal of any of these is told.
     sight.all();
     if follow {
         let events = app.panes.clone().follow(after).take_until(access.revoked.cancelled_owned());
         let events = events.try_filter_map(move |event| ready(Ok(sight.event(event))));
         let lines = events.map(|event| Ok::<_, BoxError>(serde_json::to_string(&event?)? + "\n"));
-        return Ok(([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response());
+        return Ok(Prepared::new(([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines))));
     }
     // An empty page would give its reader no cursor to go on from.
     loop {
@@ -51,7 +56,7 @@ pub async fn list(
         after = events.last().map(|last| last.cursor.clone());
         let events: Vec<_> = events.into_iter().filter_map(|event| sight.event(event)).collect();
         if !events.is_empty() || !more {
-            return Ok(Json(Events { events, more }).into_response());
+            return Ok(Prepared::new(Json(Events { events, more })));
         }
     }
 }

@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json, body};
 use overpane_shared::api::{Launch, Upload};
 use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save};
 use overpane_shared::pane::Pane;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio_util::codec::{BytesCodec, FramedRead};
 
 use super::error::{ApiError, Body, Query, Reply};
+use super::openapi::{Octets, Prepared};
 use super::{App, Shared, bodies};
 use crate::caller::Caller;
 use crate::workspace::files::change::{self, Arrival};
@@ -22,7 +23,9 @@ use crate::workspace::files::{self, cannot, document, editor};
 use crate::workspace::paths::{self, Access};
 use crate::workspace::{Checkout, Error, blocking};
 
-#[derive(Deserialize)]
+type Large<T> = Result<Prepared<Json<T>>, ApiError>;
+
+#[derive(Deserialize, JsonSchema)]
 pub struct Place {
     path: String,
     /// The version that the caller has. If the file still has it, the answer is null.
@@ -37,13 +40,13 @@ pub async fn tree(checkout: Checkout, Body(Folders { folders }): Body<Folders>) 
     Ok(Json(files::tree::list(checkout, folders).await?))
 }
 
-pub async fn read(checkout: Checkout, Query(place): Query<Place>) -> Result<Response, ApiError> {
+pub async fn read(checkout: Checkout, Query(place): Query<Place>) -> Large<Option<Document>> {
     let is_news = move |document: &Document| place.known.as_ref() != Some(&document.version);
     large(move || Ok(Some(document::read(&checkout, &place.path)?).filter(is_news))).await
 }
 
-pub async fn colours(checkout: Checkout, Query(place): Query<Place>) -> Result<Response, ApiError> {
-    large::<Colours>(move || document::colours(&checkout, &place.path)).await
+pub async fn colours(checkout: Checkout, Query(place): Query<Place>) -> Large<Colours> {
+    large(move || document::colours(&checkout, &place.path)).await
 }
 
 pub async fn blame(checkout: Checkout, Query(place): Query<Place>) -> Reply<Blame> {
@@ -54,7 +57,7 @@ pub async fn names(checkout: Checkout, Query(wanted): Query<Wanted>) -> Reply<Fo
     Ok(Json(blocking(move || find::names(&checkout, &wanted.query)).await?))
 }
 
-pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Result<Response, ApiError> {
+pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Large<Found> {
     large(move || find::search(&checkout, &wanted)).await
 }
 
@@ -72,7 +75,7 @@ pub async fn locate(State(app): Shared, checkout: Checkout, Query(place): Query<
 pub async fn download(
     checkout: Checkout,
     Query(Place { path, .. }): Query<Place>,
-) -> Result<Response, ApiError> {
+) -> Result<Prepared<Octets>, ApiError> {
     let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
@@ -81,7 +84,7 @@ pub async fn download(
     let (file, _) =
         blocking(move || document::open(&paths::inside(&checkout, &path, Access::Read)?, &path)).await?;
     let chunks = FramedRead::with_capacity(tokio::fs::File::from_std(file), BytesCodec::new(), 64 << 10);
-    Ok((headers, body::Body::from_stream(chunks)).into_response())
+    Ok(Prepared::new((headers, body::Body::from_stream(chunks))))
 }
 
 pub async fn save(State(app): Shared, checkout: Checkout, Body(save): Body<Save>) -> Reply<Document> {
@@ -133,10 +136,10 @@ pub async fn edit(
 }
 
 /// For an answer so long that even writing it as JSON would hold up the terminals.
-async fn large<T: serde::Serialize>(
+async fn large<T: serde::Serialize + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<Response, ApiError> {
-    Ok(blocking(|| Ok(Json(work()?).into_response())).await?)
+) -> Large<T> {
+    Ok(blocking(|| Ok(Prepared::new(Json(work()?)))).await?)
 }
 
 /// Pages hear of it even if it fails, since a part may have been done.

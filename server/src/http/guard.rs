@@ -61,7 +61,8 @@ pub async fn require(
     parts.extensions.insert(stay.clone());
     let request = agent_rights::check(&app, agents, Request::from_parts(parts, body)).await?;
     let answer = revoked.run_until_cancelled(relay::or_serve(&app, needed, request, next)).await;
-    let answer = answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))?;
+    let answer =
+        answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))?;
     Ok(admission::keep(stay, answer?))
 }
 

@@ -15,10 +15,12 @@ use overpane_shared::hosts::{Host, NewHost};
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Person;
 use overpane_shared::workspace::Project;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::error::{ApiError, Body, Query, Reply};
+use super::openapi::{Prepared, Upgraded};
 use super::{App, Shared, relay};
 use crate::connections::Stay;
 use crate::hosts;
@@ -30,7 +32,7 @@ const REFRESHING: Duration = Duration::from_secs(10);
 /// The same for a list of all hosts' projects, which one host must not hold up for long.
 const MEASURING: Duration = Duration::from_secs(2);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Resume {
     after: Option<String>,
 }
@@ -64,14 +66,14 @@ pub async fn feed(
     Extension(stay): Extension<Arc<Stay>>,
     Query(resume): Query<Resume>,
     upgrade: WebSocketUpgrade,
-) -> Response {
-    upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
+) -> Prepared<Upgraded> {
+    Prepared::new(upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
         let _stay = stay;
         let feeding = hosts::feed(app, socket, resume.after);
         if let Some(Err(error)) = access.revoked.run_until_cancelled(feeding).await {
             tracing::debug!("a hub's feed ended: {error:#}");
         }
-    })
+    }))
 }
 
 /// The pane that the path names, on any host. The hub's copy of another host's is first brought up to date.

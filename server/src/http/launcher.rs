@@ -8,6 +8,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use overpane_shared::api::{Folder, Launcher, Program};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
@@ -17,7 +18,7 @@ use crate::panes::environment::user_shell;
 
 const SHELLS: [&str; 5] = ["bash", "zsh", "fish", "nu", "sh"];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Place {
     path: Option<String>,
 }

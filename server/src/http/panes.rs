@@ -1,7 +1,5 @@
 //! The routes that list, start, read, feed and end panes.
 
-use std::future::Future;
-
 use axum::extract::State;
 use axum::{Extension, Json};
 use overpane_shared::api::{Keys, Launch, Rename, Resume, Text};
@@ -9,6 +7,7 @@ use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
@@ -19,15 +18,15 @@ use crate::caller::Caller;
 use crate::keeper::protocol::{self, Answer};
 use crate::panes::{Handle, PaneError};
 use crate::people::{Access, Sight};
-use crate::workspace;
+use crate::workspace::to_the_end;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Removal {
     #[serde(default)]
     force: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Reading {
     #[serde(default)]
     history: bool,
@@ -51,9 +50,7 @@ pub async fn launch(
         }
     }
     if let Some(branch) = launch.worktree.take() {
-        return Ok(Json(
-            workspace::to_the_end(async move { app.workspace.launch_on(&branch, launch).await }).await?,
-        ));
+        return Ok(Json(to_the_end(async move { app.workspace.launch_on(&branch, launch).await }).await?));
     }
     Ok(Json(app.panes.launch(launch).await?.info()))
 }
@@ -130,18 +127,18 @@ pub async fn restart(pane: Handle, Body(resume): Body<Option<Resume>>) -> Reply<
 }
 
 async fn start_again(pane: Handle, force: bool, Resume { fresh }: Resume) -> Reply<Pane> {
-    to_the_end(async move {
-        let started = if fresh { pane.resume_fresh(force).await } else { pane.resume(force).await };
-        started.map(|()| pane.info())
-    })
-    .await
+    let work = async move {
+        if fresh {
+            pane.resume_fresh(force).await?
+        } else {
+            pane.resume(force).await?
+        };
+        Ok(Json(pane.info()))
+    };
+    Ok(to_the_end(work).await?)
 }
 
+/// The caller may be in the pane that it removes, and go with it.
 pub async fn remove(pane: Handle, Query(removal): Query<Removal>) -> Reply<Pane> {
-    to_the_end(async move { pane.remove(removal.force).await.map(|()| pane.info()) }).await
-}
-
-/// Finishes work of several steps even if the caller goes, as it does when it is in the pane that it ends.
-async fn to_the_end(work: impl Future<Output = Result<Pane, PaneError>> + Send + 'static) -> Reply<Pane> {
-    Ok(Json(tokio::spawn(work).await.map_err(|error| PaneError::Failed(error.to_string()))??))
+    Ok(to_the_end(async move { Ok(pane.remove(removal.force).await.map(|()| Json(pane.info()))?) }).await?)
 }

@@ -2,14 +2,14 @@
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use overpane_shared::pane::Pane;
-use overpane_shared::prompt::{Delivery, Prompt, QueueChange, SavedPrompt};
+use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt, SavedPrompt};
 use serde_json::json;
 
 use super::Shared;
 use super::error::{ApiError, Body, Reply};
+use super::openapi::{Either, Prepared, Refused};
 use crate::caller::Caller;
 use crate::control::post;
 use crate::panes::Handle;
@@ -23,15 +23,15 @@ pub async fn send(
     pane: Handle,
     Extension(caller): Extension<Caller>,
     Body(prompt): Body<Prompt>,
-) -> Result<Response, ApiError> {
+) -> Result<Prepared<Either<Json<Receipt>, Refused<Receipt>>>, ApiError> {
     check_request_id(prompt.request_id.as_deref())?;
     let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
     if receipt.outcome != Delivery::Refused {
-        return Ok(Json(receipt).into_response());
+        return Ok(Prepared::new(Json(receipt)));
     }
     let mut body = json!(receipt);
     body["error"] = format!("not sent to {}: {}", pane.id, receipt.reason.unwrap_or_default()).into();
-    Ok((StatusCode::CONFLICT, Json(body)).into_response())
+    Ok(Prepared::new((StatusCode::CONFLICT, Json(body))))
 }
 
 pub fn check_request_id(id: Option<&str>) -> Result<(), ApiError> {

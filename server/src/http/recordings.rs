@@ -7,22 +7,23 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::IntoResponse;
 use overpane_shared::pane::Pane;
 use overpane_shared::replay::{Outline, Recording, Tape};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::spawn_blocking;
 
 use super::error::{ApiError, Body, Query, Reply};
+use super::openapi::{Cast, Prepared};
 use super::{App, Shared};
 use crate::keeper::shelf::{self, Shelved};
 use crate::panes::Handle;
 use crate::replay::markers;
 use crate::replay::player::Cut;
 
-/// The newest recording, unless it names one.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Which {
+    /// The newest recording, unless this names one.
     id: Option<u64>,
 }
 
@@ -39,13 +40,16 @@ pub async fn export(
     State(app): Shared,
     pane: Handle,
     Query(which): Query<Which>,
-) -> Result<impl IntoResponse, ApiError> {
+) -> Result<Prepared<Cast>, ApiError> {
     let tape = find(&app, &pane, which).await?;
     let mut bytes = tokio::fs::read(&tape.path).await.map_err(failed("read", &tape.path))?;
     // Other players stop with an error at half a line.
     bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1));
     let name = format!("attachment; filename={}-{}.cast", pane.id, tape.id);
-    Ok(([(CONTENT_TYPE, "application/x-asciicast".to_owned()), (CONTENT_DISPOSITION, name)], bytes))
+    Ok(Prepared::new((
+        [(CONTENT_TYPE, "application/x-asciicast".to_owned()), (CONTENT_DISPOSITION, name)],
+        bytes,
+    )))
 }
 
 pub async fn remove(State(app): Shared, pane: Handle, Query(which): Query<Which>) -> Reply<Pane> {

@@ -63,7 +63,7 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str).to_owned();
     let (mut number, path) = read_path(app, &route, &mut parts).await?;
     if let Some(name) = asked {
-        if number.is_none() && !matches!(needed, Right::Watch | Right::View | Right::Operate) {
+        if number.is_none() && !takes_host(needed) {
             return Err(ApiError::bad(format!("{route} is the hub's own, and takes no `host`")));
         }
         let named = if name == LOCAL { 0 } else { app.hosts.named(&name)?.number };
@@ -105,6 +105,11 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     let is_launch = parts.method == Method::POST && route == "/api/v1/panes";
     let answer = call(&host, person, parts.method.clone(), &path, body).await?;
     if is_launch && answer.status().is_success() { checked_launch(&host, answer).await } else { Ok(answer) }
+}
+
+/// Whether `?host=` sends on a route that needs this right and names nothing.
+pub fn takes_host(needed: Right) -> bool {
+    matches!(needed, Right::Watch | Right::View | Right::Operate)
 }
 
 /// The value of `host`, and the rest.

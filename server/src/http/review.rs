@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use overpane_shared::prompt::{Delivery, Prompt, Receipt};
 use overpane_shared::review::{
-    Branch, Changes, Comment, Commit, Committed, Discard, Merge, Opened, PullRequest, Pushed, Scope,
+    Branch, Changes, Comment, Commit, Committed, Diff, Discard, Merge, Opened, PullRequest, Pushed, Scope,
     SendComments, Stage, Viewed, counted,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, Body, Query, Reply};
+use super::openapi::Prepared;
 use super::prompts::check_request_id;
 use super::{App, Shared};
 use crate::caller::Caller;
@@ -23,13 +23,16 @@ use crate::workspace::{Checkout, Error, to_the_end};
 
 type By = Extension<Caller>;
 
-#[derive(Deserialize)]
+#[derive(Serialize, JsonSchema)]
+pub struct Empty {}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct Scoped {
     #[serde(default)]
     scope: Scope,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Named {
     #[serde(default)]
     scope: Scope,
@@ -37,7 +40,7 @@ pub struct Named {
     from: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Numbered {
     id: u32,
 }
@@ -52,11 +55,11 @@ pub async fn list(
     Ok(Json(changes::list(&checkout, query.scope, marks).await?))
 }
 
-pub async fn diff(checkout: Checkout, Query(file): Query<Named>) -> Result<Response, ApiError> {
+pub async fn diff(checkout: Checkout, Query(file): Query<Named>) -> Result<Prepared<Json<Diff>>, ApiError> {
     let diff = diff::of(&checkout, file.scope, &file.path, file.from.as_deref()).await?;
     // Megabytes of JSON would hold up every terminal's echo.
     let body = tokio::task::spawn_blocking(move || serde_json::to_vec(&diff)).await.map_err(failed)?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], body.map_err(failed)?).into_response())
+    Ok(Prepared::new(([(header::CONTENT_TYPE, "application/json")], body.map_err(failed)?)))
 }
 
 pub async fn viewed(
@@ -64,17 +67,17 @@ pub async fn viewed(
     checkout: Checkout,
     by: By,
     Body(mark): Body<Viewed>,
-) -> Reply<Value> {
+) -> Reply<Empty> {
     let path = mark.file.path.clone();
     let digest = if mark.viewed { Some(changes::mark(&checkout, mark.file).await?) } else { None };
     app.panes.store.set_viewed(checkout.task.id, by.name(), path, digest).await?;
-    Ok(Json(json!({})))
+    Ok(Json(Empty {}))
 }
 
-pub async fn stage(State(app): Shared, checkout: Checkout, Body(stage): Body<Stage>) -> Reply<Value> {
+pub async fn stage(State(app): Shared, checkout: Checkout, Body(stage): Body<Stage>) -> Reply<Empty> {
     act(app, checkout.task.id, String::new(), async move {
         staging::stage(&checkout, stage).await?;
-        Ok((json!({}), None))
+        Ok((Empty {}, None))
     })
     .await
 }
@@ -84,12 +87,12 @@ pub async fn discard(
     checkout: Checkout,
     by: By,
     Body(body): Body<Discard>,
-) -> Reply<Value> {
+) -> Reply<Empty> {
     act(app, checkout.task.id, by.name(), async move {
         staging::discard(&checkout, &body.files).await?;
         let what =
             if let [only] = &body.files[..] { only.path.clone() } else { counted(body.files.len(), "file") };
-        Ok((json!({}), Some(format!("Discarded the changes to {what}"))))
+        Ok((Empty {}, Some(format!("Discarded the changes to {what}"))))
     })
     .await
 }

@@ -34,7 +34,8 @@ pub async fn serve(app: Arc<App>) {
     while let Some(door) = app.panes.doors.next().await {
         let gate = from_fn_with_state((app.clone(), door.pane), admit);
         let routes = axum::Router::new().fallback_service(router.clone()).layer(gate);
-        let serving = connections::serve(door.listener, room.clone(), routes, |stream, _| ready(Ok((stream, ()))));
+        let serving =
+            connections::serve(door.listener, room.clone(), routes, |stream, _| ready(Ok((stream, ()))));
         tokio::spawn(door.closed.run_until_cancelled_owned(serving));
     }
 }

@@ -6,7 +6,6 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::{ORIGIN, SET_COOKIE, USER_AGENT};
 use axum::http::request::Parts;
-use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use cookie::{Cookie, SameSite};
 use overpane_shared::api::{LOGIN_FRAGMENT, Link, NewLink, Session, SignIn};
@@ -16,6 +15,7 @@ use qrcode::render::svg;
 
 use super::error::{ApiError, Body, Reply};
 use super::guard::{header, insist};
+use super::openapi::Prepared;
 use super::{App, Shared, credentials, people};
 use crate::panes::PaneError;
 use crate::people::{Access, PAIRING_LIFE, Sight};
@@ -58,7 +58,7 @@ pub async fn use_link(
     State(app): Shared,
     request: Parts,
     Body(sign_in): Body<SignIn>,
-) -> Result<impl IntoResponse, ApiError> {
+) -> Result<Prepared<Json<Session>>, ApiError> {
     credentials::check_guesses(&app, &request)?;
     let (cookies, key) = (credentials::cookies(&app, &request.headers), credentials::key(&request));
     let signed_in = app.panes.store.sign_in(sign_in.secret, cookies, key.map(str::to_owned), label(&request));
@@ -74,7 +74,7 @@ pub async fn use_link(
         .http_only(true)
         .same_site(SameSite::Strict)
         .max_age(cookie::time::Duration::days(400));
-    Ok(([(SET_COOKIE, cookie.to_string())], Json(Session { key: signed_in.credentials.key })))
+    Ok(Prepared::new(([(SET_COOKIE, cookie.to_string())], Json(Session { key: signed_in.credentials.key }))))
 }
 
 /// Each counts as a guess, so that nobody can fill the list.

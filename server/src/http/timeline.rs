@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use overpane_shared::timeline::Timeline;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
@@ -14,8 +15,10 @@ use crate::{clock, timeline};
 
 const DAY: u32 = 24 * 3600;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Window {
+    /// How far back it reaches. A day, unless given.
+    #[schemars(with = "Option<u32>", range(min = 1, max = 366 * DAY))]
     seconds: Option<Within<1, { 366 * DAY }>>,
 }
 

@@ -7,14 +7,15 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
 use overpane_shared::api::Upload;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Shared, bodies};
 use super::error::{ApiError, Query, Reply};
+use super::{Shared, bodies};
 use crate::files;
 use crate::panes::Handle;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Naming {
     #[serde(default)]
     name: String,

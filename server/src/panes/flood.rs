@@ -15,7 +15,9 @@ impl Withheld {
     /// Says whether an earlier event gave way, and will never be logged.
     pub fn keep(&mut self, event: Happening) -> bool {
         let subject = |event: &Happening| match event {
-            Happening::State { entry, .. } | Happening::Alert { entry, .. } => Some((discriminant(event), *entry)),
+            Happening::State { entry, .. } | Happening::Alert { entry, .. } => {
+                Some((discriminant(event), *entry))
+            }
             _ => None,
         };
         let outdated = self.0.iter().position(|earlier| subject(earlier) == subject(&event));
@@ -41,7 +43,14 @@ mod tests {
     use super::*;
 
     fn state(entry: u64, state: AgentState) -> Happening {
-        Happening::State { kind: String::new(), entry, guest: false, state, reason: None, source: String::new() }
+        Happening::State {
+            kind: String::new(),
+            entry,
+            guest: false,
+            state,
+            reason: None,
+            source: String::new(),
+        }
     }
 
     #[test]

@@ -178,7 +178,8 @@ impl Panes {
         let stem: String = stem.chars().filter(|character| !character.is_control()).take(60).collect();
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
         let mut names = std::iter::once(stem.clone()).chain(numbered);
-        let taken: HashSet<String> = self.handles().values().map(|pane| pane.info.borrow().name.clone()).collect();
+        let taken: HashSet<String> =
+            self.handles().values().map(|pane| pane.info.borrow().name.clone()).collect();
         names.find(|name| !taken.contains(name) && self.check_name(name).is_ok()).unwrap_or_default()
     }
 
@@ -213,7 +214,8 @@ impl Panes {
     /// A running pane takes two descriptors. With none left, the server could not even be told to end one.
     fn check_room_to_run(&self) -> Result<(), PaneError> {
         let most = descriptors::share(5);
-        if self.handles().values().filter(|pane| pane.info.borrow().status == Status::Running).count() < most {
+        if self.handles().values().filter(|pane| pane.info.borrow().status == Status::Running).count() < most
+        {
             return Ok(());
         }
         Err(PaneError::Conflict(format!(

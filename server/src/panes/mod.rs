@@ -31,8 +31,8 @@ mod watcher;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use futures_util::future::join_all;
 pub use flood::Withheld;
+use futures_util::future::join_all;
 pub use handle::Handle;
 pub use link::detach;
 use overpane_shared::pane::{Pane, PaneId};

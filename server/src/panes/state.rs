@@ -184,13 +184,16 @@ impl State {
             let (kind, entry) = (agent.kind, agent.entry);
             let step = match effect {
                 Effect::Changed => {
-let (state, reason) = (agent.state, agent.reason);
-self.change(Happening::State { kind, entry, guest, state, reason, source }, now);
+                    let (state, reason) = (agent.state, agent.reason);
+                    self.change(Happening::State { kind, entry, guest, state, reason, source }, now);
                     continue;
                 }
                 Effect::Alert { state, reason, message } => {
-let label = agent.label;
-self.change(Happening::Alert { kind, label, entry, state, reason, message, watched }, now);
+                    let label = agent.label;
+                    self.change(
+                        Happening::Alert { kind, label, entry, state, reason, message, watched },
+                        now,
+                    );
                     continue;
                 }
                 Effect::TurnBegan { prompt } => TurnStep::Began(prompt),

@@ -132,7 +132,8 @@ impl Task {
             None => {}
         }
         while !self.removed {
-            let (steer_at, end_at, flood_at) = (self.steering.due, self.time_is_up_at(), self.state.flood_due);
+            let (steer_at, end_at, flood_at) =
+                (self.steering.due, self.time_is_up_at(), self.state.flood_due);
             let (look_at, retry_at, link) = (self.next_look(), self.retry_at, self.link.as_mut());
             tokio::select! {
                 Some(command) = inbox.recv() => self.obey(command).await,
@@ -289,8 +290,8 @@ impl Task {
             },
             FromKeeper::Signals { first, signals } => {
                 if !self.is_behind {
- self.prepare_for_signals();
-}
+                    self.prepare_for_signals();
+                }
                 let heard = self.state.record.last_signal;
                 for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard)
                 {
@@ -304,7 +305,9 @@ impl Task {
                     self.state.signal(number, signal, Instant::now());
                 }
                 let now = Instant::now();
-                if !self.is_running() || !self.is_behind && self.signal_batches.take(SIGNAL_RATE, now.into_std()) {
+                if !self.is_running()
+                    || !self.is_behind && self.signal_batches.take(SIGNAL_RATE, now.into_std())
+                {
                     self.commit().await;
                 } else {
                     self.is_behind = true;

@@ -33,7 +33,9 @@ impl Certificate {
     pub fn load(chain_file: &Path, key_file: &Path) -> Result<Self> {
         let no_chain = || format!("cannot read a PEM certificate from {}", chain_file.display());
         let chain = files::read_text(chain_file).with_context(no_chain)?;
-        let chain: Vec<_> = CertificateDer::pem_slice_iter(chain.as_bytes()).collect::<Result<_, _>>().with_context(no_chain)?;
+        let chain: Vec<_> = CertificateDer::pem_slice_iter(chain.as_bytes())
+            .collect::<Result<_, _>>()
+            .with_context(no_chain)?;
         let leaf = chain.first().with_context(no_chain)?.clone();
         let no_key = || format!("cannot read a PEM private key from {}", key_file.display());
         let key = files::read_text(key_file).with_context(no_key)?;

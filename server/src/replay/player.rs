@@ -22,7 +22,7 @@ const MAX_STEPS: usize = 300;
 const MAX_ROWS: usize = 3000;
 
 /// Which frames a clip is to have.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Cut {
     pub from: u64,

@@ -13,7 +13,6 @@ use anyhow::{Result, anyhow, bail, ensure};
 use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-use axum::response::Response;
 pub use company::Company;
 use futures_util::StreamExt;
 use overpane_shared::pane::PaneId;
@@ -21,12 +20,14 @@ use overpane_shared::people::Right;
 use overpane_shared::socket::{BEAT_MS, Hello, MAX_INPUT, Notice, PROTOCOL};
 pub use requests::Audience;
 use requests::Client;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Error::Capacity;
 use tokio_tungstenite::tungstenite::error::CapacityError::MessageTooLong;
 
 use super::error::Query;
+use super::openapi::{Prepared, Upgraded};
 use super::{BUILD, Shared, bodies};
 use crate::connections::Stay;
 use crate::home::user_home;
@@ -38,7 +39,7 @@ const SILENCE: Duration = BEAT.saturating_mul(6);
 /// From a person who cannot paste.
 const MAX_WATCHER_MESSAGE: usize = 64 << 10;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Resume {
     after: Option<String>,
 }
@@ -49,11 +50,12 @@ pub async fn upgrade(
     Extension(stay): Extension<Arc<Stay>>,
     Query(resume): Query<Resume>,
     upgrade: WebSocketUpgrade,
-) -> Response {
+) -> Prepared<Upgraded> {
     let most = if access.person.may(Right::Operate) { MAX_INPUT * 2 } else { MAX_WATCHER_MESSAGE };
     // The read buffer is cleared for each read, so a large one would cost every key.
-    let upgrade = upgrade.protocols([PROTOCOL]).max_message_size(most).max_frame_size(most).read_buffer_size(8 << 10);
-    upgrade.on_upgrade(move |socket| async move {
+    let upgrade =
+        upgrade.protocols([PROTOCOL]).max_message_size(most).max_frame_size(most).read_buffer_size(8 << 10);
+    Prepared::new(upgrade.on_upgrade(move |socket| async move {
         let conversation =
             converse(Client::new(app, access.person), Wire(socket), resume.after, access.is_from_hub);
         let ended = tokio::select! {
@@ -65,7 +67,7 @@ pub async fn upgrade(
         if let Err(error) = ended {
             tracing::debug!("a WebSocket ended: {error:#}");
         }
-    })
+    }))
 }
 
 /// A hub has the panes and the events from its feed, and wants only terminals here.

@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const LEAD: usize = 12;
 const EXCERPT: usize = 240;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Wanted {
     pub query: String,

@@ -1,0 +1,64 @@
+//! What each extractor adds to an operation.
+
+use axum::Extension;
+use axum::extract::{Path, State, WebSocketUpgrade};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Uri};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::Draft;
+use crate::http::error::{Body, Query};
+use crate::http::hosts::Anywhere;
+use crate::panes::Handle;
+use crate::people::Sight;
+use crate::workspace::Checkout;
+
+/// Most add nothing: the path's parameters are read from the path, and the caller sends no more.
+pub trait Input {
+    fn describe(_: &mut Draft) {}
+}
+
+impl<T> Input for State<T> {}
+impl<T> Input for Extension<T> {}
+impl<T> Input for Path<T> {}
+impl<T, E> Input for Result<Path<T>, E> {}
+impl Input for Anywhere {}
+impl Input for Checkout {}
+impl Input for Handle {}
+impl Input for HeaderMap {}
+impl Input for Parts {}
+impl Input for Sight {}
+impl Input for Uri {}
+impl Input for WebSocketUpgrade {}
+
+impl<T: JsonSchema + DeserializeOwned> Input for Body<T> {
+    fn describe(draft: &mut Draft) {
+        let schema = draft.requests.subschema_for::<T>().into();
+        draft.takes("application/json", schema, serde_json::from_str::<T>("{}").is_err());
+    }
+}
+
+impl Input for axum::body::Body {
+    fn describe(draft: &mut Draft) {
+        draft.takes("application/octet-stream", json!({}), true);
+    }
+}
+
+impl<T: JsonSchema> Input for Query<T> {
+    fn describe(draft: &mut Draft) {
+        let mut all = T::json_schema(&mut draft.requests).to_value();
+        all.sort_all_objects();
+        for (name, schema) in all["properties"].as_object().into_iter().flatten() {
+            let is_required = all["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+            let mut parameter =
+                json!({"name": name, "in": "query", "required": is_required, "schema": schema});
+            // A query has no null: a parameter is there or not.
+            if schema["type"][1] == "null" {
+                parameter["schema"]["type"] = schema["type"][0].clone();
+            }
+            draft.parameters.push(parameter);
+        }
+    }
+}
