@@ -34,5 +34,8 @@ pub fn keys(input: &[u8]) -> impl Iterator<Item = Key> {
 }
 
 pub fn has_key(input: &[u8]) -> bool {
-    keys(input).next().is_some()
+    // Matching a paste of megabytes would hold up every pane.
+    input.first().is_some_and(|first| *first != 0x1b)
+        || input.starts_with(b"\x1b[200~")
+        || keys(input).next().is_some()
 }
