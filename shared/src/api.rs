@@ -199,7 +199,6 @@ pub struct Events {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Theme {
     #[default]
@@ -210,7 +209,6 @@ pub enum Theme {
 
 /// How terminals look. The configuration gives the defaults, and each browser may keep its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Appearance {
     /// An installed font's family name; the bundled font if empty.
