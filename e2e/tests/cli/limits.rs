@@ -9,6 +9,7 @@ use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::viewer::Viewer;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Event, Happening};
+use overpane_shared::prompt::MAX_PROMPT;
 use overpane_shared::socket::{MAX_INPUT, Notice};
 use serde_json::json;
 
@@ -209,4 +210,21 @@ fn a_flood_of_states_and_titles_is_counted_and_ends_on_the_last_even_through_a_c
     server.enter(&pane, "");
     server.wait_until(&pane, |pane| pane.state() == "working");
     assert_eq!(last_state(&server.events(None)), Some(AgentState::Working));
+}
+
+#[test]
+fn a_full_queue_refuses_a_prompt_and_keeps_the_rest() {
+    let server = capped("1024:1024", "");
+    let busy = program(&server, "claude", "#!/bin/bash\nprintf '\\e]7501;state=working\\a'; read");
+    for (count, size) in [(100, 1), (4, MAX_PROMPT)] {
+        let pane = server.run(&[busy.to_str().unwrap()]);
+        server.wait_until(&pane, |pane| pane.state() == "working");
+        let queue = |size| {
+            server.post(&format!("/panes/{pane}/prompt"), &json!({"text": "x".repeat(size), "queue": true})).1
+        };
+        assert_has(&queue(MAX_PROMPT + 1).to_string(), &["256 KiB at most"]);
+        (0..count).for_each(|_| assert_eq!(queue(size)["outcome"], "queued"));
+        assert_has(&server.fails(5, &["prompt", &pane, "--queue", "more"]), &["100 prompts, and 1 MiB"]);
+        assert_eq!(server.show(&pane).queue.prompts.len(), count);
+    }
 }
