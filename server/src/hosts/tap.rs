@@ -40,7 +40,7 @@ impl Taps {
         pane: PaneId,
         request: Request,
     ) -> Result<(), PaneError> {
-        let host = hosts.get(pane.host()).ok_or_else(|| PaneError::NotFound(pane.to_string()))?;
+        let host = hosts.get(pane.host()).ok_or_else(|| PaneError::NoPane(pane.to_string()))?;
         let tap = self.0.entry(host.number).or_insert_with(|| {
             let (sender, requests) = mpsc::unbounded_channel();
             let (viewer, watches) = (viewer.clone(), BTreeMap::new());

@@ -35,7 +35,10 @@ impl IntoResponse for ApiError {
 impl From<PaneError> for ApiError {
     fn from(error: PaneError) -> Self {
         let status = match error {
-            PaneError::NotFound(_) | PaneError::NoDecision(_) | PaneError::NoHost(_) => StatusCode::NOT_FOUND,
+            PaneError::NotFound(_)
+            | PaneError::NoPane(_)
+            | PaneError::NoDecision(_)
+            | PaneError::NoHost(_) => StatusCode::NOT_FOUND,
             PaneError::Invalid(_) => StatusCode::BAD_REQUEST,
             PaneError::Conflict(_) => StatusCode::CONFLICT,
             PaneError::Failed(_) | PaneError::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,

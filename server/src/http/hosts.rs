@@ -89,7 +89,7 @@ impl FromRequestParts<Arc<App>> for Anywhere {
         if let Some(host) = app.hosts.get(id.host()) {
             refresh(&host, &format!("/api/v1/panes/{}", id.on(0)), REFRESHING).await;
         }
-        Ok(app.panes.info(id).map(|_| Self(id)).ok_or(PaneError::NotFound(name))?)
+        Ok(app.panes.info(id).map(|_| Self(id)).ok_or(PaneError::NoPane(name))?)
     }
 }
 
@@ -112,7 +112,7 @@ async fn refresh(host: &Arc<hosts::Host>, path: &str, patience: Duration) {
 
 /// For a pane of a host, which takes the hub's word that there is such a person.
 pub async fn assign(app: &App, pane: PaneId, name: Option<String>) -> Result<Response, ApiError> {
-    let host = app.hosts.get(pane.host()).ok_or_else(|| PaneError::NotFound(pane.to_string()))?;
+    let host = app.hosts.get(pane.host()).ok_or_else(|| PaneError::NoPane(pane.to_string()))?;
     let (path, body) = (format!("/api/v1/panes/{}/assignee", pane.on(0)), json!(Assign { name }).to_string());
     relay::call(&host, &Person::owner(), Method::PUT, &path, body.into()).await
 }

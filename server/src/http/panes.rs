@@ -60,7 +60,7 @@ pub async fn show(State(app): Shared, Anywhere(id): Anywhere, mut sight: Sight) 
         pane.sync().await;
     }
     let pane = app.panes.info(id).and_then(|pane| sight.pane(pane));
-    Ok(Json(pane.ok_or_else(|| PaneError::NotFound(id.to_string()))?))
+    Ok(Json(pane.ok_or_else(|| PaneError::NoPane(id.to_string()))?))
 }
 
 pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>) -> Reply<Pane> {
@@ -140,5 +140,5 @@ async fn start_again(pane: Handle, force: bool, Resume { fresh }: Resume) -> Rep
 
 /// The caller may be in the pane that it removes, and go with it.
 pub async fn remove(pane: Handle, Query(removal): Query<Removal>) -> Reply<Pane> {
-    Ok(to_the_end(async move { Ok(pane.remove(removal.force).await.map(|()| Json(pane.info()))?) }).await?)
+    Ok(to_the_end(async move { pane.remove(removal.force).await.map(|()| Json(pane.info())) }).await?)
 }

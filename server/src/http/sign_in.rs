@@ -47,7 +47,7 @@ pub async fn link(
     let path = match new.pane {
         Some(name) => {
             let pane = app.panes.locate(&name).ok().filter(|pane| sight.reaches(*pane));
-            format!("/pane/{}", pane.ok_or(PaneError::NotFound(name))?)
+            format!("/pane/{}", pane.ok_or(PaneError::NoPane(name))?)
         }
         None => "/".to_owned(),
     };

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Path, RawPathParams, State};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::{Extension, Json};
 use overpane_shared::api::Launch;
@@ -17,21 +16,9 @@ use super::error::{ApiError, Body, Reply};
 use super::{App, Shared};
 use crate::caller::Caller;
 use crate::people::Access;
-use crate::workspace::{Checkout, Error, to_the_end};
+use crate::workspace::{Checkout, to_the_end};
 
 type Who = Extension<Caller>;
-
-impl From<Error> for ApiError {
-    fn from(error: Error) -> Self {
-        let status = match error {
-            Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Invalid(_) => StatusCode::BAD_REQUEST,
-            Error::Conflict(_) => StatusCode::CONFLICT,
-            Error::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self(status, error.to_string())
-    }
-}
 
 /// The open task that the path names, by id or by name.
 impl FromRequestParts<Arc<App>> for Checkout {

@@ -242,7 +242,7 @@ impl Handle {
         self.send(command(reply));
         match tokio::time::timeout(TIMEOUT, answer).await {
             Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(PaneError::NotFound(self.id.to_string())),
+            Ok(Err(_)) => Err(PaneError::NoPane(self.id.to_string())),
             Err(_) => Err(not_answering(self.id)),
         }
     }

@@ -49,18 +49,20 @@ use crate::sync::locked;
 /// Why a pane is dormant, if nobody knows since when.
 pub const ENDED_UNSEEN: &str = "Its process ended while no server ran, as in a reboot";
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum PaneError {
     #[error("there is no pane {0:?}. `overpane ls` lists them")]
-    NotFound(String),
+    NoPane(String),
     #[error("there is no decision {0:?}. `overpane decisions` lists the open ones")]
     NoDecision(String),
     #[error("there is no host {0:?}. `overpane host ls` lists them")]
     NoHost(String),
+    #[error("{0}")]
+    NotFound(String),
     /// The request is wrong in itself.
     #[error("{0}")]
     Invalid(String),
-    /// The request does not suit the pane as it is now.
+    /// The request does not suit things as they are now.
     #[error("{0}")]
     Conflict(String),
     #[error("{0}")]
@@ -98,7 +100,7 @@ impl Panes {
     /// By id or by name, with or without an `@` before it.
     pub fn find(&self, name: &str) -> Result<Handle, PaneError> {
         let found = self.named(name).or_else(|| self.named(name.strip_prefix('@')?));
-        found.ok_or_else(|| PaneError::NotFound(name.to_owned()))
+        found.ok_or_else(|| PaneError::NoPane(name.to_owned()))
     }
 
     fn named(&self, name: &str) -> Option<Handle> {

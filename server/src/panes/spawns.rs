@@ -20,7 +20,7 @@ impl Panes {
             return Err(PaneError::Invalid(why.to_owned()));
         }
         let Some(parent) = record.parent else { return Ok(()) };
-        let parent = self.get(parent).ok_or_else(|| PaneError::NotFound(parent.to_string()))?.info();
+        let parent = self.get(parent).ok_or_else(|| PaneError::NoPane(parent.to_string()))?.info();
         let (settings, running, held) =
             (&self.config.together, self.spawned(Status::Running), self.spawned(Status::Held));
         let refusal = |why: String| PaneError::Conflict(format!("not spawned: {why}"));

@@ -33,10 +33,7 @@ impl Panes {
             }
             None => {
                 let _copying = self.afar.copying.lock().await;
-                (
-                    self.store.cursor().await?,
-                    self.info(id).ok_or_else(|| PaneError::NotFound(id.to_string()))?,
-                )
+                (self.store.cursor().await?, self.info(id).ok_or_else(|| PaneError::NoPane(id.to_string()))?)
             }
         };
         let (state, reason) = state_of(&now);

@@ -47,7 +47,7 @@ fn grant(panes: &Panes, invite: &Invite) -> Result<Grant, PaneError> {
     let mut grant = Grant { status_only: invite.status_only, ..Grant::of(invite.role) };
     for pane in &invite.panes {
         let found = panes.info(panes.locate(pane)?);
-        grant.panes.push(found.ok_or_else(|| PaneError::NotFound(pane.clone()))?.id);
+        grant.panes.push(found.ok_or_else(|| PaneError::NoPane(pane.clone()))?.id);
     }
     for project in &invite.projects {
         let invalid = |why: String| PaneError::Invalid(format!("the project {project:?} {why}"));

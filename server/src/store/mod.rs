@@ -33,7 +33,7 @@ use crate::sync::locked;
 /// How far the backup may trail the database.
 const BACKUP_DELAY: Duration = Duration::from_secs(10);
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("the database failed: {0}")]
 pub struct StoreError(String);
 

@@ -26,41 +26,10 @@ use overpane_shared::workspace::{Entry, Project, Standing, Task};
 use tokio::sync::{Notify, watch};
 
 use crate::clock;
-use crate::panes::{PaneError, Panes, Site};
+pub use crate::panes::PaneError as Error;
+use crate::panes::{Panes, Site};
 use crate::store::{ProjectRecord, StoreError, TaskRecord};
 use crate::sync::locked;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{0}")]
-    NotFound(String),
-    /// The request is wrong in itself.
-    #[error("{0}")]
-    Invalid(String),
-    /// The request does not suit things as they are now.
-    #[error("{0}")]
-    Conflict(String),
-    #[error("{0}")]
-    Failed(String),
-}
-
-impl From<StoreError> for Error {
-    fn from(error: StoreError) -> Self {
-        Self::Failed(error.to_string())
-    }
-}
-
-impl From<PaneError> for Error {
-    fn from(error: PaneError) -> Self {
-        let message = error.to_string();
-        match error {
-            PaneError::NotFound(_) | PaneError::NoDecision(_) => Self::NotFound(message),
-            PaneError::Invalid(_) => Self::Invalid(message),
-            PaneError::Conflict(_) => Self::Conflict(message),
-            _ => Self::Failed(message),
-        }
-    }
-}
 
 pub struct Workspace {
     panes: Arc<Panes>,

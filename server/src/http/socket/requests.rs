@@ -91,7 +91,7 @@ impl Client {
             return Ok(());
         }
         if let Some(pane) = pane.filter(|pane| !self.sight.reaches(*pane)) {
-            return Err(PaneError::NotFound(pane.to_string()));
+            return Err(PaneError::NoPane(pane.to_string()));
         }
         let afar = pane.filter(|pane| pane.host() != 0);
         match request {
@@ -180,7 +180,7 @@ impl Client {
     }
 
     fn pane(&self, id: PaneId) -> Result<Handle, PaneError> {
-        self.app.panes.get(id).ok_or_else(|| PaneError::NotFound(id.to_string()))
+        self.app.panes.get(id).ok_or_else(|| PaneError::NoPane(id.to_string()))
     }
 
     fn set_present(&mut self, present: bool) {
