@@ -94,7 +94,7 @@ case $task in
     bench) bench "$@" ;;
     screenshots)
         mkdir -p target/screenshots
-        OVERPANE_SHOTS=$PWD/target/screenshots run_tests screenshots:: --ignored
+        OVERPANE_SHOTS=$PWD/target/screenshots run_tests screenshots:: --include-ignored
         ;;
     dist) dist ;;
     installs) installs ;;

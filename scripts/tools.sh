@@ -2,9 +2,11 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
 export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
+export AXE_SCRIPT=$cache/axe/node_modules/axe-core/axe.min.js
 
 # The versions whose behaviour the tests know.
 agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5)
+axe_version=4.14.1
 
 announce() {
     if [ -n "${OVERPANE_NO_INSTALL:-}" ]; then
@@ -80,6 +82,14 @@ need_agents() {
     echo "${agent_packages[*]}" >"$stamp"
 }
 
+need_axe() {
+    grep -qsF "axe v$axe_version" "$AXE_SCRIPT" && return
+    need_node
+    announce "axe-core $axe_version into $cache/axe"
+    mkdir -p "$cache/axe"
+    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/axe" "axe-core@$axe_version"
+}
+
 # Debian's package starts a service on port 22, so conda-forge's build comes first.
 need_sshd() {
     command -v sshd >/dev/null && return
@@ -98,6 +108,7 @@ need_test_tools() {
     need_program geckodriver
     need_sshd
     need_agents
+    need_axe
 }
 
 # What the benchmarks compare with.

@@ -58,6 +58,7 @@ fn key(name: &str) -> char {
         "right" => Key::Right,
         "up" => Key::Up,
         "down" => Key::Down,
+        "f6" => Key::F6,
         "home" => Key::Home,
         "end" => Key::End,
         "pageup" => Key::PageUp,

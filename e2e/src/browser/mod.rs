@@ -1,5 +1,6 @@
 //! A real browser under WebDriver. Every method panics on failure, as a test wants.
 
+mod access;
 mod fingers;
 mod hands;
 mod launch;
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 use thirtyfour::{Capabilities, WebDriver};
 use tokio::sync::{Mutex, MutexGuard};
 
+pub use self::access::Spoken;
 pub use self::fingers::{PHONE, TABLET};
 use self::launch::Processes;
 pub use self::launch::{Engine, Options, program};

@@ -135,7 +135,7 @@ impl State {
         let pane = self.panes.get_mut(&id)?;
         let (subject, before) = (pane.subject(metrics, ratio)?, pane.placement(metrics, ratio)?);
         let (by, position) = ((x * ratio, y * ratio), pane.view.position());
-        let rest = pane.lens.as_mut().map_or(by.1, |lens| lens.pan(by, subject));
+        let rest = pane.pan(by, subject);
         let panned = pane.placement(metrics, ratio) != Some(before);
         self.redraw(id);
         let is_programs = self.turn_wheel(id, (0.0, -rest / f64::from(before.metrics.height)), event);
@@ -173,7 +173,9 @@ impl State {
         let (metrics, ratio) = (self.display.metrics, self.display.viewport.ratio);
         let pane = self.panes.get_mut(&id)?;
         let (magnified, lens) = (pane.placement(metrics, ratio)?, pane.lens.take()?);
-        if pane.stopped || !pane.driving.expects_to_fit() {
+        if pane.first_lens(pane.subject(metrics, ratio)?).is_some() {
+            pane.lens = Some(lens);
+        } else if pane.stopped || !pane.driving.expects_to_fit() {
             pane.lens =
                 (magnified.metrics.width > pane.placement(metrics, ratio)?.metrics.width).then_some(lens);
         } else {

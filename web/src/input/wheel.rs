@@ -16,7 +16,17 @@ impl State {
         // With Ctrl it zooms the page, and a pinch on a touchpad comes the same way.
         let Some((across, down)) = self.wheel_cells(id, event).filter(|_| !event.ctrl_key()) else { return };
         event.prevent_default();
-        self.turn_wheel(id, (across, down), event);
+        let rest = self.pan_ended(id, (across, down)).unwrap_or((across, down));
+        self.turn_wheel(id, rest, event);
+    }
+
+    /// Pans the text of a program that has ended, if it does not fit, and gives back what is left to scroll.
+    fn pan_ended(&mut self, id: PaneId, (across, down): (f64, f64)) -> Option<(f64, f64)> {
+        let (metrics, ratio) = (self.display.metrics, self.display.viewport.ratio);
+        let pane = self.panes.get_mut(&id)?;
+        let subject = pane.subject(metrics, ratio).filter(|subject| pane.first_lens(*subject).is_some())?;
+        let row = f64::from(pane.placement(metrics, ratio)?.metrics.height);
+        Some((0.0, -pane.pan((-across * row, -down * row), subject) / row))
     }
 
     /// By columns and rows, at the event's place. Says whether that is the program's to deal with.

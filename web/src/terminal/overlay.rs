@@ -33,6 +33,8 @@ impl Overlay {
         let off = ["autocapitalize", "autocomplete", "autocorrect", "wrap"].map(|name| (name, "off"));
         set_attributes(&input, &off);
         set_attributes(&input, &[("aria-label", "Terminal input"), ("spellcheck", "false")]);
+        // Tab passes it by, or the next Tab would be typed into its program.
+        set_attributes(&input, &[("tabindex", "-1"), ("aria-description", "Ctrl+Shift+F6 leaves it")]);
         let preedit = child(&cursor, "span", "terminal-preedit");
         let track: HtmlElement = child(&root, "div", "terminal-scrollbar");
         let thumb = child(&track, "div", "");

@@ -80,9 +80,20 @@ impl Pane {
         Some(Subject { outer, ratio, metrics, size: head.size, cursor: (head.cursor.col, head.cursor.row) })
     }
 
+    /// A program that has ended cannot draw itself smaller, so its text is panned instead.
+    pub fn first_lens(&self, subject: Subject) -> Option<Lens> {
+        self.stopped.then(|| Lens::legible(subject)).flatten()
+    }
+
+    /// Moves its lens by device pixels, and gives back how much of the way down is left to scroll.
+    pub fn pan(&mut self, by: (f64, f64), subject: Subject) -> f64 {
+        self.lens = self.lens.or(self.first_lens(subject));
+        self.lens.as_mut().map_or(by.1, |lens| lens.pan(by, subject))
+    }
+
     pub fn placement(&self, metrics: Metrics, ratio: f64) -> Option<Placement> {
         let subject @ Subject { outer, .. } = self.subject(metrics, ratio)?;
-        if let Some(lens) = self.lens {
+        if let Some(lens) = self.lens.or_else(|| self.first_lens(subject)) {
             return Some(lens.place(subject));
         }
         // While a resize of our own is on its way, cutting off for a moment is calmer than shrinking.
@@ -150,6 +161,7 @@ impl State {
         let pane = self.panes.entry(id).or_default();
         if std::mem::replace(&mut pane.stopped, !running) == running {
             pane.driving.restarted();
+            pane.lens = None;
             self.changed(id);
         }
     }

@@ -3,6 +3,7 @@
 use icondata_core::Icon;
 use icondata_lu as lu;
 use overpane_shared::pane::Pane;
+use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
@@ -149,4 +150,22 @@ pub fn place(node: &NodeRef, rect: Rect) {
 /// One of a row of options.
 pub fn choice(label: &str, chosen: bool, onclick: Callback<MouseEvent>) -> Html {
     html! { <button type="button" class="choice" aria-pressed={chosen.to_string()} {onclick}>{label}</button> }
+}
+
+/// Up and Down go from one row's button to the next, past rows that have none.
+pub fn step_focus(event: KeyboardEvent) {
+    let step = match event.key().as_str() {
+        "ArrowDown" => Element::next_element_sibling,
+        "ArrowUp" => Element::previous_element_sibling,
+        _ => return,
+    };
+    let target: Element = event.target_unchecked_into();
+    let row = target.closest(".long-list > * > *").ok().flatten().unwrap_or(target);
+    let button = |row: Element| {
+        if row.tag_name() == "BUTTON" { Some(row) } else { row.query_selector("button").ok()? }
+    };
+    if let Some(next) = std::iter::successors(step(&row), step).find_map(button) {
+        event.prevent_default();
+        let _ = next.unchecked_into::<HtmlElement>().focus();
+    }
 }

@@ -26,6 +26,7 @@ mod sandbox;
 mod search_bar;
 mod sidebar;
 mod sign_in;
+mod spoken;
 mod stage;
 mod task;
 mod top_bar;

@@ -47,7 +47,7 @@ pub fn field(chosen: Option<SandboxMode>, more: Html, choose: Callback<SandboxMo
         [("Off", SandboxMode::Off), ("On", SandboxMode::On), ("On, no network", SandboxMode::Offline)]
             .map(|(label, mode)| choice(label, chosen == Some(mode), choose.reform(move |_| mode)));
     html! {
-        <div class="field sandbox-choice">
+        <div class="field sandbox-choice" role="group" aria-label="Sandbox">
             <span>{"Sandbox"}</span>
             <div class="choices">{more}{for modes}</div>
         </div>

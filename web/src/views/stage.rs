@@ -3,11 +3,14 @@
 use yew::prelude::*;
 
 use super::app::{Grip, Msg};
-use super::controls::{button, keys, place};
+use super::controls::{button, keys, place, send_if};
 use crate::model::desk::commands::Command;
 use crate::model::desk::layout::Place;
 use crate::model::desk::tree::{Axis, Divider, Rect};
 use crate::model::desk::{Desk, words};
+
+/// How far an arrow key moves a divider, as a part of both its halves.
+const NUDGE: f64 = 0.05;
 
 #[hook]
 fn use_placed(rect: Rect) -> NodeRef {
@@ -25,13 +28,21 @@ pub struct DividerProps {
 #[component]
 pub fn DividerView(props: &DividerProps) -> Html {
     let divider = props.divider;
-    let (class, line) = match divider.axis {
-        Axis::Across => ("divider across", Rect { width: 0.0, ..divider.second }),
-        Axis::Down => ("divider down", Rect { height: 0.0, ..divider.second }),
+    let (class, orientation, line) = match divider.axis {
+        Axis::Across => ("divider across", "vertical", Rect { width: 0.0, ..divider.second }),
+        Axis::Down => ("divider down", "horizontal", Rect { height: 0.0, ..divider.second }),
     };
     let node = use_placed(line);
     let onpointerdown = props.send.reform(move |event| Msg::Grab(Grip::Divider(divider), event));
-    html! { <div ref={node} {class} {onpointerdown} /> }
+    let onkeydown = send_if(&props.send, move |event: KeyboardEvent| match event.key().as_str() {
+        "ArrowLeft" | "ArrowUp" => Some(Msg::Nudge(divider.index, -NUDGE)),
+        "ArrowRight" | "ArrowDown" => Some(Msg::Nudge(divider.index, NUDGE)),
+        _ => None,
+    });
+    html! {
+        <div ref={node} {class} role="separator" tabindex="0" aria-label="Divider" aria-orientation={orientation}
+            aria-valuenow={((divider.part() * 100.0).round() as u32).to_string()} {onpointerdown} {onkeydown} />
+    }
 }
 
 #[derive(Properties, PartialEq)]

@@ -18,7 +18,7 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
     html! {
         <header class="top-bar">
             {tool(lu::LuPanelLeft, Command::ToggleSidebar)}
-            <div class="tabs" role="tablist">{for desk.layout.tabs().iter().map(|each| tab(desk, each, send))}</div>
+            <nav class="tabs" aria-label="Tabs">{for desk.layout.tabs().iter().map(|each| tab(desk, each, send))}</nav>
             if desk.offers(Command::NewPane) { {tool(lu::LuPlus, Command::NewPane)} }
             {to_inbox(desk, send)}
             <button type="button" class="to-palette" onclick={run(Command::Palette)}>
@@ -36,7 +36,7 @@ fn tab(desk: &Desk, tab: &Tab, send: &Callback<Msg>) -> Html {
     let hide = send.reform(move |_| Msg::RunOn(focus, PaneCommand::HideTab));
     html! {
         <div class={classes!("tab", selected.then_some("selected"))}>
-            <button type="button" role="tab" aria-selected={selected.to_string()}
+            <button type="button" class="to-tab" aria-current={selected.then_some("true")}
                 onclick={send.reform(move |_| Msg::Show(focus))}
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(focus), event))}
                 oncontextmenu={open_menu(focus, send)}>

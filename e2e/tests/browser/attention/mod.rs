@@ -13,6 +13,7 @@ use overpane_e2e::stand_in::{wait_for_agent, with_agents};
 use overpane_shared::agent::AgentState;
 use serde_json::json;
 
+pub use self::alerts::SPY;
 use crate::page::Visit;
 
 const ASK: &str = r#"T='"tool_name": "Bash", "tool_input": {"command": "sqlx migrate run"}'

@@ -138,8 +138,7 @@ async fn the_timeline_puts_first_the_agent_that_waited_for_a_person() {
     browser.until_count("[data-lane=p2] .band .needs_you, [data-lane] .waited", 2).await;
     browser.until_text(".verdict", "for people (once)").await;
     visit.keep_pictures("timeline").await;
-    // Not by its place, which moves as the figures above it come in.
-    browser.run("document.querySelector('[data-lane=p3] button').click()").await;
+    browser.operate("[data-lane=p3] button", "").await;
     visit.until_focus("p3").await;
     visit.assert_quiet_but_for(&[]).await;
 }

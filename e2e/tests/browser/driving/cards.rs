@@ -53,7 +53,7 @@ impl Visit {
     }
 
     /// What the waiting hook printed.
-    async fn decision(&self, pane: &str) -> Value {
+    pub(super) async fn decision(&self, pane: &str) -> Value {
         let reply =
             until_seen("the reply", async || self.file(pane, "reply"), |reply| reply.contains("decision"));
         serde_json::from_str::<Value>(&reply.await).unwrap()["hookSpecificOutput"]["decision"].take()

@@ -2,6 +2,7 @@
 
 mod cards;
 mod compose;
+mod keyboard;
 mod phone;
 mod screenshots;
 mod tasks;

@@ -57,3 +57,49 @@ async fn a_project_is_added_its_script_approved_and_a_race_is_run_and_its_loser_
     browser.until_text("dialog .history", "Three.").await;
     visit.assert_quiet_but_for(&[]).await;
 }
+
+#[tokio::test]
+async fn a_projects_sandbox_and_recording_reach_its_tasks_unless_one_chooses_otherwise() {
+    let visit = Visit::with_boxed(&["loose"]).await;
+    let Visit { browser, server, .. } = &visit;
+    Repo::with(server, "shop", &[("orders.sql", "SELECT 1;\n")]);
+    server.ok(&["project", "add", "shop"]);
+    visit.until_screen("Try something").await;
+    browser.operate("[aria-label='Settings of shop']", "").await;
+    browser.operate(".sandbox-choice button", "no network").await;
+    browser.until_text(".sandbox-choice [aria-pressed=true]", "no network").await;
+    super::click_in_view(browser, "[name=record]").await;
+    browser.until_count("[name=record]:checked", 1).await;
+    browser.operate(".project footer button", "Save").await;
+    browser.until_count("dialog", 0).await;
+
+    let start = async |pane: &str, choices: &[(&str, &str)]| {
+        browser.operate("[aria-label='New task in shop']", "").await;
+        browser.area(".new-task .recent .choice").await;
+        browser.area(".new-task .programs .choice").await;
+        browser.until_text(".sandbox-choice [aria-pressed=true]", "no network").await;
+        visit.until_keyboard_in("[name=name]").await;
+        browser.type_text(&format!("task-{pane}")).await;
+        for (row, label) in choices {
+            browser
+                .run(&format!("document.querySelector('{row}').scrollIntoView({{block: 'nearest'}})"))
+                .await;
+            browser.operate(&format!("{row} button"), label).await;
+            browser.until_text(&format!("{row} [aria-pressed=true]"), label).await;
+        }
+        browser.operate(".new-task footer button", "Start").await;
+        visit.until_focus(pane).await;
+        let pane = server.wait_until(pane, |pane| pane.recording.as_ref().is_some_and(|file| file.on));
+        (pane.sandbox.map(|sandbox| sandbox.network), pane.recording.unwrap().keys)
+    };
+    assert_eq!(start("p2", &[]).await, (Some(false), false));
+    let choices = [(".record-choice", "Screen and keys"), (".sandbox-choice", "Off")];
+    assert_eq!(start("p3", &choices).await, (None, true));
+
+    visit.until_screen("Try something").await;
+    browser.operate("[data-tool=Replay]", "").await;
+    browser.until_text(".replay-body", "Try something").await;
+    browser.operate("[data-tool=Terminals]", "").await;
+    visit.until_focus("p3").await;
+    visit.assert_quiet_but_for(&[]).await;
+}

@@ -112,7 +112,7 @@ async fn the_mouse_arranges_panes_and_the_arrangement_is_saved() {
 
     browser.drag(browser.area("[data-pane=p1] .grip").await.middle(), stage.at(0.5, -0.03)).await;
     visit.until_shown(&["p1"]).await;
-    browser.click(".tab [role=tab]").await;
+    browser.click(".to-tab").await;
     visit.until_shown(&["p2", "p3"]).await;
 
     // A pane that goes while no page is open leaves no empty half.

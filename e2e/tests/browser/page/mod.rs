@@ -129,18 +129,23 @@ impl Visit {
         self.until_screen(&format!("{word}-42")).await;
     }
 
+    /// Returns once the colours have come to rest.
+    pub async fn take_theme(&self, theme: &str) {
+        self.browser.prefer_dark(theme == "dark").await;
+        self.browser.until(&format!("document.documentElement.dataset.theme == '{theme}'")).await;
+        self.browser
+            .run("await Promise.allSettled(document.getAnimations().map(each => each.finished))")
+            .await;
+        self.browser.run("await new Promise(requestAnimationFrame)").await;
+    }
+
     /// In both themes, if pictures are wanted.
     pub async fn keep_pictures(&self, name: &str) {
         if std::env::var_os("OVERPANE_SHOTS").is_none() {
             return;
         }
         for theme in ["light", "dark"] {
-            self.browser.prefer_dark(theme == "dark").await;
-            self.browser.until(&format!("document.documentElement.dataset.theme == '{theme}'")).await;
-            self.browser
-                .run("await Promise.allSettled(document.getAnimations().map(each => each.finished))")
-                .await;
-            self.browser.run("await new Promise(requestAnimationFrame)").await;
+            self.take_theme(theme).await;
             self.browser.keep_picture(&format!("{name}-{theme}")).await;
         }
     }

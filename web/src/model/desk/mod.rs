@@ -26,6 +26,7 @@ use self::tree::{Arrangement, Node};
 use self::work::Bench;
 use super::attention::{self, Claim, Inbox};
 use super::people::following::Following;
+use crate::model::decisions::words::plainly;
 
 /// The layout names only panes that exist.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,7 +81,7 @@ impl Desk {
     pub fn offers(&self, command: Command) -> bool {
         match command {
             Command::People(section) => section.is_open_to(&self.you.grant),
-            Command::Activity if self.you.grant.is_limited() => false,
+            Command::Activity | Command::Timeline if self.you.grant.is_limited() => false,
             Command::Bench(_) => self.current_task().is_some(),
             Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
             Command::OnPane(PaneCommand::TakeOver) => {
@@ -260,6 +261,8 @@ impl Desk {
     }
 
     fn store(&mut self, mut pane: Pane) {
+        // Titles, questions and notifications go on after the name, which must not turn them round.
+        pane.name = plainly(&pane.name);
         if pane.unreachable {
             pane.decisions.clear();
         }

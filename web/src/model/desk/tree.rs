@@ -97,6 +97,18 @@ pub struct Divider {
     pub second: Rect,
 }
 
+impl Divider {
+    /// The first half's part of the room, were the line at a point of the stage.
+    pub fn part_at(&self, point: (f64, f64)) -> f64 {
+        let (across, down) = self.within.locate(point);
+        if self.axis == Axis::Across { across } else { down }
+    }
+
+    pub fn part(&self) -> f64 {
+        self.part_at((self.second.x, self.second.y))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arrangement {
     /// In reading order.

@@ -7,6 +7,9 @@ use super::metrics::{Metrics, Placement, Rect};
 /// As multiples of the chosen font size.
 const SCALES: (f64, f64) = (0.1, 3.0);
 
+/// Text that is shrunk further than this is hard to read.
+const LEGIBLE: f64 = 0.85;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lens {
     /// As a multiple of the chosen font size.
@@ -28,6 +31,14 @@ pub struct Subject {
 }
 
 impl Lens {
+    /// One that keeps the text legible, if shrinking it to fit would not. It starts at the cursor's row.
+    pub fn legible(subject @ Subject { outer, ratio, metrics, size, cursor }: Subject) -> Option<Self> {
+        let lens = Self { scale: LEGIBLE, corner: (0.0, 0.0), follows_cursor: false };
+        let (area, shown) = (outer.inside_margins(ratio), lens.place(subject).metrics);
+        let above = f64::from(cursor.1) + 1.0 - f64::from(area.height) / f64::from(shown.height);
+        (metrics.shrunk(size, area).width < shown.width).then_some(Self { corner: (0.0, above), ..lens })
+    }
+
     /// One that shows a place, in columns and rows, at a device pixel.
     pub fn holding(place: (f64, f64), (x, y): (f64, f64), scale: f64, subject: Subject) -> Self {
         let lens = Self { scale: scale.clamp(SCALES.0, SCALES.1), corner: (0.0, 0.0), follows_cursor: false };
@@ -92,6 +103,13 @@ mod tests {
         assert_eq!(lens.place(subject()).grid, Rect::new(8, 4, 960, 612));
         assert_eq!(lens.pan((-9000.0, -312.0), subject()), 0.0);
         assert_eq!(lens.place(subject()).locate(408.0, 304.0), (120.0, 36.0));
+    }
+
+    #[test]
+    fn text_that_would_be_too_small_is_kept_legible_with_the_cursors_row_in_sight() {
+        let placement = Lens::legible(subject()).unwrap().place(subject());
+        assert_eq!((placement.metrics.width, placement.locate(8.0, 304.0)), (7, (0.0, 36.0)));
+        assert_eq!(Lens::legible(Subject { outer: Rect::new(0, 0, 900, 600), ..subject() }), None);
     }
 
     #[test]

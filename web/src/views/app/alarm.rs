@@ -13,6 +13,7 @@ use yew::Callback;
 use super::Msg;
 use crate::dom::{self, Stored};
 use crate::model::attention::absence::Alert;
+use crate::model::decisions::words::plainly;
 
 /// When any tab last sounded.
 const SOUNDED: Stored = Stored::Lasting("overpane.sounded");
@@ -53,7 +54,7 @@ impl Alarm {
         let (pane, send, options) = (alert.pane, send.clone(), NotificationOptions::new());
         // The browser shows one notification for a tag, however many tabs make it.
         options.set_tag(&alert.cursor);
-        options.set_body(alert.body(about).unwrap_or_default());
+        options.set_body(&plainly(alert.body(about).unwrap_or_default()));
         self.withdraw(|other| other == pane);
         if let Ok(shown) =
             Notification::new_with_options(&format!("{}: {}", about.name, alert.headline), &options)

@@ -26,6 +26,8 @@ pub struct Attention {
     /// Set only while something unseen is in view.
     next_look: Option<Timeout>,
     alarm: Alarm,
+    /// Alerts that came ahead of the pane's own news, which has their text.
+    early: Vec<Alert>,
 }
 
 impl App {
@@ -91,11 +93,21 @@ impl App {
         let Some(alert) = Alert::of(event) else { return };
         let looking = self.is_attended() && self.desk.shown().contains(&alert.pane);
         let Some(pane) = self.desk.pane(alert.pane).filter(|pane| !looking && !pane.silenced) else { return };
-        if self.settings.notify {
-            self.attention.alarm.notify(&alert, pane, &self.send);
-        }
         if self.settings.sound {
             alarm::sound(alert.state);
+        }
+        if self.settings.notify && alert.is_ahead_of(pane) {
+            self.attention.early.push(alert);
+        } else if self.settings.notify {
+            self.attention.alarm.notify(&alert, pane, &self.send);
+        }
+    }
+
+    /// For after a pane's news, or with None after a beat, so that none waits for long.
+    pub(super) fn raise_early(&mut self, about: Option<PaneId>) {
+        let Attention { early, alarm, .. } = &mut self.attention;
+        for alert in early.extract_if(.., |alert| about.is_none_or(|pane| pane == alert.pane)) {
+            self.desk.pane(alert.pane).inspect(|pane| alarm.notify(&alert, pane, &self.send));
         }
     }
 }

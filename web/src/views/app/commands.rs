@@ -60,6 +60,7 @@ impl App {
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
             Command::Hosts => self.dialog = Some(Dialog::Hosts),
             Command::Activity => self.dialog = Some(Dialog::Activity),
+            Command::Timeline => self.dialog = Some(Dialog::Timeline),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
             Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
@@ -76,6 +77,7 @@ impl App {
             }
             Command::TurnTab(by) => self.desk_mut().layout.turn_tab(by),
             Command::ToggleSidebar => self.sidebar = !self.sidebar,
+            Command::NextPart => (self.keyboard.moves_on, self.refocus) = (true, false),
             Command::FullScreen => window::toggle_full_screen(self.send.reform(Msg::Failed)),
             Command::OnPane(command) => match (self.desk.layout.focus(), command) {
                 (Some(pane), _) => self.run_on(pane, command),

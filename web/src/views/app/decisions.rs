@@ -98,6 +98,8 @@ impl App {
         }
         self.cards.deck.fold(id, false);
         self.show(*pane);
+        // A screen reader gets the text of the terminal that asks.
+        self.terminals.aim_at(*pane);
         self.summon(format!("[data-pane={pane}] .decision-card"));
     }
 }

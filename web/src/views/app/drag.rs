@@ -8,7 +8,7 @@ use web_sys::{Element, PointerEvent};
 use super::{App, Msg};
 use crate::dom;
 use crate::model::desk::layout::Place;
-use crate::model::desk::tree::{Axis, Divider, Rect};
+use crate::model::desk::tree::{Divider, Rect};
 
 /// A press that moves fewer CSS pixels than this is a click.
 const SLACK: i32 = 6;
@@ -51,9 +51,7 @@ impl App {
         self.refocus |= drag.moving;
         match (event.type_().as_str(), drag.grip) {
             ("pointermove", Grip::Divider(divider)) => {
-                let (across, down) = divider.within.locate(point);
-                let part = if divider.axis == Axis::Across { across } else { down };
-                self.desk_mut().layout.move_divider(divider.index, part);
+                self.desk_mut().layout.move_divider(divider.index, divider.part_at(point));
                 self.drag = Some(drag);
             }
             ("pointermove", Grip::Pane(pane)) => {
@@ -64,6 +62,12 @@ impl App {
                 drag.target.into_iter().for_each(|(place, _)| self.desk_mut().layout.put(pane, place));
             }
             _ => {}
+        }
+    }
+
+    pub(super) fn nudge(&mut self, index: usize, by: f64) {
+        if let Some(divider) = self.desk.arrange().dividers.iter().find(|divider| divider.index == index) {
+            self.desk_mut().layout.move_divider(index, divider.part() + by);
         }
     }
 

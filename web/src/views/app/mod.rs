@@ -9,6 +9,7 @@ mod compose;
 mod decisions;
 mod details;
 mod drag;
+mod keyboard;
 mod links;
 mod saver;
 mod touch;
@@ -35,6 +36,7 @@ pub use self::decisions::CardMsg;
 use self::decisions::Cards;
 use self::drag::Drag;
 pub use self::drag::Grip;
+use self::keyboard::Keyboard;
 use self::saver::Saver;
 use self::touch::Touch;
 pub use self::touch::TouchMsg;
@@ -78,6 +80,8 @@ pub enum Msg {
     StepMatch(terminal::Command),
     Grab(Grip, PointerEvent),
     Pointer(PointerEvent),
+    /// A divider by its index, and how far, as a part of both its halves.
+    Nudge(usize, f64),
     Choose(Settings),
     /// The system's theme, or the settings in another tab.
     SurroundingsChanged,
@@ -135,6 +139,7 @@ pub struct App {
     drag: Option<Drag>,
     sidebar: bool,
     touch: Touch,
+    keyboard: Keyboard,
     saver: Saver,
     stage: NodeRef,
     /// The keyboard goes to the focused pane after the next render.
@@ -178,6 +183,7 @@ impl Component for App {
             drag: None,
             sidebar: true,
             touch: Touch::default(),
+            keyboard: Keyboard::default(),
             saver: Saver::default(),
             stage: NodeRef::default(),
             refocus: false,
@@ -194,7 +200,11 @@ impl Component for App {
         let from_server = matches!(message, Msg::Connection(_));
         let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
         let followed = may_stray.then(|| self.desk.shown());
+        let had_dialog = self.dialog.is_some();
         self.handle(message);
+        if self.dialog.is_some() && !had_dialog {
+            self.keyboard.note_opener();
+        }
         self.keep_company(followed);
         if self.desk.layout.focus() != focus {
             self.desk_mut().inbox &= from_server;
@@ -244,6 +254,9 @@ impl Component for App {
         if let Some(selector) = self.summons.take() {
             self.refocus &= !(window::focus_is_in(&selector) || window::focus_first(&[&selector]));
         }
+        if self.dialog.is_none() {
+            self.move_keyboard();
+        }
         if self.dialog.is_none()
             && !self.desk.inbox
             && self.desk.replay.is_none()
@@ -281,7 +294,10 @@ impl App {
             Msg::Link(link) => self.follow_link(&link),
             Msg::Show(pane) => self.show(pane),
             Msg::Open(dialog) => self.dialog = Some(dialog),
-            Msg::CloseDialog => self.close_dialog(),
+            Msg::CloseDialog => {
+                self.close_dialog();
+                self.keyboard.returns = true;
+            }
             Msg::Launched(pane, place) => {
                 let id = pane.id;
                 // The socket may have told of it already, and of what has become of it since.
@@ -313,6 +329,7 @@ impl App {
             }
             Msg::Grab(grip, event) => self.grab(grip, &event),
             Msg::Pointer(event) => self.follow_pointer(&event),
+            Msg::Nudge(divider, by) => self.nudge(divider, by),
             Msg::Choose(settings) => self.choose(settings),
             Msg::Follow(name) => self.follow(name),
             Msg::Notify(true) => {
@@ -335,6 +352,7 @@ impl App {
             Msg::Docked(pane) if self.desk.layout.focus() == Some(pane) => {}
             Msg::Docked(pane) => {
                 self.desk_mut().layout.show(pane);
+                self.terminals.aim_at(pane);
                 self.summon(format!("[data-pane={pane}] .dock"));
             }
             Msg::ToTerminal => self.refocus = true,
@@ -383,7 +401,7 @@ impl App {
     }
 
     fn close_dialog(&mut self) {
-        (self.dialog, self.refocus) = (None, true);
+        (self.dialog, self.refocus, self.keyboard.returns) = (None, true, false);
     }
 
     /// None closes the search bar.

@@ -37,6 +37,7 @@ use crate::views::pane::PaneView;
 use crate::views::preview::Preview;
 use crate::views::replay::ReplayView;
 use crate::views::sidebar::sidebar;
+use crate::views::spoken::spoken;
 use crate::views::stage::{self, DividerView, DropHint};
 use crate::views::top_bar::top_bar;
 
@@ -90,6 +91,7 @@ impl App {
                     <>{for toasts}</>
                     if !missed.is_empty() { {digest(missed, desk, send)} }
                 </div>
+                {spoken(desk, &self.cards.deck)}
                 if let Some((pane, top)) = preview { <Preview {pane} {top} terminals={self.terminals.clone()} /> }
                 if let Some(class) = shield { <div {class} /> }
                 // A bare `Option` would change the number of children, and Yew would build the panes anew.
@@ -167,7 +169,7 @@ impl App {
             Dialog::Confirm(pane, command, warning) => confirm(pane, command, warning, send),
             Dialog::Settings => settings(&self.settings, &appearance, send),
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
-            Dialog::Activity => activity(desk, send),
+            Dialog::Activity | Dialog::Timeline => activity(*dialog == Dialog::Timeline, desk, send),
             Dialog::Sandbox(id) => {
                 desk.pane(id).map(|pane| confinement(pane, desk, send)).unwrap_or_default()
             }

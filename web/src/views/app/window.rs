@@ -10,12 +10,14 @@ use web_sys::{HtmlElement, KeyboardEvent};
 use yew::Callback;
 
 use super::Msg;
+use super::keyboard::CHROME;
 use crate::connection::{Connection, api};
 use crate::dom;
 use crate::model::attention::{Inbox, words};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
+const ESCAPE: u32 = 27;
 const DARK: &str = "(prefers-color-scheme: dark)";
 
 pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventListener> {
@@ -28,7 +30,11 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
     };
     let mut listeners = vec![
         EventListener::new_with_options(&window, "keydown", first, move |event| {
-            if let Some(command) = event.dyn_ref().and_then(shortcut) {
+            let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
+            if event.key_code() == ESCAPE && focus_is_in(CHROME) {
+                event.stop_propagation();
+                shortcuts.emit(Msg::ToTerminal);
+            } else if let Some(command) = shortcut(event) {
                 event.prevent_default();
                 event.stop_propagation();
                 shortcuts.emit(Msg::Shortcut(command));

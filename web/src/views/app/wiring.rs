@@ -90,7 +90,11 @@ impl App {
                 self.defaults = hello.appearance;
                 self.apply_appearance();
             }
-            Notice::Pane(pane) => self.desk_mut().update(*pane),
+            Notice::Pane(pane) => {
+                let id = pane.id;
+                self.desk_mut().update(*pane);
+                self.raise_early(Some(id));
+            }
             Notice::Gone { pane } => {
                 self.desk_mut().remove(pane);
                 self.terminals.forget(pane);
@@ -115,7 +119,8 @@ impl App {
             Notice::Hosts(hosts) => self.desk_mut().hosts = hosts,
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
-            Notice::Beat { .. } | Notice::Clipboard { .. } => {}
+            Notice::Beat { .. } => self.raise_early(None),
+            Notice::Clipboard { .. } => {}
         }
     }
 

@@ -64,7 +64,7 @@ pub fn CardView(props: &Props) -> Html {
     let class = classes!("decision-card", folded.then_some("folded"), slot.outcome().map(|_| "closed"));
     html! {
         <article {class} tabindex="-1" aria-label={words::heading(card)} data-decision={slot.decision.id.clone()}
-            data-armed={armed.to_string()} {onkeydown} onmousedown={keep_keyboard}>
+            aria-description={words::plainly(&card.summary)} data-armed={armed.to_string()} {onkeydown} onmousedown={keep_keyboard}>
             {header(props, folded)}
             if !folded {
                 <div class="matter">

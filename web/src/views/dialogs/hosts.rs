@@ -5,16 +5,15 @@ use std::rc::Rc;
 use icondata_lu as lu;
 use overpane_shared::hosts::{Host, NewHost, Way};
 use overpane_shared::people::Right;
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::Modal;
 use crate::connection::hosts;
 use crate::dom;
-use crate::model::desk::Desk;
+use crate::model::desk::{Desk, words};
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
-use crate::views::controls::{button, choice, icon, on_enter, text_box};
+use crate::views::controls::{button, choice, icon, on_enter, text_box, typed};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -27,7 +26,7 @@ pub fn HostsView(Props { desk, send }: &Props) -> Html {
     let (attempt, doomed) = (use_attempt(), use_state(|| None));
     let row = |host: &Host| {
         let count = desk.panes().iter().filter(|pane| pane.id.host() == host.number).count();
-        let panes = if count == 1 { "1 pane".to_owned() } else { format!("{count} panes") };
+        let panes = words::count(count, "pane");
         let standing = match host.reachable {
             true => panes,
             false => {
@@ -82,10 +81,7 @@ fn AddHost() -> Html {
         let setters = [name.setter(), target.setter()];
         let added = Callback::from(move |()| setters.iter().for_each(|setter| setter.set(String::new())));
         Callback::from(move |()| {
-            // The last render may be some keys behind.
-            let typed =
-                |node: &NodeRef| node.cast().map(|input: HtmlInputElement| input.value().trim().to_owned());
-            let [name, target] = boxes.each_ref().map(|node| typed(node).unwrap_or_default());
+            let [name, target] = boxes.each_ref().map(|node| typed(node).trim().to_owned());
             let way = if is_ssh { Way::Ssh(target) } else { Way::Command(target) };
             attempt.make(hosts::add(NewHost { name, way }), added.clone());
         })

@@ -11,7 +11,7 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::folders::Folders;
-use super::{Modal, stepped};
+use super::{Modal, record, stepped};
 use crate::connection::api;
 use crate::dom;
 use crate::model::desk::launch::{Form, command_line, starting_size};
@@ -177,15 +177,6 @@ impl Component for LauncherView {
                 choice(label, place == self.place, link.callback(move |_| Step::Place(place)))
             })
         });
-        let records = [
-            ("Project default", None),
-            ("Off", Some(Recording::default())),
-            ("Screen", Some(Recording::PLAIN)),
-            ("Screen and keys", Some(Recording { keys: true, ..Recording::PLAIN })),
-        ];
-        let records = records.map(|(label, record)| {
-            choice(label, record == self.form.record, link.callback(move |_| Step::Record(record)))
-        });
         let home = desk.home_on(&self.form.host).to_owned();
         let has_defaults = desk.projects().iter().any(|project| project.settings.sandbox != SandboxMode::Off);
         let sandbox = crate::views::sandbox::field(
@@ -233,7 +224,7 @@ impl Component for LauncherView {
                                 placeholder="Optional. It is sent once the agent is ready" />
                         </div>
                     }
-                    <div class="field"><span>{"Record"}</span><div class="choices">{for records}</div></div>
+                    {record::field(self.form.record, link.callback(Step::Record))}
                     {sandbox}
                     if let Some(places) = places {
                         <div class="field"><span>{"Open in"}</span><div class="choices">{for places}</div></div>

@@ -1,8 +1,7 @@
 //! What can be done with one pane.
 
 use overpane_shared::pane::PaneId;
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement};
+use web_sys::Element;
 use yew::prelude::*;
 
 use super::{Dialog, Modal};
@@ -10,7 +9,7 @@ use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::tree::Side;
 use crate::views::app::Msg;
-use crate::views::controls::keys;
+use crate::views::controls::{keys, step_focus};
 
 const ITEMS: [PaneCommand; 18] = [
     PaneCommand::Compose,
@@ -58,18 +57,9 @@ pub fn menu(desk: &Desk, id: PaneId, at: (i32, i32), send: &Callback<Msg>) -> Ht
             </button>
         }
     });
-    let onkeydown = |event: KeyboardEvent| {
-        let item: Element = event.target_unchecked_into();
-        let next = match event.key().as_str() {
-            "ArrowDown" => item.next_element_sibling(),
-            "ArrowUp" => item.previous_element_sibling(),
-            _ => None,
-        };
-        let _ = next.map(|next| next.unchecked_into::<HtmlElement>().focus());
-    };
     html! {
         <Modal key="menu" class="menu" label="Pane" bare=true {at} {send}>
-            <div role="menu" {onkeydown}>{for items}</div>
+            <div role="menu" onkeydown={step_focus}>{for items}</div>
         </Modal>
     }
 }

@@ -10,6 +10,7 @@ pub mod launcher;
 pub mod menu;
 pub mod palette;
 pub mod people;
+mod record;
 pub mod rename;
 pub mod sandbox;
 pub mod settings;
@@ -46,6 +47,7 @@ pub enum Dialog {
     Audience(PaneId),
     Sandbox(PaneId),
     Activity,
+    Timeline,
     Shortcuts,
     Diagnostics(String),
 }

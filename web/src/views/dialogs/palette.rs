@@ -76,9 +76,22 @@ impl Component for Palette {
     }
 
     fn rendered(&mut self, _: &Context<Self>, _: bool) {
+        let row =
+            self.list.cast::<Element>().and_then(|list| list.query_selector("[aria-selected=true]").ok()?);
+        if let Some(input) = self.input.cast::<Element>() {
+            let active = row.as_ref().map(Element::id).unwrap_or_default();
+            let expanded = if row.is_some() { "true" } else { "false" };
+            for (name, value) in [
+                ("role", "combobox"),
+                ("aria-controls", "found"),
+                ("aria-expanded", expanded),
+                ("aria-activedescendant", &active),
+            ] {
+                let _ = input.set_attribute(name, value);
+            }
+        }
         if std::mem::take(&mut self.reveal)
-            && let Some(list) = self.list.cast::<Element>()
-            && let Ok(Some(row)) = list.query_selector("[aria-selected=true]")
+            && let Some(row) = row
         {
             let options = ScrollIntoViewOptions::new();
             options.set_block(ScrollLogicalPosition::Nearest);
@@ -102,7 +115,7 @@ impl Component for Palette {
                 Pick::Command(command) => (None, keys(command)),
             };
             html! {
-                <li class="row" role="option" aria-selected={(index == at).to_string()}
+                <li id={format!("found-{index}")} class="row" role="option" aria-selected={(index == at).to_string()}
                     onclick={send.reform(move |_| take(pick))}>
                     {before}
                     <span class="label">{&choice.label}</span>
@@ -115,7 +128,7 @@ impl Component for Palette {
         html! {
             <Modal class="palette" label="Search or run" bare=true {send}>
                 <div {onkeydown}>{text_box(&self.input, "search", &self.query, "Search panes and commands", typed)}</div>
-                <ul ref={&self.list} role="listbox" tabindex="-1">{for rows}</ul>
+                <ul ref={&self.list} id="found" role="listbox" aria-label="Panes and commands" tabindex="-1">{for rows}</ul>
                 if found.is_empty() { <p class="aside">{"No pane or command matches. Try fewer letters."}</p> }
             </Modal>
         }

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::store::{Files, State};
 use crate::connection::api::Error;
-use crate::views::controls::{button, failure, on_enter, text_box};
+use crate::views::controls::{button, failure, on_enter, step_focus, text_box};
 use crate::views::dialogs::Modal;
 
 pub type Item = (String, Callback<()>);
@@ -77,7 +77,7 @@ pub fn dialog(files: &Files, state: &State, ask: &Ask) -> Html {
             };
             html! {
                 <Modal key="menu" class="menu" label="Actions" bare=true {at} {send}>
-                    <div role="menu" onkeydown={super::step_focus}>{for items.iter().map(item)}</div>
+                    <div role="menu" onkeydown={step_focus}>{for items.iter().map(item)}</div>
                 </Modal>
             }
         }

@@ -17,6 +17,7 @@ use super::source::{LINE_HEIGHT, SourceView};
 use super::store::Files;
 use super::{bring_into_view, editor, trouble};
 use crate::model::decisions::markdown;
+use crate::model::decisions::words::plainly;
 use crate::model::files::tabs::Tab;
 use crate::model::files::text::{self, MAX_MATCHES};
 use crate::model::files::{folder_of, size};
@@ -129,7 +130,7 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
     html! {
         <div ref={root} class="document">
             <header>
-                <span class="detail" title={path.clone()}><bdi dir="ltr">{&path}</bdi></span>
+                <span class="detail" title={path.clone()}><bdi dir="ltr">{plainly(&path)}</bdi></span>
                 if let Some(draft) = &tab.draft {
                     {editor::buttons(files, tab, draft)}
                 } else {

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use icondata_lu as lu;
 use overpane_shared::workspace::Task;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::{HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
 use self::document::DocumentView;
@@ -27,6 +27,7 @@ use self::store::{Side, State, Surroundings};
 use super::app::Msg;
 use super::controls::{button, failure, icon, icon_button};
 use crate::dom;
+use crate::model::decisions::words::plainly;
 use crate::model::desk::Desk;
 use crate::model::files::name_of;
 use crate::model::files::tabs::{Subject, Tab};
@@ -119,7 +120,7 @@ fn Panel(PanelProps { files }: &PanelProps) -> Html {
 fn tab(files: &Files, state: &State, tab: &Tab) -> Html {
     let (id, subject) = (tab.id, tab.subject.clone());
     let name = match &subject {
-        Subject::File(path) => name_of(path).to_owned(),
+        Subject::File(path) => plainly(name_of(path)),
         Subject::Note(id) => state.notes.find(*id).map(|sheet| sheet.title()).unwrap_or_default(),
     };
     let onclick = files.on(move |files, _| match &subject {
@@ -168,27 +169,6 @@ fn find_on_key(event: KeyboardEvent) {
             Some(input) => _ = input.focus(),
             None => button.click(),
         }
-    }
-}
-
-/// Up and Down go from one row's button to the next.
-fn step_focus(event: KeyboardEvent) {
-    let target: Element = event.target_unchecked_into();
-    let row = target.closest(".long-list > * > *").ok().flatten().unwrap_or(target);
-    let next = match event.key().as_str() {
-        "ArrowDown" => row.next_element_sibling(),
-        "ArrowUp" => row.previous_element_sibling(),
-        _ => None,
-    };
-    if let Some(next) = next {
-        event.prevent_default();
-        let _ = next
-            .query_selector("button")
-            .ok()
-            .flatten()
-            .unwrap_or(next)
-            .unchecked_into::<HtmlElement>()
-            .focus();
     }
 }
 

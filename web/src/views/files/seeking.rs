@@ -8,9 +8,9 @@ use yew::prelude::*;
 
 use super::jobs::Job;
 use super::store::{Files, Seeking, State};
-use super::{row_height, step_focus, trouble};
+use super::{row_height, trouble};
 use crate::views::code;
-use crate::views::controls::{focus_and_select, icon, on_enter, own_key, text_box};
+use crate::views::controls::{focus_and_select, icon, on_enter, own_key, step_focus, text_box};
 use crate::views::rows::Rows;
 
 pub fn name_box(files: &Files, state: &State) -> Html {

@@ -80,10 +80,10 @@ fn origin(blame: Option<&Blame>, at: usize, choose: &UseStateSetter<Option<Commi
     let commit = place(at).and_then(|place| blame?.commits.get((*place)?));
     let (chosen, choose) = (commit.cloned(), choose.clone());
     html! {
-        <span class={classes!("origin", is_first.then_some("first"))} title={commit.map(describe)} onclick={move |_| choose.set(chosen.clone())}>
+        <@{if is_first { "button" } else { "span" }} class={classes!("origin", is_first.then_some("first"))} title={commit.map(describe)} onclick={move |_| choose.set(chosen.clone())}>
             if is_first {
                 {commit.map_or("Not committed".to_owned(), |commit| format!("{} {} · {}", commit.day, commit.author, commit.summary))}
             }
-        </span>
+        </@>
     }
 }

@@ -7,11 +7,12 @@ use yew::prelude::*;
 
 use super::jobs::Job;
 use super::store::{Files, State};
-use super::{row_height, seeking, step_focus, trouble};
+use super::{row_height, seeking, trouble};
 use crate::input::files_of;
+use crate::model::decisions::words::plainly;
 use crate::model::files::folder_of;
 use crate::model::files::tree::Row;
-use crate::views::controls::{icon, icon_button};
+use crate::views::controls::{icon, icon_button, step_focus};
 use crate::views::rows::Rows;
 
 /// Deeper rows are set in no further.
@@ -119,7 +120,7 @@ fn row(files: &Files, Row { path, depth, entry, open, aside }: &Row, is_shown: b
             <button type="button" {title} aria-expanded={is_folder.then(|| open.to_string())} {onclick}>
                 <span class="inset">{str::repeat("  ", DEEPEST.min(*depth))}</span>
                 {icon(picture)}
-                <span class="label">{&entry.name}</span>
+                <span class="label">{plainly(&entry.name)}</span>
                 if entry.link.is_some() { {icon(lu::LuLink)} }
                 <span class="detail">{*aside}</span>
                 <b title={meaning}>{letter}</b>

@@ -12,7 +12,7 @@ use super::actions::Action;
 use crate::dom;
 use crate::model::review::layout::{self, Row, Unfolded};
 use crate::views::code;
-use crate::views::controls::icon_button;
+use crate::views::controls::{icon_button, step_focus};
 use crate::views::rows::Rows;
 
 #[derive(Clone, Properties, PartialEq)]
@@ -58,7 +58,8 @@ pub fn Lines(props: &Props) -> Html {
         },
         Row::Room => html! { <div {key}></div> },
     });
-    html! { <Rows {class} label="Lines" {count} height={if dom::is_touch() { 28 } else { 20 }} {columns} {row} {reveal} /> }
+    let height = if dom::is_touch() { 44 } else { 20 };
+    html! { <div onkeydown={step_focus}><Rows {class} label="Lines" {count} {height} {columns} {row} {reveal} /></div> }
 }
 
 /// A line, with its numbers on these sides.
@@ -72,10 +73,10 @@ fn half(props: &Props, at: Option<usize>, sides: &[Side]) -> Html {
     };
     let picked = props.picked.as_ref().is_some_and(|picked| layout::is_about(picked, line));
     let marks: Vec<_> = line.words.iter().map(|(start, end)| *start..*end).collect();
-    let label = format!("Comment on line {}", line.new.or(line.old).unwrap_or_default());
+    let title = format!("Comment on line {}", line.new.or(line.old).unwrap_or_default());
     html! {
         <div class={classes!("diff-line", class, picked.then_some("picked"))}>
-            <button type="button" class="diff-gutter" title={label.clone()} aria-label={label}
+            <button type="button" class="diff-gutter" {title}
                 onclick={props.send.reform(move |event: MouseEvent| Msg::Pick(at, event.shift_key()))}>
                 <>{for sides.iter().map(|side| html! { <span>{line.number(*side)}</span> })}</>
                 <b>{sign}</b>

@@ -10,6 +10,7 @@ use super::actions::Action;
 use super::diff::Lines;
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
+use crate::model::decisions::words::plainly;
 use crate::model::review::words;
 use crate::views::app;
 use crate::views::bench::{BenchMsg, Spot};
@@ -55,7 +56,7 @@ impl ChangesView {
         let is_file = change.form != Form::Submodule;
         html! {
             <header>
-                <h3 class="name" title={change.path.clone()}><bdi>{&change.path}</bdi></h3>
+                <h3 class="name" title={change.path.clone()}><bdi>{plainly(&change.path)}</bdi></h3>
                 if is_file && change.kind != Kind::Deleted { {icon_button(lu::LuFileText, "Open in Files", open)} }
                 if is_file && change.staged.is_some() { {self.action("link discard", "Discard…", Action::AskDiscard(path()))} }
                 if matches!(change.staged, Some(Staged::Wholly | Staged::Partly)) { {self.action("link unstage", "Unstage", Action::Stage(path(), false))} }

@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::review::{Change, Changes, Comment, Form, Staged, counted};
+use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use super::Msg;
 use crate::dom;
+use crate::model::decisions::words::plainly;
 use crate::model::review::words;
 use crate::views::controls::icon;
 use crate::views::rows::Rows;
@@ -42,6 +44,10 @@ pub fn List(Props { changes, chosen, comments, send }: &Props) -> Html {
             };
             if let Some(file) = to.and_then(|to| changes.files.get(to)) {
                 event.prevent_default();
+                // The row that had the keyboard leaves the page once it is far out of sight.
+                let row = format!("[data-file='{}']", to.unwrap_or_default());
+                let row = dom::document().query_selector(&row).ok().flatten();
+                let _ = row.map(|row| row.unchecked_into::<HtmlElement>().focus());
                 send.emit(Msg::Choose(file.path.clone()));
             }
         }
@@ -51,6 +57,7 @@ pub fn List(Props { changes, chosen, comments, send }: &Props) -> Html {
         let file = &changes.files[index];
         entry(
             file,
+            index,
             Some(index) == at,
             comments.iter().filter(|comment| comment.path == file.path).count(),
             &send,
@@ -63,7 +70,7 @@ pub fn List(Props { changes, chosen, comments, send }: &Props) -> Html {
     }
 }
 
-fn entry(file: &Change, is_chosen: bool, comments: usize, send: &Callback<Msg>) -> Html {
+fn entry(file: &Change, index: usize, is_chosen: bool, comments: usize, send: &Callback<Msg>) -> Html {
     let ((letter, kind), (folder, name), path) =
         (words::kind(file.kind), words::parts(&file.path), file.path.clone());
     let staged = match file.staged {
@@ -73,11 +80,11 @@ fn entry(file: &Change, is_chosen: bool, comments: usize, send: &Callback<Msg>) 
     };
     html! {
         <button key={&*file.path} type="button" class={classes!("review-file", file.viewed.then_some("viewed"))}
-            title={file.path.clone()} aria-current={is_chosen.then_some("true")}
+            data-file={index.to_string()} title={file.path.clone()} aria-current={is_chosen.then_some("true")}
             onclick={send.reform(move |_| Msg::Choose(path.clone()))}>
             <b class={classes!("change", kind)} title={kind}>{letter}</b>
-            <span class="label">{name}</span>
-            <span class="detail">{folder}</span>
+            <span class="label">{plainly(name)}</span>
+            <span class="detail">{plainly(folder)}</span>
             if comments > 0 { <small title={counted(comments, "comment")}>{icon(lu::LuMessageSquare)}{comments}</small> }
             if let Some(staged) = staged { <small>{staged}</small> }
             if file.form == Form::Text { {counts(file.added, file.removed)} }

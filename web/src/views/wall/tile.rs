@@ -6,6 +6,7 @@ use yew::prelude::*;
 
 use crate::dom;
 use crate::model::attention::words;
+use crate::model::decisions::words::plainly;
 use crate::model::desk;
 use crate::model::wall::{face, question, waiter};
 use crate::terminal::Terminals;
@@ -32,7 +33,7 @@ pub fn tile(
         <section key={pane.id.0} class={classes!("tile", large.then_some("large"), waiter(pane).map(|_| "waits"))}
             data-pane={pane.id.to_string()} data-state={state} data-renderer={terminals.map_or("dom", |_| renderer)}>
             <header>
-                <h2 class="name">{hosts::tag(&pane.host)}{&pane.name}</h2>
+                <h2 class="name">{hosts::tag(&pane.host)}{plainly(&pane.name)}</h2>
                 <p class="tile-state">
                     {agent.map_or_else(|| mark(pane), |agent| shape(agent.state))}
                     <span class="tile-word">{word}</span>

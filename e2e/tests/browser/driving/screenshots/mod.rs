@@ -1,9 +1,11 @@
-//! Every view on a phone, a tablet and a desk, for a person to look at.
+//! Every view on a phone, a tablet and a desk, for a person to look at and for axe-core to check.
 
 mod company;
+mod hostile;
 mod work;
 
-use overpane_e2e::browser::{PHONE, TABLET};
+use overpane_e2e::browser::{Engine, PHONE, TABLET, VIEWPORT};
+use overpane_e2e::stand_in::with_boxed_agent;
 use serde_json::json;
 
 use super::cards::{command, questions};
@@ -32,7 +34,10 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("devices", "devices sign in another", ".people .line"),
     ("people", "people", ".people .ledger"),
     ("invite", "invite a person", ".people .roles"),
-    ("activity", "activity who did", ".people .deeds"),
+    ("deeds", "who did what", ".people .deeds"),
+    ("activity", "activity", "[data-usage]"),
+    ("timeline", "timeline", "[data-lane]"),
+    ("hosts", "hosts", "dialog.hosts"),
     ("alerts", "alerts push webhooks", ".alerts .push"),
     ("audience", "assign follow or mute", ".audience .choices"),
     ("shortcuts", "keyboard shortcuts", ".shortcuts"),
@@ -47,16 +52,26 @@ struct Tour<'a> {
 
 impl<'a> Tour<'a> {
     async fn begin(visit: &'a Visit, size: (u32, u32)) -> Self {
-        if size == DESK {
-            visit.browser.set_viewport(size.0, size.1).await;
+        let mut tour = Self { visit, size, faults: Vec::new() };
+        tour.resize(size).await;
+        tour
+    }
+
+    async fn resize(&mut self, size: (u32, u32)) {
+        self.size = size;
+        if [PHONE, TABLET].contains(&size) {
+            self.visit.browser.become_touch_screen(size).await;
         } else {
-            visit.browser.become_touch_screen(size).await;
+            self.visit.browser.set_viewport(size.0, size.1).await;
         }
-        Self { visit, size, faults: Vec::new() }
+    }
+
+    fn name(&self, view: &str) -> String {
+        format!("{}x{}-{view}", self.size.0, self.size.1)
     }
 
     fn end(self) {
-        assert_eq!(self.faults, [""; 0]);
+        assert!(self.faults.is_empty(), "{}", self.faults.join("\n"));
     }
 
     async fn close_dialog(&self) {
@@ -65,10 +80,20 @@ impl<'a> Tour<'a> {
     }
 
     async fn keep(&mut self, view: &str, shown: &str) {
-        let (browser, name) = (&self.visit.browser, format!("{}x{}-{view}", self.size.0, self.size.1));
+        let browser = &self.visit.browser;
         browser.area(shown).await;
-        self.visit.keep_pictures(&name).await;
-        let overflowing = browser.run(OVERFLOWING).await;
+        let is_dark = browser.run("return matchMedia('(prefers-color-scheme: dark)').matches").await == true;
+        for theme in if is_dark { ["dark", "light"] } else { ["light", "dark"] } {
+            let name = format!("{}-{theme}", self.name(view));
+            self.visit.take_theme(theme).await;
+            browser.keep_picture(&name).await;
+            self.faults.extend(browser.violations().await.iter().map(|fault| format!("{name}: {fault}")));
+        }
+        self.measure(view).await;
+    }
+
+    async fn measure(&mut self, view: &str) {
+        let (name, overflowing) = (self.name(view), self.visit.browser.run(OVERFLOWING).await);
         self.faults.extend((overflowing != json!([])).then(|| format!("{name}: {overflowing}")));
     }
 
@@ -150,6 +175,12 @@ async fn look_round(size: (u32, u32)) {
 
 #[tokio::test]
 #[ignore = "run by ./x screenshots"]
+async fn every_view_fits_a_laptop() {
+    look_round(VIEWPORT).await;
+}
+
+#[tokio::test]
+#[ignore = "run by ./x screenshots"]
 async fn every_view_fits_a_phone() {
     look_round(PHONE).await;
 }
@@ -164,4 +195,18 @@ async fn every_view_fits_a_tablet() {
 #[ignore = "run by ./x screenshots"]
 async fn every_view_fits_a_desk() {
     look_round(DESK).await;
+}
+
+#[tokio::test]
+#[ignore = "run by ./x screenshots"]
+async fn a_first_start_fits_every_screen() {
+    let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
+    visit.sign_in(None).await;
+    let mut tour = Tour::begin(&visit, DESK).await;
+    for size in [DESK, TABLET, PHONE] {
+        tour.resize(size).await;
+        tour.open("/").await;
+        tour.keep("first-start", ".desk").await;
+    }
+    tour.end();
 }

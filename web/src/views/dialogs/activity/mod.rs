@@ -16,24 +16,32 @@ use yew::prelude::*;
 
 use self::processes::Processes;
 use self::timeline::TimelineView;
-use super::Modal;
+use super::{Dialog, Modal};
 use crate::connection::activity;
 use crate::dom;
 use crate::model::activity::{GRAPH, bytes, in_order, line, percent, ports};
 use crate::model::desk::{Desk, words};
 use crate::views::app::Msg;
-use crate::views::controls::{failure, icon, mark};
+use crate::views::controls::{choice, failure, icon, mark};
 
 const POLL_MS: u32 = 2000;
 
-pub fn activity(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
+/// The two parts are shown apart, since each grows as its figures arrive and would move the other.
+pub fn activity(is_timeline: bool, desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
     let hosts = [LOCAL].into_iter().chain(desk.hosts.iter().map(|host| host.name.as_str()));
     let hosts = hosts.map(|host| html! { <HostActivity key={host} host={host.to_owned()} {desk} {send} /> });
     html! {
         <Modal key="activity" class="usage" label="Activity" {send}>
-            <>{for hosts}</>
-            <p class="aside">{"CPU is in percent of one core. Graphs begin when somebody looks, and hold up to two minutes."}</p>
-            <TimelineView panes={desk.panes().iter().map(|pane| pane.id).collect::<Vec<_>>()} {send} />
+            <nav class="choices">
+                {choice("Usage", !is_timeline, send.reform(|_| Msg::Open(Dialog::Activity)))}
+                {choice("Timeline", is_timeline, send.reform(|_| Msg::Open(Dialog::Timeline)))}
+            </nav>
+            if is_timeline {
+                <TimelineView panes={desk.panes().iter().map(|pane| pane.id).collect::<Vec<_>>()} {send} />
+            } else {
+                <>{for hosts}</>
+                <p class="aside">{"CPU is in percent of one core. Graphs begin when somebody looks, and hold up to two minutes."}</p>
+            }
         </Modal>
     }
 }
@@ -151,7 +159,8 @@ fn figures(usage: &Usage, cpu: f32, memory: u64) -> Html {
                 <span>{bytes(usage.memory)}</span>{graph(memories, (memory as f32).max(usage.memory as f32 * 1.25))}
             </span>
             <span class="tally">{usage.process_count}</span>
-            <span class="ports">{for ports}</span>
+            // More than a line of them may have to scroll.
+            <span class="ports" tabindex={(usage.ports.len() > 3).then_some("0")}>{for ports}</span>
         </>
     }
 }

@@ -74,7 +74,7 @@ impl Component for TimelineView {
         });
         html! {
             <section class="timeline" aria-label="Timeline">
-                <header><h3>{"Timeline"}</h3><div class="choices">{for windows}</div></header>
+                <header><h3>{"Time per agent"}</h3><div class="choices">{for windows}</div></header>
                 {failure(self.failure.as_deref())}
                 {match &self.timeline {
                     None => html! { <div class="late"><p class="aside">{"Loading…"}</p></div> },

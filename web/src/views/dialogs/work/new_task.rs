@@ -15,7 +15,7 @@ use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::bench::BenchMsg;
 use crate::views::controls::{button, choice, focus_and_select, on_enter, submits, text_box, typed};
-use crate::views::dialogs::{Dialog, Modal};
+use crate::views::dialogs::{Dialog, Modal, record};
 
 const BRANCHES_SHOWN: usize = 5;
 
@@ -45,7 +45,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
     let (offer, offer_again) = use_answer(host.clone(), move || api::launcher(host));
     let programs: Vec<Program> = offer.iter().flatten().flat_map(|offer| offer.programs.clone()).collect();
     let (name, base) = (use_state(String::new), use_state(String::new));
-    let sandbox = use_state(|| None);
+    let (sandbox, record) = (use_state(|| None), use_state(|| None));
     let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
     let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
@@ -56,11 +56,12 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
     let form = {
         let (name, base, prompt, size) =
             (name_box.clone(), base_box.clone(), prompt_box.clone(), Some(*size));
-        let sandbox = *sandbox;
+        let (sandbox, record) = (*sandbox, *record);
         let commands: Vec<_> = picked.iter().filter_map(|at| Some(programs.get(*at)?.argv.clone())).collect();
         let given = |node: &NodeRef| Some(typed(node).trim().to_owned()).filter(|text| !text.is_empty());
         move || {
-            let launch = |argv| Launch { argv, prompt: given(&prompt), size, sandbox, ..Launch::default() };
+            let launch =
+                |argv| Launch { argv, prompt: given(&prompt), size, sandbox, record, ..Launch::default() };
             let panes = commands.iter().cloned().map(launch).collect();
             NewTask { request_id: None, name: given(&name).unwrap_or_default(), base: given(&base), panes }
         }
@@ -151,6 +152,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
                     <textarea ref={prompt_box} name="prompt" aria-label="First prompt" rows="3" onkeydown={entered}
                         placeholder="Optional. It is sent once the agent is ready" />
                 </div>
+                {record::field(*record, record.setter().into())}
                 {sandbox}
             </div>
             if let Some(project) = unapproved {
