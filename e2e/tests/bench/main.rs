@@ -6,6 +6,11 @@ mod slow_link;
 mod speed;
 mod usage;
 
+/// How often each comparison runs.
+fn rounds() -> usize {
+    std::env::var("ROUNDS").map_or(3, |count| count.parse().unwrap())
+}
+
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]

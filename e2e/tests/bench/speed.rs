@@ -12,9 +12,8 @@ use tokio::time::sleep;
 
 use crate::products::{BUILD_LOG, Product, Served};
 use crate::slow_link::SlowLink;
-use crate::{judge, median, millis_since};
+use crate::{judge, median, millis_since, rounds};
 
-const ROUNDS: usize = 3;
 const MIDDLE: (f64, f64) = (VIEWPORT.0 as f64 / 2.0, VIEWPORT.1 as f64 / 2.0);
 
 /// For a screen that may never come back.
@@ -167,7 +166,7 @@ fn bare_pty() -> f64 {
 #[ignore = "a benchmark"]
 async fn beside_the_peers() {
     let mut runs: BTreeMap<(&str, Product), Vec<f64>> = BTreeMap::new();
-    for product in Product::ALL.repeat(ROUNDS) {
+    for product in Product::ALL.repeat(rounds()) {
         for (case, figure) in round(product).await {
             runs.entry((case, product)).or_default().push(figure);
         }
@@ -187,5 +186,5 @@ async fn beside_the_peers() {
     judge("reload, of the best peer's", ratio("reload, ms", &Product::ALL[1..]), 0.7);
     judge("draws on an idle page", figure("draws in 3 idle seconds", Product::Overpane), 0.0);
     judge("first load in KB", figure("first load, KB", Product::Overpane), 900.0);
-    println!("  a bare PTY drains the flood in {:.0} ms", median((0..ROUNDS).map(|_| bare_pty()).collect()));
+    println!("  a bare PTY drains the flood in {:.0} ms", median((0..rounds()).map(|_| bare_pty()).collect()));
 }

@@ -11,7 +11,7 @@ use overpane_e2e::server::{Server, eventually};
 use serde_json::Value;
 
 use crate::products::command;
-use crate::{judge, median, usage};
+use crate::{judge, median, rounds, usage};
 
 const PANES: usize = 50;
 const SECONDS: f64 = 15.0;
@@ -104,7 +104,7 @@ fn unwatched_agents_beside_tmux() {
     let recordings = recordings();
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     println!("\n{PANES} panes playing recordings, in percent of a core:");
-    for _ in 0..3 {
+    for _ in 0..rounds() {
         let ([keepers, server], tmux) = (in_overpane(&recordings, PANES, true), in_tmux(&recordings));
         println!("  keepers {keepers:.2} and the server {server:.2}; tmux {tmux:.2}");
         ours.push(keepers + server);
