@@ -186,5 +186,8 @@ async fn beside_the_peers() {
     judge("reload, of the best peer's", ratio("reload, ms", &Product::ALL[1..]), 0.7);
     judge("draws on an idle page", figure("draws in 3 idle seconds", Product::Overpane), 0.0);
     judge("first load in KB", figure("first load, KB", Product::Overpane), 900.0);
-    println!("  a bare PTY drains the flood in {:.0} ms", median((0..rounds()).map(|_| bare_pty()).collect()));
+    println!(
+        "  a bare PTY drains the flood in {:.0} ms",
+        median((0..rounds()).map(|_| bare_pty()).collect())
+    );
 }

@@ -59,9 +59,9 @@ fn a_stalled_viewer_holds_up_no_program_viewer_or_event_and_then_skips_to_the_en
     lively.until_shown(&pane, "the end");
 
     stalled.catch_up();
-    assert_eq!(stalled.frames, 1 + 4);
+    assert_eq!(stalled.frames, 1 + 8);
     stalled.send(Request::Ack);
-    stalled.until(|viewer| viewer.frames == 6);
+    stalled.until(|viewer| viewer.frames == 10);
     assert_eq!(stalled.screen(&pane), lively.screen(&pane));
 }
 

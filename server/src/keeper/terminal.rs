@@ -14,6 +14,7 @@ use super::protocol::{Order, Recorded, Signal, Start};
 use super::pty::Pty;
 use super::recorder::Recorder;
 use super::signals::Signals;
+use crate::platform;
 
 pub struct Terminal {
     pub pty: Pty,
@@ -95,9 +96,14 @@ impl Terminal {
         if size != self.emulator.size() {
             self.note("r", &size.to_string());
         }
+        let reflows = size.cols() != self.emulator.size().cols();
         self.guarded(|terminal| terminal.emulator.resize(size));
         self.emulator.resize(size);
         self.pty.resize(size, self.emulator.cell());
+        if reflows {
+            self.guarded(|terminal| terminal.emulator.compact());
+            platform::give_back_memory();
+        }
     }
 
     pub fn set_look(&mut self, cell: CellPixels, palette: Palette) {

@@ -86,7 +86,9 @@ fn text_survives_narrowing_and_widening_and_each_ends_the_epoch() {
     let range = HistoryRange { epoch: emulator.head().epoch, first: Line(0), count: 5 };
     emulator.resize(Size::nearest(7, 5));
     assert!(matches!(emulator.history(range), Answer::History(history) if history.rows.is_empty()));
-    assert!(!above(&mut emulator).is_empty());
+    let reflowed = above(&mut emulator);
+    emulator.compact();
+    assert!(!reflowed.is_empty() && above(&mut emulator) == reflowed);
     emulator.resize(Size::nearest(80, 5));
     assert_eq!(emulator.screen().text(), format!("{text}\n$\n\n\n\n"));
 }

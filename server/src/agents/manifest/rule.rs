@@ -1,9 +1,10 @@
 //! A manifest's rules, and the parts of a screen that they look at.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use overpane_shared::agent::AgentState;
-use overpane_shared::row::Attrs;
+use overpane_shared::row::{Attrs, Row};
 use overpane_shared::screen::Screen;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
@@ -159,7 +160,8 @@ impl Page {
     pub fn new(screen: &Screen, input_box: Option<&Pattern>) -> Self {
         let (mut text, mut faint) = (String::new(), Vec::new());
         // What an earlier run left, such as its prompt or a dialog, says nothing of this one.
-        let earlier = screen.rows().iter().rposition(|row| row.text() == RESTART_MARK).map_or(0, |at| at + 1);
+        let is_mark = |row: &Arc<Row>| row.runs.first().is_some_and(|run| run.text == RESTART_MARK);
+        let earlier = screen.rows().iter().rposition(is_mark).map_or(0, |at| at + 1);
         for row in &screen.rows()[earlier..] {
             for (at, run) in row.runs.iter().enumerate() {
                 // A drawn cursor stands on a placeholder's first letter.

@@ -9,8 +9,8 @@ use overpane_shared::screen::Screen;
 use overpane_shared::socket::{FASTEST_MS, Rows};
 use tokio::time::Instant;
 
-/// Enough that typing on a distant link does not wait for acknowledgements.
-const MAX_FRAMES_PER_PANE: usize = 4;
+/// On a distant link, room for a round trip of sustained output and then the frames that answer a key.
+const MAX_FRAMES_PER_PANE: usize = 8;
 
 /// Whatever is in flight, over all panes, stands between an event or an echo and the client.
 const MAX_BYTES: usize = 32 << 10;

@@ -36,6 +36,22 @@ impl Emulator {
         })
     }
 
+    /// A change of width leaves each row with up to twice the room that it needs. Shrinking them where they lie
+    /// would free no whole page, so all are taken out before any is put back.
+    pub fn compact(&mut self) {
+        self.core.on_main_screen(|core| {
+            let lines = (-(core.term.history_size() as i32)..0).map(pos::Line);
+            let (mut squares, mut ends) = (Vec::with_capacity(lines.len() * core.term.columns()), vec![0]);
+            for line in lines.clone() {
+                squares.extend(std::mem::take(&mut core.term.grid[line].inner));
+                ends.push(squares.len());
+            }
+            for (line, span) in lines.zip(ends.windows(2)) {
+                core.term.grid[line].inner = squares[span[0]..span[1]].to_vec();
+            }
+        });
+    }
+
     pub fn history_size(&self) -> usize {
         self.core.term.history_size()
     }
