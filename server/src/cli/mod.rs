@@ -11,7 +11,7 @@ mod hooks;
 mod hosts;
 mod mcp;
 mod output;
-mod paint;
+pub mod paint;
 mod panes;
 mod people;
 mod prompts;

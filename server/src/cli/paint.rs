@@ -52,7 +52,7 @@ impl Painter {
 
 fn draw(screen: &Screen, terminal: Size) -> String {
     let cursor = screen.head().cursor;
-    let skipped = (cursor.row + 1).saturating_sub(terminal.rows());
+    let skipped = cursor.row.saturating_sub(terminal.rows() - 1);
     let mut out = String::new();
     for (row, number) in screen.rows().iter().skip(skipped.into()).zip(1..=terminal.rows()) {
         // Each cell is placed by itself, since vt100 measures clusters differently. One that it might take
@@ -64,7 +64,7 @@ fn draw(screen: &Screen, terminal: Size) -> String {
             ansi::write_run(&mut out, cell.run, text);
         }
     }
-    let _ = write!(out, "\x1b[{};{}H", cursor.row - skipped + 1, cursor.col + 1);
+    let _ = write!(out, "\x1b[{};{}H", cursor.row - skipped + 1, cursor.col.saturating_add(1));
     if cursor.shape == CursorShape::Hidden {
         out += "\x1b[?25l";
     }

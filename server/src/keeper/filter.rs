@@ -22,6 +22,8 @@ pub enum Piece<'a> {
     Plain(&'a [u8]),
     /// A whole control sequence, from its ESC to its final byte.
     Csi(&'a [u8]),
+    /// IND or RI.
+    Index(&'a [u8]),
     /// RIS.
     Reset,
     /// A reply must end the way that its query did.
@@ -65,6 +67,7 @@ enum Step<'a> {
     Input(&'a [u8]),
     Held,
     Csi,
+    Index,
     Reset,
     Osc(&'static str),
     Dcs,
@@ -85,6 +88,7 @@ impl Filter {
                 Step::Input(bytes) => Piece::Plain(bytes),
                 Step::Held => Piece::Plain(&self.held),
                 Step::Csi => Piece::Csi(&self.held),
+                Step::Index => Piece::Index(&self.held),
                 Step::Reset => Piece::Reset,
                 Step::Osc(terminator) => Piece::Osc { body: &self.held, terminator },
                 Step::Dcs => Piece::Dcs(&self.held),
@@ -156,6 +160,7 @@ impl Filter {
         match self.held.as_slice() {
             _ if !fits => Step::More,
             _ if csi => Step::Csi,
+            b"\x1bD" | b"\x1bM" => Step::Index,
             b"\x1bc" => Step::Reset,
             b"\x1b\\" => Step::More,
             b"\x1bZ" => {

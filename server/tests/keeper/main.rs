@@ -1,5 +1,6 @@
 //! The keeper's emulator, frames and formats, with no process around them.
 
+mod cursor;
 mod formats;
 mod recordings;
 mod replay;

@@ -3,6 +3,7 @@
 
 use rio_vt::crosswords::Mode;
 use rio_vt::crosswords::pos::Line;
+use rio_vt::performer::handler::Handler;
 
 use super::{Core, Flow};
 
@@ -20,6 +21,7 @@ impl Core {
         let numbers = &numbers[..numbers.len() - suffix.len()];
         let params = || numbers.split(';').map(number);
         let first = params().next().unwrap_or(0);
+        let count = first.max(1);
         let (size, cell) = (self.size(), self.cell);
 
         match (prefix, first, suffix) {
@@ -28,10 +30,26 @@ impl Core {
                 return if flows.contains(&Flow::Pause) { Flow::Pause } else { Flow::Go };
             }
             ("", _, "b") => {
-                self.repeat(usize::from(first.max(1)));
+                self.repeat(count.into());
                 return Flow::Pause;
             }
             ("", _, "!p") => self.soft_reset(),
+            ("", _, "A" | "B" | "E" | "F") => {
+                self.move_to_margin_at_most(
+                    i32::from(count) * if matches!(suffix, "A" | "F") { -1 } else { 1 },
+                );
+                if matches!(suffix, "E" | "F") {
+                    self.term.carriage_return();
+                }
+            }
+            ("", _, "e") => self.move_past_margin(count.into()),
+            ("", _, "r") => self.set_margins(first, params().nth(1).unwrap_or(0)),
+            ("", _, "L" | "M") => self.edit_lines(sequence),
+            ("", _, "P") => self.delete_characters(count.into()),
+            ("", _, "@") | ("", 2, "J") => {
+                self.advance(sequence);
+                self.cancel_wrap();
+            }
             ("", 1, "J") => self.erase_above(),
             ("", 0, "c") => self.reply(PRIMARY_ATTRIBUTES),
             (">", 0, "c") => self.reply("\x1b[>1;10;0c"),
@@ -64,15 +82,18 @@ impl Core {
             THEME_REPORTS => self.reports_theme = on,
             47 | 1047 | 1049 if on == self.is_on_alt_screen() => {}
             47 | 1047 | 1049 => {
-                let pos = self.term.grid.cursor.pos;
+                let place = (self.term.grid.cursor.pos, self.term.grid.cursor.should_wrap);
                 self.term.swap_alt();
                 self.end_epoch();
                 // The older modes switch screens and leave the cursor where it is.
                 if mode != 1049 {
-                    self.term.grid.cursor.pos = pos;
+                    (self.term.grid.cursor.pos, self.term.grid.cursor.should_wrap) = place;
                 }
                 return Flow::Pause;
             }
+            // `tput init` asks for 80 columns, and the emulator would erase the screen for it.
+            3 => {}
+            6 => self.advance(format!("\x1b[?6{last}\x1b[H").as_bytes()),
             1048 => self.advance(if on { b"\x1b7" } else { b"\x1b8" }),
             _ => self.advance(format!("\x1b[?{mode}{last}").as_bytes()),
         }
@@ -91,6 +112,7 @@ impl Core {
     fn soft_reset(&mut self) {
         let pos = self.term.grid.cursor.pos;
         self.advance(b"\x1b[?7;25h\x1b[?1;6l\x1b[4l\x1b>\x1b[m\x1b(B\x1b)B\x0f\x1b[r\x1b[H\x1b7");
+        self.region = None;
         self.term.grid.cursor.pos = pos;
     }
 

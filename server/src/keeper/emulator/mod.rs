@@ -2,6 +2,7 @@
 
 mod csi;
 mod grid;
+mod margins;
 mod picture;
 mod text;
 
@@ -49,6 +50,8 @@ struct Core {
     cell: CellPixels,
     palette: Palette,
     colors: BTreeMap<Slot, Rgb>,
+    /// The scroll region, if one is set.
+    region: Option<(i32, i32)>,
     /// Mode 2031.
     reports_theme: bool,
     /// Bytes fed since the style table was last looked at.
@@ -78,6 +81,7 @@ impl Emulator {
             cell: CellPixels::default(),
             palette: Palette::dark(),
             colors: BTreeMap::new(),
+            region: None,
             reports_theme: false,
             unchecked: 0,
             effects: Effects::default(),
@@ -121,6 +125,7 @@ impl Emulator {
     pub fn resize(&mut self, size: Size) {
         if size != self.size() {
             self.core.term.resize(dimensions(size));
+            self.core.region = None;
             self.core.end_epoch();
         }
     }
@@ -165,9 +170,14 @@ impl Core {
             Piece::Csi(sequence) => return self.csi(sequence),
             Piece::Osc { body, terminator } => self.osc(body, terminator),
             Piece::Dcs(body) => self.dcs(body),
+            Piece::Index(sequence) => {
+                self.advance(sequence);
+                self.cancel_wrap();
+            }
             Piece::Reset => {
                 self.advance(b"\x1bc");
                 self.colors.clear();
+                self.region = None;
                 self.reports_theme = false;
                 self.end_epoch();
                 return Flow::Pause;

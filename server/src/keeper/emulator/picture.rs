@@ -27,7 +27,7 @@ impl Emulator {
         core.write_cursor(&mut out, &core.term.grid.saved_cursor, 0);
         out += "\x1b7\x1b[m\x1b(B";
 
-        let ((top, bottom), mode) = (core.scroll_region(), core.term.mode());
+        let ((top, bottom), mode) = (core.margins(), core.term.mode());
         if bottom - top + 1 != i32::from(core.size().rows()) {
             let _ = write!(out, "\x1b[{};{}r", top + 1, bottom + 1);
         }
@@ -88,19 +88,5 @@ impl Core {
     fn is_filled(&self, at: i32) -> bool {
         let row = grid::row(&self.term.grid, at);
         row.cells().last().is_some_and(|cell| cell.col + cell.width == self.size().cols())
-    }
-
-    /// The first and last row. The emulator does not tell, but in origin mode its cursor stops at them.
-    fn scroll_region(&mut self) -> (i32, i32) {
-        let (cursor, had_origin) = (self.term.grid.cursor.clone(), self.term.mode().contains(Mode::ORIGIN));
-        self.advance(b"\x1b[?6h\x1b[H");
-        let top = self.term.grid.cursor.pos.row.0;
-        self.advance(b"\x1b[9999H");
-        let bottom = self.term.grid.cursor.pos.row.0;
-        if !had_origin {
-            self.advance(b"\x1b[?6l");
-        }
-        self.term.grid.cursor = cursor;
-        (top, bottom)
     }
 }
