@@ -24,6 +24,7 @@ mod resuming;
 mod review;
 mod rights;
 mod sandbox;
+mod server_soak;
 mod states;
 mod storage;
 mod survival;

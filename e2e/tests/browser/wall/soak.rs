@@ -170,7 +170,7 @@ async fn the_wall_pages_by_itself_and_is_right_after_each_kind_of_fault() {
 }
 
 #[tokio::test]
-#[ignore = "takes 20 minutes, or MINUTES: ./x soak"]
+#[ignore = "takes 20 minutes, or MINUTES: ./x soak wall"]
 async fn sixty_four_busy_panes_leave_the_wall_right_and_its_memory_flat() {
     let minutes: u64 = std::env::var("MINUTES").map_or(20, |minutes| minutes.parse().expect("MINUTES"));
     let mut soak = Soak::start(64, (1920, 1080), "").await;
