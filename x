@@ -9,7 +9,9 @@ usage() {
 usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests whose names hold it
        ./x lint            rustfmt, and clippy for this machine and for WebAssembly
        ./x chaos           the chaos run at full length: 100 kills
-       ./x soak            the wall with 64 busy panes for 20 minutes, or for MINUTES
+       ./x soak server     launches, exits, viewers and restarts for 30 minutes, or for MINUTES
+       ./x soak wall       the wall with 64 busy panes for 20 minutes, or for MINUTES
+       ./x fuzz [TARGET]   fuzzes each parser, or one, for 10 minutes, or for MINUTES
        ./x stress          50 prompts to each real agent while every core is busy
        ./x bench [FILTER]  the benchmarks, on a release build
        ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots
@@ -89,7 +91,17 @@ case $task in
     test) run_tests "$@" ;;
     lint) lint ;;
     chaos) KILLS=100 run_tests chaos:: --nocapture ;;
-    soak) run_tests wall::soak:: --ignored --nocapture ;;
+    soak)
+        case ${1:-} in
+            server) run_tests server_soak:: --ignored --nocapture ;;
+            wall) run_tests wall::soak:: --ignored --nocapture ;;
+            *) usage ;;
+        esac
+        ;;
+    fuzz)
+        command -v c++ >/dev/null || need_packages g++
+        fuzz/run "$@"
+        ;;
     stress) run_tests real::stress:: --ignored --nocapture --test-threads 1 ;;
     bench) bench "$@" ;;
     screenshots)

@@ -14,6 +14,9 @@ const TARGET: &str = "wasm32-unknown-unknown";
 /// While this is set, the page stays as it was last built. That makes work on the server alone quicker.
 const KEEP_PAGE: &str = "OVERPANE_KEEP_PAGE";
 
+/// Leaves the page out, for the fuzzer, which serves nothing.
+const NO_PAGE: &str = "OVERPANE_NO_PAGE";
+
 /// A file of the page: its name, its content type and its bytes.
 type File = (&'static str, &'static str, Vec<u8>);
 
@@ -21,6 +24,13 @@ fn main() -> Result<()> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let release = env::var("PROFILE")? == "release";
+    println!("cargo::rerun-if-env-changed={NO_PAGE}");
+    if env::var_os(NO_PAGE).is_some() {
+        fs::write(out.join("assets.rs"), "&[]")?;
+        fs::write(out.join("index.html"), "")?;
+        println!("cargo::rustc-env=OVERPANE_BUILD=none");
+        return Ok(());
+    }
     println!("cargo::rerun-if-env-changed={KEEP_PAGE}");
     if env::var_os(KEEP_PAGE).is_some()
         && let Ok(build) = fs::read_to_string(out.join("build"))

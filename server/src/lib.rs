@@ -32,3 +32,5 @@ mod sync;
 mod timeline;
 mod together;
 mod workspace;
+
+pub use workspace::parsers as git_parsers;

@@ -10,7 +10,7 @@ pub mod cast;
 pub mod emulator;
 mod filter;
 pub mod lines;
-mod link;
+pub mod link;
 mod osc;
 mod pacer;
 pub mod protocol;

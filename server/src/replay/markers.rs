@@ -27,7 +27,7 @@ pub fn of_event(what: &Happening) -> Option<String> {
     })
 }
 
-pub fn of_turn(step: &TurnStep) -> Option<String> {
+pub(crate) fn of_turn(step: &TurnStep) -> Option<String> {
     match step {
         TurnStep::Began(prompt) => Some(label("turn", prompt.as_deref().unwrap_or_default())),
         TurnStep::Prompt(prompt) => Some(label("prompt", prompt)),

@@ -1,6 +1,6 @@
 //! Reads recordings back: as markers, and as the frames that a live pane would have sent.
 
-pub(crate) mod markers;
+pub mod markers;
 pub mod player;
 mod projector;
 

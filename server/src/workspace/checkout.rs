@@ -130,11 +130,14 @@ impl Checkout {
 
 /// A repository's worktrees, its own checkout first. Those whose folders are gone are left out.
 pub async fn worktrees(git: Git) -> Result<Vec<Listed>, Error> {
-    let fields = git.args(["worktree", "list", "--porcelain", "-z"]).fields().await?;
+    Ok(read_worktrees(&git.args(["worktree", "list", "--porcelain", "-z"]).fields().await?))
+}
+
+pub fn read_worktrees(fields: &[String]) -> Vec<Listed> {
     let listed = fields.split(String::is_empty).filter_map(|facts| {
         let fact = |key| facts.iter().find_map(|fact| fact.strip_prefix(key));
         let path = fs::canonicalize(fact("worktree ")?).ok()?.into_os_string().into_string().ok()?;
         Some(Listed { path, branch: fact("branch refs/heads/").map(str::to_owned) })
     });
-    Ok(listed.collect())
+    listed.collect()
 }

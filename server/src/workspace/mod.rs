@@ -7,6 +7,7 @@ pub mod git;
 pub mod highlight;
 mod lookout;
 mod names;
+pub mod parsers;
 pub mod paths;
 mod projects;
 mod provision;

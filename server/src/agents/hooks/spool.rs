@@ -69,7 +69,11 @@ pub fn read(path: &Path) -> Option<Delivery> {
     let file =
         fs::File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(path).ok()?;
     file.take(MAX_EVENT).read_to_end(&mut bytes).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
+    parse(&bytes, modified(path)?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as u64)
+}
+
+pub fn parse(file: &[u8], at: u64) -> Option<Delivery> {
+    let text = String::from_utf8_lossy(file);
     let (head, body) = text.split_once('\n')?;
     let mut words = head.split(' ');
     let (token, dialect, route) = (words.next()?, words.next()?, words.next()?);
@@ -90,7 +94,7 @@ pub fn read(path: &Path) -> Option<Delivery> {
         event: name,
         payload,
         digest: secrets::hash(body)[..16].to_owned(),
-        at: modified(path)?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as u64,
+        at,
     })
 }
 

@@ -40,7 +40,7 @@ pub async fn blame(checkout: Checkout, path: String) -> Result<Blame, Error> {
 }
 
 /// Each line has a head that names its commit, facts if the commit is new, and its text after a tab.
-fn parse(report: &str) -> Blame {
+pub fn parse(report: &str) -> Blame {
     let (mut blame, mut places) = (Blame::default(), HashMap::new());
     let (mut at_head, mut place) = (true, None);
     for line in report.split('\n') {

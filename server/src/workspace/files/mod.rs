@@ -6,7 +6,7 @@ pub mod document;
 pub mod editor;
 mod endings;
 pub mod find;
-mod marks;
+pub(super) mod marks;
 pub mod tree;
 
 use std::io::{self, ErrorKind};

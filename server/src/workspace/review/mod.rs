@@ -5,7 +5,7 @@ pub mod changes;
 pub mod comments;
 pub mod diff;
 pub mod disk;
-mod lines;
+pub(super) mod lines;
 pub mod listing;
 pub mod merge;
 pub mod publish;
