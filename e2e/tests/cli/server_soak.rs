@@ -79,7 +79,8 @@ fn settle(server: &Server, panes: usize) {
         String::from_utf8_lossy(&environment).contains(home)
     };
     eventually(|| {
-        let ours: Vec<Pid> = processes::all().filter(is_ours).collect();
+        // A keeper has no environment.
+        let ours: Vec<Pid> = processes::all().filter(is_ours).chain(server.keepers()).collect();
         let is_child = |pid: &Pid| processes::parent(*pid).is_some_and(|parent| ours.contains(&parent));
         let zombies = processes::all().filter(is_child).filter(|pid| !processes::is_alive(*pid)).count();
         let names = || ours.iter().filter_map(|pid| processes::status(*pid, "Name")).collect::<Vec<_>>();
