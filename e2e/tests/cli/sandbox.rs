@@ -155,7 +155,7 @@ async fn a_projects_default_confines_its_tasks_unless_a_person_says_otherwise() 
 }
 
 #[test]
-fn looking_at_a_task_runs_nothing_that_a_repository_planted_in_it_names() {
+fn looking_at_a_task_and_committing_it_run_nothing_that_a_repository_planted_in_it_names() {
     let (server, _) = with_shop();
     server.write("plain/notes", "");
     server.ok(&["project", "add", "plain"]);
@@ -183,6 +183,14 @@ fn looking_at_a_task_runs_nothing_that_a_repository_planted_in_it_names() {
         assert_eq!(server.call("GET", &format!("/tasks/task/{look}"), &json!({})).0, 200, "{look}");
     }
     assert_eq!(server.post("/tasks/task/tree", &json!({"folders": ["", "inner"]})).0, 200);
+    std::fs::write(folder.join("new"), "").unwrap();
+    assert_eq!(server.post("/tasks/task/commit", &json!({"message": "New", "all": true})).0, 200);
+    assert_has(&git(&server, &folder, "ls-tree HEAD"), &["\tnew", "\tinner"]);
+    // What is staged is undone on disk, so nothing is left once all is staged.
+    std::fs::write(folder.join("brief"), "").unwrap();
+    assert_eq!(server.post("/tasks/task/stage", &json!({"paths": ["brief"], "staged": true})).0, 200);
+    std::fs::remove_file(folder.join("brief")).unwrap();
+    assert_eq!(server.post("/tasks/task/commit", &json!({"message": "None", "all": true})).0, 409);
     assert!(!sprung.exists());
     git(&server, &folder, "status");
     assert!(sprung.exists(), "the trap works");

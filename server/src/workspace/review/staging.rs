@@ -9,9 +9,10 @@ use overpane_shared::review::{Commit, Committed, Form, Scope, Sighted, Stage};
 use super::branch::{self, Signature};
 use super::changes::{self, Marks, outdated, states};
 use super::disk::Entry;
-use super::{blocking, nul_ended};
+use super::{ask, blocking, nul_ended};
 use crate::workspace::{Checkout, Error};
 
+const STAGE: [&str; 6] = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
 const FROM_INPUT: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 pub async fn stage(checkout: &Checkout, Stage { paths, staged }: Stage) -> Result<(), Error> {
@@ -23,7 +24,7 @@ pub async fn stage(checkout: &Checkout, Stage { paths, staged }: Stage) -> Resul
         return Err(paths.first().map_or_else(no_files, |path| unchanged(path)));
     }
     let git = match staged {
-        true => checkout.git().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]),
+        true => checkout.git().args(STAGE),
         false => checkout.git().args(["reset", "--quiet"]).args(FROM_INPUT),
     };
     git.input(nul_ended(changed)).run().await.map(drop)
@@ -117,16 +118,31 @@ pub async fn commit(
         return Err(Error::Conflict(what.to_owned()));
     }
     if all {
-        checkout.git().args(["add", "--all"]).run().await?;
+        stage_all(checkout).await?;
     }
     // They are excluded, but `git add --force` or a `!` in .gitignore overrules that.
     if !checkout.links.is_empty() {
         checkout.git().args(["update-index", "--force-remove", "--"]).args(&checkout.links).run().await?;
     }
+    // Left to find this out itself, git would look into every nested repository to explain it.
+    let differs =
+        ["diff-index", "--cached", "--quiet", "--ignore-submodules=dirty", &checkout.head().await?, "--"];
+    if ask(checkout, &differs).await?.is_some() {
+        return Err(Error::Conflict("there is nothing to commit".to_owned()));
+    }
     let git = Signature::of(checkout, by).await?.sign(checkout.git());
-    let git = git.args(["commit", "--quiet", "--cleanup=whitespace", "--file=-"]);
+    let git = git.args(["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]);
     branch::insist("git did not commit", git.input(message.into_bytes())).await?;
     branch::described(checkout, "HEAD").await
+}
+
+/// `git add` runs `git status` in nested repositories, and with it whatever their settings name.
+async fn stage_all(checkout: &Checkout) -> Result<(), Error> {
+    if !checkout.was_sandboxed {
+        return checkout.git().args(["add", "--all"]).run().await.map(drop);
+    }
+    let changed = checkout.git().args(["ls-files", "-z", "--modified", "--others", "--exclude-standard"]);
+    checkout.git().args(STAGE).input(changed.run().await?).run().await.map(drop)
 }
 
 fn no_files() -> Error {
