@@ -7,9 +7,14 @@ use serde::{Deserialize, Serialize};
 
 const MAX_WITHHELD: usize = 32;
 
-/// Each agent's last state and last alert. It is stored, so that a crash does not leave the log on an old one.
+/// It is stored, so that a crash neither leaves the log on an old state nor hides that some were skipped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Withheld(Vec<Happening>);
+pub struct Withheld {
+    /// Each agent's last state and last alert.
+    events: Vec<Happening>,
+    /// The signals and events that will never be logged, and that no event has counted yet.
+    pub skipped: u64,
+}
 
 impl Withheld {
     /// Says whether an earlier event gave way, and will never be logged.
@@ -20,19 +25,19 @@ impl Withheld {
             }
             _ => None,
         };
-        let outdated = self.0.iter().position(|earlier| subject(earlier) == subject(&event));
+        let outdated = self.events.iter().position(|earlier| subject(earlier) == subject(&event));
         // The first are about agents that the log knows, and the last about those that are there now.
-        let surplus = outdated.or((self.0.len() >= MAX_WITHHELD).then_some(MAX_WITHHELD / 2));
-        self.0.push(event);
-        surplus.map(|at| self.0.remove(at)).is_some()
+        let surplus = outdated.or((self.events.len() >= MAX_WITHHELD).then_some(MAX_WITHHELD / 2));
+        self.events.push(event);
+        surplus.map(|at| self.events.remove(at)).is_some()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.events.is_empty() && self.skipped == 0
     }
 
     pub fn take(&mut self) -> Vec<Happening> {
-        std::mem::take(&mut self.0)
+        std::mem::take(&mut self.events)
     }
 }
 

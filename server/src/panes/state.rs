@@ -52,7 +52,6 @@ pub struct State {
     alerts: Allowance,
     changes: Allowance,
     last_bell: Option<Instant>,
-    dropped: u64,
 }
 
 impl State {
@@ -76,7 +75,6 @@ impl State {
             alerts: Allowance::default(),
             changes: Allowance::default(),
             last_bell: None,
-            dropped: 0,
         }
     }
 
@@ -270,13 +268,13 @@ impl State {
             self.unstored.push(change);
         } else {
             let has_replaced = self.record.withheld.keep(change);
-            self.dirty = true;
             self.drop_signals(has_replaced.into(), now);
         }
     }
 
     fn drop_signals(&mut self, count: u64, now: Instant) {
-        self.dropped += count;
+        self.record.withheld.skipped += count;
+        self.dirty = true;
         self.flood_due.get_or_insert(now + LOG_RATE.spacing);
     }
 
@@ -298,7 +296,7 @@ impl State {
     }
 
     fn log_dropped(&mut self) {
-        if let count @ 1.. = std::mem::take(&mut self.dropped) {
+        if let count @ 1.. = std::mem::take(&mut self.record.withheld.skipped) {
             self.unstored.push(Happening::SignalsLost { count });
         }
     }
