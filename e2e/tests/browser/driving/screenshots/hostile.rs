@@ -69,7 +69,7 @@ async fn hostile_text_stays_text_and_in_its_place() {
         assert!(browser.run("return document.title").await.as_str().unwrap().contains(SPELLED));
         for (view, query, selector, text) in [
             ("turns", "prompts and answers", ".details .turn", MARKUP),
-            ("confirm", "close pane", "dialog", SPELLED),
+            ("confirm", "close pane", "dialog.confirm", SPELLED),
             ("new-task", "new task", ".new-task .recent", MARKUP),
         ] {
             visit.command(query).await;

@@ -75,8 +75,10 @@ impl<'a> Tour<'a> {
     }
 
     async fn close_dialog(&self) {
+        let closable = "dialog, .details, .search-bar";
+        self.visit.until_keyboard_in(closable).await;
         self.visit.browser.press("esc").await;
-        self.visit.browser.until_count("dialog, .details, .search-bar", 0).await;
+        self.visit.browser.until_count(closable, 0).await;
     }
 
     async fn keep(&mut self, view: &str, shown: &str) {
