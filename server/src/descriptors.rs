@@ -4,6 +4,7 @@ use std::io;
 use std::sync::OnceLock;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::process::Command;
 
 /// Each limit in `docs/limits.md` that is a share of the descriptors has its full size with this many.
 const WANTED: u64 = 32_768;
@@ -23,8 +24,20 @@ pub fn raise() {
     }
 }
 
-/// For a child, between fork and exec. Programs that use `select`, or close every descriptor, count on it.
-pub fn restore() -> io::Result<()> {
+/// Gives a command its own session, out of reach of the server's terminal and its Ctrl-C, and the limit on open
+/// files that the server was started with.
+pub fn detach(command: &mut Command) {
+    // SAFETY: these are two bare system calls, with no lock or allocation.
+    unsafe {
+        command.pre_exec(|| {
+            rustix::process::setsid()?;
+            restore()
+        })
+    };
+}
+
+/// Programs that use `select`, or close every descriptor, count on it.
+fn restore() -> io::Result<()> {
     Ok(USUAL.get().map_or(Ok(()), |usual| setrlimit(Resource::Nofile, *usual))?)
 }
 

@@ -240,7 +240,6 @@ impl Comment {
 #[serde(deny_unknown_fields)]
 pub struct SendComments {
     pub pane: PaneId,
-    pub request_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

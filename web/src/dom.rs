@@ -10,6 +10,15 @@ pub fn now() -> u64 {
     js_sys::Date::now() as u64
 }
 
+/// Milliseconds, on a clock that is never set.
+pub fn steady_now() -> f64 {
+    window().performance().map_or(0.0, |performance| performance.now())
+}
+
+pub fn member(object: &JsValue, name: &str) -> JsValue {
+    js_sys::Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
 /// From the API's RFC 3339 to milliseconds since 1970.
 pub fn parse_time(text: &str) -> u64 {
     js_sys::Date::parse(text) as u64

@@ -206,3 +206,15 @@ fn a_server_upgrades_the_hooks_that_the_user_agreed_to_and_no_others() {
     );
     assert_eq!([opencode.as_str(), claude.as_str()], [current[1].as_str(), earlier]);
 }
+
+#[test]
+fn a_one_shot_that_loses_its_terminal_is_not_called_done() {
+    let mut server = with_agents();
+    let pane = server.shell();
+    server.enter(&pane, "claude -p hello");
+    wait_for_agent(&server, &pane, "claude", AgentState::Working);
+    let cut_off = server.run(&["--", "claude", "-p", "hello"]);
+    wait_for_agent(&server, &cut_off, "claude", AgentState::Working);
+    server.reboot();
+    assert_eq!(alerts(&server), [AgentState::Failed; 2]);
+}

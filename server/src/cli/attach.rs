@@ -130,6 +130,8 @@ struct Link {
     screen: Option<Screen>,
     painter: Painter,
     driving: bool,
+    /// The pane's host is unreachable, and the screen says so.
+    is_cut_off: bool,
     /// The server's clock as last heard, and ours at that moment.
     clock: (u64, SystemTime),
 }
@@ -137,9 +139,9 @@ struct Link {
 impl Link {
     async fn open(client: &Client, pane: PaneId) -> Result<Self> {
         let socket = client.web_socket().await?;
-        let (screen, painter) = Default::default();
+        let (screen, painter, driving, is_cut_off) = Default::default();
         // Until the hello says otherwise, input counts as fresh.
-        Ok(Self { socket, pane, screen, painter, driving: false, clock: (u64::MAX, SystemTime::now()) })
+        Ok(Self { socket, pane, screen, painter, driving, is_cut_off, clock: (u64::MAX, SystemTime::now()) })
     }
 
     /// What to tell the person at the end, or `None` if the server went away.
@@ -205,9 +207,15 @@ impl Link {
                 self.send(Request::Pong).await;
             }
             Notice::Pane(pane) if pane.id == self.pane && pane.unreachable => {
+                self.is_cut_off = true;
                 self.say(&format!("{} is unreachable: keys are not sent. Reconnecting...", pane.host))?
             }
-            Notice::Pane(pane) if pane.id == self.pane => return Ok(ended(&pane)),
+            Notice::Pane(pane) if pane.id == self.pane => {
+                if std::mem::take(&mut self.is_cut_off) {
+                    self.paint()?;
+                }
+                return Ok(ended(&pane));
+            }
             Notice::Gone { pane } if pane == self.pane => bail!("{pane} was removed"),
             Notice::Driver { driver, .. } => self.driving = driver == Driver::You,
             Notice::Event(event) if event.pane == Some(self.pane) && event.what == Happening::Bell => {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::args::HooksAction;
-use super::output::{Output, note};
+use super::output::{Output, agrees, note};
 use crate::agents::hooks::install::{INSTALLABLE, settings_file};
 use crate::agents::hooks::{Hooks, name};
 use crate::agents::manifest::Dialect;
@@ -61,9 +61,6 @@ fn named(agents: &[String]) -> Result<Option<Vec<Dialect>>> {
 fn confirm(files: &[PathBuf]) -> Result<()> {
     note("This adds overpane's hooks, which do nothing outside its panes, to:");
     files.iter().for_each(|file| note(&format!("  {}", file.display())));
-    note("Go ahead? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    ensure!(matches!(answer.trim(), "y" | "Y" | "yes"), "nothing was changed");
+    ensure!(agrees("Go ahead?")?, "nothing was changed");
     Ok(())
 }

@@ -18,10 +18,10 @@ use tokio::net::UnixStream;
 use super::client::{Client, NoServer, escaped};
 use super::output::{self, Output, note, printable, table};
 use super::panes::full_path;
+use crate::descriptors::detach;
 use crate::files;
 use crate::home::{Home, user_home};
 use crate::hosts::{GREETING, VERSION};
-use crate::panes::detach;
 
 const POLL: Duration = Duration::from_millis(20);
 

@@ -1,6 +1,6 @@
 //! Prints results, for people or as JSON. Only [`write`] and [`write_error`] let anything steer the terminal.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -40,6 +40,16 @@ pub fn write_error(text: &str) {
 /// One line for people, on standard error.
 pub fn note(text: &str) {
     write_error(&printable(text));
+}
+
+/// With no terminal to ask on, the answer is no.
+pub fn agrees(question: &str) -> Result<bool> {
+    if !io::stdin().is_terminal() {
+        return Ok(false);
+    }
+    note(&format!("{question} [y/N]"));
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// Lines of cells, in aligned columns.

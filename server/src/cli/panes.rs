@@ -19,7 +19,7 @@ use crate::panes::environment;
 pub fn full_path(folder: Option<&Path>) -> Result<String> {
     let folder = folder.unwrap_or(Path::new("."));
     let folder = path::absolute(folder.to_str().map_or_else(|| folder.to_owned(), expand_tilde));
-    let folder = folder.context("cannot tell which folder to start in. Give a full path with --cwd")?;
+    let folder = folder.context("cannot tell the current folder. Give a full path, as with --cwd")?;
     Ok(folder
         .to_str()
         .with_context(|| format!("the folder {folder:?} has a name that is not UTF-8"))?
@@ -90,7 +90,7 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             ("status", Some(status(pane))),
             ("note", pane.note.clone()),
             ("parent", pane.parent.map(|parent| parent.to_string())),
-            ("agent", pane.agent.as_ref().map(summary)),
+            ("agent", pane.agent.as_ref().filter(|_| !pane.unreachable).map(summary)),
             ("prompt", activity.prompt),
             ("tool", activity.tool.map(|tool| format!("{} {}", tool.name, tool.argument))),
             ("message", activity.message),

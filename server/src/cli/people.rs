@@ -1,9 +1,9 @@
 //! The commands that let people and devices in, and put them out.
 
 use std::io::{self, IsTerminal};
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use hyper::Method;
 use overpane_shared::api::{Link, NewLink};
@@ -13,7 +13,7 @@ use qrcode::render::unicode::Dense1x2;
 
 use super::client::{Client, escaped};
 use super::output::{Output, note, table, write_error};
-use crate::home::expand_tilde;
+use super::panes::full_path;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -88,11 +88,7 @@ pub struct Limits {
 
 impl Limits {
     fn invite(self, name: Option<String>, role: Role, expires_in: Option<u64>) -> Result<Invite> {
-        let absolute = |folder: PathBuf| {
-            let folder = path::absolute(folder.to_str().map_or_else(|| folder.clone(), expand_tilde))?;
-            Ok(folder.to_str().context("a project's path must be UTF-8")?.to_owned())
-        };
-        let projects = self.projects.into_iter().map(absolute).collect::<Result<_>>()?;
+        let projects = self.projects.iter().map(|folder| full_path(Some(folder))).collect::<Result<_>>()?;
         Ok(Invite { name, role, panes: self.panes, projects, status_only: self.status_only, expires_in })
     }
 }

@@ -1,6 +1,5 @@
 //! The commands for projects and tasks.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -13,7 +12,7 @@ use overpane_shared::workspace::{
 
 use super::client::{Client, escaped};
 use super::hosts::{locate, place};
-use super::output::{Output, note, printable_lines, table, write_error};
+use super::output::{Output, agrees, note, printable_lines, table, write_error};
 
 #[derive(Subcommand)]
 pub enum ProjectCommand {
@@ -85,7 +84,7 @@ pub async fn project(client: &Client, command: ProjectCommand, output: Output) -
                 details.proposal.with_context(|| format!("{PROJECT_FILE} proposes nothing new"))?;
             let (copy, setup, run) = (proposal.copy.join("\n"), &proposal.setup, &proposal.run);
             write_error(&printable_lines(&format!("copy:\n{copy}\n\nsetup:\n{setup}\n\nrun:\n{run}")));
-            if !yes && !agrees()? {
+            if !yes && !agrees("Let these run in each task of the project?")? {
                 bail!("nothing was approved. With no terminal to ask on, give --yes");
             }
             client.call(Method::PUT, &(route(&project) + "/settings"), serde_json::to_vec(&proposal)?).await?
@@ -132,14 +131,6 @@ pub async fn task(client: &Client, command: TaskCommand, output: Output) -> Resu
             output.print(&task, |_| String::new())
         }
     }
-}
-
-fn agrees() -> Result<bool> {
-    if !io::stdin().is_terminal() {
-        return Ok(false);
-    }
-    note("Let these run in each task of the project? [y/N]");
-    Ok(io::stdin().lines().next().transpose()?.is_some_and(|line| line.trim().eq_ignore_ascii_case("y")))
 }
 
 fn projects(all: &[Project]) -> String {

@@ -11,7 +11,7 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use crate::panes::detach;
+use crate::descriptors::detach;
 use crate::sync::locked;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

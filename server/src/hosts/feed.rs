@@ -13,18 +13,13 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep_until};
 
 use crate::home::user_home;
-use crate::http::App;
+use crate::panes::Panes;
 use crate::panes::log::PAGE;
+use crate::store::Mirrored;
+use crate::workspace::Workspace;
 
 /// Changes that come faster than this share a report.
 const SPACING: Duration = Duration::from_millis(25);
-
-/// A pane with what the API keeps back, so that the hub can show it to each of its people.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Mirrored {
-    pub pane: Pane,
-    pub seen: Vec<(String, u64)>,
-}
 
 /// Its panes are at least as new as its events.
 #[derive(Serialize, Deserialize)]
@@ -56,14 +51,19 @@ pub struct Wish {
 }
 
 /// With no cursor it begins at the end of the log. It says nothing of this server's own hosts.
-pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -> Result<()> {
-    let (panes, store) = (&app.panes, &app.panes.store);
+pub async fn feed(
+    panes: &Arc<Panes>,
+    workspace: &Arc<Workspace>,
+    mut socket: WebSocket,
+    after: Option<String>,
+) -> Result<()> {
+    let store = &panes.store;
     let (mut changes, mut written) = (panes.subscribe(), store.subscribe());
     let instance = store.setting("instance").await?.unwrap_or_default();
     let mut cursor = if let Some(after) = after { after } else { store.cursor().await? };
     let (mut told, mut told_synced) = (BTreeMap::<PaneId, Pane>::new(), None);
     let (mut asked, mut synced) = (0, 0);
-    let (mut listing, mut lookout) = (app.workspace.changes(), None);
+    let (mut listing, mut lookout) = (workspace.changes(), None);
     let mut told_projects = None;
     loop {
         changes = changes.resubscribe();
@@ -110,7 +110,7 @@ pub async fn feed(app: Arc<App>, mut socket: WebSocket, after: Option<String>) -
                 Some(Message::Text(text)) => {
                     let wish: Wish = serde_json::from_str(&text)?;
                     asked = wish.asked;
-                    lookout = wish.looks.then(|| lookout.take().unwrap_or_else(|| app.workspace.subscribe()));
+                    lookout = wish.looks.then(|| lookout.take().unwrap_or_else(|| workspace.subscribe()));
                 }
                 _ => return Ok(()),
             },

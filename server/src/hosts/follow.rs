@@ -15,11 +15,11 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_util::sync::DropGuard;
 
 use super::dial::{self, Carrier, Failure};
-use super::feed::{Mirrored, Report, Wish};
+use super::feed::{Report, Wish};
 use super::link::{Link, Socket};
 use super::{Host, Hosts, ids};
 use crate::clock;
-use crate::store::Known;
+use crate::store::{Known, Mirrored};
 
 /// For signing in, and for the far server to start.
 const CONNECTING: Duration = Duration::from_secs(25);

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use dial::{GREETING, VERSION};
-pub use feed::{Mirrored, feed};
+pub use feed::feed;
 use follow::{Connection, Follower, own_event};
 pub use link::{Link, PERSON_HEADER};
 use overpane_shared::hosts::{self, LAST_HOST, LOCAL, NewHost, Way};

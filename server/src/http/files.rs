@@ -64,7 +64,8 @@ pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Large<F
 pub async fn locate(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<Upload> {
     let pane = place.pane.map(|pane| app.panes.find(&pane)).transpose()?.map(|pane| pane.info());
     let path = blocking(move || {
-        let now = pane.as_ref().and_then(|pane| find::folder_of(pane.pid?));
+        // Few shells tell their terminal of a `cd`.
+        let now = pane.as_ref().and_then(|pane| crate::platform::processes::folder(pane.pid?));
         let folders: Vec<PathBuf> = now.into_iter().chain(pane.map(|pane| pane.cwd.into())).collect();
         find::locate(&checkout, &place.path, &folders)
     });

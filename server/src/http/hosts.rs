@@ -69,7 +69,7 @@ pub async fn feed(
 ) -> Prepared<Upgraded> {
     Prepared::new(upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
         let _stay = stay;
-        let feeding = hosts::feed(app, socket, resume.after);
+        let feeding = hosts::feed(&app.panes, &app.workspace, socket, resume.after);
         if let Some(Err(error)) = access.revoked.run_until_cancelled(feeding).await {
             tracing::debug!("a hub's feed ended: {error:#}");
         }

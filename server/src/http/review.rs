@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::Prepared;
-use super::prompts::check_request_id;
 use super::{App, Shared};
 use crate::caller::Caller;
 use crate::workspace::review::{branch, changes, comments, diff, merge, publish, staging};
@@ -205,9 +204,8 @@ pub async fn send_comments(
     State(app): Shared,
     checkout: Checkout,
     Extension(caller): By,
-    Body(SendComments { pane, request_id }): Body<SendComments>,
+    Body(SendComments { pane }): Body<SendComments>,
 ) -> Reply<Receipt> {
-    check_request_id(request_id.as_deref())?;
     let (task, pane) = (checkout.task.id, app.panes.find(&pane.to_string())?);
     if pane.info().task != Some(task) {
         return Err(ApiError::bad(format!("{} is not a pane of {}", pane.id, checkout.task.name)));
@@ -216,7 +214,7 @@ pub async fn send_comments(
     if waiting.is_empty() {
         return Err(ApiError(StatusCode::CONFLICT, "there are no comments to send".to_owned()));
     }
-    let prompt = Prompt { request_id, text: comments::prompt(&waiting), queue: true, ..Prompt::default() };
+    let prompt = Prompt { text: comments::prompt(&waiting), queue: true, ..Prompt::default() };
     let whole = async move {
         let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
         if receipt.outcome == Delivery::Refused {

@@ -238,8 +238,8 @@ impl Keeper {
                 self.answer(Query::Sync)
             }
             Query::Input(bytes) => self.input(&bytes).map_or_else(Answer::Refused, |()| Answer::Done),
-            Query::History(range) => self.terminal.emulator.history(range),
-            Query::Search(search) => self.terminal.emulator.search(&search),
+            Query::History(range) => self.terminal.read(|emulator| emulator.history(range)),
+            Query::Search(search) => self.terminal.read(|emulator| emulator.search(&search)),
             Query::Transcript => {
                 let text = self.terminal.archive().transcript();
                 platform::give_back_memory();
@@ -364,7 +364,7 @@ impl Keeper {
     }
 
     fn send_frame(&mut self) {
-        let screen = self.terminal.emulator.screen();
+        let screen = self.terminal.screen();
         if self.replica.as_ref() != Some(&screen) {
             self.send(&FromKeeper::Frame(screen.frame_since(self.replica.as_ref())));
             self.replica = Some(screen);

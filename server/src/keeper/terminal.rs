@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use overpane_shared::geometry::{CellPixels, Epoch, Size};
 use overpane_shared::palette::Palette;
+use overpane_shared::screen::Screen;
 use rustix::process::{self, Pid};
 
 use super::archive::{Archive, RESTART_MARK};
@@ -35,14 +36,9 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn start(start: &Start) -> Result<Self> {
-        let mut emulator = Emulator::new(start.size, start.history_lines, fresh_epoch());
-        if let Ok(Some(archive)) = Archive::load(&start.archive) {
-            emulator.feed_all(archive.into_output().as_bytes());
-            emulator.feed_all(format!("\x1b[2m{RESTART_MARK}\x1b[m\r\n").as_bytes());
-        }
-        Ok(Self {
+        let mut terminal = Self {
             pty: Pty::spawn(start)?,
-            emulator,
+            emulator: Emulator::new(start.size, start.history_lines, fresh_epoch()),
             signals: Signals::default(),
             tapped: None,
             recorder: None,
@@ -51,7 +47,12 @@ impl Terminal {
             output: Box::new([0; 4096]),
             unread: 0..0,
             modes_owner: None,
-        })
+        };
+        if let Ok(Some(archive)) = Archive::load(&start.archive) {
+            let earlier = format!("{}\x1b[2m{RESTART_MARK}\x1b[m\r\n", archive.into_output());
+            terminal.guarded(|terminal| terminal.emulator.feed_all(earlier.as_bytes()));
+        }
+        Ok(terminal)
     }
 
     pub fn has_unread(&self) -> bool {
@@ -83,7 +84,7 @@ impl Terminal {
 
     pub fn input(&mut self, bytes: &[u8]) -> Result<(), String> {
         // The sender encoded this for modes that have just turned out to be nobody's.
-        if self.drop_orphaned_modes() && bytes.starts_with(b"\x1b[") {
+        if self.drop_orphaned_modes() && bytes.starts_with(b"\x1b[") && !bytes.starts_with(b"\x1b[200~") {
             return Ok(());
         }
         if let Some(recorder) = &mut self.recorder {
@@ -117,7 +118,16 @@ impl Terminal {
         if let Some(cwd) = self.pty.changed_folder() {
             self.signals.push(Signal::Cwd(cwd));
         }
-        Archive::new(self.emulator.rows_above(), &self.emulator.screen(), self.signals.latest())
+        Archive::new(self.read(Emulator::rows_above), &self.screen(), self.signals.latest())
+    }
+
+    pub fn screen(&mut self) -> Screen {
+        self.read(|emulator| emulator.screen())
+    }
+
+    /// After a fault, the answer is the fresh emulator's.
+    pub fn read<T>(&mut self, look: impl Fn(&mut Emulator) -> T) -> T {
+        self.guarded(|terminal| look(&mut terminal.emulator)).unwrap_or_else(|| look(&mut self.emulator))
     }
 
     /// The order that is in force already changes nothing. Any other begins a new file.
@@ -184,7 +194,7 @@ impl Terminal {
         };
         let orphaned = self.modes_owner.take_if(is_gone).is_some();
         if orphaned {
-            self.emulator.reset_input_modes();
+            self.guarded(|terminal| terminal.emulator.reset_input_modes());
         }
         orphaned
     }

@@ -120,7 +120,7 @@ async fn ask_shell(own: &Environment) -> Result<Environment> {
     let mut command = Command::new(user_shell());
     command.args(["-l", "-i", "-c", &format!("printf '{MARKER}'; env -0")]).env_clear().envs(own);
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(Stdio::null()).kill_on_drop(true);
-    super::link::detach(&mut command);
+    crate::descriptors::detach(&mut command);
     tokio::time::timeout(LOGIN_TIMEOUT, command.status()).await.context("it took too long to start")??;
 
     let mut bytes = Vec::new();

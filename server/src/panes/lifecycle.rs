@@ -15,7 +15,7 @@ use super::task::{Asker, Task};
 use crate::files;
 use crate::keeper::archive::Archive;
 use crate::keeper::lines::Lines;
-use crate::keeper::protocol::{Answer, Greeting, Query, ToKeeper};
+use crate::keeper::protocol::{Answer, Greeting, Query, Signal, ToKeeper};
 use crate::store::{Record, StoreError};
 
 const RETRY_DELAY: Duration = Duration::from_secs(1);
@@ -123,7 +123,8 @@ impl Task {
         let blank = || Screen::new(Head { size: self.state.record.size, ..Head::default() }, []);
         self.show(archive.as_ref().map_or_else(blank, Archive::screen));
         if self.is_running() {
-            self.agents_lost_their_pane(None);
+            let code = |signal: &Signal| if let Signal::Exit(code) = signal { Some(*code) } else { None };
+            self.agents_lost_their_pane(archive.iter().flat_map(|saved| &saved.latest).find_map(code));
         }
         self.find_recording();
         self.state.keeper_gone(archive.map(|archive| archive.latest).unwrap_or_default(), why);

@@ -10,7 +10,7 @@ use overpane_shared::pane::PaneId;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedReadHalf;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
@@ -51,19 +51,25 @@ impl Link {
     ) -> Result<(Self, Greeting), PaneError> {
         let failed =
             |cause: &dyn std::fmt::Display| PaneError::Failed(format!("cannot start a keeper: {cause}"));
-        let mut link = Self::spawn(home, id).await.map_err(|error| failed(&error))?;
+        let (mut link, mut keeper) = Self::spawn(home, id).await.map_err(|error| failed(&error))?;
         if recording.is_some() {
             link.send(&ToKeeper::Ask { id: 0, query: Query::Record(recording) });
         }
         link.send(&ToKeeper::Start(start));
-        match tokio::time::timeout(START_TIMEOUT, link.receive()).await {
+        let started = match tokio::time::timeout(START_TIMEOUT, link.receive()).await {
             Ok(Some(FromKeeper::Hello(greeting))) => Ok((link, greeting)),
             Ok(Some(FromKeeper::Failed(reason))) => Err(PaneError::Invalid(reason)),
-            _ => Err(failed(&"it did not answer")),
-        }
+            _ => {
+                // It might yet start the program, which would then have no pane.
+                let _ = keeper.start_kill();
+                Err(failed(&"it did not answer"))
+            }
+        };
+        tokio::spawn(async move { keeper.wait().await });
+        started
     }
 
-    async fn spawn(home: &Home, id: PaneId) -> io::Result<Self> {
+    async fn spawn(home: &Home, id: PaneId) -> io::Result<(Self, Child)> {
         // Connected before the keeper exists, so that it quits if this server dies before the launch.
         let listener = home::listen(&home.keeper_socket(id)?)?;
         let link = Self::connect(home, id).await?;
@@ -76,10 +82,8 @@ impl Link {
             .env_clear()
             .current_dir("/");
         command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(log);
-        detach(&mut command);
-        let mut keeper = command.spawn()?;
-        tokio::spawn(async move { keeper.wait().await });
-        Ok(link)
+        descriptors::detach(&mut command);
+        Ok((link, command.spawn()?))
     }
 
     /// False if the keeper has stopped reading.
@@ -96,16 +100,4 @@ impl Link {
             }
         }
     }
-}
-
-/// Gives a command its own session, out of reach of the server's terminal and its Ctrl-C, and the limit on open
-/// files that the server was started with.
-pub fn detach(command: &mut Command) {
-    // SAFETY: these are two bare system calls, with no lock or allocation.
-    unsafe {
-        command.pre_exec(|| {
-            rustix::process::setsid()?;
-            descriptors::restore()
-        })
-    };
 }

@@ -8,7 +8,6 @@ mod callers;
 mod command;
 pub mod decisions;
 pub mod environment;
-mod flood;
 mod handle;
 mod launch;
 mod lifecycle;
@@ -31,10 +30,8 @@ mod watcher;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub use flood::Withheld;
 use futures_util::future::join_all;
 pub use handle::Handle;
-pub use link::detach;
 use overpane_shared::pane::{Pane, PaneId};
 pub use sites::Site;
 use tokio::sync::{broadcast, watch};

@@ -34,8 +34,6 @@ pub struct State {
     /// Whether the record has changes to store that come with no event.
     pub dirty: bool,
     pub cwd: Option<String>,
-    /// The last OSC 7501 report.
-    pub status: Option<String>,
     pub recording: Option<RecordingFile>,
     /// Why it ended early.
     pub unrecorded: Option<String>,
@@ -64,7 +62,6 @@ impl State {
             unstored_turns: Vec::new(),
             dirty: false,
             cwd: None,
-            status: None,
             recording: None,
             unrecorded: None,
             unsaved: None,
@@ -148,7 +145,7 @@ impl State {
             });
             (record.pid, record.last_signal) = (Some(pid), 0);
             (record.spawn.began, record.spawn.fate) = (clock::millis(), None);
-            (self.title, self.cwd, self.status, self.unsaved) = Default::default();
+            (self.title, self.cwd, self.unsaved) = Default::default();
             self.set_status(Status::Running);
         }
         // The exit comes as a numbered signal too, after all that the program said before it.
@@ -240,7 +237,6 @@ impl State {
         match signal {
             Signal::Title(title) => self.title = title,
             Signal::Cwd(cwd) => self.cwd = Some(cwd),
-            Signal::Status(status) => self.status = Some(status),
             Signal::Unsaved(why) => self.unsaved = why,
             Signal::Exit(exit_code) if self.record.status == Status::Running => {
                 self.set_status(Status::Exited);

@@ -10,6 +10,7 @@ mod panes;
 mod people;
 mod review;
 mod turns;
+mod withheld;
 mod workspace;
 
 use std::path::PathBuf;
@@ -19,7 +20,7 @@ use std::time::Duration;
 pub use access::Holder;
 pub use alerts::{Outlet, Way};
 pub use events::Page;
-pub use hosts::{HostRow, Known};
+pub use hosts::{HostRow, Known, Mirrored};
 pub use panes::Record;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
@@ -42,6 +43,8 @@ pub struct Store(Arc<Inner>);
 
 struct Inner {
     db: Mutex<Connection>,
+    /// Backups have their own connection, since a pane that waits for the first forwards no keys.
+    copier: Mutex<Connection>,
     path: PathBuf,
     /// Part of every cursor that this server makes, so that none repeats after a backup is restored.
     run: String,
@@ -55,7 +58,9 @@ impl Store {
         let (db, recovery) = file::open(&path)?;
         problems.set(Topic::Restored, recovery);
         let (run, written) = (secrets::random::<6>(), watch::Sender::default());
-        Ok(Self(Arc::new(Inner { db: Mutex::new(db), path, run, events_kept, written, problems })))
+        let (db, copier) = (Mutex::new(db), Mutex::new(Connection::open(&path)?));
+        locked(&copier).pragma_update(None, "cache_size", 16)?;
+        Ok(Self(Arc::new(Inner { db, copier, path, run, events_kept, written, problems })))
     }
 
     /// Changes after every transaction.
@@ -74,8 +79,8 @@ impl Store {
     }
 
     pub async fn back_up(&self) {
-        let path = file::backup_path(&self.0.path);
-        let result = self.read(move |db| Ok(file::back_up(db, &path))).await;
+        let (inner, path) = (self.0.clone(), file::backup_path(&self.0.path));
+        let result = tokio::task::spawn_blocking(move || file::back_up(&locked(&inner.copier), &path)).await;
         let failure = result.map_err(anyhow::Error::from).flatten().err();
         self.0.problems.set(Topic::Backup, failure.map(|error| format!("{error:#}")));
     }

@@ -8,13 +8,13 @@ use overpane_shared::pane::{Happening, PaneId, Status};
 use overpane_shared::replay::Recording;
 use serde::{Deserialize, Serialize};
 
+use super::withheld::Withheld;
 use super::{Store, StoreError, TurnChange, json, to_json, turns};
 use crate::agents::conversation::Conversation;
 use crate::agents::roster::Roster;
 use crate::clock;
 use crate::control::deck::Deck;
 use crate::control::post::Post;
-use crate::panes::Withheld;
 use crate::sandbox::Confinement;
 use crate::together::spawn::Spawn;
 

@@ -59,7 +59,7 @@ impl Tally {
     pub fn take_back(&mut self, mut panes: [PaneId; 2]) {
         panes.sort();
         if let Some(pair) = self.0.iter_mut().find(|pair| pair.panes == panes) {
-            pair.count = pair.count.saturating_sub(1);
+            (pair.count, pair.last_request) = (pair.count.saturating_sub(1), None);
         }
     }
 
@@ -80,5 +80,13 @@ mod tests {
         assert_eq!([add(1, 2, None, 0), add(2, 1, Some("a"), QUIET_MS - 1)], [Some(true); 2]);
         assert_eq!([add(2, 1, Some("a"), QUIET_MS), add(1, 2, None, QUIET_MS)], [Some(false), None]);
         assert_eq!([add(1, 3, None, QUIET_MS), add(1, 2, None, 2 * QUIET_MS)], [Some(true); 2]);
+    }
+
+    #[test]
+    fn the_retry_of_a_refused_message_counts() {
+        let (mut tally, pair) = (Tally::default(), [PaneId(1), PaneId(2)]);
+        tally.add(pair, Some("a"), 1, 0);
+        tally.take_back(pair);
+        assert_eq!([tally.add(pair, Some("a"), 1, 0), tally.add(pair, None, 1, 0)], [Some(true), None]);
     }
 }

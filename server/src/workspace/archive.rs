@@ -42,12 +42,12 @@ impl Workspace {
             let depth = checkout.caution().unwrap_or("--ignore-submodules=none");
             for line in checkout.git().args(status).arg(depth).fields().await? {
                 match line.split_at_checked(3) {
-                    Some(("!! ", path)) if is_borrowed(checkout, path) => {}
                     Some(("!! ", path)) => losses.ignored.push(path.to_owned()),
                     Some((_, path)) => losses.uncommitted.push(path.to_owned()),
                     None => {}
                 }
             }
+            losses.ignored = not_borrowed(checkout, losses.ignored).await?;
             losses.uncommitted.extend(unseen_repositories(checkout).await?);
             let log =
                 checkout.git().args(["log", "--format=%h %s", "--no-show-signature", "-z", "HEAD", "--not"]);
@@ -58,17 +58,17 @@ impl Workspace {
                 branch => branch,
             };
         }
-        losses.digest =
-            secrets::hash(&format!("{:?}", (&losses.uncommitted, &losses.unmerged, &losses.running)));
+        let named = (&losses.uncommitted, &losses.ignored, &losses.unmerged, &losses.running);
+        losses.digest = secrets::hash(&format!("{named:?}"));
         Ok(losses)
     }
 
-    /// With anything at stake, `accepted` must be the digest of the losses as they are.
+    /// `accepted` must be the digest of the losses as they are. With nothing weighty at stake it may be left out.
     pub async fn archive(&self, name: &str, accepted: Option<&str>, by: &str) -> Result<Task, Error> {
         let _changing = self.changing.lock().await;
         let checkout = self.checkout(name).await?;
         let (id, before) = (checkout.task.id, self.losses(&checkout).await?);
-        if before.is_weighty() && accepted != Some(&before.digest) {
+        if accepted.map_or(before.is_weighty(), |digest| digest != before.digest) {
             return Err(Error::Conflict(format!("not archived. {}", before.sentences().join(" "))));
         }
         for pane in self.panes.in_task(id) {
@@ -143,13 +143,21 @@ async fn unseen_repositories(checkout: &Checkout) -> Result<Vec<String>, Error> 
     Ok(unseen.collect())
 }
 
+async fn not_borrowed(checkout: &Checkout, mut paths: Vec<String>) -> Result<Vec<String>, Error> {
+    let (root, project_root) = (checkout.root.clone(), checkout.project_root.clone());
+    blocking(move || {
+        paths.retain(|path| !is_borrowed(&root.join(path), &project_root.join(path)));
+        Ok(paths)
+    })
+    .await
+}
+
 /// A link, or a copy that is still the same as the project's file.
-fn is_borrowed(checkout: &Checkout, path: &str) -> bool {
-    let (own, original) = (checkout.root.join(path), checkout.project_root.join(path));
+fn is_borrowed(own: &Path, original: &Path) -> bool {
     let small = |file: &Path| {
         fs::metadata(file).ok().filter(|it| it.is_file() && it.len() < 1 << 20).map(|_| fs::read(file).ok())
     };
-    own.is_symlink() || small(&own).flatten().is_some_and(|bytes| Some(bytes) == small(&original).flatten())
+    own.is_symlink() || small(own).flatten().is_some_and(|bytes| Some(bytes) == small(original).flatten())
 }
 
 /// Git keeps a worktree's submodules with it, and deletes them with it. Says where they are instead, if they

@@ -4,12 +4,13 @@ use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
+use std::time::Duration;
 
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
 
 use super::Error;
-use crate::panes::detach;
+use crate::descriptors::detach;
 use crate::panes::environment::Environment;
 
 /// A server that was started from a git hook has these, and they would lead every command to that repository.
@@ -18,6 +19,9 @@ const MISLEADING: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GI
 /// Paths are no patterns, a look takes no lock that an agent's own git would trip over, and nobody is asked.
 const ALWAYS: [(&str, &str); 3] =
     [("GIT_LITERAL_PATHSPECS", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0")];
+
+/// How long git's messages are read after its exit. A hook's background job may keep their pipe open for good.
+const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// It runs to its end even if nobody waits any more, since a git that is killed leaves its locks behind.
 pub struct Git {
@@ -78,10 +82,7 @@ impl Git {
             // A git that stops reading says why itself.
             tokio::spawn(async move { drop(stdin.write_all(&input).await) });
         }
-        child
-            .wait_with_output()
-            .await
-            .map_err(|error| Error::Failed(format!("cannot read from git: {error}")))
+        finish(child).await.map_err(|error| Error::Failed(format!("cannot read from git: {error}")))
     }
 
     /// What it prints. A failure has git's own message.
@@ -114,5 +115,32 @@ impl Git {
     /// What it prints under `-z`.
     pub async fn fields(self) -> Result<Vec<String>, Error> {
         Ok(String::from_utf8_lossy(&self.run().await?).split_terminator('\0').map(str::to_owned).collect())
+    }
+}
+
+async fn finish(mut child: Child) -> std::io::Result<Output> {
+    let (mut stdout, mut stderr, messages) = (Vec::new(), Vec::new(), child.stderr.take());
+    let status = {
+        let mut said = std::pin::pin!(read_all(messages, &mut stderr));
+        let ended = async {
+            read_all(child.stdout.take(), &mut stdout).await?;
+            child.wait().await
+        };
+        let mut ended = std::pin::pin!(ended);
+        tokio::select! {
+            _ = &mut said => ended.await?,
+            status = &mut ended => {
+                let _ = tokio::time::timeout(LAST_WORDS, said).await;
+                status?
+            }
+        }
+    };
+    Ok(Output { status, stdout, stderr })
+}
+
+async fn read_all(pipe: Option<impl AsyncRead + Unpin>, into: &mut Vec<u8>) -> std::io::Result<usize> {
+    match pipe {
+        Some(mut pipe) => pipe.read_to_end(into).await,
+        None => Ok(0),
     }
 }

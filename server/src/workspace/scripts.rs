@@ -23,6 +23,10 @@ struct Proposal {
 pub(super) fn proposal(project: &Project) -> Result<Option<Settings>, Error> {
     let path = Path::new(&project.path).join(PROJECT_FILE);
     let unreadable = |why: String| Error::Invalid(format!("{}: {why}", path.display()));
+    // A pipe or a device would hold up the server.
+    if path.metadata().is_ok_and(|file| !file.is_file() || file.len() > 1 << 20) {
+        return Err(unreadable("it must be a plain file of 1 MiB at most".to_owned()));
+    }
     let text = match crate::files::read_text(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(|error| unreadable(error.to_string()))?,

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use overpane_shared::socket::{Notice, Request};
 
 use super::socket::Arrival;
-use super::{Connection, Update, api, steady_now};
+use super::{Connection, Update, api};
+use crate::dom::steady_now;
 use crate::dom::{self, Stored};
 use crate::model::link::reattach::{Cause, Input};
 use crate::model::link::upgrade::{self, Verdict};

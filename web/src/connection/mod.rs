@@ -122,7 +122,7 @@ impl Connection {
 
     /// The estimate of the server's clock.
     pub fn clock(&self) -> u64 {
-        (steady_now() + self.clock_offset.get()) as u64
+        (dom::steady_now() + self.clock_offset.get()) as u64
     }
 
     pub fn is_present(&self) -> bool {
@@ -241,11 +241,6 @@ impl Connection {
             }
         });
     }
-}
-
-/// Unlike the wall clock, this is never set.
-fn steady_now() -> f64 {
-    dom::window().performance().map_or(0.0, |performance| performance.now())
 }
 
 fn describe(status: &Status) -> String {

@@ -10,15 +10,11 @@ use web_sys::{
 };
 
 use super::alerts;
-use crate::dom::{self, Stored};
+use crate::dom::{self, Stored, member};
 use crate::model::alerts::{Abilities, Obstacle};
 
 /// The person who turned push on in this browser.
 const WANTED_BY: Stored = Stored::Lasting("overpane.push");
-
-fn member(object: &JsValue, name: &str) -> JsValue {
-    Reflect::get(object, &name.into()).unwrap_or_default()
-}
 
 fn workers() -> Option<ServiceWorkerContainer> {
     Some(member(&dom::window().navigator(), "serviceWorker"))

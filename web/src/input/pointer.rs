@@ -150,8 +150,12 @@ impl State {
         let mount = pane.mount.as_mut()?;
         mount.overlay.offer_input_at(event.client_x().into(), event.client_y().into());
         let input = mount.overlay.input.clone();
-        input.set_value(if pane.view.selection.is_some() && event.button() != 1 { " " } else { "" });
-        self.later(move |_| _ = input.set_selection_range(0, 1));
+        let text = if pane.view.selection.is_some() && event.button() != 1 { " " } else { "" };
+        // A new value may end a composition, whose event comes back here.
+        self.later(move |_| {
+            input.set_value(text);
+            let _ = input.set_selection_range(0, 1);
+        });
         Some(())
     }
 

@@ -10,12 +10,13 @@ use web_sys::{Element, Event, PointerEvent};
 
 use super::pointer::Drag;
 use super::touch_menu::TouchMenu;
+use crate::dom::steady_now;
 use crate::model::terminal::lens::Lens;
 use crate::model::terminal::selection::{Selection, Unit};
 use crate::model::touch::fingers::{Finger, Fingers, HOLD_MS, Place, Step};
 use crate::model::touch::glide::Glide;
 use crate::terminal::Report;
-use crate::terminal::state::{Handle, State, now};
+use crate::terminal::state::{Handle, State};
 
 #[derive(Default)]
 pub struct Touch {
@@ -114,7 +115,7 @@ impl State {
             Step::Select(at) => self.select_to(id, self.locate(id, at)?),
             Step::Selected => self.open_touch_menu(id, event)?,
             Step::Drag(by) => _ = self.slide(id, by, event),
-            Step::Flick(glide) => self.glide(id, glide, now(), event.clone()),
+            Step::Flick(glide) => self.glide(id, glide, steady_now(), event.clone()),
             Step::Pinch(middle, factor) => self.pinch(id, middle, factor)?,
             Step::Pinched => self.end_pinch(id)?,
         }
@@ -146,7 +147,7 @@ impl State {
         let handle = self.handle.clone();
         self.input.touch.glide = Some(request_animation_frame(move |_| {
             handle.with(|state| {
-                let time = now().max(since + 1.0);
+                let time = steady_now().max(since + 1.0);
                 state.input.touch.glide = None;
                 if glide.step(time - since).and_then(|by| state.slide(id, by, &event)) == Some(true) {
                     state.glide(id, glide, time, event);

@@ -10,7 +10,8 @@ use overpane_shared::palette::Palette;
 use wasm_bindgen_futures::spawn_local;
 
 use super::drawing::Schedule;
-use super::state::{Handle, State, now};
+use super::state::{Handle, State};
+use crate::dom::steady_now;
 use crate::model::terminal::metrics::Metrics;
 use crate::model::terminal::recovery::Event;
 use crate::render::{Font, Outcome, Renderer, Viewport};
@@ -150,7 +151,7 @@ impl State {
 
     pub fn recover(&mut self, event: Event) {
         let had_gpu = self.display.renderer.has_gpu();
-        match self.display.renderer.step(event, now()) {
+        match self.display.renderer.step(event, steady_now()) {
             None => {}
             Some(Outcome::Waiting(delay)) => {
                 self.retry_after(delay);

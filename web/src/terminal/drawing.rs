@@ -8,7 +8,8 @@ use overpane_shared::socket::Request;
 use super::Report;
 use super::pane::{Pane, Progress};
 use super::replay::Replay;
-use super::state::{State, now};
+use super::state::State;
+use crate::dom::steady_now;
 use crate::model::terminal::links::Link;
 use crate::model::terminal::paint::Form;
 use crate::model::terminal::scene::{Scene, Setting};
@@ -164,9 +165,9 @@ impl State {
         }
         // The rows just above are fetched for a pane that may be scrolled next, once its output pauses.
         if pane.watched && (is_current || mount.pointer.is_some()) {
-            if now() - pane.last_frame_at < f64::from(SETTLE_MS) {
+            if steady_now() - pane.last_frame_at < f64::from(SETTLE_MS) {
                 self.unsettle(id);
-            } else if let Some(range) = pane.view.fetch(true, now()) {
+            } else if let Some(range) = pane.view.fetch(true, steady_now()) {
                 self.send(Request::History { pane: id, range });
             }
         }

@@ -22,7 +22,8 @@ use overpane_shared::socket::{Driver, Request, Rows};
 use web_sys::{File, HtmlElement};
 
 use self::pane::Progress;
-use self::state::{Shared, State, now};
+use self::state::{Shared, State};
+use crate::dom::steady_now;
 pub use crate::model::desk::commands::TerminalCommand as Command;
 use crate::model::terminal::paths::Mention;
 use crate::model::terminal::recovery::Event;
@@ -225,7 +226,7 @@ impl Terminals {
                 viewport.ratio,
                 cell.width,
                 cell.height,
-                display.renderer.diagnostics(now())
+                display.renderer.diagnostics(steady_now())
             )
         })
     }

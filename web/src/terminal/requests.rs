@@ -8,7 +8,8 @@ use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Request, Rows};
 
 use super::Report;
 use super::pane::Progress;
-use super::state::{State, now};
+use super::state::State;
+use crate::dom::steady_now;
 use crate::model::terminal::matches::Matches;
 
 impl State {
@@ -56,7 +57,9 @@ impl State {
             requests.extend(pane.driving.due(id, fit, page_focused));
         }
         if wanted {
-            requests.extend(pane.view.fetch(false, now()).map(|range| Request::History { pane: id, range }));
+            requests.extend(
+                pane.view.fetch(false, steady_now()).map(|range| Request::History { pane: id, range }),
+            );
         }
         requests.into_iter().for_each(|request| self.send(request));
         self.sync_preview(id);
@@ -92,7 +95,7 @@ impl State {
         let Some(pane) = self.panes.get_mut(&id) else { return };
         let whole = frame.whole;
         match pane.view.frame(frame) {
-            Ok(()) => pane.last_frame_at = now(),
+            Ok(()) => pane.last_frame_at = steady_now(),
             Err(_) if !whole && pane.watched => return self.send(watch(id)),
             Err(error) => {
                 return self.tell(format!("Pane {id} may be out of date: {error}. Reload the page."));

@@ -150,8 +150,3 @@ impl State {
         self.report(Report::Message(message.into()));
     }
 }
-
-/// Milliseconds, on a clock that never goes back.
-pub fn now() -> f64 {
-    window().performance().map_or(0.0, |performance| performance.now())
-}

@@ -37,7 +37,23 @@ use std::rc::Rc;
 use crate::connection::Connection;
 use crate::dom;
 
+/// After a panic nothing is drawn any more, and the last picture would pass for a live one.
+fn say_stopped(panic: &std::panic::PanicHookInfo<'_>) {
+    web_sys::console::error_1(&panic.to_string().into());
+    let document = dom::document();
+    let (Some(body), Ok(banner)) = (document.body(), document.create_element("p")) else { return };
+    banner.set_text_content(Some(
+        "This page has stopped, and is out of date. Your programs run on. Reload it.",
+    ));
+    banner.set_id("stopped");
+    let _ = banner.set_attribute("role", "alert");
+    if document.get_element_by_id("stopped").is_none() {
+        let _ = body.append_child(&banner);
+    }
+}
+
 pub fn start(connection: Rc<Connection>) {
+    yew::set_custom_panic_hook(Box::new(say_stopped));
     let Some(root) = dom::document().get_element_by_id("app") else { return };
     if dom::path() == wall::PATH {
         yew::Renderer::<wall::Wall>::with_root_and_props(root, app::Props { connection }).render();

@@ -1,4 +1,4 @@
-//! A pane's sandbox: its badge or the warning, what it confines, and the choice of one.
+//! A pane's sandbox: its badge or the warning, and the choice of one.
 
 use icondata_lu as lu;
 use overpane_shared::pane::Pane;

@@ -1,13 +1,14 @@
 //! What lies on the stage besides panes: dividers, the hint for a drop, and the empty state.
 
+use overpane_shared::review::counted;
 use yew::prelude::*;
 
 use super::app::{Grip, Msg};
 use super::controls::{button, keys, place, send_if};
+use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 use crate::model::desk::layout::Place;
 use crate::model::desk::tree::{Axis, Divider, Rect};
-use crate::model::desk::{Desk, words};
 
 /// How far an arrow key moves a divider, as a part of both its halves.
 const NUDGE: f64 = 0.05;
@@ -68,7 +69,7 @@ pub fn empty(desk: &Desk, send: &Callback<Msg>) -> Html {
                 <h2>{"No panes yet"}</h2>
                 <p>{"Start an agent or a shell here, or from a terminal with "}<code>{"overpane run -- claude"}</code></p>
             } else {
-                <h2>{format!("{} hidden", words::count(desk.panes().len(), "pane"))}</h2>
+                <h2>{format!("{} hidden", counted(desk.panes().len(), "pane"))}</h2>
                 <p>{"Hiding ends nothing. Choose a pane in the sidebar."}</p>
             }
             if may_start {

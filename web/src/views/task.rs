@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use overpane_shared::review::counted;
 use overpane_shared::workspace::{Script, Task};
 use yew::prelude::*;
 
@@ -15,9 +16,9 @@ use super::dialogs::Dialog;
 use super::dialogs::work::Work;
 use crate::connection::workspace;
 use crate::dom;
+use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 use crate::model::desk::layout::Place;
-use crate::model::desk::{Desk, words};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -71,7 +72,7 @@ fn open(send: &Callback<Msg>, work: Work) -> Callback<MouseEvent> {
 
 fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
     let (id, agent) = (task.id, desk.panes_of(task.id).find_map(|pane| pane.agent.as_ref()));
-    let files = task.git.as_ref().map(|git| words::count(git.files as usize, "file") + " " + &git.summary());
+    let files = task.git.as_ref().map(|git| counted(git.files as usize, "file") + " " + &git.summary());
     html! {
         <article key={id}>
             <span class="name">{&task.name}</span>

@@ -155,3 +155,17 @@ async fn presence_is_told_to_the_server_and_a_return_rebuilds_the_renderer() {
     visit.until_green().await;
     visit.round_trip("awake").await;
 }
+
+#[tokio::test]
+async fn a_page_that_has_crashed_says_so() {
+    let visit = Visit::with_shells(&["first"]).await;
+    visit.round_trip("live").await;
+    // An exception passes through the renderer, which is left in mid-frame.
+    visit
+        .browser
+        .run("WebGL2RenderingContext.prototype.drawElements = () => { throw Error('broken') }")
+        .await;
+    visit.server.enter("p1", "while sleep 0.1; do date; done");
+    visit.browser.until_text("#stopped", "This page has stopped").await;
+    visit.browser.keep_picture("stopped").await;
+}

@@ -49,6 +49,17 @@ async fn until_prompt(server: &Server, words: &str) {
 }
 
 #[tokio::test]
+async fn a_task_with_no_pane_opens_its_changes() {
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let project = Repo::with(&visit.server, "shop", &[("a", "old\n")]);
+    project.write("a", "new\n");
+    visit.server.ok(&["project", "add", "shop"]);
+    visit.sign_in(None).await;
+    press(&visit, ".task-row", "").await;
+    visit.browser.until_text(".diff-line.added", "new").await;
+}
+
+#[tokio::test]
 async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_there() {
     let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
     let Visit { browser, server, .. } = &visit;
@@ -71,6 +82,10 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     press(&visit, ".to-tool", "Terminals").await;
     browser.until_count(".review", 0).await;
     press(&visit, ".to-tool", "Changes").await;
+    // Selecting a word is not moving to another pane.
+    browser.click(".review-sheet textarea").await;
+    browser.press("ctrl+shift+left").await;
+    browser.until("document.activeElement.selectionStart < document.activeElement.selectionEnd").await;
     press(&visit, ".review-comment button", "Add comment").await;
     browser.until_text(".diff-comment", "Read <b>this</b>").await;
 

@@ -39,6 +39,17 @@ fn it_names_what_is_at_stake_and_keeps_the_branch_and_the_history() {
 }
 
 #[test]
+fn an_ignored_file_that_came_after_the_look_is_not_deleted() {
+    let server = Server::start();
+    let repo = Repo::with(&server, "shop", &[(".gitignore", ".env.local\n")]);
+    let task = worktree(&server, &repo, "task");
+    let seen = server.call("GET", "/tasks/task/losses", &json!({})).1;
+    task.write(".env.local", "new");
+    assert_eq!(server.post("/tasks/task/archive", &json!({"accept": seen["digest"]})).0, 409);
+    assert_eq!(task.read(".env.local"), "new");
+}
+
+#[test]
 fn a_merged_branch_goes_and_commits_on_a_detached_head_get_one() {
     let server = Server::start();
     let repo = Repo::with(&server, "shop", &[("a", "a")]);

@@ -41,4 +41,19 @@ fn a_mistake_in_the_file_is_named_and_no_copy_leaves_the_project() {
         repo.write(".overpane.toml", text);
         assert_has(&server.fails(1, &["project", "approve", "shop", "--yes"]), &[cause]);
     }
+    let file = repo.path.join(".overpane.toml");
+    std::fs::remove_file(&file).unwrap();
+    std::os::unix::fs::symlink("/dev/null", file).unwrap();
+    assert_has(&server.fails(1, &["project", "approve", "shop", "--yes"]), &["a plain file"]);
+}
+
+#[test]
+fn a_git_hook_that_leaves_a_job_behind_holds_nothing_up() {
+    let server = Server::start();
+    let repo = Repo::with(&server, "shop", &[("a", "a")]);
+    let stay = server.write("stay", "");
+    let job = format!("#!/bin/sh\nwhile [ -e '{}' ]; do sleep 0.2; done &", stay.display());
+    repo.git(&["config", "core.hooksPath", server.home().to_str().unwrap()]);
+    crate::program(&server, "post-checkout", &format!("{job}\ntouch hooked"));
+    assert!(worktree(&server, &repo, "task").path.join("hooked").exists());
 }

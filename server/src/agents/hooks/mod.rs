@@ -4,6 +4,7 @@ pub mod hold;
 pub mod install;
 pub mod spool;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -13,7 +14,6 @@ use serde_json::{Map, Value, json};
 
 use super::manifest::Dialect;
 use crate::home::Home;
-use crate::panes::environment::Environment;
 use crate::{files, secrets};
 
 /// The launch's token. Its name avoids the words for which agents hide variables from their hooks.
@@ -94,7 +94,7 @@ impl Hooks {
         dialect: Dialect,
         argv: &mut Vec<String>,
         program_at: Option<usize>,
-        env: &mut Environment,
+        env: &mut BTreeMap<String, String>,
     ) {
         let path = |name: &str| self.folder.join(name).to_string_lossy().into_owned();
         let flags = match dialect {

@@ -14,6 +14,8 @@ pub enum Key {
     Other,
 }
 
+const PASTE_END: &[u8] = b"\x1b[201~";
+
 /// The terminal's replies, focus reports, mouse reports and key releases are no keys.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let tokens = [
@@ -27,15 +29,19 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn keys(input: &[u8]) -> impl Iterator<Item = Key> {
-    TOKEN.captures_iter(input).filter(|token| token.name("none").is_none()).map(|token| {
+    // Matching a paste of megabytes would hold up every pane.
+    let pasted =
+        input.strip_prefix(b"\x1b[200~").filter(|text| text.first().is_some_and(|first| *first != b'/'));
+    let after =
+        |text: &[u8]| memchr::memmem::find(text, PASTE_END).map_or(0, |at| text.len() - at - PASTE_END.len());
+    let rest = pasted.map_or(input, |text| &input[input.len() - after(text)..]);
+    let others = TOKEN.captures_iter(rest).filter(|token| token.name("none").is_none()).map(|token| {
         let kinds = [("paste", Key::Paste), ("enter", Key::Enter), ("stop", Key::Stop)];
         kinds.into_iter().find(|(name, _)| token.name(name).is_some()).map_or(Key::Other, |(_, key)| key)
-    })
+    });
+    pasted.map(|_| Key::Paste).into_iter().chain(others)
 }
 
 pub fn has_key(input: &[u8]) -> bool {
-    // Matching a paste of megabytes would hold up every pane.
-    input.first().is_some_and(|first| *first != 0x1b)
-        || input.starts_with(b"\x1b[200~")
-        || keys(input).next().is_some()
+    input.first().is_some_and(|first| *first != 0x1b) || keys(input).next().is_some()
 }

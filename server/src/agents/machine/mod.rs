@@ -53,6 +53,8 @@ pub enum Observation<'a> {
         message: Option<&'a str>,
     },
     Exited(Option<i32>),
+    /// Its terminal went away before it ended.
+    Lost,
     Tick,
 }
 
@@ -137,6 +139,11 @@ impl Machine {
         let mut timer = Timer { now: self.clock, next: None };
         let decided = match observation {
             Observation::Exited(code) => Some(self.exited(code)),
+            Observation::Lost => {
+                let cut_short = Claim::new(AgentState::Failed, Source::Process, self.clock);
+                self.turn.rest = Some(cut_short.saying(Some("its terminal was lost")));
+                Some(self.exited(None))
+            }
             Observation::Signal(&Signal::Exit(code)) => Some(self.exited(Some(code))),
             _ => {
                 self.observe(manifest, observation, now);

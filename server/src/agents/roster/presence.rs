@@ -35,7 +35,12 @@ impl Roster {
     pub fn program_ended(&mut self, code: Option<i32>, moment: &mut Moment<'_>) {
         let own = self.listed(moment.catalog).next().map(|entry| entry.id);
         for at in (0..self.entries.len()).rev() {
-            let entry = self.end(at, code.filter(|_| self.entries[at].pid == moment.root), moment);
+            if code.is_none() && self.entries[at].standing == Standing::Present {
+                self.step(at, Observation::Lost, moment);
+            }
+            // A shell that fails or is killed takes its agent with it, but its success says nothing of the agent.
+            let code = code.filter(|code| *code != 0 || self.entries[at].pid == moment.root);
+            let entry = self.end(at, code, moment);
             if Some(entry.id) == own && entry.machine.verdict().state == AgentState::Exited {
                 self.departed = Some(entry);
             }

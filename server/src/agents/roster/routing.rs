@@ -62,7 +62,8 @@ impl Roster {
         {
             entry.approvals_off = mode == "bypassPermissions";
         }
-        let now = std::mem::replace(&mut moment.now, hook.at);
+        let now = moment.now;
+        moment.now = hook.at.min(now);
         self.step(at, Observation::Hook { event: &hook.event, payload: &hook.payload }, moment);
         self.step(
             at,

@@ -31,10 +31,11 @@ pub fn roster(panes: &[Pane], own: Option<&str>, launcher: &Launcher) -> String 
         Takes::Later => 2,
         Takes::Nothing => 4,
     };
+    // Only a person may reach another host.
+    let is_listed = |pane: &Pane| pane.id.host() == 0 && (pane.agent.is_some() || pane.parent.is_some());
     let mut text = String::new();
     for (at, heading) in HEADINGS.iter().enumerate() {
-        let members =
-            panes.iter().filter(|pane| (pane.agent.is_some() || pane.parent.is_some()) && group(pane) == at);
+        let members = panes.iter().filter(|pane| is_listed(pane) && group(pane) == at);
         let line = |pane: &Pane| {
             let parent = pane.parent.map(|parent| format!(" Spawned by {parent}.")).unwrap_or_default();
             let reason = pane.readiness.reason.as_ref().filter(|_| at == 4 && pane.status == Status::Running);
@@ -67,6 +68,7 @@ pub fn receipt(receipt: &Receipt, waited: bool, pane: Option<&Pane>) -> Result<S
                 "Sent to {to}, but no turn was seen to begin{reason}. Call `read` before you send it again."
             )
         }
+        Delivery::Ended => bail!("{to} ended before it answered{reason}.{note}"),
         _ if !waited => format!("Delivered to {to}."),
         Delivery::Submitted => {
             format!("Delivered to {to}, which is still working. Call `wait` for its answer.")
@@ -78,7 +80,6 @@ pub fn receipt(receipt: &Receipt, waited: bool, pane: Option<&Pane>) -> Result<S
         },
         Delivery::Failed => bail!("Delivered to {to}, but its turn failed{reason}."),
         Delivery::Interrupted => bail!("Delivered to {to}, but its turn was interrupted."),
-        Delivery::Ended => bail!("{to} ended before it answered{reason}.{note}"),
     })
 }
 

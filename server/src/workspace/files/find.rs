@@ -147,12 +147,3 @@ pub fn locate(checkout: &Checkout, written: &str, folders: &[PathBuf]) -> Result
         _ => Err(Error::Conflict(format!("{written} may be more than one file: {}", ends.join(", or ")))),
     }
 }
-
-/// Where a process is now. Few shells tell their terminal of a `cd`.
-pub fn folder_of(pid: u32) -> Option<PathBuf> {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
-    let wanted = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-    Some(system.process(pid)?.cwd()?.to_owned())
-}

@@ -1,4 +1,5 @@
-//! Who waits for the person, and in what order. Every state here is the server's word.
+//! Who waits for the person, and in what order. An agent's state is the server's word, and
+//! an ended program's outcome is its exit code.
 
 pub mod absence;
 pub mod seen;

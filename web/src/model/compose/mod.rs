@@ -39,7 +39,7 @@ impl Outcome {
                 Delivery::Sending => Self::Lost,
                 Delivery::Queued => Self::Queued,
                 Delivery::Refused => Self::Refused(receipt.reason.unwrap_or_default()),
-                Delivery::Unconfirmed => Self::Unconfirmed,
+                Delivery::Unconfirmed | Delivery::Ended => Self::Unconfirmed,
                 _ => Self::Sent,
             },
         }

@@ -1,14 +1,13 @@
 //! How a decision is put to a person.
 
 use overpane_shared::decision::{Card, Choice, Detail, Kind};
-
-use crate::model::desk::words::count;
+use overpane_shared::review::counted;
 
 pub fn heading(card: &Card) -> String {
     match (&card.detail, card.kind) {
         (Detail::Command { .. }, _) => "Run this command?".to_owned(),
         (Detail::Diff { .. }, _) => "Make this change?".to_owned(),
-        (Detail::Questions { questions }, _) => count(questions.len(), "question"),
+        (Detail::Questions { questions }, _) => counted(questions.len(), "question"),
         (_, Kind::Permission) => "Allow this?".to_owned(),
         (_, Kind::Question) => "A question".to_owned(),
         (_, Kind::Plan) => "Go ahead with this plan?".to_owned(),

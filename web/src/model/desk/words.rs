@@ -111,10 +111,6 @@ pub fn warning(command: PaneCommand, pane: &Pane) -> Option<Warning> {
     Some(Warning { question: format!("{verb} {}?", pane.name), loss, verb })
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::tests::pane;

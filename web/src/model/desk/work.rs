@@ -55,7 +55,7 @@ impl Desk {
 
     /// The one on the bench, or else the focused pane's.
     pub fn current_task(&self) -> Option<&Task> {
-        self.task(self.bench.as_ref().map(|bench| bench.task).or(self.focused()?.task)?)
+        self.task(self.bench.as_ref().map(|bench| bench.task).or_else(|| self.focused()?.task)?)
     }
 
     /// Its task is archived. It is listed with that task's history, and no longer in the sidebar.

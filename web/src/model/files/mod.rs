@@ -38,7 +38,7 @@ pub fn resolve(folder: &str, link: &str) -> Option<String> {
 
 pub fn size(bytes: u64) -> String {
     match bytes {
-        ..1024 => format!("{bytes} bytes"),
+        ..1024 => overpane_shared::review::counted(bytes as usize, "byte"),
         1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
         _ => format!("{:.1} MiB", bytes as f64 / 1024.0 / 1024.0),
     }

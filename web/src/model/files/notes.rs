@@ -79,7 +79,9 @@ impl Notes {
     }
 
     pub fn errand(&self) -> Option<Errand> {
-        let unsaved = self.all.iter().find(|sheet| sheet.is_unsaved() && sheet.clash.is_none());
+        let unsaved = self.all.iter().filter(|sheet| sheet.is_unsaved() && sheet.clash.is_none());
+        // One that is refused as too large must not hold up the others.
+        let unsaved = unsaved.min_by_key(|sheet| sheet.note.text.len());
         self.discarding
             .first()
             .copied()

@@ -15,9 +15,13 @@ pub struct Layout {
     pub columns: usize,
 }
 
+/// In columns. It errs on the wide side.
+pub fn width(letter: char) -> usize {
+    if letter == '\t' { 4 } else { 1 + usize::from(letter >= '\u{1100}') }
+}
+
 impl Layout {
     pub fn of(text: &str) -> Self {
-        let width = |letter: char| if letter == '\t' { 4 } else { 1 + usize::from(letter >= '\u{1100}') };
         let (mut layout, mut at) = (Self::default(), 0);
         for (whole, line) in text.split_inclusive('\n').zip(text.lines()) {
             layout.lines.push(at..at + line.len());

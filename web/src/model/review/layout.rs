@@ -138,9 +138,8 @@ pub fn unfold(lines: &[Line], fold: &Range<usize>, wholly: bool) -> Unfolded {
 
 /// The columns of the longest line. It errs on the wide side.
 pub fn columns(lines: &[Line]) -> usize {
-    let width = |letter: char| if letter == '\t' { 4 } else { 1 + usize::from(letter >= '\u{1100}') };
     let of = |line: &Line| {
-        let text: usize = line.text.chars().take(MAX_LINE + 30).map(width).sum();
+        let text: usize = line.text.chars().take(MAX_LINE + 30).map(crate::model::files::text::width).sum();
         text + line.remark.as_ref().map_or(0, |remark| remark.len() + 2)
     };
     lines.iter().map(of).max().unwrap_or(0)

@@ -3,6 +3,8 @@
 use overpane_shared::prompt::{Delivery, Receipt};
 use overpane_shared::review::{Blob, Branch, Change, Diff, Form, Kind, PullRequest, counted};
 
+use crate::model::files::size;
+
 /// The letter in the list, and the word for it.
 pub fn kind(kind: Kind) -> (&'static str, &'static str) {
     match kind {
@@ -36,14 +38,6 @@ pub fn loss(change: &Change) -> String {
         (Kind::Deleted, _) => "comes back".to_owned(),
         (_, Some(from)) => format!("goes back to {from}, and {edits}"),
         _ => edits,
-    }
-}
-
-pub fn size(bytes: u64) -> String {
-    match bytes {
-        ..1024 => counted(bytes as usize, "byte"),
-        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
-        _ => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
     }
 }
 

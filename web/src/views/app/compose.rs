@@ -142,7 +142,7 @@ impl App {
     fn shelve(&mut self, draft: &Draft) {
         let Some(key) = self.desk.pane(draft.pane).map(shelf_key) else { return };
         let (mut shelf, known): (_, Vec<_>) = (shelf(), self.desk.panes().iter().map(shelf_key).collect());
-        shelf.retain(|other, _| *other != key && known.contains(other));
+        shelf.retain(|other, _| *other != key && (self.status != Status::Live || known.contains(other)));
         shelf.extend(draft.keep().map(|kept| (key, kept)));
         if !SHELF.set(&serde_json::to_string(&shelf).unwrap_or_default()) {
             self.desk_mut().fail("This browser would not keep the draft. It lasts until a reload.".into());

@@ -65,7 +65,8 @@ fn shortcut(event: &KeyboardEvent) -> Option<Command> {
         return None;
     }
     let command = Command::for_key(&event.key(), &event.code())?;
-    (!(command.keys_edit_text() && focus_is_in("dialog, .search-bar, .dock, .inbox"))).then_some(command)
+    let text_places = "dialog, .search-bar, .dock, .inbox, .bench :is(input, textarea)";
+    (!(command.keys_edit_text() && focus_is_in(text_places))).then_some(command)
 }
 
 pub fn focus_is_in(selector: &str) -> bool {

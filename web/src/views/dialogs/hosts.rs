@@ -5,12 +5,13 @@ use std::rc::Rc;
 use icondata_lu as lu;
 use overpane_shared::hosts::{Host, NewHost, Way};
 use overpane_shared::people::Right;
+use overpane_shared::review::counted;
 use yew::prelude::*;
 
 use super::Modal;
 use crate::connection::hosts;
 use crate::dom;
-use crate::model::desk::{Desk, words};
+use crate::model::desk::Desk;
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
 use crate::views::controls::{button, choice, icon, on_enter, text_box, typed};
@@ -26,7 +27,7 @@ pub fn HostsView(Props { desk, send }: &Props) -> Html {
     let (attempt, doomed) = (use_attempt(), use_state(|| None));
     let row = |host: &Host| {
         let count = desk.panes().iter().filter(|pane| pane.id.host() == host.number).count();
-        let panes = words::count(count, "pane");
+        let panes = counted(count, "pane");
         let standing = match host.reachable {
             true => panes,
             false => {

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::store::{Files, State};
 use crate::connection::api::Error;
-use crate::views::controls::{button, failure, on_enter, step_focus, text_box};
+use crate::views::controls::{button, failure, on_enter, step_focus, text_box, typed};
 use crate::views::dialogs::Modal;
 
 pub type Item = (String, Callback<()>);
@@ -117,7 +117,7 @@ fn PathForm(Props { verb, first, refusal, then, cancel }: &Props) -> Html {
     let submit = {
         let input = input.clone();
         // The last render may be some keys behind.
-        then.reform(move |()| input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default())
+        then.reform(move |()| typed(&input))
     };
     html! {
         <>

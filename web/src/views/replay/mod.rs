@@ -14,10 +14,10 @@ use super::app::Msg;
 use crate::connection::api::Error;
 use crate::connection::replay;
 use crate::dom;
+use crate::dom::steady_now;
 use crate::model::replay::words::{self, Chapter};
 use crate::model::replay::{Playback, TICK_MS};
 use crate::terminal::Terminals;
-use crate::terminal::state::now;
 
 /// A tab in the background gets few ticks, and should not rush on in them.
 const LONGEST_TICK_MS: f64 = 250.0;
@@ -114,7 +114,7 @@ impl Component for ReplayView {
         let is_tick = matches!(step, Step::Tick);
         self.take(context, step);
         self.carry_on(context);
-        !is_tick || now() - self.rendered_at >= RENDER_MS
+        !is_tick || steady_now() - self.rendered_at >= RENDER_MS
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
@@ -122,7 +122,7 @@ impl Component for ReplayView {
     }
 
     fn rendered(&mut self, context: &Context<Self>, first: bool) {
-        self.rendered_at = now();
+        self.rendered_at = steady_now();
         if first {
             context.props().terminals.replay(self.body.cast::<HtmlElement>().as_ref());
         }
@@ -162,7 +162,7 @@ impl ReplayView {
                 playback.receive(clip.ok());
             }
             Step::Tick => {
-                let since = self.timer.take().map_or(0.0, |(_, since)| now() - since);
+                let since = self.timer.take().map_or(0.0, |(_, since)| steady_now() - since);
                 playback.tick(since.min(LONGEST_TICK_MS) as u64);
             }
             Step::Toggle if playback.is_playing => playback.pause(),
@@ -244,7 +244,7 @@ impl ReplayView {
         if !self.playback.is_playing || self.playback.is_over() {
             self.timer = None;
         } else if self.timer.is_none() {
-            self.timer = Some((Timeout::new(TICK_MS, move || link.send_message(Step::Tick)), now()));
+            self.timer = Some((Timeout::new(TICK_MS, move || link.send_message(Step::Tick)), steady_now()));
         }
         if self.playback.is_playing && self.playback.is_over() && !self.is_loading {
             self.is_at_end = true;

@@ -8,6 +8,7 @@ use overpane_shared::prompt::Prompt;
 use overpane_shared::review::{
     Comment, Commit, Discard, Form, Merge, Scope, SendComments, Sighted, Stage, Viewed, counted,
 };
+use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use super::sheets::Sheet;
@@ -17,6 +18,7 @@ use crate::connection::files;
 use crate::connection::review::Api;
 use crate::dom;
 use crate::model::review::{next_unviewed, words};
+use crate::views::app;
 
 #[derive(Clone)]
 pub enum Action {
@@ -91,8 +93,12 @@ impl ChangesView {
         };
         (self.busy, self.notice) = (Some(doing), None);
         let work = self.work(context, action);
-        context.link().send_future(async move {
-            Msg::Acted(work.await.map_err(|error| words::failure(failed, &error.message)))
+        let (link, send) = (context.link().clone(), context.props().send.clone());
+        spawn_local(async move {
+            match work.await.map_err(|error| words::failure(failed, &error.message)) {
+                Err(why) if link.get_component().is_none() => send.emit(app::Msg::Failed(why)),
+                outcome => link.send_message(Msg::Acted(outcome)),
+            }
         });
     }
 
@@ -116,7 +122,7 @@ impl ChangesView {
                 Action::SaveComment => Outcome::Saved(api.save_comment(&drafts.comment).await?),
                 Action::RemoveComment(id) => Outcome::Removed(api.remove_comment(id).await?),
                 Action::SendComments(pane) => {
-                    let send = SendComments { pane, request_id: Some(api::request_id()) };
+                    let send = SendComments { pane };
                     delivered(&counted(count, "comment"), pane, api.send_comments(&send).await?)?
                 }
                 Action::Commit => {
@@ -131,7 +137,7 @@ impl ChangesView {
                 },
                 Action::HandOver(pane, text) => {
                     let prompt = Prompt {
-                        request_id: Some(api::request_id()),
+                        request_id: Some(format!("{}-{pane}", drafts.request_id)),
                         text,
                         queue: true,
                         ..Prompt::default()
@@ -153,6 +159,9 @@ impl ChangesView {
 
     pub(super) fn acted(&mut self, context: &Context<Self>, outcome: Result<Outcome, String>) {
         self.busy = None;
+        if matches!(outcome, Ok(Outcome::Asks(_))) {
+            self.drafts.request_id = api::request_id();
+        }
         let mut conclude = |said: String, url| (self.sheet, self.notice) = (None, Some(Ok((said, url))));
         match outcome {
             Err(why) => {

@@ -110,7 +110,7 @@ impl ChangesView {
 }
 
 fn picture(label: &'static str, address: &Option<String>, blob: &Option<Blob>) -> Option<Html> {
-    let caption = format!("{label}, {}", words::size(blob.as_ref()?.bytes));
+    let caption = format!("{label}, {}", crate::model::files::size(blob.as_ref()?.bytes));
     Some(
         html! { <figure><figcaption>{caption}</figcaption><img src={address.clone()?} alt={label} /></figure> },
     )

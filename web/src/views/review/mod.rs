@@ -34,6 +34,8 @@ struct Left {
     drafts: Drafts,
 }
 
+const UNSAVED: &str = "Save or cancel your comment first.";
+
 thread_local!(static LEFT: RefCell<BTreeMap<u32, Left>> = RefCell::default());
 
 #[derive(Properties, PartialEq)]
@@ -169,6 +171,11 @@ impl ChangesView {
         Some(())
     }
 
+    fn has_unsaved_comment(&self) -> bool {
+        let draft = &self.drafts.comment;
+        self.sheet == Some(Sheet::Comment) && !draft.text.is_empty() && !self.comments.contains(draft)
+    }
+
     fn show(&mut self, sheet: Option<Sheet>) {
         (self.summons, self.notice) = (sheet.is_some(), None);
         self.sheet = sheet;
@@ -270,6 +277,10 @@ impl Component for ChangesView {
                 let listed =
                     self.changes.iter().flat_map(|changes| &changes.files).any(|file| file.path == path);
                 self.chosen = listed.then_some(path).or(self.chosen.take());
+            }
+            Msg::Edit(_) if self.has_unsaved_comment() => self.notice = Some(Err(UNSAVED.to_owned())),
+            Msg::Pick(_, false) if self.has_unsaved_comment() && self.drafts.comment.id != 0 => {
+                self.notice = Some(Err(UNSAVED.to_owned()));
             }
             Msg::Pick(at, extend) => _ = self.pick(at, extend),
             Msg::Edit(comment) => {

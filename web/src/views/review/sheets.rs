@@ -31,6 +31,8 @@ pub struct Drafts {
     /// Commit what is not staged too.
     pub all: bool,
     pub request: PullRequest,
+    /// Of the conflict on offer, so that a second try after a lost reply sends it once.
+    pub request_id: String,
 }
 
 /// Cancel is the first button, so a second Enter loses nothing.

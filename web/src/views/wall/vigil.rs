@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Function, Promise, Reflect};
+use js_sys::{Function, Promise};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
-use crate::dom;
+use crate::dom::{self, member};
 
 /// A hidden page gets its timers only once a minute.
 const STOPPED_MS: i32 = 90_000;
@@ -64,10 +64,6 @@ impl Vigil {
         self.watchdog =
             window.set_timeout_with_callback_and_timeout_and_arguments_0(&reload, STOPPED_MS).ok();
     }
-}
-
-fn member(object: &JsValue, name: &str) -> JsValue {
-    Reflect::get(object, &name.into()).unwrap_or_default()
 }
 
 /// web-sys has this only among its unstable parts.

@@ -11,6 +11,7 @@ use overpane_shared::activity::{Activity, Usage};
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
+use overpane_shared::review::counted;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
@@ -20,7 +21,7 @@ use super::{Dialog, Modal};
 use crate::connection::activity;
 use crate::dom;
 use crate::model::activity::{GRAPH, bytes, in_order, line, percent, ports};
-use crate::model::desk::{Desk, words};
+use crate::model::desk::Desk;
 use crate::views::app::Msg;
 use crate::views::controls::{choice, failure, icon, mark};
 
@@ -121,7 +122,7 @@ fn HostActivity(Props { host, desk, send }: &Props) -> Html {
     });
     let size = last
         .as_ref()
-        .map(|it| format!("{} · {}", words::count(it.cores as usize, "core"), bytes(it.total_memory)));
+        .map(|it| format!("{} · {}", counted(it.cores as usize, "core"), bytes(it.total_memory)));
     let problem = problem.as_ref().map(|why| match &*last {
         Some(last) => format!("Stale since {}: {why}", dom::time_of_day(last.at)),
         None => format!("Could not load this: {why}"),

@@ -1,12 +1,11 @@
 //! The list of webhooks, and the form that adds one.
 
 use overpane_shared::alerts::{NewWebhook, Shape, Webhook};
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::{Errand, Part, last_attempt};
 use crate::connection::alerts;
-use crate::views::controls::{button, choice, on_enter, text_box};
+use crate::views::controls::{button, choice, on_enter, text_box, typed};
 
 fn label(shape: Shape) -> &'static str {
     match shape {
@@ -30,7 +29,7 @@ pub fn Webhooks(Props { all, run }: &Props) -> Html {
         let (input, url, shape, team) = (input.clone(), url.setter(), *shape, *team);
         run.reform(move |()| {
             // The last render may be some keys behind.
-            let typed = input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default();
+            let typed = typed(&input);
             let (adding, url) =
                 (alerts::add_webhook(NewWebhook { url: typed.trim().to_owned(), shape, team }), url.clone());
             Errand(

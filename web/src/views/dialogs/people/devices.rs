@@ -2,7 +2,7 @@
 
 use overpane_shared::people::{Approval, Approved, Member, Right, Role};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
 use super::members::{Props, device};
@@ -10,7 +10,7 @@ use super::secret;
 use crate::connection::{api, people};
 use crate::model::people::invite::Form;
 use crate::views::answer::{Answer, answered, use_answer};
-use crate::views::controls::{button, failure, on_enter, text_box};
+use crate::views::controls::{button, failure, on_enter, text_box, typed};
 
 /// Stands for a kiosk that sees every pane, which may not exist yet. No name looks like it.
 const KIOSK: &str = "*";
@@ -70,7 +70,7 @@ fn Approve(ApproveProps { you, names, is_owner }: &ApproveProps) -> Html {
         Callback::from(move |()| {
             // The last render may be some keys behind.
             let approval = Approval {
-                code: input.cast::<HtmlInputElement>().map(|input| input.value()).unwrap_or_default(),
+                code: typed(&input),
                 name: select.cast::<HtmlSelectElement>().map(|select| select.value()),
             };
             let (code, outcome) = (code.clone(), outcome.clone());
