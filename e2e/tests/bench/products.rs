@@ -48,7 +48,9 @@ pub struct Served {
 
 /// A peer's command, in a server's scratch home.
 pub fn command(server: &Server, name: &str, args: &[&str]) -> Command {
-    let mut command = Command::new(program(&[name]));
+    // A run in the background ignores SIGINT, and zellij hands that down to its shells.
+    let mut command = Command::new(program(&["env"]));
+    command.arg("--default-signal").arg(program(&[name]));
     command.args(args).env_clear().envs(&server.env).current_dir(server.home()).stdin(Stdio::null());
     command.env("TERM", "xterm-256color");
     command.env("XDG_RUNTIME_DIR", server.home()).env("TMUX_TMPDIR", server.home());

@@ -177,8 +177,9 @@ async fn beside_the_peers() {
     }
     let figure = |case: &'static str, product: Product| median(runs[&(case, product)].clone());
     let ratio = |case: &'static str, peers: &[Product]| {
-        figure(case, Product::Overpane)
-            / peers.iter().map(|peer| figure(case, *peer)).fold(f64::MAX, f64::min)
+        let best = peers.iter().map(|peer| figure(case, *peer)).fold(f64::INFINITY, f64::min);
+        assert!(best.is_finite(), "no peer finished {case}, so there is nothing to compare with");
+        figure(case, Product::Overpane) / best
     };
     judge("echo, as a share of ttyd's", ratio("echo, ms", &[Product::Ttyd]), 0.85);
     judge("flood, of the best peer's", ratio("flood, ms", &Product::ALL[1..]), 0.4);
