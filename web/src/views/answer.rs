@@ -1,10 +1,12 @@
 //! Asks the server something for a view, or has it do something, and shows how that stands.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
+use super::app::Msg;
 use super::controls::{button, failure};
 use crate::connection::api;
 
@@ -51,28 +53,36 @@ pub fn answered<T>(answer: &Answer<T>, again: &Callback<()>, show: impl FnOnce(&
 
 /// A request that a person has made. One is under way at a time.
 #[derive(Clone)]
-pub struct Attempt(UseStateHandle<Result<bool, String>>);
+pub struct Attempt {
+    state: UseStateHandle<Result<bool, String>>,
+    view_is_gone: Rc<Cell<bool>>,
+    send: Callback<Msg>,
+}
 
+/// A failure that comes after the view has closed is shown as a toast.
 #[hook]
-pub fn use_attempt() -> Attempt {
-    Attempt(use_state(|| Ok(false)))
+pub fn use_attempt(send: &Callback<Msg>) -> Attempt {
+    let view_is_gone = use_memo((), |()| Cell::new(false));
+    let flag = view_is_gone.clone();
+    use_effect_with((), move |()| move || flag.set(true));
+    Attempt { state: use_state(|| Ok(false)), view_is_gone, send: send.clone() }
 }
 
 impl Attempt {
     pub fn is_busy(&self) -> bool {
-        *self.0 == Ok(true)
+        *self.state == Ok(true)
     }
 
     pub fn has_failed(&self) -> bool {
-        self.0.is_err()
+        self.state.is_err()
     }
 
     pub fn failure(&self) -> Html {
-        failure(self.0.as_ref().err().map(String::as_str))
+        failure(self.state.as_ref().err().map(String::as_str))
     }
 
     pub fn refuse(&self, why: &str) {
-        self.0.set(Err(why.to_owned()));
+        self.state.set(Err(why.to_owned()));
     }
 
     pub fn make<T: 'static>(
@@ -83,12 +93,16 @@ impl Attempt {
         if self.is_busy() {
             return;
         }
-        let state = self.0.setter();
+        let Self { state, view_is_gone, send } = self.clone();
         state.set(Ok(true));
         spawn_local(async move {
             let outcome = request.await;
             state.set(outcome.as_ref().map(|_| false).map_err(|error| error.message.clone()));
-            outcome.into_iter().for_each(|value| then.emit(value));
+            match outcome {
+                Ok(value) => then.emit(value),
+                Err(error) if view_is_gone.get() => send.emit(Msg::Failed(error.message)),
+                Err(_) => {}
+            }
         });
     }
 }

@@ -29,7 +29,7 @@ pub struct Props {
 
 #[component]
 pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
-    let attempt = use_attempt();
+    let attempt = use_attempt(send);
     let settings = desk.project(task.project).map(|project| project.settings.clone()).unwrap_or_default();
     let script = |label, script: Script, text: &str| {
         let (attempt, route) = (attempt.clone(), task.route());

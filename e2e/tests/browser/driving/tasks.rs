@@ -103,3 +103,28 @@ async fn a_projects_sandbox_and_recording_reach_its_tasks_unless_one_chooses_oth
     visit.until_focus("p3").await;
     visit.assert_quiet_but_for(&[]).await;
 }
+
+#[tokio::test]
+async fn a_task_that_is_refused_after_its_dialog_has_closed_says_so() {
+    let visit = Visit::with_boxed(&["loose"]).await;
+    let Visit { browser, server, .. } = &visit;
+    Repo::with(server, "shop", &[("orders.sql", "SELECT 1;\n")]);
+    server.ok(&["project", "add", "shop"]);
+    visit.until_screen("Try something").await;
+    browser.operate("[aria-label='New task in shop']", "").await;
+    browser.area(".new-task .recent .choice").await;
+    browser.area(".new-task .programs .choice").await;
+    visit.until_keyboard_in("[name=name]").await;
+    browser.type_text("fix").await;
+    browser.click("[name=base]").await;
+    browser.type_text("no-such-branch").await;
+    let hold_requests = "const [send, gate] = [fetch, new Promise((open) => (window.release = open))];
+        window.fetch = (...args) => gate.then(() => send(...args))";
+    browser.run(hold_requests).await;
+    browser.press("enter").await;
+    browser.until_text(".new-task footer", "Starting").await;
+    browser.press("esc").await;
+    browser.until_count("dialog", 0).await;
+    browser.run("release()").await;
+    browser.until_text(".toast.problem", "no-such-branch").await;
+}

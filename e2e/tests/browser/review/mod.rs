@@ -167,6 +167,11 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     visit.keep_pictures("review-tablet").await;
     press(&visit, ".to-commit", "").await;
     write(&visit, "Show more orders").await;
+    browser.reload().await;
+    visit.until_shown(&["p1"]).await;
+    press(&visit, ".to-tool", "Changes").await;
+    browser.until_text(".review-file", "staged").await;
+    press(&visit, ".to-commit", "").await;
     press(&visit, ".review-commit .primary", "Commit").await;
     browser.until_text(".review-notice", "as Tester").await;
     press(&visit, ".to-pull-request", "").await;

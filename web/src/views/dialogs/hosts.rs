@@ -24,7 +24,7 @@ pub struct Props {
 
 #[component]
 pub fn HostsView(Props { desk, send }: &Props) -> Html {
-    let (attempt, doomed) = (use_attempt(), use_state(|| None));
+    let (attempt, doomed) = (use_attempt(send), use_state(|| None));
     let row = |host: &Host| {
         let count = desk.panes().iter().filter(|pane| pane.id.host() == host.number).count();
         let panes = counted(count, "pane");
@@ -68,15 +68,15 @@ pub fn HostsView(Props { desk, send }: &Props) -> Html {
                 <ul class="host-list">{for desk.hosts.iter().map(row)}</ul>
             }
             {attempt.failure()}
-            if desk.you.may(Right::Own) { <AddHost /> }
+            if desk.you.may(Right::Own) { <AddHost {desk} {send} /> }
         </Modal>
     }
 }
 
 #[component]
-fn AddHost() -> Html {
+fn AddHost(Props { send, .. }: &Props) -> Html {
     let (name, target, is_ssh) = (use_state(String::new), use_state(String::new), use_state(|| true));
-    let (attempt, name_box, target_box) = (use_attempt(), use_node_ref(), use_node_ref());
+    let (attempt, name_box, target_box) = (use_attempt(send), use_node_ref(), use_node_ref());
     let add = {
         let (attempt, boxes, is_ssh) = (attempt.clone(), [name_box.clone(), target_box.clone()], *is_ssh);
         let setters = [name.setter(), target.setter()];

@@ -184,6 +184,7 @@ impl ChangesView {
             Ok(Outcome::Committed(said)) => {
                 conclude(said, None);
                 self.drafts.message.clear();
+                self.drafts.keep(context.props().task.id);
             }
             Ok(Outcome::Opened(url)) => conclude("Opened a pull request:".to_owned(), Some(url)),
         }

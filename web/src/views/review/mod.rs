@@ -202,7 +202,7 @@ impl Component for ChangesView {
             branch: Branch::default(),
             comments: Vec::new(),
             sheet: None,
-            drafts: Drafts::default(),
+            drafts: Drafts::kept(task.id),
             busy: None,
             notice: None,
             root: NodeRef::default(),
@@ -288,7 +288,10 @@ impl Component for ChangesView {
                 self.show(Some(Sheet::Comment));
             }
             Msg::Show(sheet) => self.open(context, sheet),
-            Msg::Draft(change) => change(&mut self.drafts),
+            Msg::Draft(change) => {
+                change(&mut self.drafts);
+                self.drafts.keep(context.props().task.id);
+            }
             Msg::Act(action) => self.act(context, action),
             Msg::Acted(outcome) => self.acted(context, outcome),
             Msg::Dismiss => self.notice = None,

@@ -1,5 +1,7 @@
 //! The forms and questions that open under the diff, one at a time. The diff stays in reach meanwhile.
 
+use std::collections::BTreeMap;
+
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Change, Comment, PullRequest, Side, counted};
 use wasm_bindgen::JsCast;
@@ -9,6 +11,7 @@ use yew::prelude::*;
 use super::actions::Action;
 use super::diff::comment_buttons;
 use super::{ChangesView, Msg, Props};
+use crate::dom::Stored;
 use crate::model::review::{agents, words};
 use crate::views::controls::{button, choice, own_key, prose_box};
 
@@ -33,6 +36,26 @@ pub struct Drafts {
     pub request: PullRequest,
     /// Of the conflict on offer, so that a second try after a lost reply sends it once.
     pub request_id: String,
+}
+
+/// By task. They outlast the reload that follows an upgrade.
+const MESSAGES: Stored = Stored::Tab("overpane.commit-messages");
+
+fn kept_messages() -> BTreeMap<u32, String> {
+    MESSAGES.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+impl Drafts {
+    pub fn kept(task: u32) -> Self {
+        Self { message: kept_messages().remove(&task).unwrap_or_default(), ..Self::default() }
+    }
+
+    pub fn keep(&self, task: u32) {
+        let mut messages = kept_messages();
+        messages.insert(task, self.message.clone());
+        messages.retain(|_, message| !message.is_empty());
+        MESSAGES.set(&serde_json::json!(messages).to_string());
+    }
 }
 
 /// Cancel is the first button, so a second Enter loses nothing.

@@ -99,7 +99,7 @@ fn HostActivity(Props { host, desk, send }: &Props) -> Html {
                         </span>
                         {figures(&used.usage, 100.0, 0)}
                     </div>
-                    if is_open { <Processes used={used.clone()} may_end={desk.you.may(Right::Operate)} /> }
+                    if is_open { <Processes used={used.clone()} may_end={desk.you.may(Right::Operate)} {send} /> }
                 </li>
             })
         });

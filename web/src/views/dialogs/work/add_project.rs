@@ -28,7 +28,7 @@ pub struct Props {
 pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
     let (host, folder) = place.clone().unwrap_or_else(|| (LOCAL.to_owned(), String::new()));
     let folder = use_state(|| words::short_path(&folder, desk.home_on(&host)));
-    let (host, attempt) = (use_state(|| host), use_attempt());
+    let (host, attempt) = (use_state(|| host), use_attempt(send));
     let (set_host, set_folder) = (host.setter(), folder.setter());
     let move_to = Callback::from(move |host| {
         set_host.set(host);

@@ -19,7 +19,7 @@ pub struct Props {
 
 #[component]
 pub fn ArchiveView(Props { task, send }: &Props) -> Html {
-    let (attempt, route) = (use_attempt(), task.route());
+    let (attempt, route) = (use_attempt(send), task.route());
     // Also after a refusal, which means that there is more to lose than was shown.
     let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(route));
     let lists = answered(&losses, &again, |losses| {

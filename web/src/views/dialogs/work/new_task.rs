@@ -50,7 +50,7 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
     let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
     let (name_box, base_box, prompt_box) = (use_node_ref(), use_node_ref(), use_node_ref());
-    let attempt = use_attempt();
+    let attempt = use_attempt(send);
     use_effect_with(name_box.clone(), focus_and_select);
 
     let form = {

@@ -26,7 +26,8 @@ pub struct Props {
 #[component]
 pub fn ProjectView(props: &Props) -> Html {
     let Props { project, desk, send } = props;
-    let (settings, attempt, route) = (use_state(|| project.settings.clone()), use_attempt(), project.route());
+    let (settings, attempt, route) =
+        (use_state(|| project.settings.clone()), use_attempt(&props.send), project.route());
     let cause = (project.settings.clone(), project.tasks.len());
     let (details, again) = use_answer(cause, move || workspace::project(route));
     let change = |set: fn(&mut Settings, String)| {
