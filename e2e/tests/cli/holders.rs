@@ -1,13 +1,15 @@
 //! Who holds a pane, with real job control. The agents are scripts that a manifest knows by their names.
 
 use std::process::Stdio;
+use std::time::Duration;
 
 use overpane_e2e::processes::pid;
 use overpane_e2e::server::Server;
 use overpane_e2e::stand_in::{order, wait_for_agent};
+use overpane_e2e::viewer::Viewer;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::Happening;
-use rustix::process::{Signal, kill_process};
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, kill_process, prlimit};
 
 use super::{assert_has, program, with_agents};
 
@@ -58,6 +60,24 @@ fn an_agent_typed_into_a_shell_ends_by_a_signal_and_only_fg_brings_it_back() {
     kill_process(pid(second.pid.unwrap()), Signal::KILL).unwrap();
     wait_for_none(&server, &pane);
     assert_eq!(alerts(&server), []);
+}
+
+#[test]
+fn an_agent_is_not_ended_by_a_process_table_that_cannot_be_read() {
+    let server = with_agents();
+    let pane = server.shell();
+    server.enter(&pane, "claude");
+    let agent = wait_for_agent(&server, &pane, "claude", AgentState::Ready);
+    let mut viewer = Viewer::watching(&server, &pane);
+    let no_files = Rlimit { current: Some(0), ..getrlimit(Resource::Nofile) };
+    let usual = prlimit(Some(server.pid()), Resource::Nofile, no_files).unwrap();
+    viewer.type_in(&pane, "echo $((6 * 7))\r");
+    viewer.until_shown(&pane, "42");
+    // The look at the table that follows the output leaves no trace to wait for.
+    std::thread::sleep(Duration::from_millis(500));
+    prlimit(Some(server.pid()), Resource::Nofile, usual).unwrap();
+    run_line(&server, &pane, "status working");
+    assert_eq!(wait_for_agent(&server, &pane, "claude", AgentState::Working).entry, agent.entry);
 }
 
 #[test]

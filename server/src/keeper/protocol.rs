@@ -71,7 +71,7 @@ pub enum Query {
     Search(Search),
     /// History and screen as text.
     Transcript,
-    /// The process group that holds the terminal at this moment.
+    /// The process group that holds the terminal at this moment. No server asks, but it holds its number.
     Foreground,
     /// Starts or stops [`FromKeeper::Output`]. It is answered like `Sync`, so the output goes on from a known screen.
     Tap(bool),

@@ -48,6 +48,11 @@ impl Table {
         self.seen.borrow_mut().entry(pid).or_insert_with(read).clone()
     }
 
+    /// False if `ps` has failed, or no file can be opened. Then a missing process is no evidence.
+    pub fn is_readable(&self) -> bool {
+        self.get(std::process::id()).is_some()
+    }
+
     pub fn argv(&self, pid: u32) -> Vec<String> {
         if !IS_LINUX {
             return self.listing().get(&pid).map(|(_, argv)| argv.clone()).unwrap_or_default();

@@ -93,6 +93,7 @@ impl Roster {
                 && matches!(entry.machine.verdict().state, AgentState::Done | AgentState::Failed);
             match (entry.standing, entry.process(&moment.table)) {
                 _ if entry.pid == moment.root => {}
+                (_, None) if !moment.table.is_readable() => {}
                 (Standing::Present, None) if has_last_word => entry.standing = Standing::LastWord,
                 (Standing::Present | Standing::Suspended, None) => drop(self.end(at, None, moment)),
                 (Standing::Present, Some(process)) if process.stopped => {
