@@ -1,4 +1,4 @@
-//! Harnesses that run the real binary, real browsers and a bad network between them.
+//! Harnesses that run the real binary, real browsers and agents, and what stands in for the world around them.
 
 pub mod browser;
 pub mod confine;

@@ -37,7 +37,7 @@ impl Relay {
     pub fn start(target: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let relay = Self { port: listener.local_addr().unwrap().port(), shared: Arc::default() };
-        relay.retarget(target);
+        relay.shared.state().target = target;
         let shared = relay.shared.clone();
         thread::spawn(move || {
             for near in listener.incoming().flatten() {
@@ -60,11 +60,6 @@ impl Relay {
         let mut url = reqwest::Url::parse(url).unwrap();
         url.set_port(Some(self.port)).unwrap();
         url.into()
-    }
-
-    /// Sends new connections to another port.
-    pub fn retarget(&self, target: u16) {
-        self.shared.state().target = target;
     }
 
     /// Closes every open connection, and loses what a stall was holding.

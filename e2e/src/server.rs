@@ -95,6 +95,21 @@ impl Server {
         server
     }
 
+    /// With this as its `config.toml`.
+    pub fn start_configured(config: &str) -> Self {
+        let mut server = Self::prepare();
+        server.write("state/config.toml", config);
+        server.serve();
+        server
+    }
+
+    /// Stops the server, and starts it with this as its `config.toml`.
+    pub fn reconfigure(&mut self, config: &str) {
+        self.stop();
+        self.write("state/config.toml", config);
+        self.serve();
+    }
+
     /// Starts the server, on the same port as before if it has run already.
     pub fn serve(&mut self) {
         self.spawn();
@@ -177,6 +192,11 @@ impl Server {
         format!("http://127.0.0.1:{}", self.port)
     }
 
+    /// The URL of a path below `/api/v1`.
+    pub fn api(&self, path: &str) -> String {
+        format!("{}/api/v1{path}", self.origin())
+    }
+
     /// `HOME`, and the folder that commands run in.
     pub fn home(&self) -> &Path {
         self.home.path()
@@ -184,6 +204,10 @@ impl Server {
 
     pub fn state(&self) -> PathBuf {
         PathBuf::from(&self.env["OVERPANE_HOME"])
+    }
+
+    pub fn socket(&self) -> UnixStream {
+        UnixStream::connect(self.state().join("run/server.sock")).unwrap()
     }
 
     pub fn log(&self) -> String {
@@ -234,8 +258,7 @@ impl Server {
     }
 
     pub fn call(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
-        let (mut socket, body) =
-            (UnixStream::connect(self.state().join("run/server.sock")).unwrap(), body.to_string());
+        let (mut socket, body) = (self.socket(), body.to_string());
         let head =
             format!("{method} /api/v1{path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
         // In one piece: a route that takes no body may answer and close before a second, and reset the connection.
@@ -284,7 +307,18 @@ impl Server {
     /// A bearer token. `grant` is a role, and then any limits, as the command takes them.
     #[track_caller]
     pub fn token(&self, name: &str, grant: &str) -> String {
-        let args: Vec<&str> = ["token", name, "--role"].into_iter().chain(grant.split(' ')).collect();
+        self.admit("token", name, grant)
+    }
+
+    /// A link that signs in by that name. `grant` is as for a token.
+    #[track_caller]
+    pub fn invite(&self, name: &str, grant: &str) -> String {
+        self.admit("invite", name, grant)
+    }
+
+    #[track_caller]
+    fn admit(&self, command: &str, name: &str, grant: &str) -> String {
+        let args: Vec<&str> = [command, name, "--role"].into_iter().chain(grant.split(' ')).collect();
         self.ok(&args).trim().to_owned()
     }
 
@@ -336,6 +370,12 @@ impl Server {
         let args: Vec<&str> =
             ["events", "--json"].into_iter().chain(after.iter().flat_map(|at| ["--after", at])).collect();
         self.ok(&args).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// That of the newest event.
+    #[track_caller]
+    pub fn cursor(&self) -> String {
+        self.events(None).pop().unwrap().cursor
     }
 }
 

@@ -24,7 +24,26 @@ pub fn with_agents() -> Server {
     with_script(AGENT)
 }
 
-/// The same with a script that has an input box and dialogs. It says at its top what it can do.
+/// Starts that script as `claude` with these flags of `run`, and returns once it is ready.
+#[track_caller]
+pub fn ready_claude(server: &Server, flags: &[&str]) -> String {
+    let pane = server.run(&[flags, &["--", "claude"]].concat());
+    wait_for_agent(server, &pane, "claude", AgentState::Ready);
+    pane
+}
+
+/// Has that `claude` run some lines, unseen, and waits until the server has it in a state.
+#[track_caller]
+pub fn act(server: &Server, pane: &str, lines: &str, state: AgentState) {
+    server.write(&format!("{pane}.sh"), lines);
+    server.enter(pane, &format!(". ~/{pane}.sh"));
+    wait_for_agent(server, pane, "claude", state);
+}
+
+/// For `--env`: a boxed agent starts at Claude Code's question of trust, which takes any key.
+pub const TRUST: &str = r"START=draw $' Yes, I trust this folder\n Enter to confirm'; key";
+
+/// Like [`with_agents`], with a script that has an input box and dialogs. It says at its top what it can do.
 pub fn with_boxed_agent() -> Server {
     with_script(include_str!("boxed_agent.sh"))
 }

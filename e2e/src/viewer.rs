@@ -34,9 +34,14 @@ pub fn fit(size: &str) -> Fit {
     Fit { size: size.parse::<Size>().unwrap(), cell: CellPixels::default(), palette: Palette::dark() }
 }
 
+/// Whether a notice is a refusal that says this.
+pub fn refusal(part: &str) -> impl Fn(&Notice) -> bool {
+    move |notice| matches!(notice, Notice::Refused { message, .. } if message.contains(part))
+}
+
 impl Viewer {
     pub fn connect(server: &Server) -> Self {
-        let stream = UnixStream::connect(server.state().join("run/server.sock")).unwrap();
+        let stream = server.socket();
         stream.set_read_timeout(Some(LIMIT)).unwrap();
         Self::on(tungstenite::client("ws://localhost/ws", stream).unwrap().0)
     }

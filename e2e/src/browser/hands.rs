@@ -31,6 +31,11 @@ impl Browser {
         self.click_at(self.area(selector).await.middle()).await;
     }
 
+    /// Clicks the first button with this text inside a match, once there is one.
+    pub async fn click_button(&self, within: &str, label: &str) {
+        self.click_at(self.area_with(&format!("{within} button"), label).await.middle()).await;
+    }
+
     pub async fn click_at(&self, (x, y): (f64, f64)) {
         self.actions().move_to(x as i64, y as i64).click().perform().await.unwrap();
     }

@@ -184,9 +184,17 @@ impl Browser {
         self.cdp("Page.addScriptToEvaluateOnNewDocument", json!({"source": script})).await;
     }
 
-    pub async fn allow_clipboard(&self) {
-        let permissions = ["clipboardReadWrite", "clipboardSanitizedWrite"];
+    /// Grants these permissions, and refuses all others.
+    pub async fn allow(&self, permissions: &[&str]) {
         self.cdp("Browser.grantPermissions", json!({"permissions": permissions})).await;
+    }
+
+    pub async fn allow_clipboard(&self) {
+        self.allow(&["clipboardReadWrite", "clipboardSanitizedWrite"]).await;
+    }
+
+    pub async fn download_into(&self, folder: &Path) {
+        self.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await;
     }
 
     /// The console's errors since the last call: panics, exceptions, failed requests and policy violations.

@@ -9,14 +9,17 @@ use crate::server::Server;
 const KEY: &str = "a-dummy-key-for-the-scripted-model";
 
 impl ModelApi {
-    /// Lets a server that has not started yet find the agents, each trusting one folder.
-    pub fn set_up_agents(&self, _: &Confined, server: &mut Server, project: &str) {
+    /// Lets a server that has not started yet find the agents, each trusting a new folder `shop`. Returns its path.
+    pub fn set_up_agents(&self, _: &Confined, server: &mut Server) -> String {
         let home = server.home().to_str().unwrap().to_owned();
+        let project = format!("{home}/shop");
+        server.write("shop/README.md", "# Shop\n");
         set(server, &[("PATH", &std::env::var("PATH").unwrap()), ("CLAUDE_CODE_TMPDIR", &home)]);
-        self.set_up_claude(server, project);
-        self.set_up_codex(server, project);
+        self.set_up_claude(server, &project);
+        self.set_up_codex(server, &project);
         self.set_up_gemini(server);
         self.set_up_opencode(server);
+        project
     }
 
     fn set_up_claude(&self, server: &mut Server, project: &str) {

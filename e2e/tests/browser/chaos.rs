@@ -95,9 +95,7 @@ async fn every_process_line_event_and_change_survives() {
     let (kills, seed) = (setting("KILLS", 12), setting("SEED", 1));
     let mut random = fastrand::Rng::with_seed(seed);
     let browser = Browser::start(Engine::Chromium).await;
-    let mut server = Server::prepare();
-    server.write("state/config.toml", "history_lines = 200000");
-    server.serve();
+    let mut server = Server::start_configured("history_lines = 200000");
     let printers: Vec<Pane> =
         (0..3).map(|_| server.show(&server.script(&format!("stty -echo; {PRINTER}")))).collect();
     let relay = Relay::start(server.port());

@@ -226,7 +226,7 @@ async fn previews_run_nothing_and_find_brings_its_match_into_sight() {
     visit.keep_pictures("files-image").await;
 
     let downloads = server.home().join("downloads");
-    browser.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": downloads})).await;
+    browser.download_into(&downloads).await;
     go_to(&visit, "large").await;
     browser.until_text(&shown(".message"), "too large to show").await;
     visit.keep_pictures("files-large").await;

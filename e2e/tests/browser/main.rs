@@ -11,3 +11,9 @@ mod people;
 mod review;
 mod terminal;
 mod wall;
+
+fn percentile(times: &[f64], percent: usize) -> f64 {
+    let mut times = times.to_vec();
+    times.sort_by(f64::total_cmp);
+    times[(times.len() * percent).div_ceil(100) - 1]
+}

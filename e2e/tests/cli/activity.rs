@@ -20,8 +20,7 @@ until read -ra stat </proc/$$/stat; ((stat[13] + stat[14] >= 103)); do :; done
 touch $1.done; read <>never"#;
 
 async fn look(server: &Server, token: &str, query: &str) -> Activity {
-    let asked =
-        request(Method::GET, &format!("{}/api/v1/activity{query}", server.origin())).bearer_auth(token);
+    let asked = request(Method::GET, &server.api(&format!("/activity{query}"))).bearer_auth(token);
     asked.send().await.unwrap().error_for_status().unwrap().json().await.unwrap()
 }
 
@@ -166,7 +165,7 @@ async fn a_hub_shows_a_hosts_activity_and_ends_a_process_there() {
     let process = process_named(&hub, &token, "?host=far", &pane, "sleep 603").await;
     assert_eq!(look(&hub, &token, "").await.panes, []);
     let end = json!({"pid": process.pid, "started": process.started});
-    let url = format!("{}/api/v1/panes/{pane}/processes/end", hub.origin());
+    let url = hub.api(&format!("/panes/{pane}/processes/end"));
     assert_eq!(status(request(Method::POST, &url).bearer_auth(&token).json(&end)).await, 200);
     assert_eq!(hub.wait_for_exit(&pane).exit_code, Some(143));
 }

@@ -2,9 +2,9 @@
 
 use overpane_e2e::receiver::{Posted, Receiver, Subscriber};
 use overpane_e2e::server::Server;
-use overpane_e2e::stand_in::{wait_for_agent, with_agents};
+use overpane_e2e::stand_in::{act, ready_claude, with_agents};
 use overpane_e2e::viewer::Viewer;
-use overpane_shared::agent::AgentState::{self, Done, NeedsYou, Ready, Working};
+use overpane_shared::agent::AgentState::{self, Done, NeedsYou, Working};
 use overpane_shared::socket::Request;
 use serde_json::{Value, json};
 
@@ -24,19 +24,15 @@ impl Scene {
     /// With agents of these names as p1, p2 and so on.
     fn new(names: &[&str]) -> Self {
         let (mut server, receiver) = (with_agents(), Receiver::start());
-        server.stop();
-        server.write("state/config.toml", receiver.config() + "watched_seconds = 0");
-        server.serve();
+        server.reconfigure(&(receiver.config() + "watched_seconds = 0"));
         for name in names {
-            wait_for_agent(&server, &server.run(&["--name", name, "--", "claude"]), "claude", Ready);
+            ready_claude(&server, &["--name", name]);
         }
         Self { server, receiver }
     }
 
     fn act(&self, pane: &str, lines: &str, state: AgentState) {
-        self.server.write(&format!("{pane}.sh"), lines);
-        self.server.enter(pane, &format!(". ~/{pane}.sh"));
-        wait_for_agent(&self.server, pane, "claude", state);
+        act(&self.server, pane, lines, state);
     }
 
     fn ask(&self, pane: &str) {
@@ -52,7 +48,7 @@ impl Scene {
     /// `route` is a method and a path.
     async fn call(&self, token: &str, route: &str, body: Value) -> (u16, Value) {
         let (method, path) = route.split_once(' ').unwrap();
-        let call = request(method.parse().unwrap(), &format!("{}/api/v1{path}", self.server.origin()));
+        let call = request(method.parse().unwrap(), &self.server.api(path));
         let response = call.bearer_auth(token).json(&body).send().await.unwrap();
         (response.status().as_u16(), response.json().await.unwrap_or_default())
     }

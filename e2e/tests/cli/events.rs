@@ -15,13 +15,6 @@ fn notify(server: &Server, count: u32, size: u32) {
     server.wait_for_exit(&server.script(&format!(r"printf '\e]9;n%0{size}d\a' $(seq {count})")));
 }
 
-fn with_retention(events: u32) -> Server {
-    let mut server = Server::prepare();
-    server.write("state/config.toml", format!("events_kept = {events}"));
-    server.serve();
-    server
-}
-
 #[test]
 fn a_replay_crosses_restarts_and_pages_in_order_with_no_cursor_twice() {
     let mut server = Server::start();
@@ -42,7 +35,7 @@ fn a_replay_crosses_restarts_and_pages_in_order_with_no_cursor_twice() {
 
 #[test]
 fn a_cursor_that_is_too_old_or_foreign_gets_a_gap_and_a_snapshot_to_go_on_from() {
-    let (server, other) = (with_retention(10), Server::start());
+    let (server, other) = (Server::start_configured("events_kept = 10"), Server::start());
     let cursors = [&server, &other].map(|server| {
         server.shell();
         server.events(None).remove(0).cursor
@@ -60,7 +53,7 @@ fn a_cursor_that_is_too_old_or_foreign_gets_a_gap_and_a_snapshot_to_go_on_from()
 
 #[test]
 fn a_follower_that_falls_behind_is_told_and_one_whose_server_stops_says_where() {
-    let mut server = with_retention(300);
+    let mut server = Server::start_configured("events_kept = 300");
     let mut follower = server.command(&["events", "--follow", "--json"]);
     let mut follower = follower.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let lines = BufReader::new(follower.stdout.take().unwrap()).lines();

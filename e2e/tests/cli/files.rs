@@ -28,7 +28,7 @@ impl Files {
     }
 
     fn of_task(server: &Server, task: &Value) -> Self {
-        let base = format!("{}/api/v1/tasks/{}", server.origin(), task["id"]);
+        let base = server.api(&format!("/tasks/{}", task["id"]));
         Self { base, token: server.token(&format!("n{}", task["id"]), "operator") }
     }
 

@@ -133,7 +133,7 @@ fn a_replaced_agent_has_a_new_identity_and_waits_on_the_first_end_with_4() {
     let pane = server.shell();
     server.enter(&pane, "claude; codex");
     let first = wait_for_agent(&server, &pane, "claude", AgentState::Ready);
-    let cursor = server.events(None).pop().unwrap().cursor;
+    let cursor = server.cursor();
     let wait = |until: &str| {
         server
             .command(&["wait", &pane, "--until", until, "--after", &cursor, "--timeout", "60"])

@@ -18,7 +18,7 @@ pub fn request(method: Method, url: &str) -> RequestBuilder {
 
 pub async fn use_link(server: &Server, link: &str) -> Response {
     let body = json!({"secret": link.split_once("#login=").unwrap().1});
-    request(Method::POST, &format!("{}/api/v1/session", server.origin())).json(&body).send().await.unwrap()
+    request(Method::POST, &server.api("/session")).json(&body).send().await.unwrap()
 }
 
 pub async fn status(request: RequestBuilder) -> u16 {

@@ -2,11 +2,10 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::os::unix::net::UnixStream;
 
 use overpane_e2e::patience::LIMIT;
 use overpane_e2e::server::{Server, eventually};
-use overpane_e2e::viewer::Viewer;
+use overpane_e2e::viewer::{Viewer, refusal};
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Event, Happening};
 use overpane_shared::prompt::MAX_PROMPT;
@@ -82,15 +81,14 @@ fn what_is_too_large_is_refused_with_its_limit() {
     long_head.write_all(&[&b"GET / HTTP/1.1\r\nx: "[..], &[b'x'; 64 << 10]].concat()).unwrap();
     assert_has(&answer(&mut BufReader::new(long_head)), &["431"]);
 
-    let says = |text: &'static str| move |notice: &Notice| matches!(notice, Notice::Refused { message, .. } if message.contains(text));
     let mut typist = Viewer::with_token(&server, &owner);
     typist.type_in(&pane, vec![b'x'; MAX_INPUT + 1]);
-    typist.until_told(says("8 MiB"));
+    typist.until_told(refusal("8 MiB"));
     for (token, limit) in [(&owner, "16 MiB"), (&viewer, "64 KiB")] {
         let mut page = Viewer::with_token(&server, token);
         // The head of a masked binary frame of a terabyte.
         page.socket.get_mut().write_all(&[0x82, 0xff, 0, 0, 1, 0, 0, 0, 0, 0, 1, 2, 3, 4]).unwrap();
-        page.until_told(says(limit));
+        page.until_told(refusal(limit));
     }
     server.ok(&["send", &pane, "alive"]);
     assert_eq!(server.wait_for(&pane, "alive").trim(), "alive");
@@ -127,8 +125,7 @@ fn idle_and_half_sent_connections_keep_nobody_out_and_cut_nobody_off() {
         ["", "GET / HT", "POST /api/v1/session HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{"];
     let mut idle: Vec<Box<dyn Read>> = Vec::new();
     for beginning in beginnings.iter().cycle().take(150) {
-        let (mut tcp, mut unix) =
-            (connect(&server), UnixStream::connect(server.state().join("run/server.sock")).unwrap());
+        let (mut tcp, mut unix) = (connect(&server), server.socket());
         // Either may have been closed already.
         let _ = (tcp.write_all(beginning.as_bytes()), unix.write_all(beginning.as_bytes()));
         idle.extend([Box::new(tcp) as Box<dyn Read>, Box::new(unix)]);

@@ -7,6 +7,7 @@ mod decisions;
 mod events;
 mod files;
 mod holders;
+mod hooks;
 mod hostile;
 mod hosts;
 mod http;

@@ -17,7 +17,7 @@ use super::assert_has;
 use super::http::{Browser, answer, request, status, use_link};
 
 fn call(server: &Server, token: &str, method: Method, path: &str) -> RequestBuilder {
-    request(method, &format!("{}/api/v1{path}", server.origin())).bearer_auth(token).timeout(LIMIT)
+    request(method, &server.api(path)).bearer_auth(token).timeout(LIMIT)
 }
 
 async fn get(server: &Server, token: &str, path: &str) -> Value {
@@ -105,7 +105,7 @@ async fn revoking_closes_sockets_streams_and_waits_and_spares_everyone_else() {
     let server = Server::start();
     let pane = server.shell();
     let [first, second, other] = ["guest", "guest", "other"].map(|name| server.token(name, "viewer"));
-    let link = server.ok(&["invite", "guest", "--role", "viewer"]);
+    let link = server.invite("guest", "viewer");
     let [mut of_first, mut of_second, mut of_other] =
         [&first, &second, &other].map(|token| Viewer::with_token(&server, token));
 
@@ -127,7 +127,7 @@ async fn revoking_closes_sockets_streams_and_waits_and_spares_everyone_else() {
     assert_eq!(waiting.await.unwrap(), 401);
     assert_eq!(status(call(&server, &second, Method::GET, "/panes")).await, 401);
     server.token("guest", "viewer");
-    assert_eq!(use_link(&server, link.trim()).await.status(), 401);
+    assert_eq!(use_link(&server, &link).await.status(), 401);
     of_other.until_told(|notice| matches!(notice, Notice::Pane(pane) if pane.name == "afterwards"));
 }
 
@@ -277,9 +277,7 @@ async fn a_decision_shows_only_within_limits_and_the_audit_names_who_prompted_an
 #[tokio::test]
 async fn a_short_code_signs_a_device_in_once_approved_and_guesses_are_limited() {
     let server = Server::start();
-    let post = |path: &str, body: Value| {
-        request(Method::POST, &format!("{}/api/v1{path}", server.origin())).json(&body)
-    };
+    let post = |path: &str, body: Value| request(Method::POST, &server.api(path)).json(&body);
     let viewer = server.token("guest", "viewer");
     server.ok(&["url", "--wall"]);
     let (_, pairing) = answer(post("/pairings", json!({})).header("user-agent", "(iPad) Safari")).await;
@@ -322,22 +320,18 @@ async fn a_proxy_is_believed_about_who_calls_only_with_its_secret() {
         server.origin()
     ));
     let me = |name: &str| request(Method::GET, &format!("{}/api/v1/me?as={name}", nginx.origin()));
-    server.ok(&["invite", "known@example.com", "--role", "operator"]);
+    server.invite("known@example.com", "operator");
     assert_eq!(answer(me("known@example.com")).await.1["role"], "operator");
     let (refused, why) = answer(me("stranger")).await;
     assert_eq!(refused, 403);
     assert_has(why["error"].as_str().unwrap(), &["overpane invite stranger"]);
     assert_eq!(status(me("Owner")).await, 403);
     assert_eq!(status(me("").header("x-user", "known@example.com")).await, 401);
-    let direct = || {
-        request(Method::GET, &format!("{}/api/v1/me", server.origin())).header("x-user", "known@example.com")
-    };
+    let direct = || request(Method::GET, &server.api("/me")).header("x-user", "known@example.com");
     assert_eq!(status(direct()).await, 401);
     assert_eq!(status(direct().header("x-overpane-proxy-secret", "wrong")).await, 401);
 
-    server.stop();
-    server.write("state/config.toml", format!("{sso}role = \"viewer\""));
-    server.serve();
+    server.reconfigure(&format!("{sso}role = \"viewer\""));
     assert_eq!(answer(me("stranger")).await.1["role"], "viewer");
     assert_has(&server.ok(&["people"]), &["stranger", "Single sign-on"]);
 }

@@ -3,7 +3,7 @@
 use std::net::TcpStream;
 
 use overpane_e2e::server::Server;
-use overpane_e2e::viewer::{Viewer, fit, id};
+use overpane_e2e::viewer::{Viewer, fit, id, refusal};
 use overpane_shared::presence::Visitor;
 use overpane_shared::socket::{Driver, Notice, Request};
 
@@ -45,9 +45,7 @@ fn an_active_driver_keeps_a_pane_against_all_but_a_deliberate_takeover_and_is_to
     second.drive(&pane, "50x30");
     until_driver(&mut second, Driver::Other);
     second.type_in(&pane, "refused");
-    second.until_told(
-        |notice| matches!(notice, Notice::Refused { message, .. } if message.contains("first drives")),
-    );
+    second.until_told(refusal("first drives"));
     server.ok(&["send", &pane, "command"]);
     assert_eq!(server.wait_for(&pane, "command").trim(), "command");
     sized(100);

@@ -4,15 +4,13 @@ use std::io::Write;
 use std::process::Stdio;
 
 use overpane_e2e::server::{Server, eventually};
-use overpane_e2e::stand_in::{boxed, prompts_taken, typed, wait_for_agent, with_boxed_agent};
+use overpane_e2e::stand_in::{TRUST, boxed, prompts_taken, typed, wait_for_agent, with_boxed_agent};
 use overpane_shared::agent::AgentState::{Blocked, Done, Failed, Ready, Starting, Working};
 use overpane_shared::pane::{Happening, Status};
 use overpane_shared::prompt::{Delivery, Receipt, Takes};
 use serde_json::json;
 
 use crate::assert_has;
-
-const TRUST: &str = r"START=draw $' Yes, I trust this folder\n Enter to confirm'; key";
 
 fn receipt(server: &Server, args: &[&str]) -> Receipt {
     serde_json::from_slice(&server.cli(&[&["prompt", "--json"], args].concat()).stdout).unwrap()

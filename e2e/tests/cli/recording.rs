@@ -35,10 +35,7 @@ struct Replay {
 
 impl Replay {
     fn of(server: &Server) -> Self {
-        Self {
-            url: format!("{}/api/v1/panes/p1/replay", server.origin()),
-            token: server.token("vi", "viewer"),
-        }
+        Self { url: server.api("/panes/p1/replay"), token: server.token("vi", "viewer") }
     }
 
     async fn get(&self, rest: &str) -> Response {
@@ -211,9 +208,7 @@ fn a_recording_goes_on_with_no_server_and_after_a_resume_until_it_is_too_old() {
 
 #[tokio::test]
 async fn past_the_cap_the_oldest_output_goes_and_the_rest_still_plays() {
-    let mut server = Server::prepare();
-    server.write("state/config.toml", "[recording]\nmax_mib = 1\n");
-    server.serve();
+    let server = Server::start_configured("[recording]\nmax_mib = 1\n");
     let script =
         r"printf '\e[?1049hpinned\e[2;36r\e[2H'; seq -f 'line %g of many' 100000; echo -n over; read";
     let pane = server.run(&["--record", "--", "bash", "-c", script]);
@@ -250,7 +245,7 @@ async fn a_project_has_its_new_panes_recorded_unless_their_launch_says_no() {
         server.show(&pane).recording.is_some_and(|file| file.on && !file.keys)
     };
     assert!(!is_recorded(&["--cwd", "shop"]));
-    let url = format!("{}/api/v1/projects/{}/settings", server.origin(), project.trim());
+    let url = server.api(&format!("/projects/{}/settings", project.trim()));
     let change = request(Method::PUT, &url).bearer_auth(server.token("op", "operator"));
     assert_eq!(change.body(r#"{"record": true}"#).send().await.unwrap().status(), 200);
     assert!(is_recorded(&["--cwd", "shop/src"]));

@@ -71,7 +71,6 @@ fn an_agent_that_rejects_our_flag_stays_readable_and_the_note_names_the_setting(
 #[test]
 fn a_profile_gives_arguments_variables_and_an_approval_mode() {
     let mut server = with_boxed_agent();
-    server.stop();
     let config = r#"
         [profiles.review]
         agent = "claude"
@@ -81,8 +80,7 @@ fn a_profile_gives_arguments_variables_and_an_approval_mode() {
         [profiles.odd]
         agent = "opencode"
         approval = "edits""#;
-    server.write("state/config.toml", config);
-    server.serve();
+    server.reconfigure(config);
     let pane = server.run(&["--env", TELL, "@review", "--verbose"]);
     let expected =
         format!("--permission-mode|acceptEdits|--model|small|--verbose|{}/work||", server.home().display());

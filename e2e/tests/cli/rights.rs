@@ -1,10 +1,10 @@
 //! Every route and every socket message, against every kind of grant and against none.
 
 use overpane_e2e::server::Server;
-use overpane_e2e::viewer::{Viewer, fit, id};
+use overpane_e2e::viewer::{Viewer, fit, id, refusal};
 use overpane_shared::pane::PaneId;
 use overpane_shared::search::{HistoryRange, Search};
-use overpane_shared::socket::{Notice, Request};
+use overpane_shared::socket::Request;
 
 use super::http::{request, status};
 
@@ -289,10 +289,9 @@ fn every_socket_message_is_taken_from_exactly_those_that_it_should() {
                 viewer.send(sample.clone());
                 // This is refused whoever sends it, and after all that came before.
                 viewer.socket.send("text".into()).unwrap();
-                let says = |notice: &Notice, text: &str| matches!(notice, Notice::Refused { message, .. } if message.contains(text));
-                viewer.until_told(|notice| says(notice, "malformed"));
+                viewer.until_told(refusal("malformed"));
                 let was_refused =
-                    viewer.notices.iter().any(|one| says(one, "Not allowed") || says(one, "no pane"));
+                    viewer.notices.iter().any(|one| refusal("Not allowed")(one) || refusal("no pane")(one));
                 assert_eq!(was_refused, !who.contains(*letter) || is_outside, "{letter}: {sample:?}");
             }
         }

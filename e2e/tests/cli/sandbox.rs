@@ -23,11 +23,8 @@ fn git(server: &Server, folder: &Path, arguments: &str) -> String {
 /// A server with stand-in agents, and the repository `shop` in its home.
 fn with_shop() -> (Server, PathBuf) {
     let mut server = with_agents();
-    server.stop();
     // The binary may have been built under /tmp, which a sandbox does not see.
-    server
-        .write("state/config.toml", format!("sandbox.visible = [{:?}]\n", server.program.parent().unwrap()));
-    server.serve();
+    server.reconfigure(&format!("sandbox.visible = [{:?}]\n", server.program.parent().unwrap()));
     server.write(".gitconfig", "[user]\nname = Test\nemail = test@example.org\n");
     let shop = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
     for step in ["init -q -b main", "add .", "commit -q -m Open"] {
@@ -141,7 +138,7 @@ fn where_no_sandbox_can_be_made_nothing_runs() {
 async fn a_projects_default_confines_its_tasks_unless_a_person_says_otherwise() {
     let (server, _) = with_shop();
     let project = server.ok(&["project", "add", "shop"]);
-    let url = format!("{}/api/v1/projects/{}/settings", server.origin(), project.trim());
+    let url = server.api(&format!("/projects/{}/settings", project.trim()));
     let saving = request(reqwest::Method::PUT, &url).bearer_auth(server.token("me", "owner"));
     assert_eq!(status(saving.body(r#"{"sandbox": "on"}"#)).await, 200);
 

@@ -1,10 +1,9 @@
 //! Agents' states on the command line: hooks, waits, restarts, manifests, recordings and seen marks.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
-use overpane_e2e::server::{Server, binary, eventually};
-use overpane_e2e::stand_in::{wait_for_agent, with_agents};
+use overpane_e2e::server::{binary, eventually};
+use overpane_e2e::stand_in::{ready_claude, wait_for_agent, with_agents};
 use overpane_e2e::viewer::Viewer;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::Happening;
@@ -14,18 +13,12 @@ use serde_json::Value;
 use super::holders::{alerts, run_line};
 use super::{assert_has, program};
 
-fn ready_claude(server: &Server) -> String {
-    let pane = server.run(&["--", "claude"]);
-    wait_for_agent(server, &pane, "claude", AgentState::Ready);
-    pane
-}
-
 #[test]
 fn wait_takes_the_present_state_or_a_passing_one_and_has_its_exit_codes() {
     let server = with_agents();
-    let pane = ready_claude(&server);
+    let pane = ready_claude(&server, &[]);
     assert_eq!(server.ok(&["wait", &pane, "--until", "done,ready"]), "ready\n");
-    let cursor = server.events(None).pop().unwrap().cursor;
+    let cursor = server.cursor();
     let after = |until| ["wait", &pane, "--until", until, "--after", &cursor, "--timeout", "0.2"];
     assert_has(&server.fails(124, &after("ready")), &["timed out", "ready"]);
     run_line(&server, &pane, "status working; status error");
@@ -37,14 +30,14 @@ fn wait_takes_the_present_state_or_a_passing_one_and_has_its_exit_codes() {
     let plain = server.script("sleep 0.2");
     server.ok(&["wait", &plain, "--until", "exited"]);
     server.fails(4, &["wait", &plain, "--until", "done"]);
-    let end = server.events(None).pop().unwrap().cursor;
+    let end = server.cursor();
     server.fails(4, &["wait", &plain, "--until", "done", "--after", &end]);
 }
 
 #[test]
 fn hooks_wait_for_no_server_and_state_survives_its_crash_checked_against_the_process_table() {
     let mut server = with_agents();
-    let (living, dying) = (ready_claude(&server), server.shell());
+    let (living, dying) = (ready_claude(&server, &[]), server.shell());
     server.enter(&dying, "claude");
     wait_for_agent(&server, &dying, "claude", AgentState::Ready);
     let pause = "until [ -e go ]; do sleep 0.05; done";
@@ -82,7 +75,7 @@ fn hooks_arrive_after_the_binary_is_gone_and_one_that_comes_both_ways_counts_onc
     server.program = server.home().join("moved");
     assert!(std::process::Command::new("cp").arg(binary()).arg(&server.program).status().unwrap().success());
     server.serve();
-    let pane = ready_claude(&server);
+    let pane = ready_claude(&server, &[]);
     fs::remove_file(std::mem::replace(&mut server.program, binary())).unwrap();
     for prompt in ["Find the Needle", "other"] {
         let hooks = format!(
@@ -103,7 +96,7 @@ fn hooks_arrive_after_the_binary_is_gone_and_one_that_comes_both_ways_counts_onc
 #[test]
 fn an_alert_says_whether_a_present_person_was_looking() {
     let server = with_agents();
-    let pane = ready_claude(&server);
+    let pane = ready_claude(&server, &[]);
     let mut viewer = Viewer::watching(&server, &pane);
     for present in [false, true] {
         viewer.send(Request::Presence { present });
@@ -121,7 +114,7 @@ fn an_alert_says_whether_a_present_person_was_looking() {
 #[test]
 fn a_recording_replays_to_the_same_states_and_keeps_no_typed_text() {
     let server = with_agents();
-    let pane = ready_claude(&server);
+    let pane = ready_claude(&server, &[]);
     let path = server.ok(&["record", &pane, "--evidence"]);
     run_line(&server, &pane, "status working; stty -echo");
     run_line(&server, &pane, ": hunter2; hook UserPromptSubmit 日本; status blocked:kind=permission");
@@ -143,7 +136,7 @@ fn a_recording_replays_to_the_same_states_and_keeps_no_typed_text() {
 #[test]
 fn manifests_are_reloaded_when_saved_and_can_turn_detection_off() {
     let server = with_agents();
-    let pane = ready_claude(&server);
+    let pane = ready_claude(&server, &[]);
     server.write("state/agents/claude.toml", "detect = false\n");
     server.wait_until(&pane, |pane| pane.agent.is_none());
     run_line(&server, &pane, "status working");
@@ -154,57 +147,6 @@ fn manifests_are_reloaded_when_saved_and_can_turn_detection_off() {
     server.write("state/agents/robot.toml", "label = \"Robot\"\nprograms = [\"robot\"]\nspeed = 3\n");
     server.wait_until(&robot, |pane| pane.agent.as_ref().is_some_and(|agent| agent.label == "Robot"));
     assert_has(&String::from_utf8_lossy(&server.cli(&["doctor"]).stdout), &["robot.toml:3: speed"]);
-}
-
-const BY_HAND: &str = "{\n\t\"zebra\": 1, // mine\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}]\n\t},\n\t\"apple\": [1,2]\n}\n";
-
-#[test]
-fn installing_changes_only_our_entries_and_uninstalling_restores_the_file() {
-    let server = Server::prepare();
-    for text in [
-        BY_HAND.to_owned(),
-        format!("\u{feff}{}", BY_HAND.replace('\n', "\r\n")),
-        "{\n  \"a\": 1\n}".to_owned(),
-    ] {
-        let real = server.write("dotfiles/claude.json", &text);
-        fs::create_dir_all(server.home().join(".claude")).unwrap();
-        let _ = symlink(&real, server.home().join(".claude/settings.json"));
-        server.ok(&["hooks", "install", "claude"]);
-        let installed = fs::read_to_string(&real).unwrap();
-        assert_has(&installed, &["UserPromptSubmit", "$OVERPANE_HOOK"]);
-        assert_eq!((&installed[..6], installed.ends_with('\n')), (&text[..6], text.ends_with('\n')));
-        server.ok(&["hooks", "install", "claude"]);
-        assert_eq!(fs::read_to_string(&real).unwrap(), installed);
-        server.ok(&["hooks", "uninstall"]);
-        assert_eq!(fs::read_to_string(&real).unwrap(), text);
-    }
-    server.write(".gemini/settings.json", "{\n\"a\": ");
-    assert_has(
-        &server.fails(1, &["hooks", "install", "gemini"]),
-        &["settings.json is left as it is", "line 2"],
-    );
-    assert_has(&server.fails(1, &["hooks", "install", "codex"]), &["shared server"]);
-}
-
-#[test]
-fn a_server_upgrades_the_hooks_that_the_user_agreed_to_and_no_others() {
-    let mut server = Server::prepare();
-    server.ok(&["hooks", "install", "gemini", "opencode"]);
-    let files = [".gemini/settings.json", ".config/opencode/plugins/overpane.js"];
-    let current = files.map(|file| fs::read_to_string(server.home().join(file)).unwrap());
-    let earlier =
-        r#"{"hooks": {"Retired": [{"hooks": [{"type": "command", "command": "sh $OVERPANE_HOOK old"}]}]}}"#;
-    for file in [files[0], files[1], ".claude/settings.json"] {
-        server.write(file, earlier);
-    }
-    server.serve();
-    let [gemini, opencode, claude] = [files[0], files[1], ".claude/settings.json"]
-        .map(|file| fs::read_to_string(server.home().join(file)).unwrap());
-    assert_eq!(
-        serde_json::from_str::<Value>(&gemini).unwrap(),
-        serde_json::from_str::<Value>(&current[0]).unwrap()
-    );
-    assert_eq!([opencode.as_str(), claude.as_str()], [current[1].as_str(), earlier]);
 }
 
 #[test]

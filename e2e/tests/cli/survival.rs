@@ -22,7 +22,7 @@ fn what_happens_while_no_server_runs_is_delivered_once() {
     ));
     let ending = server.script(&format!("{wait}; echo bye; exit 7"));
     server.wait_for(&living, "50");
-    let (before, cursor) = (server.panes(), server.events(None).pop().unwrap().cursor);
+    let (before, cursor) = (server.panes(), server.cursor());
     server.crash();
     server.write("go", "");
     eventually(|| {

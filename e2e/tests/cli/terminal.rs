@@ -156,9 +156,7 @@ fn a_synchronized_update_shows_whole_or_after_its_timeout() {
 #[test]
 fn history_keeps_ten_thousand_lines_unless_configured() {
     for (config, kept) in [("", 10_000), ("history_lines = 50", 50)] {
-        let mut server = Server::prepare();
-        server.write("state/config.toml", config);
-        server.serve();
+        let server = Server::start_configured(config);
         let pane = server.script("seq 20000; read");
         server.wait_for(&pane, "20000");
         let history = server.history(&pane);

@@ -1,7 +1,7 @@
 //! How agents have spent their time, over HTTP.
 
 use overpane_e2e::server::Server;
-use overpane_e2e::stand_in::{wait_for_agent, with_agents};
+use overpane_e2e::stand_in::{ready_claude, wait_for_agent, with_agents};
 use overpane_shared::agent::AgentState::{Done, NeedsYou, Ready, Unknown, Working};
 use overpane_shared::timeline::Timeline;
 use reqwest::Method;
@@ -9,7 +9,7 @@ use reqwest::Method;
 use crate::http::{answer, request};
 
 async fn get(server: &Server, token: &str, query: &str) -> Result<Timeline, String> {
-    let url = format!("{}/api/v1/timeline{query}", server.origin());
+    let url = server.api(&format!("/timeline{query}"));
     let (status, body) = answer(request(Method::GET, &url).bearer_auth(token)).await;
     if status == 200 { Ok(serde_json::from_value(body).unwrap()) } else { Err(format!("{status} {body}")) }
 }
@@ -18,7 +18,7 @@ async fn get(server: &Server, token: &str, query: &str) -> Result<Timeline, Stri
 async fn the_timeline_has_each_agents_waits_for_those_who_may_see_it_and_none_across_a_reboot() {
     let mut server = with_agents();
     for name in ["quiet", "asking"] {
-        wait_for_agent(&server, &server.run(&["--name", name, "--", "claude"]), "claude", Ready);
+        ready_claude(&server, &["--name", name]);
     }
     let (ask, work) = (("blocked:kind=permission", NeedsYou), ("working", Working));
     for (status, state) in [work, ask, work, ("done", Done), work, ask] {

@@ -14,9 +14,7 @@ use super::assert_has;
 
 /// Restarts the server with these lines as its `[together]`.
 fn configure(server: &mut Server, settings: &str) {
-    server.stop();
-    server.write("state/config.toml", format!("[together]\n{settings}"));
-    server.serve();
+    server.reconfigure(&format!("[together]\n{settings}"));
 }
 
 /// A stand-in that is ready, by its name.

@@ -1,14 +1,10 @@
 //! Several clients on the WebSocket: pacing, driving, and what they may get wrong.
 
 use overpane_e2e::server::Server;
-use overpane_e2e::viewer::{Viewer, id};
+use overpane_e2e::viewer::{Viewer, id, refusal};
 use overpane_shared::pane::Happening;
 use overpane_shared::socket::{Driver, Notice, Request};
 use tokio_tungstenite::tungstenite::Message;
-
-fn refusal(part: &str) -> impl Fn(&Notice) -> bool {
-    move |notice| matches!(notice, Notice::Refused { message, .. } if message.contains(part))
-}
 
 #[test]
 fn only_the_driver_sets_the_size_and_the_one_before_takes_over_when_it_leaves() {

@@ -20,7 +20,7 @@ pub const SPY: &str = "window.made = []; window.asked = 0; window.sounds = new S
 async fn each_alert_that_nobody_watched_notifies_once_and_only_when_asked_for() {
     let visit = Visit::with_agents(&["api", "orders"]).await;
     let Visit { browser, server, .. } = &visit;
-    browser.cdp("Browser.grantPermissions", json!({"permissions": ["notifications"]})).await;
+    browser.allow(&["notifications"]).await;
     browser.run(SPY).await;
     let tally = async || browser.run("return [asked, made.length, sounds.size]").await;
     visit.finish("p2", "one", "Done");

@@ -55,19 +55,17 @@ impl Visit {
 async fn push_is_turned_on_in_the_page_and_its_notification_opens_the_card() {
     let mut visit = Visit::with_agents(&["api", "orders"]).await;
     let (service, phone) = (Receiver::start(), Subscriber::new("phone"));
-    visit.server.stop();
-    visit.server.write("state/config.toml", service.config());
-    visit.server.serve();
+    visit.server.reconfigure(&service.config());
     let Visit { browser, server, .. } = &visit;
     browser.before_load(&SUBSCRIBE.replace("SUBSCRIPTION", &phone.subscription(&service).to_string())).await;
     browser.reload().await;
     visit.until_focus("p1").await;
 
-    browser.cdp("Browser.grantPermissions", json!({"permissions": []})).await;
+    browser.allow(&[]).await;
     visit.command("alerts: push").await;
     browser.until_text(".push .obstacle", "Allow notifications in its site settings").await;
     browser.press("esc").await;
-    browser.cdp("Browser.grantPermissions", json!({"permissions": ["notifications"]})).await;
+    browser.allow(&["notifications"]).await;
     visit.until_focus("p1").await;
     visit.command("alerts: push").await;
     browser.run("window.noService = true").await;
@@ -124,7 +122,7 @@ async fn a_pane_that_is_assigned_to_another_is_silent_until_it_is_followed() {
     let visit = Visit::with_agents(&["api", "orders"]).await;
     let Visit { browser, server, .. } = &visit;
     server.token("colleague", "operator");
-    browser.cdp("Browser.grantPermissions", json!({"permissions": ["notifications"]})).await;
+    browser.allow(&["notifications"]).await;
     browser.run(super::alerts::SPY).await;
     browser
         .run("localStorage['overpane.settings'] = '{\"notify\": true}'; dispatchEvent(new Event('storage'))")

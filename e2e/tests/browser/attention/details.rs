@@ -3,7 +3,6 @@
 use overpane_e2e::patience::until;
 use overpane_e2e::stand_in::order;
 use overpane_shared::agent::AgentState;
-use serde_json::json;
 
 use crate::page::Visit;
 
@@ -56,7 +55,7 @@ async fn the_page_shows_tool_subagents_guests_and_evidence_and_gives_a_recording
     visit.click(".recording", "Stop recording").await;
     browser.until_text(".recording", "Start recording").await;
     let folder = server.home().join("downloads");
-    browser.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await;
+    browser.download_into(&folder).await;
     visit.click(".recording", "Download").await;
     let has_tape = |text: String| text.contains("taped-42");
     until("the download", async || std::fs::read_to_string(folder.join("p1.cast")).is_ok_and(has_tape)).await;

@@ -5,6 +5,7 @@ use overpane_e2e::stand_in::order;
 use overpane_shared::agent::AgentState;
 
 use crate::page::Visit;
+use crate::percentile;
 
 const CHANGES: usize = 120;
 
@@ -44,10 +45,8 @@ async fn report_to_badge() {
     {
         let reports = measure(start, reports).await;
         for (stage, words) in STAGES.iter().enumerate() {
-            let mut times: Vec<f64> = reports.iter().map(|stages| stages[stage]).collect();
-            times.sort_by(f64::total_cmp);
-            let at = |percent: usize| times[(times.len() * percent).div_ceil(100) - 1];
-            let (median, p95, most) = (at(50), at(95), at(100));
+            let times: Vec<f64> = reports.iter().map(|stages| stages[stage]).collect();
+            let [median, p95, most] = [50, 95, 100].map(|percent| percentile(&times, percent));
             println!(
                 "{name}, {words}: median {median:.0} ms, p95 {p95:.0} ms, most {most:.0} ms, of {CHANGES}"
             );

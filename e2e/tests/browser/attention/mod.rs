@@ -9,7 +9,7 @@ mod seen;
 mod waiting;
 
 use overpane_e2e::browser::Engine;
-use overpane_e2e::stand_in::{wait_for_agent, with_agents};
+use overpane_e2e::stand_in::{act, ready_claude, with_agents};
 use overpane_shared::agent::AgentState;
 use serde_json::json;
 
@@ -24,19 +24,15 @@ impl Visit {
     async fn with_agents(names: &[&str]) -> Self {
         let visit = Self::prepare(Engine::Chromium, with_agents).await;
         for name in names {
-            let pane = visit.server.run(&["--name", name, "--", "claude"]);
-            wait_for_agent(&visit.server, &pane, "claude", AgentState::Ready);
+            ready_claude(&visit.server, &["--name", name]);
         }
         visit.sign_in(names.first().copied()).await;
         visit.until_focus("p1").await;
         visit
     }
 
-    /// Has an agent run some lines, unseen, and waits until the server has it in a state.
     fn act(&self, pane: &str, lines: &str, state: AgentState) {
-        self.server.write(&format!("{pane}.sh"), lines);
-        self.server.enter(pane, &format!(". ~/{pane}.sh"));
-        wait_for_agent(&self.server, pane, "claude", state);
+        act(&self.server, pane, lines, state);
     }
 
     fn begin(&self, pane: &str, prompt: &str) {

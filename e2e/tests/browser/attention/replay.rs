@@ -3,7 +3,6 @@
 use overpane_e2e::browser::Color;
 use overpane_e2e::patience::until;
 use overpane_shared::agent::AgentState;
-use serde_json::json;
 
 use crate::page::Visit;
 
@@ -69,7 +68,7 @@ async fn a_replay_plays_seeks_jumps_and_exports() {
     until("the screen that playing gave", async || visit.replayed().await == played).await;
 
     let folder = server.home().join("downloads");
-    browser.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await;
+    browser.download_into(&folder).await;
     browser.click("[aria-label='Export as asciicast']").await;
     let (cast, file) = (server.ok(&["export", "p1"]), server.show("p1").recording.unwrap().path);
     let saved = folder.join(format!("p1-{}", file.rsplit('/').next().unwrap()));

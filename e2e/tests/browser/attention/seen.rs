@@ -39,7 +39,7 @@ async fn a_digest_tells_once_what_happened_while_the_tab_was_closed_or_left() {
     let visit = Visit::with_agents(&["api", "bump-deps", "reference", "orders"]).await;
     let browser = &visit.browser;
     visit.finish("p2", "Before leaving", "Known already");
-    let last = visit.server.events(None).pop().unwrap().cursor;
+    let last = visit.server.cursor();
     browser.until_value("localStorage['overpane.cursor']", |cursor| *cursor == last).await;
     browser.open("about:blank").await;
     visit.fail("p3");

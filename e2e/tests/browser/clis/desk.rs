@@ -45,8 +45,7 @@ impl Desk {
         let api =
             ModelApi::start([gates.script(), cards::script(), super::workbench::script()].concat()).await;
         let mut server = Server::prepare();
-        let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
-        api.set_up_agents(&confined, &mut server, project.to_str().unwrap());
+        api.set_up_agents(&confined, &mut server);
         (profile.customise)(&server);
         server.flags = flags.iter().map(|flag| flag.to_string()).collect();
         server.serve();

@@ -26,7 +26,7 @@ async fn the_wall_shows_a_request_a_tablet_allows_it_and_the_owner_sees_who_did(
 
     let (tablet, wall) = (Browser::start(trusting.clone()).await, Browser::start(trusting).await);
     tablet.become_touch_screen(TABLET).await;
-    tablet.open(server.ok(&["invite", "ana", "--role", "operator"]).trim()).await;
+    tablet.open(&server.invite("ana", "operator")).await;
     tablet.until("location.protocol == 'https:' && document.querySelector('.key-bar')").await;
     wall.open(server.ok(&["url", "--wall"]).trim()).await;
     wall.area(".tile[data-state=ready]").await;
@@ -53,7 +53,7 @@ async fn the_wall_shows_a_request_a_tablet_allows_it_and_the_owner_sees_who_did(
     wall.area(".tile[data-state=done]:not(.large)").await;
     assert_eq!((desk.pane().cols, desk.pane().rows), size, "only the owner drove");
     owner.click(".you").await;
-    owner.click_at(owner.area_with(".people nav button", "Activity").await.middle()).await;
+    owner.click_button(".people nav", "Activity").await;
     owner.until_text(".deeds", "ana said yes to claude").await;
     for browser in [owner, &tablet, &wall] {
         assert_eq!(browser.errors().await, [""; 0]);

@@ -52,7 +52,7 @@ async fn from_idea_to_merge(desk: &Desk, screen: &str) {
     };
     let until_answer =
         |answer| desk.until_agent(|it| it.state == Done && it.activity.answer.as_deref() == Some(answer));
-    browser.open(server.ok(&["invite", "ana", "--role", "operator"]).trim()).await;
+    browser.open(&server.invite("ana", "operator")).await;
 
     browser.operate(".sidebar [aria-label='New task']", "").await;
     browser.operate(".folders button", "shop").await;

@@ -192,7 +192,7 @@ async fn a_viewers_card_has_no_buttons_and_says_why() {
     let card = visit.request("p1", &command("sqlx migrate run")).await;
     visit.browser.area("[data-choice=allow]").await;
     visit.browser.open("about:blank").await;
-    visit.browser.open(&crate::people::invite(&visit.server, "guest", "viewer")).await;
+    visit.browser.open(&visit.server.invite("guest", "viewer")).await;
     visit.until_screen("proceed").await;
     visit.browser.operate(&format!("{card} [aria-label=Unfold]"), "").await;
     visit.browser.until_text(&card, "Only an operator can answer").await;

@@ -1,7 +1,7 @@
 //! The compose box, the queue, and the launcher's first prompt.
 
 use overpane_e2e::patience::until;
-use overpane_e2e::stand_in::{prompts_taken, wait_for_agent};
+use overpane_e2e::stand_in::{TRUST, prompts_taken, wait_for_agent};
 use overpane_shared::agent::AgentState::{Blocked, Done, Working};
 use overpane_shared::prompt::Takes;
 use serde_json::json;
@@ -178,8 +178,7 @@ async fn prompts_are_queued_rearranged_and_sent_to_several_agents() {
     visit.until_taken("p1", &["hold", "say two", "say one-more"]).await;
     visit.until_free("p1", "one-more").await;
 
-    let trust = r"START=draw $' Yes, I trust this folder\n Enter to confirm'; key";
-    wait_for_agent(server, &server.run(&["--name", "new", "--env", trust, "claude"]), "claude", Blocked);
+    wait_for_agent(server, &server.run(&["--name", "new", "--env", TRUST, "claude"]), "claude", Blocked);
     server.ok(&["prompt", "p2", "hold"]);
     wait_for_agent(server, "p2", "claude", Working);
     browser.type_text("say all").await;

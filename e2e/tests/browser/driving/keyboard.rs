@@ -35,7 +35,7 @@ async fn panes_cards_dialogs_and_dividers_need_no_pointer() {
     let Visit { browser, server, .. } = &visit;
     visit.until_screen("Try something").await;
     browser.press("ctrl+shift+d").await;
-    browser.until_count(".programs [aria-pressed=true]", 1).await;
+    visit.until_launcher().await;
     visit.until_keyboard_in("[name=command]").await;
     browser.press("ctrl+a").await;
     browser.type_text("cat\n").await;

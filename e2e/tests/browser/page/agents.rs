@@ -55,8 +55,7 @@ async fn claude_code_and_codex_answer_side_by_side_and_survive_a_reload() {
             .await;
     let visit = Visit::prepare(Engine::Chromium, || {
         let mut server = Server::prepare();
-        let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
-        api.set_up_agents(&confined, &mut server, project.to_str().unwrap());
+        api.set_up_agents(&confined, &mut server);
         server.serve();
         server
     })

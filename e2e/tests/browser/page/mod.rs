@@ -105,9 +105,7 @@ impl Visit {
     }
 
     pub async fn click(&self, within: &str, label: &str) {
-        self.browser
-            .click_at(self.browser.area_with(&format!("{within} button"), label).await.middle())
-            .await;
+        self.browser.click_button(within, label).await;
     }
 
     /// Replaces what a dialog's text box holds.
@@ -118,7 +116,7 @@ impl Visit {
     }
 
     /// Waits for the launcher to list its programs.
-    async fn until_launcher(&self) {
+    pub async fn until_launcher(&self) {
         self.browser.until_count(".programs [aria-pressed=true]", 1).await;
     }
 

@@ -4,7 +4,7 @@ use overpane_e2e::browser::{Area, near};
 use overpane_e2e::patience::until_seen;
 use overpane_shared::socket::Request;
 
-use super::{GREEN, OUTAGE, PAINT, Visit};
+use super::{OUTAGE, PAINT, Visit};
 
 /// Keeps the page's timers of a second or more from firing, so that what happens next is not their doing.
 const STOP_LONG_TIMERS: &str = "const real = setTimeout;
@@ -105,7 +105,7 @@ async fn a_page_from_the_back_forward_cache_is_live_again() {
     visit.server.enter("p1", PAINT);
     visit.browser.driver.back().await.unwrap();
     visit.browser.until("window.cached").await;
-    visit.browser.until_picture("what came meanwhile", |picture| near(picture.middle(), GREEN)).await;
+    visit.until_green().await;
     visit.round_trip("back").await;
 }
 

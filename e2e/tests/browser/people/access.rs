@@ -4,7 +4,7 @@ use overpane_e2e::browser::{Browser, Engine};
 use overpane_e2e::server::Server;
 use serde_json::json;
 
-use super::{click, invite, until_terminal};
+use super::until_terminal;
 
 async fn secret(browser: &Browser) -> String {
     let value =
@@ -23,12 +23,12 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.click(".you").await;
     owner.until_text(".people [data-device]", "this device").await;
 
-    click(&owner, ".people nav", "Invite").await;
-    click(&owner, ".people .roles", "operator").await;
+    owner.click_button(".people nav", "Invite").await;
+    owner.click_button(".people .roles", "operator").await;
     owner.until_text(".people", "has a shell in the account").await;
-    click(&owner, ".people .roles", "viewer").await;
-    click(&owner, ".people .reach", "shown").await;
-    click(&owner, ".people", "Make a link").await;
+    owner.click_button(".people .roles", "viewer").await;
+    owner.click_button(".people .reach", "shown").await;
+    owner.click_button(".people", "Make a link").await;
     owner.until_text(".people .failure", "the name is empty").await;
     owner.keep_picture("people-invite").await;
     owner.click(".people [name=name]").await;
@@ -39,16 +39,16 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     until_terminal(&other, "p1", "hello").await;
     assert_eq!(other.texts(".sidebar .item .name").await, ["shown"]);
 
-    click(&owner, ".people", "Invite another").await;
-    click(&owner, ".people", "API token").await;
+    owner.click_button(".people", "Invite another").await;
+    owner.click_button(".people", "API token").await;
     owner.click(".people [name=name]").await;
     owner.type_text("script\n").await;
     assert!(secret(&owner).await.starts_with("op_"));
 
-    click(&owner, ".people nav", "People").await;
+    owner.click_button(".people nav", "People").await;
     owner.until_text("[data-member=script]", "API token").await;
     owner.until_text("[data-member=guest]", "viewer of p1 · connected").await;
-    click(&owner, "[data-member=guest] [data-device]", "Revoke").await;
+    owner.click_button("[data-member=guest] [data-device]", "Revoke").await;
     owner.area(".sure").await;
     owner.keep_picture("people-members").await;
     owner.click(".sure .danger").await;
@@ -58,7 +58,7 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
 
     other.until_count(".pairing .code", 1).await;
     other.keep_picture("people-revoked").await;
-    click(&owner, ".people nav", "Devices").await;
+    owner.click_button(".people nav", "Devices").await;
     owner.until_text(".approve select", "as script").await;
     owner.click(".people [name=code]").await;
     owner.type_text("nonsense\n").await;
@@ -68,12 +68,12 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.until_text(".approve", "is now signed in as owner").await;
     other.until_text(".sidebar", "hidden").await;
     owner.until_count(".people [data-device]", 2).await;
-    click(&owner, ".people", "Show a QR code").await;
+    owner.click_button(".people", "Show a QR code").await;
     assert!(secret(&owner).await.starts_with(&format!("{}/#login=", server.origin())));
     owner.keep_picture("people-devices").await;
 
     other.click(".you").await;
-    click(&other, ".people [data-device]", "Sign out").await;
+    other.click_button(".people [data-device]", "Sign out").await;
     other.click(".sure .danger").await;
     other.until_count(".pairing .code", 1).await;
     owner.run("document.querySelector('.approve select').selectedIndex = 1").await;
@@ -82,7 +82,7 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.until_text(".approve", "is now signed in as wall").await;
     other.until("location.pathname == '/wall' && document.body.textContent.includes('hidden')").await;
 
-    click(&owner, ".people nav", "Activity").await;
+    owner.click_button(".people nav", "Activity").await;
     owner.until_text(".deeds", "owner launched hidden").await;
     owner.keep_picture("people-activity").await;
     let mut errors = owner.errors().await;
@@ -101,7 +101,7 @@ async fn a_viewer_is_offered_nothing_that_changes_a_pane_and_a_status_only_grant
     server.wait_until("p1", |pane| pane.state() == "needs_you");
     server.wait_for_exit(&server.script("true"));
 
-    browser.open(&invite(&server, "guest", "viewer").replace("/#", "/pane/p1#")).await;
+    browser.open(&server.invite("guest", "viewer").replace("/#", "/pane/p1#")).await;
     until_terminal(&browser, "p1", "classified").await;
     browser.click(".pane-body").await;
     browser.press("ctrl+shift+o").await;
@@ -124,7 +124,7 @@ async fn a_viewer_is_offered_nothing_that_changes_a_pane_and_a_status_only_grant
     for role in ["viewer", "kiosk"] {
         browser.run("localStorage.clear()").await;
         browser.open("about:blank").await;
-        browser.open(&invite(&server, role, &format!("{role} --status-only"))).await;
+        browser.open(&server.invite(role, &format!("{role} --status-only"))).await;
         browser.until_text("#app", "build").await;
         for path in ["/inbox", "/wall?status_only=false", "/pane/p1"] {
             browser.open(&(server.origin() + path)).await;

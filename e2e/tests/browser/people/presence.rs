@@ -5,7 +5,7 @@ use overpane_e2e::patience::until_seen;
 use overpane_e2e::server::Server;
 use serde_json::json;
 
-use super::{click, invite, until_terminal};
+use super::until_terminal;
 
 /// It shows for only a few seconds.
 const NOTE_TYPING: &str = "
@@ -40,7 +40,7 @@ async fn a_phone_leaves_the_size_alone_until_it_takes_over_and_gives_it_back_whe
 
     // The same browser becomes a colleague's, and this time the desk is in use.
     desk.type_text(" again").await;
-    phone.open(&invite(&server, "guest", "operator").replace("/#", "/pane/p1#")).await;
+    phone.open(&server.invite("guest", "operator").replace("/#", "/pane/p1#")).await;
     phone.until_text(".standing", "owner drives").await;
     until_terminal(&phone, "p1", "again").await;
     desk.until_count(".pane .face[data-person=guest][data-doing=watching]", 1).await;
@@ -65,7 +65,7 @@ async fn a_phone_leaves_the_size_alone_until_it_takes_over_and_gives_it_back_whe
     assert_eq!(server.wait_for("p1", "back").trim(), "desk own again guest back");
     until_cols(&server, |cols| *cols == wide).await;
     desk.click(".you").await;
-    click(&desk, ".people nav", "Activity").await;
+    desk.click_button(".people nav", "Activity").await;
     desk.until_text(".deeds", "guest drove cat").await;
     assert_eq!(desk.errors().await, [""; 0]);
 }
@@ -78,7 +78,7 @@ async fn a_follower_sees_what_a_colleague_shows_drives_nothing_and_gets_their_ow
         server.run(&["--name", name, "--", "bash", "-c", &format!("echo in {name}; cat")]);
     }
     // A viewer, so that the panes that they show are free for the taking.
-    leader.open(&invite(&server, "guest", "viewer").replace("/#", "/pane/p1#")).await;
+    leader.open(&server.invite("guest", "viewer").replace("/#", "/pane/p1#")).await;
     follower.open(&server.link(Some("p3"))).await;
     until_terminal(&leader, "p1", "in first").await;
     until_terminal(&follower, "p3", "in third").await;
@@ -92,7 +92,7 @@ async fn a_follower_sees_what_a_colleague_shows_drives_nothing_and_gets_their_ow
     follower.keep_picture("people-following").await;
     assert_eq!([server.show("p1").cols, server.show("p2").cols], [120, 120]);
 
-    click(&follower, ".following", "Stop following").await;
+    follower.click_button(".following", "Stop following").await;
     until_terminal(&follower, "p3", "in third").await;
     assert_eq!(follower.texts(".tab .name").await, ["third"]);
     follower.click(".top-bar .face[data-person=guest]").await;

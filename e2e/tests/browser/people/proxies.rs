@@ -4,7 +4,7 @@ use overpane_e2e::browser::{Browser, Engine};
 use overpane_e2e::nginx::{Nginx, UPGRADES};
 use overpane_e2e::server::Server;
 
-use super::{invite, until_terminal};
+use super::until_terminal;
 
 #[tokio::test]
 async fn single_sign_on_opens_the_page_with_no_link_and_tells_a_stranger_why_not() {
@@ -24,7 +24,7 @@ async fn single_sign_on_opens_the_page_with_no_link_and_tells_a_stranger_why_not
     browser.open(&nginx.origin()).await;
     browser.until_text(".signed-out > .failure", "guest@example.com has not been invited").await;
 
-    invite(&server, "guest@example.com", "operator");
+    server.invite("guest@example.com", "operator");
     browser.reload().await;
     until_terminal(&browser, &pane, "$").await;
     browser.until_text(".you", "guest@example.com").await;

@@ -8,8 +8,8 @@ use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;
 use overpane_shared::review::Changes;
 
-use super::press;
 use crate::page::Visit;
+use crate::percentile;
 
 const FILES: usize = 50_000;
 const EDITED: usize = 100;
@@ -68,7 +68,7 @@ async fn the_page_holds_only_the_rows_in_view() {
     work.write("a", text(3000, 1));
     (0..200).for_each(|file| work.write(&format!("b/{file}"), "x\n"));
     visit.sign_in(Some(&pane)).await;
-    press(&visit, ".to-tool", "Changes").await;
+    browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line", "let v1 = 1;").await;
     to_the_end(browser, "let v3000 = 1;").await;
     rows_held(browser, ".review-files > div").await;
@@ -88,7 +88,7 @@ async fn fifty_thousand_files() {
     work.write("a.rs", text(LINES, 1));
     (1..=EDITED).for_each(|file| work.write(&name(file), text(6, file)));
 
-    let url = format!("{}/api/v1/tasks/fix/changes", server.origin());
+    let url = server.api("/tasks/fix/changes");
     let (client, token) =
         (reqwest::Client::builder().no_proxy().build().unwrap(), server.token("ada", "operator"));
     let (mut own, mut gits) = (Vec::new(), Vec::new());
@@ -103,7 +103,7 @@ async fn fifty_thousand_files() {
         own.push(start.elapsed().as_secs_f64() * 1000.0);
         assert_eq!((changes.files.len(), changes.files[0].removed as usize), (EDITED + 1, LINES));
     }
-    let (own, gits) = (at(own, 50), at(gits, 50));
+    let (own, gits) = (percentile(&own, 50), percentile(&gits, 50));
     println!(
         "list of changes: median {own:.0} ms; git status and diff --numstat: {gits:.0} ms; ratio {:.2}",
         own / gits
@@ -112,16 +112,16 @@ async fn fifty_thousand_files() {
     browser.before_load(STOPWATCH).await;
     browser.open(&server.link(Some(&pane))).await;
     // Another tool on the bench, so that the terminal has the same size both times.
-    press(&visit, ".to-tool", "Task").await;
+    browser.operate(".to-tool", "Task").await;
     browser.until_count(".bench", 1).await;
     echo(&visit, "with no diff").await;
     let start = Instant::now();
-    press(&visit, ".to-tool", "Changes").await;
+    browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line", "let v1 = 0;").await;
     println!("a diff of {} lines is on screen after {} ms", 2 * LINES, start.elapsed().as_millis());
     println!("rows held: {}", to_the_end(browser, &format!("let v{LINES} = 1;")).await);
     echo(&visit, "beside the diff").await;
-    press(&visit, ".to-tool", "Task").await;
+    browser.operate(".to-tool", "Task").await;
     browser.until_count(".review", 0).await;
     echo(&visit, "with no diff again").await;
 }
@@ -140,10 +140,9 @@ async fn echo(visit: &Visit, when: &str) {
         browser.run(&format!("{wait}; await new Promise(go => setTimeout(go, 60))")).await;
     }
     let times: Vec<f64> = serde_json::from_value(browser.run("return echoes").await).unwrap();
-    println!("echo {when}: median {:.1} ms, p95 {:.1} ms, of {KEYS}", at(times.clone(), 50), at(times, 95));
-}
-
-fn at(mut times: Vec<f64>, percent: usize) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[(times.len() * percent).div_ceil(100) - 1]
+    println!(
+        "echo {when}: median {:.1} ms, p95 {:.1} ms, of {KEYS}",
+        percentile(&times, 50),
+        percentile(&times, 95)
+    );
 }

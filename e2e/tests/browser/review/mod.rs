@@ -30,10 +30,6 @@ fn task(server: &Server) -> (Repo<'_>, Repo<'_>) {
     (project, Repo::at(server, server.show(&agent).cwd))
 }
 
-async fn press(visit: &Visit, selector: &str, text: &str) {
-    visit.browser.operate(selector, text).await;
-}
-
 async fn write(visit: &Visit, text: &str) {
     visit.until_keyboard_in(".review-sheet textarea").await;
     visit.browser.type_text(text).await;
@@ -55,7 +51,7 @@ async fn a_task_with_no_pane_opens_its_changes() {
     project.write("a", "new\n");
     visit.server.ok(&["project", "add", "shop"]);
     visit.sign_in(None).await;
-    press(&visit, ".task-row", "").await;
+    visit.browser.operate(".task-row", "").await;
     visit.browser.until_text(".diff-line.added", "new").await;
 }
 
@@ -66,27 +62,27 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     let (_, work) = task(server);
     browser.set_viewport(1440, 820).await;
     visit.sign_in(Some("p1")).await;
-    press(&visit, ".to-tool", "Changes").await;
+    browser.operate(".to-tool", "Changes").await;
     browser.until_text(".review h2", "Nothing that main lacks").await;
 
     work.write(ORDERS, orders("100"));
     browser.until_text(".diff-line.added mark", "100").await;
     browser.until_text(".diff-line.added .c-keyword", "let").await;
-    press(&visit, ".diff-fold button", "40 unchanged lines").await;
+    browser.operate(".diff-fold button", "40 unchanged lines").await;
     browser.until_text(".diff-fold", "20 unchanged lines").await;
 
-    press(&visit, ".diff-line.added .diff-gutter", "44").await;
+    browser.operate(".diff-line.added .diff-gutter", "44").await;
     write(&visit, "Read <b>this</b> from the settings").await;
     visit.keep_pictures("review-comment").await;
     // A look elsewhere loses no words.
-    press(&visit, ".to-tool", "Terminals").await;
+    browser.operate(".to-tool", "Terminals").await;
     browser.until_count(".review", 0).await;
-    press(&visit, ".to-tool", "Changes").await;
+    browser.operate(".to-tool", "Changes").await;
     // Selecting a word is not moving to another pane.
     browser.click(".review-sheet textarea").await;
     browser.press("ctrl+shift+left").await;
     browser.until("document.activeElement.selectionStart < document.activeElement.selectionEnd").await;
-    press(&visit, ".review-comment button", "Add comment").await;
+    browser.operate(".review-comment button", "Add comment").await;
     browser.until_text(".diff-comment", "Read <b>this</b>").await;
 
     work.write("tiny.gif", GIF);
@@ -95,8 +91,8 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     work.write(ORDERS, format!("// {} end\n{}", "A very long line. ".repeat(30), orders("100")));
     browser.reload().await;
     visit.until_shown(&["p1"]).await;
-    press(&visit, ".to-tool", "Changes").await;
-    press(&visit, ".review-bar button", "Split").await;
+    browser.operate(".to-tool", "Changes").await;
+    browser.operate(".review-bar button", "Split").await;
     let above = "document.querySelector('.diff-split .diff-comment').parentNode.previousSibling.textContent";
     browser
         .until_value(above, |text| text.as_str().is_some_and(|text| text.contains("45+    let limit = 100")))
@@ -118,22 +114,22 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     browser.until("document.querySelector('.review').offsetWidth > 1000").await;
     visit.keep_pictures("review-split").await;
 
-    press(&visit, ".mark-viewed", "").await;
+    browser.operate(".mark-viewed", "").await;
     browser.until("document.querySelector('.review-images img').naturalWidth == 1").await;
     browser.until_text(".review-summary", "1 of 4 viewed").await;
     visit.keep_pictures("review-image").await;
-    press(&visit, ".review-file", "trap.svg").await;
+    browser.operate(".review-file", "trap.svg").await;
     browser.until_text(".diff-line", "onload").await;
     assert_eq!(browser.run("return window.ran ?? false").await, false);
-    press(&visit, ".review-file", "very large").await;
+    browser.operate(".review-file", "very large").await;
     browser.until_text(".review-content", "Too large to show").await;
     browser.run("HTMLAnchorElement.prototype.click = function () { window.saved = this.download }").await;
-    press(&visit, ".review-content button", "Download").await;
+    browser.operate(".review-content button", "Download").await;
     browser.until_value("window.saved", |name| name == "very large").await;
 
-    press(&visit, ".to-send", "Send 1 comment").await;
+    browser.operate(".to-send", "Send 1 comment").await;
     visit.keep_pictures("review-send").await;
-    press(&visit, ".review-send button", "Send to agent").await;
+    browser.operate(".review-send button", "Send to agent").await;
     until_prompt(server, &format!("{ORDERS}:44\n|     let limit = 100;\nRead <b>this</b> from the settings"))
         .await;
     browser.until_count(".to-send", 0).await;
@@ -152,55 +148,55 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     work.write("debug.log", "one\ntwo\n");
     browser.become_touch_screen(TABLET).await;
     visit.sign_in(Some("p1")).await;
-    press(&visit, ".to-tool", "Changes").await;
+    browser.operate(".to-tool", "Changes").await;
 
     browser.until_count(".to-pull-request", 1).await;
-    press(&visit, ".review-diff .discard", "").await;
+    browser.operate(".review-diff .discard", "").await;
     browser.until_text(".review-discard li", "debug.logdeleted, with its 2 lines").await;
     visit.keep_pictures("review-discard").await;
-    press(&visit, ".review-discard .danger", "Discard").await;
+    browser.operate(".review-discard .danger", "Discard").await;
     browser.until_count(".review-file", 1).await;
     assert!(!work.path.join("debug.log").exists());
 
-    press(&visit, ".stage-file", "").await;
+    browser.operate(".stage-file", "").await;
     browser.until_text(".review-file", "staged").await;
     visit.keep_pictures("review-tablet").await;
-    press(&visit, ".to-commit", "").await;
+    browser.operate(".to-commit", "").await;
     write(&visit, "Show more orders").await;
     browser.reload().await;
     visit.until_shown(&["p1"]).await;
-    press(&visit, ".to-tool", "Changes").await;
+    browser.operate(".to-tool", "Changes").await;
     browser.until_text(".review-file", "staged").await;
-    press(&visit, ".to-commit", "").await;
-    press(&visit, ".review-commit .primary", "Commit").await;
+    browser.operate(".to-commit", "").await;
+    browser.operate(".review-commit .primary", "Commit").await;
     browser.until_text(".review-notice", "as Tester").await;
-    press(&visit, ".to-pull-request", "").await;
+    browser.operate(".to-pull-request", "").await;
     browser
         .until_value("document.querySelector('.review-sheet input').value", |title| {
             title == "Show more orders"
         })
         .await;
     visit.keep_pictures("review-pull-request").await;
-    press(&visit, ".review-pull-request .primary", "Open pull request").await;
+    browser.operate(".review-pull-request .primary", "Open pull request").await;
     browser.until_count(".review-notice a[href='https://example.com/pull/7']", 1).await;
 
-    press(&visit, ".to-merge", "").await;
+    browser.operate(".to-merge", "").await;
     browser.until_text(".review-merge li", "Show more orders").await;
-    press(&visit, ".review-merge .primary", "Merge").await;
+    browser.operate(".review-merge .primary", "Merge").await;
     browser.until_text(".review-conflict li", ORDERS).await;
     visit.keep_pictures("review-conflict").await;
-    press(&visit, ".review-conflict button", "Hand to agent").await;
+    browser.operate(".review-conflict button", "Hand to agent").await;
     until_prompt(server, "cannot be merged into main").await;
     browser.until_text(".review-notice", "Sent the conflict to agent").await;
 
     work.git(&["merge", "--strategy-option", "ours", "--no-edit", "main"]);
-    press(&visit, ".to-merge", "").await;
+    browser.operate(".to-merge", "").await;
     browser.until_count(".review-merge li", 2).await;
-    press(&visit, ".review-merge .primary", "Merge").await;
+    browser.operate(".review-merge .primary", "Merge").await;
     browser.until_text(".review-notice", "Merged into main").await;
     assert_eq!(project.read(ORDERS), orders("100"));
     browser.until_text(".review h2", "Nothing that main lacks").await;
-    press(&visit, ".review-actions .push", "").await;
+    browser.operate(".review-actions .push", "").await;
     browser.until_text(".review-notice", "Pushed fix to origin").await;
     visit.assert_quiet_but_for(&[]).await;
 }

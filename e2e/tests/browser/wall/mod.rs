@@ -5,7 +5,7 @@ mod soak;
 use overpane_e2e::browser::{Area, Browser, Color, Engine, Picture, near};
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::server::Server;
-use overpane_e2e::stand_in::{wait_for_agent, with_agents};
+use overpane_e2e::stand_in::{self, ready_claude, with_agents};
 use overpane_shared::agent::AgentState;
 use serde_json::json;
 
@@ -59,16 +59,14 @@ impl Visit {
 }
 
 fn agent(server: &Server, name: &str, lines: &str, state: AgentState) -> String {
-    let pane = server.run(&["--name", name, "--", "claude"]);
-    wait_for_agent(server, &pane, "claude", AgentState::Ready);
+    let pane = ready_claude(server, &["--name", name]);
     act(server, &pane, lines, state);
     pane
 }
 
+/// On a cleared screen.
 fn act(server: &Server, pane: &str, lines: &str, state: AgentState) {
-    server.write(&format!("{pane}.sh"), format!("printf '\\e[H\\e[2J'; {lines}"));
-    server.enter(pane, &format!(". ~/{pane}.sh"));
-    wait_for_agent(server, pane, "claude", state);
+    stand_in::act(server, pane, &format!("printf '\\e[H\\e[2J'; {lines}"), state);
 }
 
 /// Each tile's pane, state and picture. None if the tiles changed meanwhile.
@@ -88,7 +86,7 @@ async fn snapshot(browser: &Browser) -> Option<Vec<(String, String, Picture)>> {
 #[tokio::test]
 async fn the_wall_is_live_and_read_only_and_says_when_it_is_stale() {
     let mut visit = Visit::prepare(Engine::Chromium, with_agents).await;
-    visit.browser.cdp("Browser.grantPermissions", json!({"permissions": ["wakeLockScreen"]})).await;
+    visit.browser.allow(&["wakeLockScreen"]).await;
     visit.open_wall(&[], "").await;
     let Visit { browser, server, .. } = &visit;
     browser.until_text(".wall-empty", "Nothing is running").await;

@@ -14,7 +14,7 @@ use overpane_e2e::processes;
 use overpane_e2e::receiver::Receiver;
 use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::{self, boxed, with_boxed_agent};
-use overpane_e2e::viewer::{Viewer, id};
+use overpane_e2e::viewer::{Viewer, id, refusal};
 use overpane_shared::pane::{Happening, Pane, Status};
 use overpane_shared::search::Search;
 use overpane_shared::socket::{Notice, Request, Rows};
@@ -42,7 +42,7 @@ fn assert_same_events(hub: &Server, far: &Server) {
 }
 
 async fn call(hub: &Server, token: &str, method: &str, path: &str, body: Value) -> (u16, Value) {
-    let call = request(method.parse().unwrap(), &format!("{}/api/v1{path}", hub.origin()));
+    let call = request(method.parse().unwrap(), &hub.api(path));
     let answer = call.bearer_auth(token).body(body.to_string()).send().await.unwrap();
     (answer.status().as_u16(), serde_json::from_str(&answer.text().await.unwrap()).unwrap_or_default())
 }
@@ -159,7 +159,7 @@ fn events_that_a_host_no_longer_has_are_a_gap() {
     let (here, there) = (hub.run(&["cat"]), hub.run(&["--host", "box", "cat"]));
     far.cut_link();
     hub.wait_for_host("box", false);
-    let cursor = hub.events(None).pop().unwrap().cursor;
+    let cursor = hub.cursor();
     let flood = far.run(&["cat"]);
     (0..10).for_each(|number| drop(far.ok(&["rename", &flood, &format!("n{number}")])));
     far.mend_link();
@@ -188,9 +188,7 @@ fn a_terminal_is_watched_driven_and_searched_and_comes_back_with_its_link_but_no
     far.cut_link();
     viewer.until_told(|notice| matches!(notice, Notice::Pane(pane) if pane.unreachable));
     viewer.type_in(&pane, "lost\r");
-    viewer.until_told(
-        |notice| matches!(notice, Notice::Refused { message, .. } if message.contains("unreachable")),
-    );
+    viewer.until_told(refusal("unreachable"));
     far.ok(&["resize", "p1", "80x24"]);
     far.enter("p1", "meanwhile");
     far.mend_link();
@@ -249,7 +247,7 @@ async fn the_hubs_roles_people_and_alerts_hold_for_a_far_pane() {
         assert_eq!(call(hub, token, method, &path, json!({})).await.0, expected, "{method} {path}");
     }
     assert_eq!(call(hub, &limited, "GET", "/panes", json!({})).await.1.as_array().unwrap().len(), 1);
-    let posing = request(reqwest::Method::POST, &format!("{}/api/v1/panes/{other}/kill", hub.origin()));
+    let posing = request(reqwest::Method::POST, &hub.api(&format!("/panes/{other}/kill")));
     let posing = posing.header("x-overpane-person", r#"{"name":"owner","role":"owner"}"#);
     assert_eq!(status(posing.bearer_auth(&viewer)).await, 403);
 

@@ -18,8 +18,7 @@ async fn claude_codes_card_is_answered_on_the_hub_and_its_turn_outlives_the_link
     let replies = vec![Reply::Run("touch allowed"), Reply::say("It is marked.").after(&gate)];
     let api = ModelApi::start(vec![("Mark it", replies)]).await;
     let (mut far, mut hub) = (Server::prepare(), Server::prepare());
-    let shop = far.write("shop/README.md", "# Shop\n").with_file_name("");
-    api.set_up_agents(&confined, &mut far, shop.to_str().unwrap().trim_end_matches('/'));
+    api.set_up_agents(&confined, &mut far);
     far.write(".profile", format!("PATH={}", far.env["PATH"]));
     let sshd = Sshd::start(&confined, &mut hub, &far);
     hub.serve();
@@ -37,9 +36,9 @@ async fn claude_codes_card_is_answered_on_the_hub_and_its_turn_outlives_the_link
     assert_has(&hub.ok(&["decisions"]), &[&asking.decisions[0].id, "touch allowed"]);
     hub.ok(&["answer", &asking.decisions[0].id, "allow"]);
     gate.until_reached().await;
-    assert!(shop.join("allowed").exists());
+    assert!(far.home().join("shop/allowed").exists());
     hub.ok(&["wait", &pane, "--until", "working", "--timeout", "60"]);
-    let cursor = hub.events(None).pop().unwrap().cursor;
+    let cursor = hub.cursor();
 
     sshd.kill_logins();
     assert_eq!(hub.wait_until(&pane, |pane| pane.unreachable).status, Status::Running);

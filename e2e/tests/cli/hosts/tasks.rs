@@ -77,7 +77,6 @@ async fn files_review_and_recordings_are_the_hosts_own_routes() {
     ask("POST", "/commit", json!({"message": "Stock plums", "all": true})).await;
     assert_eq!(Repo::at(&far, &pane.cwd).git(&["log", "-1", "--format=%s"]), "Stock plums");
 
-    let export =
-        request(reqwest::Method::GET, &format!("{}/api/v1/panes/{}/recording", hub.origin(), pane.id));
+    let export = request(reqwest::Method::GET, &hub.api(&format!("/panes/{}/recording", pane.id)));
     assert_has(&export.bearer_auth(&ana).send().await.unwrap().text().await.unwrap(), &["Try something"]);
 }

@@ -36,8 +36,7 @@ impl Shop {
         ];
         let api = ModelApi::start([script, more].concat()).await;
         let mut server = Server::prepare();
-        let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_owned();
-        api.set_up_agents(&confined, &mut server, project.to_str().unwrap());
+        api.set_up_agents(&confined, &mut server);
         server.serve();
         Some(Self { server, api, kind })
     }

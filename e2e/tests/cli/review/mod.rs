@@ -52,8 +52,7 @@ impl<'a> Reviewer<'a> {
     }
 
     async fn call(&self, method: Method, route: &str, query: &[(&str, &str)], body: Value) -> (u16, Value) {
-        let url =
-            Url::parse_with_params(&format!("{}/api/v1{}{route}", self.server.origin(), self.route), query);
+        let url = Url::parse_with_params(&self.server.api(&format!("{}{route}", self.route)), query);
         let call = request(method, url.unwrap().as_str()).bearer_auth(&self.token);
         answer(if body.is_null() { call } else { call.json(&body) }).await
     }

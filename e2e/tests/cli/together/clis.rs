@@ -28,8 +28,7 @@ async fn through_mcp_claude_code_spawns_codex_prompts_it_and_receives_its_answer
     ];
     let api = ModelApi::start(vec![(TASK, leading), (QUESTION, vec![Reply::say(ANSWER)])]).await;
     let mut server = Server::prepare();
-    let project = server.write("shop/README.md", "# Shop\n").parent().unwrap().to_str().unwrap().to_owned();
-    api.set_up_agents(&confined, &mut server, &project);
+    let project = api.set_up_agents(&confined, &mut server);
     server.write(".claude/settings.json", json!({"permissions": {"allow": ["mcp__overpane"]}}).to_string());
     let mut add = std::process::Command::new("claude");
     add.args(["mcp", "add", "--scope", "user", "overpane", "--"]).arg(&server.program).arg("mcp");

@@ -1,7 +1,7 @@
 //! What agents say to each other, from a shell and through MCP.
 
 use overpane_e2e::server::Server;
-use overpane_e2e::stand_in::{boxed, prompts_taken, wait_for_agent, with_boxed_agent};
+use overpane_e2e::stand_in::{TRUST, boxed, prompts_taken, wait_for_agent, with_boxed_agent};
 use overpane_shared::agent::AgentState::{Blocked, NeedsYou, Ready, Working};
 use overpane_shared::prompt::Takes;
 use serde_json::{Value, json};
@@ -75,13 +75,7 @@ fn two_agents_that_answer_each_other_for_ever_are_stopped_until_a_person_steps_i
 fn mcp_tools_find_the_server_with_a_cleared_environment_and_have_an_agents_rights() {
     let server = with_boxed_agent();
     let lead = boxed(&server, &["--name", "lead", "--env", "TEAM=shop"]);
-    server.run(&[
-        "--name",
-        "stuck",
-        "--env",
-        r"START=draw $' Yes, I trust this folder\n Enter to confirm'; key",
-        "claude",
-    ]);
+    server.run(&["--name", "stuck", "--env", TRUST, "claude"]);
     wait_for_agent(&server, "stuck", "claude", Blocked);
     let call = |name, arguments| tool(&server, &lead, name, arguments);
     let helper = || json!({"agent": "@helper"});

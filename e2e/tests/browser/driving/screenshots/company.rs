@@ -4,7 +4,6 @@ use overpane_e2e::browser::{Browser, Engine, PHONE, TABLET};
 
 use super::{DESK, Tour, command};
 use crate::page::Visit;
-use crate::people::invite;
 
 #[tokio::test]
 #[ignore = "run by ./x screenshots"]
@@ -17,7 +16,7 @@ async fn colleagues_and_viewers_fit_every_screen() {
         tour.open_pane("p2", "Try something").await;
 
         let colleague = Browser::start(Engine::Chromium).await;
-        colleague.open(&invite(server, "ana", "operator").replace("/#", "/pane/p2#")).await;
+        colleague.open(&server.invite("ana", "operator").replace("/#", "/pane/p2#")).await;
         colleague.until_text(".standing", "owner drives").await;
         tour.keep("presence", ".pane .face[data-person=ana]").await;
         colleague.click(".take-over").await;
@@ -27,7 +26,7 @@ async fn colleagues_and_viewers_fit_every_screen() {
         tour.keep("following", ".following").await;
 
         browser.open("about:blank").await;
-        browser.open(&relay.via(&invite(server, "guest", "viewer").replace("/#", "/pane/p1#"))).await;
+        browser.open(&relay.via(&server.invite("guest", "viewer").replace("/#", "/pane/p1#"))).await;
         visit.until_screen("proceed").await;
         browser.click(".decision-card [aria-label=Unfold]").await;
         tour.keep("viewer", ".focused .decision-card .matter").await;

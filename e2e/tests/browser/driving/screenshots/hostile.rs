@@ -37,7 +37,7 @@ async fn hostile_text_stays_text_and_in_its_place() {
     project.git(&["checkout", "-b", &long]);
     project.write(&long, "<img><script>");
     server.ok(&["project", "add", "shop"]);
-    browser.cdp("Browser.grantPermissions", json!({"permissions": ["notifications"]})).await;
+    browser.allow(&["notifications"]).await;
     browser.run(SPY).await;
     visit.until_screen("Try something").await;
     visit.command("settings").await;

@@ -159,7 +159,7 @@ async fn look_round(size: (u32, u32)) {
     let visit = Visit::with_boxed(&["orders-index", "checkout-copy", "flaky-login", "bump-deps"]).await;
     let server = &visit.server;
     server.wait_for_exit(&server.run(&["--name", "build", "--", "ls", "missing"]));
-    server.ok(&["invite", "ana", "--role", "operator"]);
+    server.invite("ana", "operator");
     visit.command("inbox").await;
     visit.request("p1", &command("sqlx migrate run")).await;
     visit.request("p2", &questions()).await;

@@ -1,4 +1,4 @@
-//! Projects, tasks their tools and dialogs, and another host.
+//! Projects, tasks, their tools and dialogs, and another host.
 
 use overpane_e2e::browser::{PHONE, TABLET};
 use overpane_e2e::repo::Repo;
