@@ -6,6 +6,7 @@ mod attach;
 mod decisions;
 mod events;
 mod files;
+mod formats;
 mod holders;
 mod hooks;
 mod hostile;

@@ -106,10 +106,10 @@ fn connect(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut db = Connection::open(path)?;
     db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")?;
     let version = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))?;
+    if (1..migrations.len()).contains(&(version as usize)) {
+        back_up(&db, &path.with_added_extension(format!("format-{version}")))?;
+    }
     for (migration, from) in migrations.iter().zip(0u32..).skip(version as usize) {
-        if from > 0 {
-            back_up(&db, &path.with_added_extension(format!("format-{from}")))?;
-        }
         let transaction = db.transaction()?;
         transaction.execute_batch(migration)?;
         transaction.pragma_update(None, "user_version", from + 1)?;
@@ -191,6 +191,13 @@ mod tests {
         }
         assert_eq!(notes(&path), ["kept", "added"]);
         assert_eq!(notes(&folder.path().join("db.format-1")), ["kept"]);
+    }
+
+    #[test]
+    fn a_new_database_leaves_no_copies_of_its_earlier_formats() {
+        let folder = tempfile::tempdir().unwrap();
+        connect(&folder.path().join("db"), &[FIRST, "DELETE FROM notes"]).unwrap();
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 
     #[test]

@@ -98,7 +98,7 @@ fn keys_credentials_sockets_and_overpanes_state_are_hidden() {
 
     assert_eq!(works(&server, &pane, "cat ~/notes; echo \" $GH_TOKEN\""), "plain chosen");
     let reads = format!("cd; cat {} /proc/*/environ | grep -ac decoy", decoys.join(" "));
-    assert!(fails(&server, &pane, &reads).ends_with('0'));
+    assert_eq!(fails(&server, &pane, &reads).lines().last(), Some("0"));
     fails(&server, &pane, &format!("test -S ~/agent.sock || test -e {}", elsewhere.path().display()));
     assert_eq!(
         works(&server, &pane, "cd ~/state; echo * run/* panes/*/*"),

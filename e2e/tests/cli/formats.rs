@@ -1,0 +1,94 @@
+//! The folders in `tests/state` were left by real servers, and every later release must open them whole.
+
+use std::path::Path;
+use std::process::Command;
+
+use overpane_e2e::server::Server;
+use overpane_e2e::viewer::Viewer;
+use overpane_shared::pane::Status;
+use overpane_shared::row::Color;
+use overpane_shared::socket::Notice;
+use serde_json::json;
+
+use super::{assert_has, types};
+
+/// The saved database of format 7 holds its hash.
+const GUEST_TOKEN: &str = "op_d631da34df64142cccd4c233098c9197060f4d4b38ae922e5c5eeb4e8b543446";
+
+fn serve_saved(name: &str) -> Server {
+    let mut server = Server::prepare();
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/state").join(name);
+    assert!(Command::new("cp").arg("-r").args([saved, server.state()]).status().unwrap().success());
+    server.serve();
+    server
+}
+
+#[test]
+fn the_saved_state_folder_of_format_1_opens_whole() {
+    let server = serve_saved("format-1");
+    let panes: Vec<_> =
+        server.panes().into_iter().map(|pane| (pane.name, pane.status, pane.exit_code, pane.title)).collect();
+    let expected = [
+        ("build".into(), Status::Exited, Some(2), String::new()),
+        ("agent".into(), Status::Dormant, None, "Fix flaky test".into()),
+    ];
+    assert_eq!(panes, expected);
+    let events = server.events(None);
+    assert_eq!(
+        types(&events),
+        [
+            "launched",
+            "exited",
+            "launched",
+            "state",
+            "notification",
+            "renamed",
+            "launched",
+            "exited",
+            "removed",
+            "state",
+            "dormant"
+        ]
+    );
+    assert_eq!(server.history("build").lines().count(), 51);
+    assert_eq!(server.show("agent").agent.unwrap().kind, "claude");
+
+    let mut viewer = Viewer::watching(&server, "p2");
+    let row = viewer.screen("p2").rows()[0].clone();
+    assert_eq!((row.text(), row.runs[0].style.fg), ("red 日本 🇩🇪 link kept".into(), Color::Indexed(1)));
+    assert!(row.runs.iter().any(|run| run.link.as_deref() == Some("https://example.org")));
+    let Notice::Hello(hello) = viewer.notices.remove(0) else { panic!("no hello") };
+    assert_eq!((hello.appearance.font_size, hello.problems), (15, vec![]));
+    assert_has(&hello.layout.unwrap(), &["p2"]);
+
+    server.ok(&["resume", "agent"]);
+    server.wait_until("agent", |_| server.read("agent").matches("link kept").count() == 2);
+    assert_eq!(server.shell(), "p4");
+}
+
+#[test]
+fn the_saved_state_folder_of_format_7_opens_whole() {
+    let server = serve_saved("format-7");
+    let panes: Vec<_> = server.panes().into_iter().map(|pane| (pane.state(), pane.name)).collect();
+    assert_eq!(panes, [("exited", "agent".into()), ("unreachable", "remote".into())]);
+    assert_eq!(server.show("agent").audience.assignee.as_deref(), Some("owner"));
+    assert_eq!(
+        types(&server.events(None))[..10].join(" "),
+        "launched state state state state alert host launched state exited"
+    );
+    for command in ["read", "turns", "export"] {
+        assert_has(&server.ok(&[command, "agent"]), &["Raise the limit", "It is 100 now."]);
+    }
+    assert_has(&server.ok(&["task", "ls"]), &["shop", "limit"]);
+
+    let get = |path| server.call("GET", path, &json!({})).1;
+    assert_eq!(get("/saved-prompts"), json!([{"name": "tests", "text": "Run the tests"}]));
+    assert_eq!(get("/tasks/2/notes")[0]["text"], "Ask about paging");
+    assert_eq!(get("/tasks/2/comments")[0]["text"], "Why 100?");
+    let alerts = get("/alerts");
+    assert_eq!((&alerts["muted"], &alerts["webhooks"][0]["host"]), (&json!(true), &json!("alerts.invalid")));
+
+    let mut guest = Viewer::with_token(&server, GUEST_TOKEN);
+    let Notice::Hello(hello) = guest.notices.remove(0) else { panic!("no hello") };
+    assert_eq!(hello.panes.into_iter().map(|pane| pane.name).collect::<Vec<_>>(), ["agent"]);
+}
