@@ -3,7 +3,7 @@
 use gloo_timers::callback::Timeout;
 pub use gloo_utils::{document, window};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Blob, HtmlElement, Storage, Url};
+use web_sys::{Blob, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition, Storage, Url};
 
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
@@ -62,6 +62,9 @@ pub fn set_touch(touch: bool) {
 /// A phone stays one when it is turned on its side.
 pub const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
 
+/// With the sidebar and the bench, a terminal would be left under 40 columns.
+pub const CRAMPED: &str = "(max-width: 1000px)";
+
 pub fn media(query: &str) -> Option<web_sys::MediaQueryList> {
     window().match_media(query).ok()?
 }
@@ -73,6 +76,14 @@ pub fn matches(query: &str) -> bool {
 /// The window has become narrow, and the page has yet to hear of it and put its splits away.
 pub fn is_about_to_narrow() -> bool {
     matches(NARROW) && matches!(document().query_selector(".desk:not(.narrow)"), Ok(Some(_)))
+}
+
+/// Scrolls no further than it must, and says whether the element is there.
+pub fn bring_into_view(selector: &str) -> bool {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    let found = document().query_selector(selector).ok().flatten();
+    found.inspect(|element| element.scroll_into_view_with_scroll_into_view_options(&options)).is_some()
 }
 
 /// The path under which the server is served: empty, or such as `/agents` behind a proxy.

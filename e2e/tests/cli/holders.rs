@@ -68,7 +68,7 @@ fn an_agent_is_not_ended_by_a_process_table_that_cannot_be_read() {
     let pane = server.shell();
     server.enter(&pane, "claude");
     let agent = wait_for_agent(&server, &pane, "claude", AgentState::Ready);
-    let mut viewer = Viewer::watching(&server, &pane);
+    let mut viewer = Viewer::watching(server.hub.as_deref().unwrap_or(&server), &pane);
     let no_files = Rlimit { current: Some(0), ..getrlimit(Resource::Nofile) };
     let usual = prlimit(Some(server.pid()), Resource::Nofile, no_files).unwrap();
     viewer.type_in(&pane, "echo $((6 * 7))\r");

@@ -65,8 +65,9 @@ fn bad_launches_name_their_cause_and_leave_nothing_behind() {
     program(&server, "odd", "#!/no/such/python\n");
     program(&server, "windows", "#!/bin/sh\r\ntouch ran\r\n");
     server.write("data", "");
-    let cases: [(&[&str], i32, &str); 12] = [
+    let cases: [(&[&str], i32, &str); 13] = [
         (&["--", "no-such-program"], 1, "\"no-such-program\": no such program"),
+        (&["--", "ls -la"], 1, "Give each argument apart"),
         (&["--", "./missing"], 1, "\"./missing\": No such file"),
         (&["--", "./data"], 1, "\"./data\": Permission denied"),
         (&["--", "./odd"], 1, "#! line names \"/no/such/python\""),

@@ -59,7 +59,10 @@ async fn an_invite_survives_a_preview_works_once_and_runs_out() {
     let invited = server.cli(&["invite", "colleague", "--role", "operator", "--qr"]);
     let link = String::from_utf8(invited.stdout).unwrap().trim().to_owned();
     assert!(link.starts_with("http") && !link.contains('\n'), "{link}");
-    assert_has(&String::from_utf8(invited.stderr).unwrap(), &["a shell in the account", "█▀▀▀▀▀█"]);
+    assert_has(
+        &String::from_utf8(invited.stderr).unwrap(),
+        &["a shell in the account", "Only this machine", "█▀▀▀▀▀█"],
+    );
     assert_eq!(status(request(Method::GET, &link)).await, 200);
     let browser = Browser::by_link(&server, &link).await;
     let me = answer(browser.call(Method::GET, "/me")).await.1;

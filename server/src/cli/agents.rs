@@ -69,7 +69,7 @@ fn reasoning(why: &Explanation) -> String {
 
 pub async fn report(client: &Client, report: super::args::Report) -> Result<Pane> {
     let variable = |name: &str| {
-        env::var(name).with_context(|| format!("{name} is not set: `report` works only inside a pane"))
+        env::var(name).ok().with_context(|| format!("{name} is not set: `report` works only inside a pane"))
     };
     let body = Report {
         token: variable(LAUNCH_VARIABLE)?,

@@ -14,6 +14,7 @@ use qrcode::render::unicode::Dense1x2;
 use super::client::{Client, escaped};
 use super::output::{Output, note, table, write_error};
 use super::panes::full_path;
+use crate::caller::OWNER;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -78,7 +79,7 @@ pub struct Limits {
     /// Let a viewer or a kiosk see only this pane. May be repeated
     #[arg(long = "pane", value_name = "PANE")]
     panes: Vec<String>,
-    /// Let them see the panes that start in or below this folder. May be repeated
+    /// Let them see the panes that start in or below this folder, or in a task of a project there. May be repeated
     #[arg(long = "project", value_name = "DIR")]
     projects: Vec<PathBuf>,
     /// Let them see names and states, and nothing else
@@ -138,6 +139,11 @@ fn warn_of(role: Role) {
 
 fn print_link(link: Link, qr: bool, output: Output) -> Result<()> {
     let is_local = ["://127.", "://[::1]"].iter().any(|loopback| link.url.contains(loopback));
+    if is_local && (qr || link.name != OWNER) {
+        note(
+            "Only this machine can open this address. For other devices, serve with --listen or --public-url.",
+        );
+    }
     let on_terminal = io::stderr().is_terminal();
     if qr || on_terminal && !is_local {
         let picture = QrCode::new(&link.url)?.render::<Dense1x2>().build();

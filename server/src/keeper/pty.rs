@@ -171,6 +171,9 @@ fn find(name: &str, start: &Start) -> Result<PathBuf> {
     let path = start.env.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
     match which::which_in(name, Some(path), &start.cwd) {
         Ok(program) => Ok(program),
+        Err(_) if name.contains(' ') => {
+            bail!("cannot run {name:?}: no such program on PATH. Give each argument apart, or use `sh -c`")
+        }
         Err(_) => bail!("cannot run {name:?}: no such program on PATH. Install it, or give its full path"),
     }
 }

@@ -49,7 +49,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             </button>
         }
     };
-    let width = open.filter(|_| !desk.narrow).map(|bench| {
+    let width = open.filter(|_| desk.fits_both()).map(|bench| {
         let wide = bench.wide;
         let (picture, label) = if wide {
             (lu::LuColumns2, "Show the terminals beside it")

@@ -56,6 +56,7 @@ pub fn mark(pane: &Pane) -> Html {
         Mark::Quiet => ("quiet", lu::LuTerminal),
         Mark::Done => ("done", lu::LuCheck),
         Mark::Failed => ("failed", lu::LuX),
+        Mark::Ended => ("quiet", lu::LuCircleStop),
         Mark::Unreachable => ("quiet", lu::LuUnplug),
         Mark::Dormant => ("quiet", lu::LuMoon),
     };

@@ -29,7 +29,7 @@ pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Ht
         let pane = desk.pane(slot.decision.pane)?;
         Some(html! {
             <li key={slot.decision.id.as_str()} data-waiting={slot.is_open().then(|| pane.id.to_string())}>
-                <CardView {slot} setting={Setting::Inbox(pane.name.clone())} {position} {online} {send} />
+                <CardView {slot} setting={Setting::Inbox(pane.name.clone(), desk.place_of(pane))} {position} {online} {send} />
             </li>
         })
     });
@@ -50,12 +50,12 @@ pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Ht
                 </button>
             </header>
             <ul>{for cards}</ul>
-            <ul>{for inbox.0.iter().filter(|waiting| !has_card(waiting)).map(|waiting| card(waiting, send))}</ul>
+            <ul>{for inbox.0.iter().filter(|waiting| !has_card(waiting)).map(|waiting| card(waiting, desk, send))}</ul>
         </section>
     }
 }
 
-fn card(Waiting { claim, pane, agent }: &Waiting, send: &Callback<Msg>) -> Html {
+fn card(Waiting { claim, pane, agent }: &Waiting, desk: &Desk, send: &Callback<Msg>) -> Html {
     let id = pane.id;
     let state = if agent.state == AgentState::Exited { claim.state() } else { agent.state };
     html! {
@@ -65,7 +65,9 @@ fn card(Waiting { claim, pane, agent }: &Waiting, send: &Callback<Msg>) -> Html 
                 <span class="heading">
                     {shape(state)}
                     <span class="name">{&pane.name}</span>
-                    <span class="detail">{&agent.label}{" · "}{badge(state, agent.reason.as_deref())}</span>
+                    <span class="detail">
+                        {&agent.label}{" · "}{badge(state, agent.reason.as_deref())}{" · in "}{desk.place_of(pane)}
+                    </span>
                     {elapsed(&agent.since)}
                 </span>
                 if let Some(text) = words::gist(agent) { <span class="gist">{text}</span> }

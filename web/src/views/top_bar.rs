@@ -1,13 +1,17 @@
 //! The tabs, and the way to the palette.
 
 use icondata_lu as lu;
+use overpane_shared::pane::PaneId;
 use yew::prelude::*;
 
+use super::agent::shape;
 use super::app::{Grip, Msg};
 use super::company::colleagues;
-use super::controls::{hint, icon_button, keys};
+use super::controls::{hint, icon, icon_button, keys};
 use super::dialogs::menu::open_menu;
 use super::sidebar::to_inbox;
+use crate::dom;
+use crate::model::attention::{Claim, agents};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Tab;
@@ -18,11 +22,11 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
     html! {
         <header class="top-bar">
             {tool(lu::LuPanelLeft, Command::ToggleSidebar)}
-            <nav class="tabs" aria-label="Tabs">{for desk.layout.tabs().iter().map(|each| tab(desk, each, send))}</nav>
+            <Tabs focus={desk.layout.focus()}>{desk.layout.tabs().iter().map(|each| tab(desk, each, send)).collect::<Html>()}</Tabs>
             if desk.offers(Command::NewPane) { {tool(lu::LuPlus, Command::NewPane)} }
             {to_inbox(desk, send)}
-            <button type="button" class="to-palette" onclick={run(Command::Palette)}>
-                {"Search or run…"}{keys(Command::Palette)}
+            <button type="button" class="to-palette" aria-label="Search or run…" onclick={run(Command::Palette)}>
+                {icon(lu::LuSearch)}<span>{"Search or run…"}</span>{keys(Command::Palette)}
             </button>
             {colleagues(desk, send)}
             {tool(lu::LuMaximize, Command::FullScreen)}
@@ -30,9 +34,23 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
     }
 }
 
+#[derive(Properties, PartialEq)]
+struct TabsProps {
+    focus: Option<PaneId>,
+    children: Html,
+}
+
+#[component]
+fn Tabs(TabsProps { focus, children }: &TabsProps) -> Html {
+    use_effect_with(*focus, |_| _ = dom::bring_into_view(".tab.selected"));
+    html! { <nav class="tabs" aria-label="Tabs">{children.clone()}</nav> }
+}
+
 fn tab(desk: &Desk, tab: &Tab, send: &Callback<Msg>) -> Html {
     let (focus, others) = (tab.focus(), tab.panes().len() - 1);
     let selected = !desk.inbox && desk.layout.focus() == Some(focus);
+    let claim =
+        tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(agents).filter_map(Claim::of).min();
     let hide = send.reform(move |_| Msg::RunOn(focus, PaneCommand::HideTab));
     html! {
         <div class={classes!("tab", selected.then_some("selected"))}>
@@ -40,6 +58,7 @@ fn tab(desk: &Desk, tab: &Tab, send: &Callback<Msg>) -> Html {
                 onclick={send.reform(move |_| Msg::Show(focus))}
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(focus), event))}
                 oncontextmenu={open_menu(focus, send)}>
+                if let Some(claim) = claim { {shape(claim.state())} }
                 <span class="name">{desk.pane(focus).map(|pane| pane.name.clone())}</span>
                 if others > 0 { <span class="aside">{format!("+{others}")}</span> }
             </button>

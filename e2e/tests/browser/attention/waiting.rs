@@ -26,6 +26,7 @@ async fn who_waits_comes_first_everywhere_and_one_key_goes_round_them() {
     visit.until_title("◆2 ✕1 ✓1 Inbox · overpane").await;
     browser.until(&format!("decodeURIComponent({ICON}).includes('>2</text>')")).await;
     browser.until_text("[data-waiting=p5]", "sqlx migrate run").await;
+    browser.until_text("[data-waiting=p5] .heading .detail", "~").await;
     browser.until_text("[data-row=p1]", "Find out why the login test fails").await;
     browser.until_count("[data-row] .unseen", 2).await;
     let waited = browser.texts("[data-row=p5] time").await.remove(0);
@@ -54,6 +55,7 @@ async fn who_waits_comes_first_everywhere_and_one_key_goes_round_them() {
     visit.until_seen("p5");
     browser.until_text("[data-pane=p5][data-state=needs_you] .pane-header", "needs you: permission").await;
     visit.until_order("data-row", &["p5", "p4", "p1", "p2", "p3"]).await;
+    browser.until_count(".tab .mark:is(.needs_you, .blocked)", 2).await;
     visit.keep_pictures("needs-you").await;
 
     visit.act("p4", "status idle", AgentState::Ready);

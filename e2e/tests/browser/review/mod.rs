@@ -56,6 +56,32 @@ async fn a_task_with_no_pane_opens_its_changes() {
 }
 
 #[tokio::test]
+async fn on_a_small_tablet_changes_take_the_terminals_place_and_leave_its_size() {
+    let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
+    let Visit { browser, server, .. } = &visit;
+    task(server).1.write(ORDERS, orders("100"));
+    browser.become_touch_screen((820, 1180)).await;
+    visit.sign_in(Some("p1")).await;
+    for name in ["billing", "checkout", "reference", "orders"] {
+        let pane = server.run(&["--name", name, "cat"]);
+        browser.operate(&format!("[data-row={pane}]"), "").await;
+        visit.until_shown(&[&pane]).await;
+    }
+    let right = |selector| format!("document.querySelector('{selector}').getBoundingClientRect().right");
+    browser.until(&format!("{} < {} + 1", right(".tab.selected"), right(".tabs"))).await;
+    visit.keep_pictures("small-tablet-tabs").await;
+
+    browser.operate("[data-row=p1]", "").await;
+    visit.until_shown(&["p1"]).await;
+    let columns = server.wait_until("p1", |pane| pane.cols < 80).cols;
+    browser.operate(".to-tool", "Changes").await;
+    browser.until_text(".diff-line.added mark", "100").await;
+    assert_eq!(browser.area(".review").await.width, browser.area(".floor").await.width);
+    assert_eq!(server.show("p1").cols, columns);
+    visit.keep_pictures("small-tablet-changes").await;
+}
+
+#[tokio::test]
 async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_there() {
     let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
     let Visit { browser, server, .. } = &visit;
@@ -170,6 +196,7 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     browser.operate(".to-commit", "").await;
     browser.operate(".review-commit .primary", "Commit").await;
     browser.until_text(".review-notice", "as Tester").await;
+    visit.until_keyboard_in(".review-actions").await;
     browser.operate(".to-pull-request", "").await;
     browser
         .until_value("document.querySelector('.review-sheet input').value", |title| {
@@ -194,6 +221,8 @@ async fn on_a_tablet_taps_discard_commit_hand_over_a_conflict_merge_and_push() {
     browser.until_count(".review-merge li", 2).await;
     browser.operate(".review-merge .primary", "Merge").await;
     browser.until_text(".review-notice", "Merged into main").await;
+    browser.until_count(".review-notice .archive", 1).await;
+    visit.keep_pictures("review-merged").await;
     assert_eq!(project.read(ORDERS), orders("100"));
     browser.until_text(".review h2", "Nothing that main lacks").await;
     browser.operate(".review-actions .push", "").await;

@@ -94,7 +94,7 @@ async fn the_wall_is_live_and_read_only_and_says_when_it_is_stale() {
         ("flaky-login", "working", AgentState::Working),
         ("search-rewrite", "working", AgentState::Working),
         ("bump-deps", "done", AgentState::Done),
-        ("api-reference", "error", AgentState::Failed),
+        ("api-reference", "error:msg=MyB0ZXN0cyBmYWlsZWQ=", AgentState::Failed),
     ] {
         agent(server, name, &format!("status working; {WORK}; status {status}"), state);
     }
@@ -111,6 +111,7 @@ async fn the_wall_is_live_and_read_only_and_says_when_it_is_stale() {
         browser.texts(".wall-counts .mark + span").await,
         ["1 needs you", "2 working", "1 done", "1 failed"]
     );
+    browser.until_text("[data-pane=p4] footer", "3 tests failed").await;
     let (large, small) = (browser.area(".large").await, browser.area("[data-pane=p1]").await);
     assert!(large.width > 2.0 * small.width && large.height > 2.0 * small.height);
     visit.keep_sizes("wall").await;

@@ -46,6 +46,8 @@ pub struct Desk {
     pub replay: Option<PaneId>,
     /// The screen has room for one pane, and the inbox is its home.
     pub narrow: bool,
+    /// Too narrow for a terminal beside the bench.
+    pub cramped: bool,
     pub layout: Layout,
     pub toasts: Toasts,
     pub home: String,

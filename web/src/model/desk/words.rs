@@ -4,6 +4,9 @@ use overpane_shared::pane::{Pane, Status};
 
 use super::commands::PaneCommand;
 
+/// The exit code after SIGHUP, which is how a person ends a pane's program.
+const HUNG_UP: i32 = 129;
+
 /// The shape and colour beside a pane's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
@@ -11,6 +14,7 @@ pub enum Mark {
     Quiet,
     Done,
     Failed,
+    Ended,
     Dormant,
     Unreachable,
 }
@@ -21,6 +25,7 @@ impl Mark {
             _ if pane.unreachable => Self::Unreachable,
             (Status::Running, _) => Self::Quiet,
             (Status::Exited, Some(0)) => Self::Done,
+            (Status::Exited, Some(HUNG_UP)) => Self::Ended,
             (Status::Exited, _) => Self::Failed,
             (Status::Dormant | Status::Held, _) => Self::Dormant,
         }
@@ -32,6 +37,7 @@ pub fn state(pane: &Pane) -> Option<String> {
     match (pane.status, pane.exit_code) {
         _ if pane.unreachable => Some(pane.state().to_owned()),
         (Status::Running, _) => None,
+        (Status::Exited, Some(HUNG_UP)) => Some("ended".to_owned()),
         (Status::Exited, Some(code @ 1..)) => Some(format!("exit {code}")),
         (status, _) => Some(status.as_str().to_owned()),
     }
@@ -78,6 +84,7 @@ pub fn banner(pane: &Pane) -> Option<String> {
             ));
         }
         (Status::Running, _) => return pane.note.clone(),
+        (Status::Exited, Some(HUNG_UP)) => format!("Ended, with code {HUNG_UP}"),
         (Status::Exited, Some(code)) => format!("Exited with code {code}"),
         (Status::Exited, None) => "Exited".to_owned(),
         (Status::Dormant, _) => "Dormant".to_owned(),
@@ -131,6 +138,8 @@ mod tests {
             (Mark::of(&failed), banner(&failed).unwrap().as_str()),
             (Mark::Failed, "Exited with code 3")
         );
+        let ended = Pane { exit_code: Some(129), ..failed };
+        assert_eq!((Mark::of(&ended), state(&ended).unwrap().as_str()), (Mark::Ended, "ended"));
         let dormant = Pane { status: Status::Dormant, note: Some("its keeper died".into()), ..pane(1, "a") };
         assert_eq!(banner(&dormant).unwrap(), "Dormant: its keeper died");
         assert_eq!(banner(&pane(1, "a")), None);

@@ -49,6 +49,15 @@ impl Desk {
         self.task(pane.task?)
     }
 
+    /// Where a pane works: its project and task, or else its folder.
+    pub fn place_of(&self, pane: &Pane) -> String {
+        match self.task_of(pane).and_then(|task| Some((self.project(task.project)?, task))) {
+            Some((project, task)) if task.worktree => format!("{} / {}", project.name, task.name),
+            Some((project, _)) => project.name.clone(),
+            None => super::words::short_path(&pane.folder, self.home_on(&pane.host)),
+        }
+    }
+
     pub fn panes_of(&self, task: u32) -> impl Iterator<Item = &Pane> {
         self.panes.iter().filter(move |pane| pane.task == Some(task))
     }
@@ -66,7 +75,12 @@ impl Desk {
 
     /// Whether the bench leaves the terminals no room.
     pub fn is_covered(&self) -> bool {
-        self.bench.as_ref().is_some_and(|bench| bench.wide || self.narrow)
+        self.bench.as_ref().is_some_and(|bench| bench.wide || !self.fits_both())
+    }
+
+    /// Whether the terminals can lie beside the bench.
+    pub fn fits_both(&self) -> bool {
+        !self.narrow && !self.cramped
     }
 
     pub fn set_projects(&mut self, projects: Vec<Project>) {
@@ -91,7 +105,7 @@ impl Desk {
     /// For after a person has chosen a pane: it must be in sight, and the bench goes along to its task.
     pub fn follow_with_bench(&mut self) {
         let task = self.focused().and_then(|pane| self.task_of(pane)).map(|task| task.id);
-        let bench = self.bench.take().filter(|_| !self.narrow);
+        let bench = self.bench.take().filter(|_| self.fits_both());
         self.bench = bench.zip(task).map(|(bench, task)| Bench { task, wide: false, tool: bench.tool });
     }
 }

@@ -44,6 +44,11 @@ pub fn question(pane: &Pane) -> Option<String> {
     card.or_else(|| agent.activity.message.clone()).or_else(reason)
 }
 
+/// What a failed agent gave as the cause.
+pub fn failure(pane: &Pane) -> Option<String> {
+    face(pane).filter(|agent| agent.state == AgentState::Failed)?.activity.message.clone()
+}
+
 /// Such as `2 need you`, for each state worth a count. Nobody marks anything seen on a wall, so that plays no part.
 pub fn counts(panes: &[Pane]) -> Vec<(AgentState, String)> {
     use AgentState::{Blocked, Done, Failed, NeedsYou, Ready, Working};

@@ -27,7 +27,8 @@ const PARTS: [&str; 16] = [
 ];
 
 /// Where Esc has no other use, and so goes back to the terminal.
-pub const CHROME: &str = ".sidebar, .top-bar, .task-bar, .pane-header, .pane-banner, .divider, .toasts";
+pub const CHROME: &str =
+    ".sidebar, .top-bar, .task-bar, .pane-header, .pane-banner, .divider, .review-actions, .toasts";
 
 #[derive(Default)]
 pub struct Keyboard {

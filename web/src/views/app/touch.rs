@@ -9,7 +9,7 @@ use web_sys::{File, HtmlElement};
 use yew::prelude::*;
 
 use super::{App, ComposeMsg, Msg, window};
-use crate::dom::{self, NARROW};
+use crate::dom::{self, CRAMPED, NARROW};
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::PaneCommand;
 use crate::views::agent::counts;
@@ -45,7 +45,7 @@ pub fn listen(send: &Callback<Msg>) -> Vec<EventListener> {
         EventListener::new(target, name, move |_| send.emit(message()))
     };
     let mut listeners = vec![on(&dom::window(), "popstate", || Msg::Touch(TouchMsg::Travelled))];
-    let queries = [COARSE, NARROW].into_iter().filter_map(dom::media);
+    let queries = [COARSE, CRAMPED, NARROW].into_iter().filter_map(dom::media);
     listeners.extend(queries.map(|query| on(&query, "change", || Msg::SurroundingsChanged)));
     if let Some(viewport) = dom::window().visual_viewport() {
         listeners
@@ -72,6 +72,7 @@ impl App {
     /// For after a change of the settings or the screen.
     pub(super) fn adapt(&mut self) {
         dom::set_touch(self.settings.touch.unwrap_or_else(|| dom::matches(COARSE)));
+        self.desk_mut().cramped = dom::matches(CRAMPED);
         let narrow = dom::matches(NARROW);
         if narrow != self.desk.narrow {
             (self.desk_mut().narrow, self.sidebar) = (narrow, !narrow);

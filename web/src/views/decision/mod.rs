@@ -25,8 +25,8 @@ use crate::model::desk::commands::Command;
 pub enum Setting {
     /// With how many more wait behind it.
     Pane(usize),
-    /// With its pane's name.
-    Inbox(String),
+    /// With its pane's name, and where that works.
+    Inbox(String, String),
 }
 
 #[derive(Properties, PartialEq)]
@@ -95,7 +95,7 @@ fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
     html! {
         <header class="heading">
             {shape(if slot.is_open() { AgentState::NeedsYou } else { AgentState::Exited })}
-            if let Setting::Inbox(name) = setting {
+            if let Setting::Inbox(name, _) = setting {
                 <button type="button" class="name" title="Go to the pane" onclick={send.reform(move |_| Msg::Show(pane))}>
                     {name}
                 </button>
@@ -103,6 +103,7 @@ fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
             <h3>{heading}</h3>
             <span class="detail">
                 if folded { {slot.outcome().unwrap_or(&decision.card.summary)} }
+                if let Setting::Inbox(_, place) = setting { {"in "}{place} }
             </span>
             if let Setting::Pane(more @ 1..) = setting { <span class="aside more">{format!("{more} more")}</span> }
             if slot.is_open() {

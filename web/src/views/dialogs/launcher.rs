@@ -111,7 +111,7 @@ impl Component for LauncherView {
                     offer.as_ref().err().map(|error| format!("No list of programs: {}", error.message));
                 self.offer = Some(offer.unwrap_or_default());
                 if self.form.command.is_empty() {
-                    self.choose_program(0);
+                    self.choose_program(self.program_beside(&context.props().desk).unwrap_or(0));
                     self.select_command = dom::document().active_element() == self.command_box.cast();
                 }
                 if self.starting && self.last.is_none() {
@@ -241,6 +241,14 @@ impl Component for LauncherView {
 }
 
 impl LauncherView {
+    /// Where the program of the pane that is being split stands in the list.
+    fn program_beside(&self, desk: &Desk) -> Option<usize> {
+        let Place::Beside(pane, _) = self.place else { return None };
+        let name = |argv: &[String]| argv.first().map(|program| words::last_part(program).to_owned());
+        let own = name(&desk.pane(pane)?.argv);
+        self.offer.as_ref()?.programs.iter().position(|program| name(&program.argv) == own)
+    }
+
     fn choose_program(&mut self, index: usize) {
         if let Some(program) = self.offer.as_ref().and_then(|offer| offer.programs.get(index)) {
             (self.form.command, self.select_command) = (command_line(program), true);

@@ -15,7 +15,8 @@ use super::preview::{ImageView, MarkdownView};
 use super::seeking::Eager;
 use super::source::{LINE_HEIGHT, SourceView};
 use super::store::Files;
-use super::{bring_into_view, editor, trouble};
+use super::{editor, trouble};
+use crate::dom;
 use crate::model::decisions::markdown;
 use crate::model::decisions::words::plainly;
 use crate::model::files::tabs::Tab;
@@ -67,7 +68,7 @@ impl Reducible for Finding {
 async fn show_current_match() {
     for wait in [0, 20, 50, 200] {
         TimeoutFuture::new(wait).await;
-        if bring_into_view(".opened.shown mark.current") {
+        if dom::bring_into_view(".opened.shown mark.current") {
             return;
         }
     }

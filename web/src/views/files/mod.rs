@@ -17,7 +17,7 @@ use std::rc::Rc;
 use icondata_lu as lu;
 use overpane_shared::workspace::Task;
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use self::document::DocumentView;
@@ -65,7 +65,7 @@ fn Panel(PanelProps { files }: &PanelProps) -> Html {
     });
     let state = files.state();
     let shown = state.tabs.shown().map(|tab| tab.id);
-    use_effect_with(shown, |_| _ = bring_into_view(".open-tabs .shown"));
+    use_effect_with(shown, |_| _ = dom::bring_into_view(".open-tabs .shown"));
 
     let side = |label: &'static str, side: Side| {
         let onclick = files.on(move |files, _| {
@@ -149,13 +149,6 @@ fn trouble(text: &str, ways: impl IntoIterator<Item = (&'static str, Callback<Mo
 
 fn first(selector: &str) -> Option<HtmlElement> {
     Some(dom::document().query_selector(selector).ok()??.unchecked_into())
-}
-
-/// Says whether it is there.
-fn bring_into_view(selector: &str) -> bool {
-    let options = ScrollIntoViewOptions::new();
-    options.set_block(ScrollLogicalPosition::Nearest);
-    first(selector).map(|element| element.scroll_into_view_with_scroll_into_view_options(&options)).is_some()
 }
 
 /// The browser's own Find would see only the lines in view.

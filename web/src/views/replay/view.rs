@@ -160,12 +160,7 @@ struct ChaptersProps {
 /// Clicks are taken above it, so that it is drawn again only when the chapter changes.
 #[component]
 fn Chapters(ChaptersProps { all, passed }: &ChaptersProps) -> Html {
-    use_effect_with(*passed, |_| {
-        let nearest = web_sys::ScrollIntoViewOptions::new();
-        nearest.set_block(web_sys::ScrollLogicalPosition::Nearest);
-        let current = dom::document().query_selector(".chapters [aria-current]").ok().flatten();
-        current.inspect(|row| row.scroll_into_view_with_scroll_into_view_options(&nearest));
-    });
+    use_effect_with(*passed, |_| _ = dom::bring_into_view(".chapters [aria-current]"));
     let row = |(chapter, number): (&Chapter, usize)| {
         html! {
             <button type="button" class="item" title={chapter.title.clone()} data-at={chapter.at.to_string()}

@@ -48,7 +48,14 @@ pub enum Outcome {
     /// The sheet has served, and this is said.
     Done(String),
     Committed(String),
+    Merged(String),
     Opened(String),
+}
+
+/// What the word of a success leads on to.
+pub enum Sequel {
+    Address(String),
+    Archiving,
 }
 
 type Work = Pin<Box<dyn Future<Output = Result<Outcome, Error>>>>;
@@ -131,7 +138,7 @@ impl ChangesView {
                 }
                 Action::Merge => match api.merge().await? {
                     Merge::Merged { commit } => {
-                        Outcome::Done(format!("Merged into {base} as {:.7}.", commit.id))
+                        Outcome::Merged(format!("Merged into {base} as {:.7}.", commit.id))
                     }
                     Merge::Conflict { files, prompt } => Outcome::Asks(Sheet::Conflict { files, prompt }),
                 },
@@ -162,7 +169,8 @@ impl ChangesView {
         if matches!(outcome, Ok(Outcome::Asks(_))) {
             self.drafts.request_id = api::request_id();
         }
-        let mut conclude = |said: String, url| (self.sheet, self.notice) = (None, Some(Ok((said, url))));
+        let mut conclude =
+            |said: String, sequel| (self.sheet, self.notice) = (None, Some(Ok((said, sequel))));
         match outcome {
             Err(why) => {
                 // What it names as lost may no longer be true.
@@ -186,7 +194,12 @@ impl ChangesView {
                 self.drafts.message.clear();
                 self.drafts.keep(context.props().task.id);
             }
-            Ok(Outcome::Opened(url)) => conclude("Opened a pull request:".to_owned(), Some(url)),
+            Ok(Outcome::Merged(said)) => {
+                conclude(said, context.props().task.worktree.then_some(Sequel::Archiving))
+            }
+            Ok(Outcome::Opened(url)) => {
+                conclude("Opened a pull request:".to_owned(), Some(Sequel::Address(url)))
+            }
         }
         self.refresh(context);
     }

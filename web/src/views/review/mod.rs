@@ -15,12 +15,12 @@ use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, S
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
-use self::actions::{Action, Outcome};
+use self::actions::{Action, Outcome, Sequel};
 use self::sheets::{Drafts, Sheet};
 use super::app;
 use crate::connection::api::Error;
 use crate::connection::review::Api;
-use crate::dom::Stored;
+use crate::dom::{self, Stored};
 use crate::model::desk::Desk;
 use crate::model::review::{Subject, kept, layout};
 
@@ -91,11 +91,12 @@ pub struct ChangesView {
     drafts: Drafts,
     /// What is under way.
     busy: Option<&'static str>,
-    /// How the last action went, and the address that it gave.
-    notice: Option<Result<(String, Option<String>), String>>,
+    /// How the last action went.
+    notice: Option<Result<(String, Option<Sequel>), String>>,
     root: NodeRef,
     /// The keyboard goes to the sheet after the next render.
     summons: bool,
+    had_sheet: bool,
 }
 
 impl ChangesView {
@@ -207,6 +208,7 @@ impl Component for ChangesView {
             notice: None,
             root: NodeRef::default(),
             summons: false,
+            had_sheet: false,
         };
         if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&task.id)) {
             (view.scope, view.chosen, view.sheet, view.drafts) =
@@ -306,7 +308,12 @@ impl Component for ChangesView {
 
     fn rendered(&mut self, _: &Context<Self>, _: bool) {
         if std::mem::take(&mut self.summons) {
-            sheets::focus(&self.root);
+            sheets::focus(&self.root, ".review-sheet :is(input, textarea, footer button)");
+        }
+        // With the focus nowhere, the next key would go to the terminal.
+        let has_closed = std::mem::replace(&mut self.had_sheet, self.sheet.is_some()) && self.sheet.is_none();
+        if has_closed && dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY") {
+            sheets::focus(&self.root, ".review-actions");
         }
     }
 }

@@ -59,9 +59,8 @@ impl Drafts {
 }
 
 /// Cancel is the first button, so a second Enter loses nothing.
-pub fn focus(root: &NodeRef) {
-    let first = ".review-sheet :is(input, textarea, footer button)";
-    if let Some(Ok(Some(first))) = root.cast::<Element>().map(|root| root.query_selector(first)) {
+pub fn focus(root: &NodeRef, selector: &str) {
+    if let Some(Ok(Some(first))) = root.cast::<Element>().map(|root| root.query_selector(selector)) {
         let _ = first.unchecked_into::<HtmlElement>().focus();
     }
 }
@@ -213,6 +212,9 @@ impl ChangesView {
                 <>
                     <ul>{for commits}</ul>
                     if left > 0 { <p>{format!("Uncommitted changes to {} are not part of it.", counted(left, "file"))}</p> }
+                    if !self.comments.is_empty() {
+                        <p>{format!("You have yet to send {}.", counted(self.comments.len(), "comment"))}</p>
+                    }
                 </>
             },
             buttons: self.action("button primary", "Merge", Action::Merge),

@@ -4,12 +4,15 @@ use icondata_lu as lu;
 use overpane_shared::review::{Changes, Scope, counted};
 use yew::prelude::*;
 
-use super::actions::Action;
+use super::actions::{Action, Sequel};
 use super::list::{List, counts};
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
 use crate::model::review::words;
+use crate::views::app;
 use crate::views::controls::{button, choice, icon_button};
+use crate::views::dialogs::Dialog;
+use crate::views::dialogs::work::Work;
 
 impl ChangesView {
     pub(super) fn whole(&self, props: &Props) -> Html {
@@ -35,7 +38,7 @@ impl ChangesView {
                 }
                 <div class="review-body">{body}</div>
                 {self.sheet(props)}
-                {self.notice()}
+                {self.notice(props)}
                 {self.changes.as_ref().filter(|_| self.sheet.is_none()).map(|changes| self.footer(props, changes))}
             </section>
         }
@@ -80,19 +83,24 @@ impl ChangesView {
         html! { <div class="message"><h2>{heading}</h2><p>{"Changes appear here as they are made."}</p></div> }
     }
 
-    fn notice(&self) -> Html {
+    fn notice(&self, props: &Props) -> Html {
+        let task = props.task.id;
+        let archive = props.send.reform(move |_| app::Msg::Open(Dialog::Work(Work::Archive(task))));
         let close = icon_button(lu::LuX, "Dismiss", self.send.reform(|_| Msg::Dismiss));
         match &self.notice {
             None => Html::default(),
             Some(Err(why)) => {
                 html! { <div class="review-notice" role="alert"><p class="failure">{why}</p>{close}</div> }
             }
-            Some(Ok((said, url))) => html! {
+            Some(Ok((said, sequel))) => html! {
                 <div class="review-notice" role="status">
                     <p>
                         {said}
-                        if let Some(url) = url { {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a> }
+                        if let Some(Sequel::Address(url)) = sequel {
+                            {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a>
+                        }
                     </p>
+                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", archive)} }
                     {close}
                 </div>
             },
@@ -108,7 +116,7 @@ impl ChangesView {
         let step = |class: &'static str, is_next: bool| classes!(class, is_next.then_some("primary"));
         let is_quiet = self.comments.is_empty();
         html! {
-            <footer class="review-actions">
+            <footer class="review-actions" tabindex="-1">
                 if is_dirty {
                     {self.action("link", if stages { "Stage all" } else { "Unstage all" }, Action::Stage(None, stages))}
                     {self.action("link", "Discard all…", Action::AskDiscard(None))}

@@ -8,7 +8,7 @@ use crate::dom;
 use crate::model::attention::words;
 use crate::model::decisions::words::plainly;
 use crate::model::desk;
-use crate::model::wall::{face, question, waiter};
+use crate::model::wall::{face, failure, question, waiter};
 use crate::terminal::Terminals;
 use crate::views::agent::shape;
 use crate::views::controls::mark;
@@ -41,7 +41,7 @@ pub fn tile(
                 </p>
             </header>
             if let Some(terminals) = terminals { <Picture pane={pane.id} terminals={terminals.clone()} /> }
-            if let Some(question) = question(pane) { <footer><p>{question}</p></footer> }
+            if let Some(line) = question(pane).or_else(|| failure(pane)) { <footer><p>{line}</p></footer> }
         </section>
     }
 }

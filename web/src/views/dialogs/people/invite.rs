@@ -129,6 +129,7 @@ fn limits(form: &Form, desk: &Desk, edit: &Callback<Edit>) -> Html {
                     {option("Every pane", form.panes.is_empty() && form.projects.is_empty(), Edit::Everything, edit)}
                     {for projects.chain(panes)}
                 </div>
+                if !form.projects.is_empty() { <small>{"A project's folder takes in its tasks, wherever they lie."}</small> }
             </div>
             <div class="field">
                 <span>{"Sees"}</span>
