@@ -24,6 +24,7 @@ pub struct Viewer<S = UnixStream> {
     pub answers: Vec<Rows>,
     pub frames: usize,
     pub acknowledges: bool,
+    awaits_pong: bool,
 }
 
 pub fn id(pane: &str) -> PaneId {
@@ -71,7 +72,7 @@ impl Viewer<TcpStream> {
 impl<S: Read + Write> Viewer<S> {
     fn on(socket: WebSocket<S>) -> Self {
         let (screens, notices, answers) = Default::default();
-        Self { socket, screens, notices, answers, frames: 0, acknowledges: true }
+        Self { socket, screens, notices, answers, frames: 0, acknowledges: true, awaits_pong: false }
     }
 
     pub fn send(&mut self, request: Request) {
@@ -113,6 +114,10 @@ impl<S: Read + Write> Viewer<S> {
 
     /// Reads all that the server had for this client when it was called.
     pub fn catch_up(&mut self) {
+        // First what is on the wire already, where a regular beat would pass for the one that is asked for.
+        self.socket.send(Message::Ping(Default::default())).unwrap();
+        self.awaits_pong = true;
+        self.until(|viewer| !viewer.awaits_pong);
         let beats = |viewer: &Self| {
             viewer.notices.iter().filter(|notice| matches!(notice, Notice::Beat { .. })).count()
         };
@@ -140,6 +145,7 @@ impl<S: Read + Write> Viewer<S> {
                 }
                 answer => self.answers.push(answer),
             },
+            Message::Pong(_) => self.awaits_pong = false,
             _ => {}
         }
     }
