@@ -40,7 +40,7 @@ impl Archive {
         // The main screen becomes the alternate one's history here, which changes what line numbers mean.
         let renumbered = head.modes.flags.contains(ModeFlags::ALT_SCREEN);
         Self {
-            epoch: Epoch(head.epoch.0 + u64::from(renumbered)),
+            epoch: if renumbered { head.epoch.next() } else { head.epoch },
             size: head.size,
             oldest: head.oldest,
             history: above,
@@ -55,7 +55,7 @@ impl Archive {
         let scrolled = if same_numbers { screen.head().top.since(self.head().top) } else { 0 };
         self.history.extend(self.screen.iter().take(scrolled.max(0) as usize).map(|row| Row::clone(row)));
         let mut merged = Self::new(self.history, screen, self.latest);
-        merged.epoch.0 += 1;
+        merged.epoch = merged.epoch.next();
         merged
     }
 
@@ -110,5 +110,25 @@ impl Lines for Archive {
         let at = line.since(self.oldest) as usize;
         let on_screen = || self.screen.get(at - self.history.len()).map(Arc::as_ref);
         self.history.get(at).or_else(on_screen).cloned().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use overpane_shared::search::Search;
+
+    use super::super::protocol::Answer;
+    use super::*;
+
+    #[test]
+    fn a_damaged_file_with_the_highest_numbers_is_still_read() {
+        let (epoch, oldest) = (Epoch(u64::MAX), Line(u64::MAX - 1));
+        let history = vec![Row::plain("kept")];
+        let saved = Archive { epoch, oldest, history, ..Archive::default() };
+        let found = saved.search(&Search { pattern: "kept".into(), ..Search::default() });
+        assert!(matches!(found, Answer::Found(found) if found.matches.len() == 1));
+        let merged = saved.clone().with_screen(&saved.screen());
+        assert_ne!(merged.head().epoch, epoch);
+        assert!(merged.transcript().starts_with("kept\n"));
     }
 }

@@ -45,7 +45,7 @@ pub trait Lines {
         let head = self.head();
         let mut matches = Vec::new();
         let mut paragraph: Vec<Row> = Vec::new();
-        for at in (head.oldest.0..head.top.0 + u64::from(head.size.rows())).rev() {
+        for at in (head.oldest.0..head.top.offset(head.size.rows().into()).0).rev() {
             let row = self.row(Line(at));
             if !row.wrapped {
                 find_in(&regex, Line(at + 1), std::mem::take(&mut paragraph), &mut matches);
@@ -82,7 +82,7 @@ fn find_in(regex: &Regex, first: Line, mut rows: Vec<Row>, matches: &mut Vec<Mat
     let before = matches.len();
     matches.extend(regex.find_iter(&text).filter(|found| !found.is_empty()).map(|found| {
         let ((_, start, _), (_, last, width)) = (cell_at(found.start()), cell_at(found.end() - 1));
-        Match { start, end: Point { col: last.col + width, ..last } }
+        Match { start, end: Point { col: last.col.saturating_add(width), ..last } }
     }));
     matches[before..].reverse();
 }

@@ -244,7 +244,7 @@ impl Core {
     }
 
     fn end_epoch(&mut self) {
-        self.epoch.0 += 1;
+        self.epoch = self.epoch.next();
     }
 }
 
