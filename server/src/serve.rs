@@ -12,18 +12,19 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::caller::OWNER;
 use crate::config::Config;
 use crate::connections::{self, Room};
-use crate::descriptors;
 use crate::home::{self, Home};
 use crate::http::{self, App, Door};
 use crate::panes::Panes;
 use crate::problems::Problems;
 use crate::remote::{self, Flags, Site};
 use crate::store::Store;
+use crate::{descriptors, platform};
 
 pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let config = Config::load(&home.config)?;
     start_logging()?;
     descriptors::raise();
+    platform::limit_heaps(2);
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     home.create()?;
     let lock = lock(&home).await?;

@@ -33,10 +33,15 @@ pub fn own_program() -> io::Result<PathBuf> {
 pub fn become_keeper() {
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::set_name(c"overpane-keeper");
+    limit_heaps(1);
+}
+
+/// For before threads start. glibc would give each a heap of its own, which stays as large as it ever was.
+pub fn limit_heaps(_most: i32) {
     #[cfg(target_env = "gnu")]
     // SAFETY: it takes no pointer.
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1)
+        libc::mallopt(libc::M_ARENA_MAX, _most)
     };
 }
 
