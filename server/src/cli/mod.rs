@@ -23,6 +23,7 @@ mod workspace;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use args::{Cli, Command};
@@ -30,12 +31,17 @@ use clap::{CommandFactory, Parser};
 use client::{Client, NoServer};
 use output::Output;
 use overpane_shared::api::{Keys, Rename, Resume, Text};
+use tokio::runtime::Builder;
 
 use crate::home::Home;
 use crate::http::openapi;
 use crate::serve::serve;
 
 const NO_SERVER: u8 = 6;
+
+/// How long a thread waits for more blocking work. They take it in turn, so with tokio's ten seconds
+/// a trickle of work keeps every thread of the largest burst.
+const IDLE_THREAD: Duration = Duration::from_millis(250);
 
 pub fn main() -> ExitCode {
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
@@ -61,7 +67,7 @@ fn run(cli: Cli) -> Result<()> {
         return crate::sandbox::main(stage, argv);
     }
     // One thread: a key then crosses the server with no wake-up of another. Whatever blocks has its own.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = Builder::new_current_thread().thread_keep_alive(IDLE_THREAD).enable_all().build()?;
     let result = runtime.block_on(dispatch(cli.command, Home::find()?, Output { json: cli.json }));
     runtime.shutdown_background();
     result
