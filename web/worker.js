@@ -9,7 +9,8 @@ self.addEventListener('push', (event) => {
   try {
     alert = { ...alert, ...event.data.json() };
   } catch {}
-  event.waitUntil(show(alert));
+  // One at a time: Chromium forgets a notification if the list is read while it is being shown.
+  event.waitUntil(navigator.locks.request('alerts', () => show(alert)));
 });
 
 async function show({ id, at, title, body, path, pane }) {

@@ -16,7 +16,8 @@ const SUBSCRIBE: &str = "
         return made;
     };";
 
-const NOTIFICATIONS: &str = "await (await navigator.serviceWorker.ready).getNotifications()";
+/// Read under the worker's lock, for the reason that it gives.
+const NOTIFICATIONS: &str = "await navigator.locks.request('alerts', async () => (await navigator.serviceWorker.ready).getNotifications())";
 
 impl Visit {
     /// No driver can click a notification. So the worker's handler is run in the page, with these pages open.
@@ -41,11 +42,15 @@ impl Visit {
     }
 
     /// Hands a message to the real service worker, as the browser does once it has decrypted one.
-    async fn deliver(&self, message: &serde_json::Value) {
+    async fn push(&self, message: &serde_json::Value) {
         let origin = self.browser.run("return location.origin").await;
         self.browser.cdp("ServiceWorker.enable", json!({})).await;
         let push = json!({"origin": origin, "registrationId": "0", "data": message.to_string()});
         self.browser.cdp("ServiceWorker.deliverPushMessage", push).await;
+    }
+
+    async fn deliver(&self, message: &serde_json::Value) {
+        self.push(message).await;
         let titles = format!("({NOTIFICATIONS}).map(shown => shown.title)");
         self.browser.until_value(&titles, |titles| *titles == json!([message["title"]])).await;
     }
@@ -115,6 +120,23 @@ async fn push_is_turned_on_in_the_page_and_its_notification_opens_the_card() {
     browser.open(link.as_str().unwrap()).await;
     browser.until_text(".toast", "no longer open").await;
     visit.assert_quiet_but_for(&[OUTAGE, &["status of 424"]].concat()).await;
+}
+
+#[tokio::test]
+async fn pushes_that_come_together_leave_the_last_alert_of_each_pane() {
+    let visit = Visit::with_agents(&["api"]).await;
+    let browser = &visit.browser;
+    browser.allow(&["notifications"]).await;
+    browser
+        .run("await navigator.serviceWorker.register('/worker.js'); await navigator.serviceWorker.ready")
+        .await;
+    for number in 10..50 {
+        let name = number.to_string();
+        visit.push(&json!({"id": name, "title": name, "pane": format!("p{}", number / 2)})).await;
+    }
+    let last: Vec<String> = (11..50).step_by(2).map(|number| number.to_string()).collect();
+    let titles = format!("({NOTIFICATIONS}).map(shown => shown.title).sort()");
+    browser.until_value(&titles, |titles| *titles == json!(last)).await;
 }
 
 #[tokio::test]
