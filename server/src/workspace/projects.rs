@@ -56,6 +56,11 @@ impl Workspace {
     /// No file is touched. Adding the folder again brings back its tasks and settings.
     pub async fn remove_project(&self, name: &str) -> Result<Project, Error> {
         let _changing = self.changing.lock().await;
+        self.unlist(name).await
+    }
+
+    /// The caller holds `changing`.
+    pub(super) async fn unlist(&self, name: &str) -> Result<Project, Error> {
         let (project, record) = (self.project(name)?, self.state().find_project(name)?.clone());
         self.save(Some(ProjectRecord { removed: true, ..record }), None).await?;
         Ok(project)

@@ -96,10 +96,11 @@ impl Workspace {
         Ok(started)
     }
 
-    /// Starts a pane in the worktree of a branch. The project, the task and the branch are made as needed.
+    /// Starts a pane in the worktree of a branch. The project, the task and the branch are made as needed, and
+    /// are taken back if it cannot start.
     pub async fn launch_on(&self, branch: &str, launch: Launch) -> Result<Pane, Error> {
         let _changing = self.changing.lock().await;
-        let (folder, by) = (self.panes.folder(launch.cwd.as_deref()), launch.by.clone().unwrap_or_default());
+        let folder = self.panes.folder(launch.cwd.as_deref());
         let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
         let Some(top) = real.ancestors().find(|folder| crate::files::is_checkout(folder)) else {
             return Err(Error::Invalid(format!(
@@ -107,8 +108,26 @@ impl Workspace {
                 folder.display()
             )));
         };
-        let own = self.own_checkout(self.ensure_project(&folder).await?).await?;
         let below = real.strip_prefix(top).unwrap_or(Path::new(""));
+        let before = self.projects();
+        let project = self.ensure_project(&folder).await?;
+        let launched = self.launch_on_branch(project, branch, top, below, launch).await;
+        if launched.is_err() && before.iter().all(|listed| listed.id != project) {
+            let _ = self.unlist(&project.to_string()).await;
+        }
+        launched
+    }
+
+    /// The launch was asked for in the folder `below` of the checkout `top`, and gets the same one of the worktree.
+    async fn launch_on_branch(
+        &self,
+        project: u32,
+        branch: &str,
+        top: &Path,
+        below: &Path,
+        launch: Launch,
+    ) -> Result<Pane, Error> {
+        let (own, by) = (self.own_checkout(project).await?, launch.by.clone().unwrap_or_default());
         let listed =
             worktrees(own.git()).await?.into_iter().find(|listed| listed.branch.as_deref() == Some(branch));
         if let Some(listed) = listed {

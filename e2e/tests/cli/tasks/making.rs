@@ -59,7 +59,11 @@ fn what_cannot_be_a_task_is_refused_with_its_cause_and_leaves_nothing() {
     }
     assert_eq!(repo.git(&["branch", "--format=%(refname:short)"]), "main");
     assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
-    assert!(tasks(&server).iter().all(|task| !task.worktree) && server.panes().is_empty());
+    assert!(tasks(&server).is_empty() && server.panes().is_empty());
+
+    server.ok(&["project", "add", "shop"]);
+    server.fails(1, &["run", "--cwd", "shop", "--worktree=x", "no-such-program"]);
+    assert_eq!(tasks(&server).iter().map(|task| &task.name).collect::<Vec<_>>(), ["shop"]);
 
     let plain = server.ok(&["project", "add", "plain"]);
     let (status, refusal) = server.post(&format!("/projects/{}/tasks", plain.trim()), &json!({"name": "x"}));
