@@ -40,7 +40,7 @@ impl Visit {
     }
 
     /// Chromium, signed in, with shells of these names as p1, p2 and so on. The first is shown.
-    async fn with_shells(names: &[&str]) -> Self {
+    pub async fn with_shells(names: &[&str]) -> Self {
         let visit = Self::prepare(Engine::Chromium, Server::start).await;
         visit.start_shells(names).await;
         visit

@@ -5,6 +5,7 @@ use overpane_e2e::server::Server;
 use serde_json::json;
 
 use super::until_terminal;
+use crate::page::Visit;
 
 async fn secret(browser: &Browser) -> String {
     let value =
@@ -24,6 +25,7 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.until_text(".people [data-device]", "this device").await;
 
     owner.click_button(".people nav", "Invite").await;
+    owner.until("document.activeElement.name == 'name'").await;
     owner.click_button(".people .roles", "operator").await;
     owner.until_text(".people", "has a shell in the account").await;
     owner.click_button(".people .roles", "viewer").await;
@@ -40,6 +42,7 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     assert_eq!(other.texts(".sidebar .item .name").await, ["shown"]);
 
     owner.click_button(".people", "Invite another").await;
+    owner.until("document.activeElement.name == 'name'").await;
     owner.click_button(".people", "API token").await;
     owner.click(".people [name=name]").await;
     owner.type_text("script\n").await;
@@ -134,4 +137,14 @@ async fn a_viewer_is_offered_nothing_that_changes_a_pane_and_a_status_only_grant
         }
         browser.keep_picture(&format!("people-status-{role}")).await;
     }
+}
+
+#[tokio::test]
+async fn an_invite_is_made_from_the_palette_by_keys_alone() {
+    let visit = Visit::with_shells(&["api"]).await;
+    visit.command("invite a person").await;
+    visit.until_keyboard_in(".people [name=name]").await;
+    visit.browser.keep_picture("people-invite-begun").await;
+    visit.browser.type_text("guest\n").await;
+    assert!(secret(&visit.browser).await.starts_with("http"));
 }

@@ -87,8 +87,9 @@ pub fn Modal(props: &Props) -> Html {
     use_effect_with((node.clone(), props.at), |(node, at)| {
         let Some(dialog) = node.cast::<HtmlDialogElement>() else { return };
         let _ = dialog.show_modal();
-        if let Ok(Some(section)) = dialog.query_selector("nav [aria-pressed=true]") {
-            let _ = section.unchecked_into::<HtmlElement>().focus();
+        let starts = ["[data-first] input", "nav [aria-pressed=true]"];
+        if let Some(start) = starts.iter().find_map(|selector| dialog.query_selector(selector).ok()?) {
+            let _ = start.unchecked_into::<HtmlElement>().focus();
         }
         if let Some(((x, y), page)) = at.zip(dom::document().document_element()) {
             let x = x.min(page.client_width() - dialog.offset_width() - 8);

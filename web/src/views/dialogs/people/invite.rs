@@ -11,7 +11,7 @@ use super::secret::{self, Secret};
 use crate::connection::{api, people};
 use crate::model::desk::{Desk, words};
 use crate::model::people::invite::{Edit, Form, LIVES, meaning};
-use crate::views::controls::{button, choice, failure, on_enter, text_box};
+use crate::views::controls::{button, choice, failure, focus_and_select, on_enter, text_box};
 
 pub enum Made {
     Link(Link),
@@ -29,6 +29,8 @@ pub enum Step {
 pub struct InviteView {
     form: Form,
     is_busy: bool,
+    /// The name's box has been given the keyboard.
+    has_begun: bool,
     answer: crate::views::answer::Answer<Made>,
     input: NodeRef,
 }
@@ -61,6 +63,12 @@ impl Component for InviteView {
         true
     }
 
+    fn rendered(&mut self, _: &Context<Self>, _: bool) {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            focus_and_select(&self.input);
+        }
+    }
+
     fn view(&self, context: &Context<Self>) -> Html {
         let (form, link) = (&self.form, context.link());
         let refusal = match &self.answer {
@@ -74,7 +82,7 @@ impl Component for InviteView {
             LIVES.map(|(life, label)| option(label, form.life == Some(life), Edit::Life(Some(life)), &edit));
         html! {
             <>
-                <label class="field" onkeydown={on_enter(submit.clone())}>
+                <label class="field" data-first="" onkeydown={on_enter(submit.clone())}>
                     <span>{"Name"}</span>
                     {text_box(&self.input, "name", &form.name, "A person, a screen or a script", edit.reform(Edit::Name))}
                 </label>
