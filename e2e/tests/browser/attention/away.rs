@@ -51,8 +51,12 @@ impl Visit {
 
     async fn deliver(&self, message: &serde_json::Value) {
         self.push(message).await;
-        let titles = format!("({NOTIFICATIONS}).map(shown => shown.title)");
-        self.browser.until_value(&titles, |titles| *titles == json!([message["title"]])).await;
+        self.until_notified(json!([message["title"]])).await;
+    }
+
+    async fn until_notified(&self, sorted_titles: serde_json::Value) {
+        let titles = format!("({NOTIFICATIONS}).map(shown => shown.title).sort()");
+        self.browser.until_value(&titles, |titles| *titles == sorted_titles).await;
     }
 }
 
@@ -135,8 +139,7 @@ async fn pushes_that_come_together_leave_the_last_alert_of_each_pane() {
         visit.push(&json!({"id": name, "title": name, "pane": format!("p{}", number / 2)})).await;
     }
     let last: Vec<String> = (11..50).step_by(2).map(|number| number.to_string()).collect();
-    let titles = format!("({NOTIFICATIONS}).map(shown => shown.title).sort()");
-    browser.until_value(&titles, |titles| *titles == json!(last)).await;
+    visit.until_notified(json!(last)).await;
 }
 
 #[tokio::test]
