@@ -62,4 +62,16 @@ impl Server {
         let log = self.state().join("server.log");
         processes::all().find(|pid| processes::standard_error(*pid).as_ref() == Some(&log))
     }
+
+    /// Also ends the server that one started. A link that waits for a crashed server would go on to start another.
+    pub(crate) fn end_links(&self) {
+        let _ = fs::write(self.home().join("cut"), "");
+        let is_link = |pid: &Pid| {
+            processes::folder(*pid).is_some_and(|folder| folder == self.home())
+                && processes::arguments(*pid).ends_with(b"stdio\0")
+        };
+        while let Some(process) = processes::all().find(is_link).or_else(|| self.started_by_hub()) {
+            let _ = kill_process(process, Signal::KILL);
+        }
+    }
 }

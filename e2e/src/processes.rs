@@ -42,3 +42,12 @@ pub fn children(of: Pid) -> Vec<Pid> {
 pub fn standard_error(pid: Pid) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{}/fd/2", pid.as_raw_pid())).ok()
 }
+
+pub fn folder(pid: Pid) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{}/cwd", pid.as_raw_pid())).ok()
+}
+
+/// Each ends in a zero byte.
+pub fn arguments(pid: Pid) -> Vec<u8> {
+    fs::read(format!("/proc/{}/cmdline", pid.as_raw_pid())).unwrap_or_default()
+}

@@ -384,9 +384,7 @@ impl Drop for Server {
         if std::thread::panicking() {
             eprintln!("the server's log:\n{}", self.log());
         }
-        if let Some(server) = self.started_by_hub() {
-            let _ = kill_process(server, Signal::KILL);
-        }
+        self.end_links();
         self.power_off(Signal::KILL);
     }
 }

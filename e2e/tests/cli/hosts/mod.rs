@@ -8,7 +8,8 @@ mod ssh;
 mod tasks;
 
 use std::fs;
-use std::process::Stdio;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
 
 use overpane_e2e::processes;
 use overpane_e2e::receiver::Receiver;
@@ -307,4 +308,20 @@ fn a_prompt_that_is_waited_for_outlasts_the_link_and_is_sent_once() {
     far.mend_link();
     assert_eq!(waiting.wait_with_output().unwrap().stdout, b"finished\n");
     assert_eq!(stand_in::prompts_taken(&far), ["hold; say finished"]);
+}
+
+#[test]
+fn a_link_that_waits_for_a_crashed_server_ends_with_its_test() {
+    let mut far = Server::start();
+    far.crash();
+    let mut link = Command::new("sh");
+    link.args(["-c", &far.stdio_command()]).stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut link = link.spawn().unwrap();
+    let (pid, program) = (processes::pid(link.id()), far.program.display().to_string());
+    eventually(|| {
+        processes::arguments(pid).starts_with(program.as_bytes()).then_some(()).ok_or("the link".to_owned())
+    });
+    let home = far.home().to_owned();
+    drop(far);
+    assert_eq!((link.wait().unwrap().signal(), home.exists()), (Some(Signal::KILL.as_raw()), false));
 }
