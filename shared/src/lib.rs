@@ -4,6 +4,7 @@ pub mod activity;
 pub mod agent;
 pub mod alerts;
 pub mod api;
+pub mod checkpoints;
 pub mod code;
 pub mod decision;
 pub mod files;

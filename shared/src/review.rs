@@ -1,27 +1,87 @@
 //! A task's changes, the comments on them, and what becomes of its branch, as the API shows them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::code::Span;
 use crate::pane::PaneId;
 
-/// What the files on disk are compared with.
+/// What a list of changes compares. It is written `uncommitted`, `branch` or `turn-N`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(into = "String", try_from = "String")]
+pub enum Scope {
+    /// The files on disk with the last commit.
+    Uncommitted,
+    /// The files on disk with the commit at which the branch left its base.
+    #[default]
+    Branch,
+    /// The files at the end of a turn with those at its start.
+    Turn(u32),
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uncommitted => out.write_str("uncommitted"),
+            Self::Branch => out.write_str("branch"),
+            Self::Turn(number) => write!(out, "turn-{number}"),
+        }
+    }
+}
+
+impl From<Scope> for String {
+    fn from(scope: Scope) -> Self {
+        scope.to_string()
+    }
+}
+
+impl TryFrom<String> for Scope {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let turn = text.strip_prefix("turn-").and_then(|number| number.parse().ok());
+        match (text.as_str(), turn) {
+            ("uncommitted", _) => Ok(Self::Uncommitted),
+            ("branch", _) => Ok(Self::Branch),
+            (_, Some(number)) => Ok(Self::Turn(number)),
+            _ => Err(format!("{text:?} is no scope. They are branch, uncommitted and turn-N")),
+        }
+    }
+}
+
+/// What git is in the middle of in a checkout.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Scope {
-    /// The last commit.
-    Uncommitted,
-    /// The commit at which the branch left its base.
+pub enum Condition {
+    /// On a branch, with nothing under way. It may have uncommitted changes.
     #[default]
-    Branch,
+    Clean,
+    /// On no branch, with nothing under way.
+    Detached,
+    Merging,
+    Rebasing,
+    Picking,
+    Reverting,
+    /// In `git am`.
+    Applying,
+    /// It can be aborted, but not continued.
+    Bisecting,
 }
 
-impl Scope {
-    pub fn as_str(self) -> &'static str {
+impl Condition {
+    /// What has to be continued or aborted, such as `merge`.
+    pub fn underway(self) -> Option<&'static str> {
         match self {
-            Self::Uncommitted => "uncommitted",
-            Self::Branch => "branch",
+            Self::Clean | Self::Detached => None,
+            Self::Merging => Some("merge"),
+            Self::Rebasing => Some("rebase"),
+            Self::Picking => Some("cherry-pick"),
+            Self::Reverting => Some("revert"),
+            Self::Applying => Some("series of patches"),
+            Self::Bisecting => Some("bisection"),
         }
     }
 }
@@ -35,9 +95,11 @@ pub struct Changes {
     pub files: Vec<Change>,
     /// How many more there are than a list holds.
     pub left_out: u32,
-    /// In either scope, how many files differ from the last commit, and how many of those are staged.
+    /// In any scope, how many files differ from the last commit, and how many of those are staged or conflicted.
     pub uncommitted: u32,
     pub staged: u32,
+    pub conflicted: u32,
+    pub condition: Condition,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -249,6 +311,56 @@ pub struct Commit {
     pub message: String,
     /// Stage every change first.
     pub all: bool,
+    /// Go ahead although a file gains conflict markers.
+    pub allow_markers: bool,
+}
+
+/// A commit, a merge or a continuation that `allow_markers` would let through is refused with these words first.
+pub const MARKERS_LEFT: &str = "conflict markers are left in";
+
+/// `POST /tasks/ID/merge` answers with [`Merge`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct MergeOptions {
+    /// Make one ordinary commit on the base, in place of a merge commit.
+    pub squash: bool,
+    /// If left out, it is made from the names of the branches, or for a squash from the commits.
+    pub message: Option<String>,
+    pub allow_markers: bool,
+}
+
+/// `POST /tasks/ID/continue` answers with [`Progress`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Continue {
+    pub allow_markers: bool,
+}
+
+/// How far an update from the base, or what was continued, has got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Progress {
+    Done,
+    /// The task had all of its base already.
+    UpToDate,
+    /// It waits to be continued or aborted. `prompt` asks an agent to resolve the files and finish it.
+    Conflict {
+        files: Vec<String>,
+        prompt: String,
+    },
+    /// It has stopped for another reason, such as an `edit` in a rebase.
+    Stopped,
+}
+
+/// `PUT /tasks/ID/base` answers with the task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Base {
+    pub base: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::api::Launch;
+use crate::checkpoints::DAYS_KEPT;
 use crate::pane::Pane;
+use crate::review::Condition;
 use crate::sandbox::SandboxMode;
 
 /// At a project's root. It proposes settings, and a person approves them.
@@ -69,6 +71,10 @@ pub struct Task {
     pub race: Option<u32>,
     pub created_at: String,
     pub archived_at: Option<String>,
+    /// Until when an archived task's files are kept, so that it can be brought back.
+    pub kept_until: Option<String>,
+    /// What went wrong when its worktree was made, such as the output of a hook that failed.
+    pub warning: Option<String>,
     /// Null in a plain folder, and until it is first measured.
     pub git: Option<Standing>,
     /// Why it cannot be measured.
@@ -96,6 +102,9 @@ pub struct Standing {
     pub removed: u32,
     pub ahead: u32,
     pub behind: u32,
+    pub condition: Condition,
+    /// Its base names no commit any more, so it is compared with its own last commit.
+    pub base_is_gone: bool,
 }
 
 impl Standing {
@@ -209,31 +218,45 @@ impl Script {
 /// `GET /tasks/ID/losses`: what archiving would do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 pub struct Losses {
+    /// They are kept in a checkpoint.
     pub uncommitted: Vec<String>,
-    /// They are deleted too. Links, and copies that have not changed, are not listed.
+    /// They are kept too. Links, and copies that have not changed, are not listed.
     pub ignored: Vec<String>,
+    /// Folders such as `node_modules`, which are not kept.
+    pub rebuilt: Vec<String>,
+    /// What cannot be kept, each with the reason.
+    pub lost: Vec<String>,
     /// Commits that the base lacks. They stay on `branch`.
     pub unmerged: Vec<String>,
     pub branch: Option<String>,
     /// The names of the panes that would be ended.
     pub running: Vec<String>,
+    /// Those of them that are not an idle agent.
+    pub busy: Vec<String>,
+    /// Such as a merge that is under way, or a repository that git cannot read.
+    pub warnings: Vec<String>,
     pub digest: String,
 }
 
 impl Losses {
     /// Whether a person must agree.
     pub fn is_weighty(&self) -> bool {
-        !(self.uncommitted.is_empty() && self.unmerged.is_empty() && self.running.is_empty())
+        let weighty = [&self.uncommitted, &self.lost, &self.unmerged, &self.busy, &self.warnings];
+        weighty.iter().any(|list| !list.is_empty())
     }
 
     /// Each list that is not empty, under what becomes of it.
     pub fn lists(&self) -> Vec<(String, &[String])> {
         let branch = self.branch.as_deref().unwrap_or_default();
         let lists = [
-            ("Uncommitted work that is lost".to_owned(), &self.uncommitted[..]),
+            ("Lost for good".to_owned(), &self.lost[..]),
+            ("Take care".to_owned(), &self.warnings),
+            (format!("Uncommitted work, kept for {DAYS_KEPT} days"), &self.uncommitted),
             (format!("Unmerged commits, which stay on the branch {branch}"), &self.unmerged),
-            ("Ignored files that are deleted".to_owned(), &self.ignored),
+            (format!("Ignored files, kept for {DAYS_KEPT} days"), &self.ignored),
+            ("Folders that can be rebuilt, and are deleted".to_owned(), &self.rebuilt),
             ("Programs that are ended".to_owned(), &self.running),
         ];
         lists.into_iter().filter(|(_, list)| !list.is_empty()).collect()

@@ -1,6 +1,7 @@
 //! Projects and their tasks, and the git and file work that is done in them.
 
 mod archive;
+pub mod beneath;
 mod checkout;
 pub mod files;
 pub mod git;
@@ -172,6 +173,8 @@ impl State {
             race: record.race,
             created_at: record.created_at.clone(),
             archived_at: record.archived_at.clone(),
+            kept_until: None,
+            warning: None,
             git: measured.and_then(|measured| measured.clone().ok()?),
             problem: measured.and_then(|measured| measured.as_ref().err().map(Error::to_string)),
             revision: self.revisions.get(&record.id).copied().unwrap_or(0),

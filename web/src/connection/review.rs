@@ -25,13 +25,12 @@ impl Api {
     }
 
     pub async fn changes(&self, scope: Scope) -> Result<Changes, Error> {
-        self.ask("GET", &format!("/changes?scope={}", scope.as_str()), Body::None).await
+        self.ask("GET", &format!("/changes?scope={scope}"), Body::None).await
     }
 
     pub async fn diff(&self, scope: Scope, path: &str, from: Option<&str>) -> Result<Diff, Error> {
         let from = from.map(|from| format!("&from={}", escape(from))).unwrap_or_default();
-        self.ask("GET", &format!("/diff?scope={}&path={}{from}", scope.as_str(), escape(path)), Body::Awaited)
-            .await
+        self.ask("GET", &format!("/diff?scope={scope}&path={}{from}", escape(path)), Body::Awaited).await
     }
 
     pub async fn set_viewed(&self, mark: &Viewed) -> Result<(), Error> {

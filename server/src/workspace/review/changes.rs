@@ -125,6 +125,7 @@ fn combine(mut files: BTreeMap<String, Change>, states: &BTreeMap<String, State>
         files: files.into_values().take(MAX_LISTED).collect(),
         uncommitted: counted.clone().count() as u32,
         staged: counted.filter(|(_, state)| state.staged).count() as u32,
+        ..Changes::default()
     }
 }
 

@@ -103,7 +103,7 @@ fn remove(root: &Path, path: &str) -> Result<(), Error> {
 
 pub async fn commit(
     checkout: &Checkout,
-    Commit { message, all }: Commit,
+    Commit { message, all, .. }: Commit,
     by: &str,
 ) -> Result<Committed, Error> {
     if message.trim().is_empty() {

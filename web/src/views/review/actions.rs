@@ -133,7 +133,8 @@ impl ChangesView {
                     delivered(&counted(count, "comment"), pane, api.send_comments(&send).await?)?
                 }
                 Action::Commit => {
-                    let commit = api.commit(&Commit { message: drafts.message, all }).await?;
+                    let commit =
+                        api.commit(&Commit { message: drafts.message, all, allow_markers: false }).await?;
                     Outcome::Committed(format!("Committed {:.7} as {}.", commit.id, commit.author))
                 }
                 Action::Merge => match api.merge().await? {
