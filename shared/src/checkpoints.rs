@@ -39,6 +39,7 @@ impl Checkpoint {
         match self.cause {
             Cause::TurnStart => format!("Start of turn {turn}"),
             Cause::TurnEnd => format!("End of turn {turn}"),
+            Cause::Manual => "Made on request".to_owned(),
             Cause::Discard => format!("Discarded {files}"),
             Cause::Staged => format!("Dropped the staged text of {files}"),
             Cause::Delete => format!("Deleted {files}"),
@@ -62,6 +63,8 @@ pub enum Cause {
     #[default]
     TurnStart,
     TurnEnd,
+    /// A person asked for it.
+    Manual,
     Discard,
     /// It holds files as they were staged, where the disk had another text.
     Staged,
@@ -80,7 +83,7 @@ pub enum Cause {
 impl Cause {
     /// Whether the checkpoint holds something that overpane removed or overwrote.
     pub fn is_removal(self) -> bool {
-        !matches!(self, Self::TurnStart | Self::TurnEnd)
+        !matches!(self, Self::TurnStart | Self::TurnEnd | Self::Manual)
     }
 }
 

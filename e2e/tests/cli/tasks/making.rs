@@ -128,7 +128,15 @@ fn a_page_is_told_how_a_task_stands_as_its_files_and_its_base_change() {
     let task = worktree(&server, &repo, "task");
     let mut viewer = Viewer::connect(&server);
     let mut until = |files, added, removed, ahead, behind| {
-        let wanted = Some(Standing { branch: Some("task".into()), files, added, removed, ahead, behind });
+        let wanted = Some(Standing {
+            branch: Some("task".into()),
+            files,
+            added,
+            removed,
+            ahead,
+            behind,
+            ..Standing::default()
+        });
         viewer.notices.clear();
         viewer.until_told(|notice| matches!(notice, Notice::Projects(all) if all[0].tasks[1].git == wanted));
     };
