@@ -67,6 +67,10 @@ impl Home {
         self.state.join("overpane.db")
     }
 
+    pub fn checkpoints(&self) -> PathBuf {
+        self.state.join("checkpoints")
+    }
+
     pub fn panes(&self) -> PathBuf {
         self.state.join("panes")
     }

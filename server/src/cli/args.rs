@@ -48,10 +48,10 @@ pub enum Command {
     Run(Run),
     /// Add, list and remove projects
     #[command(subcommand)]
-    Project(super::workspace::ProjectCommand),
+    Project(super::projects::ProjectCommand),
     /// List, adopt and archive tasks
     #[command(subcommand)]
-    Task(super::workspace::TaskCommand),
+    Task(super::tasks::TaskCommand),
     /// List the panes
     Ls,
     /// Describe a pane

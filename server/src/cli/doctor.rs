@@ -20,6 +20,7 @@ use crate::config::Config;
 use crate::home::Home;
 use crate::panes::environment::Login;
 use crate::store::file::{self, Condition};
+use crate::workspace::git::Git;
 
 const LOW_DISK: u64 = 100 << 20;
 
@@ -267,6 +268,15 @@ async fn programs(home: &Home, findings: &mut Findings) {
             findings.add(Level::Warning, "agents", "none on the login shell's PATH", fix);
         }
         labels => findings.ok("agents", labels),
+    }
+    match Git::in_environment("/", login.get().await).version().await {
+        Ok(version) => findings.ok("git", version),
+        Err(error) => findings.add(
+            Level::Warning,
+            "git",
+            error,
+            "install git 2.38 or later. Tasks and checkpoints need it",
+        ),
     }
     match Command::new("infocmp").arg("xterm-256color").output() {
         Ok(output) if output.status.success() => findings.ok("terminfo", "xterm-256color is known"),

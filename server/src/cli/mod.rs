@@ -10,16 +10,18 @@ mod events;
 mod hooks;
 mod hosts;
 mod mcp;
+mod naming;
 mod output;
 pub mod paint;
 mod panes;
 mod people;
+mod projects;
 mod prompts;
 mod recordings;
 mod replay;
 mod server;
 mod service;
-mod workspace;
+mod tasks;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -81,8 +83,8 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Stop { kill } => return server::stop(&home, &client, kill).await,
         Command::People(command) => return people::run(&client, command, output).await,
         Command::Run(run) => return panes::run(&client, run, output).await,
-        Command::Project(command) => return workspace::project(&client, command, output).await,
-        Command::Task(command) => return workspace::task(&client, command, output).await,
+        Command::Project(command) => return projects::run(&client, command, output).await,
+        Command::Task(command) => return tasks::run(&client, command, output).await,
         Command::Ls => return panes::list(&client, output).await,
         Command::Show { pane } => return panes::show(&client, &pane, output).await,
         Command::Read { pane, history } => return panes::read(&client, &pane, history, output).await,

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use overpane_shared::api::{Launch, Text};
 use overpane_shared::pane::{Limits, Pane, Status};
 use overpane_shared::sandbox::SandboxMode;
+use overpane_shared::workspace::Task;
 
 use super::agents::summary;
 use super::args::Run;
@@ -53,6 +54,13 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
     let pane: Pane = client.post(&format!("/panes{there}"), &launch).await?;
     if let Some(what) = &pane.note {
         note(&format!("{} is {}. {what}", pane.id, status(&pane)));
+    }
+    if launch.worktree.is_some() {
+        // The pane has started, whatever becomes of this.
+        let all: Vec<Task> = client.get(&format!("/tasks{there}")).await.unwrap_or_default();
+        all.iter()
+            .filter(|task| task.archived_at.is_none() && Path::new(&pane.folder).starts_with(&task.path))
+            .for_each(super::tasks::warn);
     }
     output.print(&pane, |pane| format!("{}\n", pane.id))
 }

@@ -14,6 +14,8 @@ const ECHO: u64 = 10_000;
 const HURRIED_ECHO: u64 = 1000;
 /// Agents take an Enter that closely follows a paste for a part of it.
 const PAUSE: u64 = 250;
+/// How long Enter waits for the turn's first checkpoint.
+const BASELINE: u64 = 8000;
 /// A command such as /clear may show a moment's work after its text has left the input box.
 const COMMAND: u64 = 1500;
 const CONFIRMATION: u64 = 20_000;
@@ -62,6 +64,8 @@ pub struct Errand {
     pub text: String,
     /// The sender's time has run out.
     pub is_late: bool,
+    /// The files are still being read for the turn's first checkpoint.
+    pub awaits_baseline: bool,
     entry: u64,
     phase: Phase,
     heard: Heard,
@@ -69,7 +73,24 @@ pub struct Errand {
 
 impl Errand {
     pub fn new(id: String, by: String, text: String, entry: u64, now: u64) -> Self {
-        Self { id, by, text, is_late: false, entry, phase: Phase::Waiting(now), heard: Heard::default() }
+        let (phase, heard) = (Phase::Waiting(now), Heard::default());
+        Self { id, by, text, is_late: false, awaits_baseline: false, entry, phase, heard }
+    }
+
+    /// The model sees neither the agent's own commands nor those for a shell.
+    pub fn takes_notice(&self) -> bool {
+        !self.is_command() && !self.text.trim_start().starts_with('!')
+    }
+
+    /// Comes right after [`Step::Paste`], and gives what to paste in its place.
+    pub fn add_notice(&mut self, notice: &str, sight: &Sight) -> String {
+        let gap = if sight.takes_pastes() { "\n\n" } else { " " };
+        self.text = format!("{}{gap}{notice}", self.text.trim_end());
+        self.pasted()
+    }
+
+    pub fn is_entered(&self) -> bool {
+        matches!(self.phase, Phase::Entered(_))
     }
 
     pub fn has_typed(&self) -> bool {
@@ -184,6 +205,7 @@ impl Errand {
         let is_there = sight.is_fresh && sight.state_obstacle().is_none() && sight.shows_echo(&self.text);
         match self.phase {
             Phase::Pasted(_) if is_there => self.phase = Phase::Echoed(sight.now),
+            _ if is_there && self.awaits_baseline && !self.is_late && sight.now < since + BASELINE => {}
             _ if is_there && sight.now >= since + PAUSE => {
                 self.phase = Phase::Entered(sight.now);
                 return Step::Enter;

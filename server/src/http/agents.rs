@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use overpane_shared::agent::{AgentState, Explanation, Report, Seen, Turn, Waited};
+use overpane_shared::agent::{AgentState, Explanation, Outcome, Report, Seen, Turn, Waited};
 use overpane_shared::pane::Pane;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -41,7 +41,11 @@ pub async fn wait(
 ) -> Reply<Waited> {
     let until = waiting.until.split(',').map(str::parse).collect::<Result<_, _>>().map_err(ApiError::bad)?;
     let timeout = waiting.timeout.map(Duration::try_from_secs_f64).transpose().map_err(ApiError::bad)?;
-    Ok(Json(app.panes.wait(pane, until, waiting.after, timeout).await?))
+    let waited = app.panes.wait(pane, until, waiting.after, timeout).await?;
+    if let Some(pane) = app.panes.get(pane).filter(|_| waited.outcome != Outcome::TimedOut) {
+        app.panes.turns.catch_up_with(&pane).await;
+    }
+    Ok(Json(waited))
 }
 
 pub async fn explain(pane: Handle) -> Reply<Vec<Explanation>> {

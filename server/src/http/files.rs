@@ -1,11 +1,13 @@
 //! The routes that list, read, find and change a task's files.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::{Extension, Json, body};
 use overpane_shared::api::{Launch, Upload};
+use overpane_shared::checkpoints::{Cause, Kept};
 use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save};
 use overpane_shared::pane::Pane;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -21,7 +23,9 @@ use crate::workspace::files::change::{self, Arrival};
 use crate::workspace::files::find::{self, Wanted};
 use crate::workspace::files::{self, cannot, document, editor};
 use crate::workspace::paths::{self, Access};
-use crate::workspace::{Checkout, Error, blocking};
+use crate::workspace::{Checkout, Error, Loss, blocking, to_the_end};
+
+type By = Extension<Caller>;
 
 type Large<T> = Result<Prepared<Json<T>>, ApiError>;
 
@@ -88,35 +92,46 @@ pub async fn download(
     Ok(Prepared::new((headers, body::Body::from_stream(chunks))))
 }
 
-pub async fn save(State(app): Shared, checkout: Checkout, Body(save): Body<Save>) -> Reply<Document> {
-    alter(&app, checkout, move |checkout| document::save(checkout, &save)).await
+pub async fn save(State(app): Shared, checkout: Checkout, by: By, Body(save): Body<Save>) -> Reply<Document> {
+    let loss = Loss { cause: Cause::Save, path: save.path.clone(), by: by.name() };
+    Ok(Json(alter(app, checkout, Some(loss), move |checkout| document::save(checkout, &save)).await?.0))
 }
 
 /// The body is the new file's content.
 pub async fn create(
     State(app): Shared,
     checkout: Checkout,
+    by: By,
     Query(place): Query<Place>,
     body: body::Body,
-) -> Reply<()> {
+) -> Reply<Kept> {
+    let loss = place.replace.then(|| Loss { cause: Cause::Replace, path: place.path.clone(), by: by.name() });
     let failed = cannot("create", &place.path);
     let (checkout, arrival) =
         blocking(move || Arrival::begin(&checkout, place.path).map(|arrival| (checkout, arrival))).await?;
     let file = arrival.draft.as_file().try_clone().map_err(&failed)?;
     bodies::save(body, file, |error| failed(error).into()).await?;
-    alter(&app, checkout, move |_| arrival.finish(place.replace)).await
+    Ok(Json(alter(app, checkout, loss, move |_| arrival.finish(place.replace)).await?.1))
 }
 
 pub async fn create_folder(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<()> {
-    alter(&app, checkout, move |checkout| change::create_folder(checkout, &place.path)).await
+    Ok(Json(
+        alter(app, checkout, None, move |checkout| change::create_folder(checkout, &place.path)).await?.0,
+    ))
 }
 
 pub async fn rename(State(app): Shared, checkout: Checkout, Body(paths): Body<Move>) -> Reply<()> {
-    alter(&app, checkout, move |checkout| change::rename(checkout, &paths)).await
+    Ok(Json(alter(app, checkout, None, move |checkout| change::rename(checkout, &paths)).await?.0))
 }
 
-pub async fn delete(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<()> {
-    alter(&app, checkout, move |checkout| change::delete(checkout, &place.path)).await
+pub async fn delete(
+    State(app): Shared,
+    checkout: Checkout,
+    by: By,
+    Query(place): Query<Place>,
+) -> Reply<Kept> {
+    let loss = Loss { cause: Cause::Delete, path: place.path.clone(), by: by.name() };
+    Ok(Json(alter(app, checkout, Some(loss), move |checkout| change::delete(checkout, &place.path)).await?.1))
 }
 
 pub async fn edit(
@@ -143,14 +158,28 @@ async fn large<T: serde::Serialize + 'static>(
     Ok(blocking(|| Ok(Prepared::new(Json(work()?)))).await?)
 }
 
-/// Pages hear of it even if it fails, since a part may have been done.
+/// Makes a change in its turn, once what it would lose is kept. Pages hear of it even if it fails, since a part may
+/// have been done.
 async fn alter<T: Send + 'static>(
-    app: &App,
+    app: Arc<App>,
     checkout: Checkout,
+    loss: Option<Loss>,
     work: impl FnOnce(&Checkout) -> Result<T, Error> + Send + 'static,
-) -> Reply<T> {
+) -> Result<(T, Kept), Error> {
     let task = checkout.task.id;
-    let result = blocking(move || work(&checkout)).await;
-    app.workspace.touch(task);
-    Ok(Json(result?))
+    to_the_end(async move {
+        let checkout = app.workspace.queued_for_files(task).await?;
+        let checkpoint = match loss {
+            Some(loss) => app.workspace.keep_path(&checkout, loss).await?,
+            None => None,
+        };
+        let held = checkout.clone();
+        let result = blocking(move || work(&checkout)).await;
+        if let (Some(checkpoint), Err(Error::Invalid(_) | Error::Conflict(_))) = (checkpoint, &result) {
+            app.workspace.forget_unneeded(&held, checkpoint).await;
+        }
+        app.workspace.touch(task);
+        Ok((result?, Kept { checkpoint }))
+    })
+    .await
 }

@@ -7,6 +7,7 @@ mod agents;
 mod alerts;
 mod assets;
 mod bodies;
+mod checkpoints;
 mod credentials;
 mod decisions;
 mod error;
@@ -170,10 +171,12 @@ fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
             "Save a project's settings"),
         (Operate, PEOPLE, "/api/v1/projects/{project}/tasks", post(workspace::start),
             "Start a task, or a race of several"),
+        (Operate, PEOPLE, "/api/v1/tasks", get(workspace::tasks), "List the tasks, archived ones too"),
         (Operate, PEOPLE, "/api/v1/tasks", post(workspace::adopt), "Make a task of a worktree"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}", get(workspace::task), "Show a task"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/changes", get(review::list), "List changed files"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/diff", get(review::diff), "Show a file's diff"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/patch", get(review::patch), "Give the changes as a patch"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/viewed", put(review::viewed), "Mark a file as viewed"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/comments", get(review::comments),
             "List the caller's unsent comments"),
@@ -188,14 +191,28 @@ fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
         (Operate, PEOPLE, "/api/v1/tasks/{task}/commit", post(review::commit), "Commit"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/branch", get(review::branch), "Show the branch"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/merge", post(review::merge), "Merge into the base"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/update", post(review::update), "Bring the base in"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/continue", post(review::resume),
+            "Continue a merge, a rebase or the like"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/abort", post(review::abort),
+            "Abort a merge, a rebase or the like"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/base", put(review::set_base), "Change the base"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/turns", get(checkpoints::turns), "List the agents' turns"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/undo", post(checkpoints::undo), "Take a turn's changes back"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/checkpoints", get(checkpoints::list), "List the checkpoints"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/checkpoints", post(checkpoints::make), "Make a checkpoint"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/restore", post(checkpoints::restore),
+            "Put files back as a checkpoint has them"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/push", post(review::push), "Push the branch"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/pull-request", post(review::pull_request),
             "Open a pull request"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/script", post(workspace::script),
             "Run the set-up or the run script"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/losses", get(workspace::losses),
-            "Say what archiving would lose"),
+            "Say what archiving would do"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/archive", post(workspace::archive), "Archive a task"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/unarchive", post(workspace::unarchive),
+            "Bring an archived task back"),
         (Glance, May, "/api/v1/panes", get(panes::list), "List the panes"),
         (Operate, May, "/api/v1/panes", post(panes::launch), "Start a pane"),
         (Glance, May, "/api/v1/panes/{pane}", get(panes::show), "Show a pane"),

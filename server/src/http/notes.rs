@@ -1,13 +1,15 @@
 //! The routes of a task's scratch notes.
 
-use axum::Json;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
+use axum::{Extension, Json};
 use overpane_shared::api::Text;
+use overpane_shared::checkpoints::Kept;
 use overpane_shared::files::Note;
 
 use super::Shared;
 use super::error::{ApiError, Body, Reply};
+use crate::caller::Caller;
 use crate::workspace::{Checkout, Error};
 
 const MAX_NOTE: usize = 1 << 20;
@@ -47,6 +49,13 @@ pub async fn save(
     }
 }
 
-pub async fn discard(State(app): Shared, checkout: Checkout, named: Named) -> Reply<()> {
-    Ok(Json(app.panes.store.discard_note(checkout.task.id, number(named)?).await?))
+pub async fn discard(
+    State(app): Shared,
+    checkout: Checkout,
+    by: Extension<Caller>,
+    named: Named,
+) -> Reply<Kept> {
+    Ok(Json(Kept {
+        checkpoint: app.workspace.discard_note(checkout.task.id, number(named)?, &by.name()).await?,
+    }))
 }

@@ -25,7 +25,11 @@ pub async fn send(
     Body(prompt): Body<Prompt>,
 ) -> Result<Prepared<Either<Json<Receipt>, Refused<Receipt>>>, ApiError> {
     check_request_id(prompt.request_id.as_deref())?;
+    let waits = prompt.wait;
     let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
+    if waits && !receipt.timed_out {
+        app.panes.turns.catch_up_with(&pane).await;
+    }
     if receipt.outcome != Delivery::Refused {
         return Ok(Prepared::new(Json(receipt)));
     }

@@ -5,20 +5,24 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::{Extension, Json};
+use overpane_shared::checkpoints::Kept;
 use overpane_shared::prompt::{Delivery, Prompt, Receipt};
 use overpane_shared::review::{
-    Branch, Changes, Comment, Commit, Committed, Diff, Discard, Merge, Opened, PullRequest, Pushed, Scope,
-    SendComments, Stage, Viewed, counted,
+    Base, Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
+    Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed, counted,
 };
+use overpane_shared::workspace::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, Body, Query, Reply};
-use super::openapi::Prepared;
+use super::openapi::{Octets, Prepared};
 use super::{App, Shared};
 use crate::caller::Caller;
-use crate::workspace::review::{branch, changes, comments, diff, merge, publish, staging};
-use crate::workspace::{Checkout, Error, to_the_end};
+use crate::workspace::review::{
+    branch, changes, comments, commit, diff, merge, patch, publish, staging, update,
+};
+use crate::workspace::{Checkout, Error, Workspace, to_the_end};
 
 type By = Extension<Caller>;
 
@@ -40,6 +44,15 @@ pub struct Named {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct Patched {
+    #[serde(default)]
+    scope: Scope,
+    /// Only how much each file changed.
+    #[serde(default)]
+    stat: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct Numbered {
     id: u32,
 }
@@ -50,12 +63,36 @@ pub async fn list(
     by: By,
     Query(query): Query<Scoped>,
 ) -> Reply<Changes> {
+    if let Scope::Turn(number) = query.scope {
+        return Ok(Json(app.workspace.turn_changes(&checkout, number).await?));
+    }
     let marks = app.panes.store.viewed(checkout.task.id, by.name()).await?;
     Ok(Json(changes::list(&checkout, query.scope, marks).await?))
 }
 
-pub async fn diff(checkout: Checkout, Query(file): Query<Named>) -> Result<Prepared<Json<Diff>>, ApiError> {
-    let diff = diff::of(&checkout, file.scope, &file.path, file.from.as_deref()).await?;
+pub async fn patch(
+    State(app): Shared,
+    checkout: Checkout,
+    Query(query): Query<Patched>,
+) -> Result<Prepared<Octets>, ApiError> {
+    let patch = match query.scope {
+        Scope::Turn(number) => app.workspace.turn_patch(&checkout, number, query.stat).await?,
+        scope => patch::of(&checkout, scope, query.stat).await?,
+    };
+    Ok(Prepared::new(([(header::CONTENT_TYPE, "application/octet-stream")], patch)))
+}
+
+pub async fn diff(
+    State(app): Shared,
+    checkout: Checkout,
+    Query(Named { scope, path, from }): Query<Named>,
+) -> Result<Prepared<Json<Diff>>, ApiError> {
+    let diff = match scope {
+        Scope::Turn(number) => {
+            app.workspace.turn_diff(&checkout, number, path.clone(), from.unwrap_or(path)).await?
+        }
+        scope => diff::of(&checkout, scope, &path, from.as_deref()).await?,
+    };
     // Megabytes of JSON would hold up every terminal's echo.
     let body = tokio::task::spawn_blocking(move || serde_json::to_vec(&diff)).await.map_err(failed)?;
     Ok(Prepared::new(([(header::CONTENT_TYPE, "application/json")], body.map_err(failed)?)))
@@ -73,8 +110,8 @@ pub async fn viewed(
     Ok(Json(Empty {}))
 }
 
-pub async fn stage(State(app): Shared, checkout: Checkout, Body(stage): Body<Stage>) -> Reply<Empty> {
-    act(app, checkout.task.id, String::new(), async move {
+pub async fn stage(State(app): Shared, checkout: Checkout, by: By, Body(stage): Body<Stage>) -> Reply<Empty> {
+    act(app, checkout, by, "a staging", |_, checkout, _| async move {
         staging::stage(&checkout, stage).await?;
         Ok((Empty {}, None))
     })
@@ -86,12 +123,12 @@ pub async fn discard(
     checkout: Checkout,
     by: By,
     Body(body): Body<Discard>,
-) -> Reply<Empty> {
-    act(app, checkout.task.id, by.name(), async move {
-        staging::discard(&checkout, &body.files).await?;
+) -> Reply<Kept> {
+    act(app, checkout, by, "a discard", |workspace, checkout, by| async move {
+        let checkpoint = Some(staging::discard(&workspace, &checkout, &body.files, &by).await?);
         let what =
             if let [only] = &body.files[..] { only.path.clone() } else { counted(body.files.len(), "file") };
-        Ok((Empty {}, Some(format!("Discarded the changes to {what}"))))
+        Ok((Kept { checkpoint }, Some(format!("Discarded the changes to {what}"))))
     })
     .await
 }
@@ -102,8 +139,8 @@ pub async fn commit(
     by: By,
     Body(body): Body<Commit>,
 ) -> Reply<Committed> {
-    act(app, checkout.task.id, by.name(), async move {
-        let commit = staging::commit(&checkout, body, &by.name()).await?;
+    act(app, checkout, by, "a commit", |_, checkout, by| async move {
+        let commit = commit::commit(&checkout, body, &by).await?;
         let note = format!("Committed {:.7}: {}", commit.id, commit.subject);
         Ok((commit, Some(note)))
     })
@@ -114,11 +151,18 @@ pub async fn branch(checkout: Checkout) -> Reply<Branch> {
     Ok(Json(branch::show(&checkout).await?))
 }
 
-pub async fn merge(State(app): Shared, checkout: Checkout, by: By) -> Reply<Merge> {
-    act(app, checkout.task.id, by.name(), async move {
-        let merge = merge::merge(&checkout, &by.name()).await?;
+pub async fn merge(
+    State(app): Shared,
+    checkout: Checkout,
+    by: By,
+    Body(options): Body<MergeOptions>,
+) -> Reply<Merge> {
+    act(app, checkout, by, "a merge", |workspace, checkout, by| async move {
+        let (checkout, verb) =
+            (workspace.follow_lost_base(checkout).await?, if options.squash { "Squashed" } else { "Merged" });
+        let merge = merge::merge(&workspace, &checkout, options, &by).await?;
         let note = match (&merge, &checkout.task.base) {
-            (Merge::Merged { commit }, Some(base)) => Some(format!("Merged into {base} as {:.7}", commit.id)),
+            (Merge::Merged { commit }, Some(base)) => Some(format!("{verb} into {base} as {:.7}", commit.id)),
             _ => None,
         };
         Ok((merge, note))
@@ -126,9 +170,57 @@ pub async fn merge(State(app): Shared, checkout: Checkout, by: By) -> Reply<Merg
     .await
 }
 
+pub async fn update(State(app): Shared, checkout: Checkout, by: By) -> Reply<Progress> {
+    act(app, checkout, by, "an update", |workspace, checkout, by| async move {
+        let checkout = workspace.follow_lost_base(checkout).await?;
+        let (progress, base) = (
+            update::update(&workspace, &checkout, &by).await?,
+            checkout.task.base.clone().unwrap_or_default(),
+        );
+        let note = match &progress {
+            Progress::UpToDate => None,
+            Progress::Done => Some(format!("Updated from {base}")),
+            Progress::Conflict { .. } | Progress::Stopped => {
+                Some(format!("Began an update from {base}, which has stopped"))
+            }
+        };
+        Ok((progress, note))
+    })
+    .await
+}
+
+pub async fn resume(
+    State(app): Shared,
+    checkout: Checkout,
+    by: By,
+    Body(body): Body<Continue>,
+) -> Reply<Progress> {
+    act(app, checkout, by, "a continuation", move |_, checkout, by| async move {
+        let (progress, what) = update::resume(&checkout, body.allow_markers, &by).await?;
+        let verb = if progress == Progress::Done { "Finished" } else { "Continued" };
+        Ok((progress, Some(format!("{verb} the {what}"))))
+    })
+    .await
+}
+
+pub async fn abort(State(app): Shared, checkout: Checkout, by: By) -> Reply<Kept> {
+    act(app, checkout, by, "an abort", |workspace, checkout, by| async move {
+        let (checkpoint, what) = update::abort(&workspace, &checkout, &by).await?;
+        Ok((Kept { checkpoint: Some(checkpoint) }, Some(format!("Aborted the {what}"))))
+    })
+    .await
+}
+
+pub async fn set_base(State(app): Shared, checkout: Checkout, by: By, Body(body): Body<Base>) -> Reply<Task> {
+    act(app, checkout, by, "a change of base", |workspace, checkout, by| async move {
+        Ok((workspace.set_base(&checkout, &body.base, &by).await?, None))
+    })
+    .await
+}
+
 pub async fn push(State(app): Shared, checkout: Checkout, by: By) -> Reply<Pushed> {
-    act(app, checkout.task.id, by.name(), async move {
-        let pushed = publish::push(&checkout).await?;
+    act(app, checkout, by, "a push", |_, checkout, _| async move {
+        let pushed = publish::push(checkout).await?;
         let note = format!("Pushed {} to {}", pushed.branch, pushed.remote);
         Ok((pushed, Some(note)))
     })
@@ -141,28 +233,33 @@ pub async fn pull_request(
     by: By,
     Body(body): Body<PullRequest>,
 ) -> Reply<Opened> {
-    act(app, checkout.task.id, by.name(), async move {
-        let opened = publish::open(&checkout, body).await?;
+    act(app, checkout, by, "a push", |_, checkout, _| async move {
+        let opened = publish::open(checkout, body).await?;
         let note = format!("Opened the pull request {}", opened.url);
         Ok((opened, Some(note)))
     })
     .await
 }
 
-/// Changes a repository, and gives a line for the task's history. It runs to its end even if the caller hangs
-/// up.
-async fn act<T: Send + 'static>(
+/// Changes a repository in its turn, which runs to its end even if the caller hangs up. `work` gets the checkout as
+/// it is then and the caller's name, and may give a line for the task's history.
+pub(super) async fn act<
+    T: Send + 'static,
+    Work: Future<Output = Result<(T, Option<String>), Error>> + Send,
+>(
     app: Arc<App>,
-    task: u32,
-    by: String,
-    work: impl Future<Output = Result<(T, Option<String>), Error>> + Send + 'static,
+    checkout: Checkout,
+    by: By,
+    what: &'static str,
+    work: impl FnOnce(Arc<Workspace>, Checkout, String) -> Work + Send + 'static,
 ) -> Reply<T> {
+    let (task, workspace) = (checkout.task.id, app.workspace.clone());
     let whole = async move {
-        let result = work.await;
-        app.workspace.touch(task);
+        let result = work(workspace.clone(), workspace.queued(task, what).await?, by.name()).await;
+        workspace.touch(task);
         let (answer, note) = result?;
         if let Some(note) = note {
-            app.workspace.note(task, by, note).await;
+            workspace.note(task, by.name(), note).await;
         }
         Ok(Json(answer))
     };

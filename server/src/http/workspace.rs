@@ -78,6 +78,10 @@ pub async fn adopt(State(app): Shared, Extension(caller): Who, Body(folder): Bod
     Ok(Json(to_the_end(async move { app.workspace.adopt(&folder.path, &caller.name()).await }).await?))
 }
 
+pub async fn tasks(State(app): Shared) -> Json<Vec<Task>> {
+    Json(app.workspace.tasks())
+}
+
 pub async fn task(State(app): Shared, Path(task): Path<String>) -> Reply<TaskDetails> {
     Ok(Json(app.workspace.task_details(&task).await?))
 }
@@ -93,15 +97,21 @@ pub async fn script(
 }
 
 pub async fn losses(State(app): Shared, checkout: Checkout) -> Reply<Losses> {
-    Ok(Json(app.workspace.losses(&checkout).await?))
+    Ok(Json(app.workspace.losses(&app.workspace.follow_lost_base(checkout).await?).await?))
 }
 
 pub async fn archive(
     State(app): Shared,
     Extension(caller): Who,
-    Path(task): Path<String>,
+    checkout: Checkout,
     Body(archive): Body<Archive>,
 ) -> Reply<Task> {
-    let work = async move { app.workspace.archive(&task, archive.accept.as_deref(), &caller.name()).await };
+    let work = async move {
+        app.workspace.archive(checkout.task.id, archive.accept.as_deref(), &caller.name()).await
+    };
     Ok(Json(to_the_end(work).await?))
+}
+
+pub async fn unarchive(State(app): Shared, Extension(caller): Who, Path(task): Path<String>) -> Reply<Task> {
+    Ok(Json(to_the_end(async move { app.workspace.unarchive(&task, &caller.name()).await }).await?))
 }

@@ -43,6 +43,7 @@ impl Panes {
             login: Default::default(),
             afar: Default::default(),
             doors: Default::default(),
+            turns: Default::default(),
             handles: Default::default(),
             naming: last_id.into(),
             counting: Default::default(),

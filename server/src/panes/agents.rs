@@ -62,6 +62,7 @@ impl Task {
             if !guest {
                 self.follow_conversation(agent, effect);
             }
+            self.report_turn(agent, effect);
             self.courier.errands.iter_mut().for_each(|errand| errand.hear(agent, effect, clock::millis()));
         }
         let watched = self.viewers.is_looked_at(self.state.record.audience.assignee.as_deref());
@@ -166,6 +167,7 @@ impl Task {
     }
 
     pub fn agents_see_input(&mut self, bytes: &[u8]) {
+        self.report_input(bytes);
         self.with_roster(|roster, moment| roster.terminal(Observation::Input(bytes), moment));
         self.stir(false);
     }
@@ -200,13 +202,16 @@ impl Task {
                     self.translate(hook.ancestors.iter_mut().map(|(pid, _)| pid));
                     self.state.record.last_hooks.push(name);
                     self.state.dirty = true;
-                    if self.with_roster(|roster, moment| {
+                    self.turn_clock.hook_at = Some(hook.at);
+                    let is_heard = self.with_roster(|roster, moment| {
                         // A newcomer would end a dead agent before its last hooks.
                         if !roster.has_dead(moment) {
                             roster.discover(moment);
                         }
                         roster.hook(&hook, moment)
-                    }) {
+                    });
+                    self.turn_clock.hook_at = None;
+                    if is_heard {
                         self.record_hook(&hook.event, &hook.payload);
                         self.deck_hears(&hook, hold.clone());
                     }

@@ -75,6 +75,8 @@ pub(super) enum Command {
         reply: Reply<decision::Answered>,
     },
     Recall(String),
+    /// For its agent, with the next prompt.
+    Notice(String, Reply<()>),
     /// What a held pane is to start with.
     Keep(super::environment::Environment),
     /// Starts a held pane, or cancels it.

@@ -160,6 +160,7 @@ impl Panes {
             conversation: Default::default(),
             kept_env: Default::default(),
             is_untried: true,
+            notices: Vec::new(),
             withheld: Default::default(),
         })
     }

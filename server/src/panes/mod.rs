@@ -14,6 +14,7 @@ mod lifecycle;
 mod link;
 pub mod log;
 mod messages;
+pub mod notices;
 mod prompts;
 mod recording;
 mod sandboxes;
@@ -23,6 +24,7 @@ mod state;
 mod steering;
 mod task;
 mod tenure;
+pub mod turns;
 pub mod viewers;
 mod wait;
 mod watcher;
@@ -76,6 +78,7 @@ pub struct Panes {
     pub problems: Problems,
     pub afar: afar::Afar,
     pub doors: crate::sandbox::doors::Doors,
+    pub turns: turns::TurnFeed,
     catalog: watch::Sender<Arc<Catalog>>,
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.

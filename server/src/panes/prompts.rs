@@ -6,7 +6,8 @@ use std::time::Duration;
 use overpane_shared::pane::Happening;
 use overpane_shared::paste;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Queued, Receipt};
-use tokio::sync::watch;
+use tokio::sync::oneshot::error::TryRecvError;
+use tokio::sync::{oneshot, watch};
 
 use super::handle::Command;
 use super::task::Task;
@@ -32,6 +33,15 @@ pub struct Courier {
     pub errands: Vec<Errand>,
     /// Oldest first.
     receipts: VecDeque<watch::Sender<Progress>>,
+    /// Answers once the files have been read, as they are before the prompt that is being typed.
+    baseline: Option<oneshot::Receiver<()>>,
+}
+
+impl Courier {
+    /// Of the prompt whose turn has yet to begin.
+    pub fn entered_text(&self) -> Option<String> {
+        self.errands.iter().find(|errand| errand.is_entered()).map(|errand| errand.text.clone())
+    }
 }
 
 impl Handle {
@@ -173,13 +183,19 @@ impl Task {
             return false;
         }
         let is_held_back = is_queued && self.state.record.post.queue.paused.is_some();
+        self.courier.baseline.take_if(|baseline| baseline.try_recv() != Err(TryRecvError::Empty));
+        errand.awaits_baseline = self.courier.baseline.is_some();
         match errand.step(sight) {
             Step::Paste(_) if is_held_back => {
                 self.tell(&errand.id, Delivery::Queued, None, None, false);
                 return false;
             }
             Step::Wait => {}
-            Step::Paste(text) => {
+            Step::Paste(mut text) => {
+                if let Some(notice) = errand.takes_notice().then(|| self.take_notice()).flatten() {
+                    text = errand.add_notice(&notice, sight);
+                }
+                self.courier.baseline = self.ask_for_baseline();
                 let modes = sight.screen.as_ref().map(|screen| screen.head().modes).unwrap_or_default();
                 self.type_for_control(paste::encode(&text, &modes));
             }

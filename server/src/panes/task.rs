@@ -76,6 +76,7 @@ pub(super) struct Task {
     pub courier: Courier,
     pub tenure: super::tenure::Tenure,
     pub answering: Vec<Answering>,
+    pub turn_clock: super::turns::TurnClock,
 }
 
 impl Task {
@@ -119,6 +120,7 @@ impl Task {
             courier: Courier::default(),
             tenure: Default::default(),
             answering: Vec::new(),
+            turn_clock: Default::default(),
         };
         tokio::spawn(task.run(inbox, greeting.flatten()));
         handle
@@ -251,6 +253,12 @@ impl Task {
             Command::Answer { id, answer, by, reply } => {
                 self.take_answer(id, answer, by, reply);
                 self.commit().await;
+            }
+            Command::Notice(notice, reply) => {
+                let added = self.add_notice(&notice).map_err(|error| PaneError::Failed(error.to_string()));
+                self.state.dirty = true;
+                self.commit().await;
+                let _ = reply.send(added);
             }
             Command::Recall(id) => {
                 self.recall(&id);

@@ -29,6 +29,17 @@ pub fn own_program() -> io::Result<PathBuf> {
     if IS_LINUX { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
+/// The time that a file would get if it were written now, in Unix milliseconds. On Linux that trails the clock.
+pub fn file_clock() -> u64 {
+    #[cfg(target_os = "linux")]
+    {
+        let time = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+        (time.tv_sec * 1000 + time.tv_nsec / 1_000_000).try_into().unwrap_or(0)
+    }
+    #[cfg(not(target_os = "linux"))]
+    crate::clock::millis()
+}
+
 /// Names this process for `top`, and keeps its threads on one heap, all of which [`give_back_memory`] can trim.
 pub fn become_keeper() {
     #[cfg(target_os = "linux")]

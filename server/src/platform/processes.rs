@@ -79,6 +79,14 @@ impl Table {
         }
     }
 
+    pub fn pids(&self) -> Vec<u32> {
+        if !IS_LINUX {
+            return self.listing().keys().copied().collect();
+        }
+        let names = fs::read_dir("/proc").into_iter().flatten().flatten();
+        names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    }
+
     pub fn children(&self, pid: u32) -> Vec<u32> {
         if !fs::exists("/proc/thread-self/children").unwrap_or(false) {
             return self

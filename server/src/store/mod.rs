@@ -2,6 +2,7 @@
 
 mod access;
 mod alerts;
+mod checkpoints;
 mod events;
 pub mod file;
 mod hosts;
@@ -19,13 +20,14 @@ use std::time::Duration;
 
 pub use access::Holder;
 pub use alerts::{Outlet, Way};
+pub use checkpoints::{CheckpointRecord, TurnEdge, TurnRecord};
 pub use events::Page;
 pub use hosts::{HostRow, Known, Mirrored};
 pub use panes::Record;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
 pub use turns::{TurnChange, TurnStep};
-pub use workspace::{ProjectRecord, TaskRecord};
+pub use workspace::{Archived, ProjectRecord, Squash, TaskRecord};
 
 use crate::problems::{Problems, Topic};
 use crate::secrets;

@@ -1,9 +1,10 @@
 //! Each task's scratch notes. A number is never used twice, and saving never creates, so a discarded note stays so.
 
+use overpane_shared::checkpoints::Checkpoint;
 use overpane_shared::files::Note;
 use rusqlite::{OptionalExtension, Row};
 
-use super::{Store, StoreError};
+use super::{CheckpointRecord, Store, StoreError, checkpoints};
 
 fn note(row: &Row<'_>) -> rusqlite::Result<Note> {
     Ok(Note { id: row.get("id")?, version: row.get("version")?, text: row.get("text")? })
@@ -31,8 +32,23 @@ impl Store {
         .await
     }
 
-    pub async fn discard_note(&self, task: u32, id: u32) -> Result<(), StoreError> {
-        let delete = "DELETE FROM scratch_notes WHERE task = ? AND id = ?";
-        self.write(move |db| db.execute(delete, [task, id]).map(drop)).await
+    /// Any text that it has becomes a checkpoint, whose id this gives.
+    pub async fn discard_note(
+        &self,
+        task: u32,
+        id: u32,
+        shown: Checkpoint,
+    ) -> Result<Option<u32>, StoreError> {
+        self.write(move |db| {
+            let delete = "DELETE FROM scratch_notes WHERE task = ? AND id = ? RETURNING text";
+            let text: Option<String> = db.query_row(delete, [task, id], |row| row.get(0)).optional()?;
+            let Some(title) = text.iter().flat_map(|text| text.trim().lines()).next() else {
+                return Ok(None);
+            };
+            let shown = Checkpoint { paths: vec![title.chars().take(80).collect()], ..shown };
+            let record = CheckpointRecord { shown, note: text, ..CheckpointRecord::default() };
+            checkpoints::insert(db, task, &record, &[]).map(Some)
+        })
+        .await
     }
 }

@@ -79,6 +79,9 @@ pub struct Record {
     pub is_untried: bool,
     #[serde(default)]
     pub withheld: Withheld,
+    /// What its agent is to be told with the next prompt.
+    #[serde(default)]
+    pub notices: Vec<String>,
 }
 
 impl Store {

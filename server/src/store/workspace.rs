@@ -37,6 +37,38 @@ pub struct TaskRecord {
     pub race: Option<u32>,
     pub created_at: String,
     pub archived_at: Option<String>,
+    /// What brings it back, while it is archived.
+    pub archived: Option<Archived>,
+    /// The last time that its commits went into its base as one.
+    pub squash: Option<Squash>,
+    pub warning: Option<String>,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Archived {
+    /// `None` if its folder was gone.
+    pub checkpoint: Option<u32>,
+    pub head: Option<String>,
+    pub branch: Option<String>,
+    /// Its entries that the index had marked, by the option of `git update-index` that does so.
+    pub marked: BTreeMap<String, Vec<String>>,
+    /// Its folder is being removed or made again, and a server that finds this must finish or give that up.
+    pub is_unfinished: bool,
+    /// Of those two, it is being made again.
+    pub is_returning: bool,
+    /// Its submodules' repositories were moved aside only for its return, and go when its files do.
+    pub has_spare_modules: bool,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Squash {
+    /// The task's last commit then.
+    pub tip: String,
+    /// The commit on the base.
+    pub commit: String,
 }
 
 impl Store {

@@ -1,14 +1,17 @@
 //! A task's folder, and the questions that are asked of its repository.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use overpane_shared::workspace::Task;
 
 use super::git::Git;
 use super::provision::AGENT_FOLDERS;
+use super::queue::Hold;
 use super::{Error, Workspace};
 use crate::panes::environment::Environment;
+use crate::store::{Squash, TaskRecord};
 use crate::{files, sandbox};
 
 #[derive(Clone, Debug)]
@@ -21,30 +24,51 @@ pub struct Checkout {
     /// A sandbox could have put a repository in it, whose settings name programs for `git status` to run.
     pub was_sandboxed: bool,
     pub(super) login: Environment,
-}
-
-/// A line of `git worktree list`.
-pub struct Listed {
-    pub path: String,
-    pub branch: Option<String>,
+    pub(super) squash: Option<Squash>,
+    /// Keeps others' changes waiting for as long as this checkout, or a copy of it, lives.
+    pub(super) hold: Option<Arc<Hold>>,
 }
 
 impl Workspace {
     /// An open task, by id or by name.
     pub async fn checkout(&self, task: impl ToString) -> Result<Checkout, Error> {
+        let record = self.state().find_task(&task.to_string())?.clone();
+        if record.archived_at.is_some() {
+            let advice = "`overpane task unarchive` brings it back";
+            return Err(Error::Conflict(format!("the task {:?} is archived. {advice}", record.name)));
+        }
+        self.checkout_of(&record).await
+    }
+
+    /// Of an archived task too.
+    pub(super) async fn checkout_of(&self, record: &TaskRecord) -> Result<Checkout, Error> {
         let login = self.panes.login.get().await.clone();
         let state = self.state();
-        let record = state.find_task(&task.to_string())?;
-        if record.archived_at.is_some() {
-            return Err(Error::Conflict(format!("the task {:?} is archived", record.name)));
-        }
         let root = PathBuf::from(&record.path);
         let project_root = PathBuf::from(&state.find_project(&record.project.to_string())?.path);
         let is_link =
             |name: &&str| fs::read_link(root.join(name)).is_ok_and(|to| to == project_root.join(name));
         let links = AGENT_FOLDERS.into_iter().filter(is_link).map(str::to_owned).collect();
-        let was_sandboxed = root.ancestors().any(|folder| sandbox::trace(&self.panes.home, folder).exists());
-        Ok(Checkout { task: state.task(record), root, project_root, links, was_sandboxed, login })
+        let (was_sandboxed, squash) = (self.was_sandboxed(&root), record.squash.clone());
+        Ok(Checkout {
+            task: state.task(record),
+            root,
+            project_root,
+            links,
+            was_sandboxed,
+            login,
+            squash,
+            hold: None,
+        })
+    }
+
+    /// Another checkout of the same repository, to which git commands can be given.
+    pub(super) fn beside(&self, checkout: &Checkout, root: &Path) -> Checkout {
+        Checkout { root: root.to_owned(), was_sandboxed: self.was_sandboxed(root), ..checkout.clone() }
+    }
+
+    fn was_sandboxed(&self, root: &Path) -> bool {
+        root.ancestors().any(|folder| sandbox::trace(&self.panes.home, folder).exists())
     }
 
     /// A project's own folder.
@@ -60,12 +84,25 @@ impl Workspace {
 
 impl Checkout {
     pub fn git(&self) -> Git {
-        Git::in_environment(&self.root, &self.login)
+        self.git_in(&self.root)
     }
 
     /// In the project's own folder.
     pub fn project_git(&self) -> Git {
-        Git::in_environment(&self.project_root, &self.login)
+        self.git_in(&self.project_root)
+    }
+
+    pub fn git_in(&self, folder: &Path) -> Git {
+        let git = Git::in_environment(folder, &self.login);
+        match self.hold.as_ref().and_then(|hold| hold.lock()) {
+            Some(lock) => git.holding(lock),
+            None => git,
+        }
+    }
+
+    /// For what goes on with no need for others to wait.
+    pub fn released(self) -> Self {
+        Self { hold: None, ..self }
     }
 
     /// For each `status` and `diff`: it keeps git out of repositories that cannot be trusted.
@@ -103,10 +140,27 @@ impl Checkout {
         }
     }
 
+    /// The commits whose work the base has: its own, and any that it took in as a squash. Empty with no base.
+    pub async fn merged_tips(&self) -> Result<Vec<String>, Error> {
+        let Some(base) = self.base_commit().await? else { return Ok(Vec::new()) };
+        let squashed = match &self.squash {
+            Some(Squash { tip, commit }) if self.is_ancestor(commit, &base).await? => {
+                self.resolve(tip).await?
+            }
+            _ => None,
+        };
+        Ok([base].into_iter().chain(squashed).collect())
+    }
+
+    pub async fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool, Error> {
+        Ok(self.git().args(["merge-base", "--is-ancestor", older, newer]).answer().await?.is_some())
+    }
+
     /// What the whole branch is compared with: where it left its base, else [`Self::head`].
     pub async fn fork_point(&self) -> Result<String, Error> {
-        if let Some(base) = self.base_commit().await?
-            && let Some(fork) = self.git().args(["merge-base", &base, "HEAD"]).answer().await?
+        let tips = self.merged_tips().await?;
+        if !tips.is_empty()
+            && let Some(fork) = self.git().args(["merge-base", "HEAD"]).args(tips).answer().await?
         {
             return Ok(fork);
         }
@@ -123,21 +177,11 @@ impl Checkout {
 
     /// The folder with this checkout's HEAD and index, and the one that all the repository's checkouts share.
     pub async fn git_folders(&self) -> Result<(PathBuf, PathBuf), Error> {
-        let ask = async |which| self.git().args(["rev-parse", "--path-format=absolute", which]).text().await;
-        Ok((ask("--git-dir").await?.into(), ask("--git-common-dir").await?.into()))
+        Ok((git_folder(self.git(), "--git-dir").await?, git_folder(self.git(), "--git-common-dir").await?))
     }
 }
 
-/// A repository's worktrees, its own checkout first. Those whose folders are gone are left out.
-pub async fn worktrees(git: Git) -> Result<Vec<Listed>, Error> {
-    Ok(read_worktrees(&git.args(["worktree", "list", "--porcelain", "-z"]).fields().await?))
-}
-
-pub fn read_worktrees(fields: &[String]) -> Vec<Listed> {
-    let listed = fields.split(String::is_empty).filter_map(|facts| {
-        let fact = |key| facts.iter().find_map(|fact| fact.strip_prefix(key));
-        let path = fs::canonicalize(fact("worktree ")?).ok()?.into_os_string().into_string().ok()?;
-        Some(Listed { path, branch: fact("branch refs/heads/").map(str::to_owned) })
-    });
-    listed.collect()
+/// `which` is `--git-dir` or `--git-common-dir`.
+pub async fn git_folder(git: Git, which: &str) -> Result<PathBuf, Error> {
+    Ok(git.args(["rev-parse", "--path-format=absolute", which]).text().await?.into())
 }

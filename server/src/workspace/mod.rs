@@ -1,27 +1,34 @@
 //! Projects and their tasks, and the git and file work that is done in them.
 
 mod archive;
+mod bases;
 pub mod beneath;
 mod checkout;
+mod checkpoints;
+pub mod condition;
 pub mod files;
 pub mod git;
 pub mod highlight;
+mod history;
 mod lookout;
 mod names;
 pub mod parsers;
 pub mod paths;
 mod projects;
 mod provision;
+mod queue;
 pub mod review;
 mod scripts;
 mod standing;
 mod tasks;
 mod watches;
+mod worktrees;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 pub use checkout::Checkout;
+pub use checkpoints::Loss;
 pub use lookout::Subscription;
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::{Entry, Project, Standing, Task};
@@ -36,8 +43,10 @@ use crate::sync::locked;
 pub struct Workspace {
     panes: Arc<Panes>,
     state: Mutex<State>,
-    /// Held while a project or a task is added, changed or taken away.
+    /// Held while a project's or a task's record is read, changed and stored. No git runs meanwhile.
     changing: tokio::sync::Mutex<()>,
+    queues: queue::Queues,
+    checkpoints: checkpoints::Checkpoints,
     listing: watch::Sender<Vec<Project>>,
     /// Wakes the lookout, to measure what is stale.
     stirred: Notify,
@@ -61,12 +70,23 @@ impl Workspace {
             panes,
             state: Mutex::new(State { projects, tasks, ..State::default() }),
             changing: Default::default(),
+            queues: Default::default(),
+            checkpoints: Default::default(),
             listing: Default::default(),
             stirred: Notify::new(),
             lookout: Mutex::default(),
         });
         workspace.announce();
+        workspace.settle_unfinished_archives().await;
+        workspace.start_checkpoints();
         Ok(workspace)
+    }
+
+    /// Archived ones too, as last measured.
+    pub fn tasks(&self) -> Vec<Task> {
+        let state = self.state();
+        let is_listed = |task: &&TaskRecord| state.projects.get(&task.project).is_some_and(|it| !it.removed);
+        state.tasks.values().filter(is_listed).map(|task| state.task(task)).collect()
     }
 
     /// As last measured.
@@ -110,6 +130,14 @@ impl Workspace {
         self.announce();
         stale.into_iter().for_each(|task| self.touch(task));
         Ok(())
+    }
+
+    async fn update_task(&self, task: u32, change: impl FnOnce(&mut TaskRecord)) -> Result<Task, Error> {
+        let _changing = self.changing.lock().await;
+        let mut record = self.state().find_task(&task.to_string())?.clone();
+        change(&mut record);
+        self.save(None, Some(record.clone())).await?;
+        Ok(self.state().task(&record))
     }
 
     /// Tells the panes which folders are tasks, and the pages.
@@ -173,8 +201,8 @@ impl State {
             race: record.race,
             created_at: record.created_at.clone(),
             archived_at: record.archived_at.clone(),
-            kept_until: None,
-            warning: None,
+            kept_until: archive::kept_until(record),
+            warning: record.warning.clone(),
             git: measured.and_then(|measured| measured.clone().ok()?),
             problem: measured.and_then(|measured| measured.as_ref().err().map(Error::to_string)),
             revision: self.revisions.get(&record.id).copied().unwrap_or(0),
@@ -208,6 +236,16 @@ impl State {
         found.or_else(|| listed().find(|project| project.name == name)).ok_or_else(|| {
             Error::NotFound(format!("there is no project {name:?}. `overpane project ls` lists them"))
         })
+    }
+}
+
+/// The first twenty with commas between them, and how many more there are.
+fn named(all: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut all = all.into_iter();
+    let first: Vec<String> = all.by_ref().take(20).map(|name| name.to_string()).collect();
+    match all.count() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
     }
 }
 

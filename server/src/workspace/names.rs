@@ -8,7 +8,9 @@ use crate::home::expand_tilde;
 impl Workspace {
     pub(super) async fn free_branch(&self, own: &Checkout, name: &str) -> Result<String, Error> {
         let list = own.git().args(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]);
-        let taken = list.answer().await?.unwrap_or_default();
+        // One that a remote has could not be pushed.
+        let remote = own.git().args(["for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes"]);
+        let taken = [list.answer().await?, remote.answer().await?].map(Option::unwrap_or_default).join("\n");
         // A branch `a/b` keeps one from being called `a`.
         let is_free = |wanted: &String| taken.lines().all(|taken| taken.split('/').next() != Some(wanted));
         Ok(numbered(&slug(name)).find(is_free).unwrap_or_default())

@@ -65,7 +65,8 @@ fn is_linked_in(checkout: &Checkout, name: &str) -> bool {
     checkout.links.iter().any(|link| link == name) && checkout.root.join(name).is_symlink()
 }
 
-fn names(path: &str) -> Result<Vec<&str>, Error> {
+/// The parts of a path, unless it leaves the task by itself or names `.git`.
+pub fn names(path: &str) -> Result<Vec<&str>, Error> {
     let names: Vec<&str> = path.split('/').filter(|name| !["", "."].contains(name)).collect();
     if path.starts_with('/') || path.contains('\0') || names.contains(&"..") {
         let advice = "Write it from the task's folder, with no `..`";

@@ -4,16 +4,16 @@ use std::path::{Component, Path, PathBuf};
 
 use overpane_shared::workspace::{Project, ProjectDetails, Settings, Worktree};
 
-use super::checkout::worktrees;
+use super::checkout::git_folder;
 use super::git::Git;
 use super::names::numbered;
-use super::{Error, Workspace, scripts};
+use super::{Error, Workspace, scripts, worktrees};
+use crate::panes::environment::Environment;
 use crate::store::ProjectRecord;
 
 impl Workspace {
     /// The repository that holds a folder, or else that folder. One that is there already is given as it is.
     pub async fn add_project(&self, folder: &str) -> Result<Project, Error> {
-        let _changing = self.changing.lock().await;
         let id = self.ensure_project(&self.panes.folder(Some(folder))).await?;
         let own = self.own_checkout(id).await?;
         self.measure(own.task.id).await;
@@ -25,10 +25,12 @@ impl Workspace {
         Ok(state.project(state.find_project(name)?))
     }
 
-    /// The caller holds `changing`.
     pub(super) async fn ensure_project(&self, folder: &Path) -> Result<u32, Error> {
-        let path = project_root(folder).await?;
-        let known = self.state().projects.values().find(|project| project.path == path).cloned();
+        let (path, others) = project_root(folder, self.panes.login.get().await).await?;
+        let _changing = self.changing.lock().await;
+        let at =
+            |path: &String| self.state().projects.values().find(|project| project.path == *path).cloned();
+        let known = at(&path).or_else(|| others.iter().filter_map(at).find(|project| !project.removed));
         if let Some(known) = known {
             let (id, name) = (known.id, known.name.clone());
             if known.removed {
@@ -56,11 +58,6 @@ impl Workspace {
     /// No file is touched. Adding the folder again brings back its tasks and settings.
     pub async fn remove_project(&self, name: &str) -> Result<Project, Error> {
         let _changing = self.changing.lock().await;
-        self.unlist(name).await
-    }
-
-    /// The caller holds `changing`.
-    pub(super) async fn unlist(&self, name: &str) -> Result<Project, Error> {
         let (project, record) = (self.project(name)?, self.state().find_project(name)?.clone());
         self.save(Some(ProjectRecord { removed: true, ..record }), None).await?;
         Ok(project)
@@ -93,7 +90,7 @@ impl Workspace {
             let branches =
                 ["for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads"];
             details.branches = own.git().args(branches).text().await?.lines().map(str::to_owned).collect();
-            let listed = worktrees(own.git()).await?.into_iter().skip(1);
+            let listed = worktrees::list(&own).await?.into_iter().filter(|it| it.is_there && !it.is_main);
             let unknown = listed.filter(|listed| project.tasks.iter().all(|task| task.path != listed.path));
             details.adoptable =
                 unknown.map(|listed| Worktree { path: listed.path, branch: listed.branch }).collect();
@@ -108,19 +105,43 @@ impl Workspace {
     }
 }
 
-/// From a worktree it is the repository's own checkout, where there is one.
-async fn project_root(folder: &Path) -> Result<String, Error> {
+/// From a worktree it is the repository's own checkout. Where git knows of none, as in a bare repository, it is the
+/// worktree of the default branch, or else the nearest. Any other worktree of such a repository may be the project
+/// already, so those are given too.
+async fn project_root(folder: &Path, login: &Environment) -> Result<(String, Vec<String>), Error> {
     let unusable =
         |why: String| Error::Invalid(format!("cannot use {} as a project: {why}", folder.display()));
-    let mut root = folder.canonicalize().map_err(|error| unusable(error.to_string()))?;
+    let text = |root: PathBuf| {
+        root.into_os_string().into_string().map_err(|_| unusable("its name is not UTF-8".to_owned()))
+    };
+    let root = folder.canonicalize().map_err(|error| unusable(error.to_string()))?;
     if !root.is_dir() {
         return Err(unusable("it is not a folder".to_owned()));
     }
-    if root.ancestors().any(crate::files::is_checkout) {
-        root = Git::at(&root).args(["rev-parse", "--show-toplevel"]).text().await?.into();
-        let first =
-            worktrees(Git::at(&root)).await?.into_iter().next().map(|listed| PathBuf::from(listed.path));
-        root = first.filter(|first| first.join(".git").exists()).unwrap_or(root);
+    if !root.ancestors().any(crate::files::is_checkout) && !worktrees::is_git_folder(&root) {
+        return Ok((text(root)?, Vec::new()));
     }
-    root.into_os_string().into_string().map_err(|_| unusable("its name is not UTF-8".to_owned()))
+    let git = |folder: &Path| Git::in_environment(folder, login);
+    git(&root).version().await?;
+    let shared = git_folder(git(&root), "--git-common-dir").await?;
+    let top = async |folder: &Path| git(folder).args(["rev-parse", "--show-toplevel"]).answer().await;
+    if git_folder(git(&root), "--git-dir").await? == shared
+        && let Some(top) = top(&root).await?
+    {
+        return Ok((top, Vec::new()));
+    }
+    let listed = worktrees::of(git(&root)).await?;
+    // A submodule's own checkout is listed as its git folder, which knows where the files are.
+    if let Some(main) = listed.iter().find(|listed| listed.is_main && listed.is_there)
+        && let Some(top) = top(main.path.as_ref()).await?
+    {
+        return Ok((top, Vec::new()));
+    }
+    let default = git(&shared).args(["--git-dir=.", "symbolic-ref", "--short", "HEAD"]).answer().await?;
+    let linked: Vec<_> = listed.into_iter().filter(|listed| listed.is_there && !listed.is_main).collect();
+    let of_default = linked.iter().find(|listed| listed.branch == default).map(|listed| listed.path.clone());
+    let chosen = of_default.or(top(&root).await?).or(linked.first().map(|listed| listed.path.clone()));
+    let advice = "it is a bare repository with no worktree. Add one with `git worktree add`";
+    let chosen = chosen.ok_or_else(|| unusable(advice.to_owned()))?;
+    Ok((chosen, linked.into_iter().map(|listed| listed.path).collect()))
 }

@@ -24,6 +24,12 @@ pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Err
     blocking(move || {
         let failed =
             |what: &str, error: io::Error| Error::Failed(format!("cannot give the worktree {what}: {error}"));
+        // Or a commit of every change in the project would take the worktree for a submodule.
+        if let Some(inner) = to.strip_prefix(&from).ok().and_then(Path::to_str) {
+            let escaped = |letter: char| ["*?[\\ ".contains(letter).then_some('\\'), Some(letter)];
+            let pattern: String = inner.chars().flat_map(escaped).flatten().collect();
+            hide(&exclude, &pattern).map_err(|error| failed("its line in .git/info/exclude", error))?;
+        }
         for name in links {
             let link = hide(&exclude, name).and_then(|()| symlink(from.join(name), to.join(name)));
             link.map_err(|error| failed(name, error))?;
@@ -46,7 +52,7 @@ fn hide(exclude: &Path, name: &str) -> io::Result<()> {
     }
     exclude.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut file = OpenOptions::new().create(true).append(true).open(exclude)?;
-    write!(file, "\n# overpane links this into worktrees.\n{pattern}\n")
+    write!(file, "\n# overpane keeps this out of commits.\n{pattern}\n")
 }
 
 /// A file, or a folder with all in it. One that the project lacks is passed over.

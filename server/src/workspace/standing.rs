@@ -1,16 +1,10 @@
 //! Measures a task against its base.
 
-use std::path::Path;
-
+use overpane_shared::review::Scope;
 use overpane_shared::workspace::{Project, Standing};
 
-use super::review::disk::{self, Entry};
-use super::review::listing;
-use super::{Checkout, Error, Workspace, blocking};
-
-/// New files past this many, or larger than this, count as files but their lines do not.
-const NEW_FILES_READ: usize = 500;
-const LARGEST_READ: u64 = 1 << 20;
+use super::review::changes::{self, Marks};
+use super::{Checkout, Error, Workspace};
 
 impl Workspace {
     /// As they are at this moment.
@@ -24,7 +18,12 @@ impl Workspace {
 
     pub(super) async fn measure(&self, task: u32) {
         let Ok(checkout) = self.checkout(task).await else { return };
-        let measured = measure(&checkout).await;
+        let mut measured = measure(&checkout).await;
+        if measured.as_ref().is_ok_and(|standing| standing.as_ref().is_some_and(|it| it.base_is_gone))
+            && let Ok(checkout) = self.follow_lost_base(checkout).await
+        {
+            measured = measure(&checkout).await;
+        }
         self.state().measured.insert(task, measured);
         self.publish();
     }
@@ -35,33 +34,28 @@ async fn measure(checkout: &Checkout) -> Result<Option<Standing>, Error> {
         return Err(Error::NotFound(format!("the folder {} is gone", checkout.root.display())));
     }
     if !checkout.is_repository() {
-        return Ok(None);
+        let damage = || Error::Conflict(format!("{} has lost its .git", checkout.root.display()));
+        return if checkout.task.worktree { Err(damage()) } else { Ok(None) };
     }
-    let mut standing = Standing { branch: checkout.branch().await?, ..Standing::default() };
-    let fork = checkout.fork_point().await?;
-    let changed = checkout.git().arg("diff-index").args(listing::RECORDS).args(checkout.caution());
-    for change in listing::diff(&changed.args([&fork, "--"]).run().await?).values() {
+    // By the review's own list, so that the two never differ.
+    let changes = changes::list(checkout, Scope::Branch, Marks::new()).await?;
+    let tips = checkout.merged_tips().await?;
+    let mut standing = Standing {
+        branch: checkout.branch().await?,
+        files: changes.files.len() as u32 + changes.left_out,
+        condition: changes.condition,
+        base_is_gone: checkout.task.base.is_some() && tips.is_empty(),
+        ..Standing::default()
+    };
+    for change in &changes.files {
         standing.added = standing.added.saturating_add(change.added);
         standing.removed = standing.removed.saturating_add(change.removed);
-        standing.files += 1;
     }
-
-    let new = checkout.git().args(["ls-files", "--others", "--exclude-standard", "-z"]).fields().await?;
-    standing.files += new.len() as u32;
-    let root = checkout.root.clone();
-    let count = move || Ok(new.iter().take(NEW_FILES_READ).filter_map(|path| lines(&root, path)).sum());
-    standing.added = standing.added.saturating_add(blocking(count).await?);
-
-    let against = checkout.base_commit().await?.unwrap_or_else(|| "@{upstream}".to_owned());
-    let git =
-        checkout.git().args(["rev-list", "--left-right", "--count", &format!("{against}...HEAD"), "--"]);
+    let against = tips.first().map_or("@{upstream}", String::as_str);
+    let git = checkout.git().args(["rev-list", "--left-right", "--count", &format!("{against}...HEAD")]);
+    let git = git.args(tips.get(1).map(|squashed| format!("^{squashed}"))).arg("--");
     if let Some((behind, ahead)) = git.answer().await?.as_ref().and_then(|counts| counts.split_once('\t')) {
         (standing.behind, standing.ahead) = (behind.parse().unwrap_or(0), ahead.parse().unwrap_or(0));
     }
     Ok(Some(standing))
-}
-
-fn lines(root: &Path, path: &str) -> Option<u32> {
-    let entry = Entry::at(root, path).filter(|entry| entry.metadata.len() <= LARGEST_READ)?;
-    entry.read().ok().filter(|bytes| !disk::is_binary(bytes)).map(|bytes| disk::count_lines(&bytes))
 }

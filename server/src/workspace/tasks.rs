@@ -2,14 +2,15 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use overpane_shared::api::Launch;
 use overpane_shared::pane::Pane;
 use overpane_shared::workspace::{NewTask, PROJECT_FILE, Script, Started, Task};
 
-use super::checkout::worktrees;
 use super::names::{check_name, numbered};
-use super::{Checkout, Error, Workspace, provision, scripts};
+use super::review::branch::outcome;
+use super::{Checkout, Error, Workspace, provision, scripts, worktrees};
 use crate::clock;
 use crate::store::TaskRecord;
 
@@ -17,6 +18,9 @@ use crate::store::TaskRecord;
 const PORTS: std::ops::Range<u16> = 20_100..30_000;
 
 const MOST_RACERS: usize = 8;
+
+/// How long a new task's program waits for its files to be read, so that its first turn can be told from them.
+const BASELINE_TIME: Duration = Duration::from_secs(2);
 
 /// What to make, and for whom.
 struct Plan<'a> {
@@ -31,7 +35,7 @@ struct Plan<'a> {
 impl Workspace {
     /// With several panes it makes a task for each, and they race. If one cannot start, nothing is left of any.
     pub async fn start_tasks(&self, project: &str, new: NewTask, by: &str) -> Result<Vec<Started>, Error> {
-        let _changing = self.changing.lock().await;
+        let own = self.queued_in_project(self.project(project)?.id, "the start of a task").await?;
         if let Some(first) = new.request_id.as_ref().and_then(|id| self.started_by(id)) {
             return Ok(first);
         }
@@ -40,8 +44,7 @@ impl Workspace {
         if new.panes.len() > MOST_RACERS {
             return Err(Error::Invalid(format!("at most {MOST_RACERS} agents can race")));
         }
-        let own = self.own_checkout(self.project(project)?.id).await?;
-        let (is_race, race) = (new.panes.len() > 1, self.next_task_id());
+        let is_race = new.panes.len() > 1;
         let launches: Vec<_> =
             if new.panes.is_empty() { vec![None] } else { new.panes.into_iter().map(Some).collect() };
         let mut made = Vec::new();
@@ -60,13 +63,10 @@ impl Workspace {
                 let branch = self.free_branch(&own, &name).await?;
                 let plan = Plan { name: &name, branch: &branch, base: new.base.as_deref(), from: &own, by };
                 let record = self.make(&plan).await?;
-                made.push(record.clone());
-                let record = TaskRecord {
-                    race: is_race.then_some(race),
-                    request_id: new.request_id.clone(),
-                    ..record
-                };
-                self.save(None, Some(record)).await?;
+                let (id, race) = (record.id, made.first().unwrap_or(&record).id);
+                made.push(record);
+                let (race, request_id) = (is_race.then_some(race), new.request_id.clone());
+                self.update_task(id, |task| (task.race, task.request_id) = (race, request_id)).await?;
             }
             for (record, launch) in made.iter().zip(&launches) {
                 let task = self.state().task(record);
@@ -99,10 +99,10 @@ impl Workspace {
     /// Starts a pane in the worktree of a branch. The project, the task and the branch are made as needed, and
     /// are taken back if it cannot start.
     pub async fn launch_on(&self, branch: &str, launch: Launch) -> Result<Pane, Error> {
-        let _changing = self.changing.lock().await;
         let folder = self.panes.folder(launch.cwd.as_deref());
         let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-        let Some(top) = real.ancestors().find(|folder| crate::files::is_checkout(folder)) else {
+        let is_top = |folder: &&Path| crate::files::is_checkout(folder) || worktrees::is_git_folder(folder);
+        let Some(top) = real.ancestors().find(is_top) else {
             return Err(Error::Invalid(format!(
                 "{} is in no git repository, so it has no worktrees",
                 folder.display()
@@ -111,9 +111,11 @@ impl Workspace {
         let below = real.strip_prefix(top).unwrap_or(Path::new(""));
         let before = self.projects();
         let project = self.ensure_project(&folder).await?;
-        let launched = self.launch_on_branch(project, branch, top, below, launch).await;
-        if launched.is_err() && before.iter().all(|listed| listed.id != project) {
-            let _ = self.unlist(&project.to_string()).await;
+        let own = self.queued_in_project(project, "the start of a task").await?;
+        let launched = self.launch_on_branch(&own, branch, top, below, launch).await;
+        let is_unused = self.project(&project.to_string()).is_ok_and(|project| project.tasks.len() == 1);
+        if launched.is_err() && is_unused && before.iter().all(|listed| listed.id != project) {
+            let _ = self.remove_project(&project.to_string()).await;
         }
         launched
     }
@@ -121,42 +123,47 @@ impl Workspace {
     /// The launch was asked for in the folder `below` of the checkout `top`, and gets the same one of the worktree.
     async fn launch_on_branch(
         &self,
-        project: u32,
+        own: &Checkout,
         branch: &str,
         top: &Path,
         below: &Path,
         launch: Launch,
     ) -> Result<Pane, Error> {
-        let (own, by) = (self.own_checkout(project).await?, launch.by.clone().unwrap_or_default());
-        let listed =
-            worktrees(own.git()).await?.into_iter().find(|listed| listed.branch.as_deref() == Some(branch));
-        if let Some(listed) = listed {
-            if listed.path == own.task.path {
-                let why = format!("{branch:?} is checked out in {} itself. Name another branch", listed.path);
-                return Err(Error::Conflict(why));
+        let by = launch.by.clone().unwrap_or_default();
+        if let Some(listed) = worktrees::holder(self, own, branch).await? {
+            let path = listed.path;
+            if listed.is_main || path == own.task.path {
+                return Err(Error::Conflict(format!(
+                    "{branch:?} is checked out in {path} itself. Name another branch"
+                )));
             }
-            return self.launch_in(&self.take_in(&own, &listed.path, &by).await?, below, launch).await;
+            if !listed.is_there {
+                let advice = "Archive its task, or run `git worktree prune`";
+                return Err(Error::Conflict(format!(
+                    "{branch:?} is checked out in {path}, which is gone. {advice}"
+                )));
+            }
+            return self.launch_in(&self.take_in(own, &path, &by).await?, below, launch).await;
         }
-        let mut from = own.clone();
-        top.clone_into(&mut from.root);
+        let from = if crate::files::is_checkout(top) { self.beside(own, top) } else { own.clone() };
         let record = self.make(&Plan { name: branch, branch, base: None, from: &from, by: &by }).await?;
         let task = self.state().task(&record);
         let launched = self.launch_in(&task, below, launch.clone()).await;
         match launched {
             Ok(_) => drop(self.set_up(&task, launch).await),
-            Err(_) => self.undo(&own, record).await,
+            Err(_) => self.undo(own, record).await,
         }
         launched
     }
 
     /// Makes a task of a worktree that exists already.
     pub async fn adopt(&self, folder: &str, by: &str) -> Result<Task, Error> {
-        let _changing = self.changing.lock().await;
         let folder = self.panes.folder(Some(folder));
         let unfit =
             || Error::Invalid(format!("{} is no worktree. `git worktree list` lists them", folder.display()));
         let path = folder.canonicalize().ok().filter(|path| path.join(".git").is_file()).ok_or_else(unfit)?;
-        let own = self.own_checkout(self.ensure_project(&path).await?).await?;
+        let own =
+            self.queued_in_project(self.ensure_project(&path).await?, "the adoption of a worktree").await?;
         self.take_in(&own, path.to_str().ok_or_else(unfit)?, by).await
     }
 
@@ -165,14 +172,11 @@ impl Workspace {
         if let Some(known) = known {
             return Ok(self.checkout(known).await?.task);
         }
-        let branch = worktrees(own.git())
-            .await?
-            .into_iter()
-            .find(|listed| listed.path == path)
-            .and_then(|it| it.branch);
+        let listed = worktrees::list(own).await?.into_iter().find(|listed| listed.path == path);
+        let branch = listed.and_then(|listed| listed.branch);
         let name = branch.as_deref().or(path.rsplit('/').next()).unwrap_or_default();
         let base = default_base(own).await.ok();
-        let record = TaskRecord { worktree: true, base, ..self.new_task(own.task.project, name, path) };
+        let record = self.add_task(own.task.project, name, path, |task| task.base = base).await?;
         self.equip(&record).await?;
         self.note(record.id, by, format!("Adopted {path}")).await;
         Ok(self.state().task(&record))
@@ -200,43 +204,64 @@ impl Workspace {
         let start = start
             .ok_or_else(|| Error::Invalid(format!("there is no branch or commit {base:?} to start from")))?;
         let (path, is_new) = (self.free_folder(from, branch)?, from.resolve(&full).await?.is_none());
-        let record = TaskRecord {
-            worktree: true,
-            base: Some(base.clone()),
-            made_branch: is_new.then(|| branch.to_owned()),
-            ..self.new_task(from.task.project, name, &path)
+        let remote = if is_new { only_remote_branch(from, branch).await? } else { None };
+        let arguments = match &remote {
+            Some(remote) => vec!["--track", "-b", branch, "--", &path, remote],
+            None if is_new => vec!["--no-track", "-b", branch, "--", &path, &start],
+            None => vec!["--", &path, branch],
         };
-        // Its hook may use patterns.
-        let add = from.git().env("GIT_LITERAL_PATHSPECS", "0").args(["worktree", "add", "--quiet"]);
-        let add = match is_new {
-            true => add.args(["--no-track", "-b", branch, "--", &path, &start]),
-            false => add.args(["--", &path, branch]),
+        let made_branch = is_new.then(|| branch.to_owned());
+        let added = async {
+            let warning = add_worktree(from, &path, &arguments).await?;
+            let describe = |task: &mut TaskRecord| {
+                (task.base, task.made_branch, task.warning) =
+                    (Some(base.clone()), made_branch.clone(), warning);
+            };
+            self.add_task(from.task.project, name, &path, describe).await
         };
-        let made = async {
-            add.run().await?;
-            self.equip(&record).await
+        let record = match added.await {
+            Ok(record) => record,
+            Err(error) => {
+                remove_unused(from, &path, made_branch.as_deref()).await;
+                return Err(error);
+            }
         };
-        if let Err(error) = made.await {
+        if let Err(error) = self.equip(&record).await {
             self.undo(from, record).await;
             return Err(error);
         }
-        self.note(record.id, plan.by, format!("Started on {branch}, from {base}")).await;
+        let origin =
+            remote.as_deref().and_then(|remote| remote.strip_prefix("refs/remotes/")).unwrap_or(&base);
+        self.note(record.id, plan.by, format!("Started on {branch}, from {origin}")).await;
+        if let Some(warning) = &record.warning {
+            self.note(record.id, "overpane", warning).await;
+        }
         Ok(record)
     }
 
+    /// Stores a worktree as a new task.
+    async fn add_task(
+        &self,
+        project: u32,
+        name: &str,
+        path: &str,
+        describe: impl FnOnce(&mut TaskRecord),
+    ) -> Result<TaskRecord, Error> {
+        let _changing = self.changing.lock().await;
+        let mut record = TaskRecord { worktree: true, ..self.new_task(project, name, path) };
+        describe(&mut record);
+        self.save(None, Some(record.clone())).await.map(|()| record)
+    }
+
     async fn equip(&self, record: &TaskRecord) -> Result<(), Error> {
-        self.save(None, Some(record.clone())).await?;
         let copies = self.project(&record.project.to_string())?.settings.copy;
         provision::provide(&self.checkout(record.id).await?, copies).await
     }
 
     /// Takes back a task in which nothing has run.
     async fn undo(&self, from: &Checkout, record: TaskRecord) {
-        let _ = from.git().args(["worktree", "remove", "--force", "--", &record.path]).run().await;
-        if let Some(branch) = &record.made_branch {
-            let _ = from.git().args(["branch", "-D", "--", branch]).run().await;
-        }
-        let _ = Path::new(&record.path).parent().map(std::fs::remove_dir);
+        remove_unused(from, &record.path, record.made_branch.as_deref()).await;
+        let _changing = self.changing.lock().await;
         if self.panes.store.remove_task(record.id).await.is_ok() {
             self.state().tasks.remove(&record.id);
             self.announce();
@@ -244,6 +269,7 @@ impl Workspace {
     }
 
     async fn launch_in(&self, task: &Task, below: &Path, launch: Launch) -> Result<Pane, Error> {
+        self.panes.turns.take_baseline(task.path.clone(), BASELINE_TIME).await;
         let cwd: PathBuf = Path::new(&task.path).join(below).components().collect();
         let cwd = cwd.to_str().filter(|_| cwd.is_dir()).unwrap_or(&task.path).to_owned();
         let name = launch.name.clone().unwrap_or_else(|| self.panes.unused_name(&task.name));
@@ -278,21 +304,67 @@ impl Workspace {
         Some(started.collect::<Vec<_>>()).filter(|started| !started.is_empty())
     }
 
+    /// The caller holds `changing`.
     pub(super) fn new_task(&self, project: u32, name: &str, path: &str) -> TaskRecord {
-        let (id, state) = (self.next_task_id(), self.state());
+        let id = self.state().tasks.keys().last().map_or(1, |last| last + 1);
+        let (name, path, port) = (name.to_owned(), path.to_owned(), self.free_port(None));
+        TaskRecord { id, project, name, path, port, created_at: clock::now(), ..TaskRecord::default() }
+    }
+
+    pub(super) fn free_port(&self, preferred: Option<u16>) -> Option<u16> {
+        let state = self.state();
         let is_free = |port: &u16| {
             state.open_tasks().all(|task| task.port != Some(*port))
                 && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()
         };
         // Ten apart, so that a task can count up from its own.
-        let port = PORTS.step_by(10).find(is_free);
-        let (name, path) = (name.to_owned(), path.to_owned());
-        TaskRecord { id, project, name, path, port, created_at: clock::now(), ..TaskRecord::default() }
+        preferred.into_iter().chain(PORTS.step_by(10)).find(is_free)
     }
+}
 
-    fn next_task_id(&self) -> u32 {
-        self.state().tasks.keys().last().map_or(1, |last| last + 1)
+/// A worktree stands even if its post-checkout hook fails. Gives what that printed.
+pub(super) async fn add_worktree(
+    from: &Checkout,
+    path: &str,
+    arguments: &[&str],
+) -> Result<Option<String>, Error> {
+    let output =
+        from.git().with_hooks().args(["worktree", "add", "--quiet"]).args(arguments).output().await?;
+    match Path::new(path).join(".git").is_file() {
+        true => Ok(outcome("The post-checkout hook failed", &output).err().map(|error| error.to_string())),
+        false => outcome("git made no worktree", &output).map(|_| None),
     }
+}
+
+async fn remove_unused(from: &Checkout, path: &str, branch: Option<&str>) {
+    let _ = from.git().args(["worktree", "remove", "--force", "--", path]).run().await;
+    if let Some(branch) = branch {
+        let _ = from.git().args(["branch", "-D", "--", branch]).run().await;
+    }
+    let _ = Path::new(path).parent().map(std::fs::remove_dir);
+}
+
+/// The ref of a remote's branch of this name. Of several it is that of `checkout.defaultRemote`, else of `origin`.
+async fn only_remote_branch(from: &Checkout, branch: &str) -> Result<Option<String>, Error> {
+    let mut having = Vec::new();
+    for remote in from.git().arg("remote").text().await?.lines() {
+        if from.resolve(&format!("refs/remotes/{remote}/{branch}")).await?.is_some() {
+            having.push(remote.to_owned());
+        }
+    }
+    if having.len() > 1 {
+        let default = from.git().args(["config", "checkout.defaultRemote"]).answer().await?;
+        let default = default.unwrap_or_else(|| "origin".to_owned());
+        if !having.contains(&default) {
+            let advice = format!("Choose with `git branch --track {branch} REMOTE/{branch}`");
+            return Err(Error::Conflict(format!(
+                "{} each have a branch {branch}. {advice}",
+                having.join(" and ")
+            )));
+        }
+        having = vec![default];
+    }
+    Ok(having.first().map(|remote| format!("refs/remotes/{remote}/{branch}")))
 }
 
 /// The branch that is checked out, or the commit of a detached HEAD.

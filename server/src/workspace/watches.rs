@@ -14,6 +14,9 @@ use crate::sync::locked;
 /// Each takes one of the user's inotify watches. A task with more folders is polled.
 const MOST_FOLDERS: usize = 10_000;
 
+/// Where a repository keeps its refs, in either of git's formats.
+const REFS: [&str; 2] = ["refs", "reftable"];
+
 #[derive(Clone)]
 pub struct Folders {
     pub root: PathBuf,
@@ -116,7 +119,9 @@ impl Folders {
     fn hold(&self, path: &Path) -> bool {
         match &self.git {
             Some((own, shared)) if path.starts_with(shared) => {
-                let is_state = path.parent() == Some(own) || path.starts_with(shared.join("refs"));
+                let holds_refs =
+                    |folder: &PathBuf| REFS.iter().any(|name| path.starts_with(folder.join(name)));
+                let is_state = path.parent() == Some(own) || holds_refs(shared) || holds_refs(own);
                 is_state && path.extension().is_none_or(|end| end != "lock")
             }
             _ => path.starts_with(&self.root),
@@ -141,7 +146,8 @@ impl System {
         };
         if let Some((own, shared)) = &folders.git {
             add(own.clone(), RecursiveMode::NonRecursive)?;
-            add(shared.join("refs"), RecursiveMode::Recursive)?;
+            add(own.join("reftable"), RecursiveMode::NonRecursive)?;
+            REFS.iter().try_for_each(|name| add(shared.join(name), RecursiveMode::Recursive))?;
         }
         if crate::platform::WATCHES_TREES {
             return add(folders.root.clone(), RecursiveMode::Recursive);

@@ -46,6 +46,19 @@ function hold(id, file, onReply) {
   });
 }
 
+// Adds what overpane has left for the next prompt, such as that a turn was undone.
+function addNotice(parts) {
+  try {
+    const file = path.join(path.dirname(OVERPANE_HOOK), "spool", `${OVERPANE_PANE}.notice`);
+    const [notice, part] = [JSON.parse(fs.readFileSync(file, "utf8")), parts.find(({ type }) => type === "text")];
+    if (!part) return;
+    fs.unlinkSync(file);
+    part.text += `\n\n${notice}`;
+  } catch {
+    // There is none.
+  }
+}
+
 // The plugin's client has no method for a message or for questions, so these use its transport.
 function replier(client, { type, properties }) {
   const post = async (url, body) => client._client.post({ url, body });
@@ -65,7 +78,10 @@ export const Overpane = async ({ client }) => {
   if (self !== ROUTE) return {};
   report("loaded", {});
   return {
-    "chat.message": async (input, output) => report("chat.message", { input, parts: output.parts }),
+    "chat.message": async (input, output) => {
+      report("chat.message", { input, parts: output.parts });
+      addNotice(output.parts);
+    },
     "tool.execute.before": async (input, output) => report("tool.execute.before", { input, output }),
     "tool.execute.after": async (input) => report("tool.execute.after", input),
     dispose: async () => report("dispose", {}),

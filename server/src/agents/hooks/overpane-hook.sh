@@ -2,7 +2,7 @@
 # overpane's hook: overpane-hook DIALECT launch|installed [wait], with the event on standard input.
 #
 # It leaves the event in the spool folder beside it and returns. So it needs no server and no overpane binary,
-# and loses nothing while none runs. It always succeeds, and prints nothing but a reply that it waited for.
+# and loses nothing while none runs. It always succeeds, and prints only a notice or a reply that it waited for.
 exec 4>&1 >/dev/null 2>&1
 umask 077
 give_up() { cat; exit 0; }
@@ -40,6 +40,16 @@ END
     echo
     cat
 } >"$file" || { rm -f "$file"; give_up; }
+
+# What the agent must be told with its next prompt is a JSON string. Whoever takes the file tells it.
+notice=${0%/*}/spool/$OVERPANE_PANE.notice
+if [ -f "$notice" ]; then
+    for event in UserPromptSubmit BeforeAgent; do
+        grep -Eq "\"hook_event_name\": ?\"$event\"" "$file" && mv "$notice" "$file.told" || continue
+        printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":%s}}\n' "$event" "$(cat "$file.told")" >&4
+        rm -f "$file.told"
+    done
+fi
 
 # Claude Code shows its own dialog meanwhile, but not for a subagent, and a run with no terminal has none.
 if [ "$3" = wait ] && [ "$CLAUDE_CODE_ENTRYPOINT" = cli ] && ! grep -q '"agent_id":' "$file" &&

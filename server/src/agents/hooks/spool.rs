@@ -22,6 +22,9 @@ const MAX_EVENT: u64 = 32 << 20;
 /// A draft older than this belongs to a hook that was killed.
 const DRAFT_LIFE: Duration = Duration::from_secs(3600);
 
+/// The ending of `PANE.notice`, which holds what the pane's agent is to be told with its next prompt.
+pub const NOTICE: &str = "notice";
+
 pub struct Delivery {
     pub token: String,
     pub dialect: Dialect,
@@ -53,7 +56,8 @@ pub fn sweep(spool: &Path, exists: impl Fn(PaneId) -> bool) {
         |path: &Path| modified(path).and_then(|at| at.elapsed().ok()).is_some_and(|age| age > DRAFT_LIFE);
     for path in files_in(spool) {
         let is_hold = path.extension().is_some_and(|ending| ending == hold::ENDING);
-        let pane = addressee(&if is_hold { path.with_extension("hook") } else { path.clone() });
+        let is_notice = path.extension().is_some_and(|ending| ending == NOTICE);
+        let pane = addressee(&if is_hold || is_notice { path.with_extension("hook") } else { path.clone() });
         match pane.map_or_else(|| is_old(&path), |pane| !exists(pane)) {
             true if is_hold => hold::release(&path),
             true => drop(fs::remove_file(path)),

@@ -16,14 +16,17 @@ pub async fn show(checkout: &Checkout) -> Result<Branch, Error> {
     let remote = publish::remote(checkout, name.as_deref().unwrap_or_default()).await?;
     let commits = match commit_of(checkout, "HEAD").await? {
         Some(head) => {
-            log(checkout, &["--max-count=100", &head, &format!("^{}", checkout.fork_point().await?)]).await?
+            let tips = checkout.merged_tips().await?;
+            let merged = tips.iter().map(String::as_str).chain(tips.is_empty().then_some(&*head));
+            log(checkout, &["--max-count=100", &head, "--not"].into_iter().chain(merged).collect::<Vec<_>>())
+                .await?
         }
         None => Vec::new(),
     };
     Ok(Branch { name, remote, gh: publish::gh(checkout).await?.is_some(), commits })
 }
 
-async fn log(checkout: &Checkout, range: &[&str]) -> Result<Vec<Committed>, Error> {
+pub(super) async fn log(checkout: &Checkout, range: &[&str]) -> Result<Vec<Committed>, Error> {
     let options = ["log", "-z", "--no-show-signature", "--format=%H%n%an%n%s"];
     let output = checkout.git().args(options).args(range).arg("--").text().await?;
     let commit = |record: &str| {
@@ -40,11 +43,10 @@ pub(super) async fn described(checkout: &Checkout, commit: &str) -> Result<Commi
 
 /// For a command that a hook, a remote or a person's own edits may turn down. Gives what it printed.
 pub(super) async fn insist(failure: &str, git: Git) -> Result<String, Error> {
-    // Hooks inherit it, and one that checks `*.rs` would then check nothing.
-    outcome(failure, &git.env("GIT_LITERAL_PATHSPECS", "0").output().await?)
+    outcome(failure, &git.with_hooks().output().await?)
 }
 
-pub(super) fn outcome(failure: &str, output: &std::process::Output) -> Result<String, Error> {
+pub fn outcome(failure: &str, output: &std::process::Output) -> Result<String, Error> {
     if output.status.success() {
         return Ok(text(&output.stdout));
     }
@@ -72,10 +74,15 @@ impl Signature {
         Ok(Self { committer: own.unwrap_or_else(|| author.clone()), author })
     }
 
+    /// For commits that are somebody else's, as in a rebase.
+    pub fn sign_as_committer(&self, git: Git) -> Git {
+        git.env("GIT_COMMITTER_NAME", &self.committer[0]).env("GIT_COMMITTER_EMAIL", &self.committer[1])
+    }
+
     pub fn sign(&self, git: Git) -> Git {
-        (git.env("GIT_AUTHOR_NAME", &self.author[0]).env("GIT_AUTHOR_EMAIL", &self.author[1]))
-            .env("GIT_COMMITTER_NAME", &self.committer[0])
-            .env("GIT_COMMITTER_EMAIL", &self.committer[1])
+        self.sign_as_committer(
+            git.env("GIT_AUTHOR_NAME", &self.author[0]).env("GIT_AUTHOR_EMAIL", &self.author[1]),
+        )
     }
 }
 

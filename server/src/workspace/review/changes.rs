@@ -1,15 +1,16 @@
 //! The list of a task's changed files, and the marks on those that a person has viewed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 
 use overpane_shared::review::{Change, Changes, Form, Kind, Scope, Sighted, Staged};
 
 use super::disk::{self, Entry};
 use super::listing::{self, State};
 use super::{against, blocking, check, is_linked};
-use crate::workspace::{Checkout, Error, paths};
+use crate::workspace::{Checkout, Error, condition, paths};
 
-const MAX_LISTED: usize = 5000;
+pub const MAX_LISTED: usize = 5000;
 
 /// With more deleted and untracked files than this, renames are found only once they are staged.
 const MAX_PAIRED: usize = 500;
@@ -30,7 +31,8 @@ pub async fn list(checkout: &Checkout, scope: Scope, marks: Marks) -> Result<Cha
             .await?;
         Ok((against, blocking(move || listing::diff(&output)).await?))
     };
-    let (states, (against, mut files)) = tokio::try_join!(states(checkout), diff)?;
+    let (states, (against, mut files), condition) =
+        tokio::try_join!(states(checkout), diff, condition::of(checkout))?;
     files.retain(|path, _| !is_linked(checkout, path));
     drop_touched(checkout, &against, &mut files, &states).await?;
     // Where this fails, a rename is still listed: as one file deleted and one added.
@@ -53,9 +55,36 @@ pub async fn list(checkout: &Checkout, scope: Scope, marks: Marks) -> Result<Cha
                 }
             }
         }
-        Changes { against, ..changes }
+        Changes { against, condition, ..changes }
     })
     .await
+}
+
+/// What a list says of the checkout as a whole, with no files.
+pub async fn counts(checkout: &Checkout) -> Result<Changes, Error> {
+    Ok(Changes { files: Vec::new(), left_out: 0, ..list(checkout, Scope::Uncommitted, Marks::new()).await? })
+}
+
+/// The path, mode and content of each staged file that has changed again on disk.
+pub async fn only_staged(
+    checkout: &Checkout,
+    among: Option<&[String]>,
+) -> Result<Vec<(PathBuf, u32, Vec<u8>)>, Error> {
+    let mut texts = Vec::new();
+    for (path, state) in states(checkout).await? {
+        if state.staging() != Staged::Partly
+            || state.submodule
+            || among.is_some_and(|paths| !paths.contains(&path))
+        {
+            continue;
+        }
+        let entry = checkout.git().args(["ls-files", "--stage", "-z", "--", &path]).text().await?;
+        if let [mode, id, ..] = entry.split_whitespace().collect::<Vec<_>>()[..] {
+            let content = checkout.git().args(["cat-file", "blob", id]).run().await?;
+            texts.push((path.into(), u32::from_str_radix(mode, 8).unwrap_or(0o100_644), content));
+        }
+    }
+    Ok(texts)
 }
 
 /// All that is uncommitted, by path.
@@ -125,6 +154,7 @@ fn combine(mut files: BTreeMap<String, Change>, states: &BTreeMap<String, State>
         files: files.into_values().take(MAX_LISTED).collect(),
         uncommitted: counted.clone().count() as u32,
         staged: counted.filter(|(_, state)| state.staged).count() as u32,
+        conflicted: states.values().filter(|state| state.conflicted).count() as u32,
         ..Changes::default()
     }
 }
@@ -148,7 +178,11 @@ async fn unstaged_renames(
     }
     let folder = tempfile::tempdir().map_err(|error| Error::Failed(error.to_string()))?;
     let git = || checkout.git().env("GIT_INDEX_FILE", folder.path().join("index"));
-    git().args(["-c", "core.splitIndex=false", "add", "--intent-to-add", "--"]).args(&new).run().await?;
+    git()
+        .args(["-c", "core.splitIndex=false", "add", "--sparse", "--intent-to-add", "--"])
+        .args(&new)
+        .run()
+        .await?;
     let output = git()
         .args(listing::DIFF)
         .args(listing::RECORDS)

@@ -13,6 +13,41 @@ use crate::workspace::{Checkout, Error, paths};
 /// A browser cannot scroll through many more.
 const MAX_LINES: u32 = 100_000;
 
+/// For a patch whose context takes in the whole file.
+pub const WHOLE: [&str; 2] = ["--text", "--unified=1000000"];
+
+/// A file's content before and after. One side at least exists.
+pub struct Sides {
+    pub old: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
+}
+
+impl Sides {
+    /// How it is shown, unless that is as lines. It blocks.
+    pub fn without_lines(&self) -> Option<Content> {
+        let sides = || self.old.iter().chain(&self.new);
+        match () {
+            () if sides().all(|bytes| image_type(bytes).is_some()) => Some(Content::Images {
+                old: self.old.as_deref().map(address),
+                new: self.new.as_deref().map(address),
+            }),
+            () if sides().any(|bytes| disk::is_binary(bytes)) => Some(Content::Binary),
+            () if sides().any(|bytes| disk::count_lines(bytes) > MAX_LINES) => Some(Content::TooLarge),
+            () => None,
+        }
+    }
+
+    /// With both sides it needs their [`WHOLE`] patch. It blocks.
+    pub fn lines(self, path: &str, patch: Option<Vec<u8>>) -> Content {
+        let rows = match (patch, self.old) {
+            (Some(patch), _) => lines::of_patch(&patch),
+            (_, Some(old)) => lines::all(b'-', &old),
+            _ => lines::all(b'+', &self.new.unwrap_or_default()),
+        };
+        Content::Lines(lines::dress(path, &rows))
+    }
+}
+
 /// `from` is its path before a rename.
 pub async fn of(checkout: &Checkout, scope: Scope, path: &str, from: Option<&str>) -> Result<Diff, Error> {
     let from = from.unwrap_or(path);
@@ -35,13 +70,17 @@ pub async fn of(checkout: &Checkout, scope: Scope, path: &str, from: Option<&str
 
 /// A file's object in a commit.
 async fn stored(checkout: &Checkout, commit: &str, path: &str) -> Result<Option<(String, Blob)>, Error> {
-    let record = checkout.git().args(["ls-tree", "-z", "--long", commit, "--", path]).text().await?;
-    Ok(match record.split_whitespace().collect::<Vec<_>>()[..] {
+    Ok(read_entry(&checkout.git().args(["ls-tree", "-z", "--long", commit, "--", path]).run().await?))
+}
+
+/// The id and the facts of the file in a record of `git ls-tree --long`.
+pub fn read_entry(record: &[u8]) -> Option<(String, Blob)> {
+    match text(record).split_whitespace().collect::<Vec<_>>()[..] {
         [mode, "blob" | "commit", id, bytes, ..] => {
             Some((id.to_owned(), Blob { mode: mode.to_owned(), bytes: bytes.parse().unwrap_or(0) }))
         }
         _ => None,
-    })
+    }
 }
 
 async fn submodule(checkout: &Checkout, old: Option<String>, entry: Option<Entry>) -> Content {
@@ -66,39 +105,19 @@ async fn content(
     };
     let new = blocking(move || entry.map(|entry| entry.read()).transpose()).await?;
     let new = new.map_err(|error| Error::Failed(format!("{path} cannot be read: {error}")))?;
-    let sides = || old.iter().chain(&new);
-    if sides().all(|bytes| image_type(bytes).is_some()) {
-        return blocking(move || Content::Images { old: old.map(address), new: new.map(address) }).await;
-    }
-    if sides().any(|bytes| disk::is_binary(bytes)) {
-        return Ok(Content::Binary);
-    }
-    if sides().any(|bytes| disk::count_lines(bytes) > MAX_LINES) {
-        return Ok(Content::TooLarge);
+    let (id, sides) = (id.filter(|_| new.is_some()), Sides { old, new });
+    let (other, sides) = blocking(move || (sides.without_lines(), sides)).await?;
+    if let Some(content) = other {
+        return Ok(content);
     }
     // Git compares, so that its filters and line-ending settings count as they will in the commit.
-    let patch = match id.filter(|_| new.is_some()) {
-        Some(id) => Some(
-            checkout
-                .git()
-                .args(DIFF)
-                .args(checkout.caution())
-                .args(["--text", "--unified=1000000", &id, "--", path])
-                .run()
-                .await?,
-        ),
+    let compare = checkout.git().args(DIFF).args(checkout.caution()).args(WHOLE);
+    let patch = match id {
+        Some(id) => Some(compare.args([&id, "--", path]).run().await?),
         None => None,
     };
     let path = path.to_owned();
-    blocking(move || {
-        let rows = match (patch, old, new) {
-            (Some(patch), ..) => lines::of_patch(&patch),
-            (_, Some(old), _) => lines::all(b'-', &old),
-            (.., new) => lines::all(b'+', &new.unwrap_or_default()),
-        };
-        Content::Lines(lines::dress(&path, &rows))
-    })
-    .await
+    blocking(move || sides.lines(&path, patch)).await
 }
 
 /// By its content and never its name. SVG is left out, since it can hold scripts: it is shown as text.
@@ -112,6 +131,6 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
-fn address(bytes: Vec<u8>) -> String {
-    format!("data:image/{};base64,{}", image_type(&bytes).unwrap_or_default(), STANDARD.encode(&bytes))
+fn address(bytes: &[u8]) -> String {
+    format!("data:image/{};base64,{}", image_type(bytes).unwrap_or_default(), STANDARD.encode(bytes))
 }

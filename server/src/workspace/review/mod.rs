@@ -3,13 +3,18 @@
 pub mod branch;
 pub mod changes;
 pub mod comments;
+pub mod commit;
 pub mod diff;
 pub mod disk;
 pub(super) mod lines;
 pub mod listing;
+mod markers;
 pub mod merge;
+pub mod patch;
 pub mod publish;
 pub mod staging;
+pub(super) mod submodules;
+pub mod update;
 
 use std::path::Path;
 
@@ -25,7 +30,7 @@ async fn against(checkout: &Checkout, scope: Scope) -> Result<String, Error> {
 }
 
 /// In a plain folder, git would act on whatever repository lies around it.
-fn check(checkout: &Checkout) -> Result<(), Error> {
+pub(super) fn check(checkout: &Checkout) -> Result<(), Error> {
     let folder = checkout.root.display();
     match () {
         _ if checkout.is_repository() => Ok(()),
@@ -69,7 +74,7 @@ async fn links_in(checkout: &Checkout, tree: &str) -> Result<Vec<String>, Error>
 }
 
 /// Names as git reads them with `-z`.
-fn nul_ended<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
+pub(super) fn nul_ended<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<u8> {
     names.into_iter().flat_map(|name| name.bytes().chain([0])).collect()
 }
 

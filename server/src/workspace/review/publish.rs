@@ -6,9 +6,16 @@ use std::time::Duration;
 
 use overpane_shared::review::{Opened, PullRequest, Pushed};
 
-use super::branch::{insist, outcome};
+use super::branch::outcome;
 use super::{ask, blocking, check, commit_of, links_in};
-use crate::workspace::{Checkout, Error};
+use crate::workspace::{Checkout, Error, condition};
+
+/// A push tells of its progress all the time, unless a helper waits for a password that nobody can give.
+const PUSH_SILENCE: Duration = Duration::from_secs(30);
+
+/// How git's reports of progress begin.
+const PROGRESS: [&str; 6] =
+    ["Enumerating", "Counting", "Delta compression", "Compressing", "Writing", "Total"];
 
 const GH_TIME: Duration = Duration::from_secs(120);
 
@@ -30,9 +37,31 @@ pub(super) async fn remote(checkout: &Checkout, branch: &str) -> Result<Option<S
     Ok(remotes.contains(&"origin").then(|| "origin".to_owned()))
 }
 
-/// Under its own name, and never by force.
-pub async fn push(checkout: &Checkout) -> Result<Pushed, Error> {
+/// Under its own name, and never by force. Other changes need not wait for the remote, so it gives up the queue.
+pub async fn push(checkout: Checkout) -> Result<Pushed, Error> {
+    let (Pushed { remote, branch }, checkout) = (destination(&checkout).await?, checkout.released());
+    let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
+    let mut git =
+        checkout.git().with_hooks().args(["push", "--progress", "--set-upstream", "--", &remote, &refspec]);
+    let hook = checkout.git().args(["rev-parse", "--git-path", "hooks/pre-push"]).text().await?;
+    if !checkout.root.join(hook).exists() {
+        git = git.unless_silent_for(PUSH_SILENCE);
+    }
+    let failure = format!("{branch} was not pushed to {remote}");
+    let advice = "If it waits for a password, use an ssh agent or a credential helper that asks nothing";
+    let mut output =
+        git.output().await.map_err(|error| Error::Conflict(format!("{failure}: {error}. {advice}")))?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    let lines =
+        said.split_inclusive('\n').filter_map(|line| line.trim_end_matches(['\r', '\n']).rsplit('\r').next());
+    let lines = lines.filter(|line| !PROGRESS.iter().any(|start| line.starts_with(start)));
+    output.stderr = lines.collect::<Vec<_>>().join("\n").into_bytes();
+    outcome(&failure, &output).map(|_| Pushed { remote, branch })
+}
+
+async fn destination(checkout: &Checkout) -> Result<Pushed, Error> {
     check(checkout)?;
+    condition::require_none_underway(checkout).await?;
     let refuse = |why: &str| Err(Error::Conflict(why.to_owned()));
     let Some(branch) = checkout.branch().await? else {
         return refuse("HEAD is detached, so there is no branch to push. Make one with `git switch -c NAME`");
@@ -46,9 +75,6 @@ pub async fn push(checkout: &Checkout) -> Result<Pushed, Error> {
     if let Some(link) = links_in(checkout, "HEAD").await?.first() {
         return refuse(&format!("the link {link} was committed. Run `git rm --cached {link}` and commit"));
     }
-    let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
-    let git = checkout.git().args(["push", "--quiet", "--set-upstream", "--", &remote, &refspec]);
-    insist(&format!("{branch} was not pushed to {remote}"), git).await?;
     Ok(Pushed { remote, branch })
 }
 
@@ -59,13 +85,14 @@ pub(super) async fn gh(checkout: &Checkout) -> Result<Option<PathBuf>, Error> {
 }
 
 /// Pushes first.
-pub async fn open(checkout: &Checkout, request: PullRequest) -> Result<Opened, Error> {
+pub async fn open(checkout: Checkout, request: PullRequest) -> Result<Opened, Error> {
     if request.title.trim().is_empty() {
         return Err(Error::Invalid("a pull request needs a title".to_owned()));
     }
     let missing = || Error::Conflict("`gh` is not installed. Install it and run `gh auth login`".to_owned());
-    let program = gh(checkout).await?.ok_or_else(missing)?;
-    let Pushed { remote, .. } = push(checkout).await?;
+    let program = gh(&checkout).await?.ok_or_else(missing)?;
+    let (queued, checkout) = (checkout.clone(), checkout.released());
+    let Pushed { remote, .. } = push(queued).await?;
 
     // It finds the head, in a fork too, from the upstream that the push has set.
     let mut gh = tokio::process::Command::new(program);

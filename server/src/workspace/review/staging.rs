@@ -1,22 +1,26 @@
-//! Stages, discards and commits.
+//! Stages and discards.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
-use overpane_shared::review::{Commit, Committed, Form, Scope, Sighted, Stage};
+use overpane_shared::checkpoints::Cause;
+use overpane_shared::review::{Form, Scope, Sighted, Stage};
 
-use super::branch::{self, Signature};
 use super::changes::{self, Marks, outdated, states};
-use super::disk::Entry;
-use super::{ask, blocking, nul_ended};
-use crate::workspace::{Checkout, Error};
+use super::disk::{self, Entry};
+use super::{blocking, nul_ended};
+use crate::workspace::beneath::Folder;
+use crate::workspace::{Checkout, Error, Workspace, condition};
 
-const STAGE: [&str; 6] = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-const FROM_INPUT: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+pub(super) const STAGE: [&str; 6] = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+pub(super) const FROM_INPUT: [&str; 2] = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 pub async fn stage(checkout: &Checkout, Stage { paths, staged }: Stage) -> Result<(), Error> {
     let states = states(checkout).await?;
+    // What a merge has staged is the other side's work, which its commit would then drop for good.
+    if !staged {
+        condition::require_none_underway(checkout).await?;
+    }
     // The others include the old name of a rename that is committed.
     let changed: Vec<&str> =
         paths.iter().map(String::as_str).filter(|path| states.contains_key(*path)).collect();
@@ -30,8 +34,14 @@ pub async fn stage(checkout: &Checkout, Stage { paths, staged }: Stage) -> Resul
     git.input(nul_ended(changed)).run().await.map(drop)
 }
 
-/// Puts files back as the last commit has them, unless one has changed since the person saw it.
-pub async fn discard(checkout: &Checkout, files: &[Sighted]) -> Result<(), Error> {
+/// Puts files back as the last commit has them, unless one has changed since the person saw it. Gives the
+/// checkpoint that keeps them.
+pub async fn discard(
+    workspace: &Workspace,
+    checkout: &Checkout,
+    files: &[Sighted],
+    by: &str,
+) -> Result<u32, Error> {
     let listed = changes::list(checkout, Scope::Uncommitted, Marks::new()).await?;
     let mut paths = BTreeSet::new();
     for Sighted { path, version } in files {
@@ -49,6 +59,10 @@ pub async fn discard(checkout: &Checkout, files: &[Sighted]) -> Result<(), Error
     if paths.is_empty() {
         return Err(no_files());
     }
+    let states = states(checkout).await?;
+    if !paths.iter().all(|path| states.get(path).is_some_and(|state| state.untracked && !state.staged)) {
+        condition::require_none_underway(checkout).await?;
+    }
     let is_unnamed = |path: &str| files.iter().all(|file| file.path != path);
     if let Some(other) =
         listed.files.iter().find(|other| paths.contains(&other.path) && is_unnamed(&other.path))
@@ -63,8 +77,17 @@ pub async fn discard(checkout: &Checkout, files: &[Sighted]) -> Result<(), Error
             tree.split('\0').filter(|path| paths.contains(*path)).map(str::to_owned).collect();
         let new = &paths - &kept;
         kept.iter().try_for_each(|path| check_room(&root, path, &new))?;
-        new.iter().try_for_each(|path| remove(&root, path))?;
         Ok::<_, Error>((kept, new))
+    })
+    .await??;
+    let checkpoint =
+        workspace.keep(checkout, Cause::Discard, by, kept.union(&new).cloned().collect()).await?;
+    let (root, seen, going) = (checkout.root.clone(), files.to_vec(), new.clone());
+    blocking(move || {
+        // What was written while the checkpoint was made may not be in it.
+        let is_newer = |file: &&Sighted| disk::version(Entry::at(&root, &file.path).as_ref()) != file.version;
+        seen.iter().find(is_newer).map_or(Ok(()), |file| Err(outdated(&file.path)))?;
+        going.iter().try_for_each(|path| remove(&root, path))
     })
     .await??;
     let names = |paths: &BTreeSet<String>| nul_ended(paths.iter().map(String::as_str));
@@ -73,7 +96,7 @@ pub async fn discard(checkout: &Checkout, files: &[Sighted]) -> Result<(), Error
         let restore = ["restore", "--source", &listed.against, "--staged", "--worktree"];
         checkout.git().args(restore).args(FROM_INPUT).input(names(&kept)).run().await?;
     }
-    Ok(())
+    Ok(checkpoint)
 }
 
 /// To restore a file, git removes a folder that has taken its place, or a file where its folder was.
@@ -93,56 +116,15 @@ fn check_room(root: &Path, path: &str, going: &BTreeSet<String>) -> Result<(), E
 
 /// With the folders that this leaves empty, as git does.
 fn remove(root: &Path, path: &str) -> Result<(), Error> {
-    let Some(entry) = Entry::at(root, path) else { return Ok(()) };
-    fs::remove_file(&entry.path)
-        .map_err(|error| Error::Failed(format!("{path} cannot be removed: {error}")))?;
-    let mut above = entry.path.ancestors().skip(1).take_while(|folder| *folder != root);
-    let _ = above.try_for_each(fs::remove_dir);
+    if Entry::at(root, path).is_none() {
+        return Ok(());
+    }
+    let failed = |error| Error::Failed(format!("{path} cannot be removed: {error}"));
+    let root = Folder::open(root).map_err(failed)?;
+    root.place(path.as_ref()).and_then(|place| place.remove_file()).map_err(failed)?;
+    let _ =
+        Path::new(path).ancestors().skip(1).try_for_each(|above| root.place(above)?.remove_empty_folder());
     Ok(())
-}
-
-pub async fn commit(
-    checkout: &Checkout,
-    Commit { message, all, .. }: Commit,
-    by: &str,
-) -> Result<Committed, Error> {
-    if message.trim().is_empty() {
-        return Err(Error::Invalid("a commit needs a message".to_owned()));
-    }
-    let states = states(checkout).await?;
-    if let Some((path, _)) = states.iter().find(|(_, state)| state.conflicted) {
-        return Err(Error::Conflict(format!("{path} has a conflict. Resolve it, then stage it")));
-    }
-    if !states.values().any(|state| all || state.staged) {
-        let what = if states.is_empty() { "there is nothing to commit" } else { "nothing is staged" };
-        return Err(Error::Conflict(what.to_owned()));
-    }
-    if all {
-        stage_all(checkout).await?;
-    }
-    // They are excluded, but `git add --force` or a `!` in .gitignore overrules that.
-    if !checkout.links.is_empty() {
-        checkout.git().args(["update-index", "--force-remove", "--"]).args(&checkout.links).run().await?;
-    }
-    // Left to find this out itself, git would look into every nested repository to explain it.
-    let differs =
-        ["diff-index", "--cached", "--quiet", "--ignore-submodules=dirty", &checkout.head().await?, "--"];
-    if ask(checkout, &differs).await?.is_some() {
-        return Err(Error::Conflict("there is nothing to commit".to_owned()));
-    }
-    let git = Signature::of(checkout, by).await?.sign(checkout.git());
-    let git = git.args(["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]);
-    branch::insist("git did not commit", git.input(message.into_bytes())).await?;
-    branch::described(checkout, "HEAD").await
-}
-
-/// `git add` runs `git status` in nested repositories, and with it whatever their settings name.
-async fn stage_all(checkout: &Checkout) -> Result<(), Error> {
-    if !checkout.was_sandboxed {
-        return checkout.git().args(["add", "--all"]).run().await.map(drop);
-    }
-    let changed = checkout.git().args(["ls-files", "-z", "--modified", "--others", "--exclude-standard"]);
-    checkout.git().args(STAGE).input(changed.run().await?).run().await.map(drop)
 }
 
 fn no_files() -> Error {

@@ -1,0 +1,170 @@
+//! Takes back what one turn did to the files, and keeps what has been done since.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
+
+use overpane_shared::checkpoints::{Cause, Undone};
+use overpane_shared::review::counted;
+
+use super::edits::{Content, Edit, Edits, IgnoredThen};
+use super::repository::{Attributes, Blob, Difference, LINK, Repository};
+use super::restore::half_done;
+use super::snapshot::{Camera, Extra, Snapshot};
+use super::turns::no_turn;
+use super::{Occasion, unreadable};
+use crate::store::TurnRecord;
+use crate::workspace::{Checkout, Error, Workspace, blocking, condition};
+
+/// What a turn did to the files that both its checkpoints cover.
+pub(super) struct Work {
+    pub differences: Vec<Difference>,
+    pub before: Attributes,
+    pub after: Attributes,
+}
+
+impl Work {
+    pub fn between(repository: &Repository, start: &str, end: &str) -> io::Result<Self> {
+        let (before, after) = (repository.attributes(start)?, repository.attributes(end)?);
+        let mut differences = repository.differences(start, end)?;
+        let ignored = IgnoredThen::of(repository, &differences)?;
+        differences.retain(|Difference { path, old, .. }| {
+            !before.leaves_out(path) && !after.leaves_out(path) && (old.is_some() || !ignored.holds(path))
+        });
+        Ok(Self { differences, before, after })
+    }
+
+    /// The edits that take it out of `present`, and the files in which that clashes with later changes.
+    fn reverse(self, camera: &Camera, end: &str, present: &Snapshot) -> io::Result<(Edits, Vec<PathBuf>)> {
+        let since = camera.repository.differences(end, &present.written.commit)?;
+        let mut since: HashMap<PathBuf, Option<Blob>> =
+            since.into_iter().map(|each| (each.path, each.new)).collect();
+        let (mut edits, mut clashes) = (Edits::default(), Vec::new());
+        for Difference { path, old, new } in self.differences {
+            let now = since.remove(&path).unwrap_or_else(|| new.clone());
+            let edit = match (old, new, now) {
+                (old, _, now) if old == now => continue,
+                (Some(old), Some(new), Some(now))
+                    if [&old, &new, &now].iter().all(|blob| blob.mode != LINK) =>
+                {
+                    let [first, then, last] =
+                        [&self.before, &self.after, &present.attributes].map(|it| it.mode_of(&path));
+                    let permissions = if last == then { first } else { last };
+                    let content = match () {
+                        () if old.id == new.id || old.id == now.id => Some(Content::Kept(now.clone())),
+                        () if new.id == now.id => Some(Content::Kept(old)),
+                        () => camera.repository.merge(&now, &new, &old)?.map(Content::Merged),
+                    };
+                    let is_as_it_is = match &content {
+                        Some(Content::Kept(blob)) => blob.id == now.id,
+                        Some(Content::Merged(bytes)) => {
+                            *bytes == camera.repository.reader()?.read(&now.id)?
+                        }
+                        None => false,
+                    };
+                    if is_as_it_is && permissions == last {
+                        continue;
+                    }
+                    content.map(|content| Edit::Write { content, permissions })
+                }
+                (old, new, now) => (new == now).then(|| Edit::to(old, &path, &self.before)),
+            };
+            match edit {
+                Some(edit) => drop(edits.0.insert(path, edit)),
+                None => clashes.push(path),
+            }
+        }
+        clashes.extend(edits.obstacles(&camera.root));
+        Ok((edits, clashes))
+    }
+}
+
+impl Workspace {
+    /// With no number, the last turn of which something is left to take back.
+    pub async fn undo_turn(
+        &self,
+        checkout: &Checkout,
+        number: Option<u32>,
+        by: &str,
+    ) -> Result<Undone, Error> {
+        condition::require_none_underway(checkout).await?;
+        self.catch_up_with_turns(checkout.task.id).await;
+        let turns = self.panes.store.task_turns(checkout.task.id).await?;
+        let find =
+            |number| turns.iter().find(|turn| turn.shown.number == number).ok_or_else(|| no_turn(number));
+        let named = number.map(find).transpose()?;
+        let is_in_the_way = |turn: &&TurnRecord| {
+            turn.end.is_none() && named.is_none_or(|named| named.shown.pane == turn.shown.pane)
+        };
+        if let Some(running) = turns.iter().find(is_in_the_way) {
+            let (number, agent) = (running.shown.number, &running.shown.agent);
+            return Err(Error::Conflict(format!(
+                "turn {number} is still running in {agent}. Wait, or interrupt it"
+            )));
+        }
+        let mut candidates: Vec<&TurnRecord> = match named {
+            Some(turn) => vec![turn],
+            None => {
+                turns.iter().filter(|turn| turn.shown.files > 0 && turn.shown.undone_by.is_none()).collect()
+            }
+        };
+        candidates.sort_by_key(|turn| turn.end.as_ref().map(|end| end.id));
+        for turn in candidates.into_iter().rev() {
+            if let Some(outcome) = self.take_back(checkout, turn, by).await? {
+                return Ok(outcome);
+            }
+        }
+        Err(Error::Conflict(match named.map(|turn| &turn.shown) {
+            Some(turn) if turn.files == 0 => format!("turn {} changed no file", turn.number),
+            Some(turn) => format!("all that turn {} changed has been taken back already", turn.number),
+            None => "there is no turn whose changes could be taken back".to_owned(),
+        }))
+    }
+
+    /// `None` if nothing of it is left.
+    async fn take_back(
+        &self,
+        checkout: &Checkout,
+        turn: &TurnRecord,
+        by: &str,
+    ) -> Result<Option<Undone>, Error> {
+        let Some(end) = turn.end.as_ref().map(|end| end.commit.clone()) else { return Ok(None) };
+        let (session, task, number) = (self.session(checkout).await?, checkout.task.id, turn.shown.number);
+        let (camera, commits) = (session.camera.clone(), (turn.start.commit.clone(), end.clone()));
+        let work =
+            blocking(move || Work::between(&camera.repository, &commits.0, &commits.1).map_err(unreadable));
+        let work = work.await?;
+        let touched = work.differences.iter().map(|each| each.path.clone()).collect();
+        let (present, stamps) = session.extend(session.sources().await?, Extra::Paths(touched)).await?;
+        let camera = session.camera.clone();
+        let reversed =
+            blocking(move || Ok((work.reverse(&camera, &end, &present).map_err(unreadable)?, present)));
+        let ((edits, clashes), present) = reversed.await?;
+        if !clashes.is_empty() {
+            let files = clashes.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+            return Ok(Some(Undone::Conflict { turn: number, files }));
+        }
+        let files = edits.names();
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let occasion = Occasion { cause: Cause::Undo, by, turn: Some(number) };
+        let (checkpoint, edits) = self.keep_for(&session, occasion, edits, &present, stamps).await?;
+        let camera = session.camera.clone();
+        let write = move || {
+            edits.apply(&camera.repository, &camera.root).map_err(|it| half_done(&it, Some(checkpoint)))
+        };
+        blocking(write).await?;
+        let marked =
+            self.panes.store.change_turn(task, number, move |turn| turn.shown.undone_by = Some(checkpoint));
+        marked.await?;
+        self.note(task, by, format!("Undid turn {number}, in {}", counted(files.len(), "file"))).await;
+        let which = match &turn.shown.prompt {
+            Some(prompt) => format!("the turn that began {:?}", prompt.chars().take(60).collect::<String>()),
+            None => "an earlier turn".to_owned(),
+        };
+        let what = format!("{by} undid what {which} changed in these files");
+        self.tell_agents(task, Some(turn.shown.pane), &what, &files).await;
+        Ok(Some(Undone::Undone { turn: number, files, checkpoint, caveats: turn.shown.caveats() }))
+    }
+}
