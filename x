@@ -7,6 +7,7 @@ source scripts/tools.sh
 usage() {
     cat >&2 <<'END'
 usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests whose names hold it
+       ./x test --quick    the lints, and the tests that need no real agent, with only a few in a browser
        ./x lint            rustfmt, and clippy for this machine and for WebAssembly
        ./x chaos           the chaos run at full length: 100 kills
        ./x soak server     launches, exits, viewers and restarts for 30 minutes, or for MINUTES
@@ -30,18 +31,41 @@ lint() {
         --target wasm32-unknown-unknown --target-dir target/wasm -- -D warnings
 }
 
-run_tests() {
+# Most tests wait more than they compute, so two run on each core.
+nextest() {
     need_test_tools
-    [ $# -gt 0 ] || lint
-    cargo build --locked --workspace
-    cargo test --locked --workspace --no-fail-fast -- "$@"
+    need_program cargo-nextest
+    cargo nextest run --locked --workspace --test-threads "${NEXTEST_TEST_THREADS:-$((2 * $(nproc)))}" "$@"
+}
+
+run_tests() {
+    case ${1:-} in
+        "")
+            lint
+            nextest
+            cargo test --locked --workspace --doc
+            ;;
+        --quick)
+            shift
+            [ $# -gt 0 ] || lint
+            nextest --profile quick -- "$@"
+            ;;
+        *) nextest -- "$@" ;;
+    esac
+}
+
+# For runs that are long or that measure: no time limit, output as it comes, and no shared browser.
+run_long() {
+    need_test_tools
+    cargo test --locked --workspace --tests --no-fail-fast -- "$@"
 }
 
 bench() {
     need_peers
     cargo build --locked --release
     [ $# -gt 0 ] || set -- beside_the_peers scale:: report_to_badge fifty_thousand_files twenty_hosts
-    OVERPANE_BIN=$PWD/target/release/overpane run_tests "$@" --ignored --nocapture --test-threads 1
+    export OVERPANE_GPU_COMPOSITING=1
+    OVERPANE_BIN=$PWD/target/release/overpane run_long "$@" --ignored --nocapture --test-threads 1
 }
 
 dist() {
@@ -90,11 +114,11 @@ shift || true
 case $task in
     test) run_tests "$@" ;;
     lint) lint ;;
-    chaos) KILLS=100 run_tests chaos:: --nocapture ;;
+    chaos) KILLS=100 run_long chaos:: --nocapture ;;
     soak)
         case ${1:-} in
-            server) run_tests server_soak:: --ignored --nocapture ;;
-            wall) run_tests wall::soak:: --ignored --nocapture ;;
+            server) run_long server_soak:: --ignored --nocapture ;;
+            wall) run_long wall::soak:: --ignored --nocapture ;;
             *) usage ;;
         esac
         ;;
@@ -102,11 +126,11 @@ case $task in
         command -v c++ >/dev/null || need_packages g++
         fuzz/run "$@"
         ;;
-    stress) run_tests real::stress:: --ignored --nocapture --test-threads 1 ;;
+    stress) run_long real::stress:: --ignored --nocapture --test-threads 1 ;;
     bench) bench "$@" ;;
     screenshots)
         mkdir -p target/screenshots
-        OVERPANE_SHOTS=$PWD/target/screenshots run_tests screenshots:: --include-ignored
+        OVERPANE_SHOTS=$PWD/target/screenshots run_long screenshots:: --include-ignored
         ;;
     dist) dist ;;
     installs) installs ;;

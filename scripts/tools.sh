@@ -1,7 +1,7 @@
 # Finds or installs what ./x needs. System packages come from apt; the rest goes into one cache folder.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
-export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
+export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/cargo-nextest/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
 export AXE_SCRIPT=$cache/axe/node_modules/axe-core/axe.min.js
 
 # The versions whose behaviour the tests know.

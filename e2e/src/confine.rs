@@ -9,6 +9,8 @@ use crate::browser::program;
 
 const INSIDE: &str = "OVERPANE_CONFINED";
 
+const PASSED_IN: [&str; 3] = ["OVERPANE_BIN", "OVERPANE_SHOTS", "OVERPANE_GPU_COMPOSITING"];
+
 /// Proof that this process has no network but loopback, and that all it starts ends with it.
 pub struct Confined(());
 
@@ -51,7 +53,7 @@ pub fn confine(programs: &[&str]) -> Option<Confined> {
         .arg(env::current_exe().unwrap())
         .args(["--exact", &test, "--nocapture", "--include-ignored"])
         .env_clear()
-        .envs(env::vars_os().filter(|(name, _)| name == "OVERPANE_BIN" || name == "OVERPANE_SHOTS"))
+        .envs(env::vars_os().filter(|(name, _)| PASSED_IN.iter().any(|passed| name == passed)))
         .env("PATH", env::join_paths(folders.chain(system)).unwrap())
         .env("HOME", home.path())
         .env(INSIDE, "1")

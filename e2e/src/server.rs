@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
-use std::net::TcpListener;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use overpane_shared::pane::{Event, Pane, Status};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 
 use crate::patience::LIMIT;
 use crate::processes;
@@ -39,8 +40,18 @@ pub fn binary() -> PathBuf {
     std::env::var_os("OVERPANE_BIN").map_or_else(beside, PathBuf::from)
 }
 
+/// A port that refuses connections until a program listens on it, and that no other test is given.
+///
+/// It stays bound for as long as this process lives. Linux then picks it for nobody, but lets a program that asks
+/// for it with `SO_REUSEADDR` listen there.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static RESERVED: Mutex<Vec<TcpSocket>> = Mutex::new(Vec::new());
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let port = socket.local_addr().unwrap().port();
+    RESERVED.lock().unwrap().push(socket);
+    port
 }
 
 /// Looks until there is a result, and otherwise fails with the last thing seen.
@@ -76,7 +87,7 @@ impl Server {
             flags: Vec::new(),
             ip: "127.0.0.1",
             hub: None,
-            port: 0,
+            port: free_port(),
             process: None,
             home,
         }
@@ -113,12 +124,11 @@ impl Server {
     /// Starts the server, on the same port as before if it has run already.
     pub fn serve(&mut self) {
         self.spawn();
-        self.port = eventually(|| {
+        eventually(|| {
             let ended = self.process.as_mut().unwrap().try_wait().unwrap();
             assert!(ended.is_none(), "the server ended: {}", self.log());
             let log = self.log();
-            let url = log.split_once("serving http").and_then(|(_, rest)| rest.split_once(' '));
-            url.map(|(url, _)| url.rsplit(':').next().unwrap().parse().unwrap()).ok_or(log.clone())
+            if log.contains("serving http") { Ok(()) } else { Err(log) }
         });
         if let Some(hub) = &mut self.hub {
             hub.serve();

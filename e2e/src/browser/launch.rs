@@ -24,8 +24,8 @@ impl Engine {
     pub const ALL: [Self; 3] = [Self::Chromium, Self::Firefox, Self::WebKit];
 }
 
-/// How to start a browser.
-#[derive(Clone, Debug)]
+/// How to start a browser. Tests share Chromium only where they change none of these.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub engine: Engine,
     /// Device pixels per CSS pixel. WebKit takes whole numbers only.
@@ -36,11 +36,36 @@ pub struct Options {
     pub fonts: Vec<PathBuf>,
     /// Whether opening a page waits for all its files. Only Chromium can do without.
     pub waits_for_load: bool,
+    /// Whether Chromium puts the page together on its GPU, as on a desktop. That GPU is emulated, so this doubles
+    /// what a test costs. WebGL runs on it either way. `OVERPANE_GPU_COMPOSITING` turns this on for every test.
+    pub gpu_compositing: bool,
+    /// A shared Chromium gives a private window, which installs no app and shows no worker's notifications.
+    pub may_be_shared: bool,
 }
 
 impl From<Engine> for Options {
     fn from(engine: Engine) -> Self {
-        Self { engine, pixel_ratio: 1.0, args: Vec::new(), fonts: Vec::new(), waits_for_load: true }
+        Self {
+            engine,
+            pixel_ratio: 1.0,
+            args: Vec::new(),
+            fonts: Vec::new(),
+            waits_for_load: true,
+            gpu_compositing: std::env::var_os("OVERPANE_GPU_COMPOSITING").is_some(),
+            may_be_shared: true,
+        }
+    }
+}
+
+impl Options {
+    /// For tests of how a canvas reaches the screen.
+    pub fn with_gpu_compositing(engine: Engine) -> Self {
+        Self { gpu_compositing: true, ..engine.into() }
+    }
+
+    /// A Chromium that no other test uses, with a profile on disk.
+    pub fn unshared_chromium() -> Self {
+        Self { may_be_shared: false, ..Engine::Chromium.into() }
     }
 }
 
@@ -80,10 +105,7 @@ impl Processes {
             Engine::WebKit => &["WebKitWebDriver"],
         }));
         driver.arg(format!("--port={port}")).stdout(Stdio::null());
-        driver.env("HOME", home.path()).env("TMPDIR", home.path());
-        for folder in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "WAYLAND_DISPLAY"] {
-            driver.env_remove(folder);
-        }
+        move_home(&mut driver, home.path());
         match options.engine {
             Engine::Chromium => &mut driver,
             Engine::Firefox => driver.arg("--websocket-port=0"),
@@ -101,33 +123,61 @@ impl Processes {
     }
 }
 
-pub fn capabilities(options: &Options) -> Value {
+pub fn move_home(command: &mut Command, home: &Path) {
+    command.env("HOME", home).env("TMPDIR", home);
+    for folder in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "WAYLAND_DISPLAY"] {
+        command.env_remove(folder);
+    }
+}
+
+pub fn chromium() -> PathBuf {
+    program(&["chromium", "chromium-browser", "google-chrome"])
+}
+
+pub fn chromium_args(options: &Options) -> Vec<String> {
+    let fixed = [
+        "--headless=new",
+        "--use-angle=swiftshader",
+        "--enable-unsafe-swiftshader",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-dev-shm-usage",
+        // ChromeDriver turns the first two off itself. The rest load pages for each window's unseen address bar.
+        "--disable-features=IgnoreDuplicateNavs,Prewarm,WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI",
+        &format!("--force-device-scale-factor={}", options.pixel_ratio),
+    ];
+    // Chromium's sandbox refuses to run as root.
+    let sandbox = geteuid().is_root().then_some("--no-sandbox");
+    let software: &[&str] = if options.gpu_compositing {
+        &[]
+    } else {
+        &["--disable-gpu-compositing", "--disable-gpu-rasterization"]
+    };
+    fixed
+        .iter()
+        .chain(software)
+        .copied()
+        .chain(sandbox)
+        .map(str::to_owned)
+        .chain(options.args.clone())
+        .collect()
+}
+
+/// With `running`, the driver attaches to the Chromium at that address instead of starting one.
+pub fn capabilities(options: &Options, running: Option<&str>) -> Value {
     let args = |fixed: &[&str]| -> Vec<String> {
         fixed.iter().map(|arg| arg.to_string()).chain(options.args.clone()).collect()
     };
     match options.engine {
-        Engine::Chromium => {
-            let mut args = args(&[
-                "--headless=new",
-                "--use-angle=swiftshader",
-                "--enable-unsafe-swiftshader",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--disable-dev-shm-usage",
-                &format!("--force-device-scale-factor={}", options.pixel_ratio),
-            ]);
-            // Chromium's sandbox refuses to run as root.
-            args.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
-            json!({
-                "browserName": "chrome",
-                "pageLoadStrategy": if options.waits_for_load { "normal" } else { "eager" },
-                "goog:loggingPrefs": {"browser": "ALL"},
-                "goog:chromeOptions": {
-                    "binary": program(&["chromium", "chromium-browser", "google-chrome"]),
-                    "args": args,
-                },
-            })
-        }
+        Engine::Chromium => json!({
+            "browserName": "chrome",
+            "pageLoadStrategy": if options.waits_for_load { "normal" } else { "eager" },
+            "goog:loggingPrefs": {"browser": "ALL"},
+            "goog:chromeOptions": match running {
+                Some(address) => json!({"debuggerAddress": address}),
+                None => json!({"binary": chromium(), "args": chromium_args(options)}),
+            },
+        }),
         Engine::Firefox => json!({
             "browserName": "firefox",
             "moz:firefoxOptions": {

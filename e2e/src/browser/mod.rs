@@ -5,6 +5,7 @@ mod fingers;
 mod hands;
 mod launch;
 mod picture;
+mod pool;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -19,6 +20,7 @@ pub use self::fingers::{PHONE, TABLET};
 use self::launch::Processes;
 pub use self::launch::{Engine, Options, program};
 pub use self::picture::{Area, Color, Picture, near};
+use self::pool::Lease;
 use crate::patience::until_seen;
 
 /// The viewport that every browser starts with, in CSS pixels.
@@ -28,10 +30,12 @@ pub struct Browser {
     pub driver: WebDriver,
     pub engine: Engine,
     _processes: Processes,
+    lease: Option<Lease>,
     _turn: Arc<Turn>,
 }
 
-/// Software WebGL takes every core, so tests take turns. One test may start several browsers.
+/// Software WebGL takes every core, so the tests of one process take turns. One test may start several browsers.
+/// Under nextest each test is a process, and `.config/nextest.toml` limits how many run.
 pub struct Turn {
     _held: MutexGuard<'static, ()>,
 }
@@ -55,11 +59,16 @@ impl Browser {
         let options = options.into();
         let turn = Turn::take().await;
         let processes = Processes::start(&options).await;
-        let capabilities: Capabilities = serde_json::from_value(launch::capabilities(&options)).unwrap();
+        let lease = Lease::take(&options);
+        let capabilities = launch::capabilities(&options, lease.as_ref().map(|lease| &*lease.address));
+        let capabilities: Capabilities = serde_json::from_value(capabilities).unwrap();
         let driver = WebDriver::new(&processes.url, capabilities).await.unwrap();
         // Ending the processes ends the session, also when the browser hangs or a test panics.
         driver.clone().leak().unwrap();
-        let browser = Self { driver, engine: options.engine, _processes: processes, _turn: turn };
+        let browser = Self { driver, engine: options.engine, _processes: processes, lease, _turn: turn };
+        if browser.lease.is_some() {
+            browser.empty_clipboard().await;
+        }
         browser.set_viewport(VIEWPORT.0, VIEWPORT.1).await;
         browser
     }
@@ -166,6 +175,22 @@ impl Browser {
         self.driver.cdp().send_raw(method, params).await.unwrap_or_else(|error| panic!("{method}: {error}"))
     }
 
+    /// A command about the whole profile, which in a shared browser is this test's context.
+    async fn profile_cdp(&self, method: &str, mut params: Value) {
+        if let Some(lease) = &self.lease {
+            params["browserContextId"] = json!(lease.context);
+        }
+        self.cdp(method, params).await;
+    }
+
+    /// The clipboard belongs to the browser, so it outlasts a context.
+    async fn empty_clipboard(&self) {
+        let copy =
+            "document.oncopy = event => { event.clipboardData.setData('text/plain', ''); return false };
+            document.execCommand('copy')";
+        self.cdp("Runtime.evaluate", json!({"expression": copy, "userGesture": true})).await;
+    }
+
     /// Changes the pixel ratio of the live page, as zooming or a move to another display does.
     pub async fn set_pixel_ratio(&self, ratio: f64) {
         let metrics =
@@ -186,7 +211,7 @@ impl Browser {
 
     /// Grants these permissions, and refuses all others.
     pub async fn allow(&self, permissions: &[&str]) {
-        self.cdp("Browser.grantPermissions", json!({"permissions": permissions})).await;
+        self.profile_cdp("Browser.grantPermissions", json!({"permissions": permissions})).await;
     }
 
     pub async fn allow_clipboard(&self) {
@@ -194,7 +219,8 @@ impl Browser {
     }
 
     pub async fn download_into(&self, folder: &Path) {
-        self.cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder})).await;
+        self.profile_cdp("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder}))
+            .await;
     }
 
     /// The console's errors since the last call: panics, exceptions, failed requests and policy violations.

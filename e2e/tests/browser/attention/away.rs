@@ -1,5 +1,6 @@
 //! Push, webhooks and assignees, from the page.
 
+use overpane_e2e::browser::Options;
 use overpane_e2e::receiver::{Receiver, Subscriber};
 use overpane_shared::agent::AgentState;
 use serde_json::json;
@@ -62,7 +63,7 @@ impl Visit {
 
 #[tokio::test]
 async fn push_is_turned_on_in_the_page_and_its_notification_opens_the_card() {
-    let mut visit = Visit::with_agents(&["api", "orders"]).await;
+    let mut visit = Visit::with_agents_in(Options::unshared_chromium(), &["api", "orders"]).await;
     let (service, phone) = (Receiver::start(), Subscriber::new("phone"));
     visit.server.reconfigure(&service.config());
     let Visit { browser, server, .. } = &visit;
@@ -128,7 +129,7 @@ async fn push_is_turned_on_in_the_page_and_its_notification_opens_the_card() {
 
 #[tokio::test]
 async fn pushes_that_come_together_leave_the_last_alert_of_each_pane() {
-    let visit = Visit::with_agents(&["api"]).await;
+    let visit = Visit::with_agents_in(Options::unshared_chromium(), &["api"]).await;
     let browser = &visit.browser;
     browser.allow(&["notifications"]).await;
     browser

@@ -8,7 +8,7 @@ mod replay;
 mod seen;
 mod waiting;
 
-use overpane_e2e::browser::Engine;
+use overpane_e2e::browser::{Engine, Options};
 use overpane_e2e::stand_in::{act, ready_claude, with_agents};
 use overpane_shared::agent::AgentState;
 use serde_json::json;
@@ -22,7 +22,11 @@ const ASK: &str = r#"T='"tool_name": "Bash", "tool_input": {"command": "sqlx mig
 impl Visit {
     /// Chromium, signed in, with stand-ins of these names as p1, p2 and so on. The first is shown.
     async fn with_agents(names: &[&str]) -> Self {
-        let visit = Self::prepare(Engine::Chromium, with_agents).await;
+        Self::with_agents_in(Engine::Chromium.into(), names).await
+    }
+
+    async fn with_agents_in(options: Options, names: &[&str]) -> Self {
+        let visit = Self::prepare(options, with_agents).await;
         for name in names {
             ready_claude(&visit.server, &["--name", name]);
         }

@@ -1,6 +1,6 @@
 //! The page as a phone's app.
 
-use overpane_e2e::browser::{Browser, Engine, PHONE};
+use overpane_e2e::browser::{Browser, Options, PHONE};
 use overpane_e2e::nginx::{Nginx, UPGRADES};
 use overpane_e2e::patience::until;
 use overpane_e2e::server::Server;
@@ -10,7 +10,7 @@ use crate::page::Visit;
 
 #[tokio::test]
 async fn it_can_be_installed_at_the_root_and_under_a_path() {
-    let browser = Browser::start(Engine::Chromium).await;
+    let browser = Browser::start(Options::unshared_chromium()).await;
     let mut server = Server::start();
     let nginx = Nginx::start(&format!("location /x/ {{ proxy_pass {}/; {UPGRADES} }}", server.origin()));
     let (pane, public) = (server.shell(), nginx.origin() + "/x");

@@ -11,7 +11,7 @@ mod remote;
 mod sign_in;
 pub mod upgrade;
 
-use overpane_e2e::browser::{Area, Browser, Color, Engine, near};
+use overpane_e2e::browser::{Area, Browser, Color, Engine, Options, near};
 use overpane_e2e::relay::Relay;
 use overpane_e2e::server::Server;
 use serde_json::json;
@@ -30,9 +30,9 @@ pub struct Visit {
 
 impl Visit {
     /// With no page open yet.
-    pub async fn prepare(engine: Engine, server: impl FnOnce() -> Server) -> Self {
-        let browser = Browser::start(engine).await;
-        if engine == Engine::Chromium {
+    pub async fn prepare(options: impl Into<Options>, server: impl FnOnce() -> Server) -> Self {
+        let browser = Browser::start(options).await;
+        if browser.engine == Engine::Chromium {
             browser.prefer_dark(true).await;
         }
         let server = server();

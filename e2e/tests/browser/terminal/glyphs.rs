@@ -69,7 +69,7 @@ async fn both_renderers_draw_the_same_sharp_picture_in_the_other_engines() {
 
 async fn compare_renderers(cases: &[(Engine, f64)]) {
     for &(engine, pixel_ratio) in cases {
-        let stage = Stage::open(Options { pixel_ratio, ..engine.into() }, 1).await;
+        let stage = Stage::open(Options { pixel_ratio, ..Options::with_gpu_compositing(engine) }, 1).await;
         stage.spy().await;
         let mut samplers = Vec::new();
         for renderer in ["webgl", "dom"] {
@@ -91,7 +91,7 @@ async fn compare_renderers(cases: &[(Engine, f64)]) {
 
 #[tokio::test]
 async fn a_live_page_follows_zoom_and_theme() {
-    let stage = Stage::open(Engine::Chromium, 1).await;
+    let stage = Stage::open(Options::with_gpu_compositing(Engine::Chromium), 1).await;
     stage.browser.set_pixel_ratio(2.0).await;
     stage.browser.until("document.querySelector('canvas.terminals').width == 2560").await;
     lines_and_blocks_join(&stage).await;

@@ -1,6 +1,6 @@
 //! Every way for WebGL to fail, in three engines, with several panes on the page.
 
-use overpane_e2e::browser::{Color, Engine, Picture};
+use overpane_e2e::browser::{Color, Engine, Options, Picture};
 use serde_json::json;
 
 use super::stage::{Stage, background};
@@ -19,7 +19,7 @@ struct Gallery {
 
 impl Gallery {
     async fn open(engine: Engine, panes: usize) -> Self {
-        let stage = Stage::open(engine, panes).await;
+        let stage = Stage::open(Options::with_gpu_compositing(engine), panes).await;
         for (index, pane) in stage.panes.iter().enumerate() {
             pane.print(&format!(
                 "\x1b[?25l{}\x1b[2J\x1b[H\x1b[38;2;255;255;0m█ pane {index} 日本",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use overpane_e2e::browser::{Browser, Color, Engine, near};
+use overpane_e2e::browser::{Browser, Color, Engine, Options, near};
 use overpane_e2e::patience::LIMIT;
 use overpane_e2e::processes;
 use overpane_e2e::server::Server;
@@ -78,7 +78,7 @@ struct Soak {
 
 impl Soak {
     async fn start(panes: usize, viewport: (u32, u32), query: &str) -> Self {
-        let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+        let visit = Visit::prepare(Options::with_gpu_compositing(Engine::Chromium), Server::start).await;
         visit.browser.set_viewport(viewport.0, viewport.1).await;
         let run = |index: usize| {
             let (name, start) = (format!("busy-{index}"), (index * 10 + 1).to_string());
