@@ -1,5 +1,6 @@
 //! Speed beside other browser terminals, and cost at scale. `./x bench` runs these on a release build.
 
+mod checkpoints;
 mod products;
 mod scale;
 mod slow_link;

@@ -7,6 +7,7 @@ use overpane_shared::workspace::Task;
 use serde_json::json;
 
 use super::{assert_has, call, request};
+use crate::tasks::work::Work;
 
 #[tokio::test]
 async fn a_worktree_is_made_measured_and_archived_there_and_the_hubs_own_is_left_alone() {
@@ -79,4 +80,40 @@ async fn files_review_and_recordings_are_the_hosts_own_routes() {
 
     let export = request(reqwest::Method::GET, &hub.api(&format!("/panes/{}/recording", pane.id)));
     assert_has(&export.bearer_auth(&ana).send().await.unwrap().text().await.unwrap(), &["Try something"]);
+}
+
+#[test]
+fn a_hosts_task_is_undone_merged_and_brought_back_by_commands_to_the_hub() {
+    let far = with_boxed_agent().behind_hub();
+    let project = Repo::with(&far, "shop", &[("prices", "figs 3\n")]);
+    project.sh("git init -q --bare ~/far.git; git remote add origin ~/far.git; git branch next");
+    let work = Work::new(&far, &project, "plums");
+    let pane = work.agent("agent", "");
+    work.turn(&pane, "echo plums 4 >>prices");
+    work.turn(&pane, "touch regret");
+    assert_has(&far.ok(&["task", "diff", "far:plums", "--turn", "1"]), &["+plums 4"]);
+    let hub = far.hub.as_deref().unwrap();
+    assert_eq!(hub.call("GET", &format!("/tasks/{}/turns", work.id), &json!({})).1["turns"][0]["pane"], pane);
+    work.take_back(&work.json(&["undo"]));
+    work.ok(&["undo"]);
+    assert_eq!((work.has("regret"), work.checkpoints().len()), (false, 7));
+
+    work.ok(&["commit", "-m", "Stock plums"]);
+    project.commit("Dearer", &[("prices", "figs 5\n")]);
+    work.refuses(&["merge"], &["prices"]);
+    work.fails(&["update"], &["prices"]);
+    work.ok(&["abort"]);
+    work.fails(&["update"], &["prices"]);
+    work.sh("echo both >prices; git add prices");
+    work.ok(&["continue"]);
+    work.ok(&["push"]);
+    let task = work.json(&["base", "next"]);
+    assert_eq!((&task["id"], &task["host"]), (&json!(work.id), &json!("far")));
+    work.ok(&["merge", "--squash"]);
+    assert_eq!(project.git(&["show", "next:prices"]), "both");
+
+    work.ok(&["archive"]);
+    assert_has(&far.ok(&["task", "ls", "--archived"]), &["plums"]);
+    let task: Task = serde_json::from_str(&far.ok(&["task", "unarchive", "far:plums", "--json"])).unwrap();
+    assert_eq!((task.id, &*work.read("prices")), (work.id, "both\n"));
 }

@@ -2,6 +2,7 @@
 
 mod sandboxed;
 mod stress;
+mod undo;
 
 use overpane_e2e::confine::confine;
 use overpane_e2e::model_api::{ModelApi, Reply, Script};

@@ -1,13 +1,17 @@
 //! Archiving names what would be lost, and loses no commit.
 
+use std::process::Command;
+
+use overpane_e2e::processes::{is_alive, pid};
 use overpane_e2e::repo::Repo;
-use overpane_e2e::server::Server;
+use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::{boxed, with_boxed_agent};
 use overpane_shared::pane::Status;
 use serde_json::json;
 
+use super::work::Work;
 use super::{ODD, history, tasks, worktree};
-use crate::assert_has;
+use crate::{assert_has, program};
 
 #[test]
 fn it_names_what_is_at_stake_and_keeps_the_branch_and_the_history() {
@@ -21,7 +25,7 @@ fn it_names_what_is_at_stake_and_keeps_the_branch_and_the_history() {
     task.write(ODD, "");
 
     let refusal = server.fails(1, &["task", "archive", "task"]);
-    assert_has(&refusal, &[ODD, "Half way", "deleted: built.", "ended: task."]);
+    assert_has(&refusal, &[ODD, "Half way", "days: built.", "ended: task."]);
     assert_eq!(server.post("/tasks/task/archive", &json!({"accept": "what was seen before"})).0, 409);
     assert_eq!(server.show(&pane).status, Status::Running);
 
@@ -39,14 +43,88 @@ fn it_names_what_is_at_stake_and_keeps_the_branch_and_the_history() {
 }
 
 #[test]
-fn an_ignored_file_that_came_after_the_look_is_not_deleted() {
+fn what_came_after_the_look_stops_the_archive() {
     let server = Server::start();
-    let repo = Repo::with(&server, "shop", &[(".gitignore", ".env.local\n")]);
-    let task = worktree(&server, &repo, "task");
-    let seen = server.call("GET", "/tasks/task/losses", &json!({})).1;
-    task.write(".env.local", "new");
-    assert_eq!(server.post("/tasks/task/archive", &json!({"accept": seen["digest"]})).0, 409);
-    assert_eq!(task.read(".env.local"), "new");
+    let repo = Repo::with(&server, "shop", &[(".gitignore", ".env.local\ndata/\n")]);
+    let work = Work::new(&server, &repo, "task");
+    work.sh("mkdir -p drafts/deep data; touch drafts/one data/one");
+    for change in [
+        "touch .env.local",
+        "touch drafts/two",
+        "touch drafts/deep/three",
+        "touch data/two",
+        "git commit --allow-empty -m Late",
+    ] {
+        let seen = work.losses().digest;
+        work.sh(change);
+        assert_eq!(work.call("POST", "/archive", json!({"accept": seen})).0, 409, "{change}");
+    }
+    work.ask("POST", "/archive", json!({"accept": work.losses().digest}));
+}
+
+#[test]
+fn a_merged_task_needs_no_force_for_an_idle_agent_but_for_a_busy_one_or_a_merge_under_way() {
+    let server = with_boxed_agent();
+    let repo = Repo::with(&server, "shop", &[("a", "1\n")]);
+    let work = Work::new(&server, &repo, "task");
+    let pane = work.agent("helper", "");
+    work.turn(&pane, "echo 2 >a; git commit -qam Two");
+    work.ok(&["merge"]);
+    server.ok(&["prompt", &pane, "hold"]);
+    work.refuses(&["archive"], &["helper"]);
+    server.write("go", "");
+    work.until_turns(2, 2);
+
+    work.git(&["merge", "--no-ff", "--no-commit", "main"]);
+    work.refuses(&["archive"], &["under way"]);
+    work.ok(&["abort"]);
+    work.ok(&["archive"]);
+    assert_eq!(server.show(&pane).status, Status::Exited);
+}
+
+#[test]
+fn what_the_panes_left_running_in_its_folder_ends_and_all_else_is_spared() {
+    // Each lives as long as its file in the home folder does.
+    const SERVE: &str = r#"#!/bin/bash
+echo $$ >"$1.new"; mv "$1.new" "$1"
+while [ -e "$1" ]; do [ -z "$2" ] || mkdir -p "$2/.cache"; sleep 0.1; done
+"#;
+    const START: &str = r#"mkdir deep
+        setsid ~/serve ~/session "$PWD" &
+        (cd deep; trap '' TERM HUP; setsid ~/serve ~/stubborn "$PWD" &)
+        (cd; setsid ~/serve ~/elsewhere &)
+        setsid ~/tmux ~/serve ~/shared &
+        cat"#;
+    let server = Server::start();
+    let work = Work::new(&server, &Repo::with(&server, "shop", &[("a", "1\n")]), "task");
+    let serve = program(&server, "serve", SERVE);
+    work.sh("cp /bin/bash ~/tmux");
+    server.run(&["--cwd", work.folder(), "--", "bash", "-c", START]);
+    let leaves = "setsid ~/serve ~/orphan $PWD & until [ -e ~/orphan ]; do sleep 0.05; done";
+    server.wait_for_exit(&server.run(&["--cwd", work.folder(), "--", "bash", "-c", leaves]));
+    let mut own = Command::new(serve).arg(server.home().join("own")).current_dir(&work.path).spawn().unwrap();
+    let names = ["session", "stubborn", "orphan", "elsewhere", "shared", "own"];
+    let pids = names.map(|name| {
+        let read = || std::fs::read_to_string(server.home().join(name)).map_err(|_| format!("no {name}"));
+        pid(eventually(read).trim().parse().unwrap())
+    });
+
+    work.ok(&["archive", "--force"]);
+    assert_eq!(pids.map(is_alive), [false, false, false, true, true, true], "{names:?}");
+    assert!(!work.path.exists());
+    drop(server);
+    own.wait().unwrap();
+}
+
+#[test]
+fn what_a_program_writes_as_it_ends_is_kept_too() {
+    let server = Server::start();
+    let work = Work::new(&server, &Repo::with(&server, "shop", &[(".gitignore", "*.db\n")]), "task");
+    let flushes = "trap 'echo flushed >local.db; exit' HUP TERM; echo open >local.db; echo ready; read";
+    server.wait_for(&server.run(&["--cwd", work.folder(), "--", "bash", "-c", flushes]), "ready");
+    work.ok(&["archive", "--force"]);
+    work.ok(&["unarchive"]);
+    assert_eq!(work.read("local.db"), "flushed\n");
 }
 
 #[test]
