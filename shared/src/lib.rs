@@ -19,6 +19,7 @@ pub mod paste;
 pub mod people;
 pub mod presence;
 pub mod prompt;
+pub mod quote;
 pub mod replay;
 pub mod review;
 pub mod row;

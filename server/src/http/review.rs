@@ -311,7 +311,9 @@ pub async fn send_comments(
     if waiting.is_empty() {
         return Err(ApiError(StatusCode::CONFLICT, "there are no comments to send".to_owned()));
     }
-    let prompt = Prompt { text: comments::prompt(&waiting), queue: true, ..Prompt::default() };
+    let ids = waiting.iter().map(|comment| comment.id).collect();
+    let text = tokio::task::spawn_blocking(move || comments::prompt(&checkout.root, &waiting)).await;
+    let prompt = Prompt { text: text.map_err(failed)?, queue: true, ..Prompt::default() };
     let whole = async move {
         let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
         if receipt.outcome == Delivery::Refused {
@@ -319,7 +321,6 @@ pub async fn send_comments(
             return Err(ApiError(StatusCode::CONFLICT, why));
         }
         if !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended) {
-            let ids = waiting.iter().map(|comment| comment.id).collect();
             app.panes.store.remove_comments(task, caller.name(), ids).await?;
         }
         Ok(Json(receipt))

@@ -8,7 +8,7 @@ use super::*;
 
 const PROMPT: &str = "I reviewed your changes. Please address each of these comments.
 
-a:2-3
+a:7-8
 | two
 | three
 Join these
@@ -46,6 +46,7 @@ async fn comments_are_kept_until_they_go_through_the_gate_as_one_prompt() {
 
     ada.refused("/comments/send", json!({"pane": stranger}), &["not a pane of fix"]).await;
     ada.refused("/comments/send", json!({"pane": no_agent}), &["not sent"]).await;
+    ada.work.write("a", numbers(6) + "two\nthree\n");
     server.ok(&["prompt", &agent, "hold"]);
     wait_for_agent(&server, &agent, "claude", AgentState::Working);
     assert_eq!(ada.post("/comments/send", json!({"pane": agent})).await["outcome"], "queued");

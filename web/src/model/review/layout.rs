@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use overpane_shared::quote;
 use overpane_shared::review::{Comment, Line, Side};
 
 use crate::model::code::MAX_LINE;
@@ -84,18 +85,10 @@ fn height(text: &str) -> usize {
 
 /// The last line that a comment is about: where its quote now stands, nearest to where it stood.
 fn anchor(lines: &[Line], comment: &Comment) -> Option<usize> {
-    let own: Vec<(usize, u32)> =
-        (0..).zip(lines).filter_map(|(at, line)| Some((at, line.number(comment.side)?))).collect();
-    let is_quoted = |run: &&[(usize, u32)]| {
-        run.iter().zip(&comment.quote).all(|((at, _), text)| quoted(&lines[*at]) == text)
-    };
-    let runs = own.windows(comment.quote.len().max(1)).filter(is_quoted);
-    Some(runs.min_by_key(|run| run[0].1.abs_diff(comment.line))?.last()?.0)
-}
-
-/// Enough to know it by.
-fn quoted(line: &Line) -> &str {
-    &line.text[..line.text.floor_char_boundary(300)]
+    let numbered =
+        (0..).zip(lines).filter_map(|(at, line)| Some((at, (line.number(comment.side)?, &*line.text))));
+    let (places, own): (Vec<usize>, Vec<_>) = numbered.unzip();
+    places[quote::find(comment, &own)?].last().copied()
 }
 
 /// A comment with no text on a line, or from there to the lines of `extended`, if they are on the same side.
@@ -109,7 +102,7 @@ pub fn begin(path: &str, lines: &[Line], at: usize, extended: Option<&Comment>) 
         (number.min(comment.line), number.max(comment.line + comment.quote.len().saturating_sub(1) as u32))
     });
     let is_in = |line: &&Line| line.number(side).is_some_and(|number| (first..=last).contains(&number));
-    let quote = lines.iter().filter(is_in).map(|line| quoted(line).to_owned()).collect();
+    let quote = lines.iter().filter(is_in).map(|line| quote::of(&line.text).to_owned()).collect();
     Some(Comment { id: 0, path: path.to_owned(), side, line: first, quote, text: String::new() })
 }
 
