@@ -116,6 +116,9 @@ pub struct Push {
 pub struct Subscription {
     pub endpoint: String,
     pub keys: PushKeys,
+    /// Not kept: the push service says when a subscription has ended.
+    #[serde(default, skip_serializing, rename = "expirationTime")]
+    pub expiration_time: Option<u64>,
 }
 
 /// In base64url.

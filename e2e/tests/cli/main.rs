@@ -34,6 +34,7 @@ mod tasks;
 mod terminal;
 mod timeline;
 mod together;
+mod unknown_fields;
 mod viewers;
 
 use std::os::unix::fs::PermissionsExt;

@@ -13,6 +13,7 @@ use overpane_shared::people::{Person, Right};
 
 use super::agent_rights::{self, Agents};
 use super::error::ApiError;
+use super::openapi::Takes;
 use super::sandboxed::Sandboxed;
 use super::{App, admission, credentials, relay};
 use crate::caller::Caller;
@@ -30,7 +31,7 @@ pub enum Door {
 
 /// Gives the request its [`Access`], its [`Caller`], the route's [`Right`] and its stay, unless the route is for anyone.
 pub async fn require(
-    State((app, needed, agents)): State<(Arc<App>, Right, Agents)>,
+    State((app, needed, agents, takes)): State<(Arc<App>, Right, Agents, Arc<Takes>)>,
     Extension(door): Extension<Door>,
     Extension(connection): Extension<Arc<Connection>>,
     request: Request,
@@ -39,8 +40,9 @@ pub async fn require(
     if needed == Right::Anyone {
         let request = agent_rights::check(&app, agents, request).await?;
         let crowded = "too many requests with no sign-in are open, and this was the oldest. Try again";
-        let answer = connection.room.in_lobby(next.run(request)).await;
-        return answer.ok_or_else(|| ApiError(StatusCode::SERVICE_UNAVAILABLE, crowded.to_owned()));
+        let serve = async { Ok(next.run(takes.check(needed, request).await?).await) };
+        let answer = connection.room.in_lobby(serve).await;
+        return answer.ok_or_else(|| ApiError(StatusCode::SERVICE_UNAVAILABLE, crowded.to_owned()))?;
     }
     let (mut parts, body) = request.into_parts();
     let access = match door {
@@ -60,7 +62,9 @@ pub async fn require(
     parts.extensions.insert(needed);
     parts.extensions.insert(stay.clone());
     let request = agent_rights::check(&app, agents, Request::from_parts(parts, body)).await?;
-    let answer = revoked.run_until_cancelled(relay::or_serve(&app, needed, request, next)).await;
+    // Before the relay, since a host of an older release would ignore what it does not know.
+    let serve = async { relay::or_serve(&app, needed, takes.check(needed, request).await?, next).await };
+    let answer = revoked.run_until_cancelled(serve).await;
     let answer =
         answer.ok_or_else(|| ApiError(StatusCode::UNAUTHORIZED, "this sign-in was revoked".to_owned()))?;
     Ok(admission::keep(stay, answer?))

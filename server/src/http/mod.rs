@@ -41,7 +41,7 @@ use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Router};
 pub use guard::Door;
-use openapi::{Endpoint, delete, get, patch, post, put};
+use openapi::{Endpoint, Takes, delete, get, patch, post, put};
 use overpane_shared::people::Right;
 pub use sign_in::LINK_LIFE;
 use tokio::time::Instant;
@@ -294,7 +294,8 @@ fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
 pub fn router(app: Arc<App>, door: Door) -> Router {
     let mut router = Router::new();
     for (right, agents, path, endpoint, _) in table() {
-        let guard = from_fn_with_state((app.clone(), right, agents), guard::require);
+        let takes = Arc::new(Takes::of(&endpoint));
+        let guard = from_fn_with_state((app.clone(), right, agents, takes), guard::require);
         router = router.route(path, endpoint.router.route_layer(guard));
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);

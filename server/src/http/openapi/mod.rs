@@ -1,8 +1,10 @@
 //! The OpenAPI description, made from the route table and its handlers' types.
 
 mod endpoint;
+mod fields;
 mod inputs;
 mod outputs;
+mod takes;
 
 use std::sync::LazyLock;
 
@@ -14,6 +16,7 @@ use overpane_shared::people::Right;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
+pub use takes::Takes;
 
 use super::agent_rights::Agents;
 use super::relay;
@@ -44,6 +47,18 @@ pub struct Draft {
 }
 
 impl Draft {
+    fn new() -> Self {
+        let settings = |path: &'static str| {
+            SchemaSettings::draft2020_12().with(|all| all.definitions_path = path.into())
+        };
+        Self {
+            operation: Value::Null,
+            parameters: Vec::new(),
+            requests: settings(REQUESTS).for_deserialize().into_generator(),
+            responses: settings(SCHEMAS).for_serialize().into_generator(),
+        }
+    }
+
     fn takes(&mut self, media: &str, schema: Value, is_required: bool) {
         self.operation["requestBody"] =
             json!({"required": is_required, "content": {media: {"schema": schema}}});
@@ -63,14 +78,7 @@ impl Draft {
 }
 
 fn document() -> Value {
-    let settings =
-        |path: &'static str| SchemaSettings::draft2020_12().with(|all| all.definitions_path = path.into());
-    let mut draft = Draft {
-        operation: Value::Null,
-        parameters: Vec::new(),
-        requests: settings(REQUESTS).for_deserialize().into_generator(),
-        responses: settings(SCHEMAS).for_serialize().into_generator(),
-    };
+    let mut draft = Draft::new();
     let mut paths = json!({});
     for (right, agents, path, endpoint, summary) in super::table() {
         let path = path.replace('*', "");
