@@ -54,6 +54,9 @@ pub struct Document {
     pub version: String,
     /// With its own line endings, and with no byte order mark.
     pub text: Option<String>,
+    /// Whether a byte order mark comes before the text.
+    #[serde(default)]
+    pub bom: bool,
     /// A `data:` address.
     pub image: Option<String>,
     /// Why it cannot be edited here, or not even shown.
@@ -70,6 +73,18 @@ pub struct Save {
     pub text: String,
     /// The one that the text was made from.
     pub version: String,
+}
+
+/// `POST /tasks/ID/files/save-as` makes a new file, and answers with the [`Document`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct SaveAs {
+    pub path: String,
+    /// It gets the original's line endings and byte order mark.
+    pub text: String,
+    /// What the text was made from, with U+FEFF first if that had a byte order mark. Its file may be gone by now.
+    pub original: String,
 }
 
 /// `PATCH /tasks/ID/files`.

@@ -1,5 +1,7 @@
 //! A task's files and notes, over HTTP, in real repositories and in a plain folder.
 
+mod swapping;
+
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
@@ -231,6 +233,24 @@ async fn saving_changes_only_what_was_edited_and_never_a_file_that_changed_under
         .await;
     assert_eq!(fs::read_to_string(&script).unwrap(), "\u{feff}A\r\nnew\r\nb\r\nlast");
     assert_eq!(files.marks("").await, ["link", "run.sh"]);
+}
+
+#[tokio::test]
+async fn text_that_is_saved_under_another_name_keeps_the_form_of_an_original_that_is_gone() {
+    let server = Server::start();
+    let old = server.write("plain/old", "\u{feff}a\r\nb\nc\r\nlast");
+    let files = Files::of(&server, old.parent().unwrap());
+    let opened = ok(files.get("", "old")).await;
+    assert_eq!(opened["bom"], true);
+    fs::remove_file(&old).unwrap();
+    let original = format!("\u{feff}{}", text(&opened["text"]));
+    let body = json!({"path": "more/new", "text": "top\na\nB\nc\nlast", "original": original});
+    let save = || files.call(Method::POST, "/files/save-as", &[]).json(&body);
+    ok(save()).await;
+    let saved = fs::read_to_string(old.with_file_name("more/new")).unwrap();
+    assert_eq!(saved, "\u{feff}top\r\na\r\nB\nc\r\nlast");
+    refused(save(), 409, "that name is taken").await;
+    assert_eq!(files.marks("more").await, ["new"]);
 }
 
 #[tokio::test]

@@ -138,6 +138,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("PATCH", "/api/v1/tasks/{task}/files", OPERATORS),
     ("DELETE", "/api/v1/tasks/{task}/files", OPERATORS),
     ("POST", "/api/v1/tasks/{task}/files/folder", OPERATORS),
+    ("POST", "/api/v1/tasks/{task}/files/save-as", OPERATORS),
     ("GET", "/api/v1/tasks/{task}/files/download", OPERATORS),
     ("GET", "/api/v1/tasks/{task}/files/colours", OPERATORS),
     ("GET", "/api/v1/tasks/{task}/files/blame", OPERATORS),

@@ -8,7 +8,7 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::{Extension, Json, body};
 use overpane_shared::api::{Launch, Upload};
 use overpane_shared::checkpoints::{Cause, Kept};
-use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save};
+use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save, SaveAs};
 use overpane_shared::pane::Pane;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
@@ -34,10 +34,20 @@ pub struct Place {
     path: String,
     /// The version that the caller has. If the file still has it, the answer is null.
     known: Option<String>,
-    #[serde(default)]
-    replace: bool,
     /// In which the path was shown.
     pane: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Target {
+    path: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Destination {
+    path: String,
+    #[serde(default)]
+    replace: bool,
 }
 
 pub async fn tree(checkout: Checkout, Body(Folders { folders }): Body<Folders>) -> Reply<Vec<Listing>> {
@@ -87,7 +97,8 @@ pub async fn download(
         (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
     ];
     let (file, _) =
-        blocking(move || document::open(&paths::inside(&checkout, &path, Access::Read)?, &path)).await?;
+        blocking(move || document::open(&checkout, &paths::inside(&checkout, &path, Access::Read)?, &path))
+            .await?;
     let chunks = FramedRead::with_capacity(tokio::fs::File::from_std(file), BytesCodec::new(), 64 << 10);
     Ok(Prepared::new((headers, body::Body::from_stream(chunks))))
 }
@@ -97,24 +108,28 @@ pub async fn save(State(app): Shared, checkout: Checkout, by: By, Body(save): Bo
     Ok(Json(alter(app, checkout, Some(loss), move |checkout| document::save(checkout, &save)).await?.0))
 }
 
+pub async fn save_as(State(app): Shared, checkout: Checkout, Body(save): Body<SaveAs>) -> Reply<Document> {
+    Ok(Json(alter(app, checkout, None, move |checkout| document::save_as(checkout, &save)).await?.0))
+}
+
 /// The body is the new file's content.
 pub async fn create(
     State(app): Shared,
     checkout: Checkout,
     by: By,
-    Query(place): Query<Place>,
+    Query(place): Query<Destination>,
     body: body::Body,
 ) -> Reply<Kept> {
     let loss = place.replace.then(|| Loss { cause: Cause::Replace, path: place.path.clone(), by: by.name() });
     let failed = cannot("create", &place.path);
     let (checkout, arrival) =
         blocking(move || Arrival::begin(&checkout, place.path).map(|arrival| (checkout, arrival))).await?;
-    let file = arrival.draft.as_file().try_clone().map_err(&failed)?;
+    let file = arrival.draft.file.try_clone().map_err(&failed)?;
     bodies::save(body, file, |error| failed(error).into()).await?;
     Ok(Json(alter(app, checkout, loss, move |_| arrival.finish(place.replace)).await?.1))
 }
 
-pub async fn create_folder(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<()> {
+pub async fn create_folder(State(app): Shared, checkout: Checkout, Query(place): Query<Target>) -> Reply<()> {
     Ok(Json(
         alter(app, checkout, None, move |checkout| change::create_folder(checkout, &place.path)).await?.0,
     ))
@@ -128,7 +143,7 @@ pub async fn delete(
     State(app): Shared,
     checkout: Checkout,
     by: By,
-    Query(place): Query<Place>,
+    Query(place): Query<Target>,
 ) -> Reply<Kept> {
     let loss = Loss { cause: Cause::Delete, path: place.path.clone(), by: by.name() };
     Ok(Json(alter(app, checkout, Some(loss), move |checkout| change::delete(checkout, &place.path)).await?.1))
@@ -144,7 +159,7 @@ pub async fn edit(
     variables.extend(app.panes.config.env.clone());
     let argv = blocking(move || {
         let file = paths::inside(&checkout, &path, Access::Write)?;
-        document::open(&file, &path)?;
+        document::open(&checkout, &file, &path)?;
         editor::command(|name| variables.get(name).cloned(), &file, line)
     });
     let launch = Launch { argv: argv.await?, cwd, size, by: Some(caller.name()), ..Launch::default() };

@@ -240,6 +240,8 @@ fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
         (Operate, PEOPLE, "/api/v1/tasks/{task}/files", patch(files::rename), "Rename a file"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/files", delete(files::delete), "Delete a file"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/files/folder", post(files::create_folder), "Create a folder"),
+        (Operate, PEOPLE, "/api/v1/tasks/{task}/files/save-as", post(files::save_as),
+            "Save edited text as a new file"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/files/download", get(files::download), "Download a file"),
         (Operate, PEOPLE, "/api/v1/tasks/{task}/files/colours", get(files::colours),
             "Give a file's syntax colours"),

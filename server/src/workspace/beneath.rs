@@ -131,6 +131,28 @@ impl Place {
         Ok(fs::renameat(&self.folder, &self.name, &other.folder, &other.name)?)
     }
 
+    /// Fails if anything is there.
+    pub fn move_to_vacant(&self, other: &Self) -> io::Result<()> {
+        let flags = fs::RenameFlags::NOREPLACE;
+        match fs::renameat_with(&self.folder, &self.name, &other.folder, &other.name, flags) {
+            // Some file systems, such as NFS, cannot do it in one step.
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => match other.stat() {
+                Ok(_) => Err(ErrorKind::AlreadyExists.into()),
+                Err(_) => self.move_to(other),
+            },
+            moved => Ok(moved?),
+        }
+    }
+
+    /// Fails if anything is there.
+    pub fn create_folder(&self) -> io::Result<()> {
+        Ok(fs::mkdirat(&self.folder, &self.name, Mode::from_raw_mode(0o777))?)
+    }
+
+    pub fn open_folder(&self) -> io::Result<Folder> {
+        self.folder.folder(self.name.as_ref())
+    }
+
     pub fn remove_file(&self) -> io::Result<()> {
         Ok(fs::unlinkat(&self.folder, &self.name, AtFlags::empty())?)
     }
@@ -157,6 +179,12 @@ impl Place {
 }
 
 impl Draft {
+    /// Takes the place's name, unless something has it.
+    pub fn create(self) -> io::Result<()> {
+        let folder = Folder(self.own.folder.0.try_clone()?);
+        self.own.move_to_vacant(&Place { folder, name: self.target.clone() })
+    }
+
     /// Takes the place's name from any file that has it.
     pub fn replace(self) -> io::Result<()> {
         Ok(fs::renameat(&self.own.folder, &self.own.name, &self.own.folder, &self.target)?)

@@ -1,10 +1,11 @@
 //! Gives a worktree what git does not bring: the project's ignored agent folders, and files such as `.env`.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
+use super::beneath::Folder;
 use super::{Checkout, Error, blocking};
 
 pub const AGENT_FOLDERS: [&str; 5] = [".claude", ".codex", ".gemini", ".opencode", ".agents"];
@@ -35,7 +36,9 @@ pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Err
             link.map_err(|error| failed(name, error))?;
         }
         copies.iter().try_for_each(|path| {
-            copy(&from.join(path), &to, path.into()).map_err(|error| failed(path, error))
+            let parts = Path::new(path).components().filter(|part| *part != Component::CurDir);
+            let copied = Folder::open(&to).and_then(|root| copy(&from.join(path), &root, parts.collect()));
+            copied.map_err(|error| failed(path, error))
         })
     })
     .await
@@ -56,22 +59,29 @@ fn hide(exclude: &Path, name: &str) -> io::Result<()> {
 }
 
 /// A file, or a folder with all in it. One that the project lacks is passed over.
-fn copy(source: &Path, root: &Path, path: PathBuf) -> io::Result<()> {
-    let target = root.join(&path);
-    // The branch may have a link there, which could lead anywhere.
-    let is_linked = path.ancestors().any(|part| root.join(part).is_symlink());
+fn copy(source: &Path, root: &Folder, path: PathBuf) -> io::Result<()> {
     match fs::symlink_metadata(source) {
-        Err(_) => Ok(()),
-        Ok(_) if is_linked => Ok(()),
         Ok(kind) if kind.is_dir() => fs::read_dir(source)?.try_for_each(|entry| {
             entry.and_then(|entry| copy(&entry.path(), root, path.join(entry.file_name())))
         }),
-        Ok(_) if source.is_file() && is_absent(&target) => {
-            target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::copy(source, target).map(drop)
-        }
-        Ok(_) => Ok(()),
+        Ok(_) if source.is_file() => copy_file(source, root, &path).or_else(|error| match error.kind() {
+            // The branch has something there, or on the way: perhaps a link, which could lead anywhere.
+            ErrorKind::AlreadyExists | ErrorKind::NotADirectory => Ok(()),
+            _ => Err(error),
+        }),
+        _ => Ok(()),
     }
+}
+
+fn copy_file(source: &Path, root: &Folder, path: &Path) -> io::Result<()> {
+    let place = root.make_place(path)?;
+    if place.stat().is_ok() {
+        return Err(ErrorKind::AlreadyExists.into());
+    }
+    let (mut source, mut draft) = (File::open(source)?, place.draft(0o600)?);
+    io::copy(&mut source, &mut draft.file)?;
+    draft.file.set_permissions(source.metadata()?.permissions())?;
+    draft.create()
 }
 
 fn is_absent(path: &Path) -> bool {

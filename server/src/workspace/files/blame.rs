@@ -14,7 +14,7 @@ pub async fn blame(checkout: Checkout, path: String) -> Result<Blame, Error> {
     let (repository, name, bytes) = blocking(move || {
         let place = paths::inside(&checkout, &path, Access::Read)?;
         let too_large = || Error::Invalid(format!("{path} is too large to show"));
-        let bytes = document::load(&place, &path, MAX_TEXT)?.1.ok_or_else(too_large)?;
+        let bytes = document::load(&checkout, &place, &path, MAX_TEXT)?.1.ok_or_else(too_large)?;
         let no_git =
             || Error::Invalid(format!("{path} is in no repository of the task's, so it has no blame"));
         let repository = tree::repository_of(&checkout, &place).ok_or_else(no_git)?;

@@ -6,10 +6,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use overpane_shared::files::{Colours, Document, Save};
+use overpane_shared::files::{Colours, Document, Save, SaveAs};
+use rustix::fs::FileType;
 use sha2::{Digest, Sha256};
 
-use super::{cannot, change, endings};
+use super::change::{self, Arrival};
+use super::{cannot, endings, reach};
+use crate::workspace::beneath::{Place, kind};
 use crate::workspace::paths::{self, Access};
 use crate::workspace::{Checkout, Error, highlight};
 
@@ -17,19 +20,47 @@ pub(super) const MAX_TEXT: u64 = 2 << 20;
 const MAX_IMAGE: u64 = 8 << 20;
 pub(super) const BOM: &str = "\u{feff}";
 
-/// Refuses a pipe or a device, which could keep its reader waiting for ever.
-pub fn open(place: &Path, path: &str) -> Result<(File, fs::Metadata), Error> {
-    let facts = fs::metadata(place).map_err(cannot("read", path))?;
-    if !facts.is_file() {
-        let what = if facts.is_dir() { "a folder" } else { "a pipe, a socket or a device" };
-        return Err(Error::Invalid(format!("{path:?} is {what}, not a file")));
+/// `real` has its links resolved, and `path` is its name in messages.
+pub fn open(checkout: &Checkout, real: &Path, path: &str) -> Result<(File, fs::Metadata), Error> {
+    if real == checkout.root {
+        return Err(no_file(path, FileType::Directory));
     }
-    Ok((File::open(place).map_err(cannot("read", path))?, facts))
+    open_at(&reach::place(checkout, real).map_err(cannot("read", path))?, path)
+}
+
+/// Refuses a pipe or a device, which could keep its reader waiting for ever.
+fn open_at(place: &Place, path: &str) -> Result<(File, fs::Metadata), Error> {
+    let failed = cannot("read", path);
+    let insist = |kind| if kind == FileType::RegularFile { Ok(()) } else { Err(no_file(path, kind)) };
+    // Opening a device may do something by itself.
+    insist(kind(&place.stat().map_err(&failed)?))?;
+    let file = place.open().map_err(&failed)?;
+    let facts = file.metadata().map_err(&failed)?;
+    insist(FileType::from_raw_mode(facts.mode() as _))?;
+    Ok((file, facts))
+}
+
+fn no_file(path: &str, kind: FileType) -> Error {
+    let what = match kind {
+        FileType::Directory => "a folder",
+        FileType::Symlink => "a link",
+        _ => "a pipe, a socket or a device",
+    };
+    Error::Invalid(format!("{path:?} is {what}, not a file"))
 }
 
 /// Its size, and its content unless that is larger than `most`.
-pub(super) fn load(place: &Path, path: &str, most: u64) -> Result<(u64, Option<Vec<u8>>), Error> {
-    let (file, facts) = open(place, path)?;
+pub(super) fn load(
+    checkout: &Checkout,
+    real: &Path,
+    path: &str,
+    most: u64,
+) -> Result<(u64, Option<Vec<u8>>), Error> {
+    let (file, facts) = open(checkout, real, path)?;
+    content(file, &facts, path, most)
+}
+
+fn content(file: File, facts: &fs::Metadata, path: &str, most: u64) -> Result<(u64, Option<Vec<u8>>), Error> {
     if facts.len() > most {
         return Ok((facts.len(), None));
     }
@@ -45,7 +76,8 @@ pub(super) fn version(bytes: &[u8]) -> String {
 pub fn read(checkout: &Checkout, path: &str) -> Result<Document, Error> {
     let (place, image) = (paths::inside(checkout, path, Access::Read)?, image_type(path));
     let most = if image.is_some() { MAX_IMAGE } else { MAX_TEXT };
-    let (size, bytes) = load(&place, path, most)?;
+    let (file, facts) = open(checkout, &place, path)?;
+    let (size, bytes) = content(file, &facts, path, most)?;
     let Some(bytes) = bytes else {
         let limit = Some(format!("{path} is too large to show: the limit is {} MiB", most >> 20));
         return Ok(Document { size, version: size.to_string(), limit, ..Document::default() });
@@ -58,7 +90,8 @@ pub fn read(checkout: &Checkout, path: &str) -> Result<Document, Error> {
         size,
         version: version(&bytes),
         image: image.map(|kind| format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(&bytes))),
-        limit: limit.or_else(|| Some(text.as_ref().and(writable(checkout, path).err())?.to_string())),
+        limit: limit.or_else(|| Some(text.as_ref().and(writable(checkout, path, &facts).err())?.to_string())),
+        bom: text.is_some() && bytes.starts_with(BOM.as_bytes()),
         text,
     })
 }
@@ -71,36 +104,48 @@ pub fn colours(checkout: &Checkout, path: &str) -> Result<Colours, Error> {
 /// The file afterwards holds all of the new text or all of the old, and has the mode that it had.
 pub fn save(checkout: &Checkout, Save { path, text, version: known }: &Save) -> Result<Document, Error> {
     let _turn = change::turn();
-    let (place, failed) = (paths::inside(checkout, path, Access::Write)?, cannot("save", path));
-    let unchanged = || match load(&place, path, MAX_TEXT)? {
-        (_, Some(bytes)) if version(&bytes) == *known => Ok(bytes),
-        _ => {
-            Err(Error::Conflict(format!("{path} has changed on disk since it was opened, and is not saved")))
-        }
+    let (real, failed) = (paths::inside(checkout, path, Access::Write)?, cannot("save", path));
+    let place = reach::place(checkout, &real).map_err(cannot("read", path))?;
+    let unchanged = || {
+        let (file, facts) = open_at(&place, path)?;
+        let changed = || format!("{path} has changed on disk since it was opened, and is not saved");
+        let bytes = content(file, &facts, path, MAX_TEXT)?.1.filter(|bytes| version(bytes) == *known);
+        bytes.map(|bytes| (bytes, facts)).ok_or_else(|| Error::Conflict(changed()))
     };
-    let old = unchanged()?;
-    writable(checkout, path)?;
-    let (old_text, limit) = decode(path, &old);
-    if let Some(limit) = limit {
+    let (old, facts) = unchanged()?;
+    writable(checkout, path, &facts)?;
+    if let (_, Some(limit)) = decode(path, &old) {
         return Err(Error::Invalid(limit));
     }
-    let bom = if old.starts_with(BOM.as_bytes()) { BOM } else { "" };
-    let new = bom.to_owned() + &endings::restore(&old_text.unwrap_or_default(), text);
+    let new = in_form_of(&String::from_utf8_lossy(&old), text);
 
-    let (facts, mut draft) =
-        (fs::metadata(&place).map_err(&failed)?, change::draft(&place).map_err(&failed)?);
+    let mut draft = place.draft(0o600).map_err(&failed)?;
     // Only root may give a file away, and only root is likely to be writing another's.
-    let _ = std::os::unix::fs::fchown(draft.as_file(), Some(facts.uid()), Some(facts.gid()));
-    draft.as_file().set_permissions(facts.permissions()).map_err(&failed)?;
-    draft.write_all(new.as_bytes()).and_then(|()| draft.as_file().sync_all()).map_err(&failed)?;
+    let _ = std::os::unix::fs::fchown(&draft.file, Some(facts.uid()), Some(facts.gid()));
+    draft.file.set_permissions(facts.permissions()).map_err(&failed)?;
+    draft.file.write_all(new.as_bytes()).and_then(|()| draft.file.sync_all()).map_err(&failed)?;
     // An agent may have written while the disk was busy.
     unchanged()?;
-    draft.persist(&place).map_err(|error| failed(error.error))?;
+    draft.replace().map_err(failed)?;
     read(checkout, path)
 }
 
-fn writable(checkout: &Checkout, path: &str) -> Result<(), Error> {
-    let facts = fs::metadata(paths::inside(checkout, path, Access::Write)?).map_err(cannot("read", path))?;
+pub fn save_as(checkout: &Checkout, SaveAs { path, text, original }: &SaveAs) -> Result<Document, Error> {
+    let arrival = Arrival::begin(checkout, path.clone())?;
+    let (mut file, new) = (&arrival.draft.file, in_form_of(original, text));
+    file.write_all(new.as_bytes()).and_then(|()| file.sync_all()).map_err(cannot("create", path))?;
+    arrival.finish(false)?;
+    read(checkout, path)
+}
+
+/// Edited text, with the byte order mark and the line endings of what it was made from.
+fn in_form_of(original: &str, text: &str) -> String {
+    let (bom, old) = original.strip_prefix(BOM).map_or(("", original), |rest| (BOM, rest));
+    bom.to_owned() + &endings::restore(old, text)
+}
+
+fn writable(checkout: &Checkout, path: &str, facts: &fs::Metadata) -> Result<(), Error> {
+    paths::inside(checkout, path, Access::Write)?;
     if facts.permissions().readonly() { Err(Error::Invalid(format!("{path} is read-only"))) } else { Ok(()) }
 }
 

@@ -11,8 +11,8 @@ use overpane_shared::files::{Found, Hit};
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::cannot;
 use super::document::{self, BOM, MAX_TEXT};
+use super::{cannot, reach};
 use crate::workspace::paths::{self, Access};
 use crate::workspace::{Checkout, Error};
 
@@ -32,7 +32,8 @@ pub struct Wanted {
     case: bool,
 }
 
-/// Every file that git would not ignore, in order. No link is followed.
+/// Every file that git would not ignore, in order. It follows no link but one that is swapped in meanwhile, so a
+/// name is shown only if it [`is_within`] the task.
 fn walk(root: &Path) -> Result<impl Iterator<Item = String>, Error> {
     std::fs::read_dir(root).map_err(cannot("read", ""))?;
     let mut walk = ignore::WalkBuilder::new(root);
@@ -43,6 +44,10 @@ fn walk(root: &Path) -> Result<impl Iterator<Item = String>, Error> {
     walk.filter_entry(|found| !found.file_name().to_str().is_some_and(paths::is_git));
     let files = walk.build().flatten().filter(|found| found.file_type().is_some_and(|kind| kind.is_file()));
     Ok(files.filter_map(move |found| Some(found.path().strip_prefix(root).ok()?.to_str()?.to_owned())))
+}
+
+fn is_within(checkout: &Checkout, path: &str) -> bool {
+    reach::place(checkout, &checkout.root.join(path)).and_then(|place| place.stat()).is_ok()
 }
 
 /// The best first.
@@ -63,7 +68,8 @@ pub fn names(checkout: &Checkout, query: &str) -> Result<Found, Error> {
         let marks = matched.map(|((at, letter), _)| at..at + letter.len_utf8()).collect();
         Hit { text: path.clone(), path, line: None, marks }
     };
-    Ok(Found { hits: matches.into_iter().take(MAX_NAMES).map(hit).collect(), limit })
+    let matches = matches.into_iter().filter(|(path, _)| is_within(checkout, path));
+    Ok(Found { hits: matches.take(MAX_NAMES).map(hit).collect(), limit })
 }
 
 pub fn search(checkout: &Checkout, wanted: &Wanted) -> Result<Found, Error> {
@@ -84,7 +90,8 @@ pub fn search(checkout: &Checkout, wanted: &Wanted) -> Result<Found, Error> {
             let limit = Some(format!("The search took too long, and stopped at {path}"));
             return Ok(Found { hits, limit });
         }
-        let Ok((_, Some(bytes))) = document::load(&checkout.root.join(&path), &path, MAX_TEXT) else {
+        let Ok((_, Some(bytes))) = document::load(checkout, &checkout.root.join(&path), &path, MAX_TEXT)
+        else {
             skipped += 1;
             continue;
         };
@@ -140,7 +147,8 @@ pub fn locate(checkout: &Checkout, written: &str, folders: &[PathBuf]) -> Result
         return paths::inside(checkout, &path, Access::Read).map(|_| path);
     }
     let end = written.trim_start_matches("./");
-    let mut ends: Vec<String> = walk(root)?.filter(|path| Path::new(path).ends_with(end)).take(2).collect();
+    let is_meant = |path: &String| Path::new(path).ends_with(end) && is_within(checkout, path);
+    let mut ends: Vec<String> = walk(root)?.filter(is_meant).take(2).collect();
     match ends.len() {
         0 => Err(Error::NotFound(format!("the task has no file {written}"))),
         1 => Ok(ends.remove(0)),

@@ -7,6 +7,7 @@ pub mod editor;
 mod endings;
 pub mod find;
 pub(super) mod marks;
+mod reach;
 pub mod tree;
 
 use std::io::{self, ErrorKind};
@@ -24,6 +25,9 @@ pub fn cannot(verb: &str, path: &str) -> impl Fn(io::Error) -> Error + use<> {
         | ErrorKind::IsADirectory
         | ErrorKind::InvalidFilename
         | ErrorKind::InvalidInput) => Error::Invalid(format!("{what}: {kind}")),
+        _ if error.raw_os_error() == Some(libc::ELOOP) => {
+            Error::Conflict(format!("{what}: it has just become a link"))
+        }
         _ => Error::Failed(format!("{what}: {error}")),
     }
 }

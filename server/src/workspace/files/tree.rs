@@ -1,13 +1,14 @@
 //! Lists the folders that a person has open.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use overpane_shared::files::{Entry, Listing, Mark};
+use rustix::fs::FileType;
 
 use super::marks::{self, Marks};
-use super::{cannot, document};
+use super::{cannot, document, reach};
+use crate::workspace::beneath;
 use crate::workspace::paths::{self, Access};
 use crate::workspace::{Checkout, Error, blocking};
 
@@ -61,17 +62,19 @@ fn read(checkout: &Checkout, path: &str) -> Result<(Listing, Option<Home>), Erro
     let folder = paths::inside(checkout, path, Access::Read)?;
     let (mut entries, mut nameless) = (Vec::new(), 0);
     let failed = cannot("read", if path.is_empty() { &checkout.task.path } else { path });
-    for found in fs::read_dir(&folder).map_err(&failed)? {
-        let found = found.map_err(&failed)?;
+    let opened = reach::folder(checkout, &folder).map_err(&failed)?;
+    for name in opened.names().map_err(&failed)? {
         // It has just gone.
-        let Ok(kind) = found.file_type() else { continue };
-        match found.file_name().into_string() {
+        let Ok(kind) = opened.stat(&name).map(|facts| beneath::kind(&facts)) else { continue };
+        match name.into_string() {
             Ok(name) if paths::is_git(&name) => {}
             Ok(name) => {
-                let link = kind.is_symlink().then(|| fs::read_link(found.path()).unwrap_or_default());
+                let link = (kind == FileType::Symlink).then(|| {
+                    opened.place(name.as_ref()).and_then(|link| link.read_link()).unwrap_or_default()
+                });
                 entries.push(Entry {
+                    folder: kind == FileType::Directory || link.is_some() && folder.join(&name).is_dir(),
                     name,
-                    folder: kind.is_dir() || link.is_some() && found.path().is_dir(),
                     link: link.map(|target| target.to_string_lossy().into_owned()),
                     mark: (!folder.starts_with(&checkout.root)).then_some(Mark::Ignored),
                 });
@@ -98,7 +101,8 @@ pub(super) fn repository_of<'a>(checkout: &Checkout, place: &'a Path) -> Option<
     let mut within = place.ancestors().take_while(|folder| folder.starts_with(&checkout.root));
     let nearest = within.find(|folder| crate::files::is_checkout(folder))?;
     let is_submodule = || {
-        let pointer = String::from_utf8(document::load(&nearest.join(".git"), "", 4096).ok()?.1?).ok()?;
+        let pointer =
+            String::from_utf8(document::load(checkout, &nearest.join(".git"), "", 4096).ok()?.1?).ok()?;
         let store = nearest.join(pointer.strip_prefix("gitdir: ")?.trim_end()).canonicalize().ok()?;
         Some(store.starts_with(checkout.project_root.join(".git")))
     };
