@@ -131,7 +131,7 @@ async fn a_path_in_a_terminal_opens_its_line_and_an_edit_never_overwrites_anothe
     visit.until_keyboard_in("dialog [name=path]").await;
     browser.press("ctrl+a").await;
     browser.type_text("mine.txt\n").await;
-    until_file(&repo, "mine.txt", "new\nmine one\ntwo").await;
+    until_file(&repo, "mine.txt", "new\r\nmine one\r\ntwo").await;
     assert_eq!(repo.read(odd), "theirs");
     browser.until_count("dialog", 0).await;
 

@@ -10,6 +10,7 @@ mod page;
 mod people;
 mod review;
 mod terminal;
+mod unsaved;
 mod wall;
 
 fn percentile(times: &[f64], percent: usize) -> f64 {

@@ -1,7 +1,9 @@
 //! The routes of a task's files and notes. `task` is where its routes begin.
 
 use overpane_shared::api::{Text, Upload};
-use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save};
+use overpane_shared::files::{
+    Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs,
+};
 use overpane_shared::pane::{Pane, PaneId};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsCast;
@@ -54,6 +56,10 @@ pub async fn download(task: &str, path: &str) -> Result<Blob, Error> {
 
 pub async fn save(task: &str, save: &Save) -> Result<Document, Error> {
     parse(call("PUT", &format!("{task}/files"), json(save)).await?)
+}
+
+pub async fn save_as(task: &str, save: &SaveAs) -> Result<(), Error> {
+    call("POST", &format!("{task}/files/save-as"), json(save)).await.map(drop)
 }
 
 pub async fn upload(task: &str, path: &str, file: &File, replace: bool) -> Result<(), Error> {

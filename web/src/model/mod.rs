@@ -16,4 +16,5 @@ pub mod rows;
 pub mod terminal;
 pub mod timeline;
 pub mod touch;
+pub mod unsaved;
 pub mod wall;

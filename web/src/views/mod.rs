@@ -30,6 +30,7 @@ mod spoken;
 mod stage;
 mod task;
 mod top_bar;
+mod unsaved;
 mod wall;
 
 use std::rc::Rc;

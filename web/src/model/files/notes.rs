@@ -2,6 +2,8 @@
 
 use overpane_shared::files::Note;
 
+use crate::model::unsaved::{Edit, Text};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sheet {
     /// With the text as typed, and the version that was last stored.
@@ -25,13 +27,7 @@ impl Sheet {
     }
 
     pub fn title(&self) -> String {
-        let first = self
-            .note
-            .text
-            .lines()
-            .map(|line| line.trim_matches(['#', ' ', '\t']))
-            .find(|line| !line.is_empty());
-        first.unwrap_or("Empty note").chars().take(60).collect()
+        title(&self.note.text)
     }
 
     pub fn settle(&mut self, keep_mine: bool) {
@@ -41,6 +37,11 @@ impl Sheet {
             (self.note, self.loads) = (theirs, self.loads + 1);
         }
     }
+}
+
+pub fn title(text: &str) -> String {
+    let first = text.lines().map(|line| line.trim_matches(['#', ' ', '\t'])).find(|line| !line.is_empty());
+    first.unwrap_or("Empty note").chars().take(60).collect()
 }
 
 /// One request at a time, so that none overtakes another.
@@ -56,6 +57,8 @@ pub struct Notes {
     /// Gone from the page, and not yet from the server.
     discarding: Vec<u32>,
     pub problem: Option<String>,
+    /// Some come from before a reload, and the server's list has yet to be seen.
+    is_restored: bool,
 }
 
 impl Notes {
@@ -78,7 +81,25 @@ impl Notes {
         self.discarding.push(id);
     }
 
+    pub fn unsaved(&self) -> impl Iterator<Item = Text> {
+        self.all.iter().filter(|sheet| sheet.is_unsaved()).map(|Sheet { note, stored, .. }| {
+            let edit = Edit { original: stored.as_str().into(), text: note.text.as_str().into() };
+            Text::Note { id: note.id, version: note.version, edit }
+        })
+    }
+
+    /// Takes up text from before a reload.
+    pub fn restore(&mut self, id: u32, version: u32, Edit { original, text }: Edit) {
+        let note = Note { id, version, text: text.to_string() };
+        self.all.push(Sheet { note, stored: original.to_string(), ..Sheet::default() });
+        self.is_restored = true;
+    }
+
+    /// None if the list is what to ask for.
     pub fn errand(&self) -> Option<Errand> {
+        if self.is_restored {
+            return None;
+        }
         let unsaved = self.all.iter().filter(|sheet| sheet.is_unsaved() && sheet.clash.is_none());
         // One that is refused as too large must not hold up the others.
         let unsaved = unsaved.min_by_key(|sheet| sheet.note.text.len());
@@ -118,6 +139,8 @@ impl Notes {
             true
         });
         listed.into_iter().for_each(|note| self.add(note));
+        self.all.sort_by_key(|sheet| sheet.note.id);
+        self.is_restored = false;
     }
 }
 
@@ -146,6 +169,23 @@ mod tests {
         assert_eq!((notes.all.len(), notes.errand()), (0, Some(Errand::Discard(1))));
         notes.discarded(1);
         assert_eq!(notes.errand(), None);
+    }
+
+    #[test]
+    fn text_from_before_a_reload_is_saved_unless_the_note_has_changed() {
+        for (listed, errand, is_unsaved) in [
+            (note(0, ""), Some(Errand::Save(note(0, "mine"))), true),
+            (note(1, "mine"), None, false),
+            (note(1, "theirs"), None, true),
+        ] {
+            let Some(Text::Note { id, version, edit }) = typed("mine").unsaved().next() else { panic!() };
+            let mut notes = Notes::default();
+            notes.restore(id, version, edit);
+            assert_eq!(notes.errand(), None);
+            notes.take(vec![listed], &[1]);
+            let sheet = &notes.all[0];
+            assert_eq!((&*sheet.note.text, notes.errand(), sheet.is_unsaved()), ("mine", errand, is_unsaved));
+        }
     }
 
     #[test]

@@ -5,6 +5,9 @@ use std::rc::Rc;
 use overpane_shared::files::{Blame, Colours, Document};
 
 use super::below;
+use crate::model::unsaved::{Edit, Text};
+
+const BOM: &str = "\u{feff}";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -35,7 +38,9 @@ pub struct Tab {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Draft {
     pub text: Rc<str>,
-    /// What it was made from, with the line endings of a text box.
+    /// What it was made from, with the file's own line endings and byte order mark.
+    pub original: Rc<str>,
+    /// The same, as a text box has it.
     base: Rc<str>,
     pub version: String,
     pub saving: bool,
@@ -46,10 +51,19 @@ pub struct Draft {
 
 impl Draft {
     fn of(document: &Document, loads: u32) -> Option<Self> {
-        let text = document.text.as_ref().filter(|_| document.limit.is_none())?;
-        let text: Rc<str> = text.replace("\r\n", "\n").replace('\r', "\n").into();
-        Some(Self { base: text.clone(), text, version: document.version.clone(), loads, ..Self::default() })
+        let original = original(document).filter(|_| document.limit.is_none())?;
+        let (text, version): (Rc<str>, _) = (as_in_text_box(&original).into(), document.version.clone());
+        Some(Self { original, base: text.clone(), text, version, loads, ..Self::default() })
     }
+}
+
+fn original(document: &Document) -> Option<Rc<str>> {
+    Some([if document.bom { BOM } else { "" }, document.text.as_ref()?].concat().into())
+}
+
+/// With plain line endings and no byte order mark.
+pub fn as_in_text_box(text: &str) -> String {
+    text.strip_prefix(BOM).unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl Tab {
@@ -67,7 +81,10 @@ impl Tab {
 
     /// The file has changed underneath the edits.
     pub fn is_overtaken(&self) -> bool {
-        self.draft.as_ref().is_some_and(|draft| !draft.saving && Some(&*draft.version) != self.version())
+        self.draft
+            .as_ref()
+            .zip(self.version())
+            .is_some_and(|(draft, now)| !draft.saving && draft.version != now)
     }
 
     /// Begins from the document, and drops any edits.
@@ -94,6 +111,7 @@ impl Tab {
     pub fn saved(&mut self, text: Rc<str>, document: Document) {
         if let Some(draft) = &mut self.draft {
             (draft.base, draft.version, draft.saving) = (text, document.version.clone(), false);
+            draft.original = original(&document).unwrap_or_else(|| draft.original.clone());
         }
         self.document = Some(Rc::new(document));
     }
@@ -156,6 +174,19 @@ impl Tabs {
         self.shown = self.all.get(before).or(self.all.last()).map_or(0, |tab| tab.id);
     }
 
+    pub fn unsaved(&self) -> impl Iterator<Item = Text> {
+        self.all.iter().filter(|tab| tab.is_unsaved()).filter_map(|tab| {
+            let Draft { text, original, version, .. } = tab.draft.clone()?;
+            Some(Text::File { path: tab.path()?.to_owned(), version, edit: Edit { original, text } })
+        })
+    }
+
+    /// Opens the editor with text from before a reload. The file is yet to be read.
+    pub fn restore(&mut self, path: String, version: String, Edit { original, text }: Edit) {
+        let (tab, base) = (self.open(Subject::File(path), None), as_in_text_box(&original).into());
+        (tab.draft, tab.kept) = (Some(Draft { text, original, base, version, ..Draft::default() }), true);
+    }
+
     /// Tabs follow a file, or a folder above it.
     pub fn rename(&mut self, from: &str, to: &str) {
         for tab in &mut self.all {
@@ -202,6 +233,27 @@ mod tests {
         tabs.open(file("ab/x"), None);
         tabs.rename("a", "z");
         assert_eq!(subjects(&tabs), [file("z/x"), file("ab/x")]);
+    }
+
+    #[test]
+    fn edits_from_before_a_reload_keep_their_original_and_notice_a_change_on_disk() {
+        let (mut before, first) = (Tabs::default(), Document { bom: true, ..document("1\r\n") });
+        let tab = before.open(file("a"), None);
+        tab.take(first.clone());
+        tab.edit();
+        assert_eq!(before.unsaved().count(), 0);
+        before.all[0].draft.as_mut().unwrap().text = "mine\n".into();
+        let Some(Text::File { path, version, edit }) = before.unsaved().next() else { panic!() };
+
+        let mut after = Tabs::default();
+        after.restore(path, version, edit);
+        assert!(after.unsaved().eq(before.unsaved()));
+        let tab = &mut after.all[0];
+        assert!(!tab.is_overtaken());
+        tab.take(first);
+        assert!(tab.is_unsaved() && !tab.is_overtaken());
+        tab.take(document("theirs\n"));
+        assert_eq!((&*tab.draft.as_ref().unwrap().original, tab.is_overtaken()), ("\u{feff}1\r\n", true));
     }
 
     #[test]

@@ -77,6 +77,7 @@ impl App {
                     self.desk.panes().iter().filter(|old| hello.panes.iter().all(|new| new.id != old.id));
                 gone.for_each(|pane| self.terminals.forget(pane.id));
                 self.told_focus = None;
+                crate::views::unsaved::sign_in(&hello.you.name, &self.send);
                 if self.desk.is_new_to(&hello) {
                     self.saver
                         .start(hello.layout.as_deref().map(Layout::load).unwrap_or_default(), &self.send);

@@ -1,6 +1,6 @@
 //! What a person can do with a file.
 
-use overpane_shared::files::{Edit, Move, Save};
+use overpane_shared::files::{Edit, Move, Save, SaveAs};
 use wasm_bindgen::JsCast;
 use web_sys::{File, HtmlElement, HtmlInputElement};
 
@@ -11,7 +11,7 @@ use crate::connection::api::Error;
 use crate::connection::files as api;
 use crate::dom;
 use crate::model::desk::layout::Place;
-use crate::model::files::tabs::{Subject, Tab};
+use crate::model::files::tabs::{Draft, Subject, Tab};
 use crate::model::files::{below, folder_of, join, name_of, resolve};
 use crate::views::app::Msg;
 
@@ -76,6 +76,21 @@ impl Files {
                 (Err(_), None) => {}
             });
             files.refresh();
+        });
+    }
+
+    /// Asks where, and moves from the editor to the new file.
+    pub fn save_as(&self, id: u32) {
+        let Some(tab) = self.state().tabs.all.iter().find(|tab| tab.id == id).cloned() else { return };
+        let first = tab.path().unwrap_or_default().to_owned();
+        let Some(Draft { text, original, .. }) = tab.draft else { return };
+        let title = "Save your text as another file".to_owned();
+        self.ask_path(title, "Create", first, async move |files: Self, path: String| {
+            let save = SaveAs { path: tidy(path), text: text.to_string(), original: original.to_string() };
+            api::save_as(&files.route, &save).await?;
+            files.change_tab(id, |tab| tab.draft = None);
+            files.open(&save.path, None);
+            Ok(())
         });
     }
 

@@ -27,12 +27,9 @@ pub fn buttons(files: &Files, tab: &Tab, draft: &Draft) -> Html {
 }
 
 pub fn troubles(files: &Files, tab: &Tab, draft: &Draft) -> Html {
-    let (id, path, text) = (tab.id, tab.path().unwrap_or_default().to_owned(), draft.text.clone());
+    let (id, path) = (tab.id, tab.path().unwrap_or_default());
     let overtaken = format!("{path} has changed on disk, so your edits cannot be saved over it.");
-    let elsewhere = files.on(move |files, _| {
-        let leave = move |files: &Files| files.change_tab(id, |tab| tab.draft = None);
-        files.write_new("Save your text as another file", path.clone(), text.to_string(), leave)
-    });
+    let elsewhere = files.on(move |files, _| files.save_as(id));
     let reload =
         files.on(move |files, _| files.give_up_edits(id, move |files| files.change_tab(id, Tab::edit)));
     match tab.problem.as_ref().or(draft.refusal.as_ref()) {

@@ -4,7 +4,6 @@ use std::cell::{Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use gloo_events::{EventListener, EventListenerOptions};
 use overpane_shared::files::Found;
 use overpane_shared::workspace::Task;
 use wasm_bindgen_futures::spawn_local;
@@ -12,12 +11,13 @@ use yew::Callback;
 
 use super::asking::Ask;
 use super::jobs::Job;
-use crate::dom;
 use crate::model::desk::Desk;
-use crate::model::files::notes::{Notes, Sheet};
-use crate::model::files::tabs::{Tab, Tabs};
+use crate::model::files::notes::Notes;
+use crate::model::files::tabs::{Subject, Tab, Tabs};
 use crate::model::files::tree::Tree;
+use crate::model::unsaved::Text;
 use crate::views::app::Msg;
+use crate::views::unsaved::{self, Source, Unsaved};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Side {
@@ -57,6 +57,28 @@ pub struct State {
     pub transfers: Vec<String>,
 }
 
+impl State {
+    /// With a tab for each text from before a reload.
+    fn restored(texts: Vec<Text>) -> Self {
+        let mut state = Self { reading: !texts.is_empty(), ..Self::default() };
+        for text in texts {
+            match text {
+                Text::File { path, version, edit } => state.tabs.restore(path, version, edit),
+                Text::Note { id, version, edit } => {
+                    state.notes.restore(id, version, edit);
+                    state.tabs.open(Subject::Note(id), None);
+                }
+                Text::Comment { .. } => {}
+            }
+        }
+        state
+    }
+
+    fn unsaved(&self) -> Vec<Text> {
+        self.tabs.unsaved().chain(self.notes.unsaved()).collect()
+    }
+}
+
 /// What the rest of the page last told the view.
 #[derive(Clone, Default)]
 pub struct Surroundings {
@@ -68,6 +90,7 @@ pub struct Inner {
     pub task: u32,
     pub route: String,
     state: RefCell<State>,
+    unsaved: Rc<Unsaved>,
     pub around: RefCell<Surroundings>,
     /// While the view shows.
     pub redraw: RefCell<Option<Callback<()>>>,
@@ -78,7 +101,7 @@ pub struct Inner {
 #[derive(Clone)]
 pub struct Files(Rc<Inner>);
 
-thread_local!(static ALL: RefCell<BTreeMap<(String, String), Files>> = RefCell::default());
+thread_local!(static ALL: RefCell<BTreeMap<String, Files>> = RefCell::default());
 
 impl std::ops::Deref for Files {
     type Target = Inner;
@@ -96,28 +119,21 @@ impl PartialEq for Files {
 
 impl Files {
     pub fn of(task: &Task) -> Self {
-        let key = (task.route(), task.created_at.clone());
+        let key = unsaved::owner(task);
         ALL.with_borrow_mut(|all| all.entry(key).or_insert_with(|| Self::new(task)).clone())
     }
 
     fn new(task: &Task) -> Self {
-        let files = Self(Rc::new(Inner {
+        let unsaved = Unsaved::of(task, Source::Files);
+        Self(Rc::new(Inner {
             task: task.id,
             route: task.route(),
-            state: RefCell::default(),
+            state: RefCell::new(State::restored(unsaved.texts())),
+            unsaved,
             around: RefCell::default(),
             redraw: RefCell::default(),
             jobs: RefCell::default(),
-        }));
-        let (own, options) = (files.clone(), EventListenerOptions::enable_prevent_default());
-        let leaving = move |event: &web_sys::Event| {
-            let state = own.state();
-            if state.tabs.all.iter().any(Tab::is_unsaved) || state.notes.all.iter().any(Sheet::is_unsaved) {
-                event.prevent_default();
-            }
-        };
-        EventListener::new_with_options(&dom::window(), "beforeunload", options, leaving).forget();
-        files
+        }))
     }
 
     pub fn state(&self) -> Ref<'_, State> {
@@ -126,6 +142,7 @@ impl Files {
 
     pub fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(&mut self.state.borrow_mut());
+        self.unsaved.set(self.state().unsaved());
         let redraw = self.redraw.borrow().clone();
         redraw.inspect(|redraw| redraw.emit(()));
         result

@@ -42,7 +42,8 @@ pub enum Action {
 pub enum Outcome {
     Quiet,
     Viewed(Viewed),
-    Saved(Vec<Comment>),
+    /// The id that the comment had, and all that there are now.
+    Saved(u32, Vec<Comment>),
     Removed(Vec<Comment>),
     Asks(Sheet),
     /// The sheet has served, and this is said.
@@ -126,7 +127,9 @@ impl ChangesView {
                     let said = format!("Discarded the changes to {}.", counted(files.len(), "file"));
                     api.discard(&Discard { files }).await.map(|()| Outcome::Done(said))?
                 }
-                Action::SaveComment => Outcome::Saved(api.save_comment(&drafts.comment).await?),
+                Action::SaveComment => {
+                    Outcome::Saved(drafts.comment.id, api.save_comment(&drafts.comment).await?)
+                }
                 Action::RemoveComment(id) => Outcome::Removed(api.remove_comment(id).await?),
                 Action::SendComments(pane) => {
                     let send = SendComments { pane };
@@ -180,13 +183,10 @@ impl ChangesView {
             }
             Ok(Outcome::Quiet) => {}
             Ok(Outcome::Viewed(mark)) => self.viewed(mark),
-            Ok(Outcome::Saved(comments)) => {
-                self.comments = comments;
-                return self.open(context, None);
-            }
+            Ok(Outcome::Saved(id, comments)) => return self.comment_saved(id, comments),
             Ok(Outcome::Removed(comments)) => {
                 self.sheet.take_if(|sheet| *sheet == Sheet::Send && comments.is_empty());
-                return self.comments = comments;
+                return self.take_comments(comments);
             }
             Ok(Outcome::Asks(sheet)) => return self.show(Some(sheet)),
             Ok(Outcome::Done(said)) => conclude(said, None),

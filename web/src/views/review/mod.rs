@@ -6,6 +6,7 @@ mod file;
 mod list;
 mod sheets;
 mod view;
+mod writing;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use yew::prelude::*;
 use self::actions::{Action, Outcome, Sequel};
 use self::sheets::{Drafts, Sheet};
 use super::app;
+use super::unsaved::{self, Source, Unsaved};
 use crate::connection::api::Error;
 use crate::connection::review::Api;
 use crate::dom::{self, Stored};
@@ -36,7 +38,7 @@ struct Left {
 
 const UNSAVED: &str = "Save or cancel your comment first.";
 
-thread_local!(static LEFT: RefCell<BTreeMap<u32, Left>> = RefCell::default());
+thread_local!(static LEFT: RefCell<BTreeMap<String, Left>> = RefCell::default());
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -58,6 +60,8 @@ pub enum Msg {
     Pick(usize, bool),
     Edit(Comment),
     Show(Option<Sheet>),
+    /// Closes the sheet, and keeps what is written in it.
+    PutAside,
     Draft(Box<dyn FnOnce(&mut Drafts)>),
     Act(Action),
     Acted(Result<Outcome, String>),
@@ -89,6 +93,9 @@ pub struct ChangesView {
     comments: Vec<Comment>,
     sheet: Option<Sheet>,
     drafts: Drafts,
+    /// Whose drafts they are, and of which task.
+    owner: String,
+    unsaved: Rc<Unsaved>,
     /// What is under way.
     busy: Option<&'static str>,
     /// How the last action went.
@@ -163,18 +170,18 @@ impl ChangesView {
         let draft = &self.drafts.comment;
         let extended = (extend && self.sheet == Some(Sheet::Comment)).then_some(draft);
         let mut comment = layout::begin(&subject.path, lines, at, extended)?;
-        // Words that are not saved yet move with the choice of line.
-        if draft.id == 0 || extended.is_some() {
-            (comment.id, comment.text) = (draft.id, draft.text.clone());
+        if extended.is_none() {
+            self.take_up_comment(0);
         }
+        // Words that are not saved yet move with the choice of line.
+        (comment.id, comment.text) = (self.drafts.comment.id, self.drafts.comment.text.clone());
         self.drafts.comment = comment;
         self.show(Some(Sheet::Comment));
         Some(())
     }
 
     fn has_unsaved_comment(&self) -> bool {
-        let draft = &self.drafts.comment;
-        self.sheet == Some(Sheet::Comment) && !draft.text.is_empty() && !self.comments.contains(draft)
+        self.sheet == Some(Sheet::Comment) && self.is_unsaved(&self.drafts.comment)
     }
 
     fn show(&mut self, sheet: Option<Sheet>) {
@@ -204,21 +211,25 @@ impl Component for ChangesView {
             comments: Vec::new(),
             sheet: None,
             drafts: Drafts::kept(task.id),
+            owner: unsaved::owner(task),
+            unsaved: Unsaved::of(task, Source::Changes),
             busy: None,
             notice: None,
             root: NodeRef::default(),
             summons: false,
             had_sheet: false,
         };
-        if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&task.id)) {
+        if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&view.owner)) {
             (view.scope, view.chosen, view.sheet, view.drafts) =
                 (left.scope, left.chosen, left.sheet, left.drafts);
+        } else {
+            view.restore_comments();
         }
         view.refresh(context);
         view
     }
 
-    fn destroy(&mut self, context: &Context<Self>) {
+    fn destroy(&mut self, _: &Context<Self>) {
         // A question is asked anew, and a form that is on its way has served.
         let is_form = |sheet: &Sheet| matches!(sheet, Sheet::Comment | Sheet::Commit | Sheet::PullRequest);
         let sheet = self.sheet.take().filter(|sheet| is_form(sheet) && self.busy.is_none());
@@ -228,7 +239,7 @@ impl Component for ChangesView {
             sheet,
             drafts: std::mem::take(&mut self.drafts),
         };
-        LEFT.with_borrow_mut(|all| all.insert(context.props().task.id, left));
+        LEFT.with_borrow_mut(|all| all.insert(self.owner.clone(), left));
     }
 
     fn changed(&mut self, context: &Context<Self>, old: &Props) -> bool {
@@ -265,7 +276,7 @@ impl Component for ChangesView {
             // The list fails for the same reasons, and says so.
             Msg::Branched(Err(_)) | Msg::Commented(Err(_)) => return false,
             Msg::Branched(Ok(branch)) => self.branch = branch,
-            Msg::Commented(Ok(comments)) => self.comments = comments,
+            Msg::Commented(Ok(comments)) => self.take_comments(comments),
             Msg::Scope(scope) if scope == self.scope => return false,
             Msg::Scope(scope) => {
                 (self.scope, self.changes) = (scope, None);
@@ -286,9 +297,12 @@ impl Component for ChangesView {
             }
             Msg::Pick(at, extend) => _ = self.pick(at, extend),
             Msg::Edit(comment) => {
-                self.drafts.comment = comment;
+                if !self.take_up_comment(comment.id) {
+                    self.drafts.comment = comment;
+                }
                 self.show(Some(Sheet::Comment));
             }
+            Msg::PutAside => self.show(None),
             Msg::Show(sheet) => self.open(context, sheet),
             Msg::Draft(change) => {
                 change(&mut self.drafts);
@@ -298,6 +312,7 @@ impl Component for ChangesView {
             Msg::Acted(outcome) => self.acted(context, outcome),
             Msg::Dismiss => self.notice = None,
         }
+        self.keep_comments();
         self.fetch_diff(context);
         true
     }

@@ -30,6 +30,8 @@ pub enum Sheet {
 #[derive(Clone, Default)]
 pub struct Drafts {
     pub comment: Comment,
+    /// Other comments that were begun, one at most for each id.
+    pub aside: Vec<Comment>,
     pub message: String,
     /// Commit what is not staged too.
     pub all: bool,
@@ -87,7 +89,7 @@ impl ChangesView {
         let onkeydown = move |event: KeyboardEvent| {
             if own_key(&event) == "Escape" {
                 event.stop_propagation();
-                send.emit(Msg::Show(None));
+                send.emit(Msg::PutAside);
             }
         };
         Some(html! {

@@ -8,6 +8,7 @@ use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::controls::button;
 use crate::views::dialogs::Modal;
+use crate::views::unsaved;
 
 const LISTED: usize = 50;
 
@@ -54,6 +55,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
         <Modal class="project archiving" label={format!("Archive {}?", task.name)} {send}>
             <p class="aside">{"Its worktree is removed. Its history and its panes' text stay, in the project's settings."}</p>
             <div>{lists}</div>
+            {unsaved::list(task)}
             {attempt.failure()}
             <footer>{button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}{confirm}</footer>
         </Modal>
