@@ -61,6 +61,10 @@ pub(super) fn json(body: &impl Serialize) -> Body<'static> {
     Body::Json(serde_json::to_string(body).unwrap_or_default())
 }
 
+pub(super) fn slow(body: &impl Serialize) -> Body<'static> {
+    Body::Slow(serde_json::to_string(body).unwrap_or_default())
+}
+
 async fn fetch(method: &str, path: &str, body: Body<'_>) -> Result<String, Error> {
     text_of(&respond(method, path, body).await?).await
 }

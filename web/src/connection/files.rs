@@ -1,6 +1,7 @@
 //! The routes of a task's files and notes. `task` is where its routes begin.
 
 use overpane_shared::api::{Text, Upload};
+use overpane_shared::checkpoints::Kept;
 use overpane_shared::files::{
     Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs,
 };
@@ -62,12 +63,14 @@ pub async fn save_as(task: &str, save: &SaveAs) -> Result<(), Error> {
     call("POST", &format!("{task}/files/save-as"), json(save)).await.map(drop)
 }
 
-pub async fn upload(task: &str, path: &str, file: &File, replace: bool) -> Result<(), Error> {
-    call("POST", &format!("{}&replace={replace}", at(task, "", path)), Body::File(file)).await.map(drop)
+pub async fn upload(task: &str, path: &str, file: &File, replace: bool) -> Result<Kept, Error> {
+    parse(call("POST", &format!("{}&replace={replace}", at(task, "", path)), Body::File(file)).await?)
 }
 
 pub async fn create(task: &str, path: &str, text: &str) -> Result<(), Error> {
-    upload(task, path, &File::new_with_str_sequence(&js_sys::Array::of1(&text.into()), "")?, false).await
+    upload(task, path, &File::new_with_str_sequence(&js_sys::Array::of1(&text.into()), "")?, false)
+        .await
+        .map(drop)
 }
 
 pub async fn create_folder(task: &str, path: &str) -> Result<(), Error> {
@@ -78,8 +81,8 @@ pub async fn rename(task: &str, paths: &Move) -> Result<(), Error> {
     call("PATCH", &format!("{task}/files"), json(paths)).await.map(drop)
 }
 
-pub async fn delete(task: &str, path: &str) -> Result<(), Error> {
-    call("DELETE", &at(task, "", path), Body::None).await.map(drop)
+pub async fn delete(task: &str, path: &str) -> Result<Kept, Error> {
+    parse(call("DELETE", &at(task, "", path), Body::Awaited).await?)
 }
 
 pub async fn editor(task: &str, edit: &Edit) -> Result<Pane, Error> {
@@ -98,6 +101,6 @@ pub async fn save_note(task: &str, note: &Note) -> Result<Note, Error> {
     parse(call("PUT", &format!("{task}/notes/{}", note.id), json(note)).await?)
 }
 
-pub async fn discard_note(task: &str, note: u32) -> Result<(), Error> {
-    call("DELETE", &format!("{task}/notes/{note}"), Body::None).await.map(drop)
+pub async fn discard_note(task: &str, note: u32) -> Result<Kept, Error> {
+    parse(call("DELETE", &format!("{task}/notes/{note}"), Body::None).await?)
 }

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod alerts;
 pub mod api;
 mod arrivals;
+pub mod checkpoints;
 pub mod files;
 pub mod hosts;
 pub mod people;

@@ -1,14 +1,15 @@
 //! The routes of a task's changes.
 
+use overpane_shared::checkpoints::Kept;
 use overpane_shared::prompt::Receipt;
 use overpane_shared::review::{
-    Branch, Changes, Comment, Commit, Committed, Diff, Discard, Merge, Opened, PullRequest, Pushed, Scope,
-    SendComments, Stage, Viewed,
+    Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
+    Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::api::{Body, Error, call, escape, json, parse};
+use super::api::{Body, Error, call, escape, json, parse, slow};
 
 /// By the task's route.
 #[derive(Clone, PartialEq)]
@@ -21,7 +22,7 @@ impl Api {
 
     /// With no limit on time, since hooks and remotes take what they take.
     async fn act<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T, Error> {
-        self.ask("POST", route, Body::Slow(serde_json::to_string(body).unwrap_or_default())).await
+        self.ask("POST", route, slow(body)).await
     }
 
     pub async fn changes(&self, scope: Scope) -> Result<Changes, Error> {
@@ -41,8 +42,8 @@ impl Api {
         self.act::<serde_json::Value>("/stage", stage).await.map(drop)
     }
 
-    pub async fn discard(&self, discard: &Discard) -> Result<(), Error> {
-        self.act::<serde_json::Value>("/discard", discard).await.map(drop)
+    pub async fn discard(&self, discard: &Discard) -> Result<Kept, Error> {
+        self.act("/discard", discard).await
     }
 
     pub async fn commit(&self, commit: &Commit) -> Result<Committed, Error> {
@@ -53,8 +54,20 @@ impl Api {
         self.ask("GET", "/branch", Body::None).await
     }
 
-    pub async fn merge(&self) -> Result<Merge, Error> {
-        self.act("/merge", &()).await
+    pub async fn merge(&self, options: &MergeOptions) -> Result<Merge, Error> {
+        self.act("/merge", options).await
+    }
+
+    pub async fn update(&self) -> Result<Progress, Error> {
+        self.ask("POST", "/update", Body::Awaited).await
+    }
+
+    pub async fn resume(&self, allow_markers: bool) -> Result<Progress, Error> {
+        self.act("/continue", &Continue { allow_markers }).await
+    }
+
+    pub async fn abort(&self) -> Result<Kept, Error> {
+        self.ask("POST", "/abort", Body::Awaited).await
     }
 
     pub async fn push(&self) -> Result<Pushed, Error> {

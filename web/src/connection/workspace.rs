@@ -1,12 +1,13 @@
 //! The routes about projects and tasks. `route` is a project's or a task's own.
 
 use overpane_shared::pane::Pane;
+use overpane_shared::review::Base;
 use overpane_shared::workspace::{
     Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Script, Settings, Started, Task,
     TaskDetails,
 };
 
-use super::api::{Body, Error, call, json, parse};
+use super::api::{Body, Error, call, json, parse, slow};
 use super::hosts::on;
 
 pub async fn add_project(host: String, path: String) -> Result<Project, Error> {
@@ -45,6 +46,14 @@ pub async fn losses(route: String) -> Result<Losses, Error> {
     parse(call("GET", &(route + "/losses"), Body::None).await?)
 }
 
-pub async fn archive(route: String, digest: String) -> Result<(), Error> {
-    call("POST", &(route + "/archive"), json(&Archive { accept: Some(digest) })).await.map(drop)
+pub async fn archive(route: String, digest: String) -> Result<Task, Error> {
+    parse(call("POST", &(route + "/archive"), slow(&Archive { accept: Some(digest) })).await?)
+}
+
+pub async fn unarchive(route: String) -> Result<Task, Error> {
+    parse(call("POST", &(route + "/unarchive"), Body::Awaited).await?)
+}
+
+pub async fn set_base(route: String, base: String) -> Result<Task, Error> {
+    parse(call("PUT", &(route + "/base"), json(&Base { base })).await?)
 }

@@ -10,6 +10,7 @@ pub mod desk;
 pub mod files;
 pub mod link;
 pub mod people;
+pub mod recovery;
 pub mod replay;
 pub mod review;
 pub mod rows;

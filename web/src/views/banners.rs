@@ -4,14 +4,12 @@ use gloo_timers::callback::Timeout;
 use icondata_lu as lu;
 use yew::prelude::*;
 
-use super::app::Msg;
-use super::controls::{button, icon, icon_button};
+use super::app::{Msg, RecoveryMsg};
+use super::controls::{button, icon, icon_button, once};
 use super::sign_in::SignIn;
 use crate::model::desk::Desk;
 use crate::model::desk::toasts::{Toast, Tone};
 use crate::model::link::reattach::Status;
-
-const PASSING_MS: u32 = 8000;
 
 pub fn signed_out(why: Option<&str>) -> Html {
     html! { <SignIn why={why.map(str::to_owned)} /> }
@@ -63,10 +61,10 @@ pub struct ToastProps {
 
 #[component]
 pub fn ToastView(ToastProps { toast, about, send }: &ToastProps) -> Html {
-    let (id, passing) = (toast.id, toast.tone == Tone::Passing);
+    let (id, passing, lifetime) = (toast.id, toast.tone == Tone::Passing, toast.lifetime_ms());
     use_effect_with(send.clone(), move |send| {
         let send = send.clone();
-        let timer = passing.then(|| Timeout::new(PASSING_MS, move || send.emit(Msg::Dismiss(id))));
+        let timer = lifetime.map(|ms| Timeout::new(ms, move || send.emit(Msg::Dismiss(id))));
         move || drop(timer)
     });
     html! {
@@ -78,6 +76,9 @@ pub fn ToastView(ToastProps { toast, about, send }: &ToastProps) -> Html {
                 }
                 <p>{&toast.text}</p>
             </div>
+            if toast.undo.is_some() {
+                {button("button undo", "Undo", once(send.reform(move |_| Msg::Recovery(RecoveryMsg::Undo(id)))))}
+            }
             {icon_button(lu::LuX, "Dismiss", send.reform(move |_| Msg::Dismiss(id)))}
         </div>
     }

@@ -16,6 +16,7 @@ use super::task::TaskView;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::PaneCommand;
 pub use crate::model::desk::work::{Spot, Tool};
+use crate::model::review::condition;
 
 pub enum BenchMsg {
     Open(u32, Tool),
@@ -23,6 +24,8 @@ pub enum BenchMsg {
     Widen(bool),
     Close,
     Started(Vec<Started>),
+    /// Changes has the command that the palette left on the desk.
+    CommandTaken,
 }
 
 /// It is there as soon as there is a project, so that no change of focus resizes a terminal.
@@ -38,6 +41,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         return html! { <nav class="task-bar" aria-label="Task"><span class="detail">{"In no project"}</span>{add}</nav> };
     };
     let (id, open) = (task.id, desk.bench.as_ref());
+    let stopped = task.git.as_ref().and_then(|git| condition::tag(git.condition));
     let tab = |label: &'static str, tool: Option<Tool>, count: u32| {
         let onclick =
             send.reform(move |_| Msg::Bench(tool.map_or(BenchMsg::Close, |tool| BenchMsg::Open(id, tool))));
@@ -45,7 +49,11 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             <button type="button" class="to-tool" data-tool={label} {onclick}
                 aria-pressed={(desk.replay.is_none() && open.map(|bench| bench.tool) == tool).to_string()}>
                 {label}
-                if count > 0 { <span class="aside">{count}</span> }
+                if let Some(tag) = stopped.filter(|_| tool == Some(Tool::Changes)) {
+                    <span class="mark" role="img" title={tag} aria-label={tag}>{icon(lu::LuTriangleAlert)}</span>
+                } else if count > 0 {
+                    <span class="aside">{count}</span>
+                }
             </button>
         }
     };
@@ -93,10 +101,14 @@ pub fn standing(task: &Task) -> Html {
         task.base.as_deref().unwrap_or("upstream"),
         git.behind
     );
+    let stopped = condition::tag(git.condition);
+    // A rebase is on no branch until it ends.
+    let branch = git.branch.as_deref().or(stopped.is_none().then_some("detached"));
     html! {
         <span class="git" {title}>
             {icon(lu::LuGitBranch)}
-            <span class="label">{git.branch.as_deref().unwrap_or("detached")}</span>
+            if let Some(branch) = branch { <span class="label">{branch}</span> }
+            if let Some(tag) = stopped.or(git.base_is_gone.then_some("base gone")) { <span class="stopped">{tag}</span> }
             <span class="tally">{git.summary()}</span>
         </span>
     }

@@ -38,6 +38,11 @@ pub fn send_if<E: 'static, M: 'static>(
     Callback::from(move |event| _ = send.emit(event))
 }
 
+/// Ignores the second click of a double click, which may land on a button that the first one brought there.
+pub fn once(onclick: Callback<MouseEvent>) -> Callback<MouseEvent> {
+    send_if(&onclick, |event: MouseEvent| (event.detail() < 2).then_some(event))
+}
+
 pub fn keys(command: Command) -> Html {
     command.keys().written(dom::is_mac()).map(|keys| html! { <kbd>{keys}</kbd> }).unwrap_or_default()
 }

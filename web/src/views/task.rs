@@ -42,6 +42,12 @@ pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
         desk.tasks().filter(|other| other.race.is_some() && other.race == task.race).collect();
     html! {
         <div class="task">
+            if let Some(warning) = &task.warning {
+                <section class="task-warning">
+                    <p class="failure">{"Something went wrong when its worktree was made."}</p>
+                    <pre tabindex="0">{warning}</pre>
+                </section>
+            }
             <dl class="facts">
                 {fact("Folder", Some(desk.place(&task.host, &task.path)))}
                 {fact("Branch", (task.git.is_some() || task.problem.is_some()).then(|| standing(task)))}
@@ -52,6 +58,8 @@ pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
                 {button("button", "New pane here", send.reform(|_| Msg::Run(Command::NewPane)))}
                 {script("Run", Script::Run, &settings.run)}
                 {script("Set up", Script::Setup, &settings.setup)}
+                {button("button to-checkpoints", "Checkpoints…", open(send, Work::Checkpoints(id)))}
+                if task.worktree { {button("button", "Change base…", open(send, Work::Base(id)))} }
                 {button("button", "Project settings", open(send, Work::Project(project)))}
                 if task.worktree { {button("button archive", "Archive…", open(send, Work::Archive(id)))} }
             </div>

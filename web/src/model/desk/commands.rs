@@ -4,6 +4,7 @@ use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::people::Right;
 
+use super::task_commands::{GitCommand, TaskCommand};
 use super::tree::{Axis, Side};
 use super::work::Tool;
 use crate::model::attention::holder;
@@ -17,6 +18,8 @@ pub enum Command {
     AddProject,
     /// Opens a tool of the current task, or closes it if it is open.
     Bench(Tool),
+    OnTask(TaskCommand),
+    Unarchive,
     Inbox,
     NextWaiting,
     Answer,
@@ -111,6 +114,14 @@ const fn pane(command: PaneCommand, label: &'static str, keys: Keys) -> Entry {
     page(Command::OnPane(command), label, keys)
 }
 
+const fn task(command: TaskCommand, label: &'static str) -> Entry {
+    page(Command::OnTask(command), label, Keys::None)
+}
+
+const fn git(command: GitCommand, label: &'static str) -> Entry {
+    task(TaskCommand::Git(command), label)
+}
+
 const fn terminal(command: TerminalCommand, label: &'static str, keys: Keys) -> Entry {
     pane(PaneCommand::Terminal(command), label, keys)
 }
@@ -158,9 +169,22 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
         "Tasks",
         &[
             page(Command::NewTask, "New task", Keys::None),
-            page(Command::Bench(Tool::Changes), "Review the changes", Keys::None),
+            page(Command::Bench(Tool::Changes), "Review the changes: the diff", Keys::None),
             page(Command::Bench(Tool::Files), "Browse the files", Keys::None),
             page(Command::Bench(Tool::Task), "This task: scripts, history, archive", Keys::None),
+            git(GitCommand::Commit, "Commit"),
+            git(GitCommand::Update, "Update from base"),
+            git(GitCommand::Continue, "Continue the merge or rebase"),
+            git(GitCommand::Abort, "Abort the merge or rebase"),
+            task(TaskCommand::Base, "Change the base"),
+            git(GitCommand::Merge { squash: false }, "Merge into the base"),
+            git(GitCommand::Merge { squash: true }, "Squash into the base"),
+            git(GitCommand::Push, "Push the branch"),
+            git(GitCommand::PullRequest, "Pull request"),
+            task(TaskCommand::UndoTurn, "Undo the last turn"),
+            task(TaskCommand::Checkpoints, "Checkpoints: restore files"),
+            task(TaskCommand::Archive, "Archive this task"),
+            page(Command::Unarchive, "Unarchive a task", Keys::None),
             page(Command::AddProject, "Add a project", Keys::None),
         ],
     ),
@@ -259,6 +283,7 @@ impl Command {
         match self {
             Self::NewPane | Self::Answer | Self::ResumeAll => Right::Operate,
             Self::NewTask | Self::AddProject | Self::Bench(_) => Right::Operate,
+            Self::OnTask(_) | Self::Unarchive => Right::Operate,
             Self::People(section) => section.right(),
             Self::Activity | Self::Timeline => Right::View,
             Self::Alerts => Right::Personal,

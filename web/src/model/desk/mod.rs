@@ -7,6 +7,7 @@ pub mod kin;
 pub mod launch;
 pub mod layout;
 pub mod settings;
+pub mod task_commands;
 pub mod toasts;
 pub mod tree;
 pub mod words;
@@ -40,6 +41,8 @@ pub struct Desk {
     /// None for a person who is not told of them.
     projects: Option<Vec<Project>>,
     pub bench: Option<Bench>,
+    /// From the palette, until Changes has taken it.
+    pub git_command: Option<task_commands::GitCommand>,
     /// The inbox is on the stage, in place of the panes.
     pub inbox: bool,
     /// So are the recordings of this pane, which has the focus.
@@ -85,6 +88,8 @@ impl Desk {
             Command::People(section) => section.is_open_to(&self.you.grant),
             Command::Activity | Command::Timeline if self.you.grant.is_limited() => false,
             Command::Bench(_) => self.current_task().is_some(),
+            Command::OnTask(command) => self.current_task().is_some_and(|task| command.suits(task)),
+            Command::Unarchive => !self.projects().is_empty(),
             Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
             Command::OnPane(PaneCommand::TakeOver) => {
                 self.you.may(Right::Operate)

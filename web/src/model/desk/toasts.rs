@@ -2,6 +2,8 @@
 
 use overpane_shared::pane::PaneId;
 
+use crate::model::recovery::{Done, Undo};
+
 /// More would cover the terminals.
 const MOST: usize = 4;
 
@@ -20,6 +22,14 @@ pub struct Toast {
     /// The pane that it is about, to go to.
     pub pane: Option<PaneId>,
     pub text: String,
+    pub undo: Option<Undo>,
+}
+
+impl Toast {
+    /// How long it shows, unless it waits to be dismissed. Finding a mistake takes longer than reading.
+    pub fn lifetime_ms(&self) -> Option<u32> {
+        (self.tone == Tone::Passing).then_some(if self.undo.is_some() { 30_000 } else { 8000 })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,14 +45,28 @@ impl Toasts {
 
     /// A message that shows already is not shown twice, and passing ones make room first.
     pub fn add(&mut self, tone: Tone, pane: Option<PaneId>, text: String) {
-        if self.shown.iter().any(|toast| toast.text == text && toast.pane == pane) {
-            return;
+        if !self.shown.iter().any(|toast| toast.text == text && toast.pane == pane) {
+            self.push(tone, pane, text, None);
         }
+    }
+
+    /// Only the last action has an Undo, so that they do not pile up over the work. Checkpoints has the rest.
+    pub fn offer(&mut self, tone: Tone, Done { text, undo }: Done) {
+        self.shown.retain(|toast| toast.undo.is_none() || toast.tone == Tone::Failure);
+        self.push(tone, None, text, undo);
+    }
+
+    fn push(&mut self, tone: Tone, pane: Option<PaneId>, text: String, undo: Option<Undo>) {
         if self.shown.len() == MOST {
-            self.shown.remove(self.shown.iter().position(|toast| toast.tone == Tone::Passing).unwrap_or(0));
+            let worth = |at: &usize| (self.shown[*at].tone == Tone::Failure, self.shown[*at].undo.is_some());
+            self.shown.remove((0..MOST).min_by_key(worth).unwrap_or(0));
         }
         self.made += 1;
-        self.shown.push(Toast { id: self.made, tone, pane, text });
+        self.shown.push(Toast { id: self.made, tone, pane, text, undo });
+    }
+
+    pub fn undo_of(&self, id: u32) -> Option<&Undo> {
+        self.shown.iter().find(|toast| toast.id == id)?.undo.as_ref()
     }
 
     pub fn dismiss(&mut self, id: u32) {
@@ -61,5 +85,15 @@ mod tests {
         (0..100).for_each(|n| toasts.add(Tone::Passing, None, (n / 2).to_string()));
         let texts: Vec<&str> = toasts.shown().iter().map(|toast| toast.text.as_str()).collect();
         assert_eq!(texts, ["not sent", "47", "48", "49"]);
+    }
+
+    #[test]
+    fn the_last_undo_replaces_the_one_before_and_outlasts_a_flood() {
+        let mut toasts = Toasts::default();
+        let deleted = |checkpoint| Done::kept("Deleted a.".into(), "/tasks/1", [checkpoint]);
+        [1, 2].into_iter().for_each(|checkpoint| toasts.offer(Tone::Passing, deleted(checkpoint)));
+        (0..10).for_each(|n| toasts.add(Tone::Passing, None, n.to_string()));
+        let undos: Vec<_> = toasts.shown().iter().map(|toast| toast.undo.clone()).collect();
+        assert_eq!(undos, [deleted(2).undo, None, None, None]);
     }
 }

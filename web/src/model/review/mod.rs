@@ -1,6 +1,8 @@
 //! What the view of a task's changes shows, and what it says.
 
+pub mod condition;
 pub mod layout;
+pub mod turns;
 pub mod words;
 
 use overpane_shared::pane::{Pane, Status};

@@ -26,9 +26,9 @@ pub fn loss(change: &Change) -> String {
     let lines = |count: u32, noun| counted(count as usize, noun);
     let edits = match change.form {
         Form::Text if change.added + change.removed > 0 => {
-            format!("{} and {} are lost", lines(change.added, "added line"), lines(change.removed, "removal"))
+            format!("{} and {} go", lines(change.added, "added line"), lines(change.removed, "removal"))
         }
-        _ => "its changes are lost".to_owned(),
+        _ => "its changes go".to_owned(),
     };
     match (change.kind, &change.from) {
         (Kind::Added, _) if change.form == Form::Text => {
@@ -83,6 +83,18 @@ pub fn pull_request(task: &str, branch: &Branch) -> PullRequest {
     PullRequest { title: title.to_owned(), body, draft: false }
 }
 
+pub fn no_checkpoint(why: &str) -> String {
+    failure("The last turn has no checkpoint, so it cannot be shown or undone", why)
+}
+
+/// The start of what went wrong when a task was made.
+pub fn warning(task: &str, warning: &str) -> String {
+    const LONGEST: usize = 160;
+    let start: String = warning.trim().chars().take(LONGEST).collect();
+    let rest = if start == warning.trim() { "" } else { "… The rest is under Task." };
+    format!("{task} has started, but {start}{rest}")
+}
+
 /// The server's errors begin in lower case, often with a name that must stay as it is.
 pub fn failure(what: &str, error: &str) -> String {
     format!("{what}: {}{}", error, if error.ends_with(['.', '!', '?']) { "" } else { "." })
@@ -93,12 +105,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_discard_names_what_is_lost() {
+    fn a_discard_names_what_goes() {
         let change = |kind, added, removed| Change { kind, added, removed, ..Change::default() };
         assert_eq!(loss(&change(Kind::Added, 12, 0)), "deleted, with its 12 lines");
-        assert_eq!(loss(&change(Kind::Modified, 1, 2)), "1 added line and 2 removals are lost");
+        assert_eq!(loss(&change(Kind::Modified, 1, 2)), "1 added line and 2 removals go");
         let renamed =
             Change { from: Some("a".to_owned()), form: Form::Binary, ..change(Kind::Renamed, 0, 0) };
-        assert_eq!(loss(&renamed), "goes back to a, and its changes are lost");
+        assert_eq!(loss(&renamed), "goes back to a, and its changes go");
     }
 }

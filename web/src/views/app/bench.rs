@@ -2,15 +2,19 @@
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
-use overpane_shared::workspace::Started;
+use overpane_shared::workspace::{Started, Task};
 use wasm_bindgen_futures::spawn_local;
 
 use super::{App, Msg};
 use crate::connection::files;
 use crate::model::desk::layout::Place;
+use crate::model::desk::task_commands::TaskCommand;
 use crate::model::desk::tree::Side;
+use crate::model::review::words;
 use crate::model::terminal::paths::Mention;
 use crate::views::bench::{BenchMsg, Spot, Tool};
+use crate::views::dialogs::Dialog;
+use crate::views::dialogs::work::Work;
 use crate::views::files::Files;
 
 impl App {
@@ -29,6 +33,28 @@ impl App {
             BenchMsg::Widen(wide) => self.desk_mut().bench.iter_mut().for_each(|bench| bench.wide = wide),
             BenchMsg::Close => (self.desk_mut().bench, self.refocus) = (None, true),
             BenchMsg::Started(started) => self.show_started(started),
+            BenchMsg::CommandTaken => self.desk_mut().git_command = None,
+        }
+    }
+
+    pub(super) fn run_on_task(&mut self, command: TaskCommand) {
+        let Some((id, route)) = self.desk.current_task().map(|task| (task.id, task.route())) else { return };
+        match command {
+            TaskCommand::Git(command) => {
+                self.on_bench(BenchMsg::Open(id, Tool::Changes));
+                // The sheet that opens takes the keyboard.
+                (self.desk_mut().git_command, self.refocus) = (Some(command), false);
+            }
+            TaskCommand::Base => self.dialog = Some(Dialog::Work(Work::Base(id))),
+            TaskCommand::Checkpoints => self.dialog = Some(Dialog::Work(Work::Checkpoints(id))),
+            TaskCommand::UndoTurn => self.undo_last_turn(route),
+            TaskCommand::Archive => self.dialog = Some(Dialog::Work(Work::Archive(id))),
+        }
+    }
+
+    pub(super) fn warn_of(&mut self, task: &Task) {
+        if let Some(warning) = &task.warning {
+            self.desk_mut().fail(words::warning(&task.name, warning));
         }
     }
 
@@ -63,6 +89,7 @@ impl App {
     /// Racers lie side by side in one tab. A lone task has its set-up below its agent.
     fn show_started(&mut self, started: Vec<Started>) {
         self.close_dialog();
+        started.iter().for_each(|each| self.warn_of(&each.task));
         let desk = self.desk_mut();
         let is_race = started.len() > 1;
         let mut first: Option<PaneId> = None;

@@ -56,6 +56,8 @@ impl App {
                 let task = self.desk.current_task().filter(|_| !is_open);
                 self.on_bench(task.map_or(BenchMsg::Close, |task| BenchMsg::Open(task.id, tool)));
             }
+            Command::OnTask(command) => self.run_on_task(command),
+            Command::Unarchive => self.dialog = Some(Dialog::Work(Work::AllArchived)),
             Command::Settings => self.dialog = Some(Dialog::Settings),
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
             Command::Hosts => self.dialog = Some(Dialog::Hosts),

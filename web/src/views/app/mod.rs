@@ -11,6 +11,7 @@ mod details;
 mod drag;
 mod keyboard;
 mod links;
+mod recovery;
 mod saver;
 mod touch;
 mod view;
@@ -37,6 +38,7 @@ use self::decisions::Cards;
 use self::drag::Drag;
 pub use self::drag::Grip;
 use self::keyboard::Keyboard;
+pub use self::recovery::RecoveryMsg;
 use self::saver::Saver;
 use self::touch::Touch;
 pub use self::touch::TouchMsg;
@@ -106,6 +108,7 @@ pub enum Msg {
     Follow(Option<String>),
     Touch(TouchMsg),
     Bench(BenchMsg),
+    Recovery(RecoveryMsg),
     Notify(bool),
     Permitted(Result<(), &'static str>),
 }
@@ -358,6 +361,7 @@ impl App {
             Msg::ToTerminal => self.refocus = true,
             Msg::Touch(message) => self.on_touch(message),
             Msg::Bench(message) => self.on_bench(message),
+            Msg::Recovery(message) => self.on_recovery(message),
             Msg::Look => self.look(),
             Msg::Missed(missed, from) => self.take_missed(missed, from),
             Msg::DismissDigest => (self.attention.digest, self.refocus) = (Digest::default(), true),

@@ -13,6 +13,7 @@ use crate::dom;
 use crate::model::desk::layout::Place;
 use crate::model::files::tabs::{Draft, Subject, Tab};
 use crate::model::files::{below, folder_of, join, name_of, resolve};
+use crate::model::recovery::{Done, assurance, named};
 use crate::views::app::Msg;
 
 /// As the tree writes it. What the server will refuse is left as it is.
@@ -141,25 +142,43 @@ impl Files {
         let goes = move |tab: &Tab| tab.path().is_some_and(|path| below(path, &top).is_some());
         let mut loss = match entry.link {
             Some(target) => format!("The link {path} is removed. {target} stays."),
-            None if entry.folder => {
-                format!("{path} and all that is in it are deleted for good, but for what git has.")
-            }
-            None => format!("{path} is deleted for good, but for what git has of it."),
+            None if entry.folder => format!("{path} and all that is in it are deleted. {}", assurance()),
+            None => format!("{path} is deleted. {}", assurance()),
         };
         if self.state().tabs.all.iter().any(|tab| goes(tab) && tab.is_unsaved()) {
-            loss += " Your unsaved edits go too.";
+            loss += " Your unsaved edits go too, and are not kept.";
         }
         let path = path.to_owned();
         self.confirm(format!("Delete {}?", name_of(&path)), loss, "Delete", move |files| {
             let (path, goes) = (path.clone(), goes.clone());
             files.spawn(async move |files| {
                 match api::delete(&files.route, &path).await {
-                    Ok(()) => files.change(|state| state.tabs.close(goes)),
+                    Ok(kept) => {
+                        files.change(|state| state.tabs.close(goes));
+                        files.offer_undo(format!("Deleted {}.", named(&[path])), kept.checkpoint);
+                    }
                     Err(error) => files.fail(error),
                 }
                 files.refresh();
             })
         });
+    }
+
+    pub fn offer_undo(&self, said: String, checkpoints: impl IntoIterator<Item = u32>) {
+        self.send(Done::kept(said, &self.route, checkpoints).into());
+    }
+
+    /// The files with edits that are only in this browser.
+    pub fn unsaved(&self) -> Vec<String> {
+        let state = self.state();
+        state
+            .tabs
+            .all
+            .iter()
+            .filter(|tab| tab.is_unsaved())
+            .filter_map(Tab::path)
+            .map(str::to_owned)
+            .collect()
     }
 
     async fn transfer<T>(&self, words: String, work: impl Future<Output = T>) -> T {
@@ -179,14 +198,18 @@ impl Files {
 
     pub fn upload(&self, folder: String, chosen: Vec<File>, replace: bool) {
         self.spawn(async move |files| {
-            let mut taken = Vec::new();
+            let (mut taken, mut replaced, mut checkpoints) = (Vec::new(), Vec::new(), Vec::new());
             for file in chosen {
                 let path = join(&folder, &file.name());
                 match files
                     .transfer(format!("Uploading {path}…"), api::upload(&files.route, &path, &file, replace))
                     .await
                 {
-                    Ok(()) => files.change(|state| state.tree.reveal(&path)),
+                    Ok(kept) => {
+                        files.change(|state| state.tree.reveal(&path));
+                        replaced.extend(kept.checkpoint.map(|_| path));
+                        checkpoints.extend(kept.checkpoint);
+                    }
                     Err(Error { status: Some(409), .. }) if !replace => taken.push(file),
                     Err(error) => {
                         files.send(Msg::Failed(format!("{path} was not uploaded: {}", error.message)))
@@ -194,9 +217,12 @@ impl Files {
                 }
                 files.refresh();
             }
+            if !replaced.is_empty() {
+                files.offer_undo(format!("Replaced {}.", named(&replaced)), checkpoints);
+            }
             if !taken.is_empty() {
                 let paths: Vec<String> = taken.iter().map(|file| join(&folder, &file.name())).collect();
-                let loss = format!("What is now in {} would be lost.", paths.join(", "));
+                let loss = format!("The upload takes the place of {}. {}", paths.join(", "), assurance());
                 let again = move |files: &Self| files.upload(folder.clone(), taken.clone(), true);
                 files.confirm("Replace what is there?".into(), loss, "Replace", again);
             }

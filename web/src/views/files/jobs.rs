@@ -44,6 +44,11 @@ impl Files {
         [Job::Tree, Job::Document].into_iter().for_each(|job| self.run(job));
     }
 
+    pub fn read_again(&self) {
+        self.refresh();
+        self.run(Job::Notes);
+    }
+
     async fn once(&self, job: Job) {
         match job {
             Job::Tree => {
@@ -152,8 +157,9 @@ impl Files {
         match errand {
             None => self.list_notes().await?,
             Some(Errand::Discard(id)) => {
-                api::discard_note(&self.route, id).await?;
+                let kept = api::discard_note(&self.route, id).await?;
                 self.change(|state| state.notes.discarded(id));
+                kept.checkpoint.inspect(|kept| self.offer_undo("Discarded the note.".to_owned(), [*kept]));
             }
             Some(Errand::Save(note)) => match api::save_note(&self.route, &note).await {
                 Ok(note) => self.change(|state| state.notes.saved(note)),

@@ -13,6 +13,7 @@ use crate::model::attention::holder;
 use crate::model::desk::commands::PaneCommand;
 use crate::model::files::notes::{Clash, Sheet};
 use crate::model::files::tabs::Subject;
+use crate::model::recovery::assurance;
 use crate::views::app::{ComposeMsg, Msg};
 use crate::views::controls::{button, icon, icon_button};
 
@@ -57,7 +58,7 @@ impl Files {
         let title =
             self.state().notes.find(id).filter(|sheet| !sheet.note.text.trim().is_empty()).map(Sheet::title);
         let Some(title) = title else { return self.discard_note(id) };
-        let loss = format!("“{title}” is deleted for good, for everyone on this task.");
+        let loss = format!("“{title}” is removed for everyone on this task. {}", assurance());
         self.confirm("Discard this note?".into(), loss, "Discard", move |files| files.discard_note(id));
     }
 

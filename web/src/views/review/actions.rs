@@ -6,7 +6,8 @@ use std::rc::Rc;
 use overpane_shared::pane::PaneId;
 use overpane_shared::prompt::Prompt;
 use overpane_shared::review::{
-    Comment, Commit, Discard, Form, Merge, Scope, SendComments, Sighted, Stage, Viewed, counted,
+    Comment, Commit, Discard, Form, Merge, MergeOptions, Progress, Scope, SendComments, Sighted, Stage,
+    Viewed, counted,
 };
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -14,10 +15,11 @@ use yew::prelude::*;
 use super::sheets::Sheet;
 use super::{ChangesView, Msg};
 use crate::connection::api::{self, Error};
-use crate::connection::files;
 use crate::connection::review::Api;
+use crate::connection::{checkpoints, files};
 use crate::dom;
-use crate::model::review::{next_unviewed, words};
+use crate::model::recovery::{Done, named};
+use crate::model::review::{condition, next_unviewed, words};
 use crate::views::app;
 
 #[derive(Clone)]
@@ -33,10 +35,39 @@ pub enum Action {
     SendComments(PaneId),
     Commit,
     Merge,
+    Update,
+    Continue,
+    /// Although conflict markers are left.
+    Anyway(Guarded),
+    /// With what is under way, such as `merge`.
+    Abort(&'static str),
+    /// By the turn's number.
+    Undo(u32),
+    /// By that, and the checkpoint from just before it was undone.
+    Redo(u32, u32),
     HandOver(PaneId, String),
     Push,
     PullRequest,
     Download(String),
+}
+
+/// What conflict markers stop.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guarded {
+    Commit,
+    Merge,
+    Continue,
+}
+
+impl Action {
+    fn guarded(&self) -> Option<Guarded> {
+        match self {
+            Self::Commit => Some(Guarded::Commit),
+            Self::Merge => Some(Guarded::Merge),
+            Self::Continue => Some(Guarded::Continue),
+            _ => None,
+        }
+    }
 }
 
 pub enum Outcome {
@@ -48,6 +79,10 @@ pub enum Outcome {
     Asks(Sheet),
     /// The sheet has served, and this is said.
     Done(String),
+    /// It has, and a toast says so and offers Undo.
+    Undoable(Done),
+    /// An update or a continuation waits for these files. The prompt asks an agent to resolve them.
+    Stopped(Vec<String>, String),
     Committed(String),
     Merged(String),
     Opened(String),
@@ -65,7 +100,10 @@ impl ChangesView {
     pub(super) fn open(&mut self, context: &Context<Self>, sheet: Option<Sheet>) {
         match (&sheet, &self.sheet) {
             (None, Some(Sheet::Comment)) => self.drafts.comment = Comment::default(),
-            (Some(Sheet::Commit), _) => self.drafts.all = false,
+            (Some(Sheet::Commit), _) => {
+                self.drafts.all = self.changes.as_deref().is_some_and(condition::must_commit_all);
+                self.leave_turn(context);
+            }
             (Some(Sheet::PullRequest), _) if self.drafts.request.title.is_empty() => {
                 self.drafts.request = words::pull_request(&context.props().task.name, &self.branch);
             }
@@ -76,9 +114,16 @@ impl ChangesView {
         self.show(sheet);
     }
 
+    /// A turn's diff shows neither what is staged nor what has a conflict.
+    fn leave_turn(&mut self, context: &Context<Self>) {
+        if self.shows_turn() {
+            self.set_scope(context, Scope::Uncommitted);
+        }
+    }
+
     /// Whether a commit would take every change, or the staged ones.
     pub(super) fn commits_all(&self) -> bool {
-        self.drafts.all || self.changes.as_ref().is_some_and(|changes| changes.staged == 0)
+        self.drafts.all || self.changes.as_deref().is_some_and(condition::must_commit_all)
     }
 
     pub(super) fn act(&mut self, context: &Context<Self>, action: Action) {
@@ -93,18 +138,31 @@ impl ChangesView {
             Action::SaveComment => ("Saving…", "Not saved"),
             Action::RemoveComment(_) => ("Deleting…", "Not deleted"),
             Action::SendComments(_) | Action::HandOver(..) => ("Sending…", "Sending failed"),
-            Action::Commit => ("Committing…", "Not committed"),
-            Action::Merge => ("Merging…", "Not merged"),
+            Action::Commit | Action::Anyway(Guarded::Commit) => ("Committing…", "Not committed"),
+            Action::Merge | Action::Anyway(Guarded::Merge) => ("Merging…", "Not merged"),
+            Action::Continue | Action::Anyway(Guarded::Continue) => ("Continuing…", "Not continued"),
+            Action::Update => ("Updating…", "Not updated"),
+            Action::Abort(_) => ("Aborting…", "Not aborted"),
+            Action::Undo(_) => ("Undoing…", "Not undone"),
+            Action::Redo(..) => ("Redoing…", "Not redone"),
             Action::Push => ("Pushing…", "Not pushed"),
             Action::PullRequest => ("Opening a pull request…", "Not opened"),
             Action::Download(_) => ("Downloading…", "Not downloaded"),
         };
         (self.busy, self.notice) = (Some(doing), None);
-        let work = self.work(context, action);
+        let (guarded, work) = (action.guarded(), self.work(context, action));
         let (link, send) = (context.link().clone(), context.props().send.clone());
         spawn_local(async move {
-            match work.await.map_err(|error| words::failure(failed, &error.message)) {
-                Err(why) if link.get_component().is_none() => send.emit(app::Msg::Failed(why)),
+            let outcome = work.await;
+            let is_gone = link.get_component().is_none();
+            let outcome = outcome.or_else(|Error { message, .. }| {
+                let marked = guarded.zip(condition::marked_files(&message)).filter(|_| !is_gone);
+                let question = marked.map(|(refused, files)| Sheet::Markers(files.to_owned(), refused));
+                question.map(Outcome::Asks).ok_or_else(|| words::failure(failed, &message))
+            });
+            match outcome {
+                Err(why) if is_gone => send.emit(app::Msg::Failed(why)),
+                Ok(Outcome::Undoable(done)) if is_gone => send.emit(done.into()),
                 outcome => link.send_message(Msg::Acted(outcome)),
             }
         });
@@ -118,14 +176,18 @@ impl ChangesView {
             let agent = desk.pane(pane).map_or_else(|| pane.to_string(), |pane| pane.name.clone());
             words::delivery(what, &agent, &receipt).map(Outcome::Done).map_err(refusal)
         };
+        let allow_markers = matches!(action, Action::Anyway(_));
+        let underway = self.condition(props).underway().unwrap_or("merge");
         Box::pin(async move {
             Ok(match action {
                 Action::View(mark) => api.set_viewed(&mark).await.map(|()| Outcome::Viewed(mark))?,
                 Action::Stage(path, staged) => stage(&api, path, staged).await?,
                 Action::AskDiscard(path) => ask_discard(&api, path).await?,
                 Action::Discard(files) => {
-                    let said = format!("Discarded the changes to {}.", counted(files.len(), "file"));
-                    api.discard(&Discard { files }).await.map(|()| Outcome::Done(said))?
+                    let paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
+                    let said = format!("Discarded the changes to {}.", named(&paths));
+                    let kept = api.discard(&Discard { files }).await?;
+                    Outcome::Undoable(Done::kept(said, &api.0, kept.checkpoint))
                 }
                 Action::SaveComment => {
                     Outcome::Saved(drafts.comment.id, api.save_comment(&drafts.comment).await?)
@@ -135,17 +197,33 @@ impl ChangesView {
                     let send = SendComments { pane };
                     delivered(&counted(count, "comment"), pane, api.send_comments(&send).await?)?
                 }
-                Action::Commit => {
-                    let commit =
-                        api.commit(&Commit { message: drafts.message, all, allow_markers: false }).await?;
+                Action::Commit | Action::Anyway(Guarded::Commit) => {
+                    let commit = api.commit(&Commit { message: drafts.message, all, allow_markers }).await?;
                     Outcome::Committed(format!("Committed {:.7} as {}.", commit.id, commit.author))
                 }
-                Action::Merge => match api.merge().await? {
-                    Merge::Merged { commit } => {
-                        Outcome::Merged(format!("Merged into {base} as {:.7}.", commit.id))
-                    }
-                    Merge::Conflict { files, prompt } => Outcome::Asks(Sheet::Conflict { files, prompt }),
-                },
+                Action::Merge | Action::Anyway(Guarded::Merge) => {
+                    merge(&api, MergeOptions { allow_markers, ..drafts.merge }, &base).await?
+                }
+                Action::Update => progressed(api.update().await?, format!("Updated from {base}."), &base),
+                Action::Continue | Action::Anyway(Guarded::Continue) => progressed(
+                    api.resume(allow_markers).await?,
+                    format!("The {underway} is finished."),
+                    &base,
+                ),
+                Action::Abort(what) => {
+                    let kept = api.abort().await?.checkpoint;
+                    let limit = kept.map(|_| format!(" Undo brings back its files, but not the {what}."));
+                    let said = format!("Aborted the {what}.{}", limit.unwrap_or_default());
+                    Outcome::Undoable(Done::kept(said, &api.0, kept))
+                }
+                Action::Undo(turn) => {
+                    let undone = checkpoints::undo(&api.0, Some(turn)).await?;
+                    Outcome::Undoable(Done::undone(&api.0, &undone).map_err(refusal)?)
+                }
+                Action::Redo(turn, checkpoint) => {
+                    let kept = checkpoints::restore(&api.0, checkpoint, true).await?.checkpoint;
+                    Outcome::Undoable(Done::kept(format!("Redid turn {turn}."), &api.0, kept))
+                }
                 Action::HandOver(pane, text) => {
                     let prompt = Prompt {
                         request_id: Some(format!("{}-{pane}", drafts.request_id)),
@@ -170,7 +248,7 @@ impl ChangesView {
 
     pub(super) fn acted(&mut self, context: &Context<Self>, outcome: Result<Outcome, String>) {
         self.busy = None;
-        if matches!(outcome, Ok(Outcome::Asks(_))) {
+        if matches!(outcome, Ok(Outcome::Asks(_) | Outcome::Stopped(..))) {
             self.drafts.request_id = api::request_id();
         }
         let mut conclude =
@@ -178,7 +256,11 @@ impl ChangesView {
         match outcome {
             Err(why) => {
                 // What it names as lost may no longer be true.
-                self.sheet.take_if(|sheet| matches!(sheet, Sheet::Discard(_)));
+                self.sheet.take_if(|sheet| matches!(sheet, Sheet::Discard(_) | Sheet::Markers(..)));
+                // The fix that a failed hook calls for will be on disk, and not staged.
+                let is_committing = self.sheet == Some(Sheet::Commit);
+                self.drafts.all |=
+                    is_committing && self.changes.as_deref().is_some_and(condition::is_all_staged);
                 self.notice = Some(Err(why));
             }
             Ok(Outcome::Quiet) => {}
@@ -190,13 +272,23 @@ impl ChangesView {
             }
             Ok(Outcome::Asks(sheet)) => return self.show(Some(sheet)),
             Ok(Outcome::Done(said)) => conclude(said, None),
+            Ok(Outcome::Undoable(done)) => {
+                self.sheet.take_if(|sheet| matches!(sheet, Sheet::Discard(_) | Sheet::Abort(_)));
+                context.props().send.emit(done.into());
+            }
+            Ok(Outcome::Stopped(files, prompt)) => {
+                self.sheet.take_if(|sheet| *sheet != Sheet::Comment);
+                (self.chosen, self.conflict_prompt) = (files.into_iter().next(), Some(prompt));
+                self.leave_turn(context);
+            }
             Ok(Outcome::Committed(said)) => {
                 conclude(said, None);
                 self.drafts.message.clear();
                 self.drafts.keep(context.props().task.id);
             }
             Ok(Outcome::Merged(said)) => {
-                conclude(said, context.props().task.worktree.then_some(Sequel::Archiving))
+                conclude(said, context.props().task.worktree.then_some(Sequel::Archiving));
+                self.drafts.merge.message = None;
             }
             Ok(Outcome::Opened(url)) => {
                 conclude("Opened a pull request:".to_owned(), Some(Sequel::Address(url)))
@@ -212,6 +304,24 @@ impl ChangesView {
         if let Some(next) = next_unviewed(&changes.files, &file.path).filter(|_| viewed && is_still_chosen) {
             self.chosen = Some(next.path.clone());
         }
+    }
+}
+
+async fn merge(api: &Api, options: MergeOptions, base: &str) -> Result<Outcome, Error> {
+    let message = options.message.filter(|message| options.squash && !message.trim().is_empty());
+    let verb = if options.squash { "Squashed" } else { "Merged" };
+    Ok(match api.merge(&MergeOptions { message, ..options }).await? {
+        Merge::Merged { commit } => Outcome::Merged(format!("{verb} into {base} as {:.7}.", commit.id)),
+        Merge::Conflict { files, prompt } => Outcome::Asks(Sheet::Conflict { files, prompt }),
+    })
+}
+
+fn progressed(progress: Progress, done: String, base: &str) -> Outcome {
+    match progress {
+        Progress::Done => Outcome::Done(done),
+        Progress::UpToDate => Outcome::Done(format!("It has all of {base} already.")),
+        Progress::Conflict { files, prompt } => Outcome::Stopped(files, prompt),
+        Progress::Stopped => Outcome::Done("It went on, and has stopped again with no conflict.".to_owned()),
     }
 }
 

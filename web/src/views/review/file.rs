@@ -11,10 +11,10 @@ use super::diff::Lines;
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
 use crate::model::decisions::words::plainly;
-use crate::model::review::words;
+use crate::model::review::{condition, words};
 use crate::views::app;
 use crate::views::bench::{BenchMsg, Spot};
-use crate::views::controls::{button, icon, icon_button};
+use crate::views::controls::{button, icon, icon_button, once};
 
 impl ChangesView {
     pub(super) fn file(&self, props: &Props, change: &Change) -> Html {
@@ -53,18 +53,20 @@ impl ChangesView {
         let open = props.send.reform(move |_| {
             app::Msg::Bench(BenchMsg::OpenFile(task, Spot { path: file.clone(), line: first }))
         });
-        let is_file = change.form != Form::Submodule;
+        let (is_file, now) = (change.form != Form::Submodule, self.condition(props));
         html! {
             <header>
                 <h3 class="name" title={change.path.clone()}><bdi>{plainly(&change.path)}</bdi></h3>
                 if is_file && change.kind != Kind::Deleted { {icon_button(lu::LuFileText, "Open in Files", open)} }
-                if is_file && change.staged.is_some() { {self.action("link discard", "Discard…", Action::AskDiscard(path()))} }
-                if matches!(change.staged, Some(Staged::Wholly | Staged::Partly)) { {self.action("link unstage", "Unstage", Action::Stage(path(), false))} }
+                if is_file && condition::can_discard(now, change) { {self.action("link discard", "Discard…", Action::AskDiscard(path()))} }
+                if now.underway().is_none() && matches!(change.staged, Some(Staged::Wholly | Staged::Partly)) { {self.action("link unstage", "Unstage", Action::Stage(path(), false))} }
                 if matches!(change.staged, Some(Staged::No | Staged::Partly)) { {self.action("link stage-file", "Stage", Action::Stage(path(), true))} }
-                <button type="button" class="choice mark-viewed" aria-pressed={change.viewed.to_string()} disabled={self.busy.is_some()}
-                    onclick={self.send.reform(move |_| Msg::Act(Action::View(mark.clone())))}>
-                    {icon(if change.viewed { lu::LuSquareCheck } else { lu::LuSquare })}{"Viewed"}
-                </button>
+                if !self.shows_turn() {
+                    <button type="button" class="choice mark-viewed" aria-pressed={change.viewed.to_string()} disabled={self.busy.is_some()}
+                        onclick={once(self.send.reform(move |_| Msg::Act(Action::View(mark.clone()))))}>
+                        {icon(if change.viewed { lu::LuSquareCheck } else { lu::LuSquare })}{"Viewed"}
+                    </button>
+                }
             </header>
         }
     }

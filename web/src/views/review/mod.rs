@@ -1,10 +1,13 @@
 //! A task's changes, and the way from them to a merge. This holds the state, and keeps it current.
 
 mod actions;
+mod condition;
 mod diff;
 mod file;
 mod list;
+mod palette;
 mod sheets;
+mod turn;
 mod view;
 mod writing;
 
@@ -12,6 +15,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use overpane_shared::checkpoints::Turns;
 use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, Scope};
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
@@ -21,9 +25,11 @@ use self::sheets::{Drafts, Sheet};
 use super::app;
 use super::unsaved::{self, Source, Unsaved};
 use crate::connection::api::Error;
+use crate::connection::checkpoints;
 use crate::connection::review::Api;
 use crate::dom::{self, Stored};
 use crate::model::desk::Desk;
+use crate::model::desk::task_commands::GitCommand;
 use crate::model::review::{Subject, kept, layout};
 
 const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
@@ -49,7 +55,7 @@ pub struct Props {
 
 pub enum Msg {
     Refresh,
-    Listed(Scope, Result<Changes, Error>),
+    Listed(Scope, Result<Changes, Error>, Option<Turns>),
     Diffed(Subject, Result<Diff, Error>),
     Branched(Result<Branch, Error>),
     Commented(Result<Vec<Comment>, Error>),
@@ -90,6 +96,13 @@ pub struct ChangesView {
     asked: Option<Subject>,
     diff: Option<(Subject, Result<Rc<Diff>, String>)>,
     branch: Branch,
+    /// False while `branch` is being read again.
+    knows_branch: bool,
+    turns: Turns,
+    /// It asks an agent to resolve what an update or a continuation stopped at.
+    conflict_prompt: Option<String>,
+    /// From the palette, until it can be carried out.
+    command: Option<GitCommand>,
     comments: Vec<Comment>,
     sheet: Option<Sheet>,
     drafts: Drafts,
@@ -126,10 +139,18 @@ impl ChangesView {
         }
         self.listing = Listing::Asked;
         let (api, scope) = (self.api.clone(), self.scope);
-        context.link().send_future(async move { Msg::Listed(scope, api.changes(scope).await) });
+        context.link().send_future(async move {
+            Msg::Listed(scope, api.changes(scope).await, checkpoints::turns(&api.0).await.ok())
+        });
     }
 
-    fn fetch_branch(&self, context: &Context<Self>) {
+    fn set_scope(&mut self, context: &Context<Self>, scope: Scope) {
+        (self.scope, self.changes) = (scope, None);
+        self.list(context);
+    }
+
+    fn fetch_branch(&mut self, context: &Context<Self>) {
+        self.knows_branch = false;
         let api = self.api.clone();
         context.link().send_future(async move { Msg::Branched(api.branch().await) });
     }
@@ -158,6 +179,8 @@ impl ChangesView {
 
     fn listed(&mut self, changes: Result<Changes, Error>) {
         self.stale = changes.as_ref().err().map(|error| error.message.clone());
+        // Or it would run long after it was asked for.
+        self.command.take_if(|_| changes.is_err());
         if let Ok(changes) = changes {
             self.chosen = kept(&changes.files, self.chosen.as_deref()).map(|file| file.path.clone());
             self.changes = Some(Rc::new(changes));
@@ -208,6 +231,10 @@ impl Component for ChangesView {
             asked: None,
             diff: None,
             branch: Branch::default(),
+            knows_branch: false,
+            turns: Turns::default(),
+            conflict_prompt: None,
+            command: None,
             comments: Vec::new(),
             sheet: None,
             drafts: Drafts::kept(task.id),
@@ -226,6 +253,7 @@ impl Component for ChangesView {
             view.restore_comments();
         }
         view.refresh(context);
+        view.take_command(context);
         view
     }
 
@@ -248,8 +276,18 @@ impl Component for ChangesView {
         if commits(task) != commits(&old.task) {
             self.fetch_branch(context);
         }
-        if task.revision != old.task.revision {
+        if task.base != old.task.base {
+            self.refresh(context);
+        } else if task.revision != old.task.revision {
             self.list(context);
+        }
+        let is_stopped =
+            |task: &Task| task.git.as_ref().is_some_and(|git| git.condition.underway().is_some());
+        if is_stopped(&old.task) && !is_stopped(task) {
+            self.conflict_prompt = None;
+        }
+        if context.props().desk.git_command != old.desk.git_command {
+            self.take_command(context);
         }
         true
     }
@@ -260,7 +298,10 @@ impl Component for ChangesView {
                 self.diff.take_if(|(_, diff)| diff.is_err());
                 self.refresh(context);
             }
-            Msg::Listed(scope, changes) => {
+            Msg::Listed(scope, changes, turns) => {
+                if let Some(turns) = turns {
+                    self.turns = turns;
+                }
                 if scope == self.scope {
                     self.listed(changes);
                 }
@@ -274,14 +315,12 @@ impl Component for ChangesView {
                 }
             }
             // The list fails for the same reasons, and says so.
-            Msg::Branched(Err(_)) | Msg::Commented(Err(_)) => return false,
-            Msg::Branched(Ok(branch)) => self.branch = branch,
+            Msg::Commented(Err(_)) => return false,
+            Msg::Branched(Err(_)) => self.knows_branch = true,
+            Msg::Branched(Ok(branch)) => (self.branch, self.knows_branch) = (branch, true),
             Msg::Commented(Ok(comments)) => self.take_comments(comments),
             Msg::Scope(scope) if scope == self.scope => return false,
-            Msg::Scope(scope) => {
-                (self.scope, self.changes) = (scope, None);
-                self.list(context);
-            }
+            Msg::Scope(scope) => self.set_scope(context, scope),
             Msg::Split(split) => {
                 self.split = split;
                 SPLIT.set(&split.to_string());
@@ -312,6 +351,7 @@ impl Component for ChangesView {
             Msg::Acted(outcome) => self.acted(context, outcome),
             Msg::Dismiss => self.notice = None,
         }
+        self.run_command(context);
         self.keep_comments();
         self.fetch_diff(context);
         true

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 
 use overpane_shared::pane::PaneId;
-use overpane_shared::review::{Change, Comment, PullRequest, Side, counted};
+use overpane_shared::review::{Change, Comment, MergeOptions, PullRequest, Side, counted};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::actions::Action;
+use super::actions::{Action, Guarded};
 use super::diff::comment_buttons;
 use super::{ChangesView, Msg, Props};
 use crate::dom::Stored;
-use crate::model::review::{agents, words};
-use crate::views::controls::{button, choice, own_key, prose_box};
+use crate::model::recovery::{assurance, named};
+use crate::model::review::{agents, condition, words};
+use crate::views::controls::{button, choice, once, own_key, prose_box};
 
 #[derive(Clone, PartialEq)]
 pub enum Sheet {
@@ -22,8 +23,15 @@ pub enum Sheet {
     Discard(Vec<Change>),
     Commit,
     Merge,
-    Conflict { files: Vec<String>, prompt: String },
+    Conflict {
+        files: Vec<String>,
+        prompt: String,
+    },
     PullRequest,
+    /// With what is under way, such as `merge`.
+    Abort(&'static str),
+    /// The files that have conflict markers, and what was refused for them.
+    Markers(String, Guarded),
 }
 
 /// What has been typed. It stays when another sheet opens.
@@ -35,6 +43,7 @@ pub struct Drafts {
     pub message: String,
     /// Commit what is not staged too.
     pub all: bool,
+    pub merge: MergeOptions,
     pub request: PullRequest,
     /// Of the conflict on offer, so that a second try after a lost reply sends it once.
     pub request_id: String,
@@ -67,11 +76,11 @@ pub fn focus(root: &NodeRef, selector: &str) {
     }
 }
 
-struct Parts {
-    class: &'static str,
-    heading: String,
-    body: Html,
-    buttons: Html,
+pub struct Parts {
+    pub class: &'static str,
+    pub heading: String,
+    pub body: Html,
+    pub buttons: Html,
 }
 
 impl ChangesView {
@@ -84,6 +93,8 @@ impl ChangesView {
             Sheet::Merge => self.merge_sheet(props),
             Sheet::Conflict { files, prompt } => self.conflict_sheet(props, files, prompt),
             Sheet::PullRequest => self.request_sheet(),
+            Sheet::Abort(what) => self.abort_sheet(what),
+            Sheet::Markers(files, refused) => self.markers_sheet(files, *refused),
         };
         let send = self.send.clone();
         let onkeydown = move |event: KeyboardEvent| {
@@ -96,7 +107,7 @@ impl ChangesView {
             <section key={class} class={classes!("review-sheet", class)} aria-label={heading.clone()} {onkeydown}>
                 <h3>{heading}</h3>
                 {body}
-                <footer>{self.progress()}{button("button", "Cancel", self.send.reform(|_| Msg::Show(None)))}{buttons}</footer>
+                <footer>{self.progress()}{button("button", "Cancel", once(self.send.reform(|_| Msg::Show(None))))}{buttons}</footer>
             </section>
         })
     }
@@ -167,7 +178,7 @@ impl ChangesView {
         Parts {
             class: "review-discard",
             heading: format!("Discard the uncommitted changes to {}?", counted(files.len(), "file")),
-            body: html! { <><ul>{for files.iter().map(entry)}</ul><p class="aside">{"This cannot be undone."}</p></> },
+            body: html! { <><ul>{for files.iter().map(entry)}</ul><p class="aside">{assurance()}</p></> },
             buttons: self.action(
                 "button danger",
                 "Discard",
@@ -177,23 +188,24 @@ impl ChangesView {
     }
 
     fn commit_sheet(&self) -> Parts {
-        let (staged, every) =
-            self.changes.as_ref().map_or((0, 0), |changes| (changes.staged, changes.uncommitted));
+        let changes = self.changes.clone().unwrap_or_default();
         let (all, choose) = (self.commits_all(), self.draft(|drafts, all| drafts.all = all));
         let change = self.draft(|drafts, text| drafts.message = text);
-        let what =
-            if all { counted(every as usize, "file") } else { counted(staged as usize, "staged file") };
+        let partly = condition::partly_staged(&changes);
         Parts {
             class: "review-commit",
-            heading: format!("Commit {what}"),
+            heading: condition::commit_heading(&changes, all),
             body: html! {
                 <>
                     {self.text_area("Commit message", &self.drafts.message, change, Action::Commit)}
-                    if staged > 0 {
+                    if !condition::must_commit_all(&changes) && changes.uncommitted > 0 {
                         <div class="choices">
                             {choice("What is staged", !all, choose.reform(|_| false))}
                             {choice("Every change", all, choose.reform(|_| true))}
                         </div>
+                    }
+                    if !all && !partly.is_empty() {
+                        <p>{format!("The edits to {} since staging are not part of it.", named(&partly))}</p>
                     }
                 </>
             },
@@ -207,19 +219,34 @@ impl ChangesView {
         });
         let left = self.changes.as_ref().map_or(0, |changes| changes.uncommitted as usize);
         let name = self.branch.name.as_ref().unwrap_or(&props.task.name);
+        let MergeOptions { squash, message, .. } = &self.drafts.merge;
+        let choose = self.draft(|drafts, squash| drafts.merge.squash = squash);
+        let describe = self.draft(|drafts, text| drafts.merge.message = Some(text));
         Parts {
             class: "review-merge",
             heading: format!("Merge {name} into {}", props.task.base.as_deref().unwrap_or_default()),
             body: html! {
                 <>
                     <ul>{for commits}</ul>
+                    if self.branch.commits.is_empty() { <p>{"It has no commit that its base lacks."}</p> }
+                    if *squash {
+                        {self.text_area("Message. If empty, it is made from the commits", message.as_deref().unwrap_or_default(), describe, Action::Merge)}
+                    }
+                    <div class="choices">
+                        {choice("Merge commit", !squash, once(choose.reform(|_| false)))}
+                        {choice("Squash", *squash, once(choose.reform(|_| true)))}
+                    </div>
                     if left > 0 { <p>{format!("Uncommitted changes to {} are not part of it.", counted(left, "file"))}</p> }
                     if !self.comments.is_empty() {
                         <p>{format!("You have yet to send {}.", counted(self.comments.len(), "comment"))}</p>
                     }
                 </>
             },
-            buttons: self.action("button primary", "Merge", Action::Merge),
+            buttons: self.action(
+                "button primary",
+                if *squash { "Squash and merge" } else { "Merge" },
+                Action::Merge,
+            ),
         }
     }
 
@@ -233,10 +260,15 @@ impl ChangesView {
             body: html! {
                 <>
                     <ul>{for files.iter().map(|file| html! { <li><code>{file}</code></li> })}</ul>
-                    <p class="aside">{"Nothing was changed on either side. An agent can merge the base into this task and resolve it."}</p>
+                    <p class="aside">{"Nothing was changed on either side. Update from the base and resolve it here, or leave both to an agent."}</p>
                 </>
             },
-            buttons: self.to_agents(props, "Hand to", &|pane| Action::HandOver(pane, prompt.to_owned())),
+            buttons: html! {
+                <>
+                    {self.action("button", "Update from base", Action::Update)}
+                    {self.to_agents(props, "Hand to", &|pane| Action::HandOver(pane, prompt.to_owned()))}
+                </>
+            },
         }
     }
 

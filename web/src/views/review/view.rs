@@ -8,9 +8,10 @@ use super::actions::{Action, Sequel};
 use super::list::{List, counts};
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
-use crate::model::review::words;
+use crate::model::desk::task_commands::GitCommand;
+use crate::model::review::{condition, turns, words};
 use crate::views::app;
-use crate::views::controls::{button, choice, icon_button};
+use crate::views::controls::{button, choice, icon_button, once};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
 
@@ -33,6 +34,8 @@ impl ChangesView {
         html! {
             <section ref={&self.root} class="review" aria-label="Changes">
                 {self.bar(props)}
+                {self.banners(props)}
+                {self.turn_bar(props)}
                 if let (Some(_), Some(why)) = (&self.changes, &self.stale) {
                     <div class="review-notice" role="alert"><p class="failure">{words::failure("This list is old", why)}</p>{retry}</div>
                 }
@@ -58,25 +61,41 @@ impl ChangesView {
                 <>
                     {counts(added, removed)}
                     <span class="detail">
-                        {format!("{viewed} of {} viewed", files.len())}
+                        if self.shows_turn() { {counted(files.len(), "file")} } else { {format!("{viewed} of {} viewed", files.len())} }
                         if changes.left_out > 0 { {format!(", {} more not listed", changes.left_out)} }
                     </span>
                 </>
             }
         });
+        let turn = self.turn().or(turns::first_shown(&self.turns.turns));
+        let open = |work: Work| props.send.reform(move |_| app::Msg::Open(Dialog::Work(work.clone())));
         html! {
             <header class="review-bar">
-                if props.task.base.is_some() {
-                    <div class="choices">{scope("Whole branch", Scope::Branch)}{scope("Uncommitted", Scope::Uncommitted)}</div>
+                if props.task.base.is_some() || turn.is_some() || self.shows_turn() {
+                    <div class="choices">
+                        if props.task.base.is_some() { {scope("Whole branch", Scope::Branch)} }
+                        {scope("Uncommitted", Scope::Uncommitted)}
+                        if let Some(turn) = turn { {scope("Turns", Scope::Turn(turn.number))} }
+                    </div>
                 }
                 <p class="review-summary">{summary}</p>
+                <div class="choices">
+                    if let Some(base) = &props.task.base {
+                        {icon_button(lu::LuGitCompare, format!("Change the base, now {base}"), open(Work::Base(props.task.id)))}
+                    }
+                    {icon_button(lu::LuHistory, "Checkpoints", open(Work::Checkpoints(props.task.id)))}
+                </div>
                 <div class="choices">{split("Unified", false)}{split("Split", true)}</div>
             </header>
         }
     }
 
     fn nothing(&self, props: &Props) -> Html {
+        if self.turn().is_some_and(|turn| turn.ended_at.is_some()) {
+            return html! { <div class="message"><h2>{"This turn changed no file"}</h2><p>{"Choose another above."}</p></div> };
+        }
         let heading = match &props.task.base {
+            _ if self.shows_turn() => "This turn has changed no file yet".to_owned(),
             Some(base) if self.scope == Scope::Branch => format!("Nothing that {base} lacks"),
             _ => "Nothing uncommitted".to_owned(),
         };
@@ -100,7 +119,7 @@ impl ChangesView {
                             {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a>
                         }
                     </p>
-                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", archive)} }
+                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", once(archive))} }
                     {close}
                 </div>
             },
@@ -115,11 +134,18 @@ impl ChangesView {
         // The next step stands out.
         let step = |class: &'static str, is_next: bool| classes!(class, is_next.then_some("primary"));
         let is_quiet = self.comments.is_empty();
+        let is_settled = changes.condition.underway().is_none();
+        let can = |command: GitCommand| is_settled && command.suits(&props.task);
+        let (can_commit, can_merge) =
+            (condition::can_commit(changes), has_commits && can(GitCommand::Merge { squash: false }));
+        let is_behind = props.task.git.as_ref().is_some_and(|git| git.behind > 0);
         html! {
             <footer class="review-actions" tabindex="-1">
-                if is_dirty {
-                    {self.action("link", if stages { "Stage all" } else { "Unstage all" }, Action::Stage(None, stages))}
-                    {self.action("link", "Discard all…", Action::AskDiscard(None))}
+                if is_dirty && !self.shows_turn() {
+                    if stages || is_settled {
+                        {self.action("link", if stages { "Stage all" } else { "Unstage all" }, Action::Stage(None, stages))}
+                    }
+                    if is_settled { {self.action("link", "Discard all…", Action::AskDiscard(None))} }
                 }
                 if self.busy.is_none() && is_quiet && !changes.files.is_empty() {
                     <span class="detail">{"To comment, choose a line's number"}</span>
@@ -130,13 +156,14 @@ impl ChangesView {
                     if !is_quiet {
                         {self.control("button primary to-send", format!("Send {}…", counted(self.comments.len(), "comment")), true, show(Sheet::Send))}
                     }
-                    {self.control(step("button to-commit", is_quiet && is_dirty), "Commit…", is_dirty, show(Sheet::Commit))}
+                    if is_behind && can(GitCommand::Update) { {self.action("button update", "Update from base", Action::Update)} }
+                    {self.control(step("button to-commit", is_quiet && is_dirty && is_settled), "Commit…", can_commit, show(Sheet::Commit))}
                     if props.task.base.is_some() {
-                        {self.control(step("button to-merge", is_quiet && !is_dirty && has_commits), "Merge…", has_commits, show(Sheet::Merge))}
+                        {self.control(step("button to-merge", is_quiet && !is_dirty && can_merge), "Merge…", can_merge, show(Sheet::Merge))}
                     }
-                    if can_push { {self.action("button push", "Push", Action::Push)} }
+                    if can_push { {self.control("button push", "Push", is_settled, self.send.reform(|_| Msg::Act(Action::Push)))} }
                     if can_push && self.branch.gh && props.task.base.is_some() {
-                        {self.control("button to-pull-request", "Pull request…", has_commits, show(Sheet::PullRequest))}
+                        {self.control("button to-pull-request", "Pull request…", can_merge, show(Sheet::PullRequest))}
                     }
                 </div>
             </footer>
@@ -160,6 +187,6 @@ impl ChangesView {
         onclick: Callback<MouseEvent>,
     ) -> Html {
         let (class, label): (Classes, AttrValue) = (class.into(), label.into());
-        html! { <button type="button" {class} disabled={!enabled || self.busy.is_some()} {onclick}>{label}</button> }
+        html! { <button type="button" {class} disabled={!enabled || self.busy.is_some()} onclick={once(onclick)}>{label}</button> }
     }
 }

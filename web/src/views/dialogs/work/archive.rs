@@ -1,13 +1,16 @@
-//! Names what archiving a task would lose, and asks.
+//! Names what archiving a task would keep, end and lose, and asks.
 
+use overpane_shared::checkpoints::DAYS_KEPT;
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
 use crate::connection::workspace;
+use crate::model::recovery::{self, Done};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
-use crate::views::controls::button;
+use crate::views::controls::{button, once};
 use crate::views::dialogs::Modal;
+use crate::views::files::Files;
 use crate::views::unsaved;
 
 const LISTED: usize = 50;
@@ -23,8 +26,11 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
     let (attempt, route) = (use_attempt(send), task.route());
     // Also after a refusal, which means that there is more to lose than was shown.
     let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(route));
+    let unsaved = Files::of(task).unsaved();
     let lists = answered(&losses, &again, |losses| {
-        let lists = losses.lists().into_iter().map(|(heading, list)| {
+        let own = (!unsaved.is_empty())
+            .then(|| ("Edits that you have not saved, which are not archived".to_owned(), &unsaved[..]));
+        let lists = own.into_iter().chain(losses.lists()).map(|(heading, list)| {
             html! {
                 <section>
                     <h3>{heading}</h3>
@@ -37,7 +43,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
         });
         html! {
             <div class="losses">
-                if losses.uncommitted.is_empty() && losses.unmerged.is_empty() {
+                if recovery::is_all_merged(losses) && unsaved.is_empty() {
                     <p>{"All its work is committed and merged."}</p>
                 }
                 {for lists}
@@ -46,14 +52,20 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
     });
     let confirm = losses.as_ref().and_then(|losses| losses.as_ref().ok()).map(|losses| {
         let (making, route, digest) = (attempt.clone(), task.route(), losses.digest.clone());
-        let done = send.reform(|()| Msg::CloseDialog);
+        let send = send.clone();
+        let done = Callback::from(move |task: Task| {
+            send.emit(Msg::CloseDialog);
+            send.emit(Done::archived(&task).into());
+        });
         let archive = move |_| making.make(workspace::archive(route.clone(), digest.clone()), done.clone());
-        let class = if losses.uncommitted.is_empty() { "button primary" } else { "button danger" };
-        button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, archive.into())
+        let class =
+            if losses.lost.is_empty() && unsaved.is_empty() { "button primary" } else { "button danger" };
+        button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, once(archive.into()))
     });
     html! {
         <Modal class="project archiving" label={format!("Archive {}?", task.name)} {send}>
-            <p class="aside">{"Its worktree is removed. Its history and its panes' text stay, in the project's settings."}</p>
+            <p class="aside">{format!("Its worktree is removed. For {DAYS_KEPT} days, Unarchive brings it back with its files and notes. \
+                Its history and its panes' text stay, in the project's settings.")}</p>
             <div>{lists}</div>
             {unsaved::list(task)}
             {attempt.failure()}

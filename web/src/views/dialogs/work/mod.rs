@@ -2,6 +2,9 @@
 
 mod add_project;
 mod archive;
+mod archived;
+mod base;
+mod checkpoints;
 mod new_task;
 mod project;
 
@@ -13,13 +16,13 @@ use yew::prelude::*;
 
 use self::add_project::AddProject;
 use self::archive::ArchiveView;
+use self::archived::{AllArchived, ArchivedView};
+use self::base::BaseView;
+use self::checkpoints::CheckpointsView;
 use self::new_task::NewTaskView;
 use self::project::ProjectView;
-use super::Modal;
 use crate::model::desk::Desk;
 use crate::views::app::Msg;
-use crate::views::controls::choice;
-use crate::views::task::History;
 
 #[derive(Clone, PartialEq)]
 pub enum Work {
@@ -30,6 +33,9 @@ pub enum Work {
     NewTask(Option<u32>),
     Archive(u32),
     Archived(Box<Task>),
+    AllArchived,
+    Base(u32),
+    Checkpoints(u32),
 }
 
 /// `size` is about what a pane in a new tab holds.
@@ -47,17 +53,11 @@ pub fn work(which: Work, desk: &Rc<Desk>, size: Size, send: &Callback<Msg>) -> H
         Work::Archive(id) => {
             html! { if let Some(task) = desk.task(id).cloned() { <ArchiveView {task} {send} /> } }
         }
-        Work::Archived(task) => {
-            let panes = desk.panes_of(task.id).map(|pane| {
-                let id = pane.id;
-                choice(&format!("Read {}", pane.name), false, send.reform(move |_| Msg::Show(id)))
-            });
-            html! {
-                <Modal key="archived" class="project" label={format!("{}, archived", task.name)} {send}>
-                    <div class="choices">{for panes}</div>
-                    <History task={(*task).clone()} {desk} {send} />
-                </Modal>
-            }
+        Work::Archived(task) => html! { <ArchivedView task={*task} {desk} {send} /> },
+        Work::AllArchived => html! { <AllArchived {desk} {send} /> },
+        Work::Base(id) => html! { if let Some(task) = desk.task(id).cloned() { <BaseView {task} {send} /> } },
+        Work::Checkpoints(id) => {
+            html! { if let Some(task) = desk.task(id).cloned() { <CheckpointsView {task} {send} /> } }
         }
     }
 }

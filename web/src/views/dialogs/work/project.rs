@@ -6,15 +6,14 @@ use overpane_shared::workspace::{PROJECT_FILE, Project, ProjectDetails, Settings
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
-use super::Work;
+use super::archived;
 use crate::connection::workspace;
-use crate::dom;
 use crate::model::desk::{Desk, words};
 use crate::views::answer::{Attempt, answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::controls::{button, failure, text_box};
 use crate::views::details::fact;
-use crate::views::dialogs::{Dialog, Modal};
+use crate::views::dialogs::Modal;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -126,21 +125,10 @@ fn lists(details: &ProjectDetails, Props { desk, send, .. }: &Props, attempt: &A
             </li>
         }
     });
-    let archived = details.archived.iter().map(|task| {
-        let (when, shown) = (dom::parse_time(task.archived_at.as_deref().unwrap_or_default()), task.clone());
-        let onclick = send.reform(move |_| Msg::Open(Dialog::Work(Work::Archived(shown.clone().into()))));
-        html! {
-            <li>
-                <button type="button" class="row" {onclick}>
-                    <span class="name">{&task.name}</span><span class="detail">{dom::date_and_time(when)}</span>
-                </button>
-            </li>
-        }
-    });
     html! {
         <>
             if !details.adoptable.is_empty() { <h3>{"Worktrees that are no tasks"}</h3><ul class="adoptable">{for adoptable}</ul> }
-            if !details.archived.is_empty() { <h3>{"Archived tasks"}</h3><ul class="archived">{for archived}</ul> }
+            if !details.archived.is_empty() { <h3>{"Archived tasks"}</h3>{archived::list(&details.archived, attempt, send)} }
         </>
     }
 }
