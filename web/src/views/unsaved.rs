@@ -54,7 +54,7 @@ pub fn owner(task: &Task) -> String {
 }
 
 /// Names a task's unsaved texts, those of the browser's other tabs too.
-pub fn list(task: &Task) -> Html {
+pub fn list(task: &Task) -> Option<Html> {
     let all = [Source::Files, Source::Changes].map(|source| Unsaved::of(task, source));
     let texts = all.iter().flat_map(|each| [each.texts(), each.shelf.borrow().all()]).flatten();
     let labels: BTreeSet<String> = texts.map(|text| plainly(&text.label())).collect();
@@ -62,8 +62,8 @@ pub fn list(task: &Task) -> Html {
         true => "This browser would not keep it, so it is lost when this page is closed.",
         false => "It stays in this browser, and is there again if the task is brought back.",
     };
-    html! {
-        if !labels.is_empty() {
+    (!labels.is_empty()).then(|| {
+        html! {
             <div class="losses unsaved">
                 <section>
                     <h3>{"Unsaved text"}</h3>
@@ -72,7 +72,7 @@ pub fn list(task: &Task) -> Html {
                 </section>
             </div>
         }
-    }
+    })
 }
 
 impl Unsaved {

@@ -42,8 +42,8 @@ impl Desk {
         let _turn = BrowserTurn::take().await;
         let confined = confine(&[profile.kind, "node", "chromedriver"])?;
         let gates = Gates::default();
-        let api =
-            ModelApi::start([gates.script(), cards::script(), super::workbench::script()].concat()).await;
+        let scripts = [gates.script(), cards::script(), super::workbench::script(), super::undo::script()];
+        let api = ModelApi::start(scripts.concat()).await;
         let mut server = Server::prepare();
         api.set_up_agents(&confined, &mut server);
         (profile.customise)(&server);
@@ -75,6 +75,14 @@ impl Desk {
         }
         self.until_ready().await;
         assert_eq!(self.states()[0], AgentState::Starting);
+    }
+
+    /// Claude Code would open with one, which takes keys.
+    pub fn skip_claudes_offer(&self) {
+        let known = std::fs::read(self.server.home().join(".claude.json")).unwrap();
+        let mut known: serde_json::Value = serde_json::from_slice(&known).unwrap();
+        known["hasSeenAutoDefaultNudge"] = true.into();
+        self.server.write(".claude.json", known.to_string());
     }
 
     pub fn install_hooks(&self) {

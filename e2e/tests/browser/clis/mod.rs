@@ -5,6 +5,7 @@ mod desk;
 mod profiles;
 mod steps;
 mod team;
+mod undo;
 mod workbench;
 
 use overpane_shared::agent::AgentState;

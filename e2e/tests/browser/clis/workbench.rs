@@ -4,7 +4,7 @@ use overpane_e2e::browser::TABLET;
 use overpane_e2e::model_api::{Reply, Script};
 use overpane_e2e::repo::Repo;
 use overpane_shared::agent::AgentState::Done;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::desk::{Desk, PANE};
 use super::profiles::CLAUDE;
@@ -36,11 +36,7 @@ async fn taps_take_a_task_from_its_idea_to_its_merge() {
 
 async fn from_idea_to_merge(desk: &Desk, screen: &str) {
     let Desk { browser, server, .. } = desk;
-    // Or it would open with an offer that takes keys.
-    let mut known: Value =
-        serde_json::from_slice(&std::fs::read(server.home().join(".claude.json")).unwrap()).unwrap();
-    known["hasSeenAutoDefaultNudge"] = true.into();
-    server.write(".claude.json", known.to_string());
+    desk.skip_claudes_offer();
     let project = Repo::with(server, "shop", &[]);
     let state =
         || (project.git(&["status", "--porcelain=v2", "--branch", "--ignored"]), project.read("README.md"));

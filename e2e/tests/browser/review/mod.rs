@@ -1,6 +1,8 @@
 //! Reviewing a task's changes in the page.
 
+mod conditions;
 mod large;
+mod recovery;
 
 use overpane_e2e::browser::{Engine, TABLET};
 use overpane_e2e::patience::until_seen;

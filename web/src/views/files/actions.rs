@@ -168,19 +168,6 @@ impl Files {
         self.send(Done::kept(said, &self.route, checkpoints).into());
     }
 
-    /// The files with edits that are only in this browser.
-    pub fn unsaved(&self) -> Vec<String> {
-        let state = self.state();
-        state
-            .tabs
-            .all
-            .iter()
-            .filter(|tab| tab.is_unsaved())
-            .filter_map(Tab::path)
-            .map(str::to_owned)
-            .collect()
-    }
-
     async fn transfer<T>(&self, words: String, work: impl Future<Output = T>) -> T {
         self.change(|state| state.transfers.push(words.clone()));
         let result = work.await;

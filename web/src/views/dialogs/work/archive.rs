@@ -10,7 +10,6 @@ use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::controls::{button, once};
 use crate::views::dialogs::Modal;
-use crate::views::files::Files;
 use crate::views::unsaved;
 
 const LISTED: usize = 50;
@@ -26,11 +25,9 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
     let (attempt, route) = (use_attempt(send), task.route());
     // Also after a refusal, which means that there is more to lose than was shown.
     let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(route));
-    let unsaved = Files::of(task).unsaved();
+    let unsaved = unsaved::list(task);
     let lists = answered(&losses, &again, |losses| {
-        let own = (!unsaved.is_empty())
-            .then(|| ("Edits that you have not saved, which are not archived".to_owned(), &unsaved[..]));
-        let lists = own.into_iter().chain(losses.lists()).map(|(heading, list)| {
+        let lists = losses.lists().into_iter().map(|(heading, list)| {
             html! {
                 <section>
                     <h3>{heading}</h3>
@@ -43,7 +40,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
         });
         html! {
             <div class="losses">
-                if recovery::is_all_merged(losses) && unsaved.is_empty() {
+                if recovery::is_all_merged(losses) && unsaved.is_none() {
                     <p>{"All its work is committed and merged."}</p>
                 }
                 {for lists}
@@ -58,8 +55,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
             send.emit(Done::archived(&task).into());
         });
         let archive = move |_| making.make(workspace::archive(route.clone(), digest.clone()), done.clone());
-        let class =
-            if losses.lost.is_empty() && unsaved.is_empty() { "button primary" } else { "button danger" };
+        let class = if losses.lost.is_empty() { "button primary" } else { "button danger" };
         button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, once(archive.into()))
     });
     html! {
@@ -67,7 +63,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
             <p class="aside">{format!("Its worktree is removed. For {DAYS_KEPT} days, Unarchive brings it back with its files and notes. \
                 Its history and its panes' text stay, in the project's settings.")}</p>
             <div>{lists}</div>
-            {unsaved::list(task)}
+            {unsaved}
             {attempt.failure()}
             <footer>{button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}{confirm}</footer>
         </Modal>
