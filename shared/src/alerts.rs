@@ -129,11 +129,15 @@ pub struct PushKeys {
     pub auth: String,
 }
 
-/// `DELETE /push` and `POST /push/test`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// `DELETE /push` and `POST /push/test`. They take a whole subscription too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Endpoint {
     pub endpoint: String,
+    #[serde(default, skip_serializing)]
+    pub keys: Option<PushKeys>,
+    #[serde(default, skip_serializing, rename = "expirationTime")]
+    pub expiration_time: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

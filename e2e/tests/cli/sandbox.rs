@@ -172,10 +172,7 @@ fn looking_at_a_task_and_committing_it_run_nothing_that_a_repository_planted_in_
     server.ok(&["rm", "--force", &pane]);
 
     server.ok(&["task", "ls"]);
-    assert_has(
-        &server.fails(1, &["task", "archive", "task"]),
-        &["inner (a repository, with all its commits)"],
-    );
+    assert_has(&server.fails(1, &["task", "archive", "task"]), &["Unmerged commits"]);
     for look in ["changes", "changes?scope=uncommitted", "diff?path=inner"] {
         assert_eq!(server.call("GET", &format!("/tasks/task/{look}"), &json!({})).0, 200, "{look}");
     }

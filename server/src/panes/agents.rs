@@ -58,11 +58,11 @@ impl Task {
             news: Vec::new(),
         };
         let result = work(&mut self.state.record.roster, &mut moment);
+        self.report_turns(&moment.news);
         for News { agent, effect, guest, .. } in &moment.news {
             if !guest {
                 self.follow_conversation(agent, effect);
             }
-            self.report_turn(agent, effect);
             self.courier.errands.iter_mut().for_each(|errand| errand.hear(agent, effect, clock::millis()));
         }
         let watched = self.viewers.is_looked_at(self.state.record.audience.assignee.as_deref());

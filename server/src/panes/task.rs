@@ -127,6 +127,7 @@ impl Task {
     }
 
     async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Command>, greeting: Option<Greeting>) {
+        self.report_running_turn();
         match greeting {
             Some(greeting) => self.greet(greeting).await,
             None if self.link.is_none() && self.is_held() => self.hold().await,

@@ -12,6 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::Handle;
 use super::task::Task;
 use crate::agents::machine::{Effect, has_key};
+use crate::agents::roster::News;
 use crate::sync::locked;
 use crate::{clock, platform};
 
@@ -45,6 +46,11 @@ pub enum Step {
     },
     /// With no time, it began while the server was away.
     Began {
+        prompt: Option<String>,
+        at: Option<u64>,
+    },
+    /// It was running when this server started.
+    Found {
         prompt: Option<String>,
         at: Option<u64>,
     },
@@ -121,7 +127,24 @@ impl TurnFeed {
 }
 
 impl Task {
-    pub fn report_turn(&mut self, agent: &Agent, effect: &Effect) {
+    pub fn report_turns(&mut self, news: &[News]) {
+        // A change of state is told before the turn that has brought it.
+        if news.iter().any(|each| matches!(each.effect, Effect::TurnBegan { .. })) {
+            self.turn_clock.resting = None;
+        }
+        news.iter().for_each(|each| self.report_turn(&each.agent, &each.effect));
+    }
+
+    /// For a pane that an earlier server had, which may have died before a turn got its first checkpoint.
+    pub fn report_running_turn(&self) {
+        let agent = self.info.borrow().agent.clone();
+        if let Some(agent) = agent.filter(|agent| agent.state == AgentState::Working) {
+            let step = Step::Found { prompt: agent.activity.prompt.clone(), at: clock::parse(&agent.since) };
+            self.panes.turns.send(self.worker(&agent), step);
+        }
+    }
+
+    fn report_turn(&mut self, agent: &Agent, effect: &Effect) {
         let (times, now) = (&mut self.turn_clock, clock::millis());
         let is_new = times.known.replace(agent.entry).is_none_or(|known| known < agent.entry);
         let step = match effect {

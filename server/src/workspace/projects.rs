@@ -141,7 +141,32 @@ async fn project_root(folder: &Path, login: &Environment) -> Result<(String, Vec
     let linked: Vec<_> = listed.into_iter().filter(|listed| listed.is_there && !listed.is_main).collect();
     let of_default = linked.iter().find(|listed| listed.branch == default).map(|listed| listed.path.clone());
     let chosen = of_default.or(top(&root).await?).or(linked.first().map(|listed| listed.path.clone()));
-    let advice = "it is a bare repository with no worktree. Add one with `git worktree add`";
-    let chosen = chosen.ok_or_else(|| unusable(advice.to_owned()))?;
+    let chosen = match chosen {
+        Some(chosen) => chosen,
+        None => text(first_worktree(git(&shared), &shared, &default.unwrap_or_default()).await?)?,
+    };
     Ok((chosen, linked.into_iter().map(|listed| listed.path).collect()))
+}
+
+/// A project needs a folder of its own. So `shop.git` gets `shop` beside it, and `.bare` one named after the branch.
+async fn first_worktree(git: Git, bare: &Path, branch: &str) -> Result<PathBuf, Error> {
+    let name = bare.file_name().unwrap_or_default().to_string_lossy();
+    let name = if name.starts_with('.') {
+        branch.replace('/', "-")
+    } else {
+        name.trim_end_matches(".git").to_owned()
+    };
+    let folder = numbered(&name)
+        .map(|name| bare.with_file_name(name))
+        .find(|folder| !folder.exists())
+        .unwrap_or_default();
+    let added = git
+        .with_hooks()
+        .args(["--git-dir=.", "worktree", "add", "--quiet", "--"])
+        .arg(&folder)
+        .arg(branch)
+        .run()
+        .await;
+    // A hook that fails leaves the worktree as it should be.
+    if crate::files::is_checkout(&folder) { Ok(folder) } else { added.map(|_| folder) }
 }

@@ -23,11 +23,11 @@ pub async fn subscribe(subscription: &Subscription) -> Result<(), String> {
 }
 
 pub async fn unsubscribe(endpoint: String) -> Result<(), String> {
-    act("Push is still on", "DELETE", "/push", json(&Endpoint { endpoint })).await
+    act("Push is still on", "DELETE", "/push", json(&Endpoint { endpoint, ..Endpoint::default() })).await
 }
 
 pub async fn test_push(endpoint: String) -> Result<(), String> {
-    act("The test failed", "POST", "/push/test", json(&Endpoint { endpoint })).await
+    act("The test failed", "POST", "/push/test", json(&Endpoint { endpoint, ..Endpoint::default() })).await
 }
 
 pub async fn add_webhook(webhook: NewWebhook) -> Result<(), String> {

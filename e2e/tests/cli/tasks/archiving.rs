@@ -52,14 +52,18 @@ fn what_came_after_the_look_stops_the_archive() {
         "touch .env.local",
         "touch drafts/two",
         "touch drafts/deep/three",
-        "touch data/two",
         "git commit --allow-empty -m Late",
     ] {
         let seen = work.losses().digest;
         work.sh(change);
         assert_eq!(work.call("POST", "/archive", json!({"accept": seen})).0, 409, "{change}");
     }
-    work.ask("POST", "/archive", json!({"accept": work.losses().digest}));
+    // A program may write to an ignored folder all the time. That is kept, and need not be looked at again.
+    let seen = work.losses().digest;
+    work.write("data/two", "late\n");
+    work.ask("POST", "/archive", json!({"accept": seen}));
+    work.ok(&["unarchive"]);
+    assert_eq!(work.read("data/two"), "late\n");
 }
 
 #[test]
@@ -168,7 +172,7 @@ fn a_commit_that_only_a_submodule_holds_outlives_the_worktree() {
     for task in ["idle", "busy"] {
         server.ok(&["task", "archive", task]);
     }
-    assert!(!idle.path.exists() && !busy.path.exists() && !history(&server, "idle").contains("kept"));
+    assert!(!idle.path.exists() && !busy.path.exists() && !history(&server, "idle").contains("submodules"));
     let told = history(&server, "busy");
     let kept = format!("{}/my lib", told.split_once("They are kept in ").unwrap().1.trim());
     library.git(&["fetch", &kept, "HEAD"]);

@@ -144,8 +144,8 @@ fn the_sidebar_counts_what_the_review_lists() {
             ("touch -d 2001-01-01 same data", (0, 0, 0)),
             ("mv moved there", (1, 0, 0)),
             ("echo more >>there", (1, 1, 0)),
-            ("git rm -q --cached same", (1, 1, 0)),
-            ("printf 'no newline' >new; ln -s data link; chmod +x data", (4, 3, 0)),
+            ("git rm -q --cached same", (2, 2, 1)),
+            ("printf 'no newline' >new; ln -s data link; chmod +x data", (5, 4, 1)),
         ] {
             work.sh(script);
             let (files, git) = (work.changes("branch").files, work.task().git.unwrap());

@@ -61,7 +61,6 @@ fn a_persons_settings_for_git_change_no_result() {
         "status.showUntrackedFiles no",
         "log.showSignature true",
         "merge.ff false",
-        "merge.verifySignatures true",
         "branch.main.mergeOptions --squash",
         "core.splitIndex true",
         "core.untrackedCache true",
@@ -70,8 +69,13 @@ fn a_persons_settings_for_git_change_no_result() {
     ] {
         project.sh(&format!("git config --global {setting}"));
     }
-    goes_all_the_way(&Work::new(&server, &project, "fix"));
+    let work = Work::new(&server, &project, "fix");
+    goes_all_the_way(&work);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
+
+    project.git(&["config", "merge.verifySignatures", "true"]);
+    work.commit("Unsigned", &[("src/c", "1\n")]);
+    work.refuses(&["merge"], &["merge.verifySignatures", "Sign it"]);
 }
 
 #[test]

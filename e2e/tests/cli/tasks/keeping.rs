@@ -77,6 +77,8 @@ fn a_restore_puts_every_file_back_and_keeps_what_it_overwrites() {
     work.sh("echo 1 >local.db");
     let (then, checkpoint) = (work.files(), work.ask("POST", "/checkpoints", json!({}))["id"].to_string());
     work.sh("rm gone; mkdir gone; echo 1 | tee gone/ignored.db moved >new; git add .; git commit -qm Later");
+    work.refuses(&["restore", &checkpoint], &["in the way", "gone/ignored.db"]);
+    work.sh("mv gone/ignored.db gone/plain");
     let (now, head) = (work.files(), work.git(&["rev-parse", "HEAD"]));
     let restored = work.json(&["restore", &checkpoint]);
     assert_eq!((work.files(), work.git(&["rev-parse", "HEAD"])), (then, head));

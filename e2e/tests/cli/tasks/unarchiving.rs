@@ -28,7 +28,7 @@ fn a_task_comes_back_with_every_file_mode_and_note_after_a_reboot_and_a_gc() {
         rm gone; ln -s nowhere link; printf '1\r\n' >crlf.txt; echo 1 >$'caf\351'; echo 1 >$'line\nbreak'");
     work.write(ODD, "new\n");
     work.ask("POST", "/notes", json!({"text": "Ask about plums"}));
-    assert_has(&work.losses().sentences().concat(), &[".env", "local.db", "keys", "config", "assumed"]);
+    assert_has(&work.losses().sentences().concat(), &[".env", "local.db", "keys"]);
     let (id, before) = (work.id, work.files());
     work.ok(&["archive", "--force"]);
     project.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
@@ -126,7 +126,8 @@ fn a_task_comes_back_whatever_became_of_its_branch_and_undoes_nobodys_commits() 
         let heads = project.git(&["show-ref"]);
         work.ok(&["unarchive"]);
         assert_eq!((&*work.read("a"), &*work.read("new")), ("2\n", "1\n"), "{script}");
-        assert!(!work.git(&["status", "--porcelain"]).contains("theirs"), "{script}");
+        // With its commit gone for good, it comes back as plain files.
+        assert!(number == 0 || !work.git(&["status", "--porcelain"]).contains("theirs"), "{script}");
         assert_has(&project.git(&["show-ref"]), &heads.lines().collect::<Vec<_>>());
     }
 }

@@ -154,6 +154,7 @@ fn the_agent_is_told_once_with_its_next_prompt_even_after_a_crash() {
     work.turn(&pane, "say Third");
     let taken = prompts_taken(&server);
     assert_has(taken[1].lines().find(|line| line.starts_with("[overpane:")).unwrap(), &["regret"]);
-    assert_eq!(taken[2], "say Third", "an undo that was taken back is no news");
+    assert_has(&taken[2], &["undid", "Then owner put these files back", "second"]);
+    assert!(!taken[2].contains("regret"), "{taken:?}");
     assert_eq!(work.turns()[1].prompt.as_deref(), Some("echo 1 >second"));
 }

@@ -35,7 +35,7 @@ pub enum Command {
     /// Commit every change in a task
     Commit {
         task: String,
-        #[arg(short, long)]
+        #[arg(short, long, allow_hyphen_values = true)]
         message: String,
         /// Only what is staged
         #[arg(long)]
@@ -63,7 +63,7 @@ pub enum Command {
         /// As one ordinary commit
         #[arg(long)]
         squash: bool,
-        #[arg(short, long)]
+        #[arg(short, long, allow_hyphen_values = true)]
         message: Option<String>,
         /// Even if a file gains conflict markers
         #[arg(long)]
@@ -75,10 +75,10 @@ pub enum Command {
     Pr {
         task: String,
         /// The subject of its only commit if left out, or else the task's name
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         title: Option<String>,
         /// The subjects of its commits if left out
-        #[arg(long)]
+        #[arg(long, allow_hyphen_values = true)]
         body: Option<String>,
         #[arg(long)]
         draft: bool,

@@ -18,6 +18,9 @@ use crate::{clock, files, secrets};
 
 pub const LINK: u32 = 0o120_000;
 
+/// The id of a file with nothing in it.
+pub const EMPTY: &str = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+
 /// Packs are synced before a ref names them, and a name is not refused for what another system makes of it.
 const SETTINGS: [&str; 7] = [
     "fastimport.unpackLimit=0",

@@ -1,13 +1,15 @@
 //! Follows agents' turns, and makes a checkpoint at the start and the end of each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT, Turn, Turns};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use tokio::sync::mpsc;
+use tokio::time::sleep;
 
 use super::snapshot::{Moment, Snapshot};
 use super::undo::Work;
@@ -27,6 +29,9 @@ const FILES_TOLD: usize = 20;
 
 /// A new agent's first turn can be heard of this long before its pane lists it.
 const LISTING_DELAY_MS: u64 = 10_000;
+
+/// Work that resumes and ends again within this time was none.
+const ECHO_MS: u64 = 300;
 
 const WHILE_AWAY: &str = "Anyone who edited while the server was away";
 
@@ -82,7 +87,7 @@ impl Workspace {
                 now.or_else(|| self.panes.site(folder)).map(|site| site.task)
             };
             let task = match news.step {
-                Step::Baseline { .. } | Step::Began { .. } => here(),
+                Step::Baseline { .. } | Step::Began { .. } | Step::Found { .. } => here(),
                 _ => pane.and_then(|pane| began.get(&pane).copied()).or_else(here),
             };
             let Some(task) = task else { continue };
@@ -101,7 +106,23 @@ impl Workspace {
     }
 
     async fn follow_turns_of(self: Arc<Self>, task: u32, mut inbox: mpsc::UnboundedReceiver<TurnNews>) {
-        while let Some(TurnNews { worker, step, done }) = inbox.recv().await {
+        let mut heard = VecDeque::new();
+        while let Some(TurnNews { worker, step, done }) =
+            if heard.is_empty() { inbox.recv().await } else { heard.pop_front() }
+        {
+            if let Step::Resumed { at } = step {
+                // A quick turn's word on the terminal can be heard after its last hook.
+                sleep(Duration::from_millis((at + ECHO_MS).saturating_sub(clock::millis()).min(ECHO_MS)))
+                    .await;
+                heard.extend(std::iter::from_fn(|| inbox.try_recv().ok()));
+                let is_end = |news: &TurnNews| {
+                    news.worker.pane == worker.pane
+                        && matches!(news.step, Step::Ended { at: end } if end < at + ECHO_MS)
+                };
+                if heard.iter().any(is_end) {
+                    continue;
+                }
+            }
             let Ok(checkout) = self.checkout(task).await else { continue };
             let is_start = matches!(step, Step::Began { .. });
             let has_problem = locked(&self.checkpoints.problems).contains_key(&task);
@@ -110,13 +131,14 @@ impl Workspace {
                 Step::Baseline { .. } if has_problem => continue,
                 Step::Baseline { before } => self.take_baseline(&checkout, Moment::Before(before)).await,
                 Step::Began { prompt, at } => self.begin_turn(&checkout, &worker, prompt, at).await,
+                Step::Found { prompt, at } => self.find_turn(&checkout, &worker, prompt, at).await,
                 Step::Prompt(prompt) => self.name_turn(task, worker, prompt).await,
                 Step::Resumed { at } => self.resume_turn(&checkout, &worker, at).await,
                 Step::Ended { at } => {
                     self.end_turns(&checkout, |turn| is_of(turn, &worker).then_some(at)).await
                 }
                 // Later news would make the panes look further on than this has heard.
-                Step::CatchUp if !inbox.is_empty() => Ok(()),
+                Step::CatchUp if !inbox.is_empty() || !heard.is_empty() => Ok(()),
                 Step::CatchUp => self.end_turns(&checkout, |turn| self.unheard_end(turn)).await,
             };
             match outcome {
@@ -179,6 +201,18 @@ impl Workspace {
         self.panes.store.change_turns(task, add).await?;
         self.touch(task);
         Ok(())
+    }
+
+    async fn find_turn(
+        &self,
+        checkout: &Checkout,
+        worker: &Worker,
+        prompt: Option<String>,
+        at: Option<u64>,
+    ) -> Result<(), Error> {
+        let turns = self.panes.store.task_turns(checkout.task.id).await?;
+        let is_known = turns.iter().any(|turn| is_of(turn, worker) && turn.end.is_none());
+        if is_known { Ok(()) } else { self.begin_turn(checkout, worker, prompt, at).await }
     }
 
     async fn name_turn(&self, task: u32, worker: Worker, prompt: String) -> Result<(), Error> {

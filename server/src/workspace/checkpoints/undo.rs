@@ -8,7 +8,7 @@ use overpane_shared::checkpoints::{Cause, Undone};
 use overpane_shared::review::counted;
 
 use super::edits::{Content, Edit, Edits, IgnoredThen};
-use super::repository::{Attributes, Blob, Difference, LINK, Repository};
+use super::repository::{Attributes, Blob, Difference, EMPTY, LINK, Repository};
 use super::restore::half_done;
 use super::snapshot::{Camera, Extra, Snapshot};
 use super::turns::no_turn;
@@ -40,7 +40,18 @@ impl Work {
         let mut since: HashMap<PathBuf, Option<Blob>> =
             since.into_iter().map(|each| (each.path, each.new)).collect();
         let (mut edits, mut clashes) = (Edits::default(), Vec::new());
-        for Difference { path, old, new } in self.differences {
+        let mut differences = self.differences;
+        // What has been written since to a file that the turn only moved goes back with it.
+        for (from, to) in moves(&differences) {
+            let (was_refilled, now) = (since.contains_key(&from), since.get(&to).cloned().flatten());
+            if let Some(now) = now.filter(|now| !was_refilled && now.mode != LINK) {
+                let write =
+                    Edit::Write { content: Content::Kept(now), permissions: present.attributes.mode_of(&to) };
+                differences.retain(|each| each.path != from && each.path != to);
+                edits.0.extend([(from, write), (to, Edit::Remove)]);
+            }
+        }
+        for Difference { path, old, new } in differences {
             let now = since.remove(&path).unwrap_or_else(|| new.clone());
             let edit = match (old, new, now) {
                 (old, _, now) if old == now => continue,
@@ -77,6 +88,21 @@ impl Work {
         clashes.extend(edits.obstacles(&camera.root));
         Ok((edits, clashes))
     }
+}
+
+/// Each file that has gone, with the only new one of the same content. Empty files are too alike.
+fn moves(differences: &[Difference]) -> Vec<(PathBuf, PathBuf)> {
+    let mut by_content = HashMap::<&str, (Vec<&PathBuf>, Vec<&PathBuf>)>::new();
+    for Difference { path, old, new } in differences {
+        match (old, new) {
+            (Some(old), None) => by_content.entry(&old.id).or_default().0.push(path),
+            (None, Some(new)) => by_content.entry(&new.id).or_default().1.push(path),
+            _ => {}
+        }
+    }
+    by_content.remove(EMPTY);
+    let pairs = by_content.into_values().filter(|(gone, new)| gone.len() == 1 && new.len() == 1);
+    pairs.map(|(gone, new)| (gone[0].clone(), new[0].clone())).collect()
 }
 
 impl Workspace {
@@ -116,7 +142,7 @@ impl Workspace {
         }
         Err(Error::Conflict(match named.map(|turn| &turn.shown) {
             Some(turn) if turn.files == 0 => format!("turn {} changed no file", turn.number),
-            Some(turn) => format!("all that turn {} changed has been taken back already", turn.number),
+            Some(turn) => format!("all that turn {} changed has been undone already", turn.number),
             None => "there is no turn whose changes could be taken back".to_owned(),
         }))
     }

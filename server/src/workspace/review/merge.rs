@@ -156,7 +156,17 @@ async fn advance(
                 .args(["--no-auto-gc", "--no-tags", ".", &format!("{commit}:refs/heads/{base}")])
         }
     };
-    insist(&format!("{base} is as it was"), git).await.map(drop)
+    let staged = async || holder?.git().arg("write-tree").text().await.ok();
+    let (old, before) = (commit_of(checkout, &format!("refs/heads/{base}")).await?, staged().await);
+    let Err(error) = insist(&format!("{base} is as it was"), git).await else { return Ok(()) };
+    // Git writes the files first, and leaves them if the branch then turns out to be locked.
+    if let Some(((holder, before), after)) = holder.zip(before).zip(staged().await)
+        && before != after
+        && commit_of(checkout, &format!("refs/heads/{base}")).await? == old
+    {
+        holder.git().args(["read-tree", "-m", "-u", &after, &before]).run().await?;
+    }
+    Err(error)
 }
 
 async fn commit_tree(

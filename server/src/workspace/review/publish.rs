@@ -48,14 +48,16 @@ pub async fn push(checkout: Checkout) -> Result<Pushed, Error> {
         git = git.unless_silent_for(PUSH_SILENCE);
     }
     let failure = format!("{branch} was not pushed to {remote}");
-    let advice = "If it waits for a password, use an ssh agent or a credential helper that asks nothing";
+    let advice = "If it needs a password, use an ssh agent or a credential helper that asks nothing";
     let mut output =
         git.output().await.map_err(|error| Error::Conflict(format!("{failure}: {error}. {advice}")))?;
     let said = String::from_utf8_lossy(&output.stderr);
     let lines =
         said.split_inclusive('\n').filter_map(|line| line.trim_end_matches(['\r', '\n']).rsplit('\r').next());
     let lines = lines.filter(|line| !PROGRESS.iter().any(|start| line.starts_with(start)));
-    output.stderr = lines.collect::<Vec<_>>().join("\n").into_bytes();
+    let needs_password =
+        ["terminal prompts disabled", "Permission denied ("].iter().any(|sign| said.contains(sign));
+    output.stderr = lines.chain(needs_password.then_some(advice)).collect::<Vec<_>>().join("\n").into_bytes();
     outcome(&failure, &output).map(|_| Pushed { remote, branch })
 }
 

@@ -93,7 +93,16 @@ pub async fn discard(
     let names = |paths: &BTreeSet<String>| nul_ended(paths.iter().map(String::as_str));
     checkout.git().args(["update-index", "--force-remove", "-z", "--stdin"]).input(names(&new)).run().await?;
     if !kept.is_empty() {
-        let restore = ["restore", "--source", &listed.against, "--staged", "--worktree"];
+        // A post-checkout hook that fails would make it look as if this had.
+        let restore = [
+            "-c",
+            "core.hooksPath=/dev/null",
+            "restore",
+            "--source",
+            &listed.against,
+            "--staged",
+            "--worktree",
+        ];
         checkout.git().args(restore).args(FROM_INPUT).input(names(&kept)).run().await?;
     }
     Ok(checkpoint)

@@ -90,7 +90,11 @@ pub async fn resume(
         Condition::Merging => {
             signature.sign(checkout.git()).args(["commit", "--quiet", "--no-edit", "--cleanup=strip"])
         }
-        Condition::Rebasing => signature.sign_as_committer(checkout.git()).args(["rebase", "--continue"]),
+        Condition::Rebasing => {
+            let applies_patches = checkout.git_folders().await?.0.join("rebase-apply").exists();
+            let step = if applies_patches { step } else { "--continue" };
+            signature.sign_as_committer(checkout.git()).args(["rebase", step])
+        }
         Condition::Applying => signature.sign_as_committer(checkout.git()).args(["am", step]),
         Condition::Picking => {
             let step = if is_picked("CHERRY_PICK_HEAD").await? { step } else { "--continue" };
