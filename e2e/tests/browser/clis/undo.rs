@@ -34,7 +34,8 @@ async fn claude_codes_second_turn_is_reviewed_and_undone_and_a_persons_edit_stay
     let until_answer =
         |answer| desk.until_agent(|it| it.state == Done && it.activity.answer.as_deref() == Some(answer));
     browser.set_viewport(1440, 820).await;
-    desk.launch().await;
+    desk.open("claude").await;
+    desk.until_ready().await;
     for (prompt, answer) in [FIRST, SECOND] {
         desk.submit(prompt).await;
         browser.operate("[data-choice=allow][aria-disabled=false]", "").await;

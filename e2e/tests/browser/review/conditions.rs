@@ -66,8 +66,9 @@ async fn a_stopped_merge_is_shown_aborted_and_then_concluded_with_the_tasks_own_
 async fn on_a_phone_a_rebase_is_continued_and_a_base_that_is_gone_is_changed() {
     let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
     let browser = &visit.browser;
-    browser.become_touch_screen(PHONE).await;
     let (project, work) = diverged(&visit).await;
+    browser.until_count(".review-file", 1).await;
+    browser.become_touch_screen(PHONE).await;
     assert!(!work.try_git(&["rebase", "main"]));
     browser.until_text(".review-condition", "A rebase is under way").await;
     visit.keep_pictures("condition-phone").await;

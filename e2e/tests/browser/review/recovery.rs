@@ -70,8 +70,9 @@ async fn on_a_phone_a_turn_that_clashes_is_left_and_another_is_undone_and_redone
         server.ok(&["prompt", "p1", "--wait", script]);
     }
     work.write("hours", "10\n");
-    browser.become_touch_screen(PHONE).await;
     visit.sign_in(Some("p1")).await;
+    browser.become_touch_screen(PHONE).await;
+    browser.until_count(".narrow .key-bar", 1).await;
     browser.operate(".to-tool", "Changes").await;
     browser.operate(".review-bar button", "Turns").await;
     browser.operate(".undo-turn", "Undo turn").await;

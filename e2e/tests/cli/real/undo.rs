@@ -28,11 +28,9 @@ async fn hears_of_an_undo(kind: &'static str) {
         server.ok(&["send", "p1", prompt]);
         server.wait_for("p1", prompt);
         // An Enter that comes on the heels of other keys is taken for part of a paste.
-        overpane_e2e::server::eventually(|| {
-            server.ok(&["keys", "p1", "enter"]);
-            let screen = server.read("p1");
-            screen.contains(answer).then_some(()).ok_or(screen)
-        });
+        tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+        server.ok(&["keys", "p1", "enter"]);
+        server.wait_for("p1", answer);
         assert_eq!(work.until_turns(turn, turn)[turn - 1].prompt.as_deref(), Some(prompt));
         let request = shop.last_request();
         let notices: Vec<&str> = request.split("[overpane:").skip(1).collect();

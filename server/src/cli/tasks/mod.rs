@@ -8,10 +8,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use overpane_shared::checkpoints::DAYS_KEPT;
+use overpane_shared::hosts::Host;
 use overpane_shared::pane::Pane;
 use overpane_shared::workspace::{Archive, Location, Losses, Project, RunScript, Script, Task, TaskDetails};
 
-use super::client::Client;
+use super::client::{Client, escaped};
 use super::hosts::{locate, place};
 use super::naming;
 use super::output::{Output, note, printable_lines, table, write_error};
@@ -23,9 +24,6 @@ pub enum TaskCommand {
         /// The archived ones instead
         #[arg(long)]
         archived: bool,
-        /// The host whose archived tasks are listed
-        #[arg(long, value_name = "NAME", requires = "archived")]
-        host: Option<String>,
     },
     /// Print a task's history
     Show { task: String },
@@ -60,10 +58,14 @@ pub enum TaskCommand {
 
 pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Result<()> {
     match command {
-        TaskCommand::Ls { archived: true, host } => {
-            let there =
-                host.map(|host| format!("?host={}", super::client::escaped(&host))).unwrap_or_default();
-            let mut all: Vec<Task> = client.get(&format!("/tasks{there}")).await?;
+        TaskCommand::Ls { archived: true } => {
+            let mut all: Vec<Task> = client.get("/tasks").await?;
+            for host in client.get::<Vec<Host>>("/hosts").await? {
+                match client.get::<Vec<Task>>(&format!("/tasks?host={}", escaped(&host.name))).await {
+                    Ok(theirs) => all.extend(theirs),
+                    Err(error) => note(&format!("Those on {} are not listed: {error}", host.name)),
+                }
+            }
             all.retain(|task| task.archived_at.is_some());
             output.print(&all, |all| if all.is_empty() { String::new() } else { tasks(all) })
         }

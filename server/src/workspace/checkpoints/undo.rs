@@ -185,11 +185,8 @@ impl Workspace {
             self.panes.store.change_turn(task, number, move |turn| turn.shown.undone_by = Some(checkpoint));
         marked.await?;
         self.note(task, by, format!("Undid turn {number}, in {}", counted(files.len(), "file"))).await;
-        let which = match &turn.shown.prompt {
-            Some(prompt) => format!("the turn that began {:?}", prompt.chars().take(60).collect::<String>()),
-            None => "an earlier turn".to_owned(),
-        };
-        let what = format!("{by} undid what {which} changed in these files");
+        // Its prompt is not quoted, since that could be taken for an order to do it again.
+        let what = format!("{by} undid what an earlier turn changed in these files");
         self.tell_agents(task, Some(turn.shown.pane), &what, &files).await;
         Ok(Some(Undone::Undone { turn: number, files, checkpoint, caveats: turn.shown.caveats() }))
     }
