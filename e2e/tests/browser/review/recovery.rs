@@ -89,8 +89,15 @@ async fn on_a_phone_a_turn_that_clashes_is_left_and_another_is_undone_and_redone
     browser.until_text(".undo-turn", "Undo turn").await;
     assert_eq!([work.read("menu"), work.read("hours")], ["cake\n", "9\n"]);
 
+    browser.operate(".toast [aria-label=Dismiss]", "").await;
     browser.operate(".review-bar [aria-label=Checkpoints]", "").await;
+    let scroll_to_first = async |selector: &str| {
+        browser.area(selector).await;
+        browser.run("document.querySelector('.checkpoints li:last-child').scrollIntoView()").await;
+    };
+    scroll_to_first(".checkpoints li").await;
     browser.operate(".checkpoints li:last-child button", "Restore all").await;
+    scroll_to_first(".checkpoints .primary").await;
     visit.keep_pictures("recovery-phone").await;
     browser.operate(".checkpoints .primary", "Restore all files").await;
     browser.until_count("dialog", 0).await;
