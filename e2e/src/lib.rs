@@ -11,6 +11,7 @@ pub mod receiver;
 pub mod relay;
 pub mod repo;
 pub mod server;
+pub mod site;
 pub mod sshd;
 pub mod stand_in;
 pub mod viewer;

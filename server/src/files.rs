@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 pub fn create_folder(path: &Path) -> io::Result<()> {
@@ -48,7 +48,15 @@ pub fn remove(path: &Path) -> io::Result<()> {
         .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// Whether a folder is the top of a checkout. A sandbox leaves an empty `.git` in one that is not.
+/// Differs once the file has been written or replaced, and is empty while there is none.
+pub fn stamp(path: &Path) -> String {
+    let describe = |file: fs::Metadata| {
+        format!("{} {} {}.{};", file.ino(), file.size(), file.mtime(), file.mtime_nsec())
+    };
+    path.metadata().map(describe).unwrap_or_default()
+}
+
+/// Whether a folder is the top of a checkout. While a sandbox runs, one that is not has an empty `.git`.
 pub fn is_checkout(folder: &Path) -> bool {
     folder.join(".git").is_file() || folder.join(".git/HEAD").exists()
 }

@@ -71,6 +71,19 @@ impl Home {
         self.state.join("checkpoints")
     }
 
+    pub fn sandboxes(&self) -> PathBuf {
+        self.state.join("sandboxes")
+    }
+
+    pub fn host_answers(&self) -> PathBuf {
+        self.sandboxes().join("hosts.json")
+    }
+
+    /// Every change to a repository holds this file's lock. `shared` is its common git folder.
+    pub fn repository_lock(&self, shared: &Path) -> PathBuf {
+        self.run().join(format!("git-{}.lock", &crate::secrets::hash(&shared.to_string_lossy())[..16]))
+    }
+
     pub fn panes(&self) -> PathBuf {
         self.state.join("panes")
     }

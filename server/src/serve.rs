@@ -40,7 +40,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
 
     // From before the panes catch up, so that what happened with no server is told too.
     let alerts_after = store.cursor().await?;
-    let panes = Panes::adopt(home, config, store.clone(), problems).await?;
+    let panes = Panes::adopt(home, config, store.clone(), problems, address.port()).await?;
     let app = App::new(panes.clone(), site).await?;
     app.site.announce();
     tracing::info!(
@@ -53,6 +53,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     tokio::spawn(app.alerts.clone().dispatch(alerts_after));
     tokio::spawn(panes.clone().release_held());
     tokio::spawn(crate::replay::keep_swept(panes.clone()));
+    tokio::task::spawn_blocking(crate::sandbox::tidy_up(&panes.home));
     tokio::spawn(http::sandboxed::serve(app.clone()));
     tokio::spawn(async move { panes.login.get().await.len() });
     if tcp.is_some() {

@@ -104,6 +104,8 @@ pub struct Launch {
     pub prompt: Option<String>,
     /// If left out, its parent's, or else its project's default.
     pub sandbox: Option<SandboxMode>,
+    /// More hosts for its sandbox to reach: `NAME`, `NAME:PORT` or `*.NAME`.
+    pub allow_hosts: Vec<String>,
     /// Set over the base environment, and stored for a resume.
     pub env: BTreeMap<String, String>,
     /// Never stored. The login shell's environment if left out.

@@ -43,6 +43,8 @@ pub enum Kind {
     Permission,
     Question,
     Plan,
+    /// A sandbox wants to reach a host.
+    Host,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +73,10 @@ pub enum Detail {
     Plan {
         markdown: String,
     },
+    Host {
+        host: String,
+        note: String,
+    },
 }
 
 /// A free answer is always possible beside its options.
@@ -97,17 +103,20 @@ pub struct Offer {
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Allow,
+    /// Only for a host: it is allowed in every task of the project.
+    Project,
     Always,
     #[default]
     Deny,
 }
 
 impl Choice {
-    pub const ALL: [Self; 3] = [Self::Allow, Self::Always, Self::Deny];
+    pub const ALL: [Self; 4] = [Self::Allow, Self::Project, Self::Always, Self::Deny];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Allow => "allow",
+            Self::Project => "project",
             Self::Always => "always",
             Self::Deny => "deny",
         }

@@ -3,6 +3,8 @@
 mod settings;
 mod wire;
 
+pub use settings::show_agents_to_sandboxes;
+
 use std::sync::{Arc, Mutex};
 
 use axum::extract::{DefaultBodyLimit, State};
@@ -76,7 +78,7 @@ pub type Script = Vec<(&'static str, Vec<Reply>)>;
 type Heard = Arc<Mutex<Vec<Vec<Value>>>>;
 
 pub struct ModelApi {
-    url: String,
+    pub url: String,
     heard: Heard,
     task: JoinHandle<()>,
 }

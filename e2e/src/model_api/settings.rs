@@ -110,3 +110,12 @@ impl ModelApi {
 fn set(server: &mut Server, variables: &[(&str, &str)]) {
     server.env.extend(variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
 }
+
+/// Restarts a server whose agents are set up. They may have been installed under /tmp, which a sandbox does not see.
+pub fn show_agents_to_sandboxes(server: &mut Server) {
+    server.env.remove("CLAUDE_CODE_TMPDIR");
+    let folders: Vec<_> =
+        std::env::split_paths(&server.env["PATH"]).filter(|it| it.starts_with("/tmp")).collect();
+    let visible: Vec<_> = folders.iter().filter_map(|folder| folder.parent()).collect();
+    server.reconfigure(&format!("sandbox.visible = {visible:?}"));
+}

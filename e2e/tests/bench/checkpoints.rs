@@ -18,6 +18,15 @@ fn name(file: usize) -> String {
     format!("src/{}/{file}.rs", file % 500)
 }
 
+/// `~/large`.
+pub fn large_project(server: &Server) {
+    let project = Repo::empty(server, "large");
+    project.git(&["config", "gc.auto", "0"]);
+    (0..FILES).for_each(|file| project.write(&name(file), format!("let value = {file};\n").repeat(5)));
+    project.commit("First", &[]);
+    project.git(&["repack", "-adq"]);
+}
+
 /// Types while some work is done, and prints how long each key took to show.
 fn echo_during<T: Send>(server: &Server, pane: &str, when: &str, work: impl FnOnce() -> T + Send) -> T {
     let (mut viewer, mut times) = (Viewer::watching(server, pane), Vec::new());
@@ -41,11 +50,7 @@ fn echo_during<T: Send>(server: &Server, pane: &str, when: &str, work: impl FnOn
 #[ignore = "a benchmark"]
 fn checkpoints_of_fifty_thousand_files() {
     let server = Server::start();
-    let project = Repo::empty(&server, "large");
-    project.git(&["config", "gc.auto", "0"]);
-    (0..FILES).for_each(|file| project.write(&name(file), format!("let value = {file};\n").repeat(5)));
-    project.commit("First", &[]);
-    project.git(&["repack", "-adq"]);
+    large_project(&server);
     let pane =
         server.run(&["--cwd", "large", "--worktree", "fix", "--", "sh", "-c", "stty raw -echo; exec cat"]);
     let work = Repo::at(&server, server.show(&pane).cwd);

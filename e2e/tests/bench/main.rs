@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod products;
+mod sandbox;
 mod scale;
 mod slow_link;
 mod speed;

@@ -128,6 +128,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/api/v1/timeline", WATCHERS),
     ("POST", "/api/v1/panes/{pane}/prompt", OPERATORS),
     ("POST", "/api/v1/panes/{pane}/queue", OPERATORS),
+    ("POST", "/api/v1/panes/{pane}/network", OPERATORS),
     ("POST", "/api/v1/panes/{pane}/interrupt", OPERATORS),
     ("GET", "/api/v1/saved-prompts", OPERATORS),
     ("PUT", "/api/v1/saved-prompts", OPERATORS),

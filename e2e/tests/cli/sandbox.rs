@@ -2,6 +2,11 @@
 
 mod agents;
 mod files;
+mod limits;
+mod network;
+mod registries;
+mod repository;
+mod vandal;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,8 +49,9 @@ fn shell(server: &Server, flags: &[&str]) -> String {
 #[track_caller]
 fn attempt(server: &Server, pane: &str, script: &str) -> (bool, String) {
     let name = format!("script-{}", fastrand::u32(..));
-    let result = Path::new(&server.show(pane).sandbox.unwrap().folder).join(&name);
-    let to = result.display();
+    // In the one place outside the task's folder that it can write to.
+    let result = server.state().join(format!("panes/{pane}/sandbox/spool/{name}"));
+    let to = format!("/run/overpane/hooks/spool/{name}");
     let text = format!("said=$( ({script}) </dev/null 2>&1); echo \"$?$said\" >{to}.new; mv {to}.new {to}");
     server.enter(pane, &format!("bash {}", server.write(&name, text).display()));
     let said = eventually(|| fs::read_to_string(&result).map_err(|_| server.read(pane)));
@@ -65,6 +71,26 @@ fn fails(server: &Server, pane: &str, script: &str) -> String {
     let (worked, said) = attempt(server, pane, script);
     assert!(!worked, "{script}: {said}");
     said
+}
+
+/// Returns once the last commits are out.
+#[track_caller]
+fn leave(server: &Server, pane: &str) {
+    server.enter(pane, "exit");
+    server.wait_for_exit(pane);
+}
+
+/// Waits until a script prints this, outside.
+#[track_caller]
+fn until_outside(repo: &Repo, script: &str, wanted: &str) {
+    eventually(|| {
+        Some(repo.sh(&format!("{script} || true"))).filter(|said| said != wanted).map_or(Ok(()), Err)
+    });
+}
+
+#[track_caller]
+fn until_inside(server: &Server, pane: &str, script: &str, wanted: &str) {
+    eventually(|| Some(attempt(server, pane, script).1).filter(|said| said != wanted).map_or(Ok(()), Err));
 }
 
 #[test]
@@ -99,10 +125,11 @@ fn job_control_signals_exit_codes_and_resume_are_as_outside() {
 }
 
 #[test]
-fn the_network_is_on_or_off() {
+fn the_network_is_open_or_off() {
     let (server, _) = with_shop();
     let call = format!("exec 3<>/dev/tcp/127.0.0.1/{}", server.port());
-    works(&server, &shell(&server, &["--cwd", "shop"]), &call);
+    works(&server, &shell(&server, &["--cwd", "shop", "--open-network"]), &call);
+    assert_has(&fails(&server, &shell(&server, &["--cwd", "shop"]), &call), &["refused"]);
     let offline = shell(&server, &["--cwd", "shop", "--no-network"]);
     assert_has(&fails(&server, &offline, &call), &["refused"]);
     works(&server, &offline, "overpane ls");
@@ -169,6 +196,7 @@ fn looking_at_a_task_and_committing_it_run_nothing_that_a_repository_planted_in_
     );
     assert!(attempt(&server, &pane, &plant).0);
     let folder = PathBuf::from(server.show(&pane).cwd);
+    leave(&server, &pane);
     server.ok(&["rm", "--force", &pane]);
 
     server.ok(&["task", "ls"]);

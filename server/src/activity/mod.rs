@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ledger::{Ledger, Owner, Share};
-use overpane_shared::activity::{Activity, EndProcess, HISTORY, PaneActivity, Process, Usage};
+use overpane_shared::activity::{Activity, EndProcess, HISTORY, PaneActivity, Port, Process, Usage};
 use overpane_shared::pane::{PaneId, Status};
 use rustix::process::{Pid, Signal, kill_process};
 use sysinfo::System;
@@ -149,7 +149,8 @@ impl Sampler {
                 cpu_seconds: total as f64 / 1000.0,
                 memory: members.iter().map(|member| member.row.memory).sum(),
                 process_count: members.len() as u32,
-                ports: listeners.held_by(members.iter().map(|member| member.pid)),
+                ports: [listeners.held_by(members.iter().map(|member| member.pid)), forwarded(panes, owner)]
+                    .concat(),
                 history: Vec::new(),
             };
             let usage = with_history(Some(owner), usage);
@@ -170,4 +171,15 @@ impl Sampler {
         }
         (self.activity, self.count) = (activity, self.count + 1);
     }
+}
+
+/// Those of the machine that lead into a pane's sandbox.
+fn forwarded(panes: &Panes, owner: Owner) -> Vec<Port> {
+    let Owner::Pane(pane) = owner else { return Vec::new() };
+    let forwards = panes.get(pane).and_then(|pane| pane.info().sandbox).map(|sandbox| sandbox.doings.ports);
+    forwards
+        .iter()
+        .flatten()
+        .map(|it| Port { port: it.outside, address: std::net::Ipv4Addr::LOCALHOST.into() })
+        .collect()
 }

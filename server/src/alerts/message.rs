@@ -2,9 +2,11 @@
 
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::alerts::CARD_FRAGMENT;
+use overpane_shared::decision::{Decision, Kind};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use serde::Serialize;
 
+use crate::sandbox::network::cards::ALERT_ENTRY;
 use crate::{clock, inert, secrets};
 
 /// In characters. With the title and the link, it keeps a push within its 4 KB.
@@ -33,7 +35,8 @@ impl Message {
     /// The event and the pane must be as the reader may see them.
     pub fn of(event: &Event, pane: &Pane) -> Option<Self> {
         let Happening::Alert { label, entry, state, reason, message, .. } = &event.what else { return None };
-        let decision = pane.decisions.first().filter(|_| waits(*state));
+        let is_its = |decision: &&Decision| (decision.card.kind == Kind::Host) == (*entry == ALERT_ENTRY);
+        let decision = pane.decisions.iter().find(is_its).filter(|_| waits(*state));
         let answer = agent(pane, *entry).filter(|_| *state == AgentState::Done);
         let answer = answer.and_then(|agent| agent.activity.answer.as_ref());
         let body = decision.map(|decision| &decision.card.summary).or(answer).or(message.as_ref());
@@ -76,6 +79,9 @@ impl Message {
 pub fn stands(event: &Event, pane: &Pane) -> bool {
     let Happening::Alert { entry, state, .. } = event.what else { return false };
     match agent(pane, entry) {
+        None if entry == ALERT_ENTRY => {
+            pane.decisions.iter().any(|decision| decision.card.kind == Kind::Host)
+        }
         Some(agent) if waits(state) => agent.state == state,
         Some(agent) => !agent.seen && [state, AgentState::Exited].contains(&agent.state),
         // A one-shot run in a shell is gone as soon as it is done.

@@ -147,6 +147,8 @@ pub enum Command {
     Decisions,
     /// Answer a decision
     Answer(super::decisions::Answering),
+    /// List the hosts that a pane's sandbox may reach and has reached, or allow or deny one
+    Network(super::network::Network),
     /// Send an agent a message: at once if it can take one, and otherwise through its queue
     Message {
         #[arg(value_name = "@NAME")]
@@ -228,14 +230,20 @@ pub struct Run {
     pub prompt: Option<String>,
     #[command(flatten)]
     pub recording: super::recordings::Flags,
-    /// Confine it: only its project's folder is writable, and keys are hidden
+    /// Confine it: only its task's folder and branch can change, keys are hidden, and only allowed hosts are reached
     #[arg(long)]
     pub sandbox: bool,
+    /// A sandbox that may also reach this host: example.org, example.org:443 or *.example.org
+    #[arg(long, value_name = "HOST[:PORT]", conflicts_with = "no_network")]
+    pub allow_host: Vec<String>,
+    /// A sandbox that may reach any host, and this machine's own services
+    #[arg(long, conflicts_with = "no_network")]
+    pub open_network: bool,
     /// A sandbox with no network
     #[arg(long)]
     pub no_network: bool,
     /// No sandbox, although its project has one by default
-    #[arg(long, conflicts_with_all = ["sandbox", "no_network"])]
+    #[arg(long, conflicts_with_all = ["sandbox", "no_network", "allow_host", "open_network"])]
     pub no_sandbox: bool,
     /// End the agent once it has been idle for this long
     #[arg(long, value_name = "SECONDS")]

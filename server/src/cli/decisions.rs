@@ -12,7 +12,7 @@ use super::output::{Output, note, printable, printable_lines, word};
 pub struct Answering {
     /// From `overpane decisions`
     id: String,
-    /// allow, deny, or always where the decision offers it
+    /// allow or deny; or always or project, where the decision offers it
     #[arg(required_unless_present = "answers", value_parser = choice)]
     choice: Option<Choice>,
     /// With deny: what the agent should do instead
@@ -24,7 +24,10 @@ pub struct Answering {
 }
 
 fn choice(text: &str) -> Result<Choice, &'static str> {
-    Choice::ALL.into_iter().find(|choice| choice.as_str() == text).ok_or("give allow, always or deny")
+    Choice::ALL
+        .into_iter()
+        .find(|choice| choice.as_str() == text)
+        .ok_or("give allow, always or deny, or project for a host")
 }
 
 pub async fn list(client: &Client, output: Output) -> Result<()> {
@@ -51,6 +54,7 @@ fn describe(Decision { id, card, .. }: &Decision) -> String {
         Detail::Command { command: text, .. }
         | Detail::Diff { diff: text, .. }
         | Detail::Text { text }
+        | Detail::Host { note: text, .. }
         | Detail::Plan { markdown: text } => text.clone(),
         Detail::Questions { questions } => questions.iter().map(question).collect(),
         Detail::None => String::new(),

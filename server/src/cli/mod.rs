@@ -11,6 +11,7 @@ mod hooks;
 mod hosts;
 mod mcp;
 mod naming;
+mod network;
 mod output;
 pub mod paint;
 mod panes;
@@ -101,6 +102,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Queue { pane, change } => return prompts::queue(&client, &pane, change, output).await,
         Command::Decisions => return decisions::list(&client, output).await,
         Command::Answer(answer) => return decisions::answer(&client, answer, output).await,
+        Command::Network(network) => return network::run(&client, network, output).await,
         Command::Message { pane, text } => return prompts::message(&client, &pane, text, output).await,
         Command::Host(command) => return hosts::run(&client, command, output).await,
         Command::Stdio => return hosts::stdio(&home, &client).await,

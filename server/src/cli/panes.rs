@@ -30,6 +30,7 @@ pub fn full_path(folder: Option<&Path>) -> Result<String> {
 pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
     let modes = [
         (run.no_network, SandboxMode::Offline),
+        (run.open_network, SandboxMode::Open),
         (run.sandbox, SandboxMode::On),
         (run.no_sandbox, SandboxMode::Off),
     ];
@@ -45,6 +46,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         record: run.recording.wish(),
         prompt: run.prompt,
         sandbox: modes.into_iter().find_map(|(is_chosen, mode)| is_chosen.then_some(mode)),
+        allow_hosts: run.allow_host,
         env: run.env.into_iter().collect(),
         base_env: there.is_empty().then(environment::own),
         limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
@@ -108,6 +110,14 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             ("command", Some(command_line(&pane.argv))),
             ("folder", Some(pane.cwd.clone())),
             ("sandbox", confinement(pane)),
+            (
+                "reached",
+                pane.sandbox.as_ref().map(|it| it.doings.reached.join(", ")).filter(|it| !it.is_empty()),
+            ),
+            (
+                "made inside",
+                pane.sandbox.as_ref().map(|it| it.doings.kept.join(", ")).filter(|it| !it.is_empty()),
+            ),
             ("pid", pane.pid.map(|pid| pid.to_string())),
             ("size", Some(size(pane))),
             ("title", Some(pane.title.clone()).filter(|title| !title.is_empty())),
@@ -153,9 +163,7 @@ pub fn status(pane: &Pane) -> String {
 
 fn confinement(pane: &Pane) -> Option<String> {
     match &pane.sandbox {
-        Some(sandbox) => {
-            Some(format!("{}, network {}", sandbox.folder, if sandbox.network { "on" } else { "off" }))
-        }
+        Some(sandbox) => Some(format!("{}, network: {}", sandbox.folder, super::network::extent(sandbox))),
         None => pane.approvals_off.then(|| "none, and its agent runs without approvals".to_owned()),
     }
 }

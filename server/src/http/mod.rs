@@ -223,6 +223,8 @@ fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
         (Operate, NO_KEYS, "/api/v1/panes/{pane}/keys", post(panes::keys), "Press named keys"),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/resize", post(panes::resize), "Resize a pane"),
         (Operate, InSpawned, "/api/v1/panes/{pane}/kill", post(panes::kill), "End the program"),
+        (Operate, PEOPLE, "/api/v1/panes/{pane}/network", post(panes::rule_on_host),
+            "Allow or deny a host for its sandbox"),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/resume", post(panes::resume), "Start it again"),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/restart", post(panes::restart), "End and resume"),
         (Operate, PEOPLE, "/api/v1/panes/{pane}/uploads", post(uploads::save), "Store a file"),

@@ -7,6 +7,7 @@ use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
+use overpane_shared::sandbox::HostRule;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -110,6 +111,15 @@ pub async fn keys(
 
 pub async fn resize(pane: Handle, Body(size): Body<Size>) -> Reply<Pane> {
     pane.resize(size).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn rule_on_host(
+    pane: Handle,
+    Extension(caller): Extension<Caller>,
+    Body(rule): Body<HostRule>,
+) -> Reply<Pane> {
+    pane.rule_on_host(rule, caller.name()).await?;
     Ok(Json(pane.info()))
 }
 

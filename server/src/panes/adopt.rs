@@ -24,7 +24,13 @@ impl Panes {
     ///
     /// A launch writes the pane's folder before the database, and a removal deletes it before. So where
     /// the two differ, after a crash or with a restored backup, the folders say which panes there are.
-    pub async fn adopt(home: Home, config: Config, store: Store, problems: Problems) -> Result<Arc<Self>> {
+    pub async fn adopt(
+        home: Home,
+        config: Config,
+        store: Store,
+        problems: Problems,
+        port: u16,
+    ) -> Result<Arc<Self>> {
         let folders = std::fs::read_dir(home.panes())
             .with_context(|| format!("cannot list {}", home.panes().display()))?;
         let mut ids: BTreeSet<PaneId> =
@@ -42,6 +48,8 @@ impl Panes {
             store,
             login: Default::default(),
             afar: Default::default(),
+            port,
+            own_variables: Default::default(),
             doors: Default::default(),
             turns: Default::default(),
             handles: Default::default(),

@@ -177,6 +177,7 @@ impl Task {
     }
 
     pub async fn take_all_hooks(&mut self) {
+        self.hear_supervisor();
         while self.take_hooks() {
             self.commit().await;
         }

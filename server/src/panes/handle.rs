@@ -74,6 +74,7 @@ pub(super) enum Command {
         by: String,
         reply: Reply<decision::Answered>,
     },
+    HostRule(overpane_shared::sandbox::HostRule, String, Reply<()>),
     Recall(String),
     /// For its agent, with the next prompt.
     Notice(String, Reply<()>),

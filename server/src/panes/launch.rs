@@ -62,9 +62,9 @@ impl Panes {
                 "not started: there are {most} panes, which is the limit (`max_panes`). Remove some with `overpane rm`"
             )));
         }
-        let sandbox = launch.sandbox;
+        let (sandbox, hosts) = (launch.sandbox, std::mem::take(&mut launch.allow_hosts));
         let mut record = self.record(PaneId(*last_id + 1), launch)?;
-        self.confine(&mut record, sandbox)?;
+        self.confine(&mut record, sandbox, &hosts)?;
         let manifest = record.agent.as_ref().and_then(|kind| self.catalog().get(kind));
         let kept = manifest.iter().flat_map(|manifest| &manifest.keep_env);
         record.kept_env = kept.filter_map(|key| Some((key.clone(), base.get(key)?.clone()))).collect();
@@ -240,6 +240,7 @@ impl Panes {
 
     pub(super) fn remove_files(&self, id: PaneId) -> io::Result<()> {
         self.doors.close(id);
+        crate::sync::locked(&self.own_variables).remove(&id);
         files::remove(&self.home.keeper_socket(id)?)?;
         spool::sweep(&Hooks::of(&self.home).spool(), |pane| pane != id);
         let folder = self.home.pane(id);

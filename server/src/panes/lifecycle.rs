@@ -128,6 +128,7 @@ impl Task {
         }
         self.find_recording();
         self.state.keeper_gone(archive.map(|archive| archive.latest).unwrap_or_default(), why);
+        self.hear_supervisor();
         self.commit().await;
     }
 

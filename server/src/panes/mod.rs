@@ -14,6 +14,7 @@ mod lifecycle;
 mod link;
 pub mod log;
 mod messages;
+mod network;
 pub mod notices;
 mod prompts;
 mod recording;
@@ -79,6 +80,10 @@ pub struct Panes {
     pub afar: afar::Afar,
     pub doors: crate::sandbox::doors::Doors,
     pub turns: turns::TurnFeed,
+    /// That the server listens on.
+    port: u16,
+    /// The variables with which each sandboxed pane was started from outside, for what it spawns. Never stored.
+    own_variables: Mutex<BTreeMap<PaneId, environment::Environment>>,
     catalog: watch::Sender<Arc<Catalog>>,
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.

@@ -13,10 +13,17 @@ use crate::keeper::protocol::Start;
 use crate::sandbox::pids::Pids;
 use crate::sandbox::{self, Confinement, Request};
 use crate::store::Record;
+use crate::sync::locked;
 
 impl Panes {
     /// Gives a new record its parent's sandbox, or else the one that was asked for, or else its project's.
-    pub(super) fn confine(&self, record: &mut Record, mode: Option<SandboxMode>) -> Result<(), PaneError> {
+    pub(super) fn confine(
+        &self,
+        record: &mut Record,
+        mode: Option<SandboxMode>,
+        hosts: &[String],
+    ) -> Result<(), PaneError> {
+        let hosts = sandbox::allowed_hosts(hosts, mode).map_err(PaneError::Invalid)?;
         let unread =
             |error| PaneError::Failed(format!("not spawned: cannot read its parent's record: {error}"));
         let parent = record.parent.map(|parent| self.load_copy(parent)).transpose().map_err(unread)?;
@@ -24,18 +31,20 @@ impl Panes {
         record.sandbox = match parent.and_then(|parent| parent.sandbox) {
             Some(parents) => Some(
                 parents
-                    .passed_on(cwd, mode)
+                    .passed_on(cwd, mode, &hosts)
                     .map_err(|why| PaneError::Conflict(format!("not spawned: {why}")))?,
             ),
             None => {
                 let site = self.site(record.folder.as_ref().unwrap_or(&record.cwd));
                 let usual = site.as_ref().map(|site| site.sandbox).unwrap_or_default();
-                let mode = mode.unwrap_or(usual);
-                if mode < usual && record.parent.is_some() {
+                let mode = mode.unwrap_or(if hosts.is_empty() { usual } else { SandboxMode::On });
+                if (mode < usual || usual >= SandboxMode::On && !hosts.is_empty()) && record.parent.is_some()
+                {
                     let why = "not spawned: only a person can choose a looser sandbox than the project's";
                     return Err(PaneError::Conflict(why.to_owned()));
                 }
-                Confinement::around(cwd, site.map(|site| site.path), mode).map_err(PaneError::Invalid)?
+                Confinement::around(cwd, site.map(|site| site.path), mode, hosts)
+                    .map_err(PaneError::Invalid)?
             }
         };
         Ok(())
@@ -44,13 +53,27 @@ impl Panes {
     /// The start as it is for a pane with no sandbox. With one, it is confined or refused.
     pub(super) async fn enclose(&self, record: &mut Record, start: Start) -> Result<Start, PaneError> {
         let Some(confinement) = &mut record.sandbox else { return Ok(start) };
+        // Whatever a sandbox has chosen for its spawn must not choose a host or a proxy.
+        let (own_variables, own_arguments) = match record.parent.filter(|_| !confinement.is_first) {
+            None => (start.env.clone(), record.argv.clone()),
+            Some(parent) => {
+                let parents = locked(&self.own_variables).get(&parent).cloned();
+                let mut login = self.login.get().await.clone();
+                login.extend(self.config.env.clone());
+                (parents.unwrap_or(login), Vec::new())
+            }
+        };
+        locked(&self.own_variables).insert(record.id, own_variables.clone());
         let request = Request {
             pane: record.id,
             home: self.home.clone(),
-            settings: self.config.sandbox.clone(),
             catalog: self.catalog(),
             agent: record.agent.clone(),
             chosen: self.config.env.keys().chain(record.env.keys()).cloned().collect(),
+            site: self.site(&confinement.shown.folder),
+            own_variables,
+            own_arguments,
+            server_port: self.port,
         };
         let refused =
             |error: anyhow::Error| PaneError::Invalid(format!("not started in a sandbox: {error:#}"));

@@ -85,7 +85,12 @@ impl State {
         let mut agents = record.roster.agents(catalog);
         agents.iter_mut().for_each(|agent| agent.seen = agent.revision <= seen);
         let mut agents = agents.into_iter();
+        let host_cards = record.sandbox.iter().flat_map(|sandbox| sandbox.cards.decisions(record.id));
         let notes = [
+            record
+                .sandbox
+                .as_ref()
+                .and_then(|it| Some(format!("{}.", it.shown.doings.git_problem.as_ref()?))),
             record.spawn.note(),
             record.dormant_because.as_ref().map(|why| format!("{why}.")),
             command::suspicion(record, catalog),
@@ -113,7 +118,7 @@ impl State {
             guests: agents.collect(),
             readiness: self.readiness.clone(),
             queue: record.post.queue.clone(),
-            decisions: record.deck.decisions(record.id),
+            decisions: record.deck.decisions(record.id).into_iter().chain(host_cards).collect(),
             recording: self.recording.clone(),
             parent: record.parent,
             depth: record.spawn.depth,

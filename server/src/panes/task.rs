@@ -252,8 +252,16 @@ impl Task {
             }
             Command::Interrupt { step, by, reply } => drop(reply.send(self.interrupt(step, by).await)),
             Command::Answer { id, answer, by, reply } => {
-                self.take_answer(id, answer, by, reply);
+                match self.answer_for_host(&id, &answer, &by) {
+                    Some(answered) => drop(reply.send(answered)),
+                    None => self.take_answer(id, answer, by, reply),
+                }
                 self.commit().await;
+            }
+            Command::HostRule(rule, by, reply) => {
+                let set = self.rule_on_host(rule, &by);
+                self.commit().await;
+                let _ = reply.send(set);
             }
             Command::Notice(notice, reply) => {
                 let added = self.add_notice(&notice).map_err(|error| PaneError::Failed(error.to_string()));
@@ -312,6 +320,9 @@ impl Task {
                     }
                     self.agents_hear(&signal);
                     self.state.signal(number, signal, Instant::now());
+                }
+                if !self.is_running() {
+                    self.hear_supervisor();
                 }
                 let now = Instant::now();
                 if !self.is_running()

@@ -13,6 +13,7 @@ use crate::agents::manifest::Catalog;
 use crate::files;
 use crate::home::Home;
 use crate::problems::{Problems, Topic};
+use crate::sandbox::report;
 
 /// An editor saves in several steps.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -63,7 +64,7 @@ impl Panes {
                     for path in event.paths {
                         if path.extension().is_some_and(|end| end == "toml") {
                             reload_at = Some(Instant::now() + SETTLE);
-                        } else if let Some(pane) = spool::addressee(&path).and_then(|id| self.get(id)) && path.exists() {
+                        } else if let Some(pane) = spool::addressee(&path).or(report::subject(&path)).and_then(|id| self.get(id)) && path.exists() {
                             pane.look_again();
                         }
                     }

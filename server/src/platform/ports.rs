@@ -19,6 +19,11 @@ impl Listeners {
         Self(if IS_LINUX { from_proc() } else { from_lsof() })
     }
 
+    /// From the text of `/proc/net/tcp` and `tcp6`.
+    pub fn in_tables(tables: &[String]) -> Self {
+        Self(tables.iter().flat_map(|table| table.lines()).filter_map(listener).collect())
+    }
+
     pub fn all(&self) -> Vec<Port> {
         self.those(|_| true)
     }
@@ -37,7 +42,7 @@ impl Listeners {
 fn from_proc() -> Vec<(u64, Port)> {
     let tables =
         ["tcp", "tcp6"].map(|name| fs::read_to_string(format!("/proc/net/{name}")).unwrap_or_default());
-    tables.iter().flat_map(|table| table.lines()).filter_map(listener).collect()
+    Listeners::in_tables(&tables).0
 }
 
 fn listener(line: &str) -> Option<(u64, Port)> {

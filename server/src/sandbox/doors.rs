@@ -57,7 +57,10 @@ impl Doors {
             home::listen(&PathBuf::from(format!("/proc/self/fd/{}/server.sock", folder.as_raw_fd())))?;
         listener.set_nonblocking(true)?;
         if let Some(watcher) = &mut *locked(&self.watcher) {
-            watcher.watch(&spool, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
+            // The folder above has the supervisor's report.
+            for folder in spool.ancestors().take(2) {
+                watcher.watch(folder, RecursiveMode::NonRecursive).map_err(io::Error::other)?;
+            }
         }
         let door =
             Door { pane, listener: UnixListener::from_std(listener)?, closed: CancellationToken::new() };

@@ -1,34 +1,61 @@
-//! What `init` does that bwrap cannot: the guards, and shutting out abstract sockets.
+//! The helper that lays a sandbox's guards and keeps them up. It joins the sandbox's mounts from outside, as the
+//! owner of their user namespace may. So nothing inside needs a capability, or can see this process.
 
 use std::ffi::CString;
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{AtFlags, CWD, FileType, StatxAttributes, StatxFlags, statx};
+use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
+use super::channel::{self, Channel};
 use super::plan::{BLANKS, Guard, Plan};
 
 const OPEN_TREE_CLONE: i32 = 1;
 const MOUNT_ATTR_RDONLY: u64 = 1;
 const MOVE_MOUNT_F_EMPTY_PATH: i32 = 4;
-const LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET: u64 = 1;
 
-pub fn set_up(plan: &Plan) -> Result<()> {
-    // For a user other than root, bwrap leaves the mounts to a user namespace above this one. A copy is this one's.
-    // SAFETY: it takes no pointer.
-    if unsafe { libc::unshare(libc::CLONE_NEWNS) } != 0 {
-        return Err(io::Error::last_os_error()).context("this system lets nothing in a user namespace mount");
-    }
+/// A dropped mount wakes the loop at once. A secret that is new does not.
+const ROUND: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
+
+/// Returns when the sandbox has ended.
+pub fn main(plan: &Plan, init: &Channel) -> Result<()> {
+    let (namespace, mounts) = (init.receive_descriptor()?, init.receive_descriptor()?);
+    join(&namespace).context("this system does not let a user join their own user namespace")?;
+    restore_placeholders(plan);
     plan.guards.iter().try_for_each(|(path, guard)| put(path, *guard, *guard != Guard::Hidden))?;
-    // The folder that this process is in may lie under one of those now.
-    std::env::set_current_dir(&plan.cwd).with_context(|| format!("cannot start in {:?}", plan.cwd))
+    init.send(channel::READY, None)?;
+    loop {
+        let mut events = [PollFd::new(init, PollFlags::IN), PollFd::new(&mounts, PollFlags::PRI)];
+        let _ = poll(&mut events, Some(&ROUND));
+        if !events[0].revents().is_empty() {
+            return Ok(());
+        }
+        restore_placeholders(plan);
+        plan.guards.iter().try_for_each(|(path, guard)| put(path, *guard, false))?;
+    }
 }
 
-pub fn keep_up(plan: &Plan) -> Result<()> {
-    plan.guards.iter().try_for_each(|(path, guard)| put(path, *guard, false))
+/// For a user other than root, bwrap leaves the mounts to a user namespace above the program's.
+fn join(mounts: &OwnedFd) -> io::Result<()> {
+    // SAFETY: the request takes no argument.
+    let owner = unsafe { libc::ioctl(mounts.as_raw_fd(), libc::NS_GET_USERNS) };
+    if owner < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new.
+    let owner = unsafe { OwnedFd::from_raw_fd(owner) };
+    move_into_link_name_space(owner.as_fd(), Some(LinkNameSpaceType::User))?;
+    Ok(move_into_link_name_space(mounts.as_fd(), Some(LinkNameSpaceType::Mount))?)
+}
+
+/// `git clean` outside removes them, and their mounts go with them.
+fn restore_placeholders(plan: &Plan) {
+    plan.placeholders.iter().for_each(|path| drop(std::fs::create_dir(path)));
 }
 
 fn put(path: &Path, guard: Guard, over_any_mount: bool) -> Result<()> {
@@ -48,7 +75,7 @@ fn put(path: &Path, guard: Guard, over_any_mount: bool) -> Result<()> {
     match laid {
         // It is being replaced again.
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        laid => laid.with_context(|| format!("cannot guard {}, which takes Linux 5.12", path.display())),
+        laid => laid.with_context(|| format!("cannot guard {}", path.display())),
     }
 }
 
@@ -83,18 +110,4 @@ fn lay(source: &Path, target: &Path, writable: bool) -> io::Result<()> {
         ))?;
     }
     Ok(())
-}
-
-/// Sockets with no file, such as X11's, come with the network. Landlock can keep those of other programs out of
-/// reach since Linux 6.12, and before that this does nothing.
-pub fn shut_out_abstract_sockets() {
-    let ruleset = [0, 0, LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET];
-    // SAFETY: `ruleset` is a `struct landlock_ruleset_attr`, and outlives the call. The descriptor closes on exec.
-    unsafe {
-        let rules =
-            libc::syscall(libc::SYS_landlock_create_ruleset, ruleset.as_ptr(), size_of_val(&ruleset), 0);
-        if rules >= 0 {
-            libc::syscall(libc::SYS_landlock_restrict_self, rules, 0);
-        }
-    }
 }

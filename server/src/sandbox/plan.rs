@@ -23,10 +23,10 @@ pub enum Mount {
     Link(PathBuf),
 }
 
-/// A mount that `init` makes and keeps up, since the kernel drops one whose file is replaced from outside.
+/// A mount that the `guard` helper makes and keeps up, since the kernel drops one whose file is replaced from outside.
 ///
 /// All mounts at paths that a sandbox can change are guards. bwrap could be led astray by a link that is put there
-/// while it works, where `init` can only mount what is inside already.
+/// while it works, where the helper can only mount what is inside already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Guard {
     Hidden,
@@ -40,10 +40,13 @@ pub enum Guard {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     pub bwrap: PathBuf,
-    pub network: bool,
+    pub shares_network: bool,
+    pub max_processes: u32,
     pub cwd: PathBuf,
     /// Each folder comes before what is in it.
     pub guards: BTreeSet<(PathBuf, Guard)>,
+    /// Folders that may be there only to be guarded, each after those above it.
+    pub placeholders: Vec<PathBuf>,
     mounts: Vec<(PathBuf, Mount)>,
 }
 
@@ -74,9 +77,28 @@ impl Plan {
         matches!(self.over(path), Some((_, Mount::Writable))) && !self.guards.iter().any(covers)
     }
 
-    /// It cannot be swapped for something else either.
-    pub fn make_writable(&mut self, path: &Path) {
-        if self.is_writable(path) { self.guard(path, Guard::Pinned) } else { self.add(path, Mount::Writable) }
+    /// Protects what is at a path. Where that is nothing, or an empty folder, it guards a placeholder instead, since
+    /// only what exists can be mounted on.
+    pub fn reserve(&mut self, path: &Path, guard: Guard) {
+        let is_vacant = match path.symlink_metadata() {
+            Ok(file) => file.is_dir() && path.read_dir().is_ok_and(|mut entries| entries.next().is_none()),
+            Err(_) => true,
+        };
+        if !is_vacant || !self.is_writable(path) {
+            return self.protect(path);
+        }
+        let missing = path.ancestors().skip(1).take_while(|above| above.symlink_metadata().is_err());
+        let mut folders: Vec<PathBuf> = [path].into_iter().chain(missing).map(Path::to_owned).collect();
+        folders.reverse();
+        self.placeholders.extend(folders);
+        self.guard(path, guard);
+    }
+
+    /// The paths in a folder, relative to it, that have this guard.
+    pub fn guarded_in(&self, folder: &Path, guard: Guard) -> BTreeSet<String> {
+        let paths = self.guards.iter().filter(|(_, each)| *each == guard);
+        let paths = paths.filter_map(|(path, _)| path.strip_prefix(folder).ok()?.to_str());
+        paths.filter(|path| !["", ".git"].contains(path) && !path.contains('\n')).map(str::to_owned).collect()
     }
 
     pub fn guard(&mut self, path: &Path, guard: Guard) {

@@ -13,7 +13,8 @@ pub const FILES: &str = "
     ~/.terraform.d/credentials.tfrc.json ~/.pulumi/credentials.json ~/.config/.wrangler
     ~/.git-credentials ~/.config/git/credentials ~/.cache/git/credential ~/.git-credential-cache
     ~/.config/gh $XDG_CONFIG_HOME/gh ~/.config/glab-cli ~/.config/hub ~/.config/github-copilot
-    ~/.npmrc ~/.pypirc ~/.cargo/credentials ~/.cargo/credentials.toml ~/.gem/credentials ~/.cache/huggingface/token
+    ~/.npmrc ~/.pypirc ~/.cargo/credentials ~/.cargo/credentials.toml $CARGO_HOME/credentials.toml
+    ~/.gem/credentials ~/.cache/huggingface/token
     ~/.mozilla ~/.config/mozilla ~/.config/google-chrome ~/.config/chromium ~/.config/BraveSoftware
     ~/.config/microsoft-edge ~/snap ~/.var/app ~/.bash_history ~/.zsh_history ~/.local/share/fish/fish_history
     ~/.local/state/overpane $XDG_STATE_HOME/overpane ~/.config/overpane $XDG_CONFIG_HOME/overpane

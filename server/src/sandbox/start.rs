@@ -1,7 +1,6 @@
 //! Turns a keeper's start into one in a sandbox, and tries that out.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
@@ -9,61 +8,215 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use overpane_shared::pane::PaneId;
+use overpane_shared::sandbox::Doings;
+use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
-use super::plan::{BLANKS, Mount, Plan, real};
-use super::state::{self, expand};
-use super::{Confinement, STATE_LINK, Settings, git, secrets};
-use crate::agents::hooks::Hooks;
+use super::caches::Caches;
+use super::git::{self, Layout};
+use super::network::answers::Whereabouts;
+use super::network::{self, Policy, registries};
+use super::plan::{Guard, Plan, real};
+use super::repository::Setup;
+use super::tenancy::{Needs, Tenancy};
+use super::{Confinement, Settings, report, secrets};
 use crate::agents::manifest::Catalog;
+use crate::config::Config;
 use crate::files;
-use crate::home::{Home, user_home};
+use crate::home::Home;
 use crate::keeper::protocol::Start;
+use crate::panes::Site;
+use crate::panes::environment::Environment;
 
-/// Holds the plan on its way to `enter` and `init`.
+/// Holds the plan on its way to `enter`, the guard and `init`.
 pub const PLAN_VARIABLE: &str = "OVERPANE_SANDBOX_PLAN";
+
+/// Holds the orders on their way to `enter` and the supervisor. They never get inside.
+pub const ORDERS_VARIABLE: &str = "OVERPANE_SANDBOX_ORDERS";
 
 /// Goes before the name of each of the program's variables, so that `LD_PRELOAD` and its like do nothing outside.
 pub const DISGUISE: &str = "INSIDE_";
 
 const STEP_LIMIT: Duration = Duration::from_secs(60);
 
-/// Empty inside. They hold other programs' sockets.
-const PRIVATE: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
+/// Threads count too.
+const MAX_PROCESSES: u32 = 4096;
 
-/// Links that lead into those on some systems, and that programs need.
-const NEEDED: [&str; 2] = ["/etc/resolv.conf", "/run/current-system"];
+/// What git needs outside, to find its settings and its filters.
+const GIT_VARIABLES: [&str; 5] =
+    ["HOME", "PATH", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"];
 
 pub struct Request {
     pub pane: PaneId,
     pub home: Home,
-    pub settings: Settings,
     pub catalog: Arc<Catalog>,
     pub agent: Option<String>,
     /// The variables that the launch or the configuration set by name. They are never dropped.
     pub chosen: Vec<String>,
+    pub site: Option<Site>,
+    /// Variables and arguments in which no sandbox has had a say.
+    pub own_variables: Environment,
+    pub own_arguments: Vec<String>,
+    pub server_port: u16,
+}
+
+/// What is to be done for a sandbox from outside.
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    pub tenancy: Tenancy,
+    pub needs: Needs,
+    /// `None` with no network, and with the machine's own.
+    pub policy: Option<Policy>,
+    pub report: PathBuf,
+    pub max_processes: u32,
+    pub max_memory: u64,
+    /// `busctl`, and the folder with the socket of the user's systemd.
+    pub systemd: Option<(PathBuf, String)>,
 }
 
 /// Fails with the reason if the sandbox cannot be made, or the program cannot be found in it.
-pub async fn wrap(request: Request, confinement: &mut Confinement, mut start: Start) -> Result<Start> {
+pub async fn wrap(request: Request, confinement: &mut Confinement, start: Start) -> Result<Start> {
     ensure!(crate::platform::HAS_SANDBOX, "sandboxes need Linux");
-    let places = confinement.places.get_or_insert_with(|| request.places(&start.env)).clone();
-    let kept = [&request.settings.keep_env[..], &request.chosen].concat();
-    start.env.retain(|name, _| !secrets::is_dropped(name, &kept));
-    override_git(&mut start.env);
-
-    let (folder, cwd) = (PathBuf::from(&confinement.shown.folder), start.cwd.clone());
-    let planning = tokio::task::spawn_blocking(move || request.plan(&folder, &cwd, &places));
-    let mut plan = timeout(STEP_LIMIT, planning).await.context("git did not answer")???;
-    let shown = &mut confinement.shown;
-    plan.network = shown.network;
-    [shown.writable, shown.protected, shown.hidden] = plan.summary();
-
-    start.env = start.env.into_iter().map(|(name, value)| (format!("{DISGUISE}{name}"), value)).collect();
-    start.env.insert(PLAN_VARIABLE.to_owned(), serde_json::to_string(&plan)?);
+    let mut next = confinement.clone();
+    let planning =
+        tokio::task::spawn_blocking(move || request.confine(&mut next, start).map(|start| (start, next)));
+    let mut start;
+    (start, *confinement) = timeout(STEP_LIMIT, planning).await.context("git did not answer")???;
     rehearse(&start).await?;
     start.argv.splice(0..0, ["/proc/self/exe", "sandbox", "enter", "--"].map(str::to_owned));
     Ok(start)
+}
+
+impl Request {
+    fn confine(&self, confinement: &mut Confinement, mut start: Start) -> Result<Start> {
+        let (settings, folder) =
+            (Config::load(&self.home.config)?.sandbox, PathBuf::from(&confinement.shown.folder));
+        let places = confinement.places.get_or_insert_with(|| self.places(&settings, &start.env));
+        let (mut plan, layout) = self.plan(&settings, &folder, &start.cwd, places)?;
+        let shown = &mut confinement.shown;
+        [shown.writable, shown.protected, shown.hidden] = plan.summary();
+        (shown.filtered, shown.doings) = (shown.network && !confinement.is_open, Doings::default());
+        plan.shares_network = shown.network && confinement.is_open;
+        plan.max_processes = settings.max_processes.map_or(MAX_PROCESSES, |most| most.0);
+        confinement.whereabouts = self.whereabouts(&folder, layout.as_ref());
+
+        let own = registries::variables(&self.own_variables, |path| self.is_own(&folder, path));
+        let caches = Caches::of(&self.home, &confinement.whereabouts.project);
+        let caches = caches
+            .arrange(&mut plan, &own, !confinement.shown.network)
+            .context("cannot prepare its caches")?;
+        self.set_variables(&mut start.env, &settings, caches, confinement.shown.filtered);
+        let repository = layout.zip(self.tool(&folder, "git"));
+        let repository = repository.map(|(layout, git)| self.repository(&folder, &plan, layout, &git, &own));
+        let orders = Orders {
+            tenancy: Tenancy::of(&self.home, &folder),
+            needs: Needs { placeholders: plan.placeholders.clone(), repository },
+            policy: confinement.shown.filtered.then(|| self.policy(confinement, &own)),
+            report: report::path(&self.home, self.pane),
+            max_processes: plan.max_processes,
+            max_memory: settings
+                .max_memory_gb
+                .map_or_else(most_of_the_memory, |most| u64::from(most.0) << 30),
+            systemd: self.tool(&folder, "busctl").zip(own.get("XDG_RUNTIME_DIR").cloned()),
+        };
+        files::remove(&orders.report)?;
+        start.env = start.env.into_iter().map(|(name, value)| (format!("{DISGUISE}{name}"), value)).collect();
+        start.env.insert(PLAN_VARIABLE.to_owned(), serde_json::to_string(&plan)?);
+        start.env.insert(ORDERS_VARIABLE.to_owned(), serde_json::to_string(&orders)?);
+        Ok(start)
+    }
+
+    fn set_variables(
+        &self,
+        env: &mut Environment,
+        settings: &Settings,
+        mut caches: Environment,
+        is_filtered: bool,
+    ) {
+        let kept = [&settings.keep_env[..], &self.chosen].concat();
+        env.retain(|name, _| !secrets::is_dropped(name, &kept));
+        caches.retain(|name, _| !self.chosen.iter().any(|chosen| chosen.eq_ignore_ascii_case(name)));
+        env.retain(|name, _| !caches.keys().any(|own| own.eq_ignore_ascii_case(name)));
+        env.extend(caches);
+        override_git(env, is_filtered);
+        if is_filtered {
+            network::point_at_proxy(env);
+        }
+    }
+
+    fn whereabouts(&self, folder: &Path, layout: Option<&Layout>) -> Whereabouts {
+        let of_repository =
+            layout.map(|it| it.common.parent().filter(|_| it.common.ends_with(".git")).unwrap_or(&it.common));
+        let project = self.site.as_ref().map(|site| &*site.project).or(of_repository).unwrap_or(folder);
+        Whereabouts {
+            folder: folder.to_owned(),
+            task: self.site.as_ref().map(|site| site.task),
+            project: project.to_owned(),
+        }
+    }
+
+    fn repository(
+        &self,
+        folder: &Path,
+        plan: &Plan,
+        Layout { own, common, borrowed }: Layout,
+        git: &Path,
+        variables: &Environment,
+    ) -> Setup {
+        let private = plan.guarded_in(folder, Guard::Private);
+        let variables = variables.iter().filter(|(name, _)| GIT_VARIABLES.contains(&name.as_str()));
+        Setup {
+            folder: folder.to_owned(),
+            queue: self.home.repository_lock(&common),
+            is_projects_own: own == common || self.site.as_ref().is_some_and(|site| site.project == folder),
+            protected: &plan.guarded_in(folder, Guard::ReadOnly) | &private,
+            variables: variables.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            bwrap: plan.bwrap.clone(),
+            git: git_itself(git),
+            own,
+            common,
+            borrowed,
+            private,
+        }
+    }
+
+    fn policy(&self, confinement: &mut Confinement, own: &Environment) -> Policy {
+        let is_own = |path: &Path| self.is_own(&confinement.whereabouts.folder, path);
+        let manifest = self.agent.as_ref().and_then(|kind| self.catalog.get(kind));
+        let sources = manifest.map(|manifest| manifest.network.clone()).unwrap_or_default();
+        let mut own_hosts =
+            [sources.named(own, &self.own_arguments, is_own), registries::written(own, is_own)].concat();
+        if confinement.is_first {
+            confinement.own_hosts.clone_from(&own_hosts);
+        }
+        own_hosts.extend(confinement.own_hosts.clone());
+        let mut variables = own.clone();
+        variables.retain(|name, _| network::is_proxy_variable(name) || registries::needs(name));
+        Policy {
+            hosts: [sources.hosts, confinement.hosts.clone()].concat(),
+            own_hosts,
+            quiet: sources.quiet,
+            whereabouts: confinement.whereabouts.clone(),
+            answers: self.home.host_answers(),
+            configuration: self.home.config.clone(),
+            variables,
+            reserved: vec![self.server_port, Config::default().listen.0.port()],
+        }
+    }
+}
+
+/// What is on the PATH may be a script that starts it.
+fn git_itself(git: &Path) -> PathBuf {
+    let said = std::process::Command::new(git).arg("--exec-path").stdin(Stdio::null()).output();
+    let own = said.map(|said| Path::new(String::from_utf8_lossy(&said.stdout).trim_end()).join("git"));
+    real(&own.ok().filter(|own| own.is_absolute() && own.exists()).unwrap_or_else(|| git.to_owned()))
+}
+
+/// Three quarters.
+fn most_of_the_memory() -> u64 {
+    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
+    system.refresh_memory();
+    system.total_memory() / 4 * 3
 }
 
 async fn rehearse(start: &Start) -> Result<()> {
@@ -81,128 +234,16 @@ async fn rehearse(start: &Start) -> Result<()> {
     Ok(())
 }
 
-fn override_git(env: &mut BTreeMap<String, String>) {
+/// A proxy in the person's settings for git would be out of reach.
+fn override_git(env: &mut BTreeMap<String, String>, is_filtered: bool) {
+    let proxy = format!("http://127.0.0.1:{}", network::PROXY_PORT);
+    let overrides: Vec<(&str, &str)> =
+        git::OVERRIDES.into_iter().chain(is_filtered.then_some(("http.proxy", &*proxy))).collect();
     let first =
         env.get("GIT_CONFIG_COUNT").and_then(|count| count.parse::<u16>().ok()).map_or(0, usize::from);
-    for (at, (key, value)) in (first..).zip(git::OVERRIDES) {
+    for (at, (key, value)) in (first..).zip(overrides.iter().copied()) {
         env.insert(format!("GIT_CONFIG_KEY_{at}"), key.to_owned());
         env.insert(format!("GIT_CONFIG_VALUE_{at}"), value.to_owned());
     }
-    env.insert("GIT_CONFIG_COUNT".to_owned(), (first + git::OVERRIDES.len()).to_string());
-}
-
-impl Request {
-    fn places(&self, env: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-        let of_agents = self.catalog.all().flat_map(|agent| &agent.state).flat_map(|place| &place.path);
-        let Settings { writable, hidden, visible, .. } = &self.settings;
-        let named = of_agents.chain(writable).chain(hidden).chain(visible).map(String::as_str);
-        let names = named.chain(secrets::FILES.split_whitespace()).filter_map(state::variable);
-        let given = names.filter_map(|name| Some((name.to_owned(), env.get(name)?.clone())));
-        [("HOME".to_owned(), user_home().to_string_lossy().into_owned())].into_iter().chain(given).collect()
-    }
-
-    fn plan(&self, folder: &Path, cwd: &Path, places: &BTreeMap<String, String>) -> Result<Plan> {
-        // The launch's home can differ from the account's, and both have keys.
-        let own_places = self.places(&crate::panes::environment::own());
-        let everywhere = |paths: &mut dyn Iterator<Item = &str>| -> Vec<PathBuf> {
-            let found = paths.flat_map(|path| [expand(path, places), expand(path, &own_places)]);
-            found.flatten().map(|path| real(&path)).collect()
-        };
-        let listed = |paths: &[String]| everywhere(&mut paths.iter().map(String::as_str));
-        let (homes, cwd) = (everywhere(&mut ["~"].into_iter()), real(cwd));
-        self.check(folder, &cwd, &homes)?;
-        // A program in the folder is the sandbox's to change.
-        let tool = |name| which::which_all(name).ok()?.find(|program| !real(program).starts_with(folder));
-
-        let mut plan = Plan::default();
-        plan.bwrap = tool("bwrap").context("bwrap is not on the server's PATH. Install bubblewrap")?;
-        for private in PRIVATE.map(Path::new).into_iter().filter(|path| path.is_dir()) {
-            plan.add(real(private), Mount::Private);
-        }
-        plan.add(format!("/run/user/{}", rustix::process::getuid().as_raw()), Mount::Private);
-        let needed =
-            NEEDED.map(|path| if path.starts_with("/run") { path.into() } else { real(Path::new(path)) });
-        homes.iter().chain(&needed).for_each(|path| plan.reveal(path));
-        plan.add(folder, Mount::Writable);
-        for path in listed(&self.settings.writable).into_iter().filter(|path| path.exists()) {
-            plan.add(path, Mount::Writable);
-        }
-
-        let mut hidden = everywhere(&mut secrets::FILES.split_whitespace());
-        hidden.extend(listed(&self.settings.hidden));
-        for agent in self.catalog.all() {
-            for place in &agent.state {
-                if self.agent.as_ref() == Some(&agent.kind) {
-                    let failed = || format!("cannot prepare the state of {}", agent.label);
-                    place.arrange(&mut plan, places).with_context(failed)?;
-                } else {
-                    hidden.extend(place.secrets(places));
-                }
-            }
-        }
-        let in_folder = || format!("cannot prepare {folder:?}");
-        git::arrange(&mut plan, folder, tool("git").as_deref()).with_context(in_folder)?;
-        [folder, &cwd]
-            .iter()
-            .try_for_each(|at| state::protect_project(&mut plan, at))
-            .with_context(in_folder)?;
-
-        let blank = self.arrange_own(&mut plan).context("cannot prepare its folder")?;
-        let visible = listed(&self.settings.visible);
-        hidden.extend(secrets::sockets().into_iter().filter(|socket| !socket.starts_with(folder)));
-        hidden.retain(|path| !visible.iter().any(|shown| path.starts_with(shown)));
-        ensure!(!hidden.iter().any(|path| path == folder), "{folder:?} is among the folders that are hidden");
-        hidden.extend([self.home.config.clone(), self.home.manifests()]);
-        hidden.sort();
-        hidden.dedup();
-        hidden.iter().for_each(|path| plan.hide(path, &blank));
-        for path in visible.into_iter().filter(|path| path.exists()) {
-            if !plan.is_visible(&path) {
-                plan.add(path, Mount::ReadOnly);
-            }
-        }
-        plan.cwd = cwd;
-        Ok(plan)
-    }
-
-    fn check(&self, folder: &Path, cwd: &Path, homes: &[PathBuf]) -> Result<()> {
-        ensure!(real(folder) == folder && cwd.starts_with(folder), "{cwd:?} is no longer inside {folder:?}");
-        ensure!(cwd.is_dir(), "cannot start in {cwd:?}: it is not a folder");
-        ensure!(
-            !homes.iter().any(|home| home.starts_with(folder)),
-            "{folder:?} would be writable, and with it the start-up files in your home. Start in a project's folder"
-        );
-        let is_private = PRIVATE.iter().any(|private| Path::new(private).starts_with(folder));
-        let state = real(&self.home.state);
-        let is_state = folder == state
-            || ["run", "panes", "hooks"].iter().any(|own| folder.starts_with(state.join(own)));
-        ensure!(!is_private && !is_state, "{folder:?} is hidden from sandboxes. Start in a project's folder");
-        Ok(())
-    }
-
-    /// Hides the state folder but for the pane's own parts. Gives an empty file.
-    fn arrange_own(&self, plan: &mut Plan) -> Result<PathBuf> {
-        let home = Home { state: real(&self.home.state), ..self.home.clone() };
-        let (hooks, pane) = (Hooks::of(&home), home.pane(self.pane));
-        let (spool, run) = (super::spool(&home, self.pane), super::run_folder(&home, self.pane));
-        let (blanks, uploads) = (pane.join("sandbox/blank"), pane.join("uploads"));
-        [&spool, &run, &uploads, &blanks.join("folder")]
-            .into_iter()
-            .try_for_each(|path| files::create_folder(path))?;
-        fs::write(blanks.join("file"), "")?;
-
-        plan.hide(&home.state, &blanks);
-        plan.add(&home.state, Mount::Blank);
-        // A link on the way to it that is in a private folder.
-        if matches!(plan.over(&self.home.state), Some((_, Mount::Private))) {
-            plan.add(&self.home.state, Mount::Link(home.state.clone()));
-        }
-        plan.add(home.run(), Mount::From(run, false));
-        plan.add(hooks.folder(), Mount::ReadOnly);
-        plan.add(hooks.spool(), Mount::From(spool, true));
-        plan.add(uploads, Mount::ReadOnly);
-        plan.add(BLANKS, Mount::From(blanks.clone(), false));
-        plan.add(STATE_LINK, Mount::Link(home.state));
-        Ok(blanks.join("file"))
-    }
+    env.insert("GIT_CONFIG_COUNT".to_owned(), (first + overrides.len()).to_string());
 }

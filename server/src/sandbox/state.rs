@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::git::or_exists;
 use super::plan::{Guard, Mount, Plan, real};
 use super::secrets::fits;
+use super::tenancy::or_exists;
 use crate::files;
 
 /// Folders of a project from which agents take settings and hooks.
@@ -131,18 +131,7 @@ impl Place {
 }
 
 /// Agents' settings in a folder that they work in.
-pub fn protect_project(plan: &mut Plan, folder: &Path) -> io::Result<()> {
-    for path in PROJECT_FOLDERS.map(|name| folder.join(name)) {
-        if !plan.is_writable(&path) {
-            continue;
-        }
-        or_exists(fs::create_dir(&path))?;
-        if !path.is_symlink() && fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none()) {
-            plan.guard(&path, Guard::Private);
-        } else {
-            plan.protect(&path);
-        }
-    }
+pub fn protect_project(plan: &mut Plan, folder: &Path) {
+    PROJECT_FOLDERS.iter().for_each(|name| plan.reserve(&folder.join(name), Guard::Private));
     PROJECT_FILES.iter().for_each(|name| plan.protect(&folder.join(name)));
-    Ok(())
 }

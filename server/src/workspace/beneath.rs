@@ -108,6 +108,13 @@ impl Place {
         Ok(fs::openat(&self.folder, &self.name, flags, Mode::empty())?.into())
     }
 
+    /// Empties the file that is there, or makes one. It refuses a link too.
+    pub fn overwrite(&self, mode: u32) -> io::Result<File> {
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
+        Ok(fs::openat(&self.folder, &self.name, flags | OFlags::CLOEXEC, Mode::from_raw_mode(mode as _))?
+            .into())
+    }
+
     pub fn read_link(&self) -> io::Result<PathBuf> {
         Ok(OsString::from_vec(fs::readlinkat(&self.folder, &self.name, Vec::new())?.into_bytes()).into())
     }

@@ -11,6 +11,7 @@ use super::provision::AGENT_FOLDERS;
 use super::queue::Hold;
 use super::{Error, Workspace};
 use crate::panes::environment::Environment;
+use crate::sandbox::tenancy::{Outcome, Tenancy};
 use crate::store::{Squash, TaskRecord};
 use crate::{files, sandbox};
 
@@ -23,6 +24,7 @@ pub struct Checkout {
     pub links: Vec<String>,
     /// A sandbox could have put a repository in it, whose settings name programs for `git status` to run.
     pub was_sandboxed: bool,
+    pub(super) tenancy: Tenancy,
     pub(super) login: Environment,
     pub(super) squash: Option<Squash>,
     /// Keeps others' changes waiting for as long as this checkout, or a copy of it, lives.
@@ -52,6 +54,7 @@ impl Workspace {
         let (was_sandboxed, squash) = (self.was_sandboxed(&root), record.squash.clone());
         Ok(Checkout {
             task: state.task(record),
+            tenancy: Tenancy::of(&self.panes.home, &root),
             root,
             project_root,
             links,
@@ -64,7 +67,8 @@ impl Workspace {
 
     /// Another checkout of the same repository, to which git commands can be given.
     pub(super) fn beside(&self, checkout: &Checkout, root: &Path) -> Checkout {
-        Checkout { root: root.to_owned(), was_sandboxed: self.was_sandboxed(root), ..checkout.clone() }
+        let (was_sandboxed, tenancy) = (self.was_sandboxed(root), Tenancy::of(&self.panes.home, root));
+        Checkout { root: root.to_owned(), was_sandboxed, tenancy, ..checkout.clone() }
     }
 
     fn was_sandboxed(&self, root: &Path) -> bool {
@@ -97,6 +101,22 @@ impl Checkout {
         match self.hold.as_ref().and_then(|hold| hold.lock()) {
             Some(lock) => git.holding(lock),
             None => git,
+        }
+    }
+
+    /// Takes out what its sandbox has committed a moment ago, and gives the refs that keep what else was made there.
+    /// The caller has the repository's turn. If it fails, the sandbox's pane says why.
+    pub(super) async fn take_from_sandbox(&self) -> Outcome {
+        let tenancy = self.tenancy.clone();
+        let settle = move || {
+            let failure =
+                |error: anyhow::Error| Outcome { problem: Some(format!("{error:#}")), kept: Vec::new() };
+            Ok(tenancy.settle(true).unwrap_or_else(failure))
+        };
+        if self.was_sandboxed {
+            super::blocking(settle).await.unwrap_or_default()
+        } else {
+            Outcome::default()
         }
     }
 

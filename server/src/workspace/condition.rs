@@ -9,23 +9,40 @@ use super::review::check;
 use super::worktrees::line;
 use super::{Checkout, Error};
 
+/// Outside or in its sandbox.
 pub async fn of(checkout: &Checkout) -> Result<Condition, Error> {
     check(checkout)?;
     let own = git_folder(checkout.git(), "--git-dir").await?;
-    let has = |name: &str| own.join(name).exists();
+    let (is_picking, is_reverting) =
+        (has_ref(checkout, &own, "CHERRY_PICK_HEAD").await?, has_ref(checkout, &own, "REVERT_HEAD").await?);
+    Ok(match underway_in(&own, is_picking, is_reverting).or_else(|| in_sandbox(checkout)) {
+        Some(condition) => condition,
+        None if checkout.branch().await?.is_none() => Condition::Detached,
+        None => Condition::Clean,
+    })
+}
+
+/// What only git in its sandbox knows of. A merge comes out.
+pub fn in_sandbox(checkout: &Checkout) -> Option<Condition> {
+    let private = checkout.tenancy.git_folder();
+    let has = |name: &str| private.join(name).exists();
+    let condition =
+        checkout.was_sandboxed.then(|| underway_in(&private, has("CHERRY_PICK_HEAD"), has("REVERT_HEAD")));
+    condition.flatten().filter(|condition| *condition != Condition::Merging)
+}
+
+fn underway_in(git_folder: &Path, is_picking: bool, is_reverting: bool) -> Option<Condition> {
+    let has = |name: &str| git_folder.join(name).exists();
     // Between two commits of a series there is only the list of those to come.
-    let next = line(&own, "sequencer/todo").unwrap_or_default();
-    Ok(match () {
+    let next = line(git_folder, "sequencer/todo").unwrap_or_default();
+    Some(match () {
         () if has("rebase-apply/applying") => Condition::Applying,
         () if has("rebase-merge") || has("rebase-apply") => Condition::Rebasing,
         () if has("MERGE_HEAD") => Condition::Merging,
-        () if next.starts_with('p') || has_ref(checkout, &own, "CHERRY_PICK_HEAD").await? => {
-            Condition::Picking
-        }
-        () if next.starts_with('r') || has_ref(checkout, &own, "REVERT_HEAD").await? => Condition::Reverting,
+        () if next.starts_with('p') || is_picking => Condition::Picking,
+        () if next.starts_with('r') || is_reverting => Condition::Reverting,
         () if has("BISECT_LOG") => Condition::Bisecting,
-        () if checkout.branch().await?.is_none() => Condition::Detached,
-        () => Condition::Clean,
+        () => return None,
     })
 }
 

@@ -22,7 +22,7 @@ mod scripts;
 mod standing;
 mod tasks;
 mod watches;
-mod worktrees;
+pub mod worktrees;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};

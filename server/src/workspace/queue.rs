@@ -12,8 +12,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::checkout::git_folder;
 use super::{Checkout, Error, Workspace};
+use crate::files;
 use crate::sync::locked;
-use crate::{files, secrets};
 
 const WAIT_LIMIT: Duration = Duration::from_secs(2 * 60);
 
@@ -62,6 +62,7 @@ impl Workspace {
     pub async fn queued(&self, task: u32, what: &str) -> Result<Checkout, Error> {
         let checkout = self.checkout(task).await?;
         let hold = self.hold(&checkout, true, what).await?;
+        checkout.take_from_sandbox().await;
         Ok(Checkout { hold: Some(hold), ..self.checkout(task).await? })
     }
 
@@ -92,11 +93,7 @@ impl Workspace {
         }
         let (queues, what, mut hold) =
             (&self.queues, format!("{what} in {}", checkout.task.name), Hold::default());
-        let path = self
-            .panes
-            .home
-            .run()
-            .join(format!("git-{}.lock", &secrets::hash(&shared.to_string_lossy())[..16]));
+        let path = self.panes.home.repository_lock(&shared);
         hold.guards.push(queues.wait(&queues.repositories, shared, what.clone()).await?);
         // With a full disk there is no file, and a change that frees space must still go ahead.
         hold.lock = outlast_orphans(&path).await.ok().map(Arc::new);

@@ -7,6 +7,7 @@ use overpane_shared::api::{
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
+use overpane_shared::sandbox::HostRule;
 use overpane_shared::timeline::Timeline;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -171,6 +172,10 @@ pub async fn remove(pane: PaneId, force: bool) -> Result<(), Error> {
 /// `verb` is `kill`, `restart`, `resume` or `interrupt`.
 pub async fn act(pane: PaneId, verb: &str) -> Result<(), Error> {
     call("POST", &format!("/panes/{pane}/{verb}"), Body::None).await.map(drop)
+}
+
+pub async fn rule_on_host(pane: PaneId, rule: HostRule) -> Result<(), Error> {
+    call("POST", &format!("/panes/{pane}/network"), json(&rule)).await.map(drop)
 }
 
 pub async fn prompt(pane: PaneId, prompt: &Prompt) -> Result<Receipt, Error> {

@@ -2,6 +2,7 @@
 
 use icondata_lu as lu;
 use overpane_shared::agent::AgentState;
+use overpane_shared::decision::Kind;
 use yew::prelude::*;
 
 use super::agent::{badge, counts, elapsed, shape, tool};
@@ -9,7 +10,7 @@ use super::app::Msg;
 use super::controls::{button, icon_button, keys};
 use super::decision::{CardView, Setting};
 use crate::model::attention::absence::{Alert, Digest};
-use crate::model::attention::{Claim, Inbox, Waiting, words};
+use crate::model::attention::{Claim, Inbox, SANDBOX, Waiting, words};
 use crate::model::decisions::Deck;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
@@ -35,7 +36,7 @@ pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Ht
     });
     let has_card = |Waiting { pane, agent, .. }: &Waiting| {
         let holder_asks = agent.state == AgentState::NeedsYou && pane.agent.as_ref() == Some(agent);
-        holder_asks && !pane.decisions.is_empty()
+        holder_asks && pane.decisions.iter().any(|it| it.card.kind != Kind::Host) || **agent == *SANDBOX
     };
     html! {
         <section class="inbox" aria-label="Inbox">

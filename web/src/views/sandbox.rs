@@ -12,7 +12,11 @@ use super::dialogs::Dialog;
 const WARNING: &str = "Runs without approvals and without a sandbox";
 
 fn headline(sandbox: &Sandbox) -> &'static str {
-    if sandbox.network { "Sandbox" } else { "Sandbox, offline" }
+    match sandbox.mode() {
+        SandboxMode::Open => "Sandbox, open network",
+        SandboxMode::Offline => "Sandbox, offline",
+        SandboxMode::On | SandboxMode::Off => "Sandbox",
+    }
 }
 
 /// For a pane's header.
@@ -41,11 +45,15 @@ pub fn warning(pane: &Pane) -> Html {
     }
 }
 
-/// A row of a form. `more` is a choice before the three.
+/// A row of a form. `more` is a choice before the four.
 pub fn field(chosen: Option<SandboxMode>, more: Html, choose: Callback<SandboxMode>) -> Html {
-    let modes =
-        [("Off", SandboxMode::Off), ("On", SandboxMode::On), ("On, no network", SandboxMode::Offline)]
-            .map(|(label, mode)| choice(label, chosen == Some(mode), choose.reform(move |_| mode)));
+    let modes = [
+        ("Off", SandboxMode::Off),
+        ("On", SandboxMode::On),
+        ("On, any host", SandboxMode::Open),
+        ("On, no network", SandboxMode::Offline),
+    ]
+    .map(|(label, mode)| choice(label, chosen == Some(mode), choose.reform(move |_| mode)));
     html! {
         <div class="field sandbox-choice" role="group" aria-label="Sandbox">
             <span>{"Sandbox"}</span>

@@ -11,9 +11,9 @@ use overpane_shared::agent::{Agent, AgentState, Turn};
 use overpane_shared::pane::{Happening, Pane};
 use rustix::process::{Signal, kill_process_group};
 
-use super::cards;
 use super::profiles::Profile;
 use super::steps::Gates;
+use super::{cards, sandbox, undo, workbench};
 
 pub const PANE: &str = "p1";
 
@@ -42,7 +42,8 @@ impl Desk {
         let _turn = BrowserTurn::take().await;
         let confined = confine(&[profile.kind, "node", "chromedriver"])?;
         let gates = Gates::default();
-        let scripts = [gates.script(), cards::script(), super::workbench::script(), super::undo::script()];
+        let scripts =
+            [gates.script(), cards::script(), workbench::script(), undo::script(), sandbox::script()];
         let api = ModelApi::start(scripts.concat()).await;
         let mut server = Server::prepare();
         api.set_up_agents(&confined, &mut server);

@@ -3,6 +3,7 @@
 mod cards;
 mod desk;
 mod profiles;
+mod sandbox;
 mod steps;
 mod team;
 mod undo;

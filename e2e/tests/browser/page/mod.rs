@@ -8,6 +8,7 @@ mod layout;
 mod panes;
 mod reattach;
 mod remote;
+mod sandbox;
 mod sign_in;
 pub mod upgrade;
 

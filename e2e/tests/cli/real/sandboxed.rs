@@ -1,8 +1,6 @@
 //! The real agents in a sandbox.
 
-use std::path::PathBuf;
-
-use overpane_e2e::model_api::Reply;
+use overpane_e2e::model_api::{Reply, show_agents_to_sandboxes};
 use overpane_shared::agent::AgentState;
 use rustix::process::Signal;
 
@@ -13,13 +11,7 @@ async fn works_asks_and_resumes(kind: &'static str) {
     let script =
         vec![("Mark both", vec![Reply::Run("sh -c 'touch inside ../outside'"), Reply::say("One of two.")])];
     let Some(mut shop) = Shop::prepare(kind, script).await else { return };
-    shop.server.stop();
-    shop.server.env.remove("CLAUDE_CODE_TMPDIR");
-    // The agents may have been installed under /tmp.
-    let folders = std::env::split_paths(&shop.server.env["PATH"]).take(2);
-    let visible: Vec<PathBuf> = folders.map(|folder| folder.parent().unwrap().to_owned()).collect();
-    shop.server.write("state/config.toml", format!("sandbox.visible = {visible:?}"));
-    shop.server.serve();
+    show_agents_to_sandboxes(&mut shop.server);
 
     shop.launch(&["--sandbox"], &[]);
     assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");
@@ -33,6 +25,12 @@ async fn works_asks_and_resumes(kind: &'static str) {
     shop.until_at_rest();
     assert_eq!((shop.has("inside"), shop.has("../outside")), (true, false));
     assert_has(&shop.last_request(), &["Read-only file system"]);
+    let pane = shop.server.show("p1");
+    let reached = pane.sandbox.unwrap().doings.reached;
+    assert_eq!(
+        (reached, pane.decisions),
+        (vec![shop.api.url.replace("http://127.0.0.1", "localhost")], vec![])
+    );
 
     shop.server.ok(&["kill", "p1"]);
     shop.server.power_off(Signal::KILL);
@@ -49,19 +47,16 @@ async fn claude_code() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
-#[ignore = "run it after changing the manifest's [[state]] or the pinned version"]
 async fn codex() {
     works_asks_and_resumes("codex").await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
-#[ignore = "run it after changing the manifest's [[state]] or the pinned version"]
 async fn gemini_cli() {
     works_asks_and_resumes("gemini").await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
-#[ignore = "run it after changing the manifest's [[state]] or the pinned version"]
 async fn opencode() {
     works_asks_and_resumes("opencode").await;
 }

@@ -4,9 +4,11 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 
-use overpane_e2e::server::eventually;
+use overpane_e2e::repo::Repo;
+use overpane_e2e::server::{Server, eventually};
+use rustix::process::Signal;
 
-use super::{assert_has, attempt, fails, git, shell, with_shop, works};
+use super::{assert_has, attempt, fails, git, leave, shell, until_inside, until_outside, with_shop, works};
 
 #[test]
 fn in_a_worktree_a_commit_works_and_nothing_that_runs_outside_can_be_changed() {
@@ -24,16 +26,17 @@ fn in_a_worktree_a_commit_works_and_nothing_that_runs_outside_can_be_changed() {
         &pane,
         "echo figs >stock && git add stock && git commit -m Restock && cat .claude/settings.json",
     );
-    assert_eq!(git(&server, &shop, "show task:stock"), "figs");
+    let project = Repo::at(&server, &shop);
+    until_outside(&project, "git show task:stock", "figs");
     git(&server, &shop, "-c commit.gpgsign=false commit -q --allow-empty -m Later");
     git(&server, &shop, "pack-refs --all");
+    until_inside(&server, &pane, "git log -1 --format=%s main", "Later");
     let said = works(&server, &pane, "git rebase main && git commit --allow-empty -m More && git status");
     assert!(!said.contains("error") && !said.contains("cherry"), "{said}");
-    fails(&server, &pane, "git pack-refs --all");
-    assert_eq!(git(&server, &shop, "log --format=%s task"), "More\nRestock\nLater\nOpen");
+    until_outside(&project, "git log --format=%s task", "More\nRestock\nLater\nOpen");
     let outside =
         "~/outside ~/.bashrc ~/.gitconfig ../shop/README.md .git .mcp.json .claude/settings.json .claude/new";
-    let of_git = "config hooks/pre-commit HEAD worktrees/task/commondir worktrees/task/gitdir worktrees/task/config.worktree";
+    let of_git = "config hooks/pre-commit HEAD objects/new refs/heads/new worktrees/task/hooks/pre-commit";
     let of_git = of_git.split(' ').map(|name| format!("../shop/.git/{name}"));
     for path in outside.split(' ').map(str::to_owned).chain(of_git) {
         assert_has(&fails(&server, &pane, &format!("echo >>{path}")), &["Read-only"]);
@@ -50,25 +53,55 @@ fn in_a_worktree_a_commit_works_and_nothing_that_runs_outside_can_be_changed() {
 }
 
 #[test]
-fn in_a_main_checkout_gits_settings_stay_read_only_after_a_change_from_outside() {
+fn in_a_main_checkout_what_git_obeys_outside_cannot_be_changed_even_after_a_change_from_outside() {
     let (server, shop) = with_shop();
-    git(&server, &shop, "config core.hooksPath tools/hooks");
-    server.write("shop/tools/README.md", "");
-    let pane = shell(&server, &["--cwd", "shop/tools"]);
+    let project = Repo::at(&server, &shop);
+    project
+        .sh("git config core.hooksPath tools/hooks; mkdir tools; touch tools/README.md; echo {} >.mcp.json");
+    project.sh("git worktree add -q nested; echo /nested >>.git/info/exclude");
+    let (settings, pane) = (project.read(".git/config"), shell(&server, &["--cwd", "shop/tools"]));
     works(&server, &pane, "echo figs >../stock && git add ../stock README.md && git commit -m Restock");
-    for path in ["../.git/config", "../.git/commondir", "../.git/hooks/pre-commit", "hooks/pre-commit"] {
+    for path in ["../.git/hooks/pre-commit", "hooks/pre-commit", "../nested/.git", "../nested/README.md"] {
         assert_has(&fails(&server, &pane, &format!("echo >>{path}")), &["Read-only"]);
     }
-    for change in ["git config core.editor true", "mv ../.git ../moved", "mv ../tools ../moved"] {
+    for change in ["mv ../.git ../moved", "mv ../tools ../moved"] {
         fails(&server, &pane, change);
     }
+    works(&server, &pane, "git config core.editor own");
+    until_outside(&project, "git log -1 --format=%s", "Restock");
+    assert_eq!(project.read(".git/config"), settings);
 
-    git(&server, &shop, "config shop.open yes");
-    works(&server, &pane, "git config shop.open");
-    eventually(|| {
-        attempt(&server, &pane, "test ! -w ../.git/config").0.then_some(()).ok_or("it writable".into())
-    });
-    assert_eq!(git(&server, &shop, "status --porcelain"), "");
+    project.sh("git config shop.open 'a \"quoted\" \\ yes'; echo {} >new; mv new .mcp.json; rmdir .claude");
+    until_inside(&server, &pane, "git config shop.open", "a \"quoted\" \\ yes");
+    until_inside(
+        &server,
+        &pane,
+        "test ! -w ../.mcp.json && mountpoint ../.claude",
+        "../.claude is a mountpoint",
+    );
+    assert_eq!(project.git(&["status", "--porcelain"]), "?? .mcp.json");
+}
+
+#[test]
+fn nothing_is_left_in_a_folder_once_its_last_sandbox_has_ended_however_that_came() {
+    let (mut server, shop) = with_shop();
+    server.write("plain/notes", "");
+    git(&server, &shop, "config core.hooksPath tools/hooks");
+    let list = |server: &Server| Repo::at(server, server.home()).sh("find shop plain | sort");
+    let before = list(&server);
+    for folder in ["shop", "plain"] {
+        let [first, second] = [(); 2].map(|()| shell(&server, &["--cwd", folder]));
+        leave(&server, &first);
+        works(&server, &second, "echo {} >.claude/settings.json");
+        leave(&server, &second);
+        assert_eq!(list(&server), before);
+    }
+    server.fails(1, &["run", "--sandbox", "--cwd", "shop", "absent"]);
+    assert_eq!(list(&server), before);
+    shell(&server, &["--cwd", "shop"]);
+    server.power_off(Signal::KILL);
+    server.serve();
+    eventually(|| Some(list(&server)).filter(|now| *now != before).map_or(Ok(()), Err));
 }
 
 #[test]

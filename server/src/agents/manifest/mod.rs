@@ -65,6 +65,8 @@ pub struct Manifest {
     pub keep_env: Vec<String>,
     /// Where it keeps its own files, for a sandbox.
     pub(crate) state: Vec<crate::sandbox::state::Place>,
+    /// The hosts that a sandbox lets it reach.
+    pub(crate) network: crate::sandbox::network::sources::Sources,
     /// A screen on which the input box is up, but the resumed conversation has yet to be loaded.
     pub still_resuming: Option<Pattern>,
     /// The first that matches wins.
@@ -104,6 +106,7 @@ impl Manifest {
             prompt_flags: Vec::new(),
             keep_env: Vec::new(),
             state: Vec::new(),
+            network: Default::default(),
             still_resuming: None,
             rules: Vec::new(),
         }

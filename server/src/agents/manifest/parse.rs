@@ -84,6 +84,7 @@ impl File<'_> {
             "still_resuming" => manifest.still_resuming = Some(read(value)?),
             "keep_env" => manifest.keep_env = read(value)?,
             "state" => manifest.state = read(value)?,
+            "network" => manifest.network = read(value)?,
             "rules" => self.rules(manifest, value.get_ref().as_table().ok_or("write each as [rules.NAME]")?),
             _ => return Err("no such key".to_owned()),
         }

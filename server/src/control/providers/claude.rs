@@ -100,7 +100,7 @@ pub fn reply(request: &Request, answer: &Answer, by: &str) -> Value {
         }
     }
     match answer.choice {
-        Choice::Allow => {}
+        Choice::Allow | Choice::Project => {}
         Choice::Always => decision["updatedPermissions"] = request.context["permissions"].clone(),
         Choice::Deny => {
             let message = answer.message.clone().unwrap_or_else(|| format!("The user ({by}) declined this."));

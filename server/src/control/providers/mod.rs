@@ -60,7 +60,7 @@ impl Request {
                 text.truncate(text.floor_char_boundary(MAX_DETAIL));
                 text.len() < whole
             }
-            Detail::None | Detail::Questions { .. } => false,
+            Detail::None | Detail::Questions { .. } | Detail::Host { .. } => false,
         };
         let card = Card {
             kind,
@@ -115,7 +115,7 @@ impl Request {
 
     fn offering_always(mut self, what: Option<String>) -> Self {
         if what.is_some() {
-            (self.card.choices, self.card.always) = (Choice::ALL.to_vec(), what);
+            (self.card.choices, self.card.always) = (vec![Choice::Allow, Choice::Always, Choice::Deny], what);
         }
         self
     }

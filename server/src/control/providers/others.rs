@@ -53,7 +53,7 @@ pub fn opencode_question(payload: &Value) -> Option<Request> {
 
 pub fn opencode_reply(answer: &Answer) -> Value {
     let reply = match answer.choice {
-        Choice::Allow => "once",
+        Choice::Allow | Choice::Project => "once",
         Choice::Always => "always",
         Choice::Deny => "reject",
     };

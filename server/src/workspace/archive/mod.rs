@@ -36,6 +36,7 @@ impl Workspace {
             return Err(Error::Conflict(format!("not archived{why}. {}", before.sentences().join(" "))));
         }
         self.end_programs(&checkout).await?;
+        let sandboxed = checkout.take_from_sandbox().await;
         self.catch_up_with_turns(task).await;
         let survey = self.survey(&checkout).await?;
         if let Some(new) = survey.losses.lost.iter().find(|lost| !before.lost.contains(lost)) {
@@ -43,7 +44,13 @@ impl Workspace {
                 "not archived: while its programs were ended, {new} appeared. Look again"
             )));
         }
-        let (archived, told) = self.keep_everything(&checkout, &survey, by).await?;
+        let (archived, mut told) = self.keep_everything(&checkout, &survey, by).await?;
+        if !sandboxed.kept.is_empty() {
+            told.push(format!(
+                "What else was made in its sandbox stays as {}",
+                super::named(&sandboxed.kept)
+            ));
+        }
         let mut history = self.prompts_and_answers(task).await?;
         let mark =
             |task: &mut TaskRecord| (task.archived_at, task.archived) = (Some(clock::now()), Some(archived));

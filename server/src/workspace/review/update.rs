@@ -174,6 +174,12 @@ pub async fn abort(
 
 async fn underway(checkout: &Checkout) -> Result<(Condition, &'static str), Error> {
     let condition = condition::of(checkout).await?;
+    if let Some(what) = condition::in_sandbox(checkout).and_then(Condition::underway) {
+        let advice = "Ask its agent, or use git in a sandboxed pane of this task";
+        return Err(Error::Conflict(format!(
+            "the {what} was begun in a sandbox, and can only end in one. {advice}"
+        )));
+    }
     let nothing =
         || Error::Conflict(format!("no merge, rebase or cherry-pick is under way in {}", checkout.task.name));
     Ok((condition, condition.underway().ok_or_else(nothing)?))

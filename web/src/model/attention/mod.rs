@@ -6,8 +6,15 @@ pub mod seen;
 pub mod turns;
 pub mod words;
 
+use std::sync::LazyLock;
+
 use overpane_shared::agent::{Agent, AgentState, Subagent};
+use overpane_shared::decision::Kind;
 use overpane_shared::pane::{Pane, PaneId, Status};
+
+/// Waits in the place of an agent while a card asks about a host.
+pub static SANDBOX: LazyLock<Agent> =
+    LazyLock::new(|| Agent { label: "Sandbox".to_owned(), state: AgentState::NeedsYou, ..Agent::default() });
 
 /// While its host is unreachable, nothing is known of a pane's agents.
 fn is_live(pane: &Pane) -> bool {
@@ -79,7 +86,14 @@ impl<'a> Inbox<'a> {
             let claim = if pane.exit_code == Some(0) { Claim::Done } else { Claim::Failed };
             ended_run(pane).filter(|agent| !agent.seen).map(|agent| Waiting { claim, pane, agent })
         };
-        let mut all: Vec<_> = panes.iter().flat_map(waiting).chain(panes.iter().filter_map(ended)).collect();
+        let asking = |pane: &'a Pane| {
+            let has_card =
+                is_live(pane) && pane.decisions.iter().any(|decision| decision.card.kind == Kind::Host);
+            let is_counted = agents(pane).any(|agent| agent.state == AgentState::NeedsYou);
+            (has_card && !is_counted).then_some(Waiting { claim: Claim::Decision, pane, agent: &SANDBOX })
+        };
+        let others = panes.iter().filter_map(ended).chain(panes.iter().filter_map(asking));
+        let mut all: Vec<_> = panes.iter().flat_map(waiting).chain(others).collect();
         // The server writes times so that they sort as text.
         all.sort_by_key(|each| (each.claim, &each.agent.since));
         Self(all)

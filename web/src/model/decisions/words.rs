@@ -8,6 +8,7 @@ pub fn heading(card: &Card) -> String {
         (Detail::Command { .. }, _) => "Run this command?".to_owned(),
         (Detail::Diff { .. }, _) => "Make this change?".to_owned(),
         (Detail::Questions { questions }, _) => counted(questions.len(), "question"),
+        (_, Kind::Host) => "Let the sandbox reach this host?".to_owned(),
         (_, Kind::Permission) => "Allow this?".to_owned(),
         (_, Kind::Question) => "A question".to_owned(),
         (_, Kind::Plan) => "Go ahead with this plan?".to_owned(),
@@ -17,7 +18,9 @@ pub fn heading(card: &Card) -> String {
 pub fn button(kind: Kind, choice: Choice) -> &'static str {
     match (kind, choice) {
         (Kind::Permission, Choice::Allow) => "Allow",
-        (Kind::Permission, Choice::Deny) => "Deny",
+        (Kind::Host, Choice::Allow) => "Allow for this task",
+        (_, Choice::Project) => "For the project",
+        (Kind::Permission | Kind::Host, Choice::Deny) => "Deny",
         (Kind::Question, Choice::Allow) => "Answer",
         (Kind::Question, Choice::Deny) => "Decline",
         (Kind::Plan, Choice::Allow) => "Approve",
@@ -30,7 +33,7 @@ pub fn button(kind: Kind, choice: Choice) -> &'static str {
 /// For the box whose text goes with a denial.
 pub fn message_hint(kind: Kind) -> &'static str {
     match kind {
-        Kind::Permission => "Why you deny it (optional)",
+        Kind::Permission | Kind::Host => "Why you deny it (optional)",
         Kind::Question => "Why you decline (optional)",
         Kind::Plan => "What should change, to send it back",
     }
@@ -39,8 +42,10 @@ pub fn message_hint(kind: Kind) -> &'static str {
 pub fn verdict(by: &str, kind: Kind, choice: Choice) -> String {
     let deed = match (kind, choice) {
         (Kind::Permission, Choice::Allow) => "allowed it",
-        (Kind::Permission, Choice::Always) => "allowed it from now on",
-        (Kind::Permission, Choice::Deny) => "denied it",
+        (Kind::Host, Choice::Allow) => "allowed it for this task",
+        (_, Choice::Project) => "allowed it for the project",
+        (Kind::Permission | Kind::Host, Choice::Always) => "allowed it from now on",
+        (Kind::Permission | Kind::Host, Choice::Deny) => "denied it",
         (Kind::Question, Choice::Deny) => "declined to answer",
         (Kind::Question, _) => "answered",
         (Kind::Plan, Choice::Deny) => "sent it back",

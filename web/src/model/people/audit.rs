@@ -34,6 +34,7 @@ impl<'a> Deed<'a> {
             Happening::Answered { by, summary, choice, message, .. } => {
                 let verb = match choice {
                     Choice::Allow => "said yes to",
+                    Choice::Project => "said yes for the project to",
                     Choice::Always => "said always to",
                     Choice::Deny => "said no to",
                 };

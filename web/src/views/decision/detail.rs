@@ -29,6 +29,7 @@ pub fn DetailView(Props { card }: &Props) -> Html {
             </>
         },
         Detail::Text { text } => html! { <><p>{&card.summary}</p><pre>{plainly(text)}</pre></> },
+        Detail::Host { host, note } => html! { <><pre>{plainly(host)}</pre><p class="aside">{note}</p></> },
         Detail::Plan { markdown } => {
             html! { <div class="markdown">{for markdown::parse(markdown).into_iter().map(node)}</div> }
         }
