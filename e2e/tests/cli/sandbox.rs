@@ -84,7 +84,7 @@ fn leave(server: &Server, pane: &str) {
 #[track_caller]
 fn until_outside(repo: &Repo, script: &str, wanted: &str) {
     eventually(|| {
-        Some(repo.sh(&format!("{script} || true"))).filter(|said| said != wanted).map_or(Ok(()), Err)
+        Some(repo.sh(&format!("{{ {script}; }} || true"))).filter(|said| said != wanted).map_or(Ok(()), Err)
     });
 }
 

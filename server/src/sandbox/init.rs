@@ -29,7 +29,7 @@ const TIME_TO_END: Timespec = Timespec { tv_sec: 30, tv_nsec: 0 };
 
 /// Gives the program's exit code. A rehearsal has a guard and no supervisor.
 pub fn main(plan: &Plan, channels: Vec<Channel>, argv: &[String]) -> Result<i32> {
-    rustix::thread::set_name(c"overpane-init")?;
+    rustix::thread::set_name(super::pids::INIT_NAME)?;
     let mut channels = channels.into_iter();
     let guard = channels.next().context("it has no guard")?;
     for path in ["/proc/self/ns/mnt", "/proc/self/mountinfo"] {

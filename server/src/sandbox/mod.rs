@@ -25,7 +25,7 @@ pub mod network;
 pub mod pids;
 mod plan;
 pub mod report;
-mod repository;
+pub mod repository;
 mod secrets;
 mod start;
 pub mod state;

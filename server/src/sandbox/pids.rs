@@ -9,6 +9,8 @@ use tokio::time::Instant;
 
 use crate::platform::processes::Table;
 
+pub(super) const INIT_NAME: &std::ffi::CStr = c"overpane-init";
+
 const PROGRAM: u32 = 2;
 
 /// No process has it.
@@ -72,7 +74,13 @@ impl Pids {
 
     fn living(&self) -> BTreeMap<u32, u32> {
         let (table, mut found) = (Table::default(), BTreeMap::new());
-        let mut waiting = VecDeque::from(table.children(self.outer));
+        // Before it becomes bwrap, that process runs git in other namespaces.
+        let mut above = table.children(self.outer);
+        above.extend(above.clone().into_iter().flat_map(|pid| table.children(pid)));
+        let is_init = |pid: &u32| {
+            fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name.starts_with(INIT_NAME.to_bytes()))
+        };
+        let mut waiting: VecDeque<u32> = above.into_iter().find(is_init).into_iter().collect();
         for _ in 0..MAX_PROCESSES {
             let Some(pid) = waiting.pop_front() else { break };
             found.extend(inside(pid).map(|number| (number, pid)));

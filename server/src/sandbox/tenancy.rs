@@ -12,8 +12,7 @@ use overpane_shared::checkpoints::DAYS_KEPT;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use super::repository::Outcome;
-use super::repository::{Repository, Setup};
+use super::repository::{Outcome, Repository, Setup};
 use crate::home::Home;
 use crate::{files, secrets};
 

@@ -11,7 +11,7 @@ use super::provision::AGENT_FOLDERS;
 use super::queue::Hold;
 use super::{Error, Workspace};
 use crate::panes::environment::Environment;
-use crate::sandbox::tenancy::{Outcome, Tenancy};
+use crate::sandbox::tenancy::Tenancy;
 use crate::store::{Squash, TaskRecord};
 use crate::{files, sandbox};
 
@@ -104,20 +104,21 @@ impl Checkout {
         }
     }
 
-    /// Takes out what its sandbox has committed a moment ago, and gives the refs that keep what else was made there.
-    /// The caller has the repository's turn. If it fails, the sandbox's pane says why.
-    pub(super) async fn take_from_sandbox(&self) -> Outcome {
+    /// Takes out what its sandbox has committed a moment ago. The caller has the repository's turn. If it fails,
+    /// the sandbox's pane says why.
+    pub(super) async fn take_from_sandbox(&self) {
         let tenancy = self.tenancy.clone();
-        let settle = move || {
-            let failure =
-                |error: anyhow::Error| Outcome { problem: Some(format!("{error:#}")), kept: Vec::new() };
-            Ok(tenancy.settle(true).unwrap_or_else(failure))
-        };
         if self.was_sandboxed {
-            super::blocking(settle).await.unwrap_or_default()
-        } else {
-            Outcome::default()
+            let _ = tokio::task::spawn_blocking(move || tenancy.settle(true)).await;
         }
+    }
+
+    /// The refs that keep the branches, tags and stashes of its sandboxes.
+    pub(super) async fn made_in_sandbox(&self) -> Vec<String> {
+        let folders = ["heads", "tags", "stashes"].map(|name| sandbox::repository::prefix(&self.root) + name);
+        let listed =
+            self.project_git().args(["for-each-ref", "--format=%(refname)"]).args(folders).text().await;
+        listed.unwrap_or_default().lines().map(str::to_owned).collect()
     }
 
     /// For what goes on with no need for others to wait.

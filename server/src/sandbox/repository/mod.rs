@@ -170,15 +170,8 @@ impl Repository {
         Ok(self.is_spent() && self.inside_head().as_ref() != Some(&self.read::<State>(STATE).head))
     }
 
-    /// Where the real repository keeps what is made inside.
     fn prefix(&self) -> String {
-        let name = self.setup.folder.file_name().unwrap_or_default().to_string_lossy();
-        let name: String =
-            name.chars().take(40).map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).collect();
-        format!(
-            "refs/overpane/sandboxes/{name}-{}/",
-            &secrets::hash(&self.setup.folder.to_string_lossy())[..6]
-        )
+        prefix(&self.setup.folder)
     }
 
     /// Differs once either side has changed. `None` if that cannot be told yet.
@@ -219,4 +212,12 @@ impl Repository {
         let place = Folder::open(&self.store)?.place(Path::new(name))?;
         if place.stat().is_ok() { place.remove_all() } else { Ok(()) }
     }
+}
+
+/// Where the real repository keeps what is made in the sandboxes of a folder.
+pub fn prefix(folder: &Path) -> String {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let name: String =
+        name.chars().take(40).map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).collect();
+    format!("refs/overpane/sandboxes/{name}-{}/", &secrets::hash(&folder.to_string_lossy())[..6])
 }

@@ -36,7 +36,7 @@ impl Workspace {
             return Err(Error::Conflict(format!("not archived{why}. {}", before.sentences().join(" "))));
         }
         self.end_programs(&checkout).await?;
-        let sandboxed = checkout.take_from_sandbox().await;
+        checkout.take_from_sandbox().await;
         self.catch_up_with_turns(task).await;
         let survey = self.survey(&checkout).await?;
         if let Some(new) = survey.losses.lost.iter().find(|lost| !before.lost.contains(lost)) {
@@ -45,11 +45,9 @@ impl Workspace {
             )));
         }
         let (archived, mut told) = self.keep_everything(&checkout, &survey, by).await?;
-        if !sandboxed.kept.is_empty() {
-            told.push(format!(
-                "What else was made in its sandbox stays as {}",
-                super::named(&sandboxed.kept)
-            ));
+        let made = checkout.made_in_sandbox().await;
+        if !made.is_empty() {
+            told.push(format!("What else was made in its sandbox stays as {}", super::named(&made)));
         }
         let mut history = self.prompts_and_answers(task).await?;
         let mark =
