@@ -42,7 +42,7 @@ fn a_sandbox_around_fifty_thousand_files() {
 fn a_download_through_the_proxy() {
     let (server, site) = (Server::start(), Site::start());
     site.put("/", vec![7; DOWNLOAD]);
-    Repo::with(&server, "shop", &[]);
+    Repo::with(&server, "shop", &[("a", "1\n")]);
     let speed = |network: &str, flags: &str| {
         let script = format!(
             "sleep 3; for _ in $(seq {ROUNDS}); do curl -s {flags} -o /dev/null -w '%{{speed_download}}\\n' {}; done",

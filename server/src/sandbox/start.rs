@@ -196,6 +196,7 @@ impl Request {
             hosts: [sources.hosts, confinement.hosts.clone()].concat(),
             own_hosts,
             quiet: sources.quiet,
+            quiet_at_start: sources.quiet_at_start,
             whereabouts: confinement.whereabouts.clone(),
             answers: self.home.host_answers(),
             configuration: self.home.config.clone(),

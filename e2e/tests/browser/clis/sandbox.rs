@@ -21,6 +21,8 @@ pub fn script() -> Script {
 async fn a_second_server_is_refused_and_then_allowed_from_its_card() {
     let Some(mut desk) = Desk::prepare(&CLAUDE).await else { return };
     desk.skip_claudes_offer();
+    // The desk's own hook writes to the home folder.
+    desk.server.write(".claude/settings.json", r#"{"permissions": {"defaultMode": "manual"}}"#);
     show_agents_to_sandboxes(&mut desk.server);
     let (Desk { browser, server, .. }, supplier) = (&desk, Site::start());
     supplier.put("/", "Figs are in");

@@ -11,7 +11,7 @@ use super::Visit;
 async fn on_a_phone_the_inbox_allows_a_host_and_the_sandboxs_dialog_forgets_that() {
     let visit = Visit::prepare(Engine::Chromium, Server::start).await;
     let (Visit { browser, server, .. }, site) = (&visit, Site::start());
-    Repo::with(server, "shop", &[]);
+    Repo::with(server, "shop", &[("a", "1\n")]);
     let pane = server.run(&["--sandbox", "--cwd", "shop", "bash"]);
     server.wait_for(&pane, "$");
     visit.sign_in(Some(&pane)).await;

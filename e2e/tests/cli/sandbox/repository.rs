@@ -130,7 +130,7 @@ fn branches_and_stashes_outlast_the_pane_a_power_cut_and_the_archive() {
     let said = works(
         &server,
         &pane,
-        "git log -1 --format=%s side && git stash pop -q && cat idea && git stash list",
+        "git log -1 --format=%s side && git stash pop >/dev/null && cat idea && git stash list",
     );
     assert_eq!(said, "Aside\nsecond\nstash@{0}: On fix: first");
 }

@@ -23,6 +23,7 @@ use crate::sync::locked;
 
 /// How long a request waits for a person.
 const PATIENCE: Duration = Duration::from_secs(15);
+const START_UP: Duration = Duration::from_secs(30);
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 
 /// Behind a proxy, names may not resolve here at all.
@@ -36,6 +37,7 @@ const MOST_QUESTIONS: usize = 20;
 
 pub struct Gate {
     policy: Policy,
+    began: Instant,
     pub inside: Inside,
     pub reporter: Arc<Reporter>,
     upstream: Matcher,
@@ -73,7 +75,15 @@ impl Gate {
             .https(variable("https_proxy"))
             .no(variable("no_proxy"));
         let (registries, settings) = Default::default();
-        Self { upstream: upstream.build(), policy, inside, reporter, registries, settings }
+        Self {
+            upstream: upstream.build(),
+            began: Instant::now(),
+            policy,
+            inside,
+            reporter,
+            registries,
+            settings,
+        }
     }
 
     pub async fn find_registries(&self) {
@@ -173,12 +183,16 @@ impl Gate {
             self.find_registries().await;
         }
         let (mut has_card, deadline) = (false, Instant::now() + PATIENCE);
+        let is_starting = self.began.elapsed() < START_UP;
         let why = loop {
             match self.verdict(target) {
                 Some(true) => return Ok(()),
                 Some(false) => break "A person has denied it",
                 None if self.policy.quiet.iter().any(|it| it.covers(target)) => {
                     break "The agent works without it";
+                }
+                None if is_starting && self.policy.quiet_at_start.iter().any(|it| it.covers(target)) => {
+                    break "The agent calls it unasked as it starts. Try again in half a minute, and a person is asked";
                 }
                 None if Instant::now() >= deadline => {
                     break "A person has been asked. Try again once they allow it";

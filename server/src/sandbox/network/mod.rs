@@ -38,6 +38,7 @@ pub struct Policy {
     pub own_hosts: Vec<Pattern>,
     /// Refused with no question.
     pub quiet: Vec<Pattern>,
+    pub quiet_at_start: Vec<Pattern>,
     pub whereabouts: Whereabouts,
     pub answers: PathBuf,
     pub configuration: PathBuf,

@@ -22,6 +22,8 @@ pub struct Sources {
     pub hosts: Vec<Pattern>,
     /// What it calls by itself and can do without. These are refused with no question.
     pub quiet: Vec<Pattern>,
+    /// The same for as long as it starts. Later it is the work that wants them.
+    pub quiet_at_start: Vec<Pattern>,
     /// Variables, and keys of settings, that hold the URL of another API. A `*` stands for anything.
     pub keys: Vec<String>,
     /// JSON, TOML or `.env`. Each starts with `~` or `$VARIABLE`.
