@@ -53,7 +53,7 @@ pub fn main() -> ExitCode {
         // The reader, such as `head`, has what it wanted.
         return ExitCode::SUCCESS;
     }
-    output::note(&format!("overpane: {error:#}"));
+    output::fail(&format!("overpane: {error:#}"));
     match error.downcast_ref::<agents::Unreached>() {
         Some(unreached) => unreached.exit_code().into(),
         None if let Some(unmet) = error.downcast_ref::<prompts::Unmet>() => unmet.exit_code.into(),

@@ -42,6 +42,11 @@ pub fn note(text: &str) {
     write_error(&printable(text));
 }
 
+/// On standard error. Later lines, such as a hook's output, are indented so that none passes for overpane's own.
+pub fn fail(text: &str) {
+    write_error(&text.split('\n').map(printable).collect::<Vec<_>>().join("\n    "));
+}
+
 /// With no terminal to ask on, the answer is no.
 pub fn agrees(question: &str) -> Result<bool> {
     if !io::stdin().is_terminal() {

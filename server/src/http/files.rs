@@ -130,13 +130,13 @@ pub async fn create(
 }
 
 pub async fn create_folder(State(app): Shared, checkout: Checkout, Query(place): Query<Target>) -> Reply<()> {
-    Ok(Json(
-        alter(app, checkout, None, move |checkout| change::create_folder(checkout, &place.path)).await?.0,
-    ))
+    alter(app, checkout, None, move |checkout| change::create_folder(checkout, &place.path)).await?;
+    Ok(Json(()))
 }
 
 pub async fn rename(State(app): Shared, checkout: Checkout, Body(paths): Body<Move>) -> Reply<()> {
-    Ok(Json(alter(app, checkout, None, move |checkout| change::rename(checkout, &paths)).await?.0))
+    alter(app, checkout, None, move |checkout| change::rename(checkout, &paths)).await?;
+    Ok(Json(()))
 }
 
 pub async fn delete(

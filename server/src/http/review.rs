@@ -139,7 +139,10 @@ pub async fn commit(
     by: By,
     Body(body): Body<Commit>,
 ) -> Reply<Committed> {
-    act(app, checkout, by, "a commit", |_, checkout, by| async move {
+    act(app, checkout, by, "a commit", |workspace, checkout, by| async move {
+        if body.all {
+            workspace.keep_index(&checkout, &by).await?;
+        }
         let commit = commit::commit(&checkout, body, &by).await?;
         let note = format!("Committed {:.7}: {}", commit.id, commit.subject);
         Ok((commit, Some(note)))

@@ -173,10 +173,24 @@ impl Place {
         if kind(&self.stat()?) != FileType::Directory {
             return self.remove_file();
         }
-        let folder = self.folder.folder(self.name.as_ref())?;
-        let _ = fs::fchmod(&folder, Mode::RWXU);
+        let _ = self.unlock_folder();
+        let folder = self.open_folder()?;
         folder.names()?.iter().try_for_each(|name| folder.place(name.as_ref())?.remove_all())?;
         self.remove_empty_folder()
+    }
+
+    /// Linux cannot change a mode by name without following a link, so it goes through a descriptor.
+    #[cfg(target_os = "linux")]
+    fn unlock_folder(&self) -> io::Result<()> {
+        use std::os::fd::AsRawFd;
+        let flags = AS_FOLDER | OFlags::PATH | OFlags::NOFOLLOW;
+        let folder = fs::openat(&self.folder, &self.name, flags, Mode::empty())?;
+        Ok(fs::chmod(format!("/proc/self/fd/{}", folder.as_raw_fd()), Mode::RWXU)?)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn unlock_folder(&self) -> io::Result<()> {
+        Ok(fs::chmodat(&self.folder, &self.name, Mode::RWXU, AtFlags::SYMLINK_NOFOLLOW)?)
     }
 
     fn beside(&self) -> io::Result<Self> {

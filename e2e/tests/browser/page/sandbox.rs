@@ -1,6 +1,6 @@
 //! A sandbox's cards about hosts, and its list of them.
 
-use overpane_e2e::browser::{Engine, PHONE};
+use overpane_e2e::browser::{Engine, PHONE, TABLET};
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;
 use overpane_e2e::site::Site;
@@ -27,7 +27,7 @@ async fn on_a_phone_the_inbox_allows_a_host_and_the_sandboxs_dialog_forgets_that
     browser.operate("[data-choice=project][aria-disabled=false]", "For the project").await;
     server.wait_for(&pane, "hello");
 
-    browser.set_viewport(1280, 820).await;
+    browser.become_touch_screen(TABLET).await;
     visit.open(&format!("/pane/{pane}")).await;
     browser.operate(".confinement", "").await;
     browser.until_text("dialog .host-row", "allowed for the project").await;

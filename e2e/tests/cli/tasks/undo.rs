@@ -46,6 +46,30 @@ fn it_keeps_what_others_did_since_and_can_itself_be_undone() {
 }
 
 #[test]
+fn a_redo_keeps_later_changes_too_or_names_the_clash() {
+    let server = with_boxed_agent();
+    let (work, pane) = shop(&server, &[]);
+    work.turn(&pane, "sed -i 1s/.*/first/ a; echo 1 >new");
+    let undone = work.json(&["undo"]);
+    work.sh("sed -i 20s/.*/mine/ a; echo mine >new");
+    work.refuses(&["restore", &undone["checkpoint"].to_string(), "--only-removed"], &["turn 1", "new"]);
+    work.sh("rm new");
+    work.take_back(&undone);
+    assert_eq!((work.read("a"), &*work.read("new")), (lines(&[(1, "first"), (20, "mine")]), "1\n"));
+}
+
+#[test]
+fn an_ignored_file_that_the_turn_renamed_is_not_removed() {
+    let server = with_boxed_agent();
+    let (work, pane) = shop(&server, &[(".gitignore", ".env\n")]);
+    work.sh("echo secret >.env; sleep 0.1");
+    work.turn(&pane, "mv .env env.old; echo 1 >new");
+    let undone = work.json(&["undo"]);
+    assert_eq!((&undone["files"], &*work.read("env.old")), (&json!(["new"]), "secret\n"));
+    assert_has(undone["caveats"][0].as_str().unwrap(), &["env.old"]);
+}
+
+#[test]
 fn a_clash_changes_nothing_and_names_its_files() {
     let server = with_boxed_agent();
     let files = ["line", "deleted", "again", "data", "dir/file", "way"].map(|name| (name, "1\n"));

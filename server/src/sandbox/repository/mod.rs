@@ -142,7 +142,7 @@ impl Repository {
         if is_new || is_alone && self.exchange(false).is_ok() && self.has_been_left_behind()? {
             self.build()?;
         }
-        Ok(self.write_settings(&self.read(STATE))?)
+        self.write_settings(&self.read(STATE))
     }
 
     pub fn exchange(&self, is_queued: bool) -> Result<Outcome> {

@@ -18,8 +18,11 @@ use crate::workspace::beneath::Folder;
 const MOST_VOUCHERS: usize = 20;
 const MOST_TIPS: usize = 500;
 
-/// Each protected file's mode and id.
-type Versions = BTreeMap<Vec<u8>, (String, String)>;
+/// A file's mode and id.
+type Version = (String, String);
+
+/// Of each protected file.
+type Versions = BTreeMap<Vec<u8>, Version>;
 
 impl Repository {
     pub(super) fn is_protected(&self, path: &[u8]) -> bool {
@@ -107,7 +110,7 @@ impl Repository {
     fn first_unvouched(
         &self,
         outside: &Seen,
-        wanted: Vec<(&Vec<u8>, Option<(String, String)>)>,
+        wanted: Vec<(&Vec<u8>, Option<Version>)>,
         from: &[&str],
     ) -> Result<Option<String>> {
         if wanted.is_empty() {

@@ -111,8 +111,10 @@ impl Repository {
         command.envs([("GIT_DIR", "/git"), ("GIT_WORK_TREE", "/work"), ("GIT_NO_REPLACE_OBJECTS", "1")]);
         command.envs([("GIT_COMMITTER_NAME", "overpane"), ("GIT_COMMITTER_EMAIL", "")]);
         let most = Rlimit { current: Some(MOST_BYTES), maximum: Some(MOST_BYTES) };
+        // It fails only where the limit is lower already.
+        let limit = move || setrlimit(Resource::Fsize, most).or(Ok(()));
         // SAFETY: this is one bare system call.
-        unsafe { command.pre_exec(move || Ok(setrlimit(Resource::Fsize, most).unwrap_or_default())) };
+        unsafe { command.pre_exec(limit) };
         Git { command, scratch: self.store.clone(), input: None }
     }
 

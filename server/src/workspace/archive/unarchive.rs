@@ -125,13 +125,12 @@ impl Workspace {
             };
             let warning = add_worktree(project, path, &arguments).await?;
             let made = is_new.then(|| branch.clone()).or(record.made_branch.clone());
+            let elsewhere =
+                (branch != *old).then(|| format!("on {branch}, since {old} has moved on or is in use"));
+            let told = elsewhere.iter().map(|elsewhere| format!("It is back {elsewhere}."));
+            let warning = told.chain(warning).reduce(|first, second| format!("{first}\n{second}"));
             self.update_task(record.id, |task| (task.warning, task.made_branch) = (warning, made)).await?;
-            let why = if branch == *old {
-                String::new()
-            } else {
-                format!(", since {old} has moved on or is in use")
-            };
-            return Ok(format!(" on {branch}{why}"));
+            return Ok(format!(" {}", elsewhere.unwrap_or(format!("on {branch}"))));
         }
         Ok(String::new())
     }

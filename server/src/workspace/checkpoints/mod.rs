@@ -110,6 +110,15 @@ impl Workspace {
         Ok(self.record(checkout, occasion, &snapshot, paths).await?.shown.id)
     }
 
+    /// Comes before everything is staged, which overwrites what only the index has.
+    pub async fn keep_index(&self, checkout: &Checkout, by: &str) -> Result<(), Error> {
+        if changes::only_staged(checkout, None).await.unwrap_or_default().is_empty() {
+            return Ok(());
+        }
+        let session = self.session(checkout).await?;
+        self.keep_staged(&session, session.sources().await?, by, None).await
+    }
+
     /// `None` if nothing is there.
     pub async fn keep_path(
         &self,

@@ -11,6 +11,7 @@ use overpane_shared::review::counted;
 use super::edits::{self, Edit, Edits, IgnoredThen};
 use super::repository::Attributes;
 use super::snapshot::{Camera, Extra, Snapshot};
+use super::undo::refuse_running;
 use super::{Occasion, Session, left_out, unreadable};
 use crate::store::CheckpointRecord;
 use crate::workspace::{Checkout, Error, Workspace, blocking, condition, named, paths};
@@ -44,22 +45,16 @@ impl Workspace {
         }
         condition::require_none_underway(checkout).await?;
         self.catch_up_with_turns(task).await;
+        let (turns, is_whole) = (self.panes.store.task_turns(task).await?, !wanted.only_removed);
+        refuse_running(turns.iter().filter(|_| is_whole))?;
         let session = self.session(checkout).await?;
-        let selection =
-            Selection { removed, extent: if wanted.only_removed { Extent::Removed } else { Extent::All } };
-        let sources = session.sources().await?;
-        let (edits, present, stamps, attributes) =
-            plan(&session, sources, record.commit, selection.clone()).await?;
-        let files = edits.names();
-        let occasion = Occasion { cause: Cause::Restore, by, turn: None };
-        let left_out = left_out(&attributes, |path| selection.takes(path.as_ref()));
-        let checkpoint = match files.is_empty() {
-            true => None,
-            false => Some(self.keep_for(&session, occasion, edits, &present, stamps).await?),
+        let restored = match turns.iter().find(|turn| !is_whole && turn.shown.undone_by == Some(id)) {
+            Some(turn) => self.redo(&session, turn, removed, by).await?,
+            None => {
+                let extent = if is_whole { Extent::All } else { Extent::Removed };
+                self.overwrite(&session, record.commit, Selection { removed, extent }, by).await?
+            }
         };
-        let (checkpoint, edits) = checkpoint.unzip();
-        write(&session, edits.unwrap_or_default(), attributes, selection, checkpoint).await?;
-        let is_whole = !wanted.only_removed;
         let redone = self.panes.store.change_turns(task, move |turns| {
             for turn in turns {
                 let had_ended = turn.end.as_ref().is_some_and(|end| end.id <= id);
@@ -67,12 +62,35 @@ impl Workspace {
             }
         });
         redone.await?;
+        let files = &restored.files;
         if !files.is_empty() {
             self.note(task, by, format!("Restored {} from checkpoint {id}", counted(files.len(), "file")))
                 .await;
-            self.tell_agents(task, None, &format!("{by} put these files back as they were earlier"), &files)
+            self.tell_agents(task, None, &format!("{by} put these files back as they were earlier"), files)
                 .await;
         }
+        Ok(restored)
+    }
+
+    /// Makes the selected files as a commit has them, whatever has become of them since.
+    async fn overwrite(
+        &self,
+        session: &Session,
+        commit: String,
+        selection: Selection,
+        by: &str,
+    ) -> Result<Restored, Error> {
+        let sources = session.sources().await?;
+        let (edits, present, stamps, attributes) = plan(session, sources, commit, selection.clone()).await?;
+        let files = edits.names();
+        let occasion = Occasion { cause: Cause::Restore, by, turn: None };
+        let left_out = left_out(&attributes, |path| selection.takes(path.as_ref()));
+        let checkpoint = match files.is_empty() {
+            true => None,
+            false => Some(self.keep_for(session, occasion, edits, &present, stamps).await?),
+        };
+        let (checkpoint, edits) = checkpoint.unzip();
+        write(session, edits.unwrap_or_default(), attributes, selection, checkpoint).await?;
         Ok(Restored { files, checkpoint, left_out })
     }
 

@@ -45,6 +45,10 @@ impl App {
 
     pub(super) fn follow_pointer(&mut self, event: &PointerEvent) {
         let Some(mut drag) = self.drag.take() else { return };
+        // A busy page may have begun to listen only after the button was let go.
+        if event.type_() == "pointermove" && event.buttons() == 0 {
+            return;
+        }
         let (x, y) = (event.client_x(), event.client_y());
         let point = self.stage_box().locate((x.into(), y.into()));
         drag.moving |= (x - drag.start.0).abs().max((y - drag.start.1).abs()) >= SLACK;

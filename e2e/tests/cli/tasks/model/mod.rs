@@ -64,7 +64,9 @@ fn restorable(work: &Work) -> BTreeSet<Version> {
     let mut found = BTreeSet::new();
     for checkpoint in work.checkpoints().iter().filter(|it| it.cause.is_removal() && it.cause != Cause::Note)
     {
-        work.ok(&["restore", &checkpoint.id.to_string(), "--only-removed"]);
+        // A redo would keep later changes, or refuse.
+        let extent = (checkpoint.cause != Cause::Undo).then_some("--only-removed");
+        work.ok(&[&["restore", &checkpoint.id.to_string()], extent.as_slice()].concat());
         found.extend(versions(work));
     }
     found
