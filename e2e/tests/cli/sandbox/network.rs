@@ -118,9 +118,13 @@ fn the_persons_settings_allow_a_host_at_once_and_neither_a_repository_nor_a_spaw
     assert_eq!(works(&server, &pane, &fetch(&model.url())), "hellohello");
     let path = server.state().join("config.toml");
     let earlier = std::fs::read_to_string(&path).unwrap();
-    std::fs::write(path, format!("\u{feff}{earlier}sandbox.allow_hosts = [{:?}]\r\n", configured.host()))
+    std::fs::write(&path, format!("\u{feff}{earlier}sandbox.allow_hosts = [{:?}]\r\n", configured.host()))
         .unwrap();
     assert_eq!(works(&server, &pane, &fetch(&configured.url())), "hellohello");
+    let whole = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, format!("{whole}hidden = [")).unwrap();
+    assert_eq!(works(&server, &pane, &fetch(&configured.url())), "hellohello");
+    std::fs::write(&path, whole).unwrap();
 
     let host = theirs.host();
     for command in [

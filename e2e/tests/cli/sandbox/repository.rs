@@ -136,6 +136,30 @@ fn branches_and_stashes_outlast_the_pane_a_power_cut_and_the_archive() {
 }
 
 #[test]
+fn a_stopped_rebase_outlasts_a_restart_after_a_commit_outside() {
+    let (server, _) = with_shop();
+    let (project, task, pane) = task(&server);
+    works(&server, &pane, "git commit --allow-empty -m First");
+    let stop =
+        "GIT_SEQUENCE_EDITOR='sed -i s/^pick/edit/' git rebase -i main && git commit --allow-empty -m During";
+    works(&server, &pane, stop);
+    server.wait_until(&pane, |_| project.sh("git log --all --format=%s").contains("During"));
+    task.git(&["commit", "--allow-empty", "-m", "Outside"]);
+    server.ok(&["restart", &pane]);
+    assert_has(&works(&server, &pane, "git log -1 --format=%s; git status"), &["During", "rebase"]);
+}
+
+#[test]
+fn a_file_that_is_only_announced_is_not_staged_and_another_branch_is_named() {
+    let (server, _) = with_shop();
+    let (_, task, pane) = task(&server);
+    works(&server, &pane, "echo 1 >later; touch empty; git add -N later; git add empty");
+    server.wait_until(&pane, |_| task.git(&["status", "--porcelain"]) == "A  empty\n?? later");
+    works(&server, &pane, "git switch -c side && git commit -m Aside");
+    assert_has(&until_problem(&server, &pane, "is on side"), &["heads/side"]);
+}
+
+#[test]
 fn the_bases_change_to_an_agents_settings_is_merged_and_the_sandboxs_own_never_comes_out() {
     let (server, shop) = with_shop();
     Repo::at(&server, &shop).commit("Settings", &[(".claude/settings.json", "old"), (".mcp.json", "old")]);

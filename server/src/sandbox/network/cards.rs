@@ -53,7 +53,8 @@ impl HostCards {
         for card in self.0.iter_mut().filter(|card| card.ending.is_none()) {
             if questions.extract_if(.., |question| question.host == card.question.host).count() == 0 {
                 card.ending = Some(Ending::Withdrawn(why.to_owned()));
-                events.push(Happening::Withdrawn { id: card.id.clone(), reason: why.to_owned() });
+                let (id, reason) = (card.id.clone(), why.to_owned());
+                events.push(Happening::Withdrawn { id, reason, summary: String::new(), by: None });
             }
         }
         for question in questions {

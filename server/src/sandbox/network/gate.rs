@@ -238,19 +238,24 @@ impl Gate {
             .chain(self.registries.get().into_iter().flatten())
     }
 
-    /// As the files are now. One that cannot be read allows nothing.
+    /// As the files are now. A configuration with a mistake allows what it last did.
     fn settings(&self) -> Arc<Settings> {
         let Policy { answers, configuration, .. } = &self.policy;
         let (stamp, mut held) =
             (files::stamp(answers) + &files::stamp(configuration), locked(&self.settings));
         if held.stamp != stamp {
             // A later release may have keys that this one does not know.
-            let table =
-                files::read_text(configuration).ok().and_then(|text| text.parse::<toml::Table>().ok());
-            let configured =
-                table.and_then(|table| table.get("sandbox")?.get("allow_hosts")?.clone().try_into().ok());
+            let table = files::read_text(configuration).ok().map(|text| text.parse::<toml::Table>().ok());
+            let configured = table.map_or(Some(Vec::new()), |table| {
+                let hosts = table?.get("sandbox").and_then(|sandbox| sandbox.get("allow_hosts")).cloned();
+                hosts.map_or(Some(Vec::new()), |hosts| hosts.try_into().ok())
+            });
             let answers = Answers::load(answers).unwrap_or_default();
-            *held = Arc::new(Settings { stamp, answers, configured: configured.unwrap_or_default() });
+            *held = Arc::new(Settings {
+                stamp,
+                answers,
+                configured: configured.unwrap_or_else(|| held.configured.clone()),
+            });
         }
         held.clone()
     }

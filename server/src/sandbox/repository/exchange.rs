@@ -95,8 +95,21 @@ impl Round<'_> {
         self.import_refs()?;
         let held = held?;
         let is_plain = held.is_none() && self.inside.head == own && !self.inside.is_busy;
-        let problem = held.or(self.state.note.clone());
-        Ok(Last { stamp: None, outcome: Outcome { kept, problem }, is_spent: is_plain || has_moved_on })
+        let problem = held.or(self.state.note.clone()).or_else(|| self.other_branch(&kept));
+        let is_spent = is_plain || has_moved_on && !self.inside.is_busy;
+        Ok(Last { stamp: None, outcome: Outcome { kept, problem }, is_spent })
+    }
+
+    /// Says so if commits are made on a branch that does not come out.
+    fn other_branch(&self, kept: &[String]) -> Option<String> {
+        let (own, name) = (&self.outside.head, self.inside.head.strip_prefix("refs/heads/")?);
+        let kept = kept.iter().find(|kept| **kept == format!("{}heads/{name}", self.repository.prefix()))?;
+        let is_ahead =
+            self.inside.head != *own && self.inside.refs.get(&self.inside.head) != self.inside.refs.get(own);
+        let own = own.trim_start_matches("refs/heads/");
+        is_ahead.then(|| {
+            format!("The sandbox is on {name}, and only {own} comes out. Its commits are kept as {kept}")
+        })
     }
 
     /// Gives why it is held back. Each side gets the index before the branch, so a commit in between loses nothing.

@@ -19,6 +19,15 @@ const MODES: [&str; 4] = ["100644", "100755", "120000", SUBMODULE];
 
 const LIST: [&str; 4] = ["ls-files", "--stage", "-t", "-z"];
 
+/// The ids of the empty file and the empty tree, by SHA-1 and by SHA-256.
+const EMPTY: [(&str, &str); 2] = [
+    ("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", "4b825dc642cb6eb9a060e54bf8d69288fbee4904"),
+    (
+        "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+        "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+    ),
+];
+
 /// The index that both sides last had.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -120,8 +129,12 @@ impl Repository {
         };
         let [old_records, new_records] =
             [&old, &new].map(|it| records(it).map(untagged).collect::<HashSet<_>>());
-        let differing: HashSet<&[u8]> =
+        let mut differing: HashSet<&[u8]> =
             old_records.symmetric_difference(&new_records).copied().map(path_of).collect();
+        if commit.is_none() {
+            let added = new_records.difference(&old_records).copied();
+            self.only_intended(added)?.into_iter().for_each(|path| _ = differing.remove(path));
+        }
         let inside = if commit.is_some() { String::new() } else { inside };
         if differing.is_empty() {
             state.index = Agreed { digest: digest(&old), outside: outside_stamp, inside };
@@ -141,6 +154,19 @@ impl Repository {
             self.outside(&["cat-file", "--batch-check=%(objecttype)"]).input(blobs.join("\n")).text()?;
         ensure!(kinds.lines().all(|kind| kind == "blob"), "its index names a file that is none");
         Ok(Some(Change { paths, inside }))
+    }
+
+    /// The paths among these entries that `git add -N` has named. They are listed as empty files, but are not staged.
+    fn only_intended<'a>(&self, entries: impl Iterator<Item = &'a [u8]>) -> Result<Vec<&'a [u8]>> {
+        let tree_for = |entry: &[u8]| {
+            EMPTY.iter().find(|(blob, _)| entry.get(7..).is_some_and(|id| id.starts_with(blob.as_bytes())))
+        };
+        let empty: Vec<&[u8]> = entries.filter(|entry| tree_for(entry).is_some()).collect();
+        let Some((_, tree)) = empty.first().and_then(|entry| tree_for(entry)) else { return Ok(Vec::new()) };
+        let staged = ["diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z", tree];
+        let staged = self.inside(&staged).bytes()?;
+        let staged: HashSet<&[u8]> = records(&staged).collect();
+        Ok(empty.into_iter().map(path_of).filter(|path| !staged.contains(path)).collect())
     }
 
     /// In one step, which leaves all other entries as they are.

@@ -132,7 +132,7 @@ impl Repository {
         let below = |(name, id): (&String, &String)| match name.strip_prefix("refs/") {
             Some(name) => (name.starts_with("heads/") || name.starts_with("tags/"))
                 .then(|| (name.to_owned(), id.clone())),
-            None => (name == DETACHED && !inside.is_busy).then(|| (LOOSE_HEAD.to_owned(), id.clone())),
+            None => (name == DETACHED).then(|| (LOOSE_HEAD.to_owned(), id.clone())),
         };
         let mut made: BTreeMap<String, String> =
             inside.refs.iter().filter(is_made).filter_map(below).collect();
