@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::Browser;
+use super::hands::apart;
 use crate::patience::until_seen;
 
 pub const PHONE: (u32, u32) = (390, 844);
@@ -54,7 +55,7 @@ impl Browser {
     pub async fn tap_button(&self, point: Point) {
         let tap = async || {
             self.run(WATCH_TAP).await;
-            self.tap_at(point).await;
+            apart(point, 100.0, self.tap_at(point)).await;
             self.until_value("window.tapped", Value::is_string).await
         };
         until_seen("a tap to be a click", tap, |became| became == "click").await;

@@ -1,6 +1,7 @@
 //! A person's keyboard and mouse. Points are CSS pixels from the viewport's corner.
 
-use std::time::Duration;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 use thirtyfour::Key;
 use thirtyfour::action_chain::ActionChain;
@@ -37,7 +38,7 @@ impl Browser {
     }
 
     pub async fn click_at(&self, (x, y): (f64, f64)) {
-        self.actions().move_to(x as i64, y as i64).click().perform().await.unwrap();
+        apart((x, y), 8.0, self.actions().move_to(x as i64, y as i64).click().perform()).await.unwrap();
     }
 
     pub async fn drag(&self, from: (f64, f64), to: (f64, f64)) {
@@ -45,6 +46,17 @@ impl Browser {
         let halfway = held.move_to(from.0.midpoint(to.0) as i64, from.1.midpoint(to.1) as i64);
         halfway.move_to(to.0 as i64, to.1 as i64).release().perform().await.unwrap();
     }
+}
+
+/// Makes a click no sooner than it would count as the second of a double click, if the last one was `near`.
+pub(super) async fn apart<T>((x, y): (f64, f64), near: f64, click: impl Future<Output = T>) -> T {
+    thread_local!(static LAST: Cell<Option<((f64, f64), Instant)>> = const { Cell::new(None) });
+    if let Some((_, at)) = LAST.get().filter(|(last, _)| (last.0 - x).hypot(last.1 - y) < near) {
+        tokio::time::sleep(Duration::from_millis(550).saturating_sub(at.elapsed())).await;
+    }
+    let outcome = click.await;
+    LAST.set(Some(((x, y), Instant::now())));
+    outcome
 }
 
 fn key(name: &str) -> char {

@@ -58,7 +58,10 @@ fn a_hook_gets_the_first_answer_once_even_after_a_restart_and_the_log_says_whose
         "behavior": "allow", "destination": "session",
     }]);
     let asked = card(&server, &format!("ask 'make all' ', \"permission_suggestions\": {rule}'"), is_held);
-    assert_eq!((&*asked.card.summary, &asked.card.choices[..]), ("Bash: make all", &Choice::ALL[..]));
+    assert_eq!(
+        (&*asked.card.summary, &asked.card.choices[..]),
+        ("Bash: make all", &[Choice::Allow, Choice::Always, Choice::Deny][..])
+    );
     assert_has(&server.ok(&["decisions"]), &[&asked.id, "Always allows Bash(make *), for this session."]);
     server.post("/panes/p1/seen", &json!({"revision": 99}));
     server.crash();

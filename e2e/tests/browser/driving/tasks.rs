@@ -46,7 +46,7 @@ async fn a_project_is_added_its_script_approved_and_a_race_is_run_and_its_loser_
     browser.until_text(".race article", "Three.").await;
     browser.until_text(".history", "seq 3 > counted").await;
     browser.click(".task .archive").await;
-    browser.until_text(".losses", "Uncommitted work that is lostcounted").await;
+    browser.until_text(".losses", "Uncommitted work, kept for 30 dayscounted").await;
     visit.click(".archiving footer", "Archive").await;
     browser.until_count("dialog, .bench, [data-task='2'], [data-row=p2]", 0).await;
     visit.until_shown(&["p3"]).await;

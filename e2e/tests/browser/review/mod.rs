@@ -158,7 +158,7 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     browser.operate(".to-send", "Send 1 comment").await;
     visit.keep_pictures("review-send").await;
     browser.operate(".review-send button", "Send to agent").await;
-    until_prompt(server, &format!("{ORDERS}:44\n|     let limit = 100;\nRead <b>this</b> from the settings"))
+    until_prompt(server, &format!("{ORDERS}:45\n|     let limit = 100;\nRead <b>this</b> from the settings"))
         .await;
     browser.until_count(".to-send", 0).await;
     visit.assert_quiet_but_for(&[]).await;

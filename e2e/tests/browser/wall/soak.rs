@@ -109,7 +109,10 @@ impl Soak {
             // A turn of the page would paint over a blank canvas, so the check is brought on with the harm.
             let check = if hurry || fault == "blank" { "watch.fire(15000)" } else { "" };
             let made = browser
-                .run(&format!("const made = watch.made; watch.harm('{fault}'); {check}; return made"))
+                .run(&format!(
+                    "while (!watch.canvas()) await new Promise(requestAnimationFrame);
+                    const made = watch.made; watch.harm('{fault}'); {check}; return made"
+                ))
                 .await;
             outlast(browser, &format!("watch.made > {made} && watch.canvas()")).await;
             self.losses += 1;

@@ -189,9 +189,9 @@ fn is_idle_agent(pane: &Pane) -> bool {
 async fn read_status(checkout: &Checkout, survey: &mut Survey) -> Result<(), Error> {
     let losses = &mut survey.losses;
     if let Some(what) = condition::of(checkout).await?.underway() {
-        losses.warnings.push(format!(
-            "A {what} is under way. Its files are kept, but it cannot be continued afterwards"
-        ));
+        losses
+            .warnings
+            .push(format!("A {what} is under way. Its files are kept, but it may have to be begun again"));
     }
     let depth = checkout.caution().unwrap_or("--ignore-submodules=none");
     let status = || checkout.git().args(["status", "--porcelain", "-z", "--no-renames", depth]);

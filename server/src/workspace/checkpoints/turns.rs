@@ -33,6 +33,9 @@ const LISTING_DELAY_MS: u64 = 10_000;
 /// Work that resumes and ends again within this time was none.
 const ECHO_MS: u64 = 300;
 
+/// How long after its Enter an agent may report a prompt.
+const PROMPT_DELAY_MS: u64 = 3000;
+
 const WHILE_AWAY: &str = "Anyone who edited while the server was away";
 
 impl Workspace {
@@ -167,6 +170,10 @@ impl Workspace {
         at: Option<u64>,
     ) -> Result<(), Error> {
         let (task, Some(pane)) = (checkout.task.id, worker.pane) else { return Ok(()) };
+        if let Some(number) = self.begun_early(task, worker, at).await? {
+            let name = move |turn: &mut TurnRecord| turn.shown.prompt = prompt.map(shortened);
+            return self.panes.store.change_turn(task, number, name).await.map(drop).map_err(Error::from);
+        }
         let just_before = at.map_or_else(clock::millis, |at| at.saturating_sub(1));
         self.end_turns(checkout, |turn| is_of(turn, worker).then_some(just_before)).await?;
         let session = self.session(checkout).await?;
@@ -201,6 +208,19 @@ impl Workspace {
         self.panes.store.change_turns(task, add).await?;
         self.touch(task);
         Ok(())
+    }
+
+    /// A turn that was seen at work before its prompt was heard, and so was taken for more of the last one.
+    async fn begun_early(&self, task: u32, worker: &Worker, at: Option<u64>) -> Result<Option<u32>, Error> {
+        let turns = self.panes.store.task_turns(task).await?;
+        let mut own = turns.iter().rev().filter(|turn| is_of(turn, worker));
+        let (Some(open), Some(last)) = (own.next().filter(|turn| turn.end.is_none()), own.next()) else {
+            return Ok(None);
+        };
+        let is_recent = at
+            .zip(clock::parse(&open.shown.began_at))
+            .is_some_and(|(at, began)| at < began + PROMPT_DELAY_MS);
+        Ok((is_recent && open.shown.prompt == last.shown.prompt).then_some(open.shown.number))
     }
 
     async fn find_turn(
