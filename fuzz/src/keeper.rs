@@ -21,7 +21,7 @@ pub const TARGET: Target = Target { name: "keeper", run, seeds, words };
 fn run(input: &[u8]) {
     as_keeper(input);
     as_server(input);
-    fixtures::bodies(input).filter_map(frames::decode).for_each(read_saved);
+    fixtures::bodies(input).filter_map(Archive::decode).for_each(read_saved);
 }
 
 fn emulator() -> Emulator {
@@ -49,6 +49,7 @@ fn as_keeper(input: &[u8]) {
             ToKeeper::Look { cell, palette } => terminal.set_look(cell, palette),
             ToKeeper::Ask { query: Query::History(range), .. } => drop(terminal.history(range)),
             ToKeeper::Ask { query: Query::Search(search), .. } => drop(terminal.search(&search)),
+            ToKeeper::Ask { query: Query::Locate(locate), .. } => drop(terminal.locate(&locate)),
             _ => {}
         }
     }
@@ -75,13 +76,16 @@ fn read_saved(archive: Archive) {
     archive.history(HistoryRange { epoch: head.epoch, first: head.oldest, count: u16::MAX });
     archive.search(&Search { pattern: "e".into(), regex: false, match_case: true });
     archive.transcript();
-    emulator().feed_all(archive.clone().with_screen(&archive.screen()).into_output().as_bytes());
+    emulator().restore(archive.clone().with_screen(&archive.screen()).into_history());
 }
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut emulator = emulator();
-    let saved = Archive::new(emulator.rows_above(), &emulator.screen(), Vec::new());
-    [encode(&saved)].into_iter().chain(fixtures::keeper_messages()).collect()
+    let saved = Archive::new(emulator.above(), &emulator.screen(), Vec::new()).encode().unwrap();
+    [[&(saved.len() as u32).to_be_bytes(), &saved[..]].concat()]
+        .into_iter()
+        .chain(fixtures::keeper_messages())
+        .collect()
 }
 
 fn words() -> Vec<String> {

@@ -48,10 +48,10 @@ fn run(input: &[u8]) {
 }
 
 fn save_and_restore(emulator: &mut Emulator) {
-    let saved = Archive::new(emulator.rows_above(), &emulator.screen(), Vec::new()).into_output();
-    for output in [saved.into_bytes(), emulator.picture("")] {
-        Emulator::new(emulator.size(), 0, Epoch(1)).feed_all(&output);
-    }
+    let saved = Archive::new(emulator.above(), &emulator.screen(), Vec::new());
+    let mut next = Emulator::new(Size::nearest(7, 3), 12, Epoch(1));
+    next.restore(saved.into_history());
+    next.feed_all(&emulator.picture(""));
 }
 
 fn check(screen: &Screen) {

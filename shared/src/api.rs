@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::Size;
+use crate::geometry::{CellPixels, Size};
 use crate::pane::{Event, Limits, PaneId};
 use crate::replay::Recording;
 use crate::sandbox::SandboxMode;
@@ -36,6 +36,9 @@ pub struct Health {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SignIn {
     pub secret: String,
+    /// If the browser is signed in as someone else, the answer has status 409 and the link is not used.
+    #[serde(default)]
+    pub keep_person: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +102,8 @@ pub struct Launch {
     /// A branch of the repository that holds `cwd`. The pane starts in its worktree, which is made if need be.
     pub worktree: Option<String>,
     pub size: Option<Size>,
+    /// Dark, if left out.
+    pub look: Option<Look>,
     pub agent: Option<String>,
     /// Kept in the queue until the agent is ready.
     pub prompt: Option<String>,
@@ -119,6 +124,15 @@ pub struct Launch {
     /// The pane of the agent that asks. Only the server can say.
     #[serde(skip)]
     pub parent: Option<PaneId>,
+}
+
+/// What a pane answers when its program asks about colours and pixels, until a page drives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Look {
+    pub is_dark: bool,
+    pub cell: CellPixels,
 }
 
 /// `POST /panes/ID/resume` and `restart` answer with the pane.

@@ -93,6 +93,7 @@ impl fmt::Display for Size {
 
 /// One cell's size in device pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CellPixels {
     pub width: u16,
     pub height: u16,

@@ -33,6 +33,10 @@ pub struct Palette {
 }
 
 impl Palette {
+    pub fn of(is_dark: bool) -> Self {
+        if is_dark { Self::dark() } else { Self::light() }
+    }
+
     pub fn dark() -> Self {
         let ansi = [
             0x262d38, 0xf2706b, 0x4cc38a, 0xe2c069, 0x5aa9ff, 0xc792ea, 0x56c8d8, 0xc3cbd7, 0x6f7b8d,

@@ -145,6 +145,9 @@ pub struct Pane {
     pub cols: u16,
     pub rows: u16,
     pub title: String,
+    /// The program that holds the terminal, if that is not the pane's own.
+    #[serde(default)]
+    pub foreground: Option<String>,
     pub status: Status,
     /// 128 plus the signal's number, if a signal ended it.
     pub exit_code: Option<i32>,
@@ -294,6 +297,12 @@ pub enum Happening {
     Withdrawn {
         id: String,
         reason: String,
+        /// What it asked.
+        #[serde(default)]
+        summary: String,
+        /// The person whose keys answered it in the terminal.
+        #[serde(default)]
+        by: Option<String>,
     },
     Bell,
     Notification {

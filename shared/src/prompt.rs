@@ -95,6 +95,9 @@ pub struct Queued {
     /// A person's name, or `@` and the name of an agent's pane.
     pub by: String,
     pub at: String,
+    /// Who is editing it. It is not sent meanwhile, and neither are those behind it.
+    #[serde(default)]
+    pub held_by: Option<String>,
 }
 
 /// `POST /panes/ID/queue` answers with the pane.
@@ -112,6 +115,13 @@ pub enum QueueChange {
         to: usize,
     },
     Remove {
+        id: String,
+    },
+    /// Keeps it from being sent until it is edited or released.
+    Hold {
+        id: String,
+    },
+    Release {
         id: String,
     },
     Pause,

@@ -20,6 +20,8 @@ bitflags! {
         const INVERSE = 1 << 3;
         const HIDDEN = 1 << 4;
         const STRIKE = 1 << 5;
+        /// The run is the blanks that one tab has passed over.
+        const TAB = 1 << 6;
     }
 }
 

@@ -26,6 +26,31 @@ pub struct History {
     pub rows: Vec<Row>,
 }
 
+/// The most points in one [`Locate`].
+pub const MAX_LOCATED: usize = 8;
+
+/// Asks where points of an epoch that a resize has ended are now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Locate {
+    pub epoch: Epoch,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Located {
+    /// One for each that was asked for, or `None` if its text is gone.
+    pub points: Vec<Option<Point>>,
+    /// The present epoch, and the rows around the first point.
+    pub history: History,
+}
+
+impl Located {
+    /// From a terminal that cannot tell.
+    pub fn nowhere(epoch: Epoch) -> Self {
+        Self { points: Vec::new(), history: History { epoch, first: Line::default(), rows: Vec::new() } }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Search {
     pub pattern: String,

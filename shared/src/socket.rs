@@ -16,7 +16,7 @@ use crate::pane::{Event, Pane, PaneId};
 use crate::people::Person;
 use crate::presence::Visitor;
 use crate::screen::Frame;
-use crate::search::{Found, History, HistoryRange, Search};
+use crate::search::{Found, History, HistoryRange, Locate, Located, Search};
 use crate::workspace::Project;
 
 pub const PROTOCOL: &str = "overpane";
@@ -68,6 +68,8 @@ pub enum Request {
     TakeOver { pane: PaneId, fit: Fit },
     /// The pane that has the focus, for those who follow this client's view.
     Focus { pane: Option<PaneId> },
+    /// Answered with [`Rows::Located`].
+    Locate { pane: PaneId, locate: Locate },
 }
 
 impl Request {
@@ -76,7 +78,7 @@ impl Request {
         match self {
             Self::Watch { pane, .. } | Self::Unwatch { pane } | Self::Input { pane, .. } => Some(pane),
             Self::Drive { pane, .. } | Self::TakeOver { pane, .. } => Some(pane),
-            Self::History { pane, .. } | Self::Search { pane, .. } => Some(pane),
+            Self::History { pane, .. } | Self::Search { pane, .. } | Self::Locate { pane, .. } => Some(pane),
             Self::Ack | Self::Presence { .. } | Self::Ping | Self::Pong | Self::Focus { .. } => None,
         }
     }
@@ -160,4 +162,5 @@ pub enum Rows {
     Frame { pane: PaneId, frame: Frame },
     History { pane: PaneId, history: History },
     Found { pane: PaneId, id: u32, result: Result<Found, String> },
+    Located { pane: PaneId, located: Located },
 }

@@ -1,5 +1,6 @@
 //! The browser's globals, as the chrome and the connection use them.
 
+use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 pub use gloo_utils::{document, window};
 use wasm_bindgen::{JsCast, JsValue};
@@ -65,6 +66,9 @@ pub const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: 
 /// With the sidebar and the bench, a terminal would be left under 40 columns.
 pub const CRAMPED: &str = "(max-width: 1000px)";
 
+/// A tablet that stands upright needs all its width for the terminal.
+pub const UPRIGHT: &str = "(orientation: portrait) and (max-width: 1100px)";
+
 pub fn media(query: &str) -> Option<web_sys::MediaQueryList> {
     window().match_media(query).ok()?
 }
@@ -103,6 +107,47 @@ pub fn replace_address(path: &str) {
     let url = root() + path;
     let _ =
         window().history().and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&url)));
+}
+
+/// The same, with an entry that Back returns from.
+pub fn push_address(path: &str) {
+    let url = root() + path;
+    let _ =
+        window().history().and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(&url)));
+}
+
+/// In CSS pixels, and 0 if there is no such element.
+pub fn height_of(selector: &str) -> f64 {
+    document()
+        .query_selector(selector)
+        .ok()
+        .flatten()
+        .map_or(0.0, |found| found.get_bounding_client_rect().height())
+}
+
+/// Whether a line's worth of an element is on the screen, with nothing over it.
+pub fn is_in_sight(element: &web_sys::Element) -> bool {
+    let edges = element.get_bounding_client_rect();
+    let shows = |y: f64| {
+        let found = document().element_from_point((edges.left() + edges.width() / 2.0) as f32, y as f32);
+        element.contains(found.as_deref())
+    };
+    let heights = (0..(edges.height() / 4.0) as u32).map(|step| edges.top() + 2.0 + 4.0 * f64::from(step));
+    let wanted = heights.len().min(6);
+    heights.filter(|y| shows(*y)).take(wanted).count() == wanted
+}
+
+const RETURN: &str = "overpane-return";
+
+/// The server, or one of its hosts, can be reached again.
+pub fn announce_return() {
+    Timeout::new(0, || _ = web_sys::Event::new(RETURN).and_then(|event| window().dispatch_event(&event)))
+        .forget();
+}
+
+/// For a view that must then read everything again.
+pub fn on_return(act: impl Fn() + 'static) -> EventListener {
+    EventListener::new(&window(), RETURN, move |_| act())
 }
 
 /// Hands a file to the browser as a download. A plain link to it would not carry the page's key.

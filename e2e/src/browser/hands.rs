@@ -41,6 +41,14 @@ impl Browser {
         apart((x, y), 8.0, self.actions().move_to(x as i64, y as i64).click().perform()).await.unwrap();
     }
 
+    /// On the first match with this text, once there is one.
+    pub async fn double_click(&self, selector: &str, text: &str) {
+        let (x, y) = self.area_with(selector, text).await.middle();
+        apart((x, y), 8.0, self.actions().move_to(x as i64, y as i64).double_click().perform())
+            .await
+            .unwrap();
+    }
+
     pub async fn drag(&self, from: (f64, f64), to: (f64, f64)) {
         let held = self.actions().move_to(from.0 as i64, from.1 as i64).click_and_hold();
         let halfway = held.move_to(from.0.midpoint(to.0) as i64, from.1.midpoint(to.1) as i64);

@@ -89,6 +89,17 @@ impl Picture {
         self.pixels.iter().filter(|pixel| near(**pixel, color)).count()
     }
 
+    /// Between its lightest and its darkest pixel, as WCAG counts it.
+    pub fn contrast(&self) -> f64 {
+        let linear = |level: u8| match f64::from(level) / 255.0 {
+            low @ ..=0.04045 => low / 12.92,
+            level => ((level + 0.055) / 1.055).powf(2.4),
+        };
+        let light = self.pixels.iter().map(|pixel| pixel.map(linear));
+        let light = light.map(|[red, green, blue]| 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05);
+        light.clone().fold(0.0, f64::max) / light.fold(f64::MAX, f64::min)
+    }
+
     pub fn save(&self, path: impl AsRef<Path>) {
         let file = std::fs::File::create(path).unwrap();
         let mut encoder = png::Encoder::new(file, self.width as u32, self.height as u32);

@@ -36,6 +36,7 @@ mod timeline;
 mod together;
 mod unknown_fields;
 mod viewers;
+mod watching;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;

@@ -2,8 +2,9 @@
 
 use overpane_e2e::server::Server;
 use overpane_e2e::viewer::{Viewer, fit, id, refusal};
+use overpane_shared::geometry::Epoch;
 use overpane_shared::pane::PaneId;
-use overpane_shared::search::{HistoryRange, Search};
+use overpane_shared::search::{HistoryRange, Locate, Search};
 use overpane_shared::socket::Request;
 
 use super::http::{request, status};
@@ -35,6 +36,11 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/inbox", ANYONE),
     ("GET", "/wall", ANYONE),
     ("GET", "/pane/{pane}", ANYONE),
+    ("GET", "/pane/{pane}/replay", ANYONE),
+    ("GET", "/task/{task}/{view}", ANYONE),
+    ("GET", "/panes", ANYONE),
+    ("GET", "/activity", ANYONE),
+    ("GET", "/timeline", ANYONE),
     ("GET", "/assets/{*file}", ANYONE),
     ("GET", "/fonts/{file}", ANYONE),
     ("GET", "/healthz", ANYONE),
@@ -60,6 +66,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("GET", "/api/v1/feed", OWNERS),
     ("POST", "/api/v1/server/stop", OWNERS),
     ("POST", "/api/v1/links", NO_KIOSKS),
+    ("GET", "/api/v1/layout", SIGNED_IN),
     ("PUT", "/api/v1/layout", SIGNED_IN),
     ("GET", "/api/v1/events", SIGNED_IN),
     ("GET", "/api/v1/launcher", OPERATORS),
@@ -256,7 +263,7 @@ fn senders(request: &Request) -> (&'static str, bool) {
         Request::Ack | Request::Ping | Request::Pong => (SIGNED_IN, false),
         Request::Presence { .. } | Request::Unwatch { .. } | Request::Focus { .. } => (SIGNED_IN, false),
         Request::Watch { .. } => (WATCHERS, true),
-        Request::History { .. } | Request::Search { .. } => (VIEWERS, true),
+        Request::History { .. } | Request::Search { .. } | Request::Locate { .. } => (VIEWERS, true),
         Request::Input { .. } | Request::Drive { .. } | Request::TakeOver { .. } => (OPERATORS, true),
     }
 }
@@ -273,6 +280,7 @@ fn samples(pane: PaneId, typed: char) -> Vec<Request> {
             pane,
             range: HistoryRange { epoch: Default::default(), first: Default::default(), count: 1 },
         },
+        Request::Locate { pane, locate: Locate { epoch: Epoch(0), points: Vec::new() } },
         Request::Search { pane, id: 1, search: Search::default() },
         Request::Presence { present: true },
         Request::Ping,

@@ -42,6 +42,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         cwd: Some(cwd),
         worktree: run.worktree,
         size: Some(run.size),
+        look: None,
         agent: run.agent,
         record: run.recording.wish(),
         prompt: run.prompt,

@@ -22,10 +22,13 @@ const FLICKER: u64 = 400;
 const HOOK_TIME: u64 = 1500;
 /// A request that brings no dialog in this long was settled some other way.
 const NO_DIALOG: u64 = 10_000;
+/// A dialog that goes later than this after a key was not answered by it.
+const KEY_TIME: u64 = 15_000;
 
 const MAX_REQUESTS: usize = 16;
 const ENDINGS_KEPT: usize = 16;
 
+const BY_KEYS: &str = "it was answered in the terminal";
 const IN_TERMINAL: &str = "it was answered in the terminal, or the agent took it back";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -76,6 +79,8 @@ pub struct Open {
     /// The answer whose key was pressed. It counts once the dialog has gone.
     pub pressed: Option<(Answer, String)>,
     missing_since: Option<u64>,
+    /// Who last pressed a key in the terminal while it was open, and when.
+    typist: Option<(String, u64)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -110,6 +115,11 @@ impl Deck {
 
     pub fn ending(&self, id: &str) -> Option<&Ending> {
         self.endings.iter().find(|ending| ending.id == id)
+    }
+
+    /// A person has pressed a key in the terminal, which can answer only the oldest.
+    pub fn keyed_by(&mut self, name: &str, now: u64) {
+        self.open.iter_mut().take(1).for_each(|open| open.typist = Some((name.to_owned(), now)));
     }
 
     pub fn holds(&self, hold: &Path) -> bool {
@@ -300,7 +310,7 @@ impl Deck {
         self.open.push(Open { id, since, source, dialog, ..Open::default() });
     }
 
-    fn close(&mut self, Open { id, source, pressed, .. }: Open, why: &str) {
+    fn close(&mut self, Open { id, source, pressed, typist, .. }: Open, why: &str) {
         self.outbox.released.extend(source.hold);
         let (event, request_id, outcome) = match pressed {
             Some((Answer { request_id, choice, message, answers }, by)) => {
@@ -316,7 +326,15 @@ impl Deck {
                 )
             }
             None => {
-                (Happening::Withdrawn { id: id.clone(), reason: why.to_owned() }, None, Err(why.to_owned()))
+                let is_theirs =
+                    |(_, at): &(String, u64)| why.starts_with(BY_KEYS) && clock::millis() < at + KEY_TIME;
+                let (by, summary) =
+                    (typist.filter(is_theirs).map(|(name, _)| name), source.request.card.summary);
+                (
+                    Happening::Withdrawn { id: id.clone(), reason: why.to_owned(), summary, by },
+                    None,
+                    Err(why.to_owned()),
+                )
             }
         };
         self.outbox.events.push(event);

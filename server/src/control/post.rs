@@ -67,7 +67,7 @@ impl Post {
     }
 
     pub fn next(&self) -> Option<&Queued> {
-        self.queue.prompts.first().filter(|_| self.queue.paused.is_none())
+        self.queue.prompts.first().filter(|first| self.queue.paused.is_none() && first.held_by.is_none())
     }
 
     pub fn take(&mut self, id: &str) -> Option<Queued> {
@@ -101,7 +101,15 @@ impl Post {
                 if self.bytes() - self.queue.prompts[at].text.len() + text.len() > MAX_QUEUED_BYTES {
                     return Err(full());
                 }
-                self.queue.prompts[at].text = text;
+                (self.queue.prompts[at].text, self.queue.prompts[at].held_by) = (text, None);
+            }
+            QueueChange::Hold { id } => {
+                let at = self.place(&id)?;
+                self.queue.prompts[at].held_by = Some(by.to_owned());
+            }
+            QueueChange::Release { id } => {
+                let at = self.place(&id)?;
+                self.queue.prompts[at].held_by = None;
             }
             QueueChange::Move { id, to } => {
                 let prompt = self.queue.prompts.remove(self.place(&id)?);
@@ -112,7 +120,10 @@ impl Post {
                 self.take(&id);
             }
             QueueChange::Pause => self.pause(format!("{by} paused it")),
-            QueueChange::Resume => self.queue.paused = None,
+            QueueChange::Resume => {
+                self.queue.paused = None;
+                self.queue.prompts.iter_mut().for_each(|prompt| prompt.held_by = None);
+            }
         }
         Ok(())
     }

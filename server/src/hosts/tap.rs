@@ -158,7 +158,7 @@ impl Tap {
                             let (later, earlier) = ((made - clock.1).as_millis(), (clock.1 - made).as_millis());
                             *at = clock.0.saturating_add(later as u64).saturating_sub(earlier as u64);
                         }
-                        Request::History { .. } | Request::Search { .. } => self.open_queries += 1,
+                        Request::History { .. } | Request::Search { .. } | Request::Locate { .. } => self.open_queries += 1,
                         _ => {}
                     }
                     Some(request)
@@ -182,7 +182,10 @@ impl Tap {
     }
 
     fn rows(&mut self, mut rows: Rows) -> Option<Request> {
-        let (Rows::Frame { pane, .. } | Rows::History { pane, .. } | Rows::Found { pane, .. }) = &mut rows;
+        let (Rows::Frame { pane, .. }
+        | Rows::History { pane, .. }
+        | Rows::Found { pane, .. }
+        | Rows::Located { pane, .. }) = &mut rows;
         *pane = pane.on(self.host.number);
         let Rows::Frame { pane, frame } = rows else {
             self.open_queries = self.open_queries.checked_sub(1)?;

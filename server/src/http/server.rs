@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use overpane_shared::api::{Health, ServerInfo, Stop, Text};
 
-use super::error::{ApiError, Body};
+use super::error::{ApiError, Body, Reply};
 use super::{BUILD, Shared};
 use crate::people::{Access, Sight};
 
@@ -32,6 +32,10 @@ pub async fn stop(State(app): Shared, Body(stop): Body<Stop>) -> Result<StatusCo
         Ok(StatusCode::NO_CONTENT)
     });
     stopping.await.map_err(|error| ApiError(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?
+}
+
+pub async fn layout(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Text> {
+    Ok(Json(Text { text: app.panes.store.layout(access.person.name).await?.unwrap_or_default() }))
 }
 
 pub async fn save_layout(

@@ -61,6 +61,17 @@ pub async fn use_link(
 ) -> Result<Prepared<Json<Session>>, ApiError> {
     credentials::check_guesses(&app, &request)?;
     let (cookies, key) = (credentials::cookies(&app, &request.headers), credentials::key(&request));
+    if let Some(key) = key.filter(|_| sign_in.keep_person)
+        && let Some(invited) = app.panes.store.person_of_link(&sign_in.secret).await?
+    {
+        for cookie in &cookies {
+            let holder = app.panes.store.holder(key, Some(cookie)).await?;
+            if let Some(own) = holder.map(|holder| holder.person.name).filter(|own| *own != invited) {
+                let why = format!("This browser is signed in as {own}, and the link is for {invited}");
+                return Err(ApiError(StatusCode::CONFLICT, why));
+            }
+        }
+    }
     let signed_in = app.panes.store.sign_in(sign_in.secret, cookies, key.map(str::to_owned), label(&request));
     let spent =
         "this link was used already, has run out or was revoked. Ask for a new one, or run `overpane url`";

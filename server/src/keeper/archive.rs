@@ -1,9 +1,10 @@
 //! A pane's rows on disk, for when it has no keeper.
 //!
-//! The file is [`MAGIC`] and then the postcard of an [`Archive`]. Keepers write it and later releases read
+//! The file is [`MAGIC`] and then the postcard of a [`Saved`]. Keepers write it and later releases read
 //! it, so a change of shape needs a new number in the magic and a reader for the old one.
 
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,36 +14,54 @@ use overpane_shared::row::Row;
 use overpane_shared::screen::{Head, Screen};
 use serde::{Deserialize, Serialize};
 
-use super::ansi;
-use super::lines::{self, Lines};
+use super::history::{History, LogicalLine};
+use super::lines::Lines;
 use super::protocol::Signal;
 use crate::files;
 
 /// The row between an earlier run's rows and those of the next.
 pub const RESTART_MARK: &str = "── started again ──";
 
-const MAGIC: &[u8] = b"overpane rows 1\n";
+/// Its history is in logical lines.
+const MAGIC: &[u8] = b"overpane rows 2\n";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Its history is in rows.
+const MAGIC_1: &[u8] = b"overpane rows 1\n";
+
+#[derive(Clone, Debug)]
 pub struct Archive {
     epoch: Epoch,
     size: Size,
-    oldest: Line,
-    history: Vec<Row>,
+    history: History,
     screen: Vec<Arc<Row>>,
     /// As in a keeper's greeting: the title, the folder and the exit, if there was one.
     pub latest: Vec<Signal>,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Saved<L> {
+    epoch: Epoch,
+    size: Size,
+    oldest: Line,
+    history: Vec<L>,
+    screen: Vec<Arc<Row>>,
+    latest: Vec<Signal>,
+}
+
+impl Default for Archive {
+    fn default() -> Self {
+        Self::new(History::new(Line(0), Size::default().cols()), &Screen::default(), Vec::new())
+    }
+}
+
 impl Archive {
-    pub fn new(above: Vec<Row>, screen: &Screen, latest: Vec<Signal>) -> Self {
+    pub fn new(above: History, screen: &Screen, latest: Vec<Signal>) -> Self {
         let head = screen.head();
         // The main screen becomes the alternate one's history here, which changes what line numbers mean.
         let renumbered = head.modes.flags.contains(ModeFlags::ALT_SCREEN);
         Self {
             epoch: if renumbered { head.epoch.next() } else { head.epoch },
             size: head.size,
-            oldest: head.oldest,
             history: above,
             screen: screen.rows().to_vec(),
             latest,
@@ -53,7 +72,8 @@ impl Archive {
     pub fn with_screen(mut self, screen: &Screen) -> Self {
         let same_numbers = screen.head().epoch == self.epoch;
         let scrolled = if same_numbers { screen.head().top.since(self.head().top) } else { 0 };
-        self.history.extend(self.screen.iter().take(scrolled.max(0) as usize).map(|row| Row::clone(row)));
+        self.scroll(scrolled.max(0) as usize);
+        self.history.set_width(screen.head().size.cols());
         let mut merged = Self::new(self.history, screen, self.latest);
         merged.epoch = merged.epoch.next();
         merged
@@ -65,13 +85,33 @@ impl Archive {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => read?,
         };
-        let archive = bytes.strip_prefix(MAGIC).and_then(|body| postcard::from_bytes(body).ok());
         let unreadable = || io::Error::new(ErrorKind::InvalidData, "it is damaged or from a newer release");
-        archive.map(Some).ok_or_else(unreadable)
+        Self::decode(&bytes).map(Some).ok_or_else(unreadable)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        match bytes.split_at_checked(MAGIC.len())? {
+            (MAGIC, body) => Some(Self::of(postcard::from_bytes(body).ok()?, History::of)),
+            (MAGIC_1, body) => Some(Self::of(postcard::from_bytes(body).ok()?, join_rows)),
+            _ => None,
+        }
     }
 
     pub fn save(&self, path: &Path) -> io::Result<()> {
-        files::replace(path, &postcard::to_extend(self, MAGIC.to_vec()).map_err(io::Error::other)?)
+        files::replace(path, &self.encode()?)
+    }
+
+    pub fn encode(&self) -> io::Result<Vec<u8>> {
+        let Self { epoch, size, history, screen, latest } = self;
+        let saved = Saved {
+            epoch: *epoch,
+            size: *size,
+            oldest: history.oldest(),
+            history: history.lines().collect(),
+            screen: screen.clone(),
+            latest: latest.clone(),
+        };
+        postcard::to_extend(&saved, MAGIC.to_vec()).map_err(io::Error::other)
     }
 
     /// With no cursor and no modes set.
@@ -81,35 +121,48 @@ impl Archive {
 
     /// History and screen as text, a line per row.
     pub fn transcript(&self) -> String {
-        self.history.iter().map(|row| row.text() + "\n").collect::<String>() + &self.screen().text()
+        self.batches().flat_map(|(_, rows)| rows).map(|row| row.text() + "\n").collect()
     }
 
-    /// The output that draws all of it again and ends on a fresh line.
-    pub fn into_output(self) -> String {
-        let mut rows = self.history;
-        rows.extend(self.screen.into_iter().map(Arc::unwrap_or_clone));
-        lines::trim_blank_end(&mut rows);
-        let mut out = String::new();
-        for (at, row) in rows.iter().enumerate() {
-            ansi::write_row(&mut out, row);
-            if !row.wrapped || at + 1 == rows.len() {
-                out += "\r\n";
-            }
-        }
-        out
+    /// With the screen at its end, down to the last row in use.
+    pub fn into_history(mut self) -> History {
+        self.scroll(self.screen.iter().rposition(|row| !row.runs.is_empty()).map_or(0, |last| last + 1));
+        self.history
     }
+
+    fn of<L>(saved: Saved<L>, history: impl FnOnce(Line, u16, Vec<L>) -> History) -> Self {
+        let Saved { epoch, size, oldest, history: lines, screen, latest } = saved;
+        // A damaged number must leave room to count on from it.
+        let oldest = oldest.min(Line(u64::MAX >> 2));
+        Self { epoch, size, history: history(oldest, size.cols(), lines), screen, latest }
+    }
+
+    fn scroll(&mut self, rows: usize) {
+        self.screen.iter().take(rows).for_each(|row| _ = self.history.push(&LogicalLine::of(row)));
+    }
+}
+
+fn join_rows(oldest: Line, cols: u16, rows: Vec<Row>) -> History {
+    let mut history = History::new(oldest, cols);
+    rows.iter().for_each(|row| _ = history.push(&LogicalLine::of(row)));
+    // They may be from another width than the screen.
+    history.set_width(cols);
+    history
 }
 
 impl Lines for Archive {
     fn head(&self) -> Head {
-        let top = self.oldest.offset(self.history.len() as i64);
-        Head { epoch: self.epoch, size: self.size, oldest: self.oldest, top, ..Head::default() }
+        let (oldest, top) = (self.history.oldest(), self.history.end());
+        Head { epoch: self.epoch, size: self.size, oldest, top, ..Head::default() }
     }
 
-    fn row(&self, line: Line) -> Row {
-        let at = line.since(self.oldest) as usize;
-        let on_screen = || self.screen.get(at - self.history.len()).map(Arc::as_ref);
-        self.history.get(at).or_else(on_screen).cloned().unwrap_or_default()
+    fn rows(&self, lines: Range<Line>) -> Vec<Row> {
+        let (mut rows, top) = (self.history.rows(lines.clone()), self.history.end());
+        let shown = lines.start.since(top).max(0)..lines.end.since(top);
+        rows.extend(
+            shown.map(|at| self.screen.get(at as usize).map(|row| Row::clone(row)).unwrap_or_default()),
+        );
+        rows
     }
 }
 
@@ -124,7 +177,8 @@ mod tests {
     fn a_damaged_file_with_the_highest_numbers_is_still_read() {
         let (epoch, oldest) = (Epoch(u64::MAX), Line(u64::MAX - 1));
         let history = vec![Row::plain("kept")];
-        let saved = Archive { epoch, oldest, history, ..Archive::default() };
+        let saved = Saved { epoch, size: Size::default(), oldest, history, screen: vec![], latest: vec![] };
+        let saved = Archive::decode(&postcard::to_extend(&saved, MAGIC_1.to_vec()).unwrap()).unwrap();
         let found = saved.search(&Search { pattern: "kept".into(), ..Search::default() });
         assert!(matches!(found, Answer::Found(found) if found.matches.len() == 1));
         let merged = saved.clone().with_screen(&saved.screen());

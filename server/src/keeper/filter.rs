@@ -3,10 +3,13 @@
 //! The emulator never gets part of a sequence, and never the start of a string. So it cannot be made to
 //! hoard an endless string, or to run a graphics command, which can read and delete files.
 
-use memchr::memchr;
+use memchr::{memchr3, memchr3_iter, memrchr};
 
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
+const BS: u8 = 0x08;
+const VT: u8 = 0x0b;
+const FF: u8 = 0x0c;
 const CAN: u8 = 0x18;
 const SUB: u8 = 0x1a;
 
@@ -20,10 +23,12 @@ const MAX_STRING: usize = 1 << 20;
 pub enum Piece<'a> {
     /// Whole characters, controls and sequences that need no attention.
     Plain(&'a [u8]),
+    /// Backspace, tab, VT, FF, or a line feed that may not follow a carriage return.
+    Control(u8),
     /// A whole control sequence, from its ESC to its final byte.
     Csi(&'a [u8]),
-    /// IND or RI.
-    Index(&'a [u8]),
+    /// IND, RI or DECRC.
+    Move(&'a [u8]),
     /// RIS.
     Reset,
     /// A reply must end the way that its query did.
@@ -67,7 +72,7 @@ enum Step<'a> {
     Input(&'a [u8]),
     Held,
     Csi,
-    Index,
+    Move,
     Reset,
     Osc(&'static str),
     Dcs,
@@ -85,10 +90,11 @@ impl Filter {
             };
             return Some(match step {
                 Step::More => continue,
+                Step::Input(&[byte @ BS..=FF]) => Piece::Control(byte),
                 Step::Input(bytes) => Piece::Plain(bytes),
                 Step::Held => Piece::Plain(&self.held),
                 Step::Csi => Piece::Csi(&self.held),
-                Step::Index => Piece::Index(&self.held),
+                Step::Move => Piece::Move(&self.held),
                 Step::Reset => Piece::Reset,
                 Step::Osc(terminator) => Piece::Osc { body: &self.held, terminator },
                 Step::Dcs => Piece::Dcs(&self.held),
@@ -112,6 +118,9 @@ impl Filter {
         let plain = plain_length(input);
         if plain > 0 {
             return Step::Input(take(input, plain));
+        }
+        if matches!(input[0], BS..=FF) {
+            return Step::Input(take(input, 1));
         }
         let first = take(input, 1)[0];
         self.begin(if first == ESC { State::Escape } else { State::Utf8 }, &[first]);
@@ -160,7 +169,7 @@ impl Filter {
         match self.held.as_slice() {
             _ if !fits => Step::More,
             _ if csi => Step::Csi,
-            b"\x1bD" | b"\x1bM" => Step::Index,
+            b"\x1bD" | b"\x1bM" | b"\x1b8" => Step::Move,
             b"\x1bc" => Step::Reset,
             b"\x1b\\" => Step::More,
             b"\x1bZ" => {
@@ -209,15 +218,21 @@ fn take<'a>(input: &mut &'a [u8], count: usize) -> &'a [u8] {
 
 /// How much from the start can go to the emulator in one piece.
 fn plain_length(input: &[u8]) -> usize {
-    let mut end = 0;
-    while let Some(distance) = memchr(ESC, &input[end..]) {
-        end += distance;
-        match routine_csi_length(&input[end..]) {
-            Some(length) => end += length,
-            None => return end,
-        }
-    }
-    input.len() - cut_character(input)
+    let is_routine = |at: usize| match input[at] {
+        ESC => routine_csi_length(&input[at..]).is_some(),
+        byte => byte == b'\n' && input[..at].ends_with(b"\r"),
+    };
+    let end = memchr3_iter(ESC, b'\t', b'\n', input).find(|at| !is_routine(*at));
+    let rare = memchr3(BS, VT, FF, &input[..end.unwrap_or(input.len())]);
+    rare.or(end).unwrap_or_else(|| input.len() - cut_character(input))
+}
+
+/// Whether the last thing in a [`Piece::Plain`] is a character.
+pub fn ends_in_text(plain: &[u8]) -> bool {
+    let tail = &plain[plain.len().saturating_sub(MAX_SEQUENCE)..];
+    let sequence = memrchr(ESC, tail).map(|at| &tail[at..]);
+    plain.last().is_some_and(|last| !last.is_ascii_control())
+        && sequence.is_none_or(|rest| routine_csi_length(rest).is_some_and(|length| length < rest.len()))
 }
 
 /// The length of a whole sequence that only moves the cursor, erases or sets a style: nearly all of them.
@@ -247,8 +262,10 @@ mod tests {
     fn passed_on(filter: &mut Filter, mut input: &[u8]) -> Vec<u8> {
         let mut passed = Vec::new();
         while let Some(piece) = filter.next(&mut input) {
-            if let Piece::Plain(bytes) | Piece::Csi(bytes) = piece {
-                passed.extend_from_slice(bytes);
+            match piece {
+                Piece::Plain(bytes) | Piece::Csi(bytes) => passed.extend_from_slice(bytes),
+                Piece::Control(byte) => passed.push(byte),
+                _ => {}
             }
         }
         passed

@@ -1,5 +1,7 @@
 //! Fetches and searches rows, from a live emulator and from a saved file alike.
 
+use std::ops::Range;
+
 use overpane_shared::geometry::{Line, Point};
 use overpane_shared::row::Row;
 use overpane_shared::screen::Head;
@@ -11,22 +13,32 @@ use super::protocol::Answer;
 /// Keeps a pattern such as `\w{999}` from stalling its pane.
 const MAX_REGEX_BYTES: usize = 1 << 20;
 
+const BATCH: u64 = 500;
+
+/// A longer line is searched in parts of this many cells.
+const MAX_PARAGRAPH: usize = 1 << 20;
+
 pub trait Lines {
     fn head(&self) -> Head;
 
-    /// `line` must be in history or on the screen.
-    fn row(&self, line: Line) -> Row;
+    /// They must be in history or on the screen.
+    fn rows(&self, lines: Range<Line>) -> Vec<Row>;
+
+    /// All of history and the screen, some hundred rows at a time.
+    fn batches(&self) -> impl DoubleEndedIterator<Item = (Line, Vec<Row>)> {
+        let head = self.head();
+        let end = head.top.offset(head.size.rows().into());
+        let starts = (0..end.0.saturating_sub(head.oldest.0).div_ceil(BATCH))
+            .map(move |at| head.oldest.0 + at * BATCH);
+        starts.map(Line).map(move |first| (first, self.rows(first..first.offset(BATCH as i64).min(end))))
+    }
 
     fn history(&self, range: HistoryRange) -> Answer {
         let head = self.head();
         let first = range.first.max(head.oldest);
         let end = range.first.offset(range.count.min(MAX_HISTORY_ROWS).into()).min(head.top);
-        let lines = (first.0..end.0).filter(|_| range.epoch == head.epoch);
-        Answer::History(History {
-            epoch: head.epoch,
-            first,
-            rows: lines.map(|at| self.row(Line(at))).collect(),
-        })
+        let rows = if range.epoch == head.epoch && first < end { self.rows(first..end) } else { Vec::new() };
+        Answer::History(History { epoch: head.epoch, first, rows })
     }
 
     fn search(&self, search: &Search) -> Answer {
@@ -45,10 +57,12 @@ pub trait Lines {
         let head = self.head();
         let mut matches = Vec::new();
         let mut paragraph: Vec<Row> = Vec::new();
-        for at in (head.oldest.0..head.top.offset(head.size.rows().into()).0).rev() {
-            let row = self.row(Line(at));
-            if !row.wrapped {
-                find_in(&regex, Line(at + 1), std::mem::take(&mut paragraph), &mut matches);
+        let numbered = |(first, rows): (Line, Vec<Row>)| {
+            rows.into_iter().enumerate().rev().map(move |(at, row)| (first.offset(at as i64), row))
+        };
+        for (line, row) in self.batches().rev().flat_map(numbered) {
+            if !row.wrapped || paragraph.len() * usize::from(head.size.cols()) > MAX_PARAGRAPH {
+                find_in(&regex, line.offset(1), std::mem::take(&mut paragraph), &mut matches);
             }
             if matches.len() > MAX_MATCHES {
                 break;
@@ -72,9 +86,9 @@ fn find_in(regex: &Regex, first: Line, mut rows: Vec<Row>, matches: &mut Vec<Mat
     }
     let mut offset = 0;
     let mut cells: Vec<(usize, Point, u16)> = Vec::new();
-    for (row, line) in rows.iter().zip(first.0..) {
+    for (row, at) in rows.iter().zip(0..) {
         for cell in row.cells() {
-            cells.push((offset, Point { line: Line(line), col: cell.col }, cell.width));
+            cells.push((offset, Point { line: first.offset(at), col: cell.col }, cell.width));
             offset += cell.text.len();
         }
     }

@@ -9,6 +9,7 @@ pub mod archive;
 pub mod cast;
 pub mod emulator;
 mod filter;
+pub mod history;
 pub mod lines;
 pub mod link;
 mod osc;
@@ -21,5 +22,6 @@ mod saver;
 pub mod shelf;
 mod signals;
 mod terminal;
+pub mod widths;
 
 pub use run::main;

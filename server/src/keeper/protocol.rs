@@ -11,10 +11,13 @@ use std::path::PathBuf;
 use overpane_shared::geometry::{CellPixels, Size};
 use overpane_shared::palette::Palette;
 use overpane_shared::screen::Frame;
-use overpane_shared::search::{Found, History, HistoryRange, Search};
+use overpane_shared::search::{Found, History, HistoryRange, Locate, Located, Search};
 use serde::{Deserialize, Serialize};
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
+
+/// The first version that answers [`Query::Locate`].
+pub const LOCATES_SINCE: u32 = 3;
 
 /// Above the text of the longest history at the widest size.
 pub const MAX_MESSAGE: usize = 512 << 20;
@@ -60,6 +63,16 @@ pub enum ToKeeper {
         code: String,
         text: String,
     },
+    Agents(Agents),
+}
+
+/// How to tell an agent from other programs, since they measure text differently.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agents {
+    pub programs: Vec<String>,
+    pub packages: Vec<String>,
+    /// The pane's own program is one, whatever its name.
+    pub is_launched: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +90,7 @@ pub enum Query {
     Tap(bool),
     /// Starts or stops recording. Before [`ToKeeper::Start`], it takes in the program's first output.
     Record(Option<Order>),
+    Locate(Locate),
 }
 
 /// What to record, and where.
@@ -113,6 +127,7 @@ pub enum Answer {
     Found(Found),
     Text(String),
     Foreground(Option<u32>),
+    Located(Located),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -214,6 +214,7 @@ impl Keeper {
             }
             ToKeeper::Release => self.released = self.exited,
             ToKeeper::Note { code, text } => self.terminal.note(&code, &text),
+            ToKeeper::Agents(agents) => self.terminal.set_agents(agents),
         }
     }
 
@@ -240,6 +241,7 @@ impl Keeper {
             Query::Input(bytes) => self.input(&bytes).map_or_else(Answer::Refused, |()| Answer::Done),
             Query::History(range) => self.terminal.read(|emulator| emulator.history(range)),
             Query::Search(search) => self.terminal.read(|emulator| emulator.search(&search)),
+            Query::Locate(locate) => Answer::Located(self.terminal.read(|emulator| emulator.locate(&locate))),
             Query::Transcript => {
                 let text = self.terminal.archive().transcript();
                 platform::give_back_memory();

@@ -11,11 +11,11 @@ use rustix::process::{self, Pid};
 
 use super::archive::{Archive, RESTART_MARK};
 use super::emulator::Emulator;
-use super::protocol::{Order, Recorded, Signal, Start};
+use super::protocol::{Agents, Order, Recorded, Signal, Start};
 use super::pty::Pty;
 use super::recorder::Recorder;
 use super::signals::Signals;
-use crate::platform;
+use super::widths::{self, Widths};
 
 pub struct Terminal {
     pub pty: Pty,
@@ -32,6 +32,9 @@ pub struct Terminal {
     unread: std::ops::Range<usize>,
     /// The job that last turned on a mouse, focus or keyboard mode.
     modes_owner: Option<Pid>,
+    widths: Widths,
+    /// Whether the recording's file says that clusters are counted, as a new one does.
+    records_clusters: bool,
 }
 
 impl Terminal {
@@ -47,10 +50,14 @@ impl Terminal {
             output: Box::new([0; 4096]),
             unread: 0..0,
             modes_owner: None,
+            widths: Widths::default(),
+            records_clusters: true,
         };
         if let Ok(Some(archive)) = Archive::load(&start.archive) {
-            let earlier = format!("{}\x1b[2m{RESTART_MARK}\x1b[m\r\n", archive.into_output());
-            terminal.guarded(|terminal| terminal.emulator.feed_all(earlier.as_bytes()));
+            terminal.guarded(|terminal| {
+                terminal.emulator.restore(archive.into_history());
+                terminal.emulator.feed_all(format!("\x1b[2m{RESTART_MARK}\x1b[m\r\n").as_bytes());
+            });
         }
         Ok(terminal)
     }
@@ -67,6 +74,9 @@ impl Terminal {
                 return false;
             }
             self.drop_orphaned_modes();
+            if widths::may_differ(&self.output[self.unread.clone()]) {
+                self.agree_on_widths();
+            }
         }
         let output = self.unread.clone();
         let taken = self.guarded(|terminal| terminal.emulator.feed(&terminal.output[output]));
@@ -97,14 +107,14 @@ impl Terminal {
         if size != self.emulator.size() {
             self.note("r", &size.to_string());
         }
-        let reflows = size.cols() != self.emulator.size().cols();
         self.guarded(|terminal| terminal.emulator.resize(size));
         self.emulator.resize(size);
         self.pty.resize(size, self.emulator.cell());
-        if reflows {
-            self.guarded(|terminal| terminal.emulator.compact());
-            platform::give_back_memory();
-        }
+    }
+
+    pub fn set_agents(&mut self, agents: Agents) {
+        self.emulator.assume_clusters(agents.is_launched);
+        self.widths.set_agents(agents);
     }
 
     pub fn set_look(&mut self, cell: CellPixels, palette: Palette) {
@@ -118,7 +128,7 @@ impl Terminal {
         if let Some(cwd) = self.pty.changed_folder() {
             self.signals.push(Signal::Cwd(cwd));
         }
-        Archive::new(self.read(Emulator::rows_above), &self.screen(), self.signals.latest())
+        Archive::new(self.read(Emulator::above), &self.screen(), self.signals.latest())
     }
 
     pub fn screen(&mut self) -> Screen {
@@ -171,8 +181,17 @@ impl Terminal {
         let said: String = said.collect();
         let picture = self.guarded(|terminal| terminal.emulator.picture(&said)).unwrap_or_default();
         match Recorder::begin(order, self.emulator.size(), picture) {
-            Ok(recorder) => self.recorder = Some(recorder),
+            Ok(recorder) => (self.recorder, self.records_clusters) = (Some(recorder), true),
             Err(error) => self.unrecorded = Some(error.to_string()),
+        }
+    }
+
+    fn agree_on_widths(&mut self) {
+        let clusters =
+            self.widths.counts_clusters(self.pty.foreground().map(|group| group.as_raw_pid() as u32));
+        self.emulator.assume_clusters(clusters);
+        if std::mem::replace(&mut self.records_clusters, clusters) != clusters {
+            self.note(widths::EVENT, widths::word(clusters));
         }
     }
 

@@ -130,11 +130,12 @@ impl Task {
         if self.with_roster(|roster, moment| roster.has_dead(moment)) {
             while self.take_hooks() {}
         }
-        self.with_roster(|roster, moment| {
+        self.state.foreground = self.with_roster(|roster, moment| {
             roster.discover(moment);
             roster.reap(moment);
             screen.iter().for_each(|screen| roster.terminal(Observation::Screen(screen), moment));
             roster.tick(moment);
+            moment.table.job_of(moment.root)
         });
         self.lookout.looks_done += 1;
         let polling = self.state.record.roster.needs_polling().then_some(POLL);

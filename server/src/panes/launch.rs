@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use overpane_shared::api::Launch;
+use overpane_shared::palette::Palette;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::prompt::Queued;
 use overpane_shared::replay::Recording;
@@ -20,7 +21,7 @@ use crate::agents::hooks::{HOOK_VARIABLE, Hooks, LAUNCH_VARIABLE, spool};
 use crate::caller::OWNER;
 use crate::control::post::{self, Post};
 use crate::home::{expand_tilde, user_home};
-use crate::keeper::protocol::{Greeting, Start};
+use crate::keeper::protocol::{Agents, Greeting, Query, Start, ToKeeper};
 use crate::store::Record;
 use crate::together::spawn::Spawn;
 use crate::{clock, descriptors, files, profiles, secrets};
@@ -118,7 +119,7 @@ impl Panes {
                 ));
             }
             let by = launch.by.clone().unwrap_or_else(|| OWNER.to_owned());
-            let first = Queued { id: secrets::random::<6>(), text, by, at: clock::now() };
+            let first = Queued { id: secrets::random::<6>(), text, by, at: clock::now(), held_by: None };
             post::check(&first.text).and_then(|()| post.push(first)).map_err(PaneError::Invalid)?;
         }
         let name = match launch.name {
@@ -144,6 +145,7 @@ impl Panes {
             spawn: Spawn { limits: launch.limits, ..Spawn::default() },
             sandbox: None,
             size: launch.size.unwrap_or_default(),
+            look: launch.look,
             created_at: clock::now(),
             status: Status::Running,
             pid: None,
@@ -209,7 +211,22 @@ impl Panes {
             archive: self.home.rows(record.id),
         };
         let start = self.enclose(record, start).await?;
-        Link::start(&self.home, record.id, start, self.recording_order(record, record.recording)).await
+        let recording = self.recording_order(record, record.recording);
+        let first = [
+            recording.map(|order| ToKeeper::Ask { id: 0, query: Query::Record(Some(order)) }),
+            record.look.map(|look| ToKeeper::Look { cell: look.cell, palette: Palette::of(look.is_dark) }),
+            Some(self.agents_for(record)),
+        ];
+        Link::start(&self.home, record.id, start, first.into_iter().flatten()).await
+    }
+
+    pub(super) fn agents_for(&self, record: &Record) -> ToKeeper {
+        let catalog = self.catalog();
+        ToKeeper::Agents(Agents {
+            programs: catalog.all().flat_map(|manifest| manifest.programs.clone()).collect(),
+            packages: catalog.all().flat_map(|manifest| manifest.packages.clone()).collect(),
+            is_launched: record.agent.is_some(),
+        })
     }
 
     /// A running pane takes two descriptors. With none left, the server could not even be told to end one.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use overpane_shared::pane::{Happening, Status};
 use overpane_shared::screen::{Head, Screen};
+use overpane_shared::search::Located;
 use tokio::task::spawn_blocking;
 use tokio::time::Instant;
 
@@ -30,6 +31,7 @@ impl Task {
             self.panes.announce(self.id);
         }
         (self.fit, self.acknowledged) = (None, 0);
+        self.send(&self.panes.agents_for(&self.state.record));
         self.reset_feed();
         self.follow_driver();
         self.take_all_hooks().await;
@@ -136,6 +138,10 @@ impl Task {
         let answer = match query {
             Query::Sync | Query::Tap(_) | Query::Record(_) => Answer::Done,
             Query::Foreground => Answer::Foreground(None),
+            Query::Locate(_) => {
+                let epoch = self.screen.as_ref().map(|screen| screen.head().epoch);
+                Answer::Located(Located::nowhere(epoch.unwrap_or_default()))
+            }
             Query::Input(_) => {
                 Answer::Refused("it is not running. `overpane resume` starts it again".to_owned())
             }

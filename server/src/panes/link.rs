@@ -16,7 +16,7 @@ use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 
 use super::PaneError;
 use crate::home::{self, Home};
-use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Order, Query, Start, ToKeeper};
+use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Start, ToKeeper};
 use crate::{descriptors, files, platform};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -42,19 +42,17 @@ impl Link {
         Ok(Self { incoming, outgoing })
     }
 
-    /// Starts a keeper, and returns once its program runs.
+    /// Starts a keeper, and returns once its program runs. `first` takes effect before any of its output.
     pub async fn start(
         home: &Home,
         id: PaneId,
         start: Start,
-        recording: Option<Order>,
+        first: impl IntoIterator<Item = ToKeeper>,
     ) -> Result<(Self, Greeting), PaneError> {
         let failed =
             |cause: &dyn std::fmt::Display| PaneError::Failed(format!("cannot start a keeper: {cause}"));
         let (mut link, mut keeper) = Self::spawn(home, id).await.map_err(|error| failed(&error))?;
-        if recording.is_some() {
-            link.send(&ToKeeper::Ask { id: 0, query: Query::Record(recording) });
-        }
+        first.into_iter().for_each(|message| _ = link.send(&message));
         link.send(&ToKeeper::Start(start));
         let started = match tokio::time::timeout(START_TIMEOUT, link.receive()).await {
             Ok(Some(FromKeeper::Hello(greeting))) => Ok((link, greeting)),

@@ -134,7 +134,8 @@ impl Task {
             self.tell(&errand.id, Delivery::Queued, None, None, false);
         }
         let mut removed = None;
-        if let QueueChange::Edit { id, .. } | QueueChange::Remove { id } = &change {
+        if let QueueChange::Edit { id, .. } | QueueChange::Remove { id } | QueueChange::Hold { id } = &change
+        {
             if self.courier.errands.iter().any(|errand| errand.id == *id) {
                 return Err(PaneError::Conflict("that prompt is being sent".to_owned()));
             }
@@ -232,7 +233,7 @@ impl Task {
 
     fn enqueue(&mut self, errand: &Errand, why: String) {
         let (id, by, text) = (errand.id.clone(), errand.by.clone(), errand.text.clone());
-        match self.state.record.post.push(Queued { id, by, text, at: clock::now() }) {
+        match self.state.record.post.push(Queued { id, by, text, at: clock::now(), held_by: None }) {
             Ok(()) => {
                 self.log_prompt(errand, Delivery::Queued, Some(why.clone()));
                 self.tell(&errand.id, Delivery::Queued, Some(why), None, false);

@@ -34,6 +34,7 @@ pub struct State {
     /// Whether the record has changes to store that come with no event.
     pub dirty: bool,
     pub cwd: Option<String>,
+    pub foreground: Option<String>,
     pub recording: Option<RecordingFile>,
     /// Why it ended early.
     pub unrecorded: Option<String>,
@@ -62,6 +63,7 @@ impl State {
             unstored_turns: Vec::new(),
             dirty: false,
             cwd: None,
+            foreground: None,
             recording: None,
             unrecorded: None,
             unsaved: None,
@@ -112,6 +114,7 @@ impl State {
             cols: record.size.cols(),
             rows: record.size.rows(),
             title: self.title.clone(),
+            foreground: self.foreground.clone().filter(|_| record.status == Status::Running),
             status: record.status,
             exit_code: record.exit_code,
             agent: agents.next(),

@@ -5,6 +5,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use overpane_shared::api::Look;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::replay::Recording;
 use overpane_shared::screen::Screen;
@@ -25,7 +26,7 @@ use super::{PaneError, Panes};
 use crate::agents::machine::has_key;
 use crate::allowance::{Allowance, Rate};
 use crate::clock;
-use crate::keeper::protocol::{Answer, FromKeeper, Greeting, Query, Signal, ToKeeper};
+use crate::keeper::protocol::{Answer, FromKeeper, Greeting, LOCATES_SINCE, Query, Signal, ToKeeper};
 use crate::store::Record;
 
 /// How often a keeper's signals are stored and shown at once. Faster ones wait for each other.
@@ -172,6 +173,9 @@ impl Task {
                     viewer.refuse(Some(self.id), "Not sent: the program is not running.");
                 } else if self.send(&ToKeeper::Input(bytes.clone())) {
                     self.somebody_typed(&bytes);
+                    if has_key(&bytes) {
+                        self.state.record.deck.keyed_by(&viewer.person.name, clock::millis());
+                    }
                 } else {
                     viewer.refuse(Some(self.id), not_answering(self.id));
                 }
@@ -190,12 +194,15 @@ impl Task {
                 self.follow_driver();
             }
             Command::Drive { viewer, fit, is_deliberate } => {
-                if self.viewers.drive(&viewer, fit, is_deliberate) {
+                if self.viewers.drive(&viewer, fit, is_deliberate.then_some(self.state.record.size)) {
                     self.follow_driver();
                     self.note_driver(&viewer.person.name).await;
                 }
             }
-            Command::DrivenBy(name) => self.note_driver(&name).await,
+            Command::DrivenBy(name) => {
+                self.state.record.deck.keyed_by(&name, clock::millis());
+                self.note_driver(&name).await;
+            }
             Command::Resize(size) => {
                 self.viewers.dismiss_drivers();
                 self.fit = None;
@@ -369,7 +376,8 @@ impl Task {
     }
 
     pub fn ask(&mut self, query: Query, asker: Asker) {
-        if self.link.is_none() {
+        let is_unknown = matches!(query, Query::Locate(_)) && self.taping.keeper_version < LOCATES_SINCE;
+        if self.link.is_none() || is_unknown {
             return self.answer_from_archive(query, asker);
         }
         self.last_query += 1;
@@ -392,11 +400,17 @@ impl Task {
         }
     }
 
-    /// With no driver the pane stays as the last one left it.
+    /// With no driver the pane stays as the last one left it, unless that one had only borrowed it.
     pub fn follow_driver(&mut self) {
+        if let Some(size) = self.viewers.take_size_to_return() {
+            self.fit = None;
+            self.send(&ToKeeper::Resize(size));
+        }
         let Some((_, fit)) = self.viewers.driver().filter(|(_, fit)| self.fit != Some(*fit)) else { return };
         if self.state.record.status == Status::Running {
             self.fit = Some(fit);
+            let look = Look { cell: fit.cell, is_dark: fit.palette.background.is_dark() };
+            self.state.dirty |= self.state.record.look.replace(look) != Some(look);
             self.send(&ToKeeper::Look { cell: fit.cell, palette: fit.palette });
             self.send(&ToKeeper::Resize(fit.size));
             self.ask(Query::Sync, Asker::Nobody);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use overpane_shared::geometry::Size;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
 use overpane_shared::screen::Screen;
@@ -85,11 +86,13 @@ struct Watch {
 pub struct Viewers {
     pane: PaneId,
     watches: Vec<Watch>,
+    /// The size from before a viewer made the pane fit, until another viewer drives it.
+    lent: Option<Size>,
 }
 
 impl Viewers {
     pub fn new(pane: PaneId) -> Self {
-        Self { pane, watches: Vec::new() }
+        Self { pane, watches: Vec::new(), lent: None }
     }
 
     pub fn watch(&mut self, viewer: Arc<Viewer>, interval_ms: u16) {
@@ -113,7 +116,11 @@ impl Viewers {
     }
 
     pub fn unwatch(&mut self, viewer: &Arc<Viewer>) {
+        let drove = self.driver().is_some_and(|(driver, _)| std::ptr::eq(driver, &**viewer));
         self.watches.retain(|watch| !Arc::ptr_eq(&watch.viewer, viewer));
+        if drove && self.driver().is_some() {
+            self.lent = None;
+        }
         self.tell_who_drives();
     }
 
@@ -124,11 +131,15 @@ impl Viewers {
         is_active.then_some(&driver.person.name)
     }
 
-    /// Says whether the viewer drives now.
-    pub fn drive(&mut self, viewer: &Arc<Viewer>, fit: Fit, is_deliberate: bool) -> bool {
+    /// Says whether the viewer drives now. A deliberate request comes with the size that it takes the pane from.
+    pub fn drive(&mut self, viewer: &Arc<Viewer>, fit: Fit, taken_from: Option<Size>) -> bool {
         let Some(at) = self.position(viewer) else { return false };
-        let may = is_deliberate || self.held_against(viewer).is_none();
+        let may = taken_from.is_some() || self.held_against(viewer).is_none();
         if may {
+            let drives_already = self.driver().is_some_and(|(driver, _)| std::ptr::eq(driver, &**viewer));
+            if !drives_already {
+                self.lent = taken_from;
+            }
             if let Some(former) = self.other_driver(viewer) {
                 former.tell(Notice::TakenOver { pane: self.pane, by: viewer.person.name.clone() });
             }
@@ -142,7 +153,14 @@ impl Viewers {
         may
     }
 
+    /// Once the viewer that made the pane fit has gone, and nobody else drives.
+    pub fn take_size_to_return(&mut self) -> Option<Size> {
+        let is_free = self.driver().is_none();
+        self.lent.take_if(|_| is_free)
+    }
+
     pub fn dismiss_drivers(&mut self) {
+        self.lent = None;
         for watch in &mut self.watches {
             (watch.fit, watch.told) = (None, Some(Driver::Nobody));
             watch.viewer.tell(Notice::Driver { pane: self.pane, driver: Driver::Dismissed });

@@ -61,6 +61,14 @@ impl Table {
         String::from_utf8_lossy(&bytes).trim_end_matches('\0').split('\0').map(str::to_owned).collect()
     }
 
+    /// The name of the program that a shell has given its terminal to.
+    pub fn job_of(&self, shell: u32) -> Option<String> {
+        let shell = self.get(shell)?;
+        let argv = self.argv(shell.foreground.filter(|job| *job != shell.group)?);
+        let name = argv.first()?.rsplit('/').next()?;
+        Some(name.chars().take(60).collect()).filter(|_| !name.is_empty())
+    }
+
     /// As it was started. Empty if the system does not tell.
     pub fn environment(&self, pid: u32) -> BTreeMap<String, String> {
         let read = || fs::read(format!("/proc/{pid}/environ")).ok();

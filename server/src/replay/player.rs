@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::keeper::cast::{Event, Reader};
 use crate::keeper::emulator::Emulator;
+use crate::keeper::widths;
 
 /// What a terminal that grows may pull back onto its screen.
 const HISTORY_LINES: u32 = 1000;
@@ -78,6 +79,8 @@ impl<R: BufRead> Player<R> {
             if event.code == "r" {
                 let line = self.reader.line_number;
                 self.emulator.resize(event.text.parse().with_context(|| format!("line {line}"))?);
+            } else if event.code == widths::EVENT {
+                self.emulator.assume_clusters(event.text == widths::CLUSTERS);
             } else {
                 self.emulator.feed_all(event.text.as_bytes());
                 self.emulator.take_effects();
@@ -91,7 +94,7 @@ impl<R: BufRead> Player<R> {
         while self.next.is_none()
             && let Some(event) = self.reader.event()?
         {
-            self.next = Some(event).filter(|event| event.code == "o" || event.code == "r");
+            self.next = Some(event).filter(|event| ["o", "r", widths::EVENT].contains(&&*event.code));
         }
         Ok(self.next.as_ref().map(|event| event.at))
     }

@@ -81,6 +81,13 @@ impl Store {
         .await
     }
 
+    /// Whom a link would sign in.
+    pub async fn person_of_link(&self, secret: &str) -> Result<Option<String>, StoreError> {
+        let (query, hash) =
+            ("SELECT person FROM links WHERE secret_hash = ? AND expires_at >= ?", secrets::hash(secret));
+        self.read(move |db| db.query_row(query, (hash, clock::now()), |row| row.get(0)).optional()).await
+    }
+
     pub async fn add_token(&self, name: String) -> Result<String, StoreError> {
         let token = format!("op_{}", secrets::random::<32>());
         self.write(move |db| add_device(db, &name, "API token", Some(&token), None).map(|()| token)).await

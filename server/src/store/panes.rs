@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use overpane_shared::alerts::Audience;
+use overpane_shared::api::Look;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Happening, PaneId, Status};
 use overpane_shared::replay::Recording;
@@ -46,6 +47,9 @@ pub struct Record {
     #[serde(default)]
     pub sandbox: Option<Confinement>,
     pub size: Size,
+    /// That of the page that started or last drove it, for its next run.
+    #[serde(default)]
+    pub look: Option<Look>,
     pub created_at: String,
     pub status: Status,
     pub pid: Option<u32>,

@@ -71,11 +71,30 @@ fn an_edit_or_an_index_cancels_a_pending_wrap() {
         ("\x1b[P", "\nab!\n\n"),
         ("\x1b[@", "\nab!\n\n"),
         ("\x1b[2J", "\n  !\n\n"),
+        ("\n", "\nabc\n  !\n"),
+        ("\x0b", "\nabc\n  !\n"),
         ("\x1bD", "\nabc\n  !\n"),
         ("\x1bM", "  !\nabc\n\n"),
     ];
     for (step, expected) in cases {
         assert_eq!(emulator(3, 3, &format!("\nabc{step}!")).screen().text(), expected, "{step:?}");
+    }
+}
+
+#[test]
+fn columns_shift_within_the_region_and_rarer_modes_work_as_in_xterm() {
+    let cases = [
+        ("abc\r\ndef\x1b[ @", "bc\nef\n\n"),
+        ("abc\r\ndef\x1b[2;3r\x1b[2H\x1b[2 A", "abc\n  de\n\n"),
+        ("abc\r\ndef\x1b[2G\x1b['}", "a bc\nd ef\n\n"),
+        ("abc\r\ndef\x1b[2G\x1b['~", "ac\ndf\n\n"),
+        ("\x1b[20ha\x0bb\x0cc", "a\nb\nc\n"),
+        ("\x1b[?45ha\r\n\x08!", "a  !\n\n\n"),
+        ("a\x1b[2b\r\n\x1b[3b", "aaa\n\n\n"),
+        ("a\x1b7\r\n\x1b[?47h\x1b7\x1b[?47l\x1b8!", "a!\n\n\n"),
+    ];
+    for (output, expected) in cases {
+        assert_eq!(emulator(4, 3, output).screen().text(), expected, "{output:?}");
     }
 }
 

@@ -5,14 +5,14 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use overpane::keeper::protocol::{
-    Answer, FromKeeper, Greeting, Order, Query, Recorded, Signal, Start, ToKeeper, encode,
+    Agents, Answer, FromKeeper, Greeting, Order, Query, Recorded, Signal, Start, ToKeeper, encode,
 };
 use overpane_shared::geometry::{CellPixels, Epoch, Line, Point, Size};
 use overpane_shared::modes::{KittyFlags, ModeFlags, Modes, MouseFormat, MouseMode};
 use overpane_shared::palette::{Palette, Rgb, Slot};
 use overpane_shared::row::{Attrs, Color, Row, Run, Shape, Style, Underline};
 use overpane_shared::screen::{Cursor, CursorShape, Frame, Head};
-use overpane_shared::search::{Found, History, HistoryRange, Match, Search};
+use overpane_shared::search::{Found, History, HistoryRange, Locate, Located, Match, Search};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -169,6 +169,26 @@ fn for_recording() -> (Vec<ToKeeper>, Vec<FromKeeper>) {
     (to, from.map(FromKeeper::Recorded).into())
 }
 
+/// What version 3 added.
+fn for_watchers() -> (Vec<ToKeeper>, Vec<FromKeeper>) {
+    let (point, epoch) = (Point { line: Line(1), col: 2 }, Epoch(3));
+    let to = vec![
+        ToKeeper::Agents(Agents {
+            programs: vec!["a".into()],
+            packages: vec!["p".into()],
+            is_launched: true,
+        }),
+        ToKeeper::Ask { id: 7, query: Query::Locate(Locate { epoch, points: vec![point] }) },
+    ];
+    let mut tab = Row::plain("  ");
+    tab.runs[0].style.attrs = Attrs::TAB;
+    let located = Located {
+        points: vec![Some(point), None],
+        history: History { epoch, first: Line(4), rows: vec![tab] },
+    };
+    (to, vec![FromKeeper::Answer { id: 7, answer: Answer::Located(located) }])
+}
+
 fn lines<T: Serialize + DeserializeOwned + PartialEq + Debug>(side: &str, messages: Vec<T>) -> String {
     let line = |message: &T| {
         let bytes = encode(message);
@@ -183,5 +203,7 @@ fn every_message_has_its_golden_bytes() {
     let (to, from) = for_recording();
     let encoded =
         lines("to", to_keeper()) + &lines("from", from_keeper()) + &lines("to", to) + &lines("from", from);
+    let (to, from) = for_watchers();
+    let encoded = encoded + &lines("to", to) + &lines("from", from);
     assert!(encoded == include_str!("protocol.golden"), "the messages now encode as:\n{encoded}");
 }

@@ -5,6 +5,7 @@ mod formats;
 mod recordings;
 mod replay;
 mod replica;
+mod resizing;
 mod sequences;
 
 use overpane::keeper::emulator::Emulator;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use overpane::keeper::emulator::Emulator;
 use overpane::keeper::lines::Lines;
-use overpane_shared::geometry::{Epoch, Line, Size};
+use overpane_shared::geometry::{Epoch, Size};
 use overpane_shared::screen::Screen;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -32,7 +32,7 @@ enum Step {
     PageReattaches,
 }
 
-fn output() -> impl Strategy<Value = Vec<u8>> {
+pub fn output() -> impl Strategy<Value = Vec<u8>> {
     prop_oneof![
         12 => prop::collection::vec(prop::sample::select(SNIPPETS), 1..8).prop_map(|parts| parts.concat().into_bytes()),
         1 => prop::collection::vec(any::<u8>(), 1..12),
@@ -72,13 +72,17 @@ fn small_emulator() -> Emulator {
     Emulator::new(Size::nearest(20, 5), 30, Epoch(1))
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+pub fn seeded() -> ProptestConfig {
+    ProptestConfig {
         cases: 1000,
         rng_seed: RngSeed::Fixed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap())),
         failure_persistence: None,
         ..ProptestConfig::default()
-    })]
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
 
     #[test]
     fn any_mix_of_output_resizes_skips_and_reattaches_leaves_the_replica_equal(steps in prop::collection::vec(step(), 1..80)) {
@@ -91,7 +95,7 @@ proptest! {
                 Step::Resize(size) => emulator.resize(size),
                 Step::Save => {
                     let before = emulator.screen();
-                    emulator.rows_above();
+                    emulator.above();
                     prop_assert_eq!(emulator.screen(), before);
                 }
                 Step::KeeperSends => to_server.carry(&emulator.screen()),
@@ -102,8 +106,9 @@ proptest! {
             }
             // Pages keep history that they have fetched, so a number must go on meaning the same text.
             let head = emulator.head();
-            for line in head.oldest.0..head.top.0 {
-                let text = emulator.row(Line(line)).text();
+            let rows = emulator.rows(head.oldest..head.top);
+            prop_assert_eq!(rows.len() as i64, head.top.since(head.oldest));
+            for (line, text) in (head.oldest.0..).zip(rows.iter().map(|row| row.text())) {
                 prop_assert_eq!(&*history.entry((head.epoch.0, line)).or_insert(text.clone()), &text);
             }
         }

@@ -20,7 +20,8 @@ fn signals(output: &str) -> Vec<Signal> {
 }
 
 fn above(emulator: &mut Emulator) -> Vec<String> {
-    emulator.rows_above().iter().map(Row::text).collect()
+    let above = emulator.above();
+    above.rows(above.oldest()..above.end()).iter().map(Row::text).collect()
 }
 
 fn notification(title: &str, body: &str) -> Signal {
@@ -86,9 +87,7 @@ fn text_survives_narrowing_and_widening_and_each_ends_the_epoch() {
     let range = HistoryRange { epoch: emulator.head().epoch, first: Line(0), count: 5 };
     emulator.resize(Size::nearest(7, 5));
     assert!(matches!(emulator.history(range), Answer::History(history) if history.rows.is_empty()));
-    let reflowed = above(&mut emulator);
-    emulator.compact();
-    assert!(!reflowed.is_empty() && above(&mut emulator) == reflowed);
+    assert_eq!(above(&mut emulator)[0], "the qui");
     emulator.resize(Size::nearest(80, 5));
     assert_eq!(emulator.screen().text(), format!("{text}\n$\n\n\n\n"));
 }

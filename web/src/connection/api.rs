@@ -16,6 +16,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, File, Headers, RequestCache, RequestInit, Response};
 
 use super::hosts::on;
+use super::once;
 use crate::dom::{self, Stored};
 use crate::model::link::Miss;
 
@@ -113,7 +114,14 @@ pub(super) async fn respond(method: &str, path: &str, body: Body<'_>) -> Result<
 }
 
 pub(super) async fn call(method: &str, route: &str, body: Body<'_>) -> Result<String, Error> {
-    fetch(method, &format!("/api/v1{route}"), body).await
+    let path = format!("/api/v1{route}");
+    let text = match &body {
+        Body::File(_) => return fetch(method, &path, body).await,
+        _ if method == "GET" => return fetch(method, &path, body).await,
+        Body::Json(text) | Body::Slow(text) => text,
+        Body::None | Body::Awaited => "",
+    };
+    once::share(format!("{method} {route} {text}"), fetch(method, &path, body)).await
 }
 
 pub(super) fn parse<T: DeserializeOwned>(text: String) -> Result<T, Error> {
@@ -140,8 +148,8 @@ pub async fn check() -> Result<(), Error> {
     call("GET", "/server", Body::None).await.map(drop)
 }
 
-pub async fn sign_in(secret: String) -> Result<Session, Error> {
-    parse(call("POST", "/session", json(&SignIn { secret })).await?)
+pub async fn sign_in(secret: String, keep_person: bool) -> Result<Session, Error> {
+    parse(call("POST", "/session", json(&SignIn { secret, keep_person })).await?)
 }
 
 pub async fn launcher(host: String) -> Result<Launcher, Error> {
@@ -150,6 +158,10 @@ pub async fn launcher(host: String) -> Result<Launcher, Error> {
 
 pub async fn folder(host: &str, path: &str) -> Result<Folder, Error> {
     parse(call("GET", &on(host, &format!("/folders?path={}", escape(path))), Body::None).await?)
+}
+
+pub async fn layout() -> Result<String, Error> {
+    parse::<Text>(call("GET", "/layout", Body::None).await?).map(|layout| layout.text)
 }
 
 pub async fn save_layout(text: String) -> Result<(), Error> {

@@ -7,6 +7,7 @@ mod arrivals;
 pub mod checkpoints;
 pub mod files;
 pub mod hosts;
+mod once;
 pub mod people;
 pub mod push;
 pub mod replay;
@@ -43,6 +44,14 @@ pub enum Update {
     /// The person is back after a long absence.
     Returned,
     SignInFailed(String),
+    /// A link was opened that is for another person, and has not been used.
+    OtherPerson(Switch),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Switch {
+    pub secret: String,
+    pub why: String,
 }
 
 /// It lives as long as the page, and so do its listeners.

@@ -34,7 +34,7 @@ pub async fn begin_pairing() -> Result<Pairing, Error> {
 }
 
 pub async fn pairing_status(secret: String) -> Result<PairingStatus, Error> {
-    parse(call("POST", "/pairings/status", json(&SignIn { secret })).await?)
+    parse(call("POST", "/pairings/status", json(&SignIn { secret, keep_person: false })).await?)
 }
 
 pub async fn approve(approval: &Approval) -> Result<Approved, Error> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use overpane_shared::api::LOGIN_FRAGMENT;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{Connection, Update, api};
+use super::{Connection, Switch, Update, api};
 use crate::dom;
 use crate::model::link::reattach::Input;
 
@@ -37,10 +37,19 @@ impl Connection {
         let fragment = dom::window().location().hash().unwrap_or_default();
         let Some(secret) = fragment.strip_prefix(LOGIN_FRAGMENT).map(str::to_owned) else { return };
         dom::replace_address(&(dom::path() + &dom::window().location().search().unwrap_or_default()));
+        self.sign_in(secret, true);
+    }
+
+    pub fn sign_in(self: &Rc<Self>, secret: String, keep_person: bool) {
         self.signing_in.set(true);
         let this = self.clone();
         spawn_local(async move {
-            let outcome = api::sign_in(secret).await.map_err(|error| error.message).and_then(|session| {
+            let answer = api::sign_in(secret.clone(), keep_person).await;
+            if let Err(api::Error { status: Some(409), message: why }) = answer {
+                this.signing_in.set(false);
+                return this.tell(Update::OtherPerson(Switch { secret, why }));
+            }
+            let outcome = answer.map_err(|error| error.message).and_then(|session| {
                 let refused =
                     "this browser blocks site data, where the sign-in is kept. Allow it for this address";
                 api::KEY.set(&session.key).then_some(()).ok_or_else(|| refused.to_owned())

@@ -52,8 +52,12 @@ impl State {
             Meaning::SelectAll => self.command(id, Command::SelectAll),
             Meaning::Top => self.command(id, Command::ScrollToTop),
             Meaning::Bottom => self.command(id, Command::ScrollToBottom),
-            Meaning::PageUp => self.change_view(id, |view| view.scroll_by(-(view.height() - 1.0).max(1.0))),
-            Meaning::PageDown => self.change_view(id, |view| view.scroll_by((view.height() - 1.0).max(1.0))),
+            Meaning::PageUp => {
+                self.change_view(id, |view| _ = view.scroll_by(-(view.height() - 1.0).max(1.0)))
+            }
+            Meaning::PageDown => {
+                self.change_view(id, |view| _ = view.scroll_by((view.height() - 1.0).max(1.0)))
+            }
         }
         event.prevent_default();
     }

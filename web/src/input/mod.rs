@@ -179,7 +179,7 @@ impl State {
         }
         pane.awaits_echo = true;
         pane.lens.iter_mut().for_each(|lens| lens.follows_cursor = true);
-        pane.driving.take();
+        pane.driving.typed();
         if pane.view.is_scrolled() || pane.view.selection.is_some() {
             pane.view.scroll_to(1.0);
             (pane.view.selection, pane.awaits_copy) = (None, false);

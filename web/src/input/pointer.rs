@@ -54,9 +54,9 @@ impl State {
     }
 
     pub(super) fn report_mouse(&mut self, id: PaneId, gesture: Gesture, event: &MouseEvent) -> Option<()> {
-        let ((x, y), pane) = (self.place(id, event)?, self.panes.get_mut(&id)?);
-        let size = pane.view.buffer.head().size;
-        let (col, row) = ((x as u16).min(size.cols() - 1), (y as u16).min(size.rows() - 1));
+        let (place, pane) = (self.place(id, event)?, self.panes.get_mut(&id)?);
+        let (cell, head) = (pane.view.spot(place).cell, pane.view.buffer.head());
+        let (col, row) = (cell.col.min(head.size.cols() - 1), cell.line.since(head.top).max(0) as u16);
         let moved = self.input.reported_cell.replace((col, row)) != Some((col, row));
         if moved || !matches!(gesture, Gesture::Drag(_) | Gesture::Move) {
             let bytes = encode(gesture, col, row, mods(event), &pane.modes());
@@ -120,7 +120,7 @@ impl State {
         let unit = match event.detail() {
             2 => Unit::Word,
             3.. => Unit::Line,
-            _ if event.alt_key() => Unit::Block,
+            _ if event.alt_key() && pane.view.window.is_none() => Unit::Block,
             _ => Unit::Character,
         };
         self.change_view(id, |view| {
@@ -226,7 +226,7 @@ impl State {
         let height = self.panes.get(&id).map_or(f64::INFINITY, |pane| pane.view.height());
         let beyond = place.1.min(0.0).floor() + (place.1 - height).max(0.0).ceil();
         if beyond != 0.0 {
-            self.change_view(id, |view| view.scroll_by(beyond));
+            self.change_view(id, |view| _ = view.scroll_by(beyond));
             self.select_to(id, place);
         }
     }

@@ -134,13 +134,11 @@ impl State {
     fn slide(&mut self, id: PaneId, (x, y): Place, event: &PointerEvent) -> Option<bool> {
         let (metrics, ratio) = (self.display.metrics, self.display.viewport.ratio);
         let pane = self.panes.get_mut(&id)?;
-        let (subject, before) = (pane.subject(metrics, ratio)?, pane.placement(metrics, ratio)?);
-        let (by, position) = ((x * ratio, y * ratio), pane.view.position());
-        let rest = pane.pan(by, subject);
+        let (before, by) = (pane.placement(metrics, ratio)?, (x * ratio, y * ratio));
+        let rest = pane.pan(by, metrics, ratio).unwrap_or(by.1);
         let panned = pane.placement(metrics, ratio) != Some(before);
         self.redraw(id);
-        let is_programs = self.turn_wheel(id, (0.0, -rest / f64::from(before.metrics.height)), event);
-        Some(panned || is_programs || self.panes.get(&id)?.view.position() != position)
+        Some(self.turn_wheel(id, (0.0, -rest / f64::from(before.metrics.height)), event) || panned)
     }
 
     fn glide(&mut self, id: PaneId, mut glide: Glide, since: f64, event: PointerEvent) {
@@ -174,9 +172,9 @@ impl State {
         let (metrics, ratio) = (self.display.metrics, self.display.viewport.ratio);
         let pane = self.panes.get_mut(&id)?;
         let (magnified, lens) = (pane.placement(metrics, ratio)?, pane.lens.take()?);
-        if pane.first_lens(pane.subject(metrics, ratio)?).is_some() {
+        if !pane.will_fit() && !pane.subject(metrics, ratio)?.fits_legibly() {
             pane.lens = Some(lens);
-        } else if pane.stopped || !pane.driving.expects_to_fit() {
+        } else if !pane.will_fit() {
             pane.lens =
                 (magnified.metrics.width > pane.placement(metrics, ratio)?.metrics.width).then_some(lens);
         } else {

@@ -16,28 +16,30 @@ impl State {
         // With Ctrl it zooms the page, and a pinch on a touchpad comes the same way.
         let Some((across, down)) = self.wheel_cells(id, event).filter(|_| !event.ctrl_key()) else { return };
         event.prevent_default();
-        let rest = self.pan_ended(id, (across, down)).unwrap_or((across, down));
+        let rest = self.pan_by_wheel(id, (across, down)).unwrap_or((across, down));
         self.turn_wheel(id, rest, event);
     }
 
-    /// Pans the text of a program that has ended, if it does not fit, and gives back what is left to scroll.
-    fn pan_ended(&mut self, id: PaneId, (across, down): (f64, f64)) -> Option<(f64, f64)> {
+    /// Pans a screen that does not fit, and gives back what is left to scroll.
+    fn pan_by_wheel(&mut self, id: PaneId, (across, down): (f64, f64)) -> Option<(f64, f64)> {
         let (metrics, ratio) = (self.display.metrics, self.display.viewport.ratio);
         let pane = self.panes.get_mut(&id)?;
-        let subject = pane.subject(metrics, ratio).filter(|subject| pane.first_lens(*subject).is_some())?;
         let row = f64::from(pane.placement(metrics, ratio)?.metrics.height);
-        Some((0.0, -pane.pan((-across * row, -down * row), subject) / row))
+        let rest = pane.pan((-across * row, -down * row), metrics, ratio)?;
+        self.redraw(id);
+        Some((0.0, -rest / row))
     }
 
-    /// By columns and rows, at the event's place. Says whether that is the program's to deal with.
+    /// By columns and rows, at the event's place. Says whether that moved the view or went to the program.
     pub(super) fn turn_wheel(&mut self, id: PaneId, (across, down): (f64, f64), event: &MouseEvent) -> bool {
         let modes = self.modes(id);
         let reports = self.program_has_mouse(id, event);
         if !reports && !modes.flags.contains(ModeFlags::ALT_SCROLL) {
             // With Shift held, browsers turn the wheel sideways.
             let lines = if event.shift_key() && down == 0.0 { across } else { down };
-            self.change_view(id, |view| view.scroll_by(lines));
-            return false;
+            let mut moved = false;
+            self.change_view(id, |view| moved = view.scroll_by(lines));
+            return moved;
         }
         let (across, down) = if across.abs() > down.abs() { (across, 0.0) } else { (0.0, down) };
         let (across, down) = (self.input.wheel.0 + across, self.input.wheel.1 + down);

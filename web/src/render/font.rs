@@ -61,6 +61,19 @@ impl Font {
         document().fonts().check(&self.css(Form::default(), 16.0)) == Ok(false)
     }
 
+    /// No browser tells, but a font that is missing measures as each of its stand-ins does.
+    pub fn is_installed(&self) -> bool {
+        let Some((context, name)) = self.context.as_ref().zip(self.family.strip_suffix(BUNDLED)) else {
+            return true;
+        };
+        let width = |family: &str| {
+            context.set_font(&format!("100px {family}"));
+            context.measure_text("il WM 01").map_or(0.0, |text| text.width())
+        };
+        name.is_empty()
+            || ["serif", "monospace"].iter().any(|other| width(&format!("{name}{other}")) != width(other))
+    }
+
     /// A value for the CSS property `font`.
     pub fn css(&self, form: Form, size: f64) -> String {
         let italic = if form.face.italic { "italic " } else { "" };

@@ -104,7 +104,7 @@ impl State {
 
     fn draw_pane(&mut self, id: PaneId) -> Option<()> {
         let (pane, display) = (self.panes.get_mut(&id)?, &mut self.display);
-        let placement = pane.placement(display.metrics, display.viewport.ratio);
+        let placement = pane.frame_view(display.metrics, display.viewport.ratio);
         let (view, mount) = (&pane.view, pane.mount.as_mut()?);
         mount.dirty = false;
         let link = mount.pointer.and_then(|place| Link::at(view.spot(place).cell, &view.buffer));

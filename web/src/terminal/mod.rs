@@ -25,6 +25,7 @@ use self::pane::Progress;
 use self::state::{Shared, State};
 use crate::dom::steady_now;
 pub use crate::model::desk::commands::TerminalCommand as Command;
+use crate::model::terminal::metrics::Metrics;
 use crate::model::terminal::paths::Mention;
 use crate::model::terminal::recovery::Event;
 
@@ -64,6 +65,8 @@ pub enum Report {
     Sticky(Mods),
     /// A `path:line` is to be opened.
     File(PaneId, Mention),
+    /// Whether the pane has a size from elsewhere that is not its box's.
+    MayFit(PaneId, bool),
     /// A pinch asks for this one.
     FontSize(u8),
 }
@@ -212,6 +215,16 @@ impl Terminals {
     /// Answered with [`Report::Matches`], and again whenever they change.
     pub fn search(&self, pane: PaneId, search: Option<Search>) {
         self.0.with(|state| state.search(pane, search));
+    }
+
+    /// The font's, and how many device pixels a CSS pixel has.
+    pub fn metrics(&self) -> (Metrics, f64) {
+        self.0.with(|state| (state.display.metrics, state.display.viewport.ratio))
+    }
+
+    /// Whether the font that the settings name is not on this device.
+    pub fn lacks_font(&self) -> bool {
+        self.0.with(|state| !state.display.renderer.font.is_installed())
     }
 
     /// Text for a bug report.

@@ -65,10 +65,11 @@ impl Overlay {
 
     /// `font` is a value for the CSS property.
     pub fn follow_cursor(&self, view: &View, placement: Placement, ratio: f64, font: &str) {
-        let (Placement { outer, grid, metrics }, cursor) = (placement, view.buffer.head().cursor);
-        let left = grid.x - outer.x + (i32::from(cursor.col) * metrics.width).min(grid.width);
-        let top =
-            grid.y - outer.y + (i32::from(cursor.row) * metrics.height).min(grid.height - metrics.height);
+        let (Placement { outer, grid, metrics }, slices) = (placement, view.slices());
+        let shown = (0..).zip(&slices).find_map(|(row, slice)| Some((view.cursor_in(slice)?, row)));
+        let (col, row) = shown.unwrap_or((0, slices.len() as i32));
+        let left = grid.x - outer.x + (i32::from(col) * metrics.width).min(grid.width);
+        let top = grid.y - outer.y + (row * metrics.height).min(grid.height - metrics.height);
         // A browser would scroll the page to an input that a lens has put out of sight.
         let (left, top) =
             (left.min(outer.width - metrics.width).max(0), top.min(outer.height - metrics.height).max(0));

@@ -12,6 +12,7 @@ use super::overlay::Overlay;
 use super::state::State;
 use crate::input;
 use crate::model::terminal::driving::Driving;
+use crate::model::terminal::framing::Framing;
 use crate::model::terminal::lens::{Lens, Subject};
 use crate::model::terminal::links::Link;
 use crate::model::terminal::metrics::{Metrics, Placement, Rect};
@@ -35,6 +36,8 @@ pub struct Pane {
     /// The selection is to be copied once all its rows are here.
     pub awaits_copy: bool,
     pub last_frame_at: f64,
+    /// Whether the page was last told that the pane could be made to fit.
+    pub offers_fit: bool,
 }
 
 /// How far the first frame of the present watch has come.
@@ -76,29 +79,34 @@ impl Pane {
 
     pub fn subject(&self, metrics: Metrics, ratio: f64) -> Option<Subject> {
         let outer = self.mount.as_ref().filter(|_| self.is_shown() && self.view.buffer.has_frame())?.outer;
-        let head = self.view.buffer.head();
-        Some(Subject { outer, ratio, metrics, size: head.size, cursor: (head.cursor.col, head.cursor.row) })
+        Some(Subject::new(outer, ratio, metrics, self.view.buffer.head()))
     }
 
-    /// A program that has ended cannot draw itself smaller, so its text is panned instead.
-    pub fn first_lens(&self, subject: Subject) -> Option<Lens> {
-        self.stopped.then(|| Lens::legible(subject)).flatten()
+    /// Whether it has this page's size, or is about to.
+    pub fn will_fit(&self) -> bool {
+        !self.stopped && self.driving.expects_to_fit()
     }
 
-    /// Moves its lens by device pixels, and gives back how much of the way down is left to scroll.
-    pub fn pan(&mut self, by: (f64, f64), subject: Subject) -> f64 {
-        self.lens = self.lens.or(self.first_lens(subject));
-        self.lens.as_mut().map_or(by.1, |lens| lens.pan(by, subject))
+    fn framing(&self, metrics: Metrics, ratio: f64) -> Option<Framing> {
+        Some(Framing::of(self.subject(metrics, ratio)?, self.lens, self.will_fit()))
     }
 
     pub fn placement(&self, metrics: Metrics, ratio: f64) -> Option<Placement> {
-        let subject @ Subject { outer, .. } = self.subject(metrics, ratio)?;
-        if let Some(lens) = self.lens.or_else(|| self.first_lens(subject)) {
-            return Some(lens.place(subject));
-        }
-        // While a resize of our own is on its way, cutting off for a moment is calmer than shrinking.
-        let shrink = self.stopped || !self.driving.expects_to_fit();
-        Some(Placement::new(outer, ratio, metrics, self.view.buffer.head().size, shrink))
+        self.framing(metrics, ratio).map(Framing::placement)
+    }
+
+    /// Gives its view the window that its box leaves.
+    pub fn frame_view(&mut self, metrics: Metrics, ratio: f64) -> Option<Placement> {
+        let framing = self.framing(metrics, ratio)?;
+        self.view.window = framing.window();
+        Some(framing.placement())
+    }
+
+    /// Moves its lens by device pixels, if it is under one, and gives back how much of the way down is left.
+    pub fn pan(&mut self, by: (f64, f64), metrics: Metrics, ratio: f64) -> Option<f64> {
+        let Framing::Panned(_, lens) = self.framing(metrics, ratio)? else { return None };
+        let subject = self.subject(metrics, ratio)?;
+        Some(self.lens.insert(lens).pan(by, subject))
     }
 }
 

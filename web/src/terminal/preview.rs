@@ -1,21 +1,22 @@
 //! A small live picture of a pane that is not on the stage. It takes no input and never sizes the pane.
 
 use gloo_utils::document;
+use overpane_shared::geometry::Size;
 use overpane_shared::pane::PaneId;
 use overpane_shared::socket::Request;
 use web_sys::HtmlElement;
 
 use super::state::State;
-use crate::model::terminal::buffer::each_line;
 use crate::model::terminal::metrics::{Placement, Rect};
-use crate::model::terminal::scene::{Colors, Scene, Strip};
+use crate::model::terminal::scene::{Scene, Setting};
+use crate::model::terminal::view::View;
 use crate::render::TextLayer;
 use crate::render::element::set_style;
 
 /// The server counts only a watch at the fastest pace as someone looking at the pane.
 const INTERVAL_MS: u16 = 200;
 
-/// In CSS pixels. A larger screen is scaled down.
+/// In CSS pixels. A larger screen is wrapped, and its end is shown.
 const LARGEST: (f64, f64) = (640.0, 400.0);
 
 pub struct Preview {
@@ -67,22 +68,21 @@ impl State {
     /// Always the live screen, wherever the person has left the pane scrolled.
     pub fn draw_preview(&mut self, id: PaneId) -> Option<()> {
         let preview = self.preview.as_mut().filter(|preview| preview.pane == id)?;
-        let (buffer, display) = (&self.panes.get(&id)?.view.buffer, &mut self.display);
-        let (head, metrics) = (buffer.head(), display.metrics);
-        let (cols, rows) = (i32::from(head.size.cols()), i32::from(head.size.rows()));
+        let (screen, display) = (self.panes.get(&id)?.view.buffer.screen(), &mut self.display);
+        let (metrics, ratio, own) = (display.metrics, display.viewport.ratio, screen.head().size);
+        let room = metrics.size_in(Rect::from_css([0.0, 0.0, LARGEST.0, LARGEST.1], ratio))?;
+        let size = Size::nearest(room.cols().min(own.cols()).into(), room.rows().min(own.rows()).into());
+        let (cols, rows) = (i32::from(size.cols()), i32::from(size.rows()));
         let grid = Rect::new(metrics.width, metrics.width, cols * metrics.width, rows * metrics.height);
         let outer = Rect::new(0, 0, grid.width + 2 * grid.x, grid.height + 2 * grid.y);
-        let strip = |line| Strip { line, row: buffer.row(line).cloned(), ..Strip::default() };
-        let scene = Scene {
-            placement: Placement { outer, grid, metrics },
-            colors: Colors { theme: display.theme, set: head.colors.clone() },
-            cols: head.size.cols(),
-            overhang: 0,
-            strips: each_line(head.top..buffer.end()).map(strip).collect(),
-        };
-        let (width, height) = (f64::from(outer.width), f64::from(outer.height));
-        let ratio = display.viewport.ratio.max(width / LARGEST.0).max(height / LARGEST.1);
-        set_style(&preview.body, &format!("width:{}px;height:{}px", width / ratio, height / ratio));
+        let mut view = View::default();
+        view.frame(screen.frame_since(None)).ok()?;
+        view.window = Some(size);
+        let placement = Placement { outer, grid, metrics };
+        let setting = Setting { placement, theme: display.theme, running: false, focused: false, link: None };
+        let scene = Scene::new(&view, &setting);
+        let (width, height) = (f64::from(outer.width) / ratio, f64::from(outer.height) / ratio);
+        set_style(&preview.body, &format!("width:{width}px;height:{height}px"));
         display.renderer.draw_as_text(&scene, &mut preview.text, ratio);
         preview.is_drawn = true;
         Some(())

@@ -7,7 +7,9 @@ use web_sys::{HtmlElement, ResizeObserver};
 
 use super::display::Display;
 use super::state::State;
-use crate::model::terminal::metrics::{Placement, Rect};
+use crate::model::terminal::framing::Framing;
+use crate::model::terminal::lens::Subject;
+use crate::model::terminal::metrics::Rect;
 use crate::model::terminal::scene::{Scene, Setting};
 use crate::model::terminal::view::View;
 use crate::render::TextLayer;
@@ -41,7 +43,14 @@ impl Replay {
         let (screen, ratio) = (self.screen.as_ref().filter(|_| is_due)?, display.viewport.ratio);
         let mut view = View::default();
         view.frame(screen.frame_since(None)).ok()?;
-        let placement = Placement::new(self.outer, ratio, display.metrics, screen.head().size, true);
+        // Nothing pans here, so a program's own screen is wrapped too.
+        let subject = Subject {
+            draws_screen: false,
+            ..Subject::new(self.outer, ratio, display.metrics, screen.head())
+        };
+        let framing = Framing::of(subject, None, false);
+        let placement = framing.placement();
+        view.window = framing.window();
         let setting = Setting { placement, theme: display.theme, running: true, focused: false, link: None };
         let scene = Scene::new(&view, &setting);
         display.renderer.draw(&scene, self.drawn.as_ref(), &mut self.text, ratio);

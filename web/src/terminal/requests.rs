@@ -10,6 +10,7 @@ use super::Report;
 use super::pane::Progress;
 use super::state::State;
 use crate::dom::steady_now;
+use crate::model::terminal::driving::GRACE;
 use crate::model::terminal::matches::Matches;
 
 impl State {
@@ -18,7 +19,7 @@ impl State {
         self.tiles.watches_ended();
         for pane in self.panes.values_mut() {
             (pane.watched, pane.previewed) = (false, false);
-            pane.driving.watch_ended();
+            pane.driving.connection_ended();
             pane.view.reconnected();
         }
         self.sync_all();
@@ -49,17 +50,28 @@ impl State {
             }
             _ => {}
         }
-        let display = &self.display;
+        let (display, now) = (&self.display, steady_now());
+        let mut offers_fit = false;
         if let Some(mount) = pane.mount.as_ref().filter(|_| wanted && !pane.stopped && display.font_is_ready)
             && let Some(size) = display.metrics.size_in(mount.outer.inside_margins(display.viewport.ratio))
         {
             let fit = Fit { size, cell: display.metrics.cell(), palette: display.theme };
-            requests.extend(pane.driving.due(id, fit, page_focused));
+            requests.extend(pane.driving.due(id, fit, page_focused, now));
+            offers_fit = pane.driving.is_set_elsewhere() && size != pane.view.buffer.head().size;
         }
+        let was_relocating = pane.view.is_relocating();
+        requests.extend(pane.view.relocate(now).map(|locate| Request::Locate { pane: id, locate }));
+        let has_relocated = was_relocating && !pane.view.is_relocating();
         if wanted {
-            requests.extend(
-                pane.view.fetch(false, steady_now()).map(|range| Request::History { pane: id, range }),
-            );
+            pane.frame_view(display.metrics, display.viewport.ratio);
+            requests.extend(pane.view.fetch(false, now).map(|range| Request::History { pane: id, range }));
+        }
+        if std::mem::replace(&mut pane.offers_fit, offers_fit) != offers_fit {
+            self.report(Report::MayFit(id, offers_fit));
+        }
+        if has_relocated {
+            self.refresh_search(id);
+            self.redraw(id);
         }
         requests.into_iter().for_each(|request| self.send(request));
         self.sync_preview(id);
@@ -79,6 +91,7 @@ impl State {
                 self.send(Request::Ack);
             }
             Rows::History { pane, history } => self.change_view(pane, |view| view.history(history)),
+            Rows::Located { pane, located } => self.change_view(pane, |view| view.located(located)),
             Rows::Found { pane: id, id: search, result } => {
                 if self.panes.get_mut(&id).is_some_and(|pane| pane.view.found(search, result)) {
                     self.report_matches(id);
@@ -116,7 +129,10 @@ impl State {
 
     pub fn driver(&mut self, id: PaneId, driver: Driver) {
         if let Some(pane) = self.panes.get_mut(&id).filter(|pane| pane.watched) {
-            pane.driving.told(driver);
+            pane.driving.told(driver, steady_now());
+            if driver == Driver::Nobody {
+                self.handle.after(GRACE as u32 + 100, move |state| state.changed(id)).forget();
+            }
             // The terminal is about to fit.
             pane.lens.take_if(|_| driver == Driver::You);
             self.changed(id);
@@ -133,8 +149,8 @@ impl State {
 
     /// Searches again if the text has changed. Returns whether it asked.
     pub fn refresh_search(&mut self, id: PaneId) -> bool {
-        let matches =
-            self.panes.get_mut(&id).filter(|pane| pane.watched).and_then(|pane| pane.view.matches.as_mut());
+        let matches = self.panes.get_mut(&id).filter(|pane| pane.watched && !pane.view.is_relocating());
+        let matches = matches.and_then(|pane| pane.view.matches.as_mut());
         let Some(matches) = matches.filter(|matches| matches.stale && matches.asked.is_none()) else {
             return false;
         };

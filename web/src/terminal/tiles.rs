@@ -1,10 +1,12 @@
 //! The wall's live pictures of panes. A tile takes no input, keeps no history and never sizes its pane.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use gloo_timers::callback::Timeout;
 use gloo_utils::document;
 use overpane_shared::pane::PaneId;
+use overpane_shared::row::Row;
 use overpane_shared::screen::{Frame, Screen};
 use overpane_shared::socket::Request;
 use web_sys::HtmlElement;
@@ -14,6 +16,7 @@ use super::state::State;
 use crate::dom;
 use crate::model::terminal::metrics::{Metrics, Placement, Rect};
 use crate::model::terminal::scene::{Colors, Scene, Strip};
+use crate::model::terminal::wrap::wrap_screen;
 use crate::model::wall::excerpt::excerpt;
 use crate::render::TextLayer;
 
@@ -107,12 +110,13 @@ impl Tile {
         });
         self.metrics = Some((cols, metrics));
 
-        let rows = screen.rows();
-        let blank: Vec<bool> =
-            rows.iter().map(|row| row.runs.iter().all(|run| run.text.trim().is_empty())).collect();
+        let cols = cols.min((area.width / metrics.width).max(2) as u16);
+        let slices = wrap_screen(screen, cols);
+        let is_blank = |row: &Arc<Row>| row.runs.iter().all(|run| run.text.trim().is_empty());
+        let blank: Vec<bool> = slices.iter().map(|slice| slice.row.as_ref().is_none_or(is_blank)).collect();
         let strip = |at: usize| Strip {
-            line: head.top.offset(at as i64),
-            row: Some(rows[at].clone()),
+            line: slices[at].start.line,
+            row: slices[at].row.clone(),
             ..Strip::default()
         };
         let strips: Vec<Strip> =

@@ -51,7 +51,8 @@ pub fn tool(tool: &Tool, timed: bool) -> Html {
 /// How many prompts wait in a pane's queue, if any.
 pub fn queued(pane: &Pane) -> Html {
     let Some(label) = compose::words::queue(pane) else { return Html::default() };
-    let paused = pane.queue.paused.is_some();
+    let paused =
+        pane.queue.paused.is_some() || pane.queue.prompts.iter().any(|queued| queued.held_by.is_some());
     html! {
         <span class={classes!("queued", paused.then_some("paused"))} role="img" title={label.clone()} aria-label={label}>
             {icon(if paused { lu::LuPause } else { lu::LuListEnd })}{pane.queue.prompts.len()}

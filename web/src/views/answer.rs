@@ -9,6 +9,7 @@ use yew::prelude::*;
 use super::app::Msg;
 use super::controls::{button, failure};
 use crate::connection::api;
+use crate::dom;
 
 /// `None` until the first has come.
 pub type Answer<T> = Option<Result<T, api::Error>>;
@@ -35,7 +36,13 @@ where
         });
         move || drop(wanted)
     });
-    (answer, Callback::from(move |()| tries.set(js_sys::Math::random())))
+    let again = Callback::from(move |()| tries.set(js_sys::Math::random()));
+    let retry = again.clone();
+    use_effect_with(matches!(*answer, Some(Err(_))), move |has_failed| {
+        let listener = has_failed.then(|| dom::on_return(move || retry.emit(())));
+        move || drop(listener)
+    });
+    (answer, again)
 }
 
 pub fn answered<T>(answer: &Answer<T>, again: &Callback<()>, show: impl FnOnce(&T) -> Html) -> Html {

@@ -5,7 +5,7 @@ use icondata_lu as lu;
 use yew::prelude::*;
 
 use super::app::{Msg, RecoveryMsg};
-use super::controls::{button, icon, icon_button, once};
+use super::controls::{button, icon, icon_button};
 use super::sign_in::SignIn;
 use crate::model::desk::Desk;
 use crate::model::desk::toasts::{Toast, Tone};
@@ -77,7 +77,7 @@ pub fn ToastView(ToastProps { toast, about, send }: &ToastProps) -> Html {
                 <p>{&toast.text}</p>
             </div>
             if toast.undo.is_some() {
-                {button("button undo", "Undo", once(send.reform(move |_| Msg::Recovery(RecoveryMsg::Undo(id)))))}
+                {button("button undo", "Undo", send.reform(move |_| Msg::Recovery(RecoveryMsg::Undo(id))))}
             }
             {icon_button(lu::LuX, "Dismiss", send.reform(move |_| Msg::Dismiss(id)))}
         </div>

@@ -24,6 +24,11 @@ pub fn crowd(pane: PaneId, crowd: &Crowd, send: &Callback<Msg>) -> Html {
             {row(&crowd.faces, None, send)}
             if crowd.may_take_over {
                 {button("button take-over", "Take over", send.reform(move |_| Msg::RunOn(pane, PaneCommand::TakeOver)))}
+            } else if crowd.may_fit {
+                <button type="button" class="button fit" aria-label="Fit to this screen" title="Fit to this screen"
+                    onclick={send.reform(move |_| Msg::RunOn(pane, PaneCommand::Fit))}>
+                    {"Fit"}<span>{" to this screen"}</span>
+                </button>
             }
         </>
     }

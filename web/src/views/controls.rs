@@ -1,5 +1,6 @@
 //! Small parts that several views share.
 
+use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
 use icondata_core::Icon;
 use icondata_lu as lu;
 use overpane_shared::pane::Pane;
@@ -12,7 +13,7 @@ use crate::dom;
 use crate::model::attention::holder;
 use crate::model::desk::commands::Command;
 use crate::model::desk::tree::Rect;
-use crate::model::desk::words::Mark;
+use crate::model::desk::words::{self, Mark};
 
 pub fn icon(icon: Icon) -> Html {
     // The markup is a constant from the icon set.
@@ -38,11 +39,6 @@ pub fn send_if<E: 'static, M: 'static>(
     Callback::from(move |event| _ = send.emit(event))
 }
 
-/// Ignores the second click of a double click, which may land on a button that the first one brought there.
-pub fn once(onclick: Callback<MouseEvent>) -> Callback<MouseEvent> {
-    send_if(&onclick, |event: MouseEvent| (event.detail() < 2).then_some(event))
-}
-
 pub fn keys(command: Command) -> Html {
     command.keys().written(dom::is_mac()).map(|keys| html! { <kbd>{keys}</kbd> }).unwrap_or_default()
 }
@@ -66,6 +62,29 @@ pub fn mark(pane: &Pane) -> Html {
         Mark::Dormant => ("quiet", lu::LuMoon),
     };
     html! { <span class={classes!("mark", class)}>{icon(picture)}</span> }
+}
+
+/// Where there is no room for all of it, the start that it shares with another pane's gives way first.
+pub fn pane_name(name: &str, panes: &[Pane]) -> Html {
+    match words::distinct(name, panes) {
+        ("", _) => name.into(),
+        (shared, own) => html! { <span class="parted"><span>{shared}</span><span>{own}</span></span> },
+    }
+}
+
+/// The second click of a double click does nothing on any button, apart from those that are meant to be repeated.
+pub fn ignore_double_clicks() -> EventListener {
+    let first = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
+    EventListener::new_with_options(&dom::window(), "click", first, |event| {
+        let is_in = |selector| {
+            event.target_dyn_into::<Element>().is_some_and(|it| matches!(it.closest(selector), Ok(Some(_))))
+        };
+        let is_second = event.dyn_ref::<MouseEvent>().is_some_and(|event| event.detail() > 1);
+        if is_second && is_in("button") && !is_in(".key-bar, .search-bar, .replay, .terminal") {
+            event.prevent_default();
+            event.stop_propagation();
+        }
+    })
 }
 
 pub fn failure(message: Option<&str>) -> Html {

@@ -15,9 +15,9 @@ use crate::model::decisions::Deck;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
-pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Html {
+pub fn inbox(desk: &Desk, deck: &Deck, missed: &Digest, online: bool, send: &Callback<Msg>) -> Html {
     let inbox = Inbox::of(desk.panes());
-    if inbox.0.is_empty() && deck.list().next().is_none() {
+    if inbox.0.is_empty() && deck.list().next().is_none() && missed.is_empty() {
         return html! {
             <div class="inbox message">
                 <h2>{"Nothing waits for you"}</h2>
@@ -52,6 +52,7 @@ pub fn inbox(desk: &Desk, deck: &Deck, online: bool, send: &Callback<Msg>) -> Ht
             </header>
             <ul>{for cards}</ul>
             <ul>{for inbox.0.iter().filter(|waiting| !has_card(waiting)).map(|waiting| card(waiting, desk, send))}</ul>
+            if !missed.is_empty() { {digest(missed, desk, send)} }
         </section>
     }
 }

@@ -13,6 +13,7 @@ use yew::prelude::*;
 
 use super::app::{Msg, TouchMsg};
 use super::controls::{icon, keep_keyboard};
+use super::field_keys;
 use crate::input::files_of;
 use crate::terminal::Terminals;
 
@@ -22,6 +23,7 @@ const REPEAT_MS: (u32, u32) = (500, 70);
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub pane: PaneId,
+    /// It takes prompts, and its box for them is closed.
     pub takes_prompts: bool,
     pub sticky: Mods,
     pub terminals: Terminals,
@@ -31,18 +33,30 @@ pub struct Props {
 #[component]
 pub fn KeyBar(Props { pane, takes_prompts, sticky, terminals, send }: &Props) -> Html {
     let (id, picker) = (*pane, use_node_ref());
+    // Held for the next key in a text box. The terminal keeps its own.
+    let held = use_state_eq(Mods::empty);
     let press = |key, mods| {
-        let terminals = terminals.clone();
-        Callback::from(move |()| terminals.press(id, KeyPress::new(key, mods)))
+        let (terminals, held) = (terminals.clone(), held.clone());
+        Callback::from(move |()| {
+            match field_keys::target(id) {
+                Some(target) => _ = field_keys::press(&target, key, mods | *held),
+                None => terminals.press(id, KeyPress::new(key, mods)),
+            }
+            held.set(Mods::empty());
+        })
     };
     let plain = |name: &'static str, key, mods| {
         html! { <button type="button" data-key={name} onclick={press(key, mods).reform(drop)}>{name}</button> }
     };
     let modifier = |name: &'static str, mods| {
-        let terminals = terminals.clone();
+        let (terminals, own) = (terminals.clone(), held.clone());
+        let toggle = move |_| match field_keys::target(id) {
+            Some(_) => own.set(*own ^ mods),
+            None => terminals.toggle_sticky(id, mods),
+        };
         html! {
-            <button type="button" data-key={name} aria-pressed={sticky.contains(mods).to_string()}
-                onclick={move |_| terminals.toggle_sticky(id, mods)}>{name}</button>
+            <button type="button" data-key={name} aria-pressed={(*sticky | *held).contains(mods).to_string()}
+                onclick={toggle}>{name}</button>
         }
     };
     let arrow = |name: &'static str, picture, key| {
@@ -80,7 +94,9 @@ pub fn KeyBar(Props { pane, takes_prompts, sticky, terminals, send }: &Props) ->
                         {"Write a prompt…"}
                     </button>
                 } else {
-                    <button type="button" class="write" onclick={move |_| typing.focus(id)}>{"Type…"}</button>
+                    <button type="button" class="type" onclick={move |_| typing.focus(id)}>
+                        {icon(lu::LuKeyboard)}{"Type in the terminal"}
+                    </button>
                 }
                 {plain("⇧tab", Key::Tab, Mods::SHIFT)}
                 <button type="button" data-key="enter" aria-label="enter" onclick={press(Key::Enter, Mods::empty()).reform(drop)}>

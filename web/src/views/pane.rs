@@ -33,6 +33,8 @@ pub struct Props {
     pub stale_since: Option<u64>,
     pub finding: Option<Finding>,
     pub dock: Html,
+    /// Its dock floats over the whole page.
+    pub is_lifted: bool,
     pub terminals: Terminals,
     pub send: Callback<Msg>,
 }
@@ -73,7 +75,7 @@ pub fn PaneView(props: &Props) -> Html {
             <div class="pane-room">
                 <div ref={body} class="pane-body" />
                 if !may_watch { <div class="message"><p>{"You may see names and states, but no screens."}</p></div> }
-                <div class="dock" onfocusin={send.reform(move |_| Msg::Docked(id))}>{props.dock.clone()}</div>
+                <div class={classes!("dock", props.is_lifted.then_some("lifted"))} onfocusin={send.reform(move |_| Msg::Docked(id))}>{props.dock.clone()}</div>
             </div>
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">

@@ -10,7 +10,7 @@ use yew::prelude::*;
 use super::agent::{self, counts};
 use super::app::{Grip, Msg};
 use super::bench::{BenchMsg, Tool, standing};
-use super::controls::{button, hint, icon, icon_button, mark, send_if};
+use super::controls::{button, hint, icon, icon_button, mark, pane_name, send_if};
 use super::dialogs::Dialog;
 use super::dialogs::menu::open_menu;
 use super::dialogs::work::Work;
@@ -138,7 +138,7 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
     let guests = attention::agents(pane).skip(1).map(|guest| {
         html! {
             <li key={guest.entry} class={classes!("guest", unseen(guest))} data-state={guest.state.as_str()}>
-                <div class="kin">{agent_lines(guest, &format!("{} (guest)", guest.label), Html::default())}</div>
+                <div class="kin">{agent_lines(guest, format!("{} (guest)", guest.label).into(), Html::default())}</div>
                 {agent::subagents(guest)}
             </li>
         }
@@ -165,10 +165,10 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
                 onfocus={focus} onblur={send.reform(move |_| Msg::Preview(id, None))}
                 oncontextmenu={open_menu(id, send)}>
                 if let Some(holder) = holder {
-                    {agent_lines(holder, &pane.name, html! { <>{tag}{super::sandbox::warning(pane)}{agent::queued(pane)}</> })}
+                    {agent_lines(holder, pane_name(&pane.name, desk.panes()), html! { <>{tag}{super::sandbox::warning(pane)}{agent::queued(pane)}</> })}
                 } else {
                     {mark(pane)}
-                    <span class="name">{&pane.name}</span>
+                    <span class="name">{pane_name(&pane.name, desk.panes())}</span>
                     <span class="aside">
                         {agent::queued(pane)}{words::state(pane)}
                         if desk.is_calling(id) { <span class="calling" title="It rang or notified">{icon(lu::LuBell)}</span> }
@@ -182,7 +182,7 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
     }
 }
 
-fn agent_lines(agent: &Agent, name: &str, queued: Html) -> Html {
+fn agent_lines(agent: &Agent, name: Html, queued: Html) -> Html {
     let aside = html! {
         <>
             {queued}
@@ -190,7 +190,7 @@ fn agent_lines(agent: &Agent, name: &str, queued: Html) -> Html {
             {agent::time_in(agent.state, &agent.since)}
         </>
     };
-    agent::lines(agent.state, name.into(), aside, agent::doing(agent))
+    agent::lines(agent.state, name, aside, agent::doing(agent))
 }
 
 fn unseen(agent: &Agent) -> Option<&'static str> {

@@ -7,14 +7,18 @@ use yew::prelude::*;
 use super::agent::shape;
 use super::app::{Grip, Msg};
 use super::company::colleagues;
-use super::controls::{hint, icon, icon_button, keys};
-use super::dialogs::menu::open_menu;
+use super::controls::{hint, icon, icon_button, keys, pane_name, step_focus};
+use super::dialogs::menu::{open_at, open_menu};
+use super::dialogs::{Dialog, Modal};
 use super::sidebar::to_inbox;
 use crate::dom;
 use crate::model::attention::{Claim, agents};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Tab;
+
+/// So many tabs may not all be in sight.
+const LISTED_FROM: usize = 4;
 
 pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
     let run = |command| send.reform(move |_| Msg::Run(command));
@@ -23,6 +27,10 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         <header class="top-bar">
             {tool(lu::LuPanelLeft, Command::ToggleSidebar)}
             <Tabs focus={desk.layout.focus()}>{desk.layout.tabs().iter().map(|each| tab(desk, each, send)).collect::<Html>()}</Tabs>
+            if desk.layout.tabs().len() >= LISTED_FROM {
+                <button type="button" class="all-tabs" title="All tabs" aria-label="All tabs"
+                    onclick={open_at(send, Dialog::Tabs)}>{desk.layout.tabs().len()}{icon(lu::LuChevronDown)}</button>
+            }
             if desk.offers(Command::NewPane) { {tool(lu::LuPlus, Command::NewPane)} }
             {to_inbox(desk, send)}
             <button type="button" class="to-palette" aria-label="Search or run…" onclick={run(Command::Palette)}>
@@ -47,22 +55,51 @@ fn Tabs(TabsProps { focus, children }: &TabsProps) -> Html {
 }
 
 fn tab(desk: &Desk, tab: &Tab, send: &Callback<Msg>) -> Html {
-    let (focus, others) = (tab.focus(), tab.panes().len() - 1);
+    let focus = tab.focus();
     let selected = !desk.inbox && desk.layout.focus() == Some(focus);
-    let claim =
-        tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(agents).filter_map(Claim::of).min();
+    let claim = claim(desk, tab);
     let hide = send.reform(move |_| Msg::RunOn(focus, PaneCommand::HideTab));
     html! {
-        <div class={classes!("tab", selected.then_some("selected"))}>
+        <div class={classes!("tab", selected.then_some("selected"), (claim == Some(Claim::Decision)).then_some("waits"))}>
             <button type="button" class="to-tab" aria-current={selected.then_some("true")}
                 onclick={send.reform(move |_| Msg::Show(focus))}
                 onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(focus), event))}
                 oncontextmenu={open_menu(focus, send)}>
-                if let Some(claim) = claim { {shape(claim.state())} }
-                <span class="name">{desk.pane(focus).map(|pane| pane.name.clone())}</span>
-                if others > 0 { <span class="aside">{format!("+{others}")}</span> }
+                {label(desk, tab)}
             </button>
             {icon_button(lu::LuX, "Hide tab. Its programs keep running", hide)}
         </div>
     }
+}
+
+/// Every tab, also those that are scrolled out of sight.
+pub fn tab_list(desk: &Desk, at: (i32, i32), send: &Callback<Msg>) -> Html {
+    let row = |tab: &Tab| {
+        let focus = tab.focus();
+        html! {
+            <button type="button" class="row" role="menuitem" onclick={send.reform(move |_| Msg::Show(focus))}>
+                {label(desk, tab)}
+            </button>
+        }
+    };
+    html! {
+        <Modal key="tabs" class="menu tab-list" label="Tabs" bare=true {at} {send}>
+            <div role="menu" onkeydown={step_focus}>{for desk.layout.tabs().iter().map(row)}</div>
+        </Modal>
+    }
+}
+
+fn label(desk: &Desk, tab: &Tab) -> Html {
+    let others = tab.panes().len() - 1;
+    html! {
+        <>
+            if let Some(claim) = claim(desk, tab) { {shape(claim.state())} }
+            <span class="name">{desk.pane(tab.focus()).map(|pane| pane_name(&pane.name, desk.panes()))}</span>
+            if others > 0 { <span class="aside">{format!("+{others}")}</span> }
+        </>
+    }
+}
+
+fn claim(desk: &Desk, tab: &Tab) -> Option<Claim> {
+    tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(agents).filter_map(Claim::of).min()
 }

@@ -86,7 +86,8 @@ async fn push_is_turned_on_in_the_page_and_its_notification_opens_the_card() {
     browser.until_text(".push [role=status]", "Push is on").await;
 
     browser.click("dialog [name=address]").await;
-    browser.type_text(&format!("{}/topic\n", service.origin)).await;
+    browser.type_text(&format!("{}/topic", service.origin)).await;
+    browser.double_click(".alerts .pair button", "Add").await;
     browser.until_text(".alerts [role=status]", "Added").await;
     service.answer("/", &[403]);
     visit.click(".webhooks", "Test").await;
@@ -95,6 +96,7 @@ async fn push_is_turned_on_in_the_page_and_its_notification_opens_the_card() {
     visit.click(".webhooks", "Test").await;
     browser.until_text(".alerts [role=status]", "The test was taken").await;
     assert_eq!(service.until("/", 2)[1].json()["topic"], "topic");
+    assert_eq!(browser.texts(".webhooks li").await.len(), 1);
     browser.press("esc").await;
     visit.until_focus("p1").await;
 

@@ -21,7 +21,7 @@ pub const PANE: &str = "p1";
 const PASTE_WINDOW: Duration = Duration::from_millis(200);
 
 /// Claude Code drops keys while a dialog is new, in case they were meant for its prompt. That does not show either.
-const READING_TIME: Duration = Duration::from_millis(800);
+pub const READING_TIME: Duration = Duration::from_millis(800);
 
 pub struct Desk {
     pub profile: &'static Profile,

@@ -1,6 +1,7 @@
 //! Each real agent through every state, with a scripted model, as the page and the commands show it.
 
 mod cards;
+mod contrast;
 mod desk;
 mod profiles;
 mod sandbox;

@@ -50,6 +50,19 @@ async fn from_idea_to_merge(desk: &Desk, screen: &str) {
         |answer| desk.until_agent(|it| it.state == Done && it.activity.answer.as_deref() == Some(answer));
     browser.open(&server.invite("ana", "operator")).await;
 
+    let call_sidebar = async || {
+        if screen == "tablet" {
+            browser.operate(".upright .top-bar > .icon-button", "").await;
+        }
+    };
+    let until_listed = async |text| {
+        call_sidebar().await;
+        browser.until_text(".task-row", text).await;
+        if screen == "tablet" {
+            browser.operate(".scrim", "").await;
+        }
+    };
+    call_sidebar().await;
     browser.operate(".sidebar [aria-label='New task']", "").await;
     browser.operate(".folders button", "shop").await;
     browser.until("document.querySelector('dialog [name=folder]').value == '~/shop'").await;
@@ -63,7 +76,7 @@ async fn from_idea_to_merge(desk: &Desk, screen: &str) {
     browser.operate("[data-choice=allow][aria-disabled=false]", "").await;
     until_answer(TASK.1);
     assert_eq!(server.show(PANE).cwd, format!("{}.worktrees/a-name", project.folder()));
-    browser.until_text(".task-row", "a-name+1 −1").await;
+    until_listed("a-name+1 −1").await;
     browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line.added mark", "The Corner").await;
     browser.operate(".diff-line.added .diff-gutter", "1").await;
@@ -79,7 +92,7 @@ async fn from_idea_to_merge(desk: &Desk, screen: &str) {
     browser.operate(".to-commit", "").await;
     write(".review-sheet textarea", "Give the shop a name").await;
     browser.operate(".review-commit .primary", "Commit").await;
-    browser.until_text(".task-row", "↑1").await;
+    until_listed("↑1").await;
     browser.operate(".to-merge", "").await;
     browser.until_text(".review-merge li", "Give the shop a name").await;
     assert_eq!(state(), before);

@@ -5,6 +5,7 @@ mod compose;
 mod keyboard;
 mod phone;
 mod screenshots;
+mod sight;
 mod tasks;
 
 use std::fs;

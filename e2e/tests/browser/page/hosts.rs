@@ -85,3 +85,36 @@ async fn a_hosts_task_is_listed_and_kept_measured() {
     visit.keep_pictures("hosts-task").await;
     visit.assert_quiet_but_for(&[]).await;
 }
+
+#[tokio::test]
+async fn changes_that_were_opened_while_their_host_was_away_are_read_again_when_it_returns() {
+    let far = Server::start();
+    Repo::with(&far, "shop", &[("prices.txt", "figs 3\n")]);
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let (browser, hub) = (&visit.browser, &visit.server);
+    hub.add_host("box", &far);
+    let pane = hub.run(&["--host", "box", "--cwd", "shop", "--worktree", "plums", "cat"]);
+    Repo::at(&far, hub.show(&pane).cwd).commit("Add plums", &[("prices.txt", "figs 3\nplums 4\n")]);
+    visit.sign_in(Some(&pane)).await;
+    browser.operate("[data-tool=Changes]", "").await;
+    browser.operate(".diff-line.added .diff-gutter", "").await;
+    visit.until_keyboard_in(".review-sheet textarea").await;
+    browser.type_text("Too dear").await;
+    browser.operate(".review-comment button", "Add comment").await;
+    browser.until_text(".diff-comment", "Too dear").await;
+    browser.operate("[data-tool=Terminals]", "").await;
+
+    far.cut_link();
+    hub.wait_for_host("box", false);
+    browser.reload().await;
+    visit.until_keyboard_in(".pane-body").await;
+    browser.type_text("x").await;
+    browser.until_text(".toasts", "box is unreachable").await;
+    browser.operate("[data-tool=Changes]", "").await;
+    browser.until_text(".bench", "box is unreachable").await;
+    far.mend_link();
+    hub.ok(&["host", "retry", "box"]);
+    browser.until_text(".diff-comment", "Too dear").await;
+    browser.area_with(".review button:not(:disabled)", "Merge").await;
+    browser.until("!document.querySelector('#app').textContent.includes('box is unreachable')").await;
+}

@@ -17,7 +17,7 @@ impl Visit {
 }
 
 /// What a new page would be given.
-fn saved_layout(server: &Server) -> String {
+pub fn saved_layout(server: &Server) -> String {
     let mut viewer = Viewer::connect(server);
     viewer.until(|viewer| !viewer.notices.is_empty());
     let Notice::Hello(hello) = viewer.notices.remove(0) else { panic!("no greeting") };

@@ -1,6 +1,7 @@
 //! The chrome and the connection.
 
 mod activity;
+mod addresses;
 mod agents;
 mod dialogs;
 mod hosts;
@@ -10,6 +11,7 @@ mod reattach;
 mod remote;
 mod sandbox;
 mod sign_in;
+mod tabs;
 pub mod upgrade;
 
 use overpane_e2e::browser::{Area, Browser, Color, Engine, Options, near};
@@ -60,7 +62,7 @@ impl Visit {
 
     pub async fn sign_in(&self, pane: Option<&str>) {
         self.browser.open(&self.relay.via(&self.server.link(pane))).await;
-        self.browser.until_count(".sidebar", 1).await;
+        self.browser.area(".sidebar, .upright").await;
     }
 
     pub async fn open(&self, path: &str) {
@@ -107,6 +109,12 @@ impl Visit {
 
     pub async fn click(&self, within: &str, label: &str) {
         self.browser.click_button(within, label).await;
+    }
+
+    /// On an upright tablet, where the sidebar is away until it is called.
+    pub async fn pick_from_sidebar(&self, selector: &str) {
+        self.browser.operate(".top-bar > .icon-button", "").await;
+        self.browser.operate(&format!(".sidebar {selector}"), "").await;
     }
 
     /// Replaces what a dialog's text box holds.

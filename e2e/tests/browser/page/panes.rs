@@ -197,3 +197,27 @@ async fn the_text_of_a_program_that_has_ended_stays_legible_and_the_wheel_pans_i
     browser.cdp("Input.dispatchMouseEvent", wheel).await;
     browser.until_picture("ten cells of 7 by 14 or more", |picture| picture.count(super::GREEN) >= 980).await;
 }
+
+#[tokio::test]
+async fn a_pane_from_the_launcher_has_the_pages_colours_and_size_from_its_start_and_names_what_runs() {
+    let visit = Visit::with_shells(&["first"]).await;
+    let Visit { browser, server, .. } = &visit;
+    let script = r#"stty -echo; printf '\e]11;?\a'; read -rd $'\a' color; echo "${color#*:} $(stty size)."; stty echo; exec bash"#;
+    server.write("asks.sh", script);
+    visit.take_theme("light").await;
+    for (keys, id) in [("ctrl+shift+o", "p2"), ("ctrl+shift+d", "p3"), ("ctrl+shift+s", "p4")] {
+        browser.press(keys).await;
+        visit.until_launcher().await;
+        visit.fill("command", "bash asks.sh\n").await;
+        visit.until_focus(id).await;
+        visit.until_screen("$").await;
+        visit.round_trip(id).await;
+        let pane = server.show(id);
+        assert_eq!(
+            server.read(id).lines().next().unwrap(),
+            format!("ffff/ffff/ffff {} {}.", pane.rows, pane.cols)
+        );
+    }
+    browser.type_text("vim -u NONE\n").await;
+    browser.until_text(".focused .pane-header", "vim").await;
+}

@@ -65,6 +65,9 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     owner.until_text(".approve select", "as script").await;
     owner.click(".people [name=code]").await;
     owner.type_text("nonsense\n").await;
+    owner.until_text(".approve .failure", "choose whom").await;
+    owner.run("document.querySelector('.approve select').selectedIndex = 1").await;
+    owner.press("enter").await;
     owner.until_text(".approve .failure", "no device shows that code").await;
     owner.press("ctrl+a").await;
     owner.type_text(&format!("{}\n", other.texts(".pairing .code").await[0].to_lowercase())).await;
@@ -79,11 +82,12 @@ async fn an_owner_invites_approves_a_code_reads_who_did_what_and_revokes() {
     other.click_button(".people [data-device]", "Sign out").await;
     other.click(".sure .danger").await;
     other.until_count(".pairing .code", 1).await;
-    owner.run("document.querySelector('.approve select').selectedIndex = 1").await;
+    owner.run("document.querySelector('.approve select').selectedIndex = 2").await;
     owner.click(".people [name=code]").await;
-    owner.type_text(&format!("{}\n", other.texts(".pairing .code").await[0])).await;
-    owner.until_text(".approve", "is now signed in as wall").await;
+    owner.type_text(&other.texts(".pairing .code").await[0]).await;
+    owner.double_click(".approve button", "Approve").await;
     other.until("location.pathname == '/wall' && document.body.textContent.includes('hidden')").await;
+    owner.until_text(".approve", "is now signed in as wall").await;
 
     owner.click_button(".people nav", "Activity").await;
     owner.until_text(".deeds", "owner launched hidden").await;
@@ -147,4 +151,20 @@ async fn an_invite_is_made_from_the_palette_by_keys_alone() {
     visit.browser.keep_picture("people-invite-begun").await;
     visit.browser.type_text("guest\n").await;
     assert!(secret(&visit.browser).await.starts_with("http"));
+}
+
+#[tokio::test]
+async fn an_invite_that_is_opened_in_the_owners_browser_asks_first_and_is_not_spent() {
+    let visit = Visit::with_shells(&["api"]).await;
+    let (browser, link) = (&visit.browser, visit.relay.via(&visit.server.invite("guest", "viewer")));
+    for (choice, who) in [("Stay signed in", "owner"), ("Use the link", "guest")] {
+        browser.open("about:blank").await;
+        browser.open(&link).await;
+        browser.until_text(".other-person", "signed in as owner, and the link is for guest").await;
+        visit.keep_pictures("other-person").await;
+        visit.click(".other-person", choice).await;
+        browser.until_count(".other-person", 0).await;
+        browser.until_text(".you", who).await;
+    }
+    visit.assert_quiet_but_for(&["409"]).await;
 }

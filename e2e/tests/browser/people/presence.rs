@@ -33,14 +33,17 @@ async fn a_phone_leaves_the_size_alone_until_it_takes_over_and_gives_it_back_whe
     phone.until_text(".standing", "You drive elsewhere").await;
     assert_eq!(server.show("p1").cols, wide);
     phone.type_text(" own").await;
-    until_cols(&server, |cols| *cols < 50).await;
     server.wait_for("p1", "desk own");
+    assert_eq!(server.show("p1").cols, wide);
+    phone.click(".fit").await;
+    until_cols(&server, |cols| *cols < 50).await;
     phone.open("about:blank").await;
     until_cols(&server, |cols| *cols == wide).await;
 
     // The same browser becomes a colleague's, and this time the desk is in use.
     desk.type_text(" again").await;
     phone.open(&server.invite("guest", "operator").replace("/#", "/pane/p1#")).await;
+    phone.click_button(".other-person", "Use the link").await;
     phone.until_text(".standing", "owner drives").await;
     until_terminal(&phone, "p1", "again").await;
     desk.until_count(".pane .face[data-person=guest][data-doing=watching]", 1).await;
@@ -63,6 +66,8 @@ async fn a_phone_leaves_the_size_alone_until_it_takes_over_and_gives_it_back_whe
     desk.until_count(".pane .face.drives[data-doing=away]", 1).await;
     desk.type_text(" back").await;
     assert_eq!(server.wait_for("p1", "back").trim(), "desk own again guest back");
+    assert!(server.show("p1").cols < 50);
+    desk.click(".fit").await;
     until_cols(&server, |cols| *cols == wide).await;
     desk.click(".you").await;
     desk.click_button(".people nav", "Activity").await;

@@ -66,16 +66,17 @@ async fn on_a_small_tablet_changes_take_the_terminals_place_and_leave_its_size()
     visit.sign_in(Some("p1")).await;
     for name in ["billing", "checkout", "reference", "orders"] {
         let pane = server.run(&["--name", name, "cat"]);
-        browser.operate(&format!("[data-row={pane}]"), "").await;
+        visit.pick_from_sidebar(&format!("[data-row={pane}]")).await;
         visit.until_shown(&[&pane]).await;
+        browser.until_count(".sidebar", 0).await;
     }
     let right = |selector| format!("document.querySelector('{selector}').getBoundingClientRect().right");
     browser.until(&format!("{} < {} + 1", right(".tab.selected"), right(".tabs"))).await;
     visit.keep_pictures("small-tablet-tabs").await;
 
-    browser.operate("[data-row=p1]", "").await;
+    visit.pick_from_sidebar("[data-row=p1]").await;
     visit.until_shown(&["p1"]).await;
-    let columns = server.wait_until("p1", |pane| pane.cols < 80).cols;
+    let columns = server.wait_until("p1", |pane| pane.cols == 100).cols;
     browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line.added mark", "100").await;
     assert_eq!(browser.area(".review").await.width, browser.area(".floor").await.width);

@@ -107,3 +107,15 @@ async fn pasted_text_arrives_whole_in_one_bracket_and_files_arrive_as_paths() {
     }
     assert_eq!(pasted_file().await, b"dropped");
 }
+
+#[tokio::test]
+async fn tabs_are_copied_as_tabs_from_the_screen_and_from_history() {
+    let stage = Stage::open(Engine::Chromium, 1).await;
+    stage.browser.allow_clipboard().await;
+    let text = "all:\n\tcc\t\t-o shop        shop.c\n".repeat(40) + "end";
+    stage.panes[0].print(&text);
+    stage.until_text("end").await;
+    stage.command("Select all").await;
+    stage.browser.until("document.activeElement.matches('.terminal-input')").await;
+    stage.copies(&text).await;
+}

@@ -72,3 +72,17 @@ async fn a_font_that_arrives_after_the_output_replaces_every_glyph() {
     stage.browser.reload().await;
     stage.until_panes("the same pixels as when the font is there first", |panes| panes == late).await;
 }
+
+#[tokio::test]
+async fn settings_say_when_a_font_is_not_installed() {
+    let folder = tempfile::tempdir().unwrap();
+    let stage =
+        Stage::open(Options { fonts: vec![unusual_font(folder.path())], ..Engine::Chromium.into() }, 1).await;
+    stage.choose_font("Tested Nerd").await;
+    stage.command("Settings").await;
+    stage.browser.until_text(".settings .failure", "Tested Nerd is not installed").await;
+    stage.browser.keep_picture("font-missing").await;
+    stage.browser.click("dialog input[name=font]").await;
+    stage.browser.type_text(" Font\t").await;
+    stage.browser.until_count(".settings .failure", 0).await;
+}

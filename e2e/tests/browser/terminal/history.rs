@@ -1,8 +1,12 @@
 //! Scrolling, selecting across history, and what becomes of both when things change.
 
 use overpane_e2e::browser::Engine;
+use overpane_e2e::patience::until_seen;
 
 use super::stage::{SELECTED, Stage};
+
+/// The background of the current match.
+const CURRENT: [u8; 3] = [0x56, 0xc8, 0xd8];
 
 fn lines(numbers: std::ops::Range<usize>) -> String {
     numbers.map(|number| format!("line {number}\n")).collect()
@@ -91,17 +95,51 @@ async fn scroll_and_selection_outlast_output_and_a_reconnect_but_not_a_new_scree
     stage.until_panes("no highlight", |panes| panes[0].count(SELECTED) < 20).await;
     pane.print("\x1b[?1049l");
     stage.until_text("line 2099").await;
+}
 
-    choose().await;
-    browser.set_viewport(1000, 600).await;
-    stage.until_text("line 2099").await;
-    browser.run("await navigator.clipboard.writeText('untouched')").await;
-    stage.copies("untouched").await;
+#[tokio::test]
+async fn the_view_the_selection_and_a_match_stay_on_their_text_through_resizes() {
+    let stage = Stage::open(Engine::Chromium, 1).await;
+    let browser = &stage.browser;
+    browser.allow_clipboard().await;
+    let line = |number: usize| format!("line {number} {} end {number}.", "-".repeat(90));
+    stage.panes[0].print(&(0..900).map(|number| line(number) + "\n").collect::<String>());
+    stage.until_text("end 899").await;
+    let resize = async |width, height| {
+        let before = stage.size();
+        browser.set_viewport(width, height).await;
+        until_seen("another size", async || stage.size(), |size| *size != before).await;
+        let rows = stage.size().1;
+        browser
+            .until(&format!("Math.abs(document.querySelector('.rows').children.length - {rows}) < 2"))
+            .await;
+    };
+    browser.press("shift+pageup").await;
+    let first = 901 - stage.size().1 - (stage.size().1 - 1);
+    until_top(&stage, &line(first)).await;
+    browser.drag(stage.cell(5, 2).await, stage.cell(120, 3).await).await;
+    let selected = format!("{}\n{}", &line(first + 2)[5..], line(first + 3));
+    stage.copies(&selected).await;
+    for (width, height) in [(900, 600), (1400, 500), (800, 720)] {
+        resize(width, height).await;
+        let top = "document.querySelector('.rows > *').textContent";
+        browser.until(&format!("{top}.startsWith('line {first} ')")).await;
+        browser.run("await navigator.clipboard.writeText('')").await;
+        stage.copies(&selected).await;
+    }
+
+    browser.press("ctrl+shift+f").await;
+    browser.type_text("end 123.").await;
+    for (width, height) in [(1280, 650), (850, 600)] {
+        stage.until_text("end 123.").await;
+        resize(width, height).await;
+        stage.until_text("end 123.").await;
+        stage.until_panes("the match", |panes| (500..8 * 8 * 17).contains(&panes[0].count(CURRENT))).await;
+    }
 }
 
 #[tokio::test]
 async fn a_match_in_history_is_brought_into_view_and_marked() {
-    const CURRENT: [u8; 3] = [0x56, 0xc8, 0xd8];
     let stage = with_history().await;
     stage.browser.press("ctrl+shift+f").await;
     stage.browser.type_text("line 123").await;

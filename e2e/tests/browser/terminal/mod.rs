@@ -1,6 +1,8 @@
 //! The terminal in the page: its pixels, its input and its recovery.
 
 mod clipboard;
+mod colors;
+mod devices;
 mod fonts;
 mod glyphs;
 mod history;

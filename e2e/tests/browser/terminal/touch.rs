@@ -240,20 +240,19 @@ async fn a_terminal_follows_rotation_notches_the_keyboard_and_a_pinch() {
     keyboard(PHONE.1, 0).await;
     browser.until_value(edges, |edges| *edges == json!([47, 810])).await;
 
-    // Another's size stands, so a pinch magnifies and a drag pans.
+    // Another's size stands, so a program's own screen is panned, and a pinch magnifies it.
     stage.server.ok(&["resize", &pane.id, "120x40"]);
-    browser.until("document.querySelector('.rows').children.length == 40").await;
-    pane.print(&format!("\x1b[2J\x1b[1;111H{}\x1b[K\x1b[m\x1b[H", background(GREEN)));
+    pane.print(&format!("\x1b[?1049h\x1b[1;111H{}\x1b[K\x1b[m\x1b[Hfull screen", background(GREEN)));
+    stage.until_text("full screen").await;
     let green = |panes: &[Picture]| panes[0].pixels.iter().filter(|pixel| near(**pixel, GREEN)).count();
-    stage.until_panes("ten cells of 3 by 6", |panes| green(panes) == 180).await;
-    let corner = browser.area(".terminal").await.at(0.25, 0.0);
-    let near_corner = (corner.0, corner.1 + 5.0);
-    browser.pinch(near_corner, 60.0, 160.0).await;
-    stage.until_panes("the right edge to leave", |panes| green(panes) == 0).await;
+    stage.until_panes("the right edge out of sight", |panes| green(panes) == 0).await;
     for _ in 0..2 {
         browser.swipe((370.0, 300.0), (20.0, 300.0), false).await;
     }
     stage.until_panes("ten cells of 8 by 17", |panes| green(panes) == 1360).await;
+    let corner = browser.area(".terminal").await.at(0.5, 0.0);
+    browser.pinch((corner.0, corner.1 + 5.0), 160.0, 60.0).await;
+    stage.until_panes("ten cells of 3 by 6", |panes| green(panes) == 180).await;
     assert_eq!(stage.size(), (120, 40));
 
     // Its driver gets a larger font instead.

@@ -54,15 +54,13 @@ async fn only_changed_rows_are_drawn_and_hidden_panes_get_no_frames() {
 }
 
 #[tokio::test]
-async fn a_size_set_elsewhere_is_shrunk_to_fit_until_the_person_types() {
+async fn a_size_set_by_a_command_is_wrapped_until_the_person_types() {
     let stage = Stage::open(Engine::Chromium, 1).await;
     let own = stage.size();
     stage.server.ok(&["resize", &stage.panes[0].id, "240x80"]);
-    stage.panes[0].print(&format!("\x1b[?25lfar corner:\x1b[80;240H{} ", background([255, 0, 0])));
-    stage
-        .until_panes("the last cell, smaller", |panes| (4..8 * 17 / 3).contains(&panes[0].count([255, 0, 0])))
-        .await;
-    stage.browser.keep_picture("shrunk").await;
+    stage.panes[0].print(&format!("\x1b[?25lfar corner:\x1b[80;240H{}.", background([255, 0, 0])));
+    stage.until_panes("the last cell", |panes| (120..=8 * 17).contains(&panes[0].count([255, 0, 0]))).await;
+    stage.browser.keep_picture("wrapped").await;
     assert_eq!(stage.size(), (240, 80));
     stage.browser.type_text("x").await;
     until_seen("the page's own size", async || stage.size(), |size| *size == own).await;

@@ -2,7 +2,7 @@
 
 mod soak;
 
-use overpane_e2e::browser::{Area, Browser, Color, Engine, Picture, near};
+use overpane_e2e::browser::{Area, Browser, Color, Engine, PHONE, Picture, near};
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::server::Server;
 use overpane_e2e::stand_in::{self, ready_claude, with_agents};
@@ -99,7 +99,7 @@ async fn the_wall_is_live_and_read_only_and_says_when_it_is_stale() {
         agent(server, name, &format!("status working; {WORK}; status {status}"), state);
     }
     let orders = agent(server, "orders-index", ASK, AgentState::NeedsYou);
-    visit.until_shown(&["p5", "p1", "p2", "p3", "p4"]).await;
+    visit.until_shown(&["p5", "p4", "p1", "p2", "p3"]).await;
     browser
         .until_text(
             ".large[data-pane=p5][data-state=needs_you][data-renderer=webgl] footer",
@@ -182,4 +182,23 @@ async fn the_wall_draws_in_firefox_and_webkit() {
         visit.browser.until_count("[data-renderer=webgl]", 1).await;
         visit.until_tile_is("p1", GREEN).await;
     }
+}
+
+#[tokio::test]
+async fn names_that_start_alike_are_told_apart_and_a_phone_gets_one_list() {
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let Visit { browser, server, .. } = &visit;
+    for number in 1..=20 {
+        server.run(&["--name", &format!("migrate-the-orders-and-stock-tables-{number}-x"), "cat"]);
+    }
+    visit.open_wall(&[], "").await;
+    let cut = "[...document.querySelectorAll('.tile .parted > *')].map(part => part.scrollWidth > part.clientWidth)";
+    browser.until_value(&format!("{cut}.slice(0, 4)"), |cut| *cut == json!([true, false, true, false])).await;
+    visit.keep_pictures("wall-alike").await;
+    browser.become_touch_screen(PHONE).await;
+    browser.until_count(".wall.list .tile", 20).await;
+    browser
+        .until("(list => list.scrollHeight > list.clientHeight)(document.querySelector('.wall > main'))")
+        .await;
+    visit.keep_pictures("wall-list").await;
 }

@@ -35,7 +35,7 @@ pub struct Manifest {
     pub hooks: Option<Dialect>,
     /// The names of its program. The first is the one to launch.
     pub programs: Vec<String>,
-    packages: Vec<String>,
+    pub packages: Vec<String>,
     one_shot: Vec<String>,
     not_agent: Vec<String>,
     value_flags: Vec<String>,

@@ -142,6 +142,12 @@ impl Client {
                     _ => None,
                 })?
             }
+            Request::Locate { pane, locate } => {
+                self.ask(pane, Query::Locate(locate), move |answer| match answer {
+                    Answer::Located(located) => Some(Rows::Located { pane, located }),
+                    _ => None,
+                })?
+            }
             Request::Presence { present } => self.set_present(present),
             Request::Ping => self.viewer.tell(Notice::Beat { now: self.app.clock() }),
             Request::Pong => {}

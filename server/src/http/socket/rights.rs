@@ -10,7 +10,9 @@ pub fn needed(request: &Request) -> (Right, Option<PaneId>) {
         Request::Ack | Request::Ping | Request::Pong => (Right::Glance, None),
         Request::Presence { .. } | Request::Unwatch { .. } | Request::Focus { .. } => (Right::Glance, None),
         Request::Watch { pane, .. } => (Right::Watch, Some(pane)),
-        Request::History { pane, .. } | Request::Search { pane, .. } => (Right::View, Some(pane)),
+        Request::History { pane, .. } | Request::Search { pane, .. } | Request::Locate { pane, .. } => {
+            (Right::View, Some(pane))
+        }
         Request::Input { pane, .. } | Request::Drive { pane, .. } | Request::TakeOver { pane, .. } => {
             (Right::Operate, Some(pane))
         }

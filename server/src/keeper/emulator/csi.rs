@@ -2,7 +2,8 @@
 //! cannot keep.
 
 use rio_vt::crosswords::Mode;
-use rio_vt::crosswords::pos::Line;
+use rio_vt::crosswords::pos::{Column, Cursor, Line, Pos};
+use rio_vt::crosswords::square::Square;
 use rio_vt::performer::handler::Handler;
 
 use super::{Core, Flow};
@@ -10,10 +11,12 @@ use super::{Core, Flow};
 /// A VT220 with ANSI colour and clipboard writes, and no sixel.
 const PRIMARY_ATTRIBUTES: &str = "\x1b[?62;22;52c";
 
+const WRAP_BACKWARD: u16 = 45;
+const CLUSTERS: u16 = 2027;
 const THEME_REPORTS: u16 = 2031;
 
 impl Core {
-    pub(super) fn csi(&mut self, sequence: &[u8]) -> Flow {
+    pub(super) fn csi(&mut self, sequence: &[u8], follows_text: bool) -> Flow {
         let body = std::str::from_utf8(&sequence[2..]).unwrap_or_default();
         let numbers = body.trim_start_matches(['?', '>', '<', '=']);
         let prefix = &body[..body.len() - numbers.len()];
@@ -29,6 +32,7 @@ impl Core {
                 let flows: Vec<Flow> = params().map(|mode| self.private_mode(mode, suffix == "h")).collect();
                 return if flows.contains(&Flow::Pause) { Flow::Pause } else { Flow::Go };
             }
+            ("", _, "b") if !follows_text => {}
             ("", _, "b") => {
                 self.repeat(count.into());
                 return Flow::Pause;
@@ -46,17 +50,23 @@ impl Core {
             ("", _, "r") => self.set_margins(first, params().nth(1).unwrap_or(0)),
             ("", _, "L" | "M") => self.edit_lines(sequence),
             ("", _, "P") => self.delete_characters(count.into()),
-            ("", _, "@") | ("", 2, "J") => {
+            ("", _, "@" | "u") | ("", 2, "J") => {
                 self.advance(sequence);
                 self.cancel_wrap();
             }
             ("", 1, "J") => self.erase_above(),
+            ("", 3, "J") if !self.is_on_alt_screen() => self.history.keep(0),
+            ("", _, " @") => self.shift_columns(0, -i32::from(count)),
+            ("", _, " A") => self.shift_columns(0, count.into()),
+            ("", _, "'~") => self.shift_columns(self.term.grid.cursor.pos.col.0, -i32::from(count)),
+            ("", _, "'}") => self.shift_columns(self.term.grid.cursor.pos.col.0, count.into()),
             ("", 0, "c") => self.reply(PRIMARY_ATTRIBUTES),
             (">", 0, "c") => self.reply("\x1b[>1;10;0c"),
             (">", 0, "q") => self.reply(concat!("\x1bP>|overpane ", env!("CARGO_PKG_VERSION"), "\x1b\\")),
             ("?", 996, "n") => self.report_theme(),
             ("?", 4, "m") => self.reply(&format!("\x1b[>4;{}m", self.term.modify_other_keys().unwrap_or(0))),
             ("?", THEME_REPORTS, "$p") => self.report_mode(first, self.reports_theme),
+            ("?", WRAP_BACKWARD, "$p") => self.report_mode(first, self.wraps_backward),
             ("?", 47 | 1047, "$p") => self.report_mode(first, self.is_on_alt_screen()),
             ("", 14, "t") => {
                 let height = u32::from(size.rows()) * u32::from(cell.height);
@@ -76,15 +86,24 @@ impl Core {
     }
 
     fn private_mode(&mut self, mode: u16, on: bool) -> Flow {
-        self.effects.input_modes_set |= on && matches!(mode, 9 | 1000 | 1002..=1004 | THEME_REPORTS);
+        self.effects.input_modes_set |=
+            on && matches!(mode, 9 | 1000 | 1002..=1004 | CLUSTERS | THEME_REPORTS);
         let last = if on { 'h' } else { 'l' };
         match mode {
             THEME_REPORTS => self.reports_theme = on,
+            WRAP_BACKWARD => self.wraps_backward = on,
+            CLUSTERS => self.ask_for_clusters(on),
             47 | 1047 | 1049 if on == self.is_on_alt_screen() => {}
             47 | 1047 | 1049 => {
                 let place = (self.term.grid.cursor.pos, self.term.grid.cursor.should_wrap);
+                let saved = self.term.grid.saved_cursor.clone();
                 self.term.swap_alt();
                 self.end_epoch();
+                if on && mode != 1049 {
+                    self.main_saved_cursor = Some(saved);
+                } else if let Some(saved) = self.main_saved_cursor.take() {
+                    self.restore_saved_cursor(saved);
+                }
                 // The older modes switch screens and leave the cursor where it is.
                 if mode != 1049 {
                     (self.term.grid.cursor.pos, self.term.grid.cursor.should_wrap) = place;
@@ -100,6 +119,13 @@ impl Core {
         if mode == 2026 && !on { Flow::Pause } else { Flow::Go }
     }
 
+    /// Its style and link may have lost their numbers meanwhile, and the screen may have shrunk.
+    fn restore_saved_cursor(&mut self, saved: Cursor<Square>) {
+        let (row, col) = (Line(self.term.screen_lines() as i32 - 1), Column(self.term.columns() - 1));
+        let pos = Pos::new(saved.pos.row.min(row), saved.pos.col.min(col));
+        self.term.grid.saved_cursor = Cursor { pos, template: Square::default(), style_dirty: true, ..saved };
+    }
+
     pub(super) fn is_on_alt_screen(&self) -> bool {
         self.term.mode().contains(Mode::ALT_SCREEN)
     }
@@ -112,7 +138,7 @@ impl Core {
     fn soft_reset(&mut self) {
         let pos = self.term.grid.cursor.pos;
         self.advance(b"\x1b[?7;25h\x1b[?1;6l\x1b[4l\x1b>\x1b[m\x1b(B\x1b)B\x0f\x1b[r\x1b[H\x1b7");
-        self.region = None;
+        (self.region, self.wraps_backward) = (None, false);
         self.term.grid.cursor.pos = pos;
     }
 

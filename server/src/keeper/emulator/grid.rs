@@ -1,59 +1,40 @@
 //! Reads the emulator's grid as rows, modes and a cursor.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use overpane_shared::geometry::Line;
 use overpane_shared::modes::{KittyFlags, ModeFlags, Modes, MouseFormat, MouseMode};
-use overpane_shared::row::{Attrs, Color, Row, Run, Shape, Style, Underline};
+use overpane_shared::row::Row;
 use overpane_shared::screen::{Cursor, CursorShape, Head, Screen};
-use rio_vt::config::colors::AnsiColor;
+use rio_vt::crosswords::Mode;
 use rio_vt::crosswords::grid::Grid;
-use rio_vt::crosswords::square::{Square, Wide};
-use rio_vt::crosswords::style::{self, StyleFlags, UnderlineKind};
-use rio_vt::crosswords::{Mode, pos};
 
-use super::{Core, Emulator};
+use super::{Core, Emulator, squares};
+use crate::keeper::history::{History, LogicalLine};
 use crate::keeper::lines::{self, Lines};
 
 impl Emulator {
     pub fn screen(&self) -> Screen {
-        let rows =
-            (0..self.core.term.screen_lines() as i32).map(|at| Arc::new(row(&self.core.term.grid, at)));
-        Screen::new(self.head(), rows)
+        Screen::new(self.head(), self.core.screen_rows().map(Arc::new))
     }
 
-    /// All that lies above the screen. While the alternate screen shows, that is the whole main one.
-    pub fn rows_above(&mut self) -> Vec<Row> {
-        let on_alt = self.core.is_on_alt_screen();
-        self.core.on_main_screen(|core| {
-            let term = &core.term;
-            let end = if on_alt { term.screen_lines() as i32 } else { 0 };
-            let mut rows = (-(term.history_size() as i32)..end).map(|at| row(&term.grid, at)).collect();
-            if on_alt {
-                lines::trim_blank_end(&mut rows);
-            }
-            rows
-        })
+    /// All that lies above the screen. While the alternate screen shows, that includes the whole main one.
+    pub fn above(&mut self) -> History {
+        let mut history = self.core.history.clone();
+        history.truncate(self.core.top);
+        if self.core.is_on_alt_screen() {
+            let mut rows = self.core.on_main_screen(|core| core.screen_rows().collect());
+            lines::trim_blank_end(&mut rows);
+            rows.iter().for_each(|row| _ = history.push(&LogicalLine::of(row)));
+            history.end_line();
+        }
+        history
     }
 
-    /// A change of width leaves each row with up to twice the room that it needs. Shrinking them where they lie
-    /// would free no whole page, so all are taken out before any is put back.
-    pub fn compact(&mut self) {
-        self.core.on_main_screen(|core| {
-            let lines = (-(core.term.history_size() as i32)..0).map(pos::Line);
-            let (mut squares, mut ends) = (Vec::with_capacity(lines.len() * core.term.columns()), vec![0]);
-            for line in lines.clone() {
-                squares.extend(std::mem::take(&mut core.term.grid[line].inner));
-                ends.push(squares.len());
-            }
-            for (line, span) in lines.zip(ends.windows(2)) {
-                core.term.grid[line].inner = squares[span[0]..span[1]].to_vec();
-            }
-        });
-    }
-
+    /// In logical lines.
     pub fn history_size(&self) -> usize {
-        self.core.term.history_size()
+        self.core.history.lines().len()
     }
 }
 
@@ -70,7 +51,7 @@ impl Lines for Emulator {
         Head {
             epoch: self.core.epoch,
             size: self.size(),
-            oldest: Line(term.lines_evicted()),
+            oldest: if self.core.is_on_alt_screen() { self.core.top() } else { self.core.history.oldest() },
             top: self.core.top(),
             cursor: Cursor { row: cursor.pos.row.0 as u16, col: cursor.pos.col.0 as u16, shape },
             modes: self.core.modes(),
@@ -78,14 +59,36 @@ impl Lines for Emulator {
         }
     }
 
-    fn row(&self, line: Line) -> Row {
-        row(&self.core.term.grid, line.since(self.core.top()) as i32)
+    fn rows(&self, lines: Range<Line>) -> Vec<Row> {
+        let (core, top) = (&self.core, self.core.top());
+        let mut rows =
+            if lines.start < top { core.history.rows(lines.start..lines.end.min(top)) } else { Vec::new() };
+        let shown = lines.start.since(top).max(0)..lines.end.since(top);
+        rows.extend(shown.map(|at| squares::row(&core.term.grid, at as i32)));
+        rows
     }
 }
 
 impl Core {
     fn top(&self) -> Line {
-        Line(self.term.lines_evicted() + self.term.history_size() as u64)
+        if self.is_on_alt_screen() { Line(self.term.lines_evicted()) } else { self.top }
+    }
+
+    fn screen_rows(&self) -> impl Iterator<Item = Row> {
+        (0..self.term.screen_lines() as i32).map(|at| squares::row(&self.term.grid, at))
+    }
+
+    /// Moves what has scrolled off the main screen from the emulator to the history.
+    pub(super) fn collect_history(&mut self) {
+        let scrolled = self.term.history_size() as i32;
+        if scrolled > 0 {
+            for at in -scrolled..0 {
+                squares::read(&self.term.grid, at, &mut self.scrolled);
+                self.history.scroll(&self.scrolled, self.history_lines);
+            }
+            self.term.grid.clear_history();
+            self.top = self.history.end();
+        }
     }
 
     /// Runs `work` with the main screen in front, and leaves the alternate one untouched.
@@ -134,91 +137,4 @@ impl Core {
 
 fn those_set<T, const N: usize>(mode: Mode, table: [(Mode, T); N]) -> impl Iterator<Item = T> {
     table.into_iter().filter(move |(bits, _)| mode.contains(*bits)).map(|(_, value)| value)
-}
-
-/// The row that far from the top of the screen; negative for history.
-pub(super) fn row(grid: &Grid<Square>, at: i32) -> Row {
-    let squares = &grid[pos::Line(at)].inner;
-    let wrapped = squares.last().is_some_and(|square| square.wrapline());
-    let used = match squares.last() {
-        // Only filler, before a wide character that went to the next row.
-        Some(last) if wrapped && last.wide() == Wide::LeadingSpacer => squares.len() - 1,
-        _ if wrapped => squares.len(),
-        _ => squares.iter().rposition(|square| !is_blank(grid, square)).map_or(0, |last| last + 1),
-    };
-
-    let mut runs: Vec<Run> = Vec::new();
-    let mut open = None;
-    let mut col = 0;
-    while col < used {
-        let square = squares[col];
-        // Half of a wide character can be left over from an edit; it then takes its one column.
-        let wide =
-            square.wide() == Wide::Wide && squares.get(col + 1).is_some_and(|s| s.wide() == Wide::Spacer);
-        col += 1 + usize::from(wide);
-        let extras = square.extras_id_checked().and_then(|id| grid.extras_table.get(id));
-        let marks = extras.map_or(&[][..], |extras| &extras.zerowidth);
-        let shape = match (wide, marks.is_empty()) {
-            (false, true) => Shape::Narrow,
-            (true, true) => Shape::Wide,
-            (false, false) => Shape::NarrowCluster,
-            (true, false) => Shape::WideCluster,
-        };
-        // The upper bits hold the style and the link, or a bare background.
-        let look = Some((square.raw() >> 30, shape));
-        if open != look || shape.is_cluster() {
-            let link = extras.and_then(|extras| extras.hyperlink.as_ref()).map(|link| link.uri().to_owned());
-            runs.push(Run { style: style(grid.style_of(&square)), shape, link, text: String::new() });
-            open = look;
-        }
-        if let Some(run) = runs.last_mut() {
-            run.text.push(if square.c().is_control() { ' ' } else { square.c() });
-            run.text.extend(marks);
-        }
-    }
-    Row { runs, wrapped }
-}
-
-fn is_blank(grid: &Grid<Square>, square: &Square) -> bool {
-    square.raw() == 0
-        || (matches!(square.c(), '\0' | '\t' | ' ')
-            && square.extras_id_checked().is_none()
-            && !grid.style_of(square).renders_on_blank())
-}
-
-pub(super) fn style(style: style::Style) -> Style {
-    let attrs = [
-        (StyleFlags::BOLD, Attrs::BOLD),
-        (StyleFlags::DIM, Attrs::DIM),
-        (StyleFlags::ITALIC, Attrs::ITALIC),
-        (StyleFlags::INVERSE, Attrs::INVERSE),
-        (StyleFlags::HIDDEN, Attrs::HIDDEN),
-        (StyleFlags::STRIKEOUT, Attrs::STRIKE),
-    ];
-    Style {
-        fg: color(style.fg),
-        bg: color(style.bg),
-        attrs: attrs
-            .into_iter()
-            .filter(|(flag, _)| style.flags.contains(*flag))
-            .map(|(_, attr)| attr)
-            .collect(),
-        underline: match style.flags.underline_kind() {
-            None => Underline::None,
-            Some(UnderlineKind::Single) => Underline::Single,
-            Some(UnderlineKind::Double) => Underline::Double,
-            Some(UnderlineKind::Curly) => Underline::Curly,
-            Some(UnderlineKind::Dotted) => Underline::Dotted,
-            Some(UnderlineKind::Dashed) => Underline::Dashed,
-        },
-        underline_color: style.underline_color.map_or(Color::Default, color),
-    }
-}
-
-fn color(color: AnsiColor) -> Color {
-    match color {
-        AnsiColor::Named(named) => u8::try_from(named as u16).map_or(Color::Default, Color::Indexed),
-        AnsiColor::Indexed(index) => Color::Indexed(index),
-        AnsiColor::Spec(rgb) => Color::Rgb(rgb.r, rgb.g, rgb.b),
-    }
 }

@@ -1,7 +1,7 @@
 //! The scroll region, and the moves and edits in which the emulator parts from xterm.
 
 use rio_vt::crosswords::Mode;
-use rio_vt::crosswords::pos::{Column, Line};
+use rio_vt::crosswords::pos::{Column, Line, Pos};
 use rio_vt::performer::handler::Handler;
 
 use super::Core;
@@ -58,6 +58,17 @@ impl Core {
         let Column(col) = self.term.grid.cursor.pos.col;
         self.term.delete_chars(count.min(self.term.columns() - col));
         self.cancel_wrap();
+    }
+
+    /// SL, SR, DECIC and DECDC: moves what lies from a column on, in all rows of the region. Right is positive.
+    pub(super) fn shift_columns(&mut self, from: usize, by: i32) {
+        let ((top, bottom), cursor) = (self.margins(), self.term.grid.cursor.pos);
+        let count = (by.unsigned_abs() as usize).min(self.term.columns() - from);
+        for row in (top..=bottom).filter(|_| (top..=bottom).contains(&cursor.row.0)) {
+            self.term.grid.cursor.pos = Pos::new(Line(row), Column(from));
+            if by > 0 { self.term.insert_blank(count) } else { self.term.delete_chars(count) }
+        }
+        self.term.grid.cursor.pos = cursor;
     }
 
     /// The next character then goes where the cursor is, though the one before it filled a row.

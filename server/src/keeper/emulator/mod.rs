@@ -1,30 +1,40 @@
 //! The terminal emulator. Only this module and its children know that it is rio-vt.
 
+mod controls;
 mod csi;
 mod grid;
 mod margins;
 mod picture;
+mod reflow;
+mod squares;
 mod text;
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use overpane_shared::geometry::{CellPixels, Epoch, Size};
+use overpane_shared::geometry::{CellPixels, Epoch, Line, Size};
 use overpane_shared::palette::{Palette, Rgb, Slot};
 use rio_vt::ansi::CursorShape;
 use rio_vt::config::colors::ColorRgb;
-use rio_vt::crosswords::square::Hyperlink;
+use rio_vt::crosswords::pos::Cursor;
+use rio_vt::crosswords::square::{Hyperlink, Square};
 use rio_vt::crosswords::{Crosswords, CrosswordsSize};
 use rio_vt::event::{EventListener, RioEvent, WindowId};
 use rio_vt::performer::handler::{Handler, Processor};
 
-use super::filter::{Filter, Piece};
+use self::reflow::{Past, Unresized};
+use super::filter::{self, Filter, Piece};
+use super::history::{History, LogicalLine};
 use super::osc::{Osc, OscReader};
 use super::protocol::Signal;
 
 /// The most that one call of [`Emulator::feed`] takes, which bounds the time and the table entries it uses.
 const MAX_FEED: usize = 4096;
+
+/// The most rows that the emulator holds above its screen until they are collected. It gets as many bytes at a
+/// time, and no screen is taller.
+const SCROLLED_AT_ONCE: usize = 1000;
 
 /// What the output has caused so far, for the caller to take.
 #[derive(Default)]
@@ -47,13 +57,31 @@ struct Core {
     events: Events,
     osc: OscReader,
     epoch: Epoch,
+    /// The epochs before this one, as far back as only resizes have ended them.
+    past: VecDeque<(Epoch, Past)>,
+    history: History,
+    history_lines: usize,
+    /// The number of the main screen's first row.
+    top: Line,
+    /// Room for one row on its way to the history.
+    scrolled: LogicalLine,
+    unresized: Option<Unresized>,
     cell: CellPixels,
     palette: Palette,
     colors: BTreeMap<Slot, Rgb>,
     /// The scroll region, if one is set.
     region: Option<(i32, i32)>,
+    /// The main screen's, which the emulator overwrites on the way to the alternate one. Only mode 1049 should.
+    main_saved_cursor: Option<Cursor<Square>>,
     /// Mode 2031.
     reports_theme: bool,
+    /// Mode 45.
+    wraps_backward: bool,
+    /// Mode 2027 is set.
+    asked_for_clusters: bool,
+    assumes_clusters: bool,
+    /// The last thing written was a character, which REP can repeat.
+    follows_text: bool,
     /// Bytes fed since the style table was last looked at.
     unchecked: usize,
     effects: Effects,
@@ -71,18 +99,29 @@ impl EventListener for Events {
 impl Emulator {
     pub fn new(size: Size, history_lines: u32, epoch: Epoch) -> Self {
         let events = Events::default();
-        let (window, history) = (WindowId::from(0), history_lines as usize);
+        let (window, history) = (WindowId::from(0), SCROLLED_AT_ONCE);
         let core = Core {
             term: Crosswords::new(dimensions(size), CursorShape::Block, events.clone(), window, 0, history),
             parser: Processor::default(),
             events,
             osc: OscReader::default(),
             epoch,
+            past: VecDeque::new(),
+            history: History::new(Line(0), size.cols()),
+            history_lines: history_lines as usize,
+            top: Line(0),
+            scrolled: LogicalLine::default(),
+            unresized: None,
             cell: CellPixels::default(),
             palette: Palette::dark(),
             colors: BTreeMap::new(),
             region: None,
+            main_saved_cursor: None,
             reports_theme: false,
+            wraps_backward: false,
+            asked_for_clusters: false,
+            assumes_clusters: true,
+            follows_text: false,
             unchecked: 0,
             effects: Effects::default(),
         };
@@ -94,8 +133,11 @@ impl Emulator {
     pub fn feed(&mut self, output: &[u8]) -> usize {
         let offered = &output[..output.len().min(MAX_FEED)];
         let mut rest = offered;
+        self.core.settle();
         while let Some(piece) = self.filter.next(&mut rest) {
-            if self.core.take(piece) == Flow::Pause {
+            let flow = self.core.take(piece);
+            self.core.collect_history();
+            if flow == Flow::Pause {
                 break;
             }
         }
@@ -122,12 +164,10 @@ impl Emulator {
         self.core.cell
     }
 
-    pub fn resize(&mut self, size: Size) {
-        if size != self.size() {
-            self.core.term.resize(dimensions(size));
-            self.core.region = None;
-            self.core.end_epoch();
-        }
+    /// How text is measured for a program that has not asked for mode 2027: by clusters, or by code points.
+    pub fn assume_clusters(&mut self, assumes: bool) {
+        self.core.assumes_clusters = assumes;
+        self.core.ask_for_clusters(self.core.asked_for_clusters);
     }
 
     pub fn set_look(&mut self, cell: CellPixels, palette: Palette) {
@@ -151,6 +191,7 @@ impl Emulator {
     pub fn reset_input_modes(&mut self) {
         const POP_KEYBOARD_MODES: &[u8] = b"\x1b[<99u";
         self.core.reports_theme = false;
+        self.core.ask_for_clusters(false);
         self.core.advance(b"\x1b[?1000;1004;1005;1006l\x1b[?25h\x1b[>4;0m");
         self.core.advance(POP_KEYBOARD_MODES);
         self.core.on_main_screen(|core| core.advance(POP_KEYBOARD_MODES));
@@ -165,20 +206,25 @@ enum Flow {
 
 impl Core {
     fn take(&mut self, piece: Piece<'_>) -> Flow {
+        let ends_in_text = matches!(piece, Piece::Plain(bytes) if filter::ends_in_text(bytes));
+        let follows_text = std::mem::replace(&mut self.follows_text, ends_in_text);
         match piece {
             Piece::Plain(bytes) => self.plain(bytes),
-            Piece::Csi(sequence) => return self.csi(sequence),
+            Piece::Control(byte) => self.control(byte),
+            Piece::Csi(sequence) => return self.csi(sequence, follows_text),
             Piece::Osc { body, terminator } => self.osc(body, terminator),
             Piece::Dcs(body) => self.dcs(body),
-            Piece::Index(sequence) => {
+            Piece::Move(sequence) => {
                 self.advance(sequence);
                 self.cancel_wrap();
             }
             Piece::Reset => {
                 self.advance(b"\x1bc");
                 self.colors.clear();
-                self.region = None;
-                self.reports_theme = false;
+                (self.region, self.main_saved_cursor) = (None, None);
+                (self.reports_theme, self.wraps_backward) = (false, false);
+                self.ask_for_clusters(false);
+                self.history.keep(0);
                 self.end_epoch();
                 return Flow::Pause;
             }
@@ -202,8 +248,16 @@ impl Core {
     }
 
     fn advance(&mut self, bytes: &[u8]) {
-        self.parser.advance(&mut self.term, bytes);
+        for part in bytes.chunks(SCROLLED_AT_ONCE) {
+            self.parser.advance(&mut self.term, part);
+            self.collect_history();
+        }
         self.collect_events();
+    }
+
+    fn ask_for_clusters(&mut self, asked: bool) {
+        self.asked_for_clusters = asked;
+        self.term.set_grapheme_clustering(asked || self.assumes_clusters);
     }
 
     fn collect_events(&mut self) {
@@ -243,7 +297,9 @@ impl Core {
         Size::nearest(self.term.columns() as u64, self.term.screen_lines() as u64)
     }
 
+    /// For when other text takes the place of all rows.
     fn end_epoch(&mut self) {
+        self.past.clear();
         self.epoch = self.epoch.next();
     }
 }

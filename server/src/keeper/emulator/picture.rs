@@ -8,7 +8,7 @@ use rio_vt::crosswords::Mode;
 use rio_vt::crosswords::pos::{CharsetIndex, Cursor, StandardCharset};
 use rio_vt::crosswords::square::Square;
 
-use super::{Core, Emulator, grid};
+use super::{Core, Emulator, squares};
 use crate::keeper::ansi;
 
 impl Emulator {
@@ -59,7 +59,7 @@ impl Core {
     fn write_rows(&self, out: &mut String) {
         let mut runs_on = false;
         for at in 0..i32::from(self.size().rows()) {
-            let row = grid::row(&self.term.grid, at);
+            let row = squares::row(&self.term.grid, at);
             if !runs_on && !row.runs.is_empty() {
                 let _ = write!(out, "\x1b[{}H", at + 1);
             }
@@ -75,18 +75,18 @@ impl Core {
         if cursor.should_wrap && self.is_filled(at) {
             // Only printing can leave a cursor beyond the last column.
             let _ = write!(out, "\x1b[{number}H");
-            ansi::write_row(out, &grid::row(&self.term.grid, at));
+            ansi::write_row(out, &squares::row(&self.term.grid, at));
         } else {
             let _ = write!(out, "\x1b[{number};{}H", cursor.pos.col.0 + 1);
         }
-        let _ = write!(out, "\x1b[0{}m", ansi::parameters(grid::style(cursor.pending_style)));
+        let _ = write!(out, "\x1b[0{}m", ansi::parameters(squares::style(cursor.pending_style)));
         if cursor.charsets[CharsetIndex::G0] != StandardCharset::Ascii {
             *out += "\x1b(0";
         }
     }
 
     fn is_filled(&self, at: i32) -> bool {
-        let row = grid::row(&self.term.grid, at);
+        let row = squares::row(&self.term.grid, at);
         row.cells().last().is_some_and(|cell| cell.col + cell.width == self.size().cols())
     }
 }

@@ -1,9 +1,8 @@
 //! Passes text on while keeping the emulator's clusters and tables within bounds.
 
 use rio_vt::codepoint_width::codepoint_width;
-use rio_vt::crosswords::grid::Dimensions;
-use rio_vt::crosswords::pos::{Column, Line, Pos};
-use rio_vt::crosswords::square::{CellFlags, Square, Wide};
+use rio_vt::crosswords::pos::{Column, Pos};
+use rio_vt::crosswords::square::Wide;
 use rio_vt::crosswords::style::Style;
 use rio_vt::grapheme_lut::{class_of, is_break_lut, start_state};
 
@@ -17,9 +16,6 @@ const CHECK_STYLES_EVERY: usize = 16 << 10;
 
 /// Of the emulator's 65,535 ids.
 const MAX_STYLES: usize = 56_000;
-
-/// How much history keeps its styles and links when a table is full.
-const ROWS_SPARED: i32 = 100;
 
 impl Core {
     pub(super) fn plain(&mut self, bytes: &[u8]) {
@@ -66,13 +62,10 @@ impl Core {
     }
 
     /// The emulator numbers styles, and links and clusters, in 16 bits, and shows new ones as plain once
-    /// the numbers run out. Old history gives up its own so that the screen stays right.
+    /// the numbers run out. Rows that have gone to the history wait for reuse with theirs still counted.
     pub(super) fn keep_tables_from_filling(&mut self, fed: usize) {
         if self.term.grid.extras_table.under_pressure() {
-            self.strip_old_history(|square| {
-                square.set_extras_id(None);
-                square.remove_cell_flag(CellFlags::HYPERLINK | CellFlags::GRAPHEME);
-            });
+            self.term.grid.truncate();
             self.term.grid.reclaim_extras();
         }
         self.unchecked += fed;
@@ -81,11 +74,8 @@ impl Core {
         }
         self.unchecked = 0;
         if self.uses_more_styles_than(MAX_STYLES) {
+            self.term.grid.truncate();
             self.term.grid.reclaim_styles();
-            if self.uses_more_styles_than(MAX_STYLES * 3 / 4) {
-                self.strip_old_history(|square| square.set_style_id(0));
-                self.term.grid.reclaim_styles();
-            }
         }
     }
 
@@ -93,15 +83,6 @@ impl Core {
         // A freed entry holds the default style.
         let styles = self.term.grid.styles();
         styles.len() > limit && styles.iter().filter(|style| **style != Style::default()).count() > limit
-    }
-
-    fn strip_old_history(&mut self, strip: impl Fn(&mut Square)) {
-        let grid = &mut self.term.grid;
-        // Rows that were dropped wait for reuse with their entries still counted.
-        grid.truncate();
-        for line in grid.topmost_line().0..-ROWS_SPARED {
-            grid[Line(line)].inner.iter_mut().filter(|square| !square.is_bg_only()).for_each(&strip);
-        }
     }
 }
 

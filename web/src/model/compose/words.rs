@@ -42,7 +42,11 @@ pub fn outcome(outcome: &Outcome) -> String {
 /// None while there is nothing to say of it.
 pub fn queue(pane: &Pane) -> Option<String> {
     let count = pane.queue.prompts.len();
-    let paused = if pane.queue.paused.is_some() { ", paused" } else { "" };
+    let paused = match pane.queue.prompts.iter().any(|queued| queued.held_by.is_some()) {
+        _ if pane.queue.paused.is_some() => ", paused",
+        true => ", waiting for an edit",
+        false => "",
+    };
     (count > 0).then(|| format!("{count} queued{paused}"))
 }
 

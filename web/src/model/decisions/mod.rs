@@ -130,6 +130,7 @@ impl Deck {
             Happening::Answered { by, choice, .. } => {
                 Some(words::verdict(by, slot.decision.card.kind, *choice))
             }
+            Happening::Withdrawn { by: Some(by), .. } => Some(format!("{by} answered in the terminal")),
             Happening::Withdrawn { reason, .. } => Some(format!("No longer open: {reason}")),
             _ => None,
         };

@@ -60,6 +60,7 @@ pub enum PaneCommand {
     Compose,
     Interrupt,
     TakeOver,
+    Fit,
     Audience,
     Details(Topic),
     Record { keys: bool },
@@ -152,6 +153,7 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
             pane(PaneCommand::Split(Side::Right), "Split right", Keys::Page("D")),
             pane(PaneCommand::Split(Side::Below), "Split down", Keys::Page("S")),
             pane(PaneCommand::TakeOver, "Take over", Keys::None),
+            pane(PaneCommand::Fit, "Fit to this screen", Keys::None),
             pane(PaneCommand::Rename, "Rename pane", Keys::None),
             pane(PaneCommand::Replay, "Replay", Keys::None),
             pane(PaneCommand::Record { keys: false }, "Start recording", Keys::None),
@@ -341,7 +343,7 @@ impl PaneCommand {
             // A queue outlasts its agent.
             Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
             Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),
-            Self::Restart | Self::End | Self::TakeOver => running,
+            Self::Restart | Self::End | Self::TakeOver | Self::Fit => running,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => running,
             _ => true,
         }

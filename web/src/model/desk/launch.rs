@@ -1,13 +1,14 @@
 //! Turns what was entered in the launcher into a request.
 
-use overpane_shared::api::{Launch, Program};
-use overpane_shared::geometry::Size;
+use overpane_shared::api::{Launch, Look, Program};
+use overpane_shared::pane::PaneId;
 use overpane_shared::replay::Recording;
 use overpane_shared::sandbox::SandboxMode;
 
 use super::layout::{Layout, Place};
-use super::tree::Rect;
+use super::tree::{Node, Rect};
 use super::words::last_part;
+use crate::model::terminal::metrics::{self, Metrics};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Form {
@@ -55,22 +56,43 @@ pub fn command_line(program: &Program) -> String {
     shlex::try_join(program.argv.iter().map(String::as_str)).unwrap_or_default()
 }
 
-/// About what the pane will hold, for the program's first output. The terminal sets the exact size once it shows.
-pub fn starting_size(layout: &Layout, place: Place, stage: Rect, font_size: u8) -> Size {
-    /// A pane's padding across, and its padding and header down, in CSS pixels.
-    const CHROME: (f64, f64) = (18.0, 40.0);
-    /// A typical cell, in units of the font size.
-    const CELL: (f64, f64) = (8.0 / 13.0, 17.0 / 13.0);
-    let room = match place {
-        Place::Beside(pane, side) => layout.arrange().rect(pane).unwrap_or(Rect::STAGE).half(side),
-        Place::NewTab => Rect::STAGE,
-    };
-    let cells =
-        |pixels: f64, chrome: f64, cell: f64| ((pixels - chrome) / (cell * f64::from(font_size))) as u64;
-    Size::nearest(
-        cells(room.width * stage.width, CHROME.0, CELL.0),
-        cells(room.height * stage.height, CHROME.1, CELL.1),
-    )
+/// The page as it will be once it shows a new pane. A program asks for its size and colours before that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Room {
+    /// In CSS pixels, as is a pane's header.
+    pub stage: Rect,
+    pub header: f64,
+    pub ratio: f64,
+    pub metrics: Metrics,
+    pub is_dark: bool,
+    /// It shows one pane at a time.
+    pub is_narrow: bool,
+}
+
+impl Room {
+    /// For a pane that takes this part of the stage.
+    pub fn fit(&self, launch: Launch, part: Rect) -> Launch {
+        let (stage, part) = (self.stage, if self.is_narrow { Rect::STAGE } else { part });
+        let (left, top) = (stage.x + part.x * stage.width, stage.y + part.y * stage.height);
+        let edges =
+            [left, top + self.header, left + part.width * stage.width, top + part.height * stage.height];
+        let area = metrics::Rect::from_css(edges, self.ratio).inside_margins(self.ratio);
+        let look = Look { is_dark: self.is_dark, cell: self.metrics.cell() };
+        Launch { size: self.metrics.size_in(area), look: Some(look), ..launch }
+    }
+}
+
+/// The part of the stage that a new pane gets.
+pub fn part(layout: &Layout, place: Place) -> Rect {
+    let (mut layout, new) = (layout.clone(), PaneId(u32::MAX));
+    layout.put(new, place);
+    layout.arrange().rect(new).unwrap_or(Rect::STAGE)
+}
+
+/// The parts of so many that race.
+pub fn parts(count: usize) -> Vec<Rect> {
+    let panes: Vec<PaneId> = (0..count as u32).map(PaneId).collect();
+    Node::grid(&panes).iter().flat_map(|grid| grid.arrange().panes).map(|(_, rect)| rect).collect()
 }
 
 pub fn subfolder(parent: &str, name: &str) -> String {

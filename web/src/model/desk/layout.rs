@@ -108,6 +108,29 @@ impl Layout {
         self.active = before_active.min(self.tabs.len().saturating_sub(1));
     }
 
+    /// What to save, when another page has saved `theirs` since this one was `base`: theirs, with this page's changes.
+    pub fn merged(&self, base: &Self, mut theirs: Self) -> Self {
+        if theirs == *base || theirs.tabs.is_empty() {
+            return self.clone();
+        }
+        theirs.retain(&mut |pane| base.tab_with(pane).is_none() || self.tab_with(pane).is_some());
+        for tab in self.tabs.iter().filter(|tab| base.tabs.iter().all(|old| old.root != tab.root)) {
+            // A pane that was only opened here stays where the other page has it.
+            let panes = tab.panes();
+            if panes.len() > 1 || base.tab_with(tab.focus).is_some() || theirs.tab_with(tab.focus).is_none() {
+                theirs.retain(&mut |pane| !panes.contains(&pane));
+                theirs.tabs.push(tab.clone());
+            }
+        }
+        if let Some(focus) = self.focus() {
+            theirs.show(focus);
+            if theirs.zoomed() != self.zoomed() && self.zoomed() != base.zoomed() {
+                theirs.toggle_zoom();
+            }
+        }
+        theirs
+    }
+
     pub fn hide(&mut self, pane: PaneId) {
         self.retain(&mut |id| id != pane);
     }
@@ -232,6 +255,20 @@ mod tests {
         let percent =
             |rect: Rect| [rect.x, rect.y, rect.width, rect.height].map(|v| (v * 100.0).round() as u8);
         layout.arrange().panes.into_iter().map(|(id, rect)| (id, percent(rect))).collect()
+    }
+
+    #[test]
+    fn what_two_pages_have_changed_is_both_kept() {
+        let [a, b, c, d] = [1, 2, 3, 4].map(PaneId);
+        let mut base = Layout::default();
+        base.show(a);
+        let (mut theirs, mut own) = (base.clone(), base.clone());
+        theirs.put(b, Place::Beside(a, Side::Right));
+        own.show(b);
+        own.gather(&[c, d]);
+        let merged = own.merged(&base, theirs);
+        assert_eq!(merged.tabs().iter().map(Tab::panes).collect::<Vec<_>>(), [[a, b], [c, d]]);
+        assert_eq!((merged.focus(), own.merged(&base, base.clone())), (Some(c), own));
     }
 
     #[test]

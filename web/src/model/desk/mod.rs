@@ -1,5 +1,6 @@
 //! What the page knows of the panes, and how it has them arranged.
 
+pub mod address;
 pub mod choices;
 pub mod commands;
 pub mod hosts;
@@ -26,6 +27,7 @@ use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
 use self::work::Bench;
 use super::attention::{self, Claim, Inbox};
+use super::people::crowd::Crowd;
 use super::people::following::Following;
 use crate::model::decisions::words::plainly;
 
@@ -51,6 +53,10 @@ pub struct Desk {
     pub narrow: bool,
     /// Too narrow for a terminal beside the bench.
     pub cramped: bool,
+    /// The sidebar lies over the panes while it is open, and leaves them their size.
+    pub upright: bool,
+    /// The panes whose size is from elsewhere, and not this page's.
+    pub misfits: Vec<PaneId>,
     pub layout: Layout,
     pub toasts: Toasts,
     pub home: String,
@@ -91,12 +97,23 @@ impl Desk {
             Command::OnTask(command) => self.current_task().is_some_and(|task| command.suits(task)),
             Command::Unarchive => !self.projects().is_empty(),
             Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
-            Command::OnPane(PaneCommand::TakeOver) => {
-                self.you.may(Right::Operate)
-                    && self.layout.focus().is_some_and(|pane| self.driver(pane) != Driver::You)
-            }
+            Command::OnPane(command) if let Some(pane) = self.focused() => self.offers_on(pane, command),
             _ => self.you.may(command.right()),
         }
+    }
+
+    /// Whether the person has the right to it, and this screen can do it.
+    pub fn offers_on(&self, pane: &Pane, command: PaneCommand) -> bool {
+        self.you.may(command.right())
+            && match command {
+                PaneCommand::TakeOver => Crowd::of(self, pane).may_take_over,
+                PaneCommand::Fit => Crowd::of(self, pane).may_fit,
+                PaneCommand::Split(_) | PaneCommand::Focus(_) | PaneCommand::Grow(..) => !self.narrow,
+                PaneCommand::Zoom | PaneCommand::ToNewTab | PaneCommand::Hide | PaneCommand::HideTab => {
+                    !self.narrow
+                }
+                _ => true,
+            }
     }
 
     pub fn panes(&self) -> &[Pane] {
@@ -166,14 +183,6 @@ impl Desk {
         self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| is_in_sight).collect()
     }
 
-    /// The page's address for what has the focus.
-    pub fn path(&self) -> String {
-        if self.inbox {
-            return "/inbox".to_owned();
-        }
-        self.layout.focus().map_or_else(|| "/".to_owned(), |pane| format!("/pane/{pane}"))
-    }
-
     /// Starts a connection. Only the first takes the saved layout and the address: after that, this page's
     /// own arrangement stands, whatever other pages save.
     pub fn greet(&mut self, hello: &Hello, path: &str) {
@@ -195,17 +204,6 @@ impl Desk {
         }
         if had_none {
             self.fill_empty_stage();
-        }
-    }
-
-    /// Shows what an address names.
-    pub fn visit(&mut self, path: &str) {
-        self.inbox = path == "/inbox" || self.narrow && path == "/";
-        let Some(wanted) = path.strip_prefix("/pane/") else { return };
-        let by_id = wanted.parse().ok().and_then(|id| self.pane(id));
-        match by_id.or_else(|| self.panes.iter().find(|pane| pane.name == wanted)) {
-            Some(pane) => self.layout.show(pane.id),
-            None => self.fail(format!("There is no pane {wanted}. It may have been closed.")),
         }
     }
 

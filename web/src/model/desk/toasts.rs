@@ -32,6 +32,11 @@ impl Toast {
     }
 }
 
+/// By the words of a hub whose host is away, and of the page when its server is.
+pub fn is_about_an_outage(failure: &str) -> bool {
+    ["is unreachable", "the server did not answer"].iter().any(|words| failure.contains(words))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Toasts {
     shown: Vec<Toast>,
@@ -63,6 +68,11 @@ impl Toasts {
         }
         self.made += 1;
         self.shown.push(Toast { id: self.made, tone, pane, text, undo });
+    }
+
+    /// For when the server or a host is back.
+    pub fn forget_outage(&mut self) {
+        self.shown.retain(|toast| toast.undo.is_some() || !is_about_an_outage(&toast.text));
     }
 
     pub fn undo_of(&self, id: u32) -> Option<&Undo> {

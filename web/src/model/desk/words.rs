@@ -55,6 +55,17 @@ pub fn last_part(path: &str) -> &str {
     path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }
 
+/// A name as the start that it shares with another, and the rest that tells it apart. It is cut between words.
+pub fn distinct<'a>(name: &'a str, panes: &[Pane]) -> (&'a str, &'a str) {
+    let others = panes.iter().filter(|other| other.name != name);
+    let shared =
+        others.map(|other| name.bytes().zip(other.name.bytes()).take_while(|(a, b)| a == b).count()).max();
+    let shared = name.floor_char_boundary(shared.unwrap_or(0).min(name.len().saturating_sub(1)));
+    let word = name[..shared].rfind(['-', '_', ' ', '/', '.']).filter(|at| shared - at <= 8);
+    let at = word.map_or(name.floor_char_boundary(shared.saturating_sub(2)), |at| at + 1);
+    name.split_at(if at < 6 { 0 } else { at })
+}
+
 /// The agent's label, or else the program's name.
 pub fn program(pane: &Pane) -> &str {
     match &pane.agent {
@@ -65,9 +76,10 @@ pub fn program(pane: &Pane) -> &str {
 
 /// What runs in the pane, and what it says of itself.
 pub fn summary(pane: &Pane) -> String {
-    let (program, title) = (program(pane), pane.title.trim());
+    let job = pane.foreground.as_deref().filter(|_| pane.agent.is_none());
+    let (program, title) = (job.unwrap_or(program(pane)), pane.title.trim());
     match title {
-        "" if pane.agent.is_some() => program.to_owned(),
+        "" if pane.agent.is_some() || job.is_some() => program.to_owned(),
         "" => pane.argv.iter().skip(1).fold(program.to_owned(), |line, word| line + " " + word),
         _ if title.contains(program) => title.to_owned(),
         _ => format!("{program} · {title}"),
@@ -122,6 +134,13 @@ pub fn warning(command: PaneCommand, pane: &Pane) -> Option<Warning> {
 mod tests {
     use super::super::tests::pane;
     use super::*;
+
+    #[test]
+    fn long_names_that_start_alike_are_cut_where_they_part() {
+        let panes = ["payments-refactor-api", "payments-refactor-ui", "pa"].map(|name| pane(1, name));
+        let cut = panes.each_ref().map(|pane| distinct(&pane.name, &panes));
+        assert_eq!(cut, [("payments-refactor-", "api"), ("payments-refactor-", "ui"), ("", "pa")]);
+    }
 
     #[test]
     fn only_the_home_folder_itself_is_shortened() {

@@ -85,7 +85,7 @@ impl Desk {
 
     pub fn set_projects(&mut self, projects: Vec<Project>) {
         let had: Vec<(u32, u32)> = self.tasks().map(|task| (task.project, task.id)).collect();
-        self.projects = Some(projects);
+        let is_first = self.projects.replace(projects).is_none();
         for (project, task) in had {
             if self.task(task).is_none() && self.project(project).is_some() {
                 let panes: Vec<PaneId> = self.panes_of(task).map(|pane| pane.id).collect();
@@ -94,6 +94,9 @@ impl Desk {
         }
         if self.bench.as_ref().is_some_and(|bench| self.task(bench.task).is_none()) {
             self.bench = None;
+            if is_first {
+                self.fail(super::address::NO_TASK.to_owned());
+            }
         }
     }
 

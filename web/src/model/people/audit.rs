@@ -40,6 +40,9 @@ impl<'a> Deed<'a> {
                 };
                 (by, verb, with(summary, message))
             }
+            Happening::Withdrawn { by, summary, .. } => {
+                (by.as_ref()?, "answered in the terminal of", summary.clone())
+            }
             _ => return None,
         };
         Some(Self { by, verb, detail })

@@ -60,8 +60,10 @@ pub struct Crowd {
     /// Who drives, where that is not plain, and the size.
     pub standing: String,
     pub bar: Option<Bar>,
-    /// Another page drives, and this one could.
+    /// An active colleague drives, and this page could.
     pub may_take_over: bool,
+    /// Its size is from elsewhere, and this page could set it with no one put out.
+    pub may_fit: bool,
 }
 
 impl Crowd {
@@ -86,7 +88,8 @@ impl Crowd {
         };
         // A status-only grant is told no size.
         let standing = if pane.cols == 0 { who } else { format!("{who}{}×{}", pane.cols, pane.rows) };
-        Self { faces, standing, bar, may_take_over: may_operate && driver.is_some() }
+        let may_take_over = may_operate && colleague.is_some_and(Visitor::is_active);
+        Self { faces, standing, may_fit: bar.is_none() && desk.misfits.contains(&id), bar, may_take_over }
     }
 }
 

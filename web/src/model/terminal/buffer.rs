@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use overpane_shared::geometry::{Line, Point};
+use overpane_shared::modes::ModeFlags;
 use overpane_shared::row::{Cell, Row};
 use overpane_shared::screen::{Frame, FrameError, Head, Screen};
 use overpane_shared::search::{History, HistoryRange, MAX_HISTORY_ROWS};
@@ -38,6 +39,10 @@ impl Buffer {
         self.screen.head()
     }
 
+    pub fn screen(&self) -> &Screen {
+        &self.screen
+    }
+
     pub fn has_frame(&self) -> bool {
         self.has_frame
     }
@@ -61,6 +66,15 @@ impl Buffer {
             self.history.insert(line, Kept { row: row.clone(), verified: false });
         }
         Ok(Some(old))
+    }
+
+    /// Whether a frame may show the same text as before, at another size.
+    pub fn may_be_resized_by(&self, frame: &Frame) -> bool {
+        let is_alternate = |head: &Head| head.modes.flags.contains(ModeFlags::ALT_SCREEN);
+        self.has_frame
+            && frame.whole
+            && frame.head.epoch != self.head().epoch
+            && is_alternate(&frame.head) == is_alternate(self.head())
     }
 
     /// Takes in fetched rows, and returns what was shown in their place until now.

@@ -3,6 +3,9 @@
 use overpane_shared::pane::PaneId;
 use overpane_shared::socket::{Driver, Fit, Request};
 
+/// In milliseconds. A page that drove a pane has this long to come back from a reload before another takes over.
+pub const GRACE: f64 = 5000.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Stance {
     #[default]
@@ -24,6 +27,10 @@ pub struct Driving {
     sent: Option<Fit>,
     /// The next request takes the pane from whoever has it.
     is_deliberate: bool,
+    /// Another page drove it when this one last heard.
+    had_driver: bool,
+    /// Until then the focus takes no free pane.
+    waits_until: f64,
     /// The person may only watch.
     pub is_barred: bool,
 }
@@ -38,6 +45,11 @@ impl Driving {
         matches!(self.stance, Stance::Asking | Stance::Driving)
     }
 
+    /// Whether the size is another page's, or a command's.
+    pub fn is_set_elsewhere(&self) -> bool {
+        self.had_driver || self.stance == Stance::Dismissed
+    }
+
     pub fn watch_began(&mut self) {
         (self.answer_due, self.sent) = (true, None);
         if !self.is_driving() {
@@ -45,7 +57,12 @@ impl Driving {
         }
     }
 
-    /// The server forgets a driver that stops watching or loses its connection.
+    /// The other page may have lost its connection too, and come back a little later.
+    pub fn connection_ended(&mut self) {
+        *self = Self { is_barred: self.is_barred, had_driver: self.had_driver, ..Self::default() };
+    }
+
+    /// The server forgets a driver that stops watching.
     pub fn watch_ended(&mut self) {
         *self = Self { is_barred: self.is_barred, ..Self::default() };
     }
@@ -62,12 +79,11 @@ impl Driving {
         (self.stance, self.sent, self.is_deliberate, self.is_barred) = (Stance::Driving, None, true, false);
     }
 
-    /// The person typed in the pane.
-    pub fn take(&mut self) {
-        if !self.is_driving() {
-            self.sent = None;
+    /// Keys never take the pane from another page.
+    pub fn typed(&mut self) {
+        if matches!(self.stance, Stance::Free | Stance::Dismissed) {
+            (self.stance, self.sent) = (Stance::Driving, None);
         }
-        self.stance = Stance::Driving;
     }
 
     /// The pane has a new process, which knows nothing of this page.
@@ -75,7 +91,10 @@ impl Driving {
         self.sent = None;
     }
 
-    pub fn told(&mut self, driver: Driver) {
+    pub fn told(&mut self, driver: Driver, now: f64) {
+        if std::mem::replace(&mut self.had_driver, driver == Driver::Other) && driver == Driver::Nobody {
+            self.waits_until = now + GRACE;
+        }
         let first = std::mem::take(&mut self.answer_due);
         self.stance = match (driver, self.stance) {
             (Driver::You, _) => Stance::Driving,
@@ -88,9 +107,9 @@ impl Driving {
     }
 
     /// The request to send now, if any.
-    pub fn due(&mut self, pane: PaneId, fit: Fit, page_focused: bool) -> Option<Request> {
-        if self.stance == Stance::Free && page_focused && !self.is_barred {
-            self.take();
+    pub fn due(&mut self, pane: PaneId, fit: Fit, page_focused: bool, now: f64) -> Option<Request> {
+        if self.stance == Stance::Free && page_focused && !self.is_barred && now >= self.waits_until {
+            self.typed();
         }
         (self.is_driving() && self.sent.replace(fit) != Some(fit)).then(|| {
             match std::mem::take(&mut self.is_deliberate) {
@@ -111,7 +130,7 @@ mod tests {
     fn request(driving: &mut Driving, cols: u64, page_focused: bool) -> Option<Request> {
         let fit =
             Fit { size: Size::nearest(cols, 24), cell: CellPixels::default(), palette: Palette::dark() };
-        driving.due(PaneId(1), fit, page_focused)
+        driving.due(PaneId(1), fit, page_focused, 0.0)
     }
 
     fn sends(driving: &mut Driving, cols: u64, page_focused: bool) -> bool {
@@ -121,7 +140,7 @@ mod tests {
     fn watching(driver: Driver) -> Driving {
         let mut driving = Driving::default();
         driving.watch_began();
-        driving.told(driver);
+        driving.told(driver, -GRACE);
         driving
     }
 
@@ -136,13 +155,26 @@ mod tests {
     }
 
     #[test]
-    fn a_size_set_by_another_stands_until_the_person_acts() {
-        let mut driving = watching(Driver::Other);
-        for driver in [Driver::Dismissed, Driver::Other, Driver::Dismissed] {
-            driving.told(driver);
+    fn a_key_takes_a_pane_from_a_command_and_never_from_another_page() {
+        let taken = [Driver::Dismissed, Driver::Other].map(|driver| {
+            let mut driving = watching(driver);
+            assert!(driving.is_set_elsewhere() && !sends(&mut driving, 80, true));
+            driving.typed();
+            sends(&mut driving, 80, true)
+        });
+        assert_eq!(taken, [true, false]);
+    }
+
+    #[test]
+    fn a_driver_that_reloads_or_reconnects_finds_its_pane_free() {
+        for reconnects in [false, true] {
+            let mut driving = watching(Driver::Other);
+            if reconnects {
+                driving.connection_ended();
+                driving.watch_began();
+            }
+            driving.told(Driver::Nobody, 0.0);
             assert!(!sends(&mut driving, 80, true));
-            driving.take();
-            assert!(sends(&mut driving, 80, true));
         }
     }
 
@@ -155,7 +187,7 @@ mod tests {
         });
         assert_eq!(taken_by_focus, [true, false]);
         let mut driving = watching(Driver::Other);
-        driving.told(Driver::Nobody);
+        driving.told(Driver::Nobody, -GRACE);
         assert!(sends(&mut driving, 80, true));
     }
 
@@ -172,17 +204,17 @@ mod tests {
     fn crossed_requests_from_two_pages_do_not_start_a_tug_of_war() {
         let mut driving = watching(Driver::Nobody);
         assert!(sends(&mut driving, 80, true));
-        driving.told(Driver::Other);
-        driving.told(Driver::You);
+        driving.told(Driver::Other, -GRACE);
+        driving.told(Driver::You, -GRACE);
         assert!(!sends(&mut driving, 80, true));
     }
 
     #[test]
-    fn the_answer_to_a_watch_does_not_undo_a_later_key() {
+    fn the_answer_to_a_watch_does_not_undo_a_later_takeover() {
         let mut driving = Driving::default();
         driving.watch_began();
-        driving.take();
-        driving.told(Driver::Other);
+        driving.take_over();
+        driving.told(Driver::Other, -GRACE);
         assert!(sends(&mut driving, 80, false));
     }
 }

@@ -1,14 +1,16 @@
 //! Magnifies a terminal and pans over it, without changing its size.
 
 use overpane_shared::geometry::Size;
+use overpane_shared::modes::ModeFlags;
+use overpane_shared::screen::{Cursor, CursorShape, Head};
 
 use super::metrics::{Metrics, Placement, Rect};
 
 /// As multiples of the chosen font size.
 const SCALES: (f64, f64) = (0.1, 3.0);
 
-/// Text that is shrunk further than this is hard to read.
-const LEGIBLE: f64 = 0.85;
+/// In CSS pixels. No font is shrunk below this.
+const LEGIBLE: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lens {
@@ -16,7 +18,7 @@ pub struct Lens {
     pub scale: f64,
     /// How many columns and rows are out of sight to the left and above.
     corner: (f64, f64),
-    /// The person is typing, so it pans to wherever the cursor goes.
+    /// It pans to wherever the cursor goes.
     pub follows_cursor: bool,
 }
 
@@ -27,16 +29,38 @@ pub struct Subject {
     pub ratio: f64,
     pub metrics: Metrics,
     pub size: Size,
-    pub cursor: (u16, u16),
+    pub cursor: Cursor,
+    /// The program places all text itself, so its lines cannot be wrapped.
+    pub draws_screen: bool,
+}
+
+impl Subject {
+    pub fn new(outer: Rect, ratio: f64, metrics: Metrics, head: &Head) -> Self {
+        let draws_screen = head.modes.flags.contains(ModeFlags::ALT_SCREEN);
+        Self { outer, ratio, metrics, size: head.size, cursor: head.cursor, draws_screen }
+    }
+
+    /// Whether all of it shows in a font that can still be read.
+    pub fn fits_legibly(self) -> bool {
+        self.metrics.shrunk(self.size, self.outer.inside_margins(self.ratio)).font_size() >= self.least_font()
+    }
+
+    /// In device pixels. A smaller font that the person has chosen stands.
+    fn least_font(self) -> f64 {
+        self.metrics.font_size().min(LEGIBLE * self.ratio)
+    }
 }
 
 impl Lens {
-    /// One that keeps the text legible, if shrinking it to fit would not. It starts at the cursor's row.
-    pub fn legible(subject @ Subject { outer, ratio, metrics, size, cursor }: Subject) -> Option<Self> {
-        let lens = Self { scale: LEGIBLE, corner: (0.0, 0.0), follows_cursor: false };
-        let (area, shown) = (outer.inside_margins(ratio), lens.place(subject).metrics);
-        let above = f64::from(cursor.1) + 1.0 - f64::from(area.height) / f64::from(shown.height);
-        (metrics.shrunk(size, area).width < shown.width).then_some(Self { corner: (0.0, above), ..lens })
+    /// The smallest that keeps the text legible. It follows the cursor, or the row of one that is hidden.
+    pub fn legible(subject @ Subject { outer, ratio, metrics, cursor, .. }: Subject) -> Self {
+        let width = f64::from(metrics.width);
+        let scale = (width * subject.least_font() / metrics.font_size()).ceil() / width;
+        let lens = Self { scale, corner: (0.0, 0.0), follows_cursor: cursor.shape != CursorShape::Hidden };
+        let rows =
+            f64::from(outer.inside_margins(ratio).height) / f64::from(lens.place(subject).metrics.height);
+        // What a program shows below its cursor, such as a status line, stays in sight too.
+        Self { corner: (0.0, f64::from(cursor.row) + (rows / 4.0).clamp(1.0, 6.0) - rows), ..lens }
     }
 
     /// One that shows a place, in columns and rows, at a device pixel.
@@ -47,7 +71,7 @@ impl Lens {
     }
 
     /// Its grid may reach beyond the pane's box, which cuts it off.
-    pub fn place(&self, Subject { outer, ratio, metrics, size, cursor }: Subject) -> Placement {
+    pub fn place(&self, Subject { outer, ratio, metrics, size, cursor, .. }: Subject) -> Placement {
         // Whole cell widths, so that a pinch passes through few fonts.
         let width = f64::from(metrics.width);
         let metrics = metrics.scaled((width * self.scale).round().max(1.0) / width);
@@ -59,8 +83,8 @@ impl Lens {
         };
         let area = outer.inside_margins(ratio);
         let grid = Rect::new(
-            area.x - hidden(self.corner.0, metrics.width, size.cols(), cursor.0, area.width),
-            area.y - hidden(self.corner.1, metrics.height, size.rows(), cursor.1, area.height),
+            area.x - hidden(self.corner.0, metrics.width, size.cols(), cursor.col, area.width),
+            area.y - hidden(self.corner.1, metrics.height, size.rows(), cursor.row, area.height),
             i32::from(size.cols()) * metrics.width,
             i32::from(size.rows()) * metrics.height,
         );
@@ -85,7 +109,8 @@ mod tests {
     /// 120 by 36 cells of 8 by 17, with room for 400 by 300 pixels at 8, 4.
     fn subject() -> Subject {
         let (outer, metrics) = (Rect::new(0, 0, 418, 308), Metrics::sample(1.0));
-        Subject { outer, ratio: 1.0, metrics, size: Size::default(), cursor: (100, 35) }
+        let cursor = Cursor { row: 35, col: 100, shape: CursorShape::Hidden };
+        Subject { outer, ratio: 1.0, metrics, size: Size::default(), cursor, draws_screen: true }
     }
 
     #[test]
@@ -107,9 +132,8 @@ mod tests {
 
     #[test]
     fn text_that_would_be_too_small_is_kept_legible_with_the_cursors_row_in_sight() {
-        let placement = Lens::legible(subject()).unwrap().place(subject());
-        assert_eq!((placement.metrics.width, placement.locate(8.0, 304.0)), (7, (0.0, 36.0)));
-        assert_eq!(Lens::legible(Subject { outer: Rect::new(0, 0, 900, 600), ..subject() }), None);
+        let placement = Lens::legible(subject()).place(subject());
+        assert_eq!((placement.metrics.width, placement.locate(8.0, 304.0)), (8, (0.0, 36.0)));
     }
 
     #[test]

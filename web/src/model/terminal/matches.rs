@@ -6,6 +6,7 @@ use overpane_shared::geometry::{Line, Point};
 use overpane_shared::search::{Found, Match, Search};
 
 use super::buffer::columns_between;
+use super::wrap::Slice;
 
 #[derive(Debug)]
 pub struct Matches {
@@ -58,6 +59,16 @@ impl Matches {
         self.found.retain(|found| unchanged(found.start.line) && unchanged(found.end.line));
     }
 
+    /// Where the current match starts.
+    pub fn start(&self) -> Option<Point> {
+        self.current
+    }
+
+    /// After a resize. The next answer makes the match that starts here the current one.
+    pub fn moved(&mut self, start: Option<Point>) {
+        (self.found, self.current, self.stale) = (Vec::new(), start, true);
+    }
+
     /// Moves down or up by one match, and around the ends.
     pub fn step(&mut self, down: bool) -> Option<Match> {
         let last = self.found.len().checked_sub(1)?;
@@ -78,14 +89,12 @@ impl Matches {
         self.index().map(|index| self.found[index])
     }
 
-    /// The columns of each match on a line, and whether it is the current one.
-    pub fn on(&self, line: Line) -> Vec<(Range<u16>, bool)> {
-        let from = self.found.partition_point(|found| found.end.line < line);
-        let here = self.found[from..].iter().take_while(|found| found.start.line <= line);
-        here.map(|found| {
-            (columns_between(&(found.start..found.end), line), Some(found.start) == self.current)
-        })
-        .collect()
+    /// The columns of each match in a row of the view, and whether it is the current one.
+    pub fn on(&self, slice: &Slice) -> Vec<(Range<u16>, bool)> {
+        let from = self.found.partition_point(|found| found.end.line < slice.start.line);
+        let here = self.found[from..].iter().take_while(|found| found.start.line <= slice.last_line());
+        let columns = |found: &Match| slice.columns(|line| columns_between(&(found.start..found.end), line));
+        here.map(|found| (columns(found), Some(found.start) == self.current)).collect()
     }
 }
 
@@ -113,6 +122,7 @@ mod tests {
             [1, 9, 1].map(|line| Some(on_line(line)))
         );
         assert_eq!(matches.answer(found(&[1, 5, 9, 12]), Line(20)), None);
-        assert_eq!((matches.on(Line(1)), matches.on(Line(5))), (vec![(2..5, true)], vec![(2..5, false)]));
+        let on = |line| matches.on(&Slice::whole(Line(line), None));
+        assert_eq!((on(1), on(5)), (vec![(2..5, true)], vec![(2..5, false)]));
     }
 }

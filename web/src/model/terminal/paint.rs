@@ -4,6 +4,7 @@ use overpane_shared::palette::{Rgb, Slot};
 use overpane_shared::row::{Attrs, Cell, Color, Run, Style, Underline};
 
 use super::buffer::touches;
+use super::contrast::{mix, readable};
 use super::metrics::Rect;
 use super::raster::Figure;
 use super::scene::{Caret, Colors, Scene, Strip};
@@ -64,7 +65,7 @@ pub fn paint(scene: &Scene, strip: &Strip, mut draw: impl FnMut(Mark, Rgb)) {
     }
     for (index, inked) in cells.iter().enumerate() {
         let (x, Cell { text, width, run, .. }) = (left(inked), inked.cell);
-        if text == " " || run.style.attrs.contains(Attrs::HIDDEN) {
+        if text == " " || is_concealed(&run.style) {
             continue;
         }
         let attrs = run.style.attrs;
@@ -105,7 +106,7 @@ pub fn paint(scene: &Scene, strip: &Strip, mut draw: impl FnMut(Mark, Rgb)) {
         && let Some(under) = cells.chunks(1).find(|one| touches(&(col..col + 1), &one[0].cell))
     {
         for side in outline(caret, span(under, 0, metrics.height), metrics.stroke()) {
-            draw(Mark::Fill(side), scene.colors.get(Slot::Cursor));
+            draw(Mark::Fill(side), readable(scene.colors.get(Slot::Cursor), under[0].background));
         }
     }
 }
@@ -134,6 +135,8 @@ fn ink<'a>(scene: &Scene, strip: &'a Strip, blank: &'a Run) -> Vec<Inked<'a>> {
     let end = cells.last().map_or(0, |last| last.col + last.width);
     cells.extend((end..reach).map(|col| Cell { col, width: 1, text: " ", run: blank }));
 
+    // Neighbours mostly have the same colours.
+    let mut last = None;
     let inked = |cell: Cell<'a>| {
         let style = &cell.run.style;
         let (mut text, mut background) = resolve(style, colors);
@@ -146,7 +149,12 @@ fn ink<'a>(scene: &Scene, strip: &'a Strip, blank: &'a Run) -> Vec<Inked<'a>> {
             background = mix(background, colors.theme.ansi[4], 35);
         }
         if matches!(strip.caret, Some((col, Caret::Block)) if touches(&(col..col + 1), &cell)) {
-            (text, background) = (colors.get(Slot::Background), colors.get(Slot::Cursor));
+            (text, background) =
+                (colors.get(Slot::Background), readable(colors.get(Slot::Cursor), background));
+        }
+        if !is_concealed(style) && !is_area(cell.text) {
+            let known = last.filter(|(pair, _)| *pair == (text, background));
+            text = last.insert(known.unwrap_or_else(|| ((text, background), readable(text, background)))).1;
         }
         let underline = match style.underline {
             _ if touches(&strip.link, &cell) => Underline::Single,
@@ -176,10 +184,14 @@ fn color(color: Color, colors: &Colors) -> Option<Rgb> {
     }
 }
 
-fn mix(from: Rgb, to: Rgb, percent: u16) -> Rgb {
-    let level =
-        |from: u8, to: u8| ((u16::from(from) * (100 - percent) + u16::from(to) * percent) / 100) as u8;
-    Rgb(level(from.0, to.0), level(from.1, to.1), level(from.2, to.2))
+/// Whether the program has given the text its background's own colour, as for a spoiler.
+fn is_concealed(style: &Style) -> bool {
+    style.attrs.contains(Attrs::HIDDEN) || style.fg == style.bg && style.fg != Color::Default
+}
+
+/// Blocks and Powerline's arrows are parts of a background, and must match the cells beside them.
+fn is_area(text: &str) -> bool {
+    text.starts_with(|first| matches!(first, '▀'..='▟' | '\u{1fb00}'..='\u{1fb3b}' | '\u{e0b0}'..='\u{e0bf}'))
 }
 
 #[cfg(test)]
@@ -189,6 +201,7 @@ mod tests {
     use overpane_shared::palette::Palette;
     use overpane_shared::screen::{Cursor, CursorShape, Frame};
 
+    use super::super::contrast::contrast;
     use super::super::fixtures::frame;
     use super::*;
 
@@ -224,6 +237,16 @@ mod tests {
     #[test]
     fn hidden_text_is_not_drawn() {
         assert_eq!(marks(styled("secret", Style { attrs: Attrs::HIDDEN, ..Style::default() })), []);
+        let spoiler = Style { fg: Color::Indexed(1), bg: Color::Indexed(1), ..Style::default() };
+        assert_eq!(marks(styled("secret", spoiler)), [("0..6".to_owned(), Palette::dark().ansi[1])]);
+    }
+
+    #[test]
+    fn text_in_the_themes_own_background_is_made_readable_and_a_block_is_not() {
+        let background @ Rgb(red, green, blue) = Palette::dark().background;
+        let marks = marks(styled("a▄", Style { fg: Color::Rgb(red, green, blue), ..Style::default() }));
+        assert!(contrast(marks[0].1, background) >= 4.5);
+        assert_eq!(marks[1].1, background);
     }
 
     #[test]

@@ -8,10 +8,11 @@ use overpane_shared::palette::{Palette, Rgb, Slot};
 use overpane_shared::row::Row;
 use overpane_shared::screen::CursorShape;
 
-use super::buffer::{columns_between, each_line};
+use super::buffer::columns_between;
 use super::links::Link;
 use super::metrics::{Placement, Rect};
 use super::view::View;
+use super::wrap::Slice;
 
 /// The theme's colours, and those that the program has set over them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,21 +82,20 @@ impl Scene {
             CursorShape::Underline => Some(Caret::Underline),
             CursorShape::Bar => Some(Caret::Bar),
         };
-        let caret = caret.map(|caret| (head.cursor.col.min(head.size.cols() - 1), caret));
-        let strip = |line| Strip {
-            line,
-            row: view.buffer.row(line).cloned(),
-            selected: view.selection.as_ref().map_or(0..0, |selection| selection.columns(line)),
-            matches: view.matches.as_ref().map(|matches| matches.on(line)).unwrap_or_default(),
-            link: setting.link.map_or(0..0, |link| columns_between(&link.points, line)),
-            caret: caret.filter(|_| line == head.top.offset(head.cursor.row.into())),
+        let strip = |slice: Slice| Strip {
+            line: slice.start.line,
+            selected: view.selection.as_ref().map_or(0..0, |it| slice.columns(|line| it.columns(line))),
+            matches: view.matches.as_ref().map(|matches| matches.on(&slice)).unwrap_or_default(),
+            link: setting.link.map_or(0..0, |link| slice.columns(|line| columns_between(&link.points, line))),
+            caret: caret.and_then(|caret| Some((view.cursor_in(&slice)?, caret))),
+            row: slice.row,
         };
         Self {
             placement: setting.placement,
             colors: Colors { theme: setting.theme, set: head.colors.clone() },
-            cols: head.size.cols(),
+            cols: view.size().cols(),
             overhang: (view.overhang() * f64::from(setting.placement.metrics.height)).round() as i32,
-            strips: each_line(view.lines()).map(strip).collect(),
+            strips: view.slices().into_iter().map(strip).collect(),
         }
     }
 

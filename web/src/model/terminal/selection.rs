@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use overpane_shared::geometry::{Line, Point};
-use overpane_shared::row::Row;
+use overpane_shared::row::{Attrs, Row};
 
 use super::buffer::{Buffer, Placed, columns_between, each_line, stretch, touches};
 
@@ -32,12 +32,14 @@ pub struct Selection {
     anchor: Range<Point>,
     /// For a block, the top left and the bottom right corner.
     points: Range<Point>,
+    /// What it held before a resize moved it, until that has been compared.
+    moved_text: Option<String>,
 }
 
 impl Selection {
     pub fn begin(unit: Unit, spot: Spot, buffer: &Buffer) -> Self {
         let anchor = unit_at(unit, spot, buffer);
-        Self { unit, points: anchor.clone(), anchor }
+        Self { unit, points: anchor.clone(), anchor, moved_text: None }
     }
 
     /// All of history and the screen, down to the last text.
@@ -50,16 +52,35 @@ impl Selection {
             unit: Unit::Character,
             anchor: start..start,
             points: start..Point { line: last, col: head.size.cols() },
+            moved_text: None,
         }
     }
 
     pub fn extend(&mut self, spot: Spot, buffer: &Buffer) {
+        self.moved_text = None;
         let reached = unit_at(self.unit, spot, buffer);
         self.points = self.anchor.start.min(reached.start)..self.anchor.end.max(reached.end);
         let Range { start, end } = &mut self.points;
         if self.unit == Unit::Block && start.col > end.col {
             std::mem::swap(&mut start.col, &mut end.col);
         }
+    }
+
+    pub fn corners(&self) -> [Point; 4] {
+        [self.points.start, self.points.end, self.anchor.start, self.anchor.end]
+    }
+
+    /// At its corners' new places. `before` has the rows that it was on.
+    pub fn moved(&self, [start, end, from, to]: [Point; 4], before: &Buffer) -> Self {
+        let moved_text = self.moved_text.clone().or_else(|| self.text(before));
+        Self { unit: self.unit, anchor: from..to, points: start..end, moved_text }
+    }
+
+    /// Whether it has turned out to hold other text since it was moved, as when the program drew anew.
+    pub fn was_misplaced(&mut self, buffer: &Buffer) -> bool {
+        let Some(text) = self.moved_text.as_ref().and_then(|_| self.text(buffer)) else { return false };
+        let letters = |text: &str| text.split_whitespace().collect::<String>();
+        self.moved_text.take().is_some_and(|before| letters(&before) != letters(&text))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -81,8 +102,14 @@ impl Selection {
     /// The selected part of a row, with the line break after it if there is one.
     pub fn slice(&self, line: Line, row: &Row) -> String {
         let columns = self.columns(line);
-        let mut text: String =
-            row.cells().filter(|cell| touches(&columns, cell)).map(|cell| cell.text).collect();
+        let cells: Vec<_> = row.cells().filter(|cell| touches(&columns, cell)).collect();
+        let mut text = String::new();
+        for run in cells.chunk_by(|one, other| std::ptr::eq(one.run, other.run)) {
+            match run[0].run.style.attrs.contains(Attrs::TAB) && self.unit != Unit::Block {
+                true => text.push('\t'),
+                false => text.extend(run.iter().map(|cell| cell.text)),
+            }
+        }
         let goes_on = self.lines().contains(&line) && line != self.points.end.line;
         if !(goes_on && row.wrapped && self.unit != Unit::Block) {
             text.truncate(text.trim_end_matches(' ').len());

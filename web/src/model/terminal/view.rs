@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-use overpane_shared::geometry::{Line, Point};
+use overpane_shared::geometry::{Line, Point, Size};
 use overpane_shared::row::Row;
 use overpane_shared::screen::{Frame, FrameError};
-use overpane_shared::search::{Found, History, HistoryRange, Match};
+use overpane_shared::search::{Found, History, HistoryRange, Locate, Located, Match};
 
 use super::buffer::{Buffer, each_line};
 use super::matches::Matches;
+use super::projection::Projection;
+use super::relocation::{Relocation, Step};
 use super::selection::{Selection, Spot};
+use super::wrap::Slice;
 
 /// Rows fetched beyond each end of a scrolled view, so that scrolling seldom waits.
 const PREFETCH: i64 = 150;
@@ -27,16 +30,32 @@ pub struct View {
     /// The button is still down, so the person is choosing among what shows now.
     pub selecting: bool,
     pub matches: Option<Matches>,
-    /// How many lines above the screen the view begins. At 0 it follows the output.
-    above: f64,
+    /// The size to which it wraps the pane's lines, if it does.
+    pub window: Option<Size>,
+    /// With none it follows the output.
+    anchor: Option<Anchor>,
+    relocation: Option<Relocation>,
     /// When history was last asked for, until that request brings rows.
     asked: Option<f64>,
     /// That request came back empty: the replica is behind the terminal.
     refused: bool,
 }
 
+/// A cell of the view's first row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Anchor {
+    point: Point,
+    /// How much of that row is cut off, from 0 to 1.
+    overhang: f64,
+}
+
 impl View {
     pub fn frame(&mut self, frame: Frame) -> Result<(), FrameError> {
+        if self.relocation.is_some()
+            || self.buffer.may_be_resized_by(&frame) && !self.held_points().is_empty()
+        {
+            return self.relocation.get_or_insert_default().frame(frame);
+        }
         let old = self.buffer.advance(frame)?;
         if self.refused {
             self.forget_request();
@@ -48,12 +67,10 @@ impl View {
             });
         }
         let Some(old) = old else {
-            (self.above, self.selection) = (0.0, None);
+            (self.anchor, self.selection) = (None, None);
             return Ok(());
         };
-        if self.is_scrolled() {
-            self.scroll_by(-self.buffer.head().top.since(old.head().top) as f64);
-        }
+        self.anchor = self.scrolled();
         let top = old.head().top;
         self.check_selection((0..).zip(old.rows()).map(|(index, row)| (top.offset(index), &**row)));
         self.prune();
@@ -68,6 +85,45 @@ impl View {
         let shown = self.buffer.absorb(history);
         self.check_selection(shown.iter().map(|(line, row)| (*line, &**row)));
         self.prune();
+    }
+
+    pub fn located(&mut self, located: Located) {
+        if let Some(relocation) = &mut self.relocation {
+            relocation.answered(located);
+        }
+    }
+
+    pub fn is_relocating(&self) -> bool {
+        self.relocation.is_some()
+    }
+
+    /// After a resize: moves over to the new rows once it can, and until then says what to ask.
+    pub fn relocate(&mut self, now: f64) -> Option<Locate> {
+        let points = self.relocation.as_ref().map(|_| self.held_points())?;
+        let (buffer, places) = match self.relocation.as_mut()?.step(self.buffer.head().epoch, points, now) {
+            Step::Wait => return None,
+            Step::Ask(locate) => return Some(locate),
+            Step::Done(buffer, places) => (buffer, places),
+        };
+        let (before, mut places) = (std::mem::replace(&mut self.buffer, buffer), places.into_iter());
+        let mut next = || places.next().flatten();
+        self.anchor = self.anchor.and_then(|anchor| Some(Anchor { point: next()?, ..anchor }));
+        self.selection = self.selection.take().and_then(|selection| {
+            let [start, end, from, to] = [(); 4].map(|()| next());
+            Some(selection.moved([start?, end?, from?, to?], &before))
+        });
+        self.matches.iter_mut().for_each(|matches| matches.moved(matches.start().and_then(|_| next())));
+        self.relocation = None;
+        self.forget_request();
+        self.check_selection(std::iter::empty());
+        None
+    }
+
+    /// What must stay on its text.
+    fn held_points(&self) -> Vec<Point> {
+        let corners = self.selection.iter().flat_map(Selection::corners);
+        let found = self.matches.as_ref().and_then(Matches::start);
+        self.anchor.map(|anchor| anchor.point).into_iter().chain(corners).chain(found).collect()
     }
 
     /// Takes the answer to a search. False if it was not the one awaited.
@@ -89,6 +145,7 @@ impl View {
 
     /// Answers to earlier requests will not come.
     pub fn reconnected(&mut self) {
+        self.relocation.iter_mut().for_each(Relocation::forget_request);
         self.forget_request();
         if let Some(matches) = &mut self.matches {
             (matches.asked, matches.stale) = (None, true);
@@ -101,10 +158,11 @@ impl View {
 
     /// The history to ask for now. Rows above a view that follows the output are fetched only if `idle`.
     pub fn fetch(&mut self, idle: bool, now: f64) -> Option<HistoryRange> {
-        if self.asked.is_some_and(|asked| now - asked < PATIENCE) {
+        if self.is_relocating() || self.asked.is_some_and(|asked| now - asked < PATIENCE) {
             return None;
         }
-        let ahead = |margin| self.buffer.missing(self.around(margin));
+        let shown = self.lines();
+        let ahead = |margin| self.buffer.missing(around(&shown, margin));
         let selected = || self.buffer.missing(self.selection.as_ref()?.lines());
         // Once anything near is missing, a wider stretch is fetched, which makes for fewer requests.
         let near =
@@ -116,6 +174,7 @@ impl View {
 
     /// Drops a selection that no longer holds the text that was chosen. `before` is what some lines were.
     fn check_selection<'a>(&mut self, mut before: impl Iterator<Item = (Line, &'a Row)>) {
+        self.selection.take_if(|selection| selection.was_misplaced(&self.buffer));
         let (Some(selection), buffer) = (&self.selection, &self.buffer) else { return };
         let (lines, oldest) = (selection.lines(), buffer.head().oldest);
         let differs = |(line, old): (Line, &Row)| {
@@ -143,75 +202,141 @@ impl View {
     fn prune(&mut self) {
         let selected = self.selection.as_ref().map(Selection::lines).unwrap_or_default();
         if self.buffer.held() > HELD_ROWS + selected.end.since(selected.start) as usize {
-            let near = self.around(2 * PREFETCH);
+            let near = around(&self.lines(), 2 * PREFETCH);
             self.buffer.keep_only(|line| near.contains(&line) || selected.contains(&line));
         }
     }
 
-    fn around(&self, margin: i64) -> Range<Line> {
-        let lines = self.lines();
-        lines.start.offset(-margin)..lines.end.offset(margin)
+    fn projection(&self) -> Projection<'_> {
+        Projection { buffer: &self.buffer, window: self.window }
+    }
+
+    /// Its anchor, unless following the output shows the same.
+    fn scrolled(&self) -> Option<Anchor> {
+        let (anchor, projection) = (self.anchor?, self.projection());
+        let (oldest, lowest) = (Point { line: self.buffer.head().oldest, col: 0 }, projection.lowest());
+        match anchor.point.max(oldest) {
+            point if point >= lowest => {
+                (projection.following() != lowest).then_some(Anchor { point: lowest, overhang: 0.0 })
+            }
+            point if point > anchor.point => Some(Anchor { point, overhang: 0.0 }),
+            _ => Some(anchor),
+        }
+    }
+
+    fn top(&self) -> Anchor {
+        self.scrolled().unwrap_or_else(|| Anchor { point: self.projection().following(), overhang: 0.0 })
     }
 
     pub fn is_scrolled(&self) -> bool {
-        self.above > 0.0
+        self.scrolled().is_some()
     }
 
-    /// How many lines of history there are.
+    /// How many lines there are above the lowest view.
     pub fn depth(&self) -> f64 {
-        self.buffer.head().top.since(self.buffer.head().oldest).max(0) as f64
+        let lowest = self.projection().lowest();
+        (lowest.line.since(self.buffer.head().oldest).max(0) + i64::from(lowest.col > 0)) as f64
+    }
+
+    pub fn size(&self) -> Size {
+        self.projection().size()
     }
 
     pub fn height(&self) -> f64 {
-        self.buffer.head().size.rows().into()
+        self.size().rows().into()
     }
 
-    /// Down if positive.
-    pub fn scroll_by(&mut self, lines: f64) {
-        self.above = (self.above - lines).min(self.depth()).max(0.0);
+    /// By the view's rows, down if positive. Says whether it moved.
+    pub fn scroll_by(&mut self, rows: f64) -> bool {
+        let (top, projection) = (self.top(), self.projection());
+        let (whole, overhang) = ((top.overhang + rows).floor(), (top.overhang + rows).rem_euclid(1.0));
+        let steps = whole.abs() as usize;
+        let reached = match whole < 0.0 {
+            true => projection.up_from(top.point).enumerate().take(steps.saturating_add(1)).last(),
+            false => projection.down_from(top.point).enumerate().take(steps.saturating_add(1)).last(),
+        };
+        let anchor = reached.map_or(top, |(taken, slice)| Anchor {
+            point: slice.start,
+            overhang: if taken == steps { overhang } else { 0.0 },
+        });
+        if rows != 0.0 {
+            self.anchor = Some(anchor);
+            self.anchor = self.scrolled();
+        }
+        self.top() != top
     }
 
     /// From 0 at the top of history to 1 at the screen.
     pub fn position(&self) -> f64 {
-        1.0 - self.above / self.depth().max(1.0)
+        let Some(Anchor { point, overhang }) = self.scrolled() else { return 1.0 };
+        let within = if self.window.is_some() { 0.0 } else { overhang };
+        ((point.line.since(self.buffer.head().oldest) as f64 + within) / self.depth().max(1.0)).min(0.9999)
     }
 
     pub fn scroll_to(&mut self, position: f64) {
-        self.above = self.depth() * (1.0 - position.clamp(0.0, 1.0));
+        let lines = self.depth() * position.max(0.0);
+        let point = Point { line: self.buffer.head().oldest.offset(lines as i64), col: 0 };
+        self.anchor = (position < 1.0).then_some(Anchor { point, overhang: lines.fract() });
+        self.anchor = self.scrolled();
     }
 
     /// Brings a match to the middle, unless it shows already.
     pub fn reveal(&mut self, found: Match) {
-        let row = found.start.line.since(self.buffer.head().top) as f64 + self.above;
-        if row < 0.0 || row > self.height() - 1.0 {
-            self.scroll_by(row - (self.height() / 2.0).floor());
+        let start = self.projection().down_from(found.start).next().map(|slice| slice.start);
+        let cut = usize::from(self.overhang() > 0.0);
+        let whole = self.slices().into_iter().take(self.size().rows().into()).skip(cut);
+        if !whole.map(|slice| Some(slice.start)).any(|shown| shown == start) {
+            let above = self.projection().up_from(found.start).take((self.size().rows() / 2 + 1).into());
+            self.anchor = above.last().map(|slice| Anchor { point: slice.start, overhang: 0.0 });
+            self.anchor = self.scrolled();
         }
     }
 
-    /// The lines that show, in whole or in part.
-    pub fn lines(&self) -> Range<Line> {
-        self.buffer.head().top.offset(-self.above.ceil() as i64)
-            ..self.buffer.end().offset(-self.above.floor() as i64)
+    /// The rows that show, in whole or in part.
+    pub fn slices(&self) -> Vec<Slice> {
+        let top = self.top();
+        let count = usize::from(self.size().rows()) + usize::from(top.overhang > 0.0);
+        self.projection().down_from(top.point).take(count).collect()
     }
 
-    /// How much of the first line is cut off, from 0 to 1.
+    /// The pane's lines that they are from.
+    pub fn lines(&self) -> Range<Line> {
+        let slices = self.slices();
+        let ends = slices.first().zip(slices.last());
+        ends.map(|(first, last)| first.start.line..last.last_line().offset(1)).unwrap_or_default()
+    }
+
+    /// How much of the first row is cut off, from 0 to 1.
     pub fn overhang(&self) -> f64 {
-        self.above.ceil() - self.above
+        self.scrolled().map_or(0.0, |anchor| anchor.overhang)
+    }
+
+    /// The cursor's column, if it is in this row.
+    pub fn cursor_in(&self, slice: &Slice) -> Option<u16> {
+        let Point { line, col } = self.projection().cursor();
+        slice.columns(|each| if each == line { col..col + 1 } else { 0..0 }).next()
     }
 
     /// The cell nearest to a place that is given in columns and rows from the view's corner.
     pub fn spot(&self, (x, y): (f64, f64)) -> Spot {
-        let (lines, x) = (self.lines(), x.clamp(0.0, f64::from(self.buffer.head().size.cols()) - 0.01));
-        let line = lines.start.offset((y + self.overhang()).max(0.0) as i64).min(lines.end.offset(-1));
-        Spot { cell: Point { line, col: x as u16 }, right_half: x.fract() >= 0.5 }
+        let (slices, x) = (self.slices(), x.clamp(0.0, f64::from(self.size().cols()) - 0.01));
+        let slice = slices.get((y + self.overhang()).max(0.0) as usize).or(slices.last());
+        Spot {
+            cell: slice.map(|slice| slice.point(x as u16)).unwrap_or_default(),
+            right_half: x.fract() >= 0.5,
+        }
     }
+}
+
+fn around(lines: &Range<Line>, margin: i64) -> Range<Line> {
+    lines.start.offset(-margin)..lines.end.offset(margin)
 }
 
 #[cfg(test)]
 mod tests {
     use overpane_shared::geometry::Epoch;
 
-    use super::super::fixtures::{frame, row};
+    use super::super::fixtures::{at, frame, row};
     use super::super::selection::Unit;
     use super::*;
 
@@ -263,17 +388,63 @@ mod tests {
         assert_eq!(copied(&view).as_deref(), Some("a\nb\nc\nd"));
     }
 
+    fn resized(epoch: u64, top: u64, rows: &[&str]) -> Frame {
+        let mut frame = frame(top, rows);
+        frame.head.epoch = Epoch(epoch);
+        frame
+    }
+
+    fn located(epoch: u64, points: &[Point], first: u64, rows: &[&str]) -> Located {
+        let history = History { epoch: Epoch(epoch), ..history(first, rows) };
+        Located { points: points.iter().copied().map(Some).collect(), history }
+    }
+
     #[test]
-    fn a_scrolled_view_stays_on_its_lines_until_the_epoch_ends() {
+    fn a_scrolled_view_and_its_selection_stay_on_their_text_through_output_and_a_resize() {
+        for (now, kept) in [("x chosen", Some("chosen")), ("x others", None)] {
+            let mut view = view();
+            view.scroll_by(-10.5);
+            view.frame(frame(100, &["chosen 1", "c"])).unwrap();
+            view.frame(resized(1, 400, &["x", "y"])).unwrap();
+            assert_eq!(view.relocate(0.0).unwrap().points[..3], [at(89, 0), at(100, 0), at(100, 6)]);
+            assert_eq!((view.lines(), view.overhang()), (Line(89)..Line(92), 0.5));
+
+            let points = [at(300, 4), at(301, 2), at(301, 8), at(301, 2), at(301, 8)];
+            view.located(located(1, &points, 300, &["top", now]));
+            assert_eq!(view.relocate(1.0), None);
+            assert_eq!((view.lines(), copied(&view).as_deref()), (Line(300)..Line(303), kept));
+        }
+    }
+
+    #[test]
+    fn an_answer_waits_for_its_frame_or_is_asked_for_again_and_none_is_awaited_for_ever() {
         let mut view = view();
-        view.scroll_by(-10.5);
-        view.frame(frame(400, &["x", "y"])).unwrap();
-        assert_eq!((view.lines(), view.overhang()), (Line(89)..Line(92), 0.5));
-        let mut resized = frame(400, &["x", "y"]);
-        resized.head.epoch = Epoch(1);
-        view.frame(resized).unwrap();
-        view.history(history(89, &["of the old epoch"]));
-        assert_eq!((view.lines(), view.buffer.held(), view.selection), (Line(400)..Line(402), 0, None));
+        view.selection = None;
+        view.scroll_by(-5.0);
+        view.frame(resized(1, 400, &["x", "y"])).unwrap();
+        assert!(view.relocate(0.0).is_some());
+        view.located(located(2, &[at(7, 0)], 7, &["a"]));
+        assert_eq!((view.relocate(1.0), view.lines().start), (None, Line(95)));
+        view.frame(resized(3, 500, &["x", "y"])).unwrap();
+        assert_eq!(view.relocate(2.0).map(|locate| locate.epoch), Some(Epoch(0)));
+        assert_eq!((view.relocate(9000.0), view.lines().start), (None, Line(500)));
+    }
+
+    #[test]
+    fn a_narrow_window_wraps_scrolls_by_its_own_rows_and_keeps_its_place_when_it_turns() {
+        let mut view = View { window: Some(Size::nearest(8, 2)), ..View::default() };
+        view.frame(frame(0, &["one two three four", "five six seven", "end", ""])).unwrap();
+        let shown =
+            |view: &View| view.slices().iter().map(|it| it.row.as_ref().unwrap().text()).collect::<Vec<_>>();
+        assert_eq!(shown(&view), [" seven", "end"]);
+        assert!(view.scroll_by(-3.0));
+        assert_eq!(shown(&view), ["three", "four"]);
+        view.selection = Some(Selection::begin(Unit::Word, view.spot((1.0, 1.0)), &view.buffer));
+        view.window = Some(Size::nearest(15, 1));
+        assert_eq!(shown(&view), ["one two three"]);
+        view.window = Some(Size::nearest(8, 2));
+        assert_eq!((shown(&view), copied(&view)), (vec!["three".into(), "four".into()], Some("four".into())));
+        assert!(view.scroll_by(9.0) && !view.is_scrolled() && !view.scroll_by(1.0));
     }
 
     #[test]

@@ -16,6 +16,8 @@ pub struct Room {
     pub width: f64,
     pub height: f64,
     pub screens: bool,
+    /// A phone has all panes in one list that scrolls.
+    pub is_list: bool,
 }
 
 /// Waiting tiles come first, on every page. The others take turns in the cells that are left.
@@ -69,8 +71,8 @@ impl Grid {
 mod tests {
     use super::*;
 
-    const TV: Room = Room { width: 89.0, height: 46.0, screens: true };
-    const PHONE: Room = Room { width: 25.0, height: 51.0, screens: true };
+    const TV: Room = Room { width: 89.0, height: 46.0, screens: true, is_list: false };
+    const PHONE: Room = Room { width: 25.0, height: 51.0, screens: true, is_list: false };
 
     #[test]
     fn a_few_tiles_fill_the_screen() {

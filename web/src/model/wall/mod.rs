@@ -75,8 +75,14 @@ impl<'a> Page<'a> {
     pub fn new(panes: &'a [Pane], room: Room, number: usize) -> Self {
         let (mut shown, mut others): (Vec<_>, Vec<_>) = panes.iter().partition(|pane| waiter(pane).is_some());
         shown.sort_by_key(|pane| (waiter(pane).map(|agent| &agent.since), pane.id));
-        // Not by state, so that a tile stays where people last saw it.
-        others.sort_by_key(|pane| (pane.status != Status::Running, pane.id));
+        // By no other state, so that a tile stays where people last saw it.
+        let has_failed = |pane: &Pane| face(pane).is_some_and(|agent| agent.state == AgentState::Failed);
+        others.sort_by_key(|pane| (!has_failed(pane), pane.status != Status::Running, pane.id));
+        if room.is_list {
+            let grid = Grid { cols: 1, rows: panes.len(), large: 0, per_page: others.len() };
+            shown.extend(others);
+            return Self { grid, panes: shown, number: 0, of: 1 };
+        }
         let grid = Grid::plan(room, shown.len(), others.len());
         let of = grid.pages(others.len());
         let number = if number < of { number } else { 0 };
@@ -98,7 +104,7 @@ mod tests {
         panes[0].status = Status::Exited;
         panes[3].agent = Some(agent(NeedsYou, 9));
         panes[7].guests.push(agent(Blocked, 2));
-        let room = Room { width: 68.0, height: 33.0, screens: true };
+        let room = Room { width: 68.0, height: 33.0, screens: true, is_list: false };
         let ids =
             |number| Page::new(&panes, room, number).panes.iter().map(|pane| pane.id.0).collect::<Vec<_>>();
         assert_eq!(

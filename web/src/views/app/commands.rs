@@ -122,7 +122,7 @@ impl App {
             PaneCommand::ToNewTab => layout.put(id, Place::NewTab),
             PaneCommand::Hide => layout.hide(id),
             PaneCommand::HideTab => layout.hide_tab(id),
-            PaneCommand::TakeOver => {
+            PaneCommand::TakeOver | PaneCommand::Fit => {
                 layout.show(id);
                 self.terminals.take_over(id);
             }

@@ -76,7 +76,7 @@ impl App {
         remove(&mut self.cards.deck);
         let Some(id) = window::focused_attribute("data-decision") else { return };
         if self.cards.deck.list().all(|(_, slot)| slot.decision.id != id) {
-            let place = if self.desk.inbox { ".inbox" } else { ".pane.focused" };
+            let place = if self.desk.inbox { ".inbox" } else { ":is(.pane.focused, .lifted)" };
             (self.summons, self.refocus) = (Some(format!("{place} .decision-card:not(.closed)")), true);
         }
     }

@@ -1,5 +1,6 @@
 //! The root component. It holds the page's state, and every change to that is a [`Msg`].
 
+mod address;
 mod alarm;
 mod attention;
 mod bench;
@@ -8,6 +9,7 @@ mod company;
 mod compose;
 mod decisions;
 mod details;
+mod docks;
 mod drag;
 mod keyboard;
 mod links;
@@ -29,6 +31,7 @@ use overpane_shared::search::Search;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
+use self::address::Address;
 pub use self::alarm::may_notify;
 use self::attention::Attention;
 pub use self::compose::ComposeMsg;
@@ -47,7 +50,7 @@ use super::bench::BenchMsg;
 use super::details::Details;
 use super::dialogs::Dialog;
 use super::search_bar::Finding;
-use crate::connection::{Connection, Update, api};
+use crate::connection::{Connection, Switch, Update, api};
 use crate::dom::{self, Stored};
 use crate::model::attention::absence::{Digest, Return};
 use crate::model::attention::turns::Trail;
@@ -74,6 +77,7 @@ pub enum Msg {
     Link(String),
     Open(Dialog),
     CloseDialog,
+    SwitchAnswered,
     Launched(Box<Pane>, Place),
     Failed(String),
     Dismiss(u32),
@@ -132,6 +136,8 @@ pub struct App {
     /// What the terminals were last given, and whether it was dark.
     applied: Option<(Appearance, bool)>,
     dialog: Option<Dialog>,
+    switch: Option<Switch>,
+    address: Address,
     finding: Option<Finding>,
     details: Option<Details>,
     preview: Option<(PaneId, i32)>,
@@ -176,6 +182,8 @@ impl Component for App {
             settings: stored_settings(),
             applied: None,
             dialog: None,
+            switch: None,
+            address: Address::default(),
             finding: None,
             details: None,
             preview: None,
@@ -204,7 +212,12 @@ impl Component for App {
         let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
         let followed = may_stray.then(|| self.desk.shown());
         let had_dialog = self.dialog.is_some();
+        let (path, is_chosen) = (self.desk.path(), matches!(message, Msg::Show(_) | Msg::Bench(_)));
+        let is_a_step = !from_server && !matches!(message, Msg::Touch(TouchMsg::Travelled));
         self.handle(message);
+        let has_left = self.desk.path() != path || self.dialog.is_some() != had_dialog;
+        self.address.is_a_step |= is_a_step && (has_left || self.desk.narrow);
+        self.sidebar &= !(self.desk.upright && (is_chosen || has_left && is_a_step));
         if self.dialog.is_some() && !had_dialog {
             self.keyboard.note_opener();
         }
@@ -248,7 +261,7 @@ impl Component for App {
             self.apply_appearance();
         }
         if self.desk.greeted() {
-            self.leave_way_back();
+            self.follow_with_address();
             window::reflect(&self.desk);
         }
         if std::mem::take(&mut self.to_details) {
@@ -301,6 +314,7 @@ impl App {
                 self.close_dialog();
                 self.keyboard.returns = true;
             }
+            Msg::SwitchAnswered => self.switch = None,
             Msg::Launched(pane, place) => {
                 let id = pane.id;
                 // The socket may have told of it already, and of what has become of it since.

@@ -4,14 +4,15 @@ use gloo_events::EventListener;
 use overpane_shared::keys::Mods;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::people::Right;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use web_sys::{File, HtmlElement};
 use yew::prelude::*;
 
 use super::{App, ComposeMsg, Msg, window};
-use crate::dom::{self, CRAMPED, NARROW};
+use crate::dom::{self, CRAMPED, NARROW, UPRIGHT};
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::launch::Room;
 use crate::views::agent::counts;
 use crate::views::key_bar::KeyBar;
 
@@ -35,8 +36,6 @@ pub enum TouchMsg {
 pub struct Touch {
     pub sticky: Mods,
     came_from_list: bool,
-    /// The page has added an entry to the browser's history, and is at it.
-    has_entry: bool,
 }
 
 pub fn listen(send: &Callback<Msg>) -> Vec<EventListener> {
@@ -45,7 +44,7 @@ pub fn listen(send: &Callback<Msg>) -> Vec<EventListener> {
         EventListener::new(target, name, move |_| send.emit(message()))
     };
     let mut listeners = vec![on(&dom::window(), "popstate", || Msg::Touch(TouchMsg::Travelled))];
-    let queries = [COARSE, CRAMPED, NARROW].into_iter().filter_map(dom::media);
+    let queries = [COARSE, CRAMPED, NARROW, UPRIGHT].into_iter().filter_map(dom::media);
     listeners.extend(queries.map(|query| on(&query, "change", || Msg::SurroundingsChanged)));
     if let Some(viewport) = dom::window().visual_viewport() {
         listeners
@@ -74,8 +73,11 @@ impl App {
         dom::set_touch(self.settings.touch.unwrap_or_else(|| dom::matches(COARSE)));
         self.desk_mut().cramped = dom::matches(CRAMPED);
         let narrow = dom::matches(NARROW);
-        if narrow != self.desk.narrow {
-            (self.desk_mut().narrow, self.sidebar) = (narrow, !narrow);
+        let upright = !narrow && dom::matches(UPRIGHT);
+        if (narrow, upright) != (self.desk.narrow, self.desk.upright) {
+            let desk = self.desk_mut();
+            (desk.narrow, desk.upright) = (narrow, upright);
+            self.sidebar = !narrow && !upright;
         }
     }
 
@@ -98,13 +100,7 @@ impl App {
             TouchMsg::Panes => (self.desk_mut().inbox, self.sidebar) = (true, true),
             TouchMsg::Inbox => (self.desk_mut().inbox, self.sidebar) = (true, false),
             TouchMsg::Back => (self.desk_mut().inbox, self.sidebar) = (true, self.touch.came_from_list),
-            TouchMsg::Travelled if self.desk.narrow && self.desk.greeted() => {
-                self.touch.has_entry = false;
-                self.close_dialog();
-                self.desk_mut().visit(&dom::path());
-                self.sidebar = self.touch.came_from_list;
-            }
-            TouchMsg::Travelled => {}
+            TouchMsg::Travelled => self.travel(),
             TouchMsg::Viewport => {
                 follow_viewport();
                 self.terminals.relayout();
@@ -116,12 +112,33 @@ impl App {
         }
     }
 
-    /// Before the address follows. A phone's back gesture is to lead from a pane to the inbox, not out of the app.
-    pub(super) fn leave_way_back(&mut self) {
-        if self.desk.narrow && !self.desk.inbox && !self.touch.has_entry && dom::path() == "/inbox" {
-            let pushed = dom::window().history().and_then(|history| history.push_state(&JsValue::NULL, ""));
-            self.touch.has_entry = pushed.is_ok();
+    /// How a new pane would lie on the page.
+    pub(super) fn room(&self) -> Room {
+        let (mut stage, desk, (metrics, ratio)) = (self.stage_box(), &self.desk, self.terminals.metrics());
+        let floor =
+            dom::document().query_selector(".floor").ok().flatten().map(|it| it.get_bounding_client_rect());
+        if let Some(floor) = floor.filter(|_| !desk.fits_both() || desk.is_covered()) {
+            (stage.x, stage.y, stage.width, stage.height) =
+                (floor.x(), floor.y(), floor.width(), floor.height());
         }
+        let control = if dom::is_touch() { 44.0 } else { 28.0 };
+        let task_bar =
+            if desk.projects().is_empty() { 0.0 } else { control + 4.0 } - dom::height_of(".task-bar");
+        let key_bar = if !dom::is_touch() {
+            0.0
+        } else if stage.width < 692.0 {
+            101.0
+        } else {
+            53.0
+        };
+        let covered = dom::window().visual_viewport().map_or(0.0, |shown| {
+            (f64::from(gloo_utils::document_element().client_height()) - shown.height() * shown.scale())
+                .max(0.0)
+        });
+        let leaving: f64 = [".views", ".key-bar", ".toasts.below"].map(dom::height_of).iter().sum();
+        (stage.y, stage.height) = (stage.y + task_bar, stage.height + covered + leaving - task_bar - key_bar);
+        let is_dark = self.applied.as_ref().is_none_or(|(_, is_dark)| *is_dark);
+        Room { stage, header: (control + 1.0f64).max(32.0), ratio, metrics, is_dark, is_narrow: desk.narrow }
     }
 
     /// On a touch screen the focus would call up a keyboard, so a terminal gets it only from another.
@@ -159,9 +176,10 @@ impl App {
         let has_keys = dom::is_touch() && !desk.shown().is_empty() && desk.you.may(Right::Operate);
         // It keeps its room for a pane that has ended, so that the others keep their size.
         let Some(pane) = desk.focused().filter(|_| has_keys) else { return Html::default() };
+        let takes_prompts = PaneCommand::Compose.suits(pane) && self.drafts.shown(pane.id).is_none();
         html! {
             <fieldset disabled={pane.status != Status::Running}>
-                <KeyBar pane={pane.id} takes_prompts={PaneCommand::Compose.suits(pane)} sticky={self.touch.sticky}
+                <KeyBar pane={pane.id} {takes_prompts} sticky={self.touch.sticky}
                     terminals={self.terminals.clone()} {send} />
             </fieldset>
         }

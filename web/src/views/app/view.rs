@@ -1,20 +1,16 @@
 //! Puts the page together from its parts.
 
-use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
 use yew::prelude::*;
 
-use super::{App, Grip};
-use crate::model::desk::launch::starting_size;
-use crate::model::desk::layout::Place;
+use super::{App, Grip, Msg};
+use crate::model::desk::commands::Command;
 use crate::model::desk::tree::Axis;
 use crate::model::link::reattach::Status;
 use crate::model::people::crowd::Crowd;
 use crate::views::banners::{self, ToastView};
 use crate::views::bench::{bench, task_bar};
 use crate::views::company;
-use crate::views::compose::ComposeView;
-use crate::views::decision::{CardView, Setting};
 use crate::views::details::details;
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::activity::activity;
@@ -33,13 +29,14 @@ use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
 use crate::views::dialogs::work::work;
 use crate::views::inbox::{digest, inbox};
+use crate::views::other_person::OtherPerson;
 use crate::views::pane::PaneView;
 use crate::views::preview::Preview;
 use crate::views::replay::ReplayView;
 use crate::views::sidebar::sidebar;
 use crate::views::spoken::spoken;
 use crate::views::stage::{self, DividerView, DropHint};
-use crate::views::top_bar::top_bar;
+use crate::views::top_bar::{tab_list, top_bar};
 
 impl App {
     pub(super) fn page(&self) -> Html {
@@ -66,8 +63,11 @@ impl App {
         let is_covered = desk.is_covered() && !desk.inbox;
         let missed = &self.attention.digest;
         html! {
-            <div class={classes!("desk", desk.narrow.then_some("narrow"))}>
+            <div class={classes!("desk", desk.narrow.then_some("narrow"), desk.upright.then_some("upright"))}>
                 if self.sidebar { {sidebar(desk, send)} }
+                if self.sidebar && desk.upright {
+                    <div class="scrim" onclick={send.reform(|_| Msg::Run(Command::ToggleSidebar))} />
+                }
                 <main>
                     {top_bar(desk, send)}
                     {banners::problems(desk)}
@@ -76,7 +76,7 @@ impl App {
                     <div class={classes!("floor", is_covered.then_some("covered"))}>
                         <div class="stage" ref={&self.stage}>
                             if desk.inbox {
-                                {inbox(desk, &self.cards.deck, self.status == Status::Live, send)}
+                                {inbox(desk, &self.cards.deck, missed, self.status == Status::Live, send)}
                             } else if !is_covered {
                                 {self.panes()}
                             }
@@ -85,17 +85,21 @@ impl App {
                         </div>
                         {bench(&self.desk, send)}
                     </div>
+                    // Under the inbox they take room of their own, and so cover no card.
+                    <div class={classes!("toasts", (desk.inbox && !(desk.narrow && self.sidebar)).then_some("below"))} role="status">
+                        <>{for toasts}</>
+                        if !missed.is_empty() && !desk.inbox { {digest(missed, desk, send)} }
+                    </div>
                     {self.bottom_bar()}
                 </main>
-                <div class="toasts" role="status">
-                    <>{for toasts}</>
-                    if !missed.is_empty() { {digest(missed, desk, send)} }
-                </div>
                 {spoken(desk, &self.cards.deck)}
                 if let Some((pane, top)) = preview { <Preview {pane} {top} terminals={self.terminals.clone()} /> }
                 if let Some(class) = shield { <div {class} /> }
                 // A bare `Option` would change the number of children, and Yew would build the panes anew.
                 if let Some(dialog) = &self.dialog { {self.dialog_view(dialog)} }
+                if let Some(switch) = self.switch.clone() {
+                    <OtherPerson {switch} connection={&self.connection} close={send.reform(|()| Msg::SwitchAnswered)} />
+                }
             </div>
         }
     }
@@ -107,7 +111,7 @@ impl App {
             let (may_operate, terminals) = (desk.you.may(Right::Operate), self.terminals.clone());
             return html! { <ReplayView key={pane.id.0} pane={pane.clone()} {may_operate} {terminals} {send} /> };
         }
-        let arrangement = desk.arrange();
+        let (arrangement, lifted) = (desk.arrange(), self.lifted());
         let stale_since = if let Status::Down { since, .. } = self.status { since } else { None };
         let panes = desk.panes().iter().filter_map(|pane| {
             let rect = arrangement.rect(pane.id)?;
@@ -120,7 +124,7 @@ impl App {
                     grant={desk.you.grant.clone()}
                     renderer={self.renderer}
                     finding={self.finding.clone().filter(|finding| finding.pane == pane.id)}
-                    dock={self.dock(pane)}
+                    dock={self.dock(pane, lifted)} is_lifted={lifted == Some(pane.id)}
                     terminals={self.terminals.clone()} />
             })
         });
@@ -137,37 +141,20 @@ impl App {
         }
     }
 
-    /// What floats at the bottom of a pane: one card, and under it the compose box.
-    fn dock(&self, pane: &Pane) -> Html {
-        let (online, send, draft) = (self.status == Status::Live, &self.send, self.drafts.shown(pane.id));
-        // The box and its queue push the card up.
-        let position = (draft.map_or(0, |draft| 1 + draft.outcomes.len() + pane.queue.prompts.len()), 0);
-        html! {
-            <>
-                if let Some((slot, more)) = self.cards.deck.top(pane.id) {
-                    <CardView key={slot.decision.id.as_str()} {slot} setting={Setting::Pane(more)} {position} {online} {send} />
-                }
-                if let Some(draft) = draft { <ComposeView {draft} desk={&self.desk} {online} {send} /> }
-            </>
-        }
-    }
-
     fn dialog_view(&self, dialog: &Dialog) -> Html {
         let (desk, send) = (&self.desk, &self.send);
         let appearance = self.settings.over(&self.defaults);
         match dialog.clone() {
             Dialog::Palette => html! { <Palette {desk} {send} /> },
             Dialog::Launcher(place) => {
-                html! { <LauncherView {place} {desk} stage={self.stage_box()} font_size={appearance.font_size} {send} /> }
+                html! { <LauncherView {place} {desk} room={self.room()} {send} /> }
             }
-            Dialog::Work(which) => {
-                let size = starting_size(&desk.layout, Place::NewTab, self.stage_box(), appearance.font_size);
-                work(which, desk, size, send)
-            }
+            Dialog::Work(which) => work(which, desk, self.room(), send),
+            Dialog::Tabs(at) => tab_list(desk, at, send),
             Dialog::Menu(pane, at) => menu(desk, pane, at, send),
             Dialog::Rename(pane, name) => html! { <Rename {pane} {name} {send} /> },
             Dialog::Confirm(pane, command, warning) => confirm(pane, command, warning, send),
-            Dialog::Settings => settings(&self.settings, &appearance, send),
+            Dialog::Settings => settings(&self.settings, &appearance, self.terminals.lacks_font(), send),
             Dialog::People(section) => html! { <PeopleView {section} {desk} {send} /> },
             Dialog::Activity | Dialog::Timeline => activity(*dialog == Dialog::Timeline, desk, send),
             Dialog::Sandbox(id) => {

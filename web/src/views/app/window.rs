@@ -50,6 +50,7 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
             }
         }),
         EventListener::new(&window, "storage", changed()),
+        crate::views::controls::ignore_double_clicks(),
     ];
     listeners.extend(dom::media(DARK).map(|query| EventListener::new(&query, "change", changed())));
     listeners.extend(super::touch::listen(send));
@@ -94,11 +95,8 @@ pub fn prefers_dark() -> bool {
     dom::matches(DARK)
 }
 
-/// Makes the address follow the focus, and the title and the icon what waits.
+/// Makes the title and the icon follow what waits.
 pub fn reflect(desk: &Desk) {
-    if dom::path() != desk.path() {
-        dom::replace_address(&desk.path());
-    }
     let counts = Inbox::of(desk.panes()).counts();
     let place = if desk.inbox { Some("Inbox") } else { desk.focused().map(|pane| pane.name.as_str()) };
     let title = words::title(&counts, place);

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use overpane_shared::hosts;
 use overpane_shared::people::Role;
 use overpane_shared::socket::Notice;
 use yew::Callback;
@@ -58,6 +59,7 @@ impl App {
                 self.status = status;
             }
             Update::SignInFailed(why) => self.sign_in_failure = Some(why),
+            Update::OtherPerson(switch) => self.switch = Some(switch),
             Update::Doubt => self.desk_mut().fail(
                 "The connection was lost as you typed. The last keys may not have arrived, and are not sent again."
                     .to_owned(),
@@ -86,7 +88,10 @@ impl App {
                 let is_first = !self.desk.greeted();
                 self.desk_mut().greet(&hello, &dom::path());
                 if is_first {
+                    self.visit_the_rest(&dom::path());
                     self.arrive();
+                } else {
+                    self.something_returned();
                 }
                 self.defaults = hello.appearance;
                 self.apply_appearance();
@@ -117,12 +122,24 @@ impl App {
                 self.desk_mut().meet(company, is_narrow)
             }
             Notice::Projects(projects) => self.desk_mut().set_projects(projects),
-            Notice::Hosts(hosts) => self.desk_mut().hosts = hosts,
+            Notice::Hosts(hosts) => {
+                let was_away =
+                    |host: &hosts::Host| self.desk.host(&host.name).is_some_and(|old| !old.reachable);
+                if hosts.iter().any(|host| host.reachable && was_away(host)) {
+                    self.something_returned();
+                }
+                self.desk_mut().hosts = hosts;
+            }
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
             Notice::Beat { .. } => self.raise_early(None),
             Notice::Clipboard { .. } => {}
         }
+    }
+
+    fn something_returned(&mut self) {
+        self.desk_mut().toasts.forget_outage();
+        dom::announce_return();
     }
 
     pub(super) fn take_report(&mut self, report: Report) {
@@ -134,6 +151,11 @@ impl App {
                 }
             }
             Report::File(pane, mention) => self.open_mention(pane, mention),
+            Report::MayFit(pane, may) => {
+                let misfits = &mut self.desk_mut().misfits;
+                misfits.retain(|other| *other != pane);
+                misfits.extend(may.then_some(pane));
+            }
             Report::Sticky(mods) => self.touch.sticky = mods,
             Report::FontSize(size) => {
                 let mut settings = self.settings.clone();

@@ -7,8 +7,9 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use crate::connection::api;
+use crate::dom::Stored;
 use crate::views::app::{ComposeMsg, Msg};
-use crate::views::controls::{button, failure, icon_button, own_key, submits};
+use crate::views::controls::{button, failure, icon_button, own_key, submits, typed};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -18,11 +19,16 @@ pub struct Props {
     pub send: Callback<Msg>,
 }
 
+/// The edits that are under way, by the prompts' ids, so that each outlasts its box and a reload.
+const EDITS: Stored = Stored::Lasting("overpane.queue-edits");
+const MOST_EDITS: usize = 20;
+
 pub enum Step {
     Change(QueueChange),
-    /// With whether it was an edit.
-    Changed(Result<(), api::Error>, bool),
+    /// With the prompt's id, if it was an edit.
+    Changed(Result<(), api::Error>, Option<String>),
     Edit(Queued),
+    Typed,
     Save,
     /// The prompt left the queue while it was edited.
     Rescue,
@@ -42,29 +48,50 @@ impl Component for QueueView {
     type Message = Step;
     type Properties = Props;
 
-    fn create(_: &Context<Self>) -> Self {
-        Self::default()
+    fn create(context: &Context<Self>) -> Self {
+        let edits = edits();
+        let is_edited = |queued: &&Queued| edits.iter().any(|(id, _)| *id == queued.id);
+        let editing = context.props().queue.prompts.iter().find(is_edited).cloned();
+        Self { to_editor: editing.is_some(), editing, ..Self::default() }
     }
 
     fn update(&mut self, context: &Context<Self>, step: Step) -> bool {
-        let (pane, link) = (context.props().pane, context.link());
-        let text = self.editor.cast::<HtmlTextAreaElement>().map(|editor| editor.value()).unwrap_or_default();
+        let (pane, link, text) = (context.props().pane, context.link(), typed(&self.editor));
+        let edited = self.editing.as_ref().map(|queued| queued.id.clone());
+        let change = |change| link.send_message(Step::Change(change));
         match step {
             Step::Change(change) => link.send_future(async move {
-                Step::Changed(
-                    api::change_queue(pane, &change).await,
-                    matches!(change, QueueChange::Edit { .. }),
-                )
+                let edited = if let QueueChange::Edit { id, .. } = &change { Some(id.clone()) } else { None };
+                Step::Changed(api::change_queue(pane, &change).await, edited)
             }),
             Step::Changed(Err(error), _) => {
                 self.failure = Some(format!("The queue was not changed: {}", error.message))
             }
-            Step::Changed(Ok(()), true) | Step::Cancel => self.stop_editing(context, String::new()),
-            Step::Changed(Ok(()), false) => self.failure = None,
-            Step::Edit(queued) => (self.editing, self.to_editor) = (Some(queued), true),
+            Step::Changed(Ok(()), saved @ Some(_)) if saved == edited => {
+                self.stop_editing(context, String::new())
+            }
+            Step::Changed(Ok(()), saved) => {
+                saved.inspect(|id| keep_edit(id, None));
+                self.failure = None;
+            }
+            Step::Edit(queued) if edited.as_ref() == Some(&queued.id) => self.to_editor = true,
+            Step::Edit(queued) => {
+                edited.into_iter().for_each(|id| change(QueueChange::Edit { id, text: text.clone() }));
+                change(QueueChange::Hold { id: queued.id.clone() });
+                (self.editing, self.to_editor) = (Some(queued), true);
+            }
+            Step::Typed => {
+                edited.inspect(|id| keep_edit(id, Some(text)));
+                return false;
+            }
             Step::Save => {
-                let edit = self.editing.clone().map(|queued| QueueChange::Edit { id: queued.id, text });
-                link.send_message_batch(Vec::from_iter(edit.map(Step::Change)));
+                edited.into_iter().for_each(|id| change(QueueChange::Edit { id, text: text.clone() }))
+            }
+            Step::Cancel => {
+                let is_queued =
+                    |id: &String| context.props().queue.prompts.iter().any(|queued| queued.id == *id);
+                edited.into_iter().filter(is_queued).for_each(|id| change(QueueChange::Release { id }));
+                self.stop_editing(context, String::new());
             }
             Step::Rescue => self.stop_editing(context, text),
         }
@@ -76,7 +103,9 @@ impl Component for QueueView {
             && let Some((editor, queued)) =
                 self.editor.cast::<HtmlTextAreaElement>().zip(self.editing.as_ref())
         {
-            editor.set_value(&queued.text);
+            let kept = edits().into_iter().find(|(id, _)| *id == queued.id).map(|(_, text)| text);
+            editor.set_value(kept.as_ref().unwrap_or(&queued.text));
+            keep_edit(&queued.id, Some(editor.value()));
             let _ = editor.focus();
         }
     }
@@ -115,6 +144,9 @@ impl Component for QueueView {
                     if let Some(why) = &queue.paused {
                         <span class="pause">{"Paused: "}{why}</span>
                         {button("button", "Resume", change(QueueChange::Resume))}
+                    } else if let Some(by) = queue.prompts.iter().find_map(|queued| queued.held_by.as_ref()) {
+                        <span class="pause">{format!("It waits for an edit by {by}")}</span>
+                        if self.editing.is_none() { {button("button", "Resume", change(QueueChange::Resume))} }
                     } else {
                         <span class="detail">{"One goes after each finished turn"}</span>
                         {button("button", "Pause", change(QueueChange::Pause))}
@@ -141,7 +173,8 @@ impl QueueView {
         });
         html! {
             <div class="editor">
-                <textarea ref={&self.editor} name="queued" aria-label="Queued prompt" rows="2" {onkeydown} />
+                <textarea ref={&self.editor} name="queued" aria-label="Queued prompt" rows="2" {onkeydown}
+                    oninput={link.callback(|_| Step::Typed)} />
                 <footer>
                     <span class="aside note">{(!is_queued).then_some("It has left the queue, without this edit.")}</span>
                     {button("button", "Cancel", link.callback(|_| Step::Cancel))}
@@ -153,7 +186,20 @@ impl QueueView {
 
     /// The draft gets the text, and the keyboard.
     fn stop_editing(&mut self, context: &Context<Self>, text: String) {
-        (self.editing, self.failure) = (None, None);
+        self.editing.take().inspect(|queued| keep_edit(&queued.id, None));
+        self.failure = None;
         context.props().send.emit(Msg::Compose(context.props().pane, ComposeMsg::Insert(text)));
     }
+}
+
+/// Oldest first.
+fn edits() -> Vec<(String, String)> {
+    EDITS.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+fn keep_edit(id: &str, text: Option<String>) {
+    let mut all = edits();
+    all.retain(|(other, _)| other != id);
+    all.extend(text.map(|text| (id.to_owned(), text)));
+    EDITS.set(&serde_json::to_string(&all[all.len().saturating_sub(MOST_EDITS)..]).unwrap_or_default());
 }

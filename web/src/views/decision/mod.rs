@@ -9,6 +9,7 @@ use gloo_timers::callback::Timeout;
 use icondata_lu as lu;
 use overpane_shared::agent::AgentState;
 use overpane_shared::decision::{Card, Choice, Detail};
+use web_sys::Element;
 use yew::prelude::*;
 
 use self::detail::DetailView;
@@ -17,14 +18,21 @@ use super::app::{CardMsg, Msg};
 use super::controls::{
     button, failure, icon_button, keep_keyboard, keys, on_enter, own_key, prose_box, send_if,
 };
+use crate::dom;
 use crate::model::decisions::reply::Edit;
 use crate::model::decisions::{ARMING_MS, Position, Slot, words};
 use crate::model::desk::commands::Command;
+
+const UNSEEN: &str = "Not answered, since this was out of sight. Read it, and answer again.";
 
 #[derive(Clone, PartialEq)]
 pub enum Setting {
     /// With how many more wait behind it.
     Pane(usize),
+    /// The same over the whole page, and so with its pane's name.
+    Lifted(String, usize),
+    /// Folded, while another pane's is lifted.
+    Behind,
     /// With its pane's name, and where that works.
     Inbox(String, String),
 }
@@ -56,9 +64,31 @@ fn use_armed<T: Clone + PartialEq + 'static>(sight: T) -> bool {
 pub fn CardView(props: &Props) -> Html {
     let Props { slot, setting, send, .. } = props;
     let (card, id) = (&slot.decision.card, slot.decision.id.clone());
-    let tell = send.reform(move |step| Msg::Card(id.clone(), step));
-    let folded = slot.is_folded() && matches!(setting, Setting::Pane(_));
-    let armed = use_armed((card.clone(), props.position, folded, props.online, slot.is_open()));
+    let (matter, is_unseen, pane) = (use_node_ref(), use_state_eq(|| false), slot.decision.pane);
+    let tell = {
+        let (matter, is_unseen) = (matter.clone(), is_unseen.setter());
+        send_if(send, move |step| {
+            let is_answer = matches!(step, CardMsg::Answer(_));
+            let unseen = matter.cast::<Element>().filter(|matter| is_answer && !dom::is_in_sight(matter));
+            is_unseen.set(unseen.is_some());
+            unseen
+                .as_ref()
+                .and_then(|matter| matter.parent_element())
+                .inspect(|card| card.scroll_into_view());
+            unseen.is_none().then(|| Msg::Card(id.clone(), step))
+        })
+    };
+    let is_docked = !matches!(setting, Setting::Inbox(..));
+    let folded = slot.is_folded() && is_docked || *setting == Setting::Behind;
+    let is_lifted = matches!(setting, Setting::Lifted(..));
+    let armed = use_armed((card.clone(), props.position, folded, is_lifted, props.online, slot.is_open()));
+    let unfold = {
+        let (send, tell) = (send.clone(), tell.clone());
+        Callback::from(move |_| {
+            tell.emit(CardMsg::Fold(false));
+            send.emit(Msg::Show(pane));
+        })
+    };
     let onkeydown =
         send_if(send, |event: KeyboardEvent| (own_key(&event) == "Escape").then_some(Msg::ToTerminal));
     let class = classes!("decision-card", folded.then_some("folded"), slot.outcome().map(|_| "closed"));
@@ -67,7 +97,7 @@ pub fn CardView(props: &Props) -> Html {
             aria-description={words::plainly(&card.summary)} data-armed={armed.to_string()} {onkeydown} onmousedown={keep_keyboard}>
             {header(props, folded)}
             if !folded {
-                <div class="matter">
+                <div ref={matter} class="matter">
                     if let Detail::Questions { questions } = &card.detail {
                         {questions::questions(slot, questions, &tell, armed)}
                     } else {
@@ -75,12 +105,12 @@ pub fn CardView(props: &Props) -> Html {
                     }
                 </div>
                 {notes(card)}
-                {failure(slot.failure.as_deref())}
+                {failure(slot.failure.as_deref().or(is_unseen.then_some(UNSEEN)))}
                 {footer(props, &tell, armed)}
             }
-            if let Setting::Pane(_) = setting {
+            if is_docked {
                 if folded {
-                    {icon_button(lu::LuChevronUp, "Unfold", tell.reform(|_| CardMsg::Fold(false)))}
+                    {icon_button(lu::LuChevronUp, "Unfold", unfold)}
                 } else {
                     {icon_button(lu::LuChevronDown, "Fold", tell.reform(|_| CardMsg::Fold(true)))}
                 }
@@ -95,7 +125,7 @@ fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
     html! {
         <header class="heading">
             {shape(if slot.is_open() { AgentState::NeedsYou } else { AgentState::Exited })}
-            if let Setting::Inbox(name, _) = setting {
+            if let Setting::Inbox(name, _) | Setting::Lifted(name, _) = setting {
                 <button type="button" class="name" title="Go to the pane" onclick={send.reform(move |_| Msg::Show(pane))}>
                     {name}
                 </button>
@@ -105,9 +135,9 @@ fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
                 if folded { {slot.outcome().unwrap_or(&decision.card.summary)} }
                 if let Setting::Inbox(_, place) = setting { {"in "}{place} }
             </span>
-            if let Setting::Pane(more @ 1..) = setting { <span class="aside more">{format!("{more} more")}</span> }
+            if let Setting::Pane(more @ 1..) | Setting::Lifted(_, more @ 1..) = setting { <span class="aside more">{format!("{more} more")}</span> }
             if slot.is_open() {
-                if let Setting::Pane(_) = setting { {keys(Command::Answer)} }
+                if let Setting::Pane(_) | Setting::Lifted(..) = setting { {keys(Command::Answer)} }
                 {elapsed(&decision.since)}
             }
         </header>

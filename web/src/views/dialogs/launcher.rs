@@ -14,9 +14,9 @@ use super::folders::Folders;
 use super::{Modal, record, stepped};
 use crate::connection::api;
 use crate::dom;
-use crate::model::desk::launch::{Form, command_line, starting_size};
+use crate::model::desk::launch::{Form, Room, command_line, part};
 use crate::model::desk::layout::Place;
-use crate::model::desk::tree::{Rect, Side};
+use crate::model::desk::tree::Side;
 use crate::model::desk::{Desk, words};
 use crate::views::app::Msg;
 use crate::views::controls::{
@@ -30,9 +30,7 @@ const RECENT_SHOWN: usize = 5;
 pub struct Props {
     pub place: Place,
     pub desk: Rc<Desk>,
-    /// In CSS pixels.
-    pub stage: Rect,
-    pub font_size: u8,
+    pub room: Room,
     pub send: Callback<Msg>,
 }
 
@@ -256,15 +254,14 @@ impl LauncherView {
     }
 
     fn submit(&mut self, context: &Context<Self>) {
-        let Props { desk, stage, font_size, send, .. } = context.props();
+        let Props { desk, room, send, .. } = context.props();
         let launch = match (self.last.take(), self.form.launch()) {
             (_, Err(why)) => return self.failure = Some(why.to_owned()),
             (Some((form, launch)), _) if form == self.form => launch,
-            (_, Ok(launch)) => Launch {
-                request_id: Some(api::request_id()),
-                size: Some(starting_size(&desk.layout, self.place, *stage, *font_size)),
-                ..launch
-            },
+            (_, Ok(launch)) => room.fit(
+                Launch { request_id: Some(api::request_id()), ..launch },
+                part(&desk.layout, self.place),
+            ),
         };
         (self.last, self.starting, self.failure) = (Some((self.form.clone(), launch.clone())), true, None);
         let (place, send, link) = (self.place, send.clone(), context.link().clone());

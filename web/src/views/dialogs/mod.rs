@@ -37,6 +37,7 @@ pub enum Dialog {
     Launcher(Place),
     /// At a point of the viewport.
     Menu(PaneId, (i32, i32)),
+    Tabs((i32, i32)),
     Rename(PaneId, String),
     Confirm(Box<Pane>, PaneCommand, Warning),
     Work(work::Work),

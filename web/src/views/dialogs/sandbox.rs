@@ -11,7 +11,7 @@ use crate::connection::api;
 use crate::model::desk::{Desk, words};
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
-use crate::views::controls::{button, failure, once};
+use crate::views::controls::{button, failure};
 use crate::views::details::fact;
 
 pub fn confinement(pane: &Pane, desk: &Desk, send: &Callback<Msg>) -> Html {
@@ -89,7 +89,7 @@ fn HostRow(Props { pane, host, said, change, send }: &Props) -> Html {
         button(
             "button",
             label,
-            once((move |_| attempt.make(api::rule_on_host(pane, rule.clone()), Callback::noop())).into()),
+            (move |_| attempt.make(api::rule_on_host(pane, rule.clone()), Callback::noop())).into(),
         )
     });
     html! {

@@ -10,7 +10,7 @@ use crate::model::desk::settings::Settings;
 use crate::views::app::{Msg, may_notify};
 use crate::views::controls::{button, choice};
 
-pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> Html {
+pub fn settings(chosen: &Settings, shown: &Appearance, lacks_font: bool, send: &Callback<Msg>) -> Html {
     let edit = |change: fn(&mut Settings, &HtmlInputElement)| {
         let chosen = chosen.clone();
         send.reform(move |event: Event| {
@@ -37,7 +37,13 @@ pub fn settings(chosen: &Settings, shown: &Appearance, send: &Callback<Msg>) -> 
                 <span>{"Font"}</span>
                 <Committed kind="text" name="font" value={shown.font.clone()} hint="DejaVu Sans Mono (bundled)"
                     onchange={edit(|settings, input| settings.font = Some(input.value().trim().to_owned()))} />
-                <small>{"The name of any font that is installed on this device."}</small>
+                if lacks_font {
+                    <small class="failure" role="alert">
+                        {format!("{} is not installed on this device, so the bundled font is used.", shown.font)}
+                    </small>
+                } else {
+                    <small>{"The name of any font that is installed on this device."}</small>
+                }
             </label>
             <label class="field">
                 <span>{"Size"}</span>

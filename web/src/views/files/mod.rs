@@ -45,6 +45,14 @@ pub fn FilesView(Props { task, desk, send }: &Props) -> Html {
     let files = Files::of(task);
     files.around.replace(Surroundings { desk: desk.clone(), send: send.clone() });
     use_effect_with((files.clone(), task.revision), |(files, _)| files.refresh());
+    use_effect_with(files.clone(), |files| {
+        let files = files.clone();
+        let listener = dom::on_return(move || {
+            files.refresh();
+            files.run(Job::Notes);
+        });
+        move || drop(listener)
+    });
     html! { <Panel {files} /> }
 }
 

@@ -14,7 +14,7 @@ use crate::model::decisions::words::plainly;
 use crate::model::review::{condition, words};
 use crate::views::app;
 use crate::views::bench::{BenchMsg, Spot};
-use crate::views::controls::{button, icon, icon_button, once};
+use crate::views::controls::{button, icon, icon_button};
 
 impl ChangesView {
     pub(super) fn file(&self, props: &Props, change: &Change) -> Html {
@@ -63,7 +63,7 @@ impl ChangesView {
                 if matches!(change.staged, Some(Staged::No | Staged::Partly)) { {self.action("link stage-file", "Stage", Action::Stage(path(), true))} }
                 if !self.shows_turn() {
                     <button type="button" class="choice mark-viewed" aria-pressed={change.viewed.to_string()} disabled={self.busy.is_some()}
-                        onclick={once(self.send.reform(move |_| Msg::Act(Action::View(mark.clone()))))}>
+                        onclick={self.send.reform(move |_| Msg::Act(Action::View(mark.clone())))}>
                         {icon(if change.viewed { lu::LuSquareCheck } else { lu::LuSquare })}{"Viewed"}
                     </button>
                 }

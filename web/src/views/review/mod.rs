@@ -15,6 +15,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use gloo_events::EventListener;
 use overpane_shared::checkpoints::Turns;
 use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, Scope};
 use overpane_shared::workspace::Task;
@@ -30,6 +31,7 @@ use crate::connection::review::Api;
 use crate::dom::{self, Stored};
 use crate::model::desk::Desk;
 use crate::model::desk::task_commands::GitCommand;
+use crate::model::desk::toasts::is_about_an_outage;
 use crate::model::review::{Subject, kept, layout};
 
 const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
@@ -55,6 +57,8 @@ pub struct Props {
 
 pub enum Msg {
     Refresh,
+    /// The server or a host is back.
+    Returned,
     Listed(Scope, Result<Changes, Error>, Option<Turns>),
     Diffed(Subject, Result<Diff, Error>),
     Branched(Result<Branch, Error>),
@@ -117,6 +121,7 @@ pub struct ChangesView {
     /// The keyboard goes to the sheet after the next render.
     summons: bool,
     had_sheet: bool,
+    _on_return: EventListener,
 }
 
 impl ChangesView {
@@ -218,7 +223,7 @@ impl Component for ChangesView {
     type Properties = Props;
 
     fn create(context: &Context<Self>) -> Self {
-        let task = &context.props().task;
+        let (task, returned) = (&context.props().task, context.link().callback(|()| Msg::Returned));
         let mut view = Self {
             api: Api(task.route()),
             send: context.link().callback(|message| message),
@@ -245,6 +250,7 @@ impl Component for ChangesView {
             root: NodeRef::default(),
             summons: false,
             had_sheet: false,
+            _on_return: dom::on_return(move || returned.emit(())),
         };
         if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&view.owner)) {
             (view.scope, view.chosen, view.sheet, view.drafts) =
@@ -297,6 +303,10 @@ impl Component for ChangesView {
             Msg::Refresh => {
                 self.diff.take_if(|(_, diff)| diff.is_err());
                 self.refresh(context);
+            }
+            Msg::Returned => {
+                self.notice.take_if(|notice| notice.as_ref().is_err_and(|why| is_about_an_outage(why)));
+                context.link().send_message(Msg::Refresh);
             }
             Msg::Listed(scope, changes, turns) => {
                 if let Some(turns) = turns {

@@ -14,7 +14,7 @@ use super::{ChangesView, Msg, Props};
 use crate::dom::Stored;
 use crate::model::recovery::{assurance, named};
 use crate::model::review::{agents, condition, words};
-use crate::views::controls::{button, choice, once, own_key, prose_box};
+use crate::views::controls::{button, choice, own_key, prose_box};
 
 #[derive(Clone, PartialEq)]
 pub enum Sheet {
@@ -107,7 +107,7 @@ impl ChangesView {
             <section key={class} class={classes!("review-sheet", class)} aria-label={heading.clone()} {onkeydown}>
                 <h3>{heading}</h3>
                 {body}
-                <footer>{self.progress()}{button("button", "Cancel", once(self.send.reform(|_| Msg::Show(None))))}{buttons}</footer>
+                <footer>{self.progress()}{button("button", "Cancel", self.send.reform(|_| Msg::Show(None)))}{buttons}</footer>
             </section>
         })
     }
@@ -233,8 +233,8 @@ impl ChangesView {
                         {self.text_area("Message. If empty, it is made from the commits", message.as_deref().unwrap_or_default(), describe, Action::Merge)}
                     }
                     <div class="choices">
-                        {choice("Merge commit", !squash, once(choose.reform(|_| false)))}
-                        {choice("Squash", *squash, once(choose.reform(|_| true)))}
+                        {choice("Merge commit", !squash, choose.reform(|_| false))}
+                        {choice("Squash", *squash, choose.reform(|_| true))}
                     </div>
                     if left > 0 { <p>{format!("Uncommitted changes to {} are not part of it.", counted(left, "file"))}</p> }
                     if !self.comments.is_empty() {

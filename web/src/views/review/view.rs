@@ -11,7 +11,7 @@ use super::{ChangesView, Msg, Props};
 use crate::model::desk::task_commands::GitCommand;
 use crate::model::review::{condition, turns, words};
 use crate::views::app;
-use crate::views::controls::{button, choice, icon_button, once};
+use crate::views::controls::{button, choice, icon_button};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
 
@@ -119,7 +119,7 @@ impl ChangesView {
                             {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a>
                         }
                     </p>
-                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", once(archive))} }
+                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", archive)} }
                     {close}
                 </div>
             },
@@ -187,6 +187,6 @@ impl ChangesView {
         onclick: Callback<MouseEvent>,
     ) -> Html {
         let (class, label): (Classes, AttrValue) = (class.into(), label.into());
-        html! { <button type="button" {class} disabled={!enabled || self.busy.is_some()} onclick={once(onclick)}>{label}</button> }
+        html! { <button type="button" {class} disabled={!enabled || self.busy.is_some()} onclick={onclick}>{label}</button> }
     }
 }

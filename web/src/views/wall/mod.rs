@@ -21,7 +21,8 @@ use super::agent::shape;
 use super::app::{Props, prefers_dark};
 use super::banners;
 use super::controls::icon;
-use crate::connection::{Connection, Update, api};
+use super::other_person::OtherPerson;
+use crate::connection::{Connection, Switch, Update, api};
 use crate::dom;
 use crate::model::attention::words;
 use crate::model::link::reattach::Status;
@@ -35,6 +36,7 @@ pub enum Msg {
     Connection(Update),
     Renderer(&'static str),
     Resized,
+    SwitchAnswered,
     Second,
 }
 
@@ -43,6 +45,7 @@ pub struct Wall {
     options: Options,
     status: Status,
     sign_in_failure: Option<String>,
+    switch: Option<Switch>,
     /// None until the first greeting.
     panes: Option<Vec<Pane>>,
     appearance: Appearance,
@@ -69,6 +72,7 @@ impl Component for Wall {
             options: Options::of(&dom::window().location().search().unwrap_or_default()),
             status: connection.status(),
             sign_in_failure: None,
+            switch: None,
             panes: None,
             appearance: Appearance::default(),
             is_visit: false,
@@ -95,6 +99,8 @@ impl Component for Wall {
                 self.status = status;
             }
             Msg::Connection(Update::SignInFailed(why)) => self.sign_in_failure = Some(why),
+            Msg::Connection(Update::OtherPerson(switch)) => self.switch = Some(switch),
+            Msg::SwitchAnswered => self.switch = None,
             Msg::Connection(_) => return false,
             Msg::Renderer(renderer) => self.renderer = renderer,
             Msg::Resized => {}
@@ -110,22 +116,24 @@ impl Component for Wall {
         true
     }
 
-    fn view(&self, _: &Context<Self>) -> Html {
+    fn view(&self, context: &Context<Self>) -> Html {
         if self.status == Status::SignedOut {
             return banners::signed_out(self.sign_in_failure.as_deref());
         }
-        let (page, screens) = (self.current(), self.room.screens.then_some(&self.terminals));
+        let (page, screens) =
+            (self.current(), (self.room.screens && !self.room.is_list).then_some(&self.terminals));
         // Times stand still with the states that they belong to.
         let now = if let Status::Down { since: Some(since), .. } = self.status { since } else { dom::now() };
-        let tiles = page.panes.iter().enumerate();
-        let tiles = tiles.map(|(at, pane)| tile(pane, at < page.grid.large, now, self.renderer, screens));
+        let (tiles, all) = (page.panes.iter().enumerate(), self.panes.as_deref().unwrap_or_default());
+        let tiles =
+            tiles.map(|(at, pane)| tile(pane, all, at < page.grid.large, now, self.renderer, screens));
         let link = match self.status {
             Status::Live => "live",
             Status::Down { .. } => "stale",
             _ => "connecting",
         };
         html! {
-            <div class={classes!("wall", screens.is_none().then_some("status-only"))} data-link={link}>
+            <div class={classes!("wall", if self.room.is_list { Some("list") } else { screens.is_none().then_some("status-only") })} data-link={link}>
                 <header>
                     if self.is_visit { <a class="icon-button" href="./" aria-label="Back">{icon(lu::LuChevronLeft)}</a> }
                     <ul class="wall-counts">
@@ -139,11 +147,15 @@ impl Component for Wall {
                         <li>{format!("{link} · {}", clock(now))}</li>
                     </ul>
                 </header>
-                <main ref={&self.tiles}>{for tiles}</main>
+                <main ref={&self.tiles} tabindex={self.room.is_list.then_some("0")}>{for tiles}</main>
                 if self.panes.as_ref().is_some_and(Vec::is_empty) {
                     <p class="wall-empty">{"Nothing is running. Agents show up here as they start."}</p>
                 }
                 {self.alarm()}
+                if let Some(switch) = self.switch.clone() {
+                    <OtherPerson {switch} connection={&context.props().connection}
+                        close={context.link().callback(|()| Msg::SwitchAnswered)} />
+                }
             </div>
         }
     }
@@ -167,7 +179,7 @@ impl Component for Wall {
             let em = dom::font_size(&tiles);
             let (width, height) =
                 (f64::from(tiles.client_width()) / em, f64::from(tiles.client_height()) / em);
-            let room = Room { width, height, ..self.room };
+            let room = Room { width, height, is_list: dom::matches(dom::NARROW), ..self.room };
             if std::mem::replace(&mut self.room, room) != room {
                 context.link().send_message(Msg::Resized);
             }

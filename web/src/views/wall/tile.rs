@@ -11,12 +11,13 @@ use crate::model::desk;
 use crate::model::wall::{face, failure, question, waiter};
 use crate::terminal::Terminals;
 use crate::views::agent::shape;
-use crate::views::controls::mark;
+use crate::views::controls::{mark, pane_name};
 use crate::views::hosts;
 
 /// A tile with no `terminals` has only a name and a state.
 pub fn tile(
     pane: &Pane,
+    all: &[Pane],
     large: bool,
     now: u64,
     renderer: &'static str,
@@ -33,7 +34,7 @@ pub fn tile(
         <section key={pane.id.0} class={classes!("tile", large.then_some("large"), waiter(pane).map(|_| "waits"))}
             data-pane={pane.id.to_string()} data-state={state} data-renderer={terminals.map_or("dom", |_| renderer)}>
             <header>
-                <h2 class="name">{hosts::tag(&pane.host)}{plainly(&pane.name)}</h2>
+                <h2 class="name">{hosts::tag(&pane.host)}{pane_name(&plainly(&pane.name), all)}</h2>
                 <p class="tile-state">
                     {agent.map_or_else(|| mark(pane), |agent| shape(agent.state))}
                     <span class="tile-word">{word}</span>

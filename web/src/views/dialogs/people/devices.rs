@@ -73,6 +73,12 @@ fn Approve(ApproveProps { you, names, is_owner }: &ApproveProps) -> Html {
                 code: typed(&input),
                 name: select.cast::<HtmlSelectElement>().map(|select| select.value()),
             };
+            if approval.name.as_deref() == Some("") {
+                return outcome.set(Some(Err(api::Error {
+                    status: None,
+                    message: "choose whom to sign it in as".into(),
+                })));
+            }
             let (code, outcome) = (code.clone(), outcome.clone());
             spawn_local(async move {
                 let approved = approve(approval).await;
@@ -86,7 +92,7 @@ fn Approve(ApproveProps { you, names, is_owner }: &ApproveProps) -> Html {
     let others = names.iter().filter(|name| *name != you);
     let option = |name: &String| {
         html! {
-            <option value={name.clone()} selected={name == you}>{format!("as {name}")}</option>
+            <option value={name.clone()} selected=false>{format!("as {name}")}</option>
         }
     };
     html! {
@@ -96,6 +102,7 @@ fn Approve(ApproveProps { you, names, is_owner }: &ApproveProps) -> Html {
                 {text_box(&input, "code", &code, "XXXX-XXXX", code.setter().into())}
                 if *is_owner {
                     <select ref={select} aria-label="Sign it in as">
+                        <option value="" selected=true>{"as whom?"}</option>
                         {option(you)}
                         <option value={KIOSK}>{"as a kiosk"}</option>
                         <>{for others.map(option)}</>

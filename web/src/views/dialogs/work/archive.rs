@@ -8,7 +8,7 @@ use crate::connection::workspace;
 use crate::model::recovery::{self, Done};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
-use crate::views::controls::{button, once};
+use crate::views::controls::button;
 use crate::views::dialogs::Modal;
 use crate::views::unsaved;
 
@@ -56,7 +56,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
         });
         let archive = move |_| making.make(workspace::archive(route.clone(), digest.clone()), done.clone());
         let class = if losses.lost.is_empty() { "button primary" } else { "button danger" };
-        button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, once(archive.into()))
+        button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, archive.into())
     });
     html! {
         <Modal class="project archiving" label={format!("Archive {}?", task.name)} {send}>

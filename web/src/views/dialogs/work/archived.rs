@@ -12,7 +12,7 @@ use crate::dom;
 use crate::model::desk::Desk;
 use crate::views::answer::{Attempt, answered, use_answer, use_attempt};
 use crate::views::app::{Msg, RecoveryMsg};
-use crate::views::controls::{button, choice, once};
+use crate::views::controls::{button, choice};
 use crate::views::dialogs::{Dialog, Modal};
 use crate::views::task::{History, Props as TaskProps};
 
@@ -24,7 +24,7 @@ fn unarchive(task: &Task, attempt: &Attempt, send: &Callback<Msg>) -> Html {
     let (attempt, route) = (attempt.clone(), task.route());
     let back = send.reform(|task: Task| Msg::Recovery(RecoveryMsg::Unarchived(task.into())));
     let onclick = move |_| attempt.make(workspace::unarchive(route.clone()), back.clone());
-    html! { if task.kept_until.is_some() { {button("button unarchive", "Unarchive", once(onclick.into()))} } }
+    html! { if task.kept_until.is_some() { {button("button unarchive", "Unarchive", onclick.into())} } }
 }
 
 pub fn list(tasks: &[Task], attempt: &Attempt, send: &Callback<Msg>) -> Html {

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use crate::connection::workspace;
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
-use crate::views::controls::{button, choice, focus_and_select, on_enter, once, text_box, typed};
+use crate::views::controls::{button, choice, focus_and_select, on_enter, text_box, typed};
 use crate::views::dialogs::Modal;
 
 const BRANCHES_SHOWN: usize = 12;
@@ -48,8 +48,8 @@ pub fn BaseView(Props { task, send }: &Props) -> Html {
             <div>{branches}</div>
             {attempt.failure()}
             <footer>
-                {button("button", "Cancel", once(send.reform(|_| Msg::CloseDialog)))}
-                {button("button primary", "Change base", once(submit.reform(drop)))}
+                {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}
+                {button("button primary", "Change base", submit.reform(drop))}
             </footer>
         </Modal>
     }

@@ -12,7 +12,7 @@ use crate::model::recovery::{self, Done};
 use crate::model::review::{turns, words};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::{Msg, RecoveryMsg};
-use crate::views::controls::{button, choice, failure, once};
+use crate::views::controls::{button, choice, failure};
 use crate::views::dialogs::Modal;
 
 /// How many more are listed at a time.
@@ -27,7 +27,7 @@ pub struct Props {
 #[component]
 pub fn CheckpointsView(Props { task, send }: &Props) -> Html {
     let (route, only_removals, most) = (task.route(), use_state(|| false), use_state(|| PAGE));
-    // Read once, so that no row moves under the pointer while an agent works.
+    // Read so that no row moves under the pointer while an agent works.
     let (answer, again) = use_answer((), move || async move {
         Ok::<_, Error>((checkpoints::list(&route).await?, checkpoints::turns(&route).await?))
     });
@@ -84,17 +84,17 @@ fn Row(RowProps { checkpoint, prompt, route, send }: &RowProps) -> Html {
             send.emit(Msg::CloseDialog);
             send.emit(Msg::Recovery(RecoveryMsg::Restored(done)));
         });
-        once(Callback::from(move |_| {
+        Callback::from(move |_| {
             let route = route.clone();
             let request = async move {
                 Ok(Done::restored(&route, &[checkpoints::restore(&route, id, only_removed).await?]))
             };
             attempt.make(request, done.clone());
-        }))
+        })
     };
     let toggle = {
         let is_asking = is_asking.clone();
-        once(Callback::from(move |_| is_asking.set(!*is_asking)))
+        Callback::from(move |_| is_asking.set(!*is_asking))
     };
     let when = dom::date_and_time(dom::parse_time(&checkpoint.at));
     let is_of_turn = matches!(checkpoint.cause, Cause::TurnStart | Cause::TurnEnd);

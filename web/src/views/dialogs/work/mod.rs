@@ -10,7 +10,6 @@ mod project;
 
 use std::rc::Rc;
 
-use overpane_shared::geometry::Size;
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
@@ -22,6 +21,7 @@ use self::checkpoints::CheckpointsView;
 use self::new_task::NewTaskView;
 use self::project::ProjectView;
 use crate::model::desk::Desk;
+use crate::model::desk::launch::Room;
 use crate::views::app::Msg;
 
 #[derive(Clone, PartialEq)]
@@ -38,15 +38,14 @@ pub enum Work {
     Checkpoints(u32),
 }
 
-/// `size` is about what a pane in a new tab holds.
-pub fn work(which: Work, desk: &Rc<Desk>, size: Size, send: &Callback<Msg>) -> Html {
+pub fn work(which: Work, desk: &Rc<Desk>, room: Room, send: &Callback<Msg>) -> Html {
     match which {
         Work::AddProject(place) => html! { <AddProject {place} {desk} {send} /> },
         Work::NewTask(None) if desk.projects().is_empty() => {
             let place = desk.focused().map(|pane| (pane.host.clone(), pane.cwd.clone()));
             html! { <AddProject {place} {desk} {send} /> }
         }
-        Work::NewTask(project) => html! { <NewTaskView {project} {desk} {size} {send} /> },
+        Work::NewTask(project) => html! { <NewTaskView {project} {desk} {room} {send} /> },
         Work::Project(id) => html! {
             if let Some(project) = desk.project(id).cloned() { <ProjectView {project} {desk} {send} /> }
         },

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use overpane_shared::api::{Launch, Program};
-use overpane_shared::geometry::Size;
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::{NewTask, PROJECT_FILE};
 use yew::prelude::*;
@@ -11,6 +10,7 @@ use yew::prelude::*;
 use super::Work;
 use crate::connection::{api, workspace};
 use crate::model::desk::Desk;
+use crate::model::desk::launch::{Room, parts};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::bench::BenchMsg;
@@ -23,12 +23,12 @@ const BRANCHES_SHOWN: usize = 5;
 pub struct Props {
     pub project: Option<u32>,
     pub desk: Rc<Desk>,
-    pub size: Size,
+    pub room: Room,
     pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
+pub fn NewTaskView(Props { project, desk, room, send }: &Props) -> Html {
     let chosen = use_state(|| project.or(desk.current_task().map(|task| task.project)));
     let project = chosen.map_or(desk.projects().first(), |id| desk.project(id));
     let route = project.map(|project| project.route());
@@ -54,15 +54,15 @@ pub fn NewTaskView(Props { project, desk, size, send }: &Props) -> Html {
     use_effect_with(name_box.clone(), focus_and_select);
 
     let form = {
-        let (name, base, prompt, size) =
-            (name_box.clone(), base_box.clone(), prompt_box.clone(), Some(*size));
+        let (name, base, prompt, room) = (name_box.clone(), base_box.clone(), prompt_box.clone(), *room);
         let (sandbox, record) = (*sandbox, *record);
         let commands: Vec<_> = picked.iter().filter_map(|at| Some(programs.get(*at)?.argv.clone())).collect();
         let given = |node: &NodeRef| Some(typed(node).trim().to_owned()).filter(|text| !text.is_empty());
         move || {
-            let launch =
-                |argv| Launch { argv, prompt: given(&prompt), size, sandbox, record, ..Launch::default() };
-            let panes = commands.iter().cloned().map(launch).collect();
+            let launch = |(argv, part)| {
+                room.fit(Launch { argv, prompt: given(&prompt), sandbox, record, ..Launch::default() }, part)
+            };
+            let panes = commands.iter().cloned().zip(parts(commands.len())).map(launch).collect();
             NewTask { request_id: None, name: given(&name).unwrap_or_default(), base: given(&base), panes }
         }
     };
