@@ -56,6 +56,8 @@ impl Connection {
             });
             let live = this.link.borrow().is_live();
             match outcome {
+                // Nothing of the former person's is to stay on the page.
+                Ok(()) if !keep_person => _ = dom::window().location().reload(),
                 Ok(()) if !live => this.step(Input::Start),
                 Err(why) if !live => {
                     this.tell(Update::SignInFailed(format!("That link did not work: {why}")))

@@ -154,6 +154,7 @@ impl Font {
         if form.dark {
             bitmap.whiten();
         }
+        bitmap.strengthen();
         Some(bitmap)
     }
 

@@ -1,11 +1,12 @@
-//! Many tabs, several browser tabs, and a page that is slow to listen.
+//! Many tabs, several pages, and a page that is slow to listen.
 
-use overpane_e2e::browser::Engine;
+use overpane_e2e::browser::{Browser, Engine};
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::stand_in::{boxed, with_boxed_agent};
 
 use super::Visit;
 use super::layout::saved_layout;
+use crate::driving::click_in_view;
 
 #[tokio::test]
 async fn a_press_whose_release_the_page_missed_is_no_drag() {
@@ -22,7 +23,7 @@ async fn a_press_whose_release_the_page_missed_is_no_drag() {
 }
 
 #[tokio::test]
-async fn a_split_in_one_browser_tab_outlasts_a_click_in_another() {
+async fn a_split_in_one_page_outlasts_a_click_in_another() {
     let visit = Visit::with_shells(&["api", "web", "docs"]).await;
     let Visit { browser, server, .. } = &visit;
     let until_saved = async |pane: &str| {
@@ -30,21 +31,15 @@ async fn a_split_in_one_browser_tab_outlasts_a_click_in_another() {
             .await
     };
     until_saved("p1").await;
-    let (first, second) = (browser.driver.window().await.unwrap(), browser.driver.new_tab().await.unwrap());
-    browser.driver.switch_to_window(second.clone()).await.unwrap();
-    visit.open("/").await;
-    visit.until_focus("p1").await;
+    let other = Browser::start(Engine::Chromium).await;
+    other.open(&server.link(None)).await;
+    other.area("[data-pane=p1]").await;
 
-    browser.driver.switch_to_window(first.clone()).await.unwrap();
     let stage = browser.area(".stage").await;
     browser.drag(browser.area("[data-item=p2]").await.middle(), stage.at(0.9, 0.5)).await;
     until_saved("p2").await;
-    browser.driver.switch_to_window(second).await.unwrap();
-    browser.click("[data-item=p3]").await;
+    other.click("[data-item=p3]").await;
     until_saved("p3").await;
-    browser.driver.close_window().await.unwrap();
-
-    browser.driver.switch_to_window(first).await.unwrap();
     browser.reload().await;
     visit.until_shown(&["p1", "p2"]).await;
     assert_eq!(browser.texts(".tab .name").await, ["web", "docs"]);
@@ -57,7 +52,7 @@ async fn among_twelve_tabs_one_that_waits_stays_in_sight_and_all_can_be_reached(
     visit.sign_in(Some(&boxed(server, &["--name", "orders-index"]))).await;
     for number in 2..=12 {
         let pane = server.run(&["--name", &format!("a-shell-of-many-{number}"), "cat"]);
-        browser.click(&format!("[data-item={pane}]")).await;
+        click_in_view(browser, &format!("[data-item={pane}]")).await;
         visit.until_shown(&[&pane]).await;
     }
     server.ok(&["prompt", "p1", "ask make"]);

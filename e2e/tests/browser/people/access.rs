@@ -165,6 +165,7 @@ async fn an_invite_that_is_opened_in_the_owners_browser_asks_first_and_is_not_sp
         visit.click(".other-person", choice).await;
         browser.until_count(".other-person", 0).await;
         browser.until_text(".you", who).await;
+        visit.until_focus("p1").await;
     }
     visit.assert_quiet_but_for(&["409"]).await;
 }

@@ -79,7 +79,9 @@ async fn each_device_scrolls_selects_types_and_turns_and_the_desk_notices_nothin
         device.keep_picture(&format!("devices-{width}")).await;
         let (bottom, area) = (until_top(device, |_| true).await, device.area(".terminal").await);
         device.swipe(area.at(0.5, 0.1), area.at(0.5, 0.9), false).await;
-        let top = until_top(device, |top| top < bottom - 5).await;
+        let rows = (area.height * 0.8 / 17.0) as u64;
+        let rows_of_a_line = 143u64.div_ceil((area.width as u64 - 18) / 8);
+        let top = until_top(device, |top| top.abs_diff(bottom - rows / rows_of_a_line) <= 1).await;
 
         device.touch("Start", &[(area.x + 30.0, area.y + 60.0)]).await;
         device.until_picture("a selection", |picture| picture.count(SELECTED) > 100).await;

@@ -314,7 +314,7 @@ impl App {
                 self.close_dialog();
                 self.keyboard.returns = true;
             }
-            Msg::SwitchAnswered => self.switch = None,
+            Msg::SwitchAnswered => (self.switch, self.refocus) = (None, true),
             Msg::Launched(pane, place) => {
                 let id = pane.id;
                 // The socket may have told of it already, and of what has become of it since.

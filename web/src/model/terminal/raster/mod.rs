@@ -82,6 +82,16 @@ impl Bitmap {
         }
     }
 
+    /// A stroke that falls between pixels covers none of them, and would be fainter than its colour promises.
+    pub fn strengthen(&mut self) {
+        const LEAST_PEAK: u16 = 220;
+        let peak = self.pixels.chunks_exact(4).map(|pixel| u16::from(pixel[3])).max().unwrap_or(0);
+        if (1..LEAST_PEAK).contains(&peak) {
+            let lift = |pixel: &mut [u8]| pixel[3] = (u16::from(pixel[3]) * LEAST_PEAK / peak) as u8;
+            self.pixels.chunks_exact_mut(4).for_each(lift);
+        }
+    }
+
     fn fill(&mut self, columns: Range<i32>, rows: Range<i32>, alpha: u8) {
         for y in rows.start.max(0)..rows.end.min(self.area.height) {
             for x in columns.start.max(0)..columns.end.min(self.area.width) {
