@@ -179,8 +179,8 @@ impl History {
     /// The first row from this one on below which every wrapped row is full, as a screen needs them.
     pub fn first_after_parts(&self, row: Line) -> Line {
         let lines = self.lines.range(self.index_of(row)..);
-        let after_parts = lines.clone().zip(lines.skip(1)).filter(|((_, line), _)| line.goes_on());
-        after_parts.last().map_or(row, |(_, (next, _))| *next)
+        let mut after_parts = lines.clone().zip(lines.skip(1)).filter(|((_, line), _)| line.goes_on());
+        after_parts.next_back().map_or(row, |(_, (next, _))| *next)
     }
 
     /// `None` if its line is gone. Beyond its line's text, the column may be past the last.
