@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use overpane::agents::manifest::{Catalog, Manifest};
-use overpane::keeper::cast::{Event, Reader};
+use overpane_agents::manifest::{Catalog, Manifest};
+use overpane_keeper::cast::{Event, Reader};
 
 /// The built-in agents, and then any other program.
 pub static MANIFESTS: LazyLock<Vec<Arc<Manifest>>> = LazyLock::new(|| {
@@ -32,7 +32,7 @@ pub fn recordings() -> Vec<(u8, Vec<Event>)> {
 
 /// Every message of the keeper protocol, each with its length in front.
 pub fn keeper_messages() -> Vec<Vec<u8>> {
-    let golden = fs::read_to_string(path("server/tests/keeper/protocol.golden")).unwrap();
+    let golden = fs::read_to_string(path("server/keeper/tests/keeper/protocol.golden")).unwrap();
     golden.lines().map(|line| hex::decode(line.split_once(' ').unwrap().1).unwrap()).collect()
 }
 

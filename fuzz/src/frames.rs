@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
-use overpane::cli::paint::Painter;
-use overpane::keeper::protocol::{FromKeeper, encode};
+use overpane_keeper::paint::Painter;
+use overpane_keeper::protocol::{FromKeeper, encode};
 use overpane_shared::geometry::{CellPixels, Size};
 use overpane_shared::palette::Palette;
 use overpane_shared::pane::PaneId;
@@ -67,7 +67,7 @@ fn seeds() -> Vec<Vec<u8>> {
         Notice::Refused { pane: Some(pane), message: "no".into() },
     ];
     let saved =
-        std::fs::read_to_string(fixtures::path("e2e/tests/state/format-1/panes/p1/pane.json")).unwrap();
+        std::fs::read_to_string(fixtures::path("e2e/tests/state/format-7/panes/p1/pane.json")).unwrap();
     let texts = notices.iter().map(|notice| serde_json::to_string(notice).unwrap());
     let texts = texts.chain([format!("{{\"pane\":{saved}}}")]);
     let texts = texts.map(|text| [&(text.len() as u32).to_be_bytes(), text.as_bytes()].concat());

@@ -1,6 +1,6 @@
 //! git's status, numstat, patch, blame and list of worktrees. Every reader gets the same bytes.
 
-use overpane::git_parsers as parsers;
+use overpane_workspace::parsers;
 
 use crate::{Target, fixtures};
 

@@ -2,12 +2,12 @@
 //!
 //! The first byte picks the agent. Each line after it is a byte that says how time passes, and an event.
 
-use overpane::agents::hooks::{self, spool};
-use overpane::agents::machine::{Machine, Observation};
-use overpane::agents::manifest::{Dialect, Manifest};
-use overpane::agents::replay::START;
-use overpane::control::providers::{self, Word};
-use overpane::keeper::cast::Event;
+use overpane_agents::hooks::spool;
+use overpane_agents::machine::{Machine, Observation};
+use overpane_agents::manifest::Manifest;
+use overpane_agents::replay::START;
+use overpane_agents::request::RequestEvent;
+use overpane_keeper::cast::Event;
 use overpane_shared::decision::{Answer, Choice};
 use serde_json::Value;
 
@@ -21,7 +21,7 @@ fn run(input: &[u8]) {
     let Some((&agent, lines)) = input.split_first() else { return };
     let manifest = &MANIFESTS[usize::from(agent) % MANIFESTS.len()];
     let Some(dialect) = manifest.hooks else { return };
-    let head = format!("token {} launch 7:sh\n", hooks::name(dialect));
+    let head = format!("token {} launch 7:sh\n", dialect.name());
     let (mut machine, mut now) = (Machine::new(manifest, false, START), START);
     for (&pause, body) in lines.split(|&byte| byte == b'\n').filter_map(<[u8]>::split_first) {
         now += 1 << (pause % 24);
@@ -32,10 +32,10 @@ fn run(input: &[u8]) {
         };
         let (event, payload) = (&*hook.event, &hook.payload);
         machine.step(manifest, Observation::Hook { event, payload }, now);
-        if let Some(Word::Asked(request)) = providers::read(dialect, event, payload) {
+        if let Some(RequestEvent::Asked(request)) = dialect.request(event, payload) {
             let choice = Choice::ALL[usize::from(pause) % Choice::ALL.len()];
             let answer = Answer { choice, answers: vec![vec!["yes".into()]], ..Answer::default() };
-            let reply = request.reply(&answer, "somebody");
+            let reply = dialect.reply(&request, &answer, "somebody").unwrap_or_default();
             if pause >= 0x40 {
                 let reply = Some(&reply).filter(|_| pause >= 0x60);
                 machine.step(manifest, Observation::HookEnded { event, reply }, now);
@@ -85,7 +85,7 @@ fn seeds() -> Vec<Vec<u8>> {
     };
     let mut seeds: Vec<_> = REQUESTS.map(|(agent, body)| seed(agent, &[body.into()])).into();
     for (agent, events) in fixtures::recordings() {
-        let is_plugin = MANIFESTS[usize::from(agent)].hooks == Some(Dialect::Opencode);
+        let is_plugin = MANIFESTS[usize::from(agent)].kind == "opencode";
         let body = |event: &Event| {
             let hook: Value = serde_json::from_str(&event.text).ok().filter(|_| event.code == "h")?;
             Some(if is_plugin { &hook } else { hook.get("payload")? }.to_string())
@@ -98,11 +98,12 @@ fn seeds() -> Vec<Vec<u8>> {
 
 pub fn words() -> Vec<String> {
     let names = fixtures::names_in(&[
-        "server/src/agents/dialects/mod.rs",
-        "server/src/agents/dialects/commands.rs",
-        "server/src/agents/dialects/opencode.rs",
-        "server/src/control/providers/claude.rs",
-        "server/src/control/providers/others.rs",
+        "server/agents/src/events.rs",
+        "server/agents/src/kinds/claude.rs",
+        "server/agents/src/kinds/codex.rs",
+        "server/agents/src/kinds/command_hooks.rs",
+        "server/agents/src/kinds/gemini.rs",
+        "server/agents/src/kinds/opencode.rs",
     ]);
     let fields = names.iter().map(|name| format!("{name}:\"a\","));
     fields

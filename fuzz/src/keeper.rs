@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::os::unix::net::UnixStream;
 
-use overpane::agents::machine::{Machine, Observation};
-use overpane::agents::replay::START;
-use overpane::keeper::archive::Archive;
-use overpane::keeper::emulator::Emulator;
-use overpane::keeper::lines::Lines;
-use overpane::keeper::link::Link;
-use overpane::keeper::protocol::{FromKeeper, Query, ToKeeper, encode};
+use overpane_agents::machine::{Machine, Observation};
+use overpane_agents::replay::START;
+use overpane_keeper::archive::Archive;
+use overpane_keeper::emulator::Emulator;
+use overpane_keeper::lines::Lines;
+use overpane_keeper::link::Link;
+use overpane_keeper::protocol::{FromKeeper, Query, ToKeeper, encode};
 use overpane_shared::geometry::{Epoch, Size};
 use overpane_shared::search::{HistoryRange, Search};
 

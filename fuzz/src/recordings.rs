@@ -2,10 +2,10 @@
 //!
 //! The first byte picks the agent and the cut. The rest is the file.
 
-use overpane::agents::replay::replay;
-use overpane::keeper::cast::{self, Event};
-use overpane::replay::markers;
-use overpane::replay::player::{Cut, Player};
+use overpane_agents::replay::replay;
+use overpane_keeper::cast::{self, Event};
+use overpane_keeper::player::{Cut, Player};
+use overpane_pane::markers;
 
 use crate::fixtures::{self, MANIFESTS};
 use crate::{Target, frames, hooks, terminal};

@@ -2,10 +2,10 @@
 //!
 //! The input is output, in which a byte that UTF-8 never has brings in three that say what else happens.
 
-use overpane::keeper::archive::Archive;
-use overpane::keeper::cast::Event;
-use overpane::keeper::emulator::Emulator;
-use overpane::keeper::lines::Lines;
+use overpane_keeper::archive::Archive;
+use overpane_keeper::cast::Event;
+use overpane_keeper::emulator::Emulator;
+use overpane_keeper::lines::Lines;
 use overpane_shared::geometry::{Epoch, Size};
 use overpane_shared::screen::Screen;
 use overpane_shared::search::HistoryRange;

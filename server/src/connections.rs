@@ -17,12 +17,11 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
+use overpane_base::descriptors;
+use overpane_base::sync::locked;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
-
-use crate::descriptors;
-use crate::sync::locked;
 
 /// An HTTP/1 request's line and headers.
 const MAX_HEAD: usize = 64 << 10;

@@ -3,22 +3,24 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use overpane_base::home::{self, Home};
+use overpane_base::problems::Problems;
+use overpane_base::{descriptors, platform};
+use overpane_store::Store;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::caller::OWNER;
 use crate::config::Config;
 use crate::connections::{self, Room};
-use crate::home::{self, Home};
-use crate::http::{self, App, Door};
+use crate::http::{self, App, Transport};
 use crate::panes::Panes;
-use crate::problems::Problems;
 use crate::remote::{self, Flags, Site};
-use crate::store::Store;
-use crate::{descriptors, platform};
+use crate::services::Services;
 
 pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let config = Config::load(&home.config)?;
@@ -40,31 +42,33 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
 
     // From before the panes catch up, so that what happened with no server is told too.
     let alerts_after = store.cursor().await?;
-    let panes = Panes::adopt(home, config, store.clone(), problems, address.port()).await?;
-    let app = App::new(panes.clone(), site).await?;
+    let (config, login, turns) = (Arc::new(config), Arc::default(), Arc::default());
+    let services = Services { home, config, store: store.clone(), login, problems, turns };
+    let panes = Panes::adopt(services.clone(), address.port()).await?;
+    let app = App::new(services.clone(), panes.clone(), site).await?;
     app.site.announce();
     tracing::info!(
         "serving {} with {} panes from {}",
         if tcp.is_some() { app.site.local_url() } else { "no port".to_owned() },
         panes.all().len(),
-        panes.home.state.display()
+        services.home.state.display()
     );
     tokio::spawn(store.clone().keep_backed_up());
     tokio::spawn(app.alerts.clone().dispatch(alerts_after));
     tokio::spawn(panes.clone().release_held());
-    tokio::spawn(crate::replay::keep_swept(panes.clone()));
-    tokio::task::spawn_blocking(crate::sandbox::tidy_up(&panes.home));
+    tokio::spawn(crate::replay::keep_swept(services.clone(), panes.clone()));
+    tokio::task::spawn_blocking(overpane_sandbox::tidy_up(&services.home));
     tokio::spawn(http::sandboxed::serve(app.clone()));
-    tokio::spawn(async move { panes.login.get().await.len() });
+    tokio::spawn(async move { services.login.get().await.len() });
     if tcp.is_some() {
         welcome(&app, open).await;
     }
     let remote = async {
-        remote::serve(&app.site, tcp?, http::router(app.clone(), Door::Tcp)).await;
+        remote::serve(&app.site, tcp?, http::router(app.clone(), Transport::Tcp)).await;
         Some(())
     };
 
-    let (unix, routes) = (UnixListener::from_std(unix)?, http::router(app.clone(), Door::Unix));
+    let (unix, routes) = (UnixListener::from_std(unix)?, http::router(app.clone(), Transport::Unix));
     let local = connections::serve(unix, Room::for_socket(), routes, |stream, _| {
         let peer = http::Peer::of(&stream);
         std::future::ready(Ok((stream, peer)))

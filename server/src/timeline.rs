@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use overpane_base::clock;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::timeline::{Lane, Span, Timeline, Totals};
 
-use crate::clock;
 use crate::panes::ENDED_UNSEEN;
 
 /// The end of a span that goes on.

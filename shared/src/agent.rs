@@ -207,3 +207,19 @@ pub enum Outcome {
     Ended,
     TimedOut,
 }
+
+/// A step of an agent's turn, on its way from a pane to the list of its turns.
+#[derive(Clone, Debug)]
+pub struct TurnChange {
+    pub entry: u64,
+    pub kind: String,
+    pub at: String,
+    pub step: TurnStep,
+}
+
+#[derive(Clone, Debug)]
+pub enum TurnStep {
+    Began(Option<String>),
+    Prompt(String),
+    Ended(Option<String>),
+}

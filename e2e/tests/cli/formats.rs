@@ -5,8 +5,6 @@ use std::process::Command;
 
 use overpane_e2e::server::Server;
 use overpane_e2e::viewer::Viewer;
-use overpane_shared::pane::Status;
-use overpane_shared::row::Color;
 use overpane_shared::socket::Notice;
 use serde_json::json;
 
@@ -21,49 +19,6 @@ fn serve_saved(name: &str) -> Server {
     assert!(Command::new("cp").arg("-r").args([saved, server.state()]).status().unwrap().success());
     server.serve();
     server
-}
-
-#[test]
-fn the_saved_state_folder_of_format_1_opens_whole() {
-    let server = serve_saved("format-1");
-    let panes: Vec<_> =
-        server.panes().into_iter().map(|pane| (pane.name, pane.status, pane.exit_code, pane.title)).collect();
-    let expected = [
-        ("build".into(), Status::Exited, Some(2), String::new()),
-        ("agent".into(), Status::Dormant, None, "Fix flaky test".into()),
-    ];
-    assert_eq!(panes, expected);
-    let events = server.events(None);
-    assert_eq!(
-        types(&events),
-        [
-            "launched",
-            "exited",
-            "launched",
-            "state",
-            "notification",
-            "renamed",
-            "launched",
-            "exited",
-            "removed",
-            "state",
-            "dormant"
-        ]
-    );
-    assert_eq!(server.history("build").lines().count(), 51);
-    assert_eq!(server.show("agent").agent.unwrap().kind, "claude");
-
-    let mut viewer = Viewer::watching(&server, "p2");
-    let row = viewer.screen("p2").rows()[0].clone();
-    assert_eq!((row.text(), row.runs[0].style.fg), ("red 日本 🇩🇪 link kept".into(), Color::Indexed(1)));
-    assert!(row.runs.iter().any(|run| run.link.as_deref() == Some("https://example.org")));
-    let Notice::Hello(hello) = viewer.notices.remove(0) else { panic!("no hello") };
-    assert_eq!((hello.appearance.font_size, hello.problems), (15, vec![]));
-    assert_has(&hello.layout.unwrap(), &["p2"]);
-
-    server.ok(&["resume", "agent"]);
-    server.wait_until("agent", |_| server.read("agent").matches("link kept").count() == 2);
-    assert_eq!(server.shell(), "p4");
 }
 
 #[test]

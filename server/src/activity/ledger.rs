@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use overpane_base::platform::usage::{Row, Rows};
 use overpane_shared::pane::PaneId;
-
-use crate::platform::usage::{Row, Rows};
 
 /// More than any real line of ancestors. It ends a walk that the reuse of pids has made circular.
 const MAX_LINE: usize = 1024;

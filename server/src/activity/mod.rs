@@ -8,17 +8,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ledger::{Ledger, Owner, Share};
+use overpane_base::platform::ports::Listeners;
+use overpane_base::platform::processes::Table;
+use overpane_base::platform::usage;
+use overpane_base::{Error, clock};
 use overpane_shared::activity::{Activity, EndProcess, HISTORY, PaneActivity, Port, Process, Usage};
 use overpane_shared::pane::{PaneId, Status};
 use rustix::process::{Pid, Signal, kill_process};
 use sysinfo::System;
 use tokio::sync::Mutex;
 
-use crate::clock;
-use crate::panes::{PaneError, Panes};
-use crate::platform::ports::Listeners;
-use crate::platform::processes::Table;
-use crate::platform::usage;
+use crate::panes::Panes;
 
 /// However many look, samples are at least this far apart.
 const SPACING: Duration = Duration::from_millis(900);
@@ -47,7 +47,7 @@ struct Sampler {
 
 impl Monitor {
     /// Also how many samples this server has taken.
-    pub async fn look(&self, panes: &Arc<Panes>) -> Result<(Activity, u64), PaneError> {
+    pub async fn look(&self, panes: &Arc<Panes>) -> Result<(Activity, u64), Error> {
         self.with(panes, |sampler, panes| {
             let age = sampler.last.map(|last| last.elapsed());
             if age.is_none_or(|age| age > PAUSE) {
@@ -64,19 +64,18 @@ impl Monitor {
     }
 
     /// Signals a process only if it is that pane's at this moment.
-    pub async fn end(&self, panes: &Arc<Panes>, pane: PaneId, end: EndProcess) -> Result<(), PaneError> {
+    pub async fn end(&self, panes: &Arc<Panes>, pane: PaneId, end: EndProcess) -> Result<(), Error> {
         self.with(panes, move |sampler, panes| {
             let rows = usage::read(&mut sampler.system);
             let owners = sampler.ledger.owners(&rows, &roots(panes), |pid| panes.giver_of_token(pid));
             let is_its = rows.get(&end.pid).is_some_and(|row| row.started == end.started)
                 && owners.get(&end.pid) == Some(&Owner::Pane(pane));
             let pid = i32::try_from(end.pid).ok().and_then(Pid::from_raw).filter(|_| is_its);
-            let other = || {
-                PaneError::Conflict(format!("{pane} has no process {}. It may have ended already", end.pid))
-            };
+            let other =
+                || Error::Conflict(format!("{pane} has no process {}. It may have ended already", end.pid));
             let pid = pid.ok_or_else(other)?;
             kill_process(pid, if end.force { Signal::KILL } else { Signal::TERM })
-                .map_err(|error| PaneError::Conflict(format!("cannot end process {}: {error}", end.pid)))?;
+                .map_err(|error| Error::Conflict(format!("cannot end process {}: {error}", end.pid)))?;
             // A stopped one would not hear of it.
             let _ = kill_process(pid, Signal::CONT);
             Ok(())
@@ -87,15 +86,15 @@ impl Monitor {
     async fn with<T: Send + 'static>(
         &self,
         panes: &Arc<Panes>,
-        work: impl FnOnce(&mut Sampler, &Panes) -> Result<T, PaneError> + Send + 'static,
-    ) -> Result<T, PaneError> {
+        work: impl FnOnce(&mut Sampler, &Panes) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
         let (mut sampler, panes) = (self.0.clone().lock_owned().await, panes.clone());
         let done = tokio::task::spawn_blocking(move || match &mut *sampler {
             Some(sampler) => work(sampler, &panes),
             unused => work(unused.insert(Sampler::new()?), &panes),
         })
         .await;
-        done.map_err(|error| PaneError::Failed(error.to_string()))?
+        done.map_err(|error| Error::Failed(error.to_string()))?
     }
 }
 
@@ -106,9 +105,9 @@ fn roots(panes: &Panes) -> BTreeMap<PaneId, Option<u32>> {
 }
 
 impl Sampler {
-    fn new() -> Result<Self, PaneError> {
-        let system = System::new()
-            .map_err(|error| PaneError::Failed(format!("cannot measure this system: {error}")))?;
+    fn new() -> Result<Self, Error> {
+        let system =
+            System::new().map_err(|error| Error::Failed(format!("cannot measure this system: {error}")))?;
         let (ledger, last, histories, activity, count) = Default::default();
         Ok(Self { system, ledger, last, histories, activity, count })
     }

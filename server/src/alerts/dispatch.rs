@@ -1,4 +1,4 @@
-//! Decides when each alert in the log goes to each outlet, and tries again where that fails.
+//! Decides when each alert in the log goes to each target, and tries again where that fails.
 
 use std::collections::HashMap;
 use std::pin::pin;
@@ -8,14 +8,14 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Event, Happening, Pane};
+use overpane_store::{AlertTarget, Way};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Alerts;
 use super::message::{Message, stands};
 use super::post::Outlook;
-use crate::people::Sight;
-use crate::store::{Outlet, Way};
+use crate::people::Visibility;
 
 /// The pauses between attempts, in seconds. The last is also the longest that a receiver may ask for.
 const PAUSES: [u64; 6] = [1, 5, 30, 120, 600, 1800];
@@ -38,12 +38,12 @@ impl Alerts {
             let mut events = pin!(self.panes.clone().follow(Some(after.clone())));
             while let Some(Ok(event)) = events.next().await {
                 if let Happening::Alert { entry, .. } = event.what {
-                    let Ok(outlets) = self.panes.store.outlets().await else { break };
+                    let Ok(alert_targets) = self.services.store.alert_targets().await else { break };
                     let outdated = Arc::new(CancellationToken::new());
                     latest.retain(|_, token| Arc::strong_count(token) > 1);
                     latest.insert((event.pane, entry), outdated.clone()).inspect(|older| older.cancel());
-                    for outlet in outlets {
-                        tokio::spawn(self.clone().deliver(event.clone(), outlet, outdated.clone()));
+                    for target in alert_targets {
+                        tokio::spawn(self.clone().deliver(event.clone(), target, outdated.clone()));
                     }
                 }
                 after = event.cursor;
@@ -56,13 +56,13 @@ impl Alerts {
     async fn deliver(
         self: Arc<Self>,
         event: Event,
-        outlet: Outlet,
+        target: AlertTarget,
         outdated: Arc<CancellationToken>,
     ) -> Option<()> {
-        let is_team = matches!(&outlet.way, Way::Webhook(webhook) if webhook.team);
+        let is_team = matches!(&target.way, Way::Webhook(webhook) if webhook.team);
         let is_watched = matches!(event.what, Happening::Alert { watched: true, .. });
         if is_watched {
-            let wait = Duration::from_secs(self.panes.config.alerts.watched_seconds.0.into());
+            let wait = Duration::from_secs(self.services.config.alerts.watched_seconds.0.into());
             outdated.run_until_cancelled(sleep(wait)).await?;
         }
         let _ = timeout(CARD_TIME, self.until_card(&event)).await;
@@ -70,16 +70,16 @@ impl Alerts {
         loop {
             // A team's channel is a record, so it is told even of what is over by the time that it answers.
             if !is_team {
-                message = Some(outdated.run_until_cancelled(self.once_away(&event, &outlet)).await??);
+                message = Some(outdated.run_until_cancelled(self.once_away(&event, &target)).await??);
             } else if message.is_none() {
-                let (event, pane) = self.as_seen(&event, &outlet).await?;
+                let (event, pane) = self.as_seen(&event, &target).await?;
                 message = Message::of(&event, &pane).filter(|_| !is_watched || stands(&event, &pane));
             }
             // It may have been removed or revoked meanwhile.
-            self.panes.store.outlets().await.ok()?.iter().find(|each| each.id == outlet.id)?;
-            let failure = self.attempt(&outlet, message.as_ref()?).await.err()?;
+            self.services.store.alert_targets().await.ok()?.iter().find(|each| each.id == target.id)?;
+            let failure = self.attempt(&target, message.as_ref()?).await.err()?;
             let (Outlook::Later(asked), Some(pause)) = (failure.outlook, pauses.next()) else {
-                tracing::warn!("an alert for {} was not delivered: {}", outlet.person.name, failure.why);
+                tracing::warn!("an alert for {} was not delivered: {}", target.person.name, failure.why);
                 return None;
             };
             sleep(Duration::from_secs(asked.as_secs().clamp(pause, PAUSES[PAUSES.len() - 1]))).await;
@@ -98,10 +98,10 @@ impl Alerts {
     }
 
     /// The message, once its reader is at no page. None if it is not for them, or is dealt with by then.
-    async fn once_away(&self, event: &Event, outlet: &Outlet) -> Option<Message> {
-        let (name, mut present) = (&outlet.person.name, self.present.subscribe());
+    async fn once_away(&self, event: &Event, target: &AlertTarget) -> Option<Message> {
+        let (name, mut present) = (&target.person.name, self.present.subscribe());
         loop {
-            let (event, pane) = self.as_seen(event, outlet).await?;
+            let (event, pane) = self.as_seen(event, target).await?;
             if pane.silenced || !stands(&event, &pane) {
                 return None;
             }
@@ -113,9 +113,9 @@ impl Alerts {
         }
     }
 
-    async fn as_seen(&self, event: &Event, outlet: &Outlet) -> Option<(Event, Pane)> {
+    async fn as_seen(&self, event: &Event, target: &AlertTarget) -> Option<(Event, Pane)> {
         let pane = self.panes.settled(event.pane?).await?;
-        let mut sight = Sight::new(&outlet.person, &self.panes);
-        sight.event(event.clone()).zip(sight.pane(pane))
+        let mut visibility = Visibility::new(&target.person, &self.panes);
+        visibility.event(event.clone()).zip(visibility.pane(pane))
     }
 }

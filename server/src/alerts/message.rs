@@ -1,13 +1,12 @@
 //! What an alert says away from the page, and whether it is still worth saying. No I/O.
 
+use overpane_base::{clock, inert, secrets};
+use overpane_sandbox::network::cards::ALERT_ENTRY;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::alerts::CARD_FRAGMENT;
 use overpane_shared::decision::{Decision, Kind};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use serde::Serialize;
-
-use crate::sandbox::network::cards::ALERT_ENTRY;
-use crate::{clock, inert, secrets};
 
 /// In characters. With the title and the link, it keeps a push within its 4 KB.
 const LONGEST_BODY: usize = 400;

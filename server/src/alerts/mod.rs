@@ -10,35 +10,16 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use message::Message;
-use serde::Deserialize;
+use overpane_store::{AlertTarget, Way};
 use tokio::sync::{OnceCell, watch};
 pub use webhook::host;
 
 use self::post::{Client, Failure, Outlook, Post};
-use crate::config::Within;
 use crate::panes::Panes;
-use crate::store::{Outlet, Way};
-
-/// `[alerts]` in the configuration.
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// How long an alert that somebody had on screen waits. They count as present this long after they walk off.
-    watched_seconds: Within<0, 86_400>,
-    /// Origins, besides those of the browsers' makers.
-    push_services: Vec<String>,
-    /// Push services want an address to complain to.
-    push_contact: String,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let push_contact = "mailto:overpane@example.com".to_owned();
-        Self { watched_seconds: Within(120), push_services: Vec::new(), push_contact }
-    }
-}
+use crate::services::Services;
 
 pub struct Alerts {
+    services: Services,
     panes: Arc<Panes>,
     /// What links begin with.
     site: String,
@@ -50,8 +31,9 @@ pub struct Alerts {
 }
 
 impl Alerts {
-    pub fn new(panes: Arc<Panes>, site: String) -> Arc<Self> {
+    pub fn new(services: Services, panes: Arc<Panes>, site: String) -> Arc<Self> {
         Arc::new(Self {
+            services,
             panes,
             site,
             sender: OnceCell::new(),
@@ -79,21 +61,21 @@ impl Alerts {
     }
 
     /// One attempt, now.
-    pub async fn test(&self, outlet: &Outlet) -> Result<(), String> {
-        self.attempt(outlet, &Message::test()).await.map_err(|failure| failure.why)
+    pub async fn test(&self, target: &AlertTarget) -> Result<(), String> {
+        self.attempt(target, &Message::test()).await.map_err(|failure| failure.why)
     }
 
-    async fn attempt(&self, outlet: &Outlet, message: &Message) -> Result<(), Failure> {
-        let mut result = match self.prepare(&outlet.way, message).await {
+    async fn attempt(&self, target: &AlertTarget, message: &Message) -> Result<(), Failure> {
+        let mut result = match self.prepare(&target.way, message).await {
             Ok(post) => self.client.send(post).await,
             Err(why) => Err(Failure { why, outlook: Outlook::Hopeless }),
         };
-        let (store, id) = (&self.panes.store, outlet.id.clone());
+        let (store, id) = (&self.services.store, target.id.clone());
         // The store reports its own failures.
-        let _ = match (&mut result, &outlet.way) {
+        let _ = match (&mut result, &target.way) {
             (Err(Failure { outlook: Outlook::Gone, why }), Way::Push(_)) => {
                 *why = "the push service has ended this subscription. Turn push on again".to_owned();
-                store.remove_outlet(id).await
+                store.remove_alert_target(id).await
             }
             (result, _) => {
                 store.note_attempt(id, result.as_ref().err().map(|failure| failure.why.clone())).await
@@ -110,8 +92,14 @@ impl Alerts {
     }
 
     async fn sender(&self) -> Result<&push::Sender, String> {
-        let Settings { push_services, push_contact, .. } = &self.panes.config.alerts;
-        let load = || push::Sender::load(&self.panes.store, push_contact.clone(), push_services.clone());
+        let settings = &self.services.config.alerts;
+        let load = || {
+            push::Sender::load(
+                &self.services.store,
+                settings.push_contact.clone(),
+                settings.push_services.clone(),
+            )
+        };
         self.sender
             .get_or_try_init(load)
             .await

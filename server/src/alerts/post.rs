@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use overpane_base::inert;
 use tokio::sync::Semaphore;
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
-
-use crate::inert;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 

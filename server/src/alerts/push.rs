@@ -3,7 +3,9 @@
 use axum::http::Uri;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use overpane_base::{clock, secrets};
 use overpane_shared::alerts::{PushKeys, Subscription};
+use overpane_store::Store;
 use ring::error::Unspecified;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as ES256, EcdsaKeyPair, KeyPair};
@@ -12,8 +14,6 @@ use serde_json::json;
 
 use super::message::Message;
 use super::post::Post;
-use crate::store::Store;
-use crate::{clock, secrets};
 
 /// Those of Chrome and its kin, Safari, Firefox and Edge. Any viewer may subscribe, so the server does not
 /// post wherever it is told to.

@@ -3,13 +3,13 @@
 use std::env;
 
 use anyhow::{Context, Result};
+use overpane_agents::hooks::LAUNCH_VARIABLE;
+use overpane_base::platform::processes::Table;
 use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Report, Turn, Waited};
 use overpane_shared::pane::Pane;
 
 use super::client::{Client, escaped, pane_path};
 use super::output::{Output, printable, table};
-use crate::agents::hooks::LAUNCH_VARIABLE;
-use crate::platform::processes::Table;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unreached {

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::{SinkExt, StreamExt};
+use overpane_keeper::paint::{Painter, RESTORE};
 use overpane_shared::geometry::{CellPixels, Size};
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::modes::Modes;
@@ -21,7 +22,6 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::client::{Client, pane_path};
 use super::output::{self, note, printable};
-use super::paint::{Painter, RESTORE};
 use super::panes::status;
 
 const RECONNECT_DELAY: Duration = Duration::from_millis(250);

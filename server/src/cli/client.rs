@@ -9,6 +9,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
+use overpane_base::home::Home;
 use overpane_shared::api::Failure;
 use overpane_shared::pane::Pane;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -16,8 +17,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
 use tokio_tungstenite::{WebSocketStream, tungstenite};
-
-use crate::home::Home;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NoServer {

@@ -6,21 +6,21 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use overpane_agents::hooks::Hooks;
+use overpane_agents::manifest::{Catalog, Manifest};
+use overpane_base::environment::Login;
+use overpane_base::home::Home;
 use overpane_shared::api::ServerInfo;
 use overpane_shared::hosts::Host;
 use overpane_shared::pane::{Pane, Status};
+use overpane_store::file::{self, Condition};
+use overpane_workspace::git::Git;
 use serde::Serialize;
 
 use super::client::{Client, NoServer};
 use super::output::{Output, table};
 use super::service;
-use crate::agents::hooks::{self, Hooks};
-use crate::agents::manifest::{Catalog, Dialect, Manifest};
 use crate::config::Config;
-use crate::home::Home;
-use crate::panes::environment::Login;
-use crate::store::file::{self, Condition};
-use crate::workspace::git::Git;
 
 const LOW_DISK: u64 = 100 << 20;
 
@@ -242,17 +242,17 @@ async fn programs(home: &Home, findings: &mut Findings) {
     let installed: Vec<&Manifest> = catalog.all().map(|known| &**known).filter(is_installed).collect();
     match Hooks::of(home).installed() {
         Ok(files)
-            if files.iter().all(|(dialect, _)| *dialect != Dialect::Gemini)
-                && installed.iter().any(|known| known.hooks == Some(Dialect::Gemini)) =>
+            if files.iter().all(|(dialect, _)| dialect.name() != "gemini")
+                && installed
+                    .iter()
+                    .any(|known| known.hooks.is_some_and(|dialect| dialect.name() == "gemini")) =>
         {
             let found = "Gemini CLI has none, so its prompts, tools and answers do not show";
             findings.add(Level::Warning, "hooks", found, "run `overpane hooks install gemini`");
         }
         Ok(files) => {
-            let names: String = files
-                .iter()
-                .map(|(dialect, _)| format!(", installed for {}", hooks::name(*dialect)))
-                .collect();
+            let names: String =
+                files.iter().map(|(dialect, _)| format!(", installed for {}", dialect.name())).collect();
             findings.ok("hooks", format!("added to each launch{names}"));
         }
         Err(error) => findings.add(

@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use overpane_agents::hooks::Hooks;
+use overpane_agents::hooks::install::installable;
+use overpane_agents::kinds::Dialect;
+use overpane_base::home::Home;
 
 use super::args::HooksAction;
 use super::output::{Output, agrees, note};
-use crate::agents::hooks::install::{INSTALLABLE, settings_file};
-use crate::agents::hooks::{Hooks, name};
-use crate::agents::manifest::Dialect;
-use crate::home::Home;
 
 pub fn change(home: &Home, action: HooksAction, output: Output) -> Result<()> {
     let hooks = Hooks::of(home);
@@ -18,26 +18,24 @@ pub fn change(home: &Home, action: HooksAction, output: Output) -> Result<()> {
     match action {
         HooksAction::Install { agents, yes } => {
             let is_present =
-                |dialect: &Dialect| which::which(name(*dialect)).is_ok() || settings_file(*dialect).exists();
-            let chosen: Vec<Dialect> = match named(&agents)? {
-                Some(named) => named,
-                None => INSTALLABLE.into_iter().filter(is_present).collect(),
-            };
+                |(dialect, file): &(Dialect, PathBuf)| which::which(dialect.name()).is_ok() || file.exists();
+            let chosen = named(&agents)?.unwrap_or_else(|| installable().filter(is_present).collect());
             ensure!(
                 !chosen.is_empty(),
-                "found no agent that takes installed hooks. Name one: claude, gemini or opencode"
+                "found no agent that takes installed hooks. Name one: {}",
+                names("or")
             );
-            files.extend(chosen.iter().map(|dialect| settings_file(*dialect)));
+            files.extend(chosen.iter().map(|(_, file)| file.clone()));
             if !yes && io::stdin().is_terminal() {
                 confirm(&files)?;
             }
-            chosen.into_iter().zip(&files).try_for_each(|(dialect, file)| hooks.install(dialect, file))?;
+            chosen.iter().try_for_each(|(dialect, file)| hooks.install(*dialect, file))?;
             note(
                 "Installed. Agents that start from now on report their turns; later releases keep these up to date.",
             );
         }
         HooksAction::Uninstall { agents } => {
-            for dialect in named(&agents)?.unwrap_or(INSTALLABLE.to_vec()) {
+            for (dialect, _) in named(&agents)?.unwrap_or_else(|| installable().collect()) {
                 files.extend(hooks.uninstall(dialect)?);
             }
             note(if files.is_empty() { "None were installed." } else { "Removed from:" });
@@ -46,16 +44,19 @@ pub fn change(home: &Home, action: HooksAction, output: Output) -> Result<()> {
     output.print(&files, |files| files.iter().map(|file| format!("{}\n", file.display())).collect())
 }
 
-fn named(agents: &[String]) -> Result<Option<Vec<Dialect>>> {
-    let dialect = |agent: &String| match INSTALLABLE.into_iter().find(|dialect| name(*dialect) == agent) {
-        Some(dialect) => Ok(dialect),
-        None if agent == "codex" => bail!(
-            "Codex takes no installed hooks: its shared server would run them with another launch's environment. \
-             Start it with `overpane run` or the launcher to get them"
-        ),
-        None => bail!("hooks can be installed for claude, gemini and opencode, not for {agent:?}"),
+fn named(agents: &[String]) -> Result<Option<Vec<(Dialect, PathBuf)>>> {
+    let find = |agent: &String| match Dialect::named(agent) {
+        Some(dialect) => Ok((dialect, dialect.installation().map_err(anyhow::Error::msg)?.file)),
+        None => bail!("hooks can be installed for {}, not for {agent:?}", names("and")),
     };
-    (!agents.is_empty()).then(|| agents.iter().map(dialect).collect()).transpose()
+    (!agents.is_empty()).then(|| agents.iter().map(find).collect()).transpose()
+}
+
+/// The agents that take installed hooks, with this word before the last.
+fn names(conjunction: &str) -> String {
+    let mut names: Vec<&str> = installable().map(|(dialect, _)| dialect.name()).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} {conjunction} {last}", names.join(", "))
 }
 
 fn confirm(files: &[PathBuf]) -> Result<()> {

@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
 use hyper::Method;
+use overpane_base::descriptors::detach;
+use overpane_base::files;
+use overpane_base::home::{Home, user_home};
 use overpane_shared::hosts::{Host, LOCAL, NewHost, Way};
 use overpane_shared::pane::Pane;
 use tokio::net::UnixStream;
@@ -18,9 +21,6 @@ use tokio::net::UnixStream;
 use super::client::{Client, NoServer, escaped};
 use super::output::{self, Output, note, printable, table};
 use super::panes::full_path;
-use crate::descriptors::detach;
-use crate::files;
-use crate::home::{Home, user_home};
 use crate::hosts::{GREETING, VERSION};
 
 const POLL: Duration = Duration::from_millis(20);
@@ -153,7 +153,7 @@ async fn start_server(home: &Home, client: &Client) -> Result<UnixStream> {
         .stdout(Stdio::null())
         .stderr(files::open(&log)?);
     if home.is_custom {
-        command.env(crate::home::HOME_VARIABLE, &home.state);
+        command.env(overpane_base::home::HOME_VARIABLE, &home.state);
     }
     detach(command.current_dir(Some(user_home()).filter(|home| home.is_dir()).unwrap_or_else(|| "/".into())));
     let mut server = command.spawn().context("cannot start a server")?;

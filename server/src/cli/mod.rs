@@ -13,7 +13,6 @@ mod mcp;
 mod naming;
 mod network;
 mod output;
-pub mod paint;
 mod panes;
 mod people;
 mod projects;
@@ -33,10 +32,10 @@ use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use client::{Client, NoServer};
 use output::Output;
+use overpane_base::home::Home;
 use overpane_shared::api::{Keys, Rename, Resume, Text};
 use tokio::runtime::Builder;
 
-use crate::home::Home;
 use crate::http::openapi;
 use crate::serve::serve;
 
@@ -64,10 +63,10 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     if let Some(Command::Keeper { .. }) = cli.command {
-        return crate::keeper::main();
+        return overpane_keeper::main();
     }
     if let Some(Command::Sandbox { stage, argv }) = &cli.command {
-        return crate::sandbox::main(stage, argv);
+        return overpane_sandbox::main(stage, argv);
     }
     // One thread: a key then crosses the server with no wake-up of another. Whatever blocks has its own.
     let runtime = Builder::new_current_thread().thread_keep_alive(IDLE_THREAD).enable_all().build()?;

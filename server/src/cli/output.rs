@@ -3,10 +3,9 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
+use overpane_base::inert;
+pub use overpane_base::inert::printable;
 use serde::Serialize;
-
-use crate::inert;
-pub use crate::inert::printable;
 
 #[derive(Clone, Copy)]
 pub struct Output {

@@ -3,6 +3,8 @@
 use std::path::{self, Path};
 
 use anyhow::{Context, Result, ensure};
+use overpane_base::environment;
+use overpane_base::home::expand_tilde;
 use overpane_shared::api::{Launch, Text};
 use overpane_shared::pane::{Limits, Pane, Status};
 use overpane_shared::sandbox::SandboxMode;
@@ -13,8 +15,6 @@ use super::args::Run;
 use super::client::{Client, pane_path};
 use super::hosts;
 use super::output::{Output, command_line, note, table};
-use crate::home::expand_tilde;
-use crate::panes::environment;
 
 /// A folder as the server must be told it. This one, if none is given.
 pub fn full_path(folder: Option<&Path>) -> Result<String> {

@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use futures_util::future::join_all;
 use hyper::{Method, StatusCode};
+use overpane_base::secrets;
 use overpane_shared::pane::Pane;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt};
 
 use super::client::{Client, pane_path, refusal, whole};
 use super::output::{Output, note, printable_lines, table};
-use crate::secrets;
 
 const ASK_AGAIN: Duration = Duration::from_millis(500);
 

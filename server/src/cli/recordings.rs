@@ -3,11 +3,11 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use hyper::Method;
+use overpane_base::clock;
 use overpane_shared::replay::{Recording, Tape};
 
 use super::client::{Client, pane_path, whole};
 use super::output::{self, Output, note, table};
-use crate::clock;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -5,14 +5,14 @@ use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use overpane_agents::machine::{Effect, Verdict};
+use overpane_agents::manifest::{Catalog, Manifest};
+use overpane_agents::replay::replay;
+use overpane_base::home::Home;
 use overpane_shared::agent::AgentState;
 use serde::Serialize;
 
 use super::output::{self, Output};
-use crate::agents::machine::{Effect, Verdict};
-use crate::agents::manifest::{Catalog, Manifest};
-use crate::agents::replay::replay;
-use crate::home::Home;
 
 #[derive(Serialize)]
 struct Change {

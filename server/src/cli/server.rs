@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hyper::Method;
+use overpane_base::home::Home;
 use overpane_shared::api::{Link, NewLink, Stop};
 
 use super::client::{Client, NoServer};
 use super::output::note;
-use crate::home::Home;
 use crate::serve::{open_browser, serve};
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);

@@ -5,13 +5,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use overpane_base::files;
+use overpane_base::home::{HOME_VARIABLE, Home, user_home, xdg_folder};
+use overpane_base::platform::HAS_LAUNCHD;
 
 use super::args::Service;
 use super::client::Client;
 use super::output::note;
-use crate::files;
-use crate::home::{HOME_VARIABLE, Home, user_home, xdg_folder};
-use crate::platform::HAS_LAUNCHD;
 
 const UNIT: &str = "overpane.service";
 const LABEL: &str = "overpane";

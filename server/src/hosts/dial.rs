@@ -4,15 +4,14 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use overpane_base::descriptors::detach;
+use overpane_base::sync::locked;
 use overpane_shared::hosts::Way;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader, Join};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
-
-use crate::descriptors::detach;
-use crate::sync::locked;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

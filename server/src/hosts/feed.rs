@@ -6,17 +6,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 use axum::extract::ws::{Message, WebSocket};
+use overpane_base::home::user_home;
 use overpane_shared::api::Events;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::workspace::Project;
+use overpane_store::Mirrored;
+use overpane_store::Store;
+use overpane_workspace::Workspace;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep_until};
 
-use crate::home::user_home;
 use crate::panes::Panes;
 use crate::panes::log::PAGE;
-use crate::store::Mirrored;
-use crate::workspace::Workspace;
 
 /// Changes that come faster than this share a report.
 const SPACING: Duration = Duration::from_millis(25);
@@ -52,12 +53,12 @@ pub struct Wish {
 
 /// With no cursor it begins at the end of the log. It says nothing of this server's own hosts.
 pub async fn feed(
+    store: &Store,
     panes: &Arc<Panes>,
     workspace: &Arc<Workspace>,
     mut socket: WebSocket,
     after: Option<String>,
 ) -> Result<()> {
-    let store = &panes.store;
     let (mut changes, mut written) = (panes.subscribe(), store.subscribe());
     let instance = store.setting("instance").await?.unwrap_or_default();
     let mut cursor = if let Some(after) = after { after } else { store.cursor().await? };

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::{SinkExt, StreamExt};
+use overpane_base::clock;
 use overpane_shared::hosts::{Way, host_of};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::people::Person;
+use overpane_store::{Known, Mirrored};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
@@ -18,8 +20,6 @@ use super::dial::{self, Carrier, Failure};
 use super::feed::{Report, Wish};
 use super::link::{Link, Socket};
 use super::{Host, Hosts, ids};
-use crate::clock;
-use crate::store::{Known, Mirrored};
 
 /// For signing in, and for the far server to start.
 const CONNECTING: Duration = Duration::from_secs(25);
@@ -152,7 +152,7 @@ impl Follower {
         ensure!(is_its_own(&report, host.number, &host.name), "it reported what is not its own");
         ensure!(self.unsaved.len() < MAX_UNSAVED, "its events cannot be saved here");
 
-        let _copying = hosts.panes.afar.copying.lock().await;
+        let _copying = hosts.panes.remote.copying.lock().await;
         let known = &mut self.known;
         let is_kept = |id: PaneId| {
             report.panes.contains(&id) && !report.changed.iter().any(|changed| changed.pane.id == id)
@@ -181,7 +181,7 @@ impl Follower {
 
     async fn lose(&mut self, why: String) {
         let hosts = self.hosts.clone();
-        let _copying = hosts.panes.afar.copying.lock().await;
+        let _copying = hosts.panes.remote.copying.lock().await;
         self.show(None, Some(why.clone()));
         self.note(false, Some(why));
         if !self.unsaved.is_empty() {
@@ -199,7 +199,7 @@ impl Follower {
 
     /// The store reports its own failures, and terminals go on meanwhile.
     async fn save(&mut self) {
-        let (store, known) = (&self.hosts.panes.store, Some(self.known.clone()));
+        let (store, known) = (&self.hosts.services.store, Some(self.known.clone()));
         if !self.host.removed.is_cancelled()
             && store.save_host(self.host.number, known, self.unsaved.clone()).await.is_ok()
         {

@@ -16,24 +16,26 @@ pub use dial::{GREETING, VERSION};
 pub use feed::feed;
 use follow::{Connection, Follower, own_event};
 pub use link::{Link, PERSON_HEADER};
+use overpane_base::sync::locked;
+use overpane_base::{Error, clock};
 use overpane_shared::hosts::{self, LAST_HOST, LOCAL, NewHost, Way};
 use overpane_shared::pane::{Event, Happening};
 use overpane_shared::people::{Grant, Person, Right};
 use overpane_shared::workspace::Project;
+use overpane_store::{HostRow, Known};
 pub use tap::Taps;
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::clock;
-use crate::panes::{PaneError, Panes};
-use crate::store::{HostRow, Known};
-use crate::sync::locked;
+use crate::panes::Panes;
+use crate::services::Services;
 
 /// How long an answer may wait for the hub's copy to catch up with it.
 const CATCHING_UP: Duration = Duration::from_secs(10);
 
 pub struct Hosts {
+    services: Services,
     panes: Arc<Panes>,
     instance: String,
     all: Mutex<BTreeMap<u32, Arc<Host>>>,
@@ -65,10 +67,10 @@ struct State {
 
 impl Hosts {
     /// It waits for none of them.
-    pub async fn start(panes: Arc<Panes>, instance: String) -> Result<Arc<Self>, PaneError> {
-        let rows = panes.store.hosts().await?;
+    pub async fn start(services: Services, panes: Arc<Panes>, instance: String) -> Result<Arc<Self>, Error> {
+        let rows = services.store.hosts().await?;
         let (all, changed, lookers) = Default::default();
-        let hosts = Arc::new(Self { panes, instance, all, changed, lookers });
+        let hosts = Arc::new(Self { services, panes, instance, all, changed, lookers });
         for row in rows {
             hosts.follow(row, None);
         }
@@ -76,16 +78,16 @@ impl Hosts {
     }
 
     /// Nothing is stored unless it can be reached.
-    pub async fn add(self: Arc<Self>, NewHost { name, way }: NewHost) -> Result<Arc<Host>, PaneError> {
+    pub async fn add(self: Arc<Self>, NewHost { name, way }: NewHost) -> Result<Arc<Host>, Error> {
         self.check(&name, &way)?;
-        let unreached = |failure| PaneError::Conflict(format!("{name} cannot be reached: {failure}"));
+        let unreached = |failure| Error::Conflict(format!("{name} cannot be reached: {failure}"));
         let connection = self.connect(&way, None).await.map_err(unreached)?;
-        let copying = self.panes.afar.copying.lock().await;
+        let copying = self.panes.remote.copying.lock().await;
         self.check(&name, &way)?;
-        let number = self.panes.store.add_host(name.clone(), way.clone()).await?;
+        let number = self.services.store.add_host(name.clone(), way.clone()).await?;
         if number > LAST_HOST {
-            self.panes.store.save_host(number, None, Vec::new()).await?;
-            return Err(PaneError::Conflict(format!("a state folder can add {LAST_HOST} hosts in all")));
+            self.services.store.save_host(number, None, Vec::new()).await?;
+            return Err(Error::Conflict(format!("a state folder can add {LAST_HOST} hosts in all")));
         }
         let host = self.follow(HostRow { number, name, way, known: Known::default() }, Some(connection));
         drop(copying);
@@ -94,7 +96,7 @@ impl Hosts {
         Ok(host)
     }
 
-    fn check(&self, name: &str, way: &Way) -> Result<(), PaneError> {
+    fn check(&self, name: &str, way: &Way) -> Result<(), Error> {
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
         let is_name =
             name.starts_with(char::is_alphanumeric) && name.len() <= 40 && name.chars().all(is_plain);
@@ -102,9 +104,7 @@ impl Hosts {
             _ if !is_name => "a host's name is up to 40 letters, digits and ._- and begins with none of ._-",
             _ if name.eq_ignore_ascii_case(LOCAL) => "`local` is this machine's name. Choose another",
             _ if self.named(name).is_ok() => {
-                return Err(PaneError::Conflict(format!(
-                    "there is a host {name} already. Choose another name"
-                )));
+                return Err(Error::Conflict(format!("there is a host {name} already. Choose another name")));
             }
             Way::Ssh(target) if target.is_empty() || target.starts_with('-') || target.contains(' ') => {
                 "the target is one word, such as ana@box or ssh://box:2222. Put options in ~/.ssh/config"
@@ -112,7 +112,7 @@ impl Hosts {
             Way::Command(command) if command.trim().is_empty() => "the command is empty",
             _ => return Ok(()),
         };
-        Err(PaneError::Invalid(fault.to_owned()))
+        Err(Error::Invalid(fault.to_owned()))
     }
 
     fn follow(self: &Arc<Self>, row: HostRow, connection: Option<Connection>) -> Arc<Host> {
@@ -126,11 +126,11 @@ impl Hosts {
     }
 
     /// Its panes go on running there.
-    pub async fn remove(self: Arc<Self>, host: Arc<Host>) -> Result<(), PaneError> {
-        let _copying = self.panes.afar.copying.lock().await;
-        let its = self.panes.afar.all().into_iter().filter(|pane| pane.id.host() == host.number);
+    pub async fn remove(self: Arc<Self>, host: Arc<Host>) -> Result<(), Error> {
+        let _copying = self.panes.remote.copying.lock().await;
+        let its = self.panes.remote.all().into_iter().filter(|pane| pane.id.host() == host.number);
         let events = its.map(|pane| Event { pane: Some(pane.id), ..own_event(Happening::Removed) });
-        self.panes.store.save_host(host.number, None, events.collect()).await?;
+        self.services.store.save_host(host.number, None, events.collect()).await?;
         host.removed.cancel();
         host.state.send_modify(|state| (state.link, state.problem) = (None, Some("it was removed".into())));
         self.all().remove(&host.number);
@@ -143,9 +143,9 @@ impl Hosts {
         self.all().get(&number).cloned()
     }
 
-    pub fn named(&self, name: &str) -> Result<Arc<Host>, PaneError> {
+    pub fn named(&self, name: &str) -> Result<Arc<Host>, Error> {
         let found = self.all().values().find(|host| host.name == name).cloned();
-        found.ok_or_else(|| PaneError::NoHost(name.to_owned()))
+        found.ok_or_else(|| Error::NoHost(name.to_owned()))
     }
 
     pub fn each(&self) -> Vec<Arc<Host>> {

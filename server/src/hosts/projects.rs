@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use overpane_shared::workspace::Project;
+use overpane_workspace::{Subscription, Workspace};
 use tokio::sync::watch;
 
 use super::Hosts;
-use crate::workspace::{Subscription, Workspace};
 
 /// While there is one, each host keeps its tasks measured.
 pub struct Everywhere {

@@ -1,6 +1,6 @@
 //! Carries one client's terminals to and from each host, on a socket there in that person's name.
 //!
-//! So the host knows who watches, drives and types, and the hub paces frames as it does its own.
+//! So the host knows who watches, drives and types, and the hub rate_limits frames as it does its own.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use futures_util::{SinkExt, StreamExt};
+use overpane_base::Error;
 use overpane_shared::pane::PaneId;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Driver, Fit, Notice, Request, Rows};
@@ -18,7 +19,6 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::link::{Link, Socket};
 use super::{Host, Hosts, ids};
-use crate::panes::PaneError;
 use crate::panes::viewers::Viewer;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -39,8 +39,8 @@ impl Taps {
         viewer: &Arc<Viewer>,
         pane: PaneId,
         request: Request,
-    ) -> Result<(), PaneError> {
-        let host = hosts.get(pane.host()).ok_or_else(|| PaneError::NoPane(pane.to_string()))?;
+    ) -> Result<(), Error> {
+        let host = hosts.get(pane.host()).ok_or_else(|| Error::NoPane(pane.to_string()))?;
         let tap = self.0.entry(host.number).or_insert_with(|| {
             let (sender, requests) = mpsc::unbounded_channel();
             let (viewer, watches) = (viewer.clone(), BTreeMap::new());

@@ -12,7 +12,7 @@ use super::error::{ApiError, Body, Reply};
 use super::openapi::{Metrics, Prepared};
 use crate::activity::metrics;
 use crate::panes::Handle;
-use crate::people::{Access, Sight};
+use crate::people::{Access, Visibility};
 
 pub async fn show(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Activity> {
     let (mut activity, _) = app.monitor.look(&app.panes).await?;
@@ -40,13 +40,13 @@ pub async fn end_process(
 pub async fn metrics(
     State(app): Shared,
     Extension(access): Extension<Access>,
-    mut sight: Sight,
+    mut visibility: Visibility,
 ) -> Result<Prepared<Metrics>, ApiError> {
     let (activity, samples) = app.monitor.look(&app.panes).await?;
     let page = metrics::page(
         &activity,
         samples,
-        &sight.all(),
+        &visibility.all(),
         &app.hosts.list(&access.person),
         app.audience.count().0,
     );

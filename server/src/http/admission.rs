@@ -8,23 +8,23 @@ use axum::body::Body;
 use axum::http::StatusCode;
 use axum::response::Response;
 use http_body_util::BodyExt;
+use overpane_base::rate_limit::{Rate, RateLimit};
+use overpane_base::sync::locked;
 use overpane_shared::people::Right;
 
 use super::error::ApiError;
-use super::{App, Door};
-use crate::allowance::{Allowance, Rate};
+use super::{App, Transport};
 use crate::connections::{Connection, Stay};
 use crate::people::Access;
-use crate::sync::locked;
 
 /// A sign-in may make this many seconds' worth of requests at once.
 const BURST_SECONDS: u32 = 30;
 
 /// By device, so that a script that runs wild does not hold up its person's browser.
 #[derive(Default)]
-pub struct Paces(Mutex<HashMap<String, Allowance>>);
+pub struct RateLimits(Mutex<HashMap<String, RateLimit>>);
 
-impl Paces {
+impl RateLimits {
     fn check(&self, access: &Access, per_second: u32) -> Result<(), ApiError> {
         let rate = Rate { burst: per_second * BURST_SECONDS, spacing: Duration::from_secs(1) / per_second };
         let (mut all, now) = (locked(&self.0), Instant::now());
@@ -48,13 +48,13 @@ impl Paces {
 /// seat.
 pub fn admit(
     app: &App,
-    door: Door,
+    transport: Transport,
     connection: &Arc<Connection>,
     access: &Access,
 ) -> Result<Arc<Stay>, ApiError> {
     let stay = connection.stay();
-    if door == Door::Tcp {
-        app.paces.check(access, app.panes.config.requests_per_second.0)?;
+    if transport == Transport::Tcp {
+        app.rate_limits.check(access, app.services.config.requests_per_second.0)?;
         if !stay.has_seat() && !access.person.may(Right::Own) {
             let most = connection.room.seat_count;
             let why =

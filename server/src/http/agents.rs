@@ -13,7 +13,7 @@ use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
 use super::hosts::Anywhere;
 use crate::panes::Handle;
-use crate::people::{Access, Sight};
+use crate::people::{Access, Visibility};
 
 const MAX_REPORT_TEXT: usize = 4096;
 
@@ -43,7 +43,7 @@ pub async fn wait(
     let timeout = waiting.timeout.map(Duration::try_from_secs_f64).transpose().map_err(ApiError::bad)?;
     let waited = app.panes.wait(pane, until, waiting.after, timeout).await?;
     if let Some(pane) = app.panes.get(pane).filter(|_| waited.outcome != Outcome::TimedOut) {
-        app.panes.turns.catch_up_with(&pane).await;
+        app.services.turns.catch_up_with(pane.info()).await;
     }
     Ok(Json(waited))
 }
@@ -54,18 +54,18 @@ pub async fn explain(pane: Handle) -> Reply<Vec<Explanation>> {
 }
 
 pub async fn turns(State(app): Shared, pane: Handle, Query(searching): Query<Searching>) -> Reply<Vec<Turn>> {
-    Ok(Json(app.panes.store.turns(pane.id, searching.search).await?))
+    Ok(Json(app.services.store.turns(pane.id, searching.search).await?))
 }
 
 pub async fn seen(
     app: Shared,
     pane: Handle,
     Extension(access): Extension<Access>,
-    sight: Sight,
+    visibility: Visibility,
     Body(seen): Body<Seen>,
 ) -> Reply<Pane> {
     pane.mark_seen(access.person.name, seen.revision).await?;
-    super::panes::show(app, Anywhere(pane.id), sight).await
+    super::panes::show(app, Anywhere(pane.id), visibility).await
 }
 
 pub async fn report(pane: Handle, Body(report): Body<Report>) -> Reply<Pane> {

@@ -3,20 +3,21 @@
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use overpane_base::secrets;
 use overpane_shared::alerts::{
     Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Push, Subscription, Webhook,
 };
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
+use overpane_store::{AlertTarget, Way};
 
 use super::error::{ApiError, Body, Reply};
 use super::hosts::{self, Anywhere};
 use super::openapi::{Prepared, Script};
 use super::{App, Shared, people};
+use crate::alerts;
 use crate::panes::Handle;
-use crate::people::{Access, Sight};
-use crate::store::{Outlet, Way};
-use crate::{alerts, secrets};
+use crate::people::{Access, Visibility};
 
 type Done = Result<StatusCode, ApiError>;
 const DONE: Done = Ok(StatusCode::NO_CONTENT);
@@ -33,7 +34,7 @@ pub async fn channels(State(app): Shared, Extension(access): Extension<Access>) 
         app.alerts.push_key().await.map_err(|why| ApiError(StatusCode::INTERNAL_SERVER_ERROR, why))?;
     let mut channels =
         Channels { muted: app.panes.has_muted(&access.person.name), push_key, ..Channels::default() };
-    for Outlet { id, person, way, failure } in outlets_of(&app, &access.person).await? {
+    for AlertTarget { id, person, way, failure } in outlets_of(&app, &access.person).await? {
         match way {
             Way::Push(_) => channels.pushes.push(Push { endpoint: id, failure }),
             Way::Webhook(webhook) => channels.webhooks.push(listed(id, person.name, &webhook, failure)),
@@ -54,7 +55,7 @@ pub async fn subscribe(
 ) -> Done {
     let device = access.device.ok_or_else(|| ApiError::bad("push needs a browser that is signed in"))?;
     app.alerts.check(&Way::Push(subscription.clone())).await.map_err(ApiError::bad)?;
-    app.panes.store.add_push(device, subscription).await?;
+    app.services.store.add_push(device, subscription).await?;
     DONE
 }
 
@@ -72,12 +73,12 @@ pub async fn add_webhook(
     Body(webhook): Body<NewWebhook>,
 ) -> Reply<Webhook> {
     app.alerts.check(&Way::Webhook(webhook.clone())).await.map_err(ApiError::bad)?;
-    let outlets = app.panes.store.outlets().await?;
-    if outlets.iter().filter(|outlet| matches!(outlet.way, Way::Webhook(_))).count() >= MOST_WEBHOOKS {
+    let alert_targets = app.services.store.alert_targets().await?;
+    if alert_targets.iter().filter(|target| matches!(target.way, Way::Webhook(_))).count() >= MOST_WEBHOOKS {
         return Err(ApiError::bad(format!("there are {MOST_WEBHOOKS} webhooks already. Remove one first")));
     }
     let shown = listed(format!("w{}", secrets::random::<6>()), access.person.name, &webhook, None);
-    app.panes.store.add_webhook(shown.id.clone(), shown.person.clone(), webhook).await?;
+    app.services.store.add_webhook(shown.id.clone(), shown.person.clone(), webhook).await?;
     Ok(Json(shown))
 }
 
@@ -86,7 +87,7 @@ pub async fn remove(
     Extension(access): Extension<Access>,
     Path(id): Path<String>,
 ) -> Done {
-    app.panes.store.remove_outlet(find(&app, &access.person, &id).await?.id).await?;
+    app.services.store.remove_alert_target(find(&app, &access.person, &id).await?.id).await?;
     DONE
 }
 
@@ -98,7 +99,7 @@ pub async fn test(State(app): Shared, Extension(access): Extension<Access>, Path
 }
 
 pub async fn assignees(State(app): Shared, Anywhere(pane): Anywhere) -> Reply<Vec<String>> {
-    let people = app.panes.store.members().await?.into_iter().map(|member| member.person);
+    let people = app.services.store.members().await?.into_iter().map(|member| member.person);
     Ok(Json(people.filter(|person| may_hear(&app, person, pane)).map(|person| person.name).collect()))
 }
 
@@ -130,20 +131,20 @@ pub async fn heed(Extension(access): Extension<Access>, pane: Handle, Body(heed)
 }
 
 fn may_hear(app: &App, person: &Person, pane: PaneId) -> bool {
-    person.may(Right::Personal) && Sight::new(person, &app.panes).reaches(pane)
+    person.may(Right::Personal) && Visibility::new(person, &app.panes).reaches(pane)
 }
 
 /// A person's own, and for an owner the others' webhooks too.
-async fn outlets_of(app: &App, person: &Person) -> Result<Vec<Outlet>, ApiError> {
-    let mut outlets = app.panes.store.outlets().await?;
-    outlets.retain(|outlet| {
-        outlet.person.name == person.name || person.may(Right::Own) && matches!(outlet.way, Way::Webhook(_))
+async fn outlets_of(app: &App, person: &Person) -> Result<Vec<AlertTarget>, ApiError> {
+    let mut alert_targets = app.services.store.alert_targets().await?;
+    alert_targets.retain(|target| {
+        target.person.name == person.name || person.may(Right::Own) && matches!(target.way, Way::Webhook(_))
     });
-    Ok(outlets)
+    Ok(alert_targets)
 }
 
-async fn find(app: &App, person: &Person, id: &str) -> Result<Outlet, ApiError> {
-    let found = outlets_of(app, person).await?.into_iter().find(|outlet| outlet.id == id);
+async fn find(app: &App, person: &Person, id: &str) -> Result<AlertTarget, ApiError> {
+    let found = outlets_of(app, person).await?.into_iter().find(|target| target.id == id);
     found
         .ok_or_else(|| ApiError(StatusCode::NOT_FOUND, "you have no such webhook or subscription".to_owned()))
 }

@@ -26,7 +26,7 @@ pub async fn page(State(app): Shared, uri: Uri) -> Html<String> {
     let up = "../".repeat(uri.path().matches('/').count().saturating_sub(1));
     let page = include_str!(concat!(env!("OUT_DIR"), "/index.html"));
     // Tells a page that has no key that it may be signed in all the same.
-    let sso = if app.panes.config.sso.is_some() { r#"<meta name="sso">"# } else { "" };
+    let sso = if app.services.config.sso.is_some() { r#"<meta name="sso">"# } else { "" };
     Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">{sso}"#), 1))
 }
 

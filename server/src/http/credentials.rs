@@ -8,16 +8,16 @@ use axum::http::header::{AUTHORIZATION, COOKIE, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use cookie::Cookie;
+use overpane_base::secrets;
 use overpane_shared::api::KEY_HEADER;
 use overpane_shared::people::{Grant, OWNER};
 use overpane_shared::socket::KEY_PROTOCOL;
+use overpane_store::Holder;
 
 use super::App;
 use super::error::ApiError;
 use super::guard::header;
 use crate::people::{Access, check_name};
-use crate::secrets;
-use crate::store::Holder;
 
 const PROXY_SECRET: &str = "x-overpane-proxy-secret";
 
@@ -27,7 +27,7 @@ pub async fn identify(app: &App, request: &Parts) -> Result<Access, ApiError> {
     let token =
         scheme.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
     let key = key(request);
-    let proxy = app.panes.config.sso.as_ref().zip(header(headers, PROXY_SECRET));
+    let proxy = app.services.config.sso.as_ref().zip(header(headers, PROXY_SECRET));
     let proxy_is_true = proxy.is_some_and(|(sso, secret)| secrets::hash(secret) == sso.secret_sha256.0);
 
     // The cookie reaches every port of this host, dev servers included, so it counts only with the page's key.
@@ -38,7 +38,7 @@ pub async fn identify(app: &App, request: &Parts) -> Result<Access, ApiError> {
     let may_guess = check_guesses(app, request);
     for (secret, cookie) in tries.iter().filter(|(secret, _)| may_guess.is_ok() || guesses.is_proven(secret))
     {
-        if let Some(holder) = app.panes.store.holder(secret, *cookie).await? {
+        if let Some(holder) = app.services.store.holder(secret, *cookie).await? {
             guesses.prove(secret);
             return Ok(app.people.admit(holder));
         }
@@ -57,7 +57,7 @@ pub async fn identify(app: &App, request: &Parts) -> Result<Access, ApiError> {
 }
 
 async fn vouched_for(app: &App, headers: &HeaderMap) -> Result<Option<Holder>, ApiError> {
-    let Some(sso) = &app.panes.config.sso else { return Ok(None) };
+    let Some(sso) = &app.services.config.sso else { return Ok(None) };
     let forbidden = |why: String| ApiError(StatusCode::FORBIDDEN, why);
     let names: Vec<_> = headers.get_all(&sso.header).iter().filter(|name| !name.is_empty()).collect();
     let name = match names[..] {
@@ -71,7 +71,7 @@ async fn vouched_for(app: &App, headers: &HeaderMap) -> Result<Option<Holder>, A
     }
     let stranger =
         format!("{name} has not been invited. An owner can run `overpane invite {name} --role viewer`");
-    let holder = app.panes.store.vouched_for(name, sso.role.map(Grant::of)).await?;
+    let holder = app.services.store.vouched_for(name, sso.role.map(Grant::of)).await?;
     holder.map(Some).ok_or_else(|| forbidden(stranger))
 }
 

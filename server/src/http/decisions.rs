@@ -8,10 +8,17 @@ use super::Shared;
 use super::error::{Body, Reply};
 use super::prompts::check_request_id;
 use crate::caller::Caller;
-use crate::people::Sight;
+use crate::people::Visibility;
 
-pub async fn list(State(app): Shared, mut sight: Sight) -> Json<Vec<Decision>> {
-    Json(app.panes.decisions().await.into_iter().filter(|decision| sight.reaches(decision.pane)).collect())
+pub async fn list(State(app): Shared, mut visibility: Visibility) -> Json<Vec<Decision>> {
+    Json(
+        app.panes
+            .decisions()
+            .await
+            .into_iter()
+            .filter(|decision| visibility.reaches(decision.pane))
+            .collect(),
+    )
 }
 
 pub async fn answer(

@@ -7,13 +7,14 @@ use axum::extract::{self, FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
+use overpane_base::Error;
 use overpane_shared::api::Failure;
 use overpane_shared::people::Right;
+use overpane_store::StoreError;
 use serde::de::DeserializeOwned;
 
 use super::{App, bodies, site};
-use crate::panes::{Handle, PaneError};
-use crate::store::StoreError;
+use crate::panes::Handle;
 
 pub struct ApiError(pub StatusCode, pub String);
 
@@ -32,16 +33,15 @@ impl IntoResponse for ApiError {
     }
 }
 
-impl From<PaneError> for ApiError {
-    fn from(error: PaneError) -> Self {
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
         let status = match error {
-            PaneError::NotFound(_)
-            | PaneError::NoPane(_)
-            | PaneError::NoDecision(_)
-            | PaneError::NoHost(_) => StatusCode::NOT_FOUND,
-            PaneError::Invalid(_) => StatusCode::BAD_REQUEST,
-            PaneError::Conflict(_) => StatusCode::CONFLICT,
-            PaneError::Failed(_) | PaneError::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            Error::NotFound(_) | Error::NoPane(_) | Error::NoDecision(_) | Error::NoHost(_) => {
+                StatusCode::NOT_FOUND
+            }
+            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self(status, error.to_string())
     }
@@ -49,7 +49,7 @@ impl From<PaneError> for ApiError {
 
 impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
-        PaneError::from(error).into()
+        Error::from(error).into()
     }
 }
 

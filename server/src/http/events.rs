@@ -16,7 +16,7 @@ use super::Shared;
 use super::error::{ApiError, Query, Reply};
 use super::openapi::{Either, Lines, Prepared};
 use crate::panes::log::PAGE;
-use crate::people::{Access, Sight};
+use crate::people::{Access, Visibility};
 
 const AUDIT_PAGE: u32 = 100;
 
@@ -39,14 +39,14 @@ pub struct Earlier {
 pub async fn list(
     State(app): Shared,
     Extension(access): Extension<Access>,
-    mut sight: Sight,
+    mut visibility: Visibility,
     Query(Range { mut after, limit, follow }): Query<Range>,
 ) -> Result<Prepared<Either<Json<Events>, Lines<Event>>>, ApiError> {
     // So that the removal of any of these is told.
-    sight.all();
+    visibility.all();
     if follow {
         let events = app.panes.clone().follow(after).take_until(access.revoked.cancelled_owned());
-        let events = events.try_filter_map(move |event| ready(Ok(sight.event(event))));
+        let events = events.try_filter_map(move |event| ready(Ok(visibility.event(event))));
         let lines = events.map(|event| Ok::<_, BoxError>(serde_json::to_string(&event?)? + "\n"));
         return Ok(Prepared::new(([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines))));
     }
@@ -54,7 +54,7 @@ pub async fn list(
     loop {
         let Events { events, more } = app.panes.events(after, limit.unwrap_or(PAGE).clamp(1, PAGE)).await?;
         after = events.last().map(|last| last.cursor.clone());
-        let events: Vec<_> = events.into_iter().filter_map(|event| sight.event(event)).collect();
+        let events: Vec<_> = events.into_iter().filter_map(|event| visibility.event(event)).collect();
         if !events.is_empty() || !more {
             return Ok(Prepared::new(Json(Events { events, more })));
         }
@@ -62,7 +62,7 @@ pub async fn list(
 }
 
 pub async fn audit(State(app): Shared, Query(earlier): Query<Earlier>) -> Reply<Events> {
-    let mut events = app.panes.store.audit(earlier.before, AUDIT_PAGE + 1).await?;
+    let mut events = app.services.store.audit(earlier.before, AUDIT_PAGE + 1).await?;
     let more = events.len() > AUDIT_PAGE as usize;
     events.truncate(AUDIT_PAGE as usize);
     Ok(Json(Events { events, more }))

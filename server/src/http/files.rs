@@ -10,6 +10,11 @@ use overpane_shared::api::{Launch, Upload};
 use overpane_shared::checkpoints::{Cause, Kept};
 use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save, SaveAs};
 use overpane_shared::pane::Pane;
+use overpane_workspace::files::change::{self, Arrival};
+use overpane_workspace::files::find::{self, Wanted};
+use overpane_workspace::files::{self, cannot, document, editor};
+use overpane_workspace::paths::{self, Access};
+use overpane_workspace::{Checkout, Error, Loss, blocking, to_the_end};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,13 +22,9 @@ use tokio_util::codec::{BytesCodec, FramedRead};
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Octets, Prepared};
+use super::workspace::InTask;
 use super::{App, Shared, bodies};
 use crate::caller::Caller;
-use crate::workspace::files::change::{self, Arrival};
-use crate::workspace::files::find::{self, Wanted};
-use crate::workspace::files::{self, cannot, document, editor};
-use crate::workspace::paths::{self, Access};
-use crate::workspace::{Checkout, Error, Loss, blocking, to_the_end};
 
 type By = Extension<Caller>;
 
@@ -50,36 +51,40 @@ pub struct Destination {
     replace: bool,
 }
 
-pub async fn tree(checkout: Checkout, Body(Folders { folders }): Body<Folders>) -> Reply<Vec<Listing>> {
+pub async fn tree(InTask(checkout): InTask, Body(Folders { folders }): Body<Folders>) -> Reply<Vec<Listing>> {
     Ok(Json(files::tree::list(checkout, folders).await?))
 }
 
-pub async fn read(checkout: Checkout, Query(place): Query<Place>) -> Large<Option<Document>> {
+pub async fn read(InTask(checkout): InTask, Query(place): Query<Place>) -> Large<Option<Document>> {
     let is_news = move |document: &Document| place.known.as_ref() != Some(&document.version);
     large(move || Ok(Some(document::read(&checkout, &place.path)?).filter(is_news))).await
 }
 
-pub async fn colours(checkout: Checkout, Query(place): Query<Place>) -> Large<Colours> {
+pub async fn colours(InTask(checkout): InTask, Query(place): Query<Place>) -> Large<Colours> {
     large(move || document::colours(&checkout, &place.path)).await
 }
 
-pub async fn blame(checkout: Checkout, Query(place): Query<Place>) -> Reply<Blame> {
+pub async fn blame(InTask(checkout): InTask, Query(place): Query<Place>) -> Reply<Blame> {
     Ok(Json(files::blame::blame(checkout, place.path).await?))
 }
 
-pub async fn names(checkout: Checkout, Query(wanted): Query<Wanted>) -> Reply<Found> {
+pub async fn names(InTask(checkout): InTask, Query(wanted): Query<Wanted>) -> Reply<Found> {
     Ok(Json(blocking(move || find::names(&checkout, &wanted.query)).await?))
 }
 
-pub async fn search(checkout: Checkout, Query(wanted): Query<Wanted>) -> Large<Found> {
+pub async fn search(InTask(checkout): InTask, Query(wanted): Query<Wanted>) -> Large<Found> {
     large(move || find::search(&checkout, &wanted)).await
 }
 
-pub async fn locate(State(app): Shared, checkout: Checkout, Query(place): Query<Place>) -> Reply<Upload> {
+pub async fn locate(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    Query(place): Query<Place>,
+) -> Reply<Upload> {
     let pane = place.pane.map(|pane| app.panes.find(&pane)).transpose()?.map(|pane| pane.info());
     let path = blocking(move || {
         // Few shells tell their terminal of a `cd`.
-        let now = pane.as_ref().and_then(|pane| crate::platform::processes::folder(pane.pid?));
+        let now = pane.as_ref().and_then(|pane| overpane_base::platform::processes::folder(pane.pid?));
         let folders: Vec<PathBuf> = now.into_iter().chain(pane.map(|pane| pane.cwd.into())).collect();
         find::locate(&checkout, &place.path, &folders)
     });
@@ -88,7 +93,7 @@ pub async fn locate(State(app): Shared, checkout: Checkout, Query(place): Query<
 
 /// Always as plain bytes, so that no browser runs it.
 pub async fn download(
-    checkout: Checkout,
+    InTask(checkout): InTask,
     Query(Place { path, .. }): Query<Place>,
 ) -> Result<Prepared<Octets>, ApiError> {
     let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
@@ -103,19 +108,28 @@ pub async fn download(
     Ok(Prepared::new((headers, body::Body::from_stream(chunks))))
 }
 
-pub async fn save(State(app): Shared, checkout: Checkout, by: By, Body(save): Body<Save>) -> Reply<Document> {
+pub async fn save(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    by: By,
+    Body(save): Body<Save>,
+) -> Reply<Document> {
     let loss = Loss { cause: Cause::Save, path: save.path.clone(), by: by.name() };
     Ok(Json(alter(app, checkout, Some(loss), move |checkout| document::save(checkout, &save)).await?.0))
 }
 
-pub async fn save_as(State(app): Shared, checkout: Checkout, Body(save): Body<SaveAs>) -> Reply<Document> {
+pub async fn save_as(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    Body(save): Body<SaveAs>,
+) -> Reply<Document> {
     Ok(Json(alter(app, checkout, None, move |checkout| document::save_as(checkout, &save)).await?.0))
 }
 
 /// The body is the new file's content.
 pub async fn create(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Query(place): Query<Destination>,
     body: body::Body,
@@ -129,19 +143,23 @@ pub async fn create(
     Ok(Json(alter(app, checkout, loss, move |_| arrival.finish(place.replace)).await?.1))
 }
 
-pub async fn create_folder(State(app): Shared, checkout: Checkout, Query(place): Query<Target>) -> Reply<()> {
+pub async fn create_folder(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    Query(place): Query<Target>,
+) -> Reply<()> {
     alter(app, checkout, None, move |checkout| change::create_folder(checkout, &place.path)).await?;
     Ok(Json(()))
 }
 
-pub async fn rename(State(app): Shared, checkout: Checkout, Body(paths): Body<Move>) -> Reply<()> {
+pub async fn rename(State(app): Shared, InTask(checkout): InTask, Body(paths): Body<Move>) -> Reply<()> {
     alter(app, checkout, None, move |checkout| change::rename(checkout, &paths)).await?;
     Ok(Json(()))
 }
 
 pub async fn delete(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Query(place): Query<Target>,
 ) -> Reply<Kept> {
@@ -152,11 +170,11 @@ pub async fn delete(
 pub async fn edit(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     Body(Edit { path, line, size }): Body<Edit>,
 ) -> Reply<Pane> {
-    let (mut variables, cwd) = (app.panes.login.get().await.clone(), Some(checkout.task.path.clone()));
-    variables.extend(app.panes.config.env.clone());
+    let (mut variables, cwd) = (app.services.login.get().await.clone(), Some(checkout.task.path.clone()));
+    variables.extend(app.services.config.env.clone());
     let argv = blocking(move || {
         let file = paths::inside(&checkout, &path, Access::Write)?;
         document::open(&checkout, &file, &path)?;

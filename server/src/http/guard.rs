@@ -18,10 +18,10 @@ use super::sandboxed::Sandboxed;
 use super::{App, admission, credentials, relay};
 use crate::caller::Caller;
 use crate::connections::Connection;
-use crate::people::{Access, Sight};
+use crate::people::{Access, Visibility};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Door {
+pub enum Transport {
     Tcp,
     /// Only the owner's account can open it.
     Unix,
@@ -32,7 +32,7 @@ pub enum Door {
 /// Gives the request its [`Access`], its [`Caller`], the route's [`Right`] and its stay, unless the route is for anyone.
 pub async fn require(
     State((app, needed, agents, takes)): State<(Arc<App>, Right, Agents, Arc<Takes>)>,
-    Extension(door): Extension<Door>,
+    Extension(transport): Extension<Transport>,
     Extension(connection): Extension<Arc<Connection>>,
     request: Request,
     next: Next,
@@ -45,14 +45,14 @@ pub async fn require(
         return answer.ok_or_else(|| ApiError(StatusCode::SERVICE_UNAVAILABLE, crowded.to_owned()))?;
     }
     let (mut parts, body) = request.into_parts();
-    let access = match door {
-        Door::Unix => relay::access_on_socket(&parts)?,
-        Door::Sandbox => {
+    let access = match transport {
+        Transport::Unix => relay::access_on_socket(&parts)?,
+        Transport::Sandbox => {
             parts.extensions.get::<Sandboxed>().ok_or_else(credentials::not_signed_in)?.access.clone()
         }
-        Door::Tcp => credentials::identify(&app, &parts).await?,
+        Transport::Tcp => credentials::identify(&app, &parts).await?,
     };
-    let stay = admission::admit(&app, door, &connection, &access)?;
+    let stay = admission::admit(&app, transport, &connection, &access)?;
     insist(&access.person, needed)?;
     keep_within_limits(&app, &access.person, needed, &mut parts).await?;
     // A removal is brief, and may be the very one that revokes its caller.
@@ -95,7 +95,7 @@ async fn keep_within_limits(
     let path = RawPathParams::from_request_parts(parts, &()).await;
     let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
     let reaches =
-        |name| app.panes.locate(name).is_ok_and(|pane| Sight::new(person, &app.panes).reaches(pane));
+        |name| app.panes.locate(name).is_ok_and(|pane| Visibility::new(person, &app.panes).reaches(pane));
     match path.iter().find(|(key, _)| *key == "pane") {
         // The same for a pane that does not exist, so that names cannot be tried.
         Some((_, name)) if !reaches(name) => Err(refusal(person, &format!("that takes in no pane {name:?}"))),
@@ -110,7 +110,7 @@ fn refusal(person: &Person, why: &str) -> ApiError {
 }
 
 /// How the request's person sees panes and events.
-impl FromRequestParts<Arc<App>> for Sight {
+impl FromRequestParts<Arc<App>> for Visibility {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {

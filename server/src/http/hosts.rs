@@ -10,6 +10,7 @@ use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Json};
 use futures_util::future::join_all;
+use overpane_base::Error;
 use overpane_shared::alerts::Assign;
 use overpane_shared::hosts::{Host, NewHost};
 use overpane_shared::pane::PaneId;
@@ -24,7 +25,6 @@ use super::openapi::{Prepared, Upgraded};
 use super::{App, Shared, relay};
 use crate::connections::Stay;
 use crate::hosts;
-use crate::panes::PaneError;
 use crate::people::Access;
 
 /// How long a look at a pane waits for a host that has gone quiet, before it gives what is known.
@@ -69,7 +69,7 @@ pub async fn feed(
 ) -> Prepared<Upgraded> {
     Prepared::new(upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
         let _stay = stay;
-        let feeding = hosts::feed(&app.panes, &app.workspace, socket, resume.after);
+        let feeding = hosts::feed(&app.services.store, &app.panes, &app.workspace, socket, resume.after);
         if let Some(Err(error)) = access.revoked.run_until_cancelled(feeding).await {
             tracing::debug!("a hub's feed ended: {error:#}");
         }
@@ -89,7 +89,7 @@ impl FromRequestParts<Arc<App>> for Anywhere {
         if let Some(host) = app.hosts.get(id.host()) {
             refresh(&host, &format!("/api/v1/panes/{}", id.on(0)), REFRESHING).await;
         }
-        Ok(app.panes.info(id).map(|_| Self(id)).ok_or(PaneError::NoPane(name))?)
+        Ok(app.panes.info(id).map(|_| Self(id)).ok_or(Error::NoPane(name))?)
     }
 }
 
@@ -112,14 +112,14 @@ async fn refresh(host: &Arc<hosts::Host>, path: &str, patience: Duration) {
 
 /// For a pane of a host, which takes the hub's word that there is such a person.
 pub async fn assign(app: &App, pane: PaneId, name: Option<String>) -> Result<Response, ApiError> {
-    let host = app.hosts.get(pane.host()).ok_or_else(|| PaneError::NoPane(pane.to_string()))?;
+    let host = app.hosts.get(pane.host()).ok_or_else(|| Error::NoPane(pane.to_string()))?;
     let (path, body) = (format!("/api/v1/panes/{}/assignee", pane.on(0)), json!(Assign { name }).to_string());
     relay::call(&host, &Person::owner(), Method::PUT, &path, body.into()).await
 }
 
 /// What was assigned to a person who is gone goes to everybody again, on the hosts that can be reached.
 pub fn forget_person(app: &Arc<App>, name: &str) {
-    for pane in app.panes.afar.all() {
+    for pane in app.panes.remote.all() {
         if pane.audience.assignee.as_deref() == Some(name) {
             let app = app.clone();
             tokio::spawn(async move { assign(&app, pane.id, None).await.is_ok() });

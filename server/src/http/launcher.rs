@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
+use overpane_agents::manifest::Manifest;
+use overpane_base::environment::user_shell;
 use overpane_shared::api::{Folder, Launcher, Program};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Query, Reply};
-use crate::agents::manifest::Manifest;
-use crate::panes::environment::user_shell;
 
 const SHELLS: [&str; 5] = ["bash", "zsh", "fish", "nu", "sh"];
 
@@ -25,7 +25,7 @@ pub struct Place {
 
 pub async fn choices(State(app): Shared) -> Reply<Launcher> {
     let panes = &app.panes;
-    let path = panes.config.env.get("PATH").or(panes.login.get().await.get("PATH"));
+    let path = app.services.config.env.get("PATH").or(app.services.login.get().await.get("PATH"));
     let is_installed = |program: &str| which::which_in(program, path, "/").is_ok();
     let agent = |known: &Arc<Manifest>| {
         let program = known.programs.iter().find(|program| is_installed(program))?;
@@ -36,7 +36,7 @@ pub async fn choices(State(app): Shared) -> Reply<Launcher> {
         })
     };
     let mut programs: Vec<Program> = panes.catalog().all().filter_map(agent).collect();
-    programs.extend(panes.config.profiles.iter().map(|(name, profile)| Program {
+    programs.extend(app.services.config.profiles.iter().map(|(name, profile)| Program {
         label: name.clone(),
         argv: vec![format!("@{name}")],
         agent: Some(profile.agent.clone()),
@@ -48,7 +48,7 @@ pub async fn choices(State(app): Shared) -> Reply<Launcher> {
             programs.push(Program { label: label.to_owned(), argv: vec![shell.to_owned()], agent: None });
         }
     }
-    let mut recent_folders = panes.store.recent_folders().await?;
+    let mut recent_folders = app.services.store.recent_folders().await?;
     recent_folders.retain(|folder| Path::new(folder).is_dir());
     Ok(Json(Launcher { programs, folder: text(&panes.folder(None)), recent_folders }))
 }

@@ -40,9 +40,10 @@ use agent_rights::{Agents, NO_ANSWERS, NO_KEYS, PEOPLE};
 use axum::http::{HeaderName, HeaderValue};
 use axum::middleware::from_fn_with_state;
 use axum::{Extension, Router};
-pub use guard::Door;
+pub use guard::Transport;
 use openapi::{Endpoint, Takes, delete, get, patch, post, put};
 use overpane_shared::people::Right;
+use overpane_workspace::Workspace;
 pub use sign_in::LINK_LIFE;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -53,7 +54,7 @@ use crate::hosts::Hosts;
 use crate::panes::Panes;
 use crate::people::People;
 use crate::remote::Site;
-use crate::workspace::Workspace;
+use crate::services::Services;
 
 /// Differs whenever the page's files do.
 const BUILD: &str = env!("OVERPANE_BUILD");
@@ -72,6 +73,7 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 
 pub struct App {
+    pub services: Services,
     pub panes: Arc<Panes>,
     pub people: Arc<People>,
     pub alerts: Arc<Alerts>,
@@ -81,33 +83,35 @@ pub struct App {
     pub stop: CancellationToken,
     cookie_name: String,
     started: Instant,
-    paces: admission::Paces,
+    rate_limits: admission::RateLimits,
     monitor: crate::activity::Monitor,
     audience: socket::Audience,
-    company: socket::Company,
-    projector: crate::replay::Projector,
+    presence: socket::Presence,
+    replays: crate::replay::ReplayWorker,
 }
 
 type Shared = axum::extract::State<Arc<App>>;
 
 impl App {
-    pub async fn new(panes: Arc<Panes>, site: Site) -> anyhow::Result<Arc<Self>> {
-        let instance = panes.store.setting("instance").await?.unwrap_or_default();
+    pub async fn new(services: Services, panes: Arc<Panes>, site: Site) -> anyhow::Result<Arc<Self>> {
+        let Services { home, store, login, turns, .. } = services.clone();
+        let instance = store.setting("instance").await?.unwrap_or_default();
         Ok(Arc::new(Self {
-            people: People::new(panes.store.clone()),
-            alerts: Alerts::new(panes.clone(), site.url()),
-            workspace: Workspace::open(panes.clone()).await?,
-            hosts: Hosts::start(panes.clone(), instance.clone()).await?,
+            people: People::new(store.clone()),
+            alerts: Alerts::new(services.clone(), panes.clone(), site.url()),
+            workspace: Workspace::open(home, store, login, panes.clone(), turns).await?,
+            hosts: Hosts::start(services.clone(), panes.clone(), instance.clone()).await?,
+            services,
             panes,
             site,
             stop: CancellationToken::new(),
             cookie_name: format!("overpane-{instance}"),
             started: Instant::now(),
-            paces: Default::default(),
+            rate_limits: Default::default(),
             monitor: Default::default(),
             audience: socket::Audience::default(),
-            company: socket::Company::default(),
-            projector: Default::default(),
+            presence: socket::Presence::default(),
+            replays: Default::default(),
         }))
     }
 
@@ -120,7 +124,7 @@ impl App {
 /// Every route, with the right that a person needs, what an agent may do with it, and its summary.
 ///
 /// A `{pane}` must be within the person's limits. A route with none that needs `Glance` or `Watch` must pass
-/// what it gives through a `Sight`. Each route also has a line in `e2e/tests/cli/rights.rs`.
+/// what it gives through a `Visibility`. Each route also has a line in `e2e/tests/cli/rights.rs`.
 #[rustfmt::skip]
 fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
     use Agents::{InOwnPane, InSpawned, May};
@@ -301,7 +305,7 @@ fn table() -> Vec<(Right, Agents, &'static str, Endpoint, &'static str)> {
     ]
 }
 
-pub fn router(app: Arc<App>, door: Door) -> Router {
+pub fn router(app: Arc<App>, transport: Transport) -> Router {
     let mut router = Router::new();
     for (right, agents, path, endpoint, _) in table() {
         let takes = Arc::new(Takes::of(&endpoint));
@@ -309,8 +313,8 @@ pub fn router(app: Arc<App>, door: Door) -> Router {
         router = router.route(path, endpoint.router.route_layer(guard));
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
-    let mut router = router.layer(Extension(door)).with_state(app.clone());
-    if door == Door::Tcp {
+    let mut router = router.layer(Extension(transport)).with_state(app.clone());
+    if transport == Transport::Tcp {
         // Around the routes, since it may change the path.
         router = Router::new().fallback_service(router).layer(from_fn_with_state(app, site::admit));
     }

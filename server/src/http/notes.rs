@@ -6,11 +6,12 @@ use axum::{Extension, Json};
 use overpane_shared::api::Text;
 use overpane_shared::checkpoints::Kept;
 use overpane_shared::files::Note;
+use overpane_workspace::Error;
 
 use super::Shared;
 use super::error::{ApiError, Body, Reply};
+use super::workspace::InTask;
 use crate::caller::Caller;
-use crate::workspace::{Checkout, Error};
 
 const MAX_NOTE: usize = 1 << 20;
 
@@ -24,24 +25,28 @@ fn check(text: &str) -> Result<(), ApiError> {
     if text.len() > MAX_NOTE { Err(ApiError::bad("a note may take 1 MiB at most")) } else { Ok(()) }
 }
 
-pub async fn list(State(app): Shared, checkout: Checkout) -> Reply<Vec<Note>> {
-    Ok(Json(app.panes.store.notes(checkout.task.id).await?))
+pub async fn list(State(app): Shared, InTask(checkout): InTask) -> Reply<Vec<Note>> {
+    Ok(Json(app.services.store.notes(checkout.task.id).await?))
 }
 
-pub async fn add(State(app): Shared, checkout: Checkout, Body(Text { text }): Body<Text>) -> Reply<Note> {
+pub async fn add(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    Body(Text { text }): Body<Text>,
+) -> Reply<Note> {
     check(&text)?;
-    Ok(Json(app.panes.store.add_note(checkout.task.id, text).await?))
+    Ok(Json(app.services.store.add_note(checkout.task.id, text).await?))
 }
 
 pub async fn save(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     named: Named,
     Body(note): Body<Note>,
 ) -> Reply<Note> {
     check(&note.text)?;
     let note = Note { id: number(named)?, ..note };
-    match app.panes.store.save_note(checkout.task.id, note.clone()).await? {
+    match app.services.store.save_note(checkout.task.id, note.clone()).await? {
         // Also for a retry whose first answer was lost.
         Some(stored) if stored.text == note.text => Ok(Json(stored)),
         Some(_) => Err(Error::Conflict("the note was changed elsewhere".to_owned()).into()),
@@ -51,7 +56,7 @@ pub async fn save(
 
 pub async fn discard(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: Extension<Caller>,
     named: Named,
 ) -> Reply<Kept> {

@@ -2,12 +2,15 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
+use overpane_base::Error;
+use overpane_keeper::protocol::{self, Answer};
 use overpane_shared::api::{Keys, Launch, Rename, Resume, Text};
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
 use overpane_shared::sandbox::HostRule;
+use overpane_workspace::to_the_end;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,10 +19,8 @@ use super::error::{ApiError, Body, Query, Reply};
 use super::guard::insist;
 use super::hosts::Anywhere;
 use crate::caller::Caller;
-use crate::keeper::protocol::{self, Answer};
-use crate::panes::{Handle, PaneError};
-use crate::people::{Access, Sight};
-use crate::workspace::to_the_end;
+use crate::panes::Handle;
+use crate::people::{Access, Visibility};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Removal {
@@ -33,8 +34,8 @@ pub struct Reading {
     history: bool,
 }
 
-pub async fn list(State(app): Shared, mut sight: Sight) -> Json<Vec<Pane>> {
-    Json(sight.panes(app.panes.everywhere().await))
+pub async fn list(State(app): Shared, mut visibility: Visibility) -> Json<Vec<Pane>> {
+    Json(visibility.panes(app.panes.everywhere().await))
 }
 
 pub async fn launch(
@@ -56,12 +57,12 @@ pub async fn launch(
     Ok(Json(app.panes.launch(launch).await?.info()))
 }
 
-pub async fn show(State(app): Shared, Anywhere(id): Anywhere, mut sight: Sight) -> Reply<Pane> {
+pub async fn show(State(app): Shared, Anywhere(id): Anywhere, mut visibility: Visibility) -> Reply<Pane> {
     if let Some(pane) = app.panes.get(id) {
         pane.sync().await;
     }
-    let pane = app.panes.info(id).and_then(|pane| sight.pane(pane));
-    Ok(Json(pane.ok_or_else(|| PaneError::NoPane(id.to_string()))?))
+    let pane = app.panes.info(id).and_then(|pane| visibility.pane(pane));
+    Ok(Json(pane.ok_or_else(|| Error::NoPane(id.to_string()))?))
 }
 
 pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>) -> Reply<Pane> {
@@ -81,7 +82,7 @@ pub async fn text(
         false => pane.screen().await?.text(),
         true => match pane.ask(protocol::Query::Transcript).await? {
             Answer::Text(text) => text,
-            other => return Err(PaneError::Failed(format!("the keeper answered {other:?}")).into()),
+            other => return Err(Error::Failed(format!("the keeper answered {other:?}")).into()),
         },
     };
     Ok(Json(Text { text }))

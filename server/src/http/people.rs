@@ -19,7 +19,7 @@ pub async fn me(Extension(access): Extension<Access>) -> Json<Person> {
 }
 
 pub async fn list(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Vec<Member>> {
-    let mut members = app.panes.store.members().await?;
+    let mut members = app.services.store.members().await?;
     members.retain(|member| access.person.may(Right::Own) || member.person.name == access.person.name);
     for device in members.iter_mut().flat_map(|member| &mut member.devices) {
         device.current = access.device.as_ref() == Some(&device.id);
@@ -32,7 +32,7 @@ pub async fn invite(State(app): Shared, Body(invite): Body<Invite>) -> Reply<Lin
     if !(1..=365 * DAY).contains(&seconds) {
         return Err(ApiError::bad("a link may last from a second to 365 days"));
     }
-    let person = enrol(&app.panes, &invite).await?;
+    let person = enrol(&app.services.store, &app.panes, &invite).await?;
     let path = if person.grant.role == Role::Kiosk { "/wall" } else { "/" };
     Ok(Json(app.sign_in_link(&person.name, path, Duration::from_secs(seconds)).await?))
 }
@@ -41,13 +41,14 @@ pub async fn token(State(app): Shared, Body(invite): Body<Invite>) -> Reply<Toke
     if invite.expires_in.is_some() {
         return Err(ApiError::bad("`expires_in` is for links. A token lasts until it is revoked"));
     }
-    let token = app.panes.store.add_token(enrol(&app.panes, &invite).await?.name).await?;
+    let token =
+        app.services.store.add_token(enrol(&app.services.store, &app.panes, &invite).await?.name).await?;
     app.people.guesses.prove(&token);
     Ok(Json(Token { token }))
 }
 
 pub async fn revoke(State(app): Shared, Path(name): Path<String>) -> Result<StatusCode, ApiError> {
-    let (name, store) = (find(&app, name).await?.name, app.panes.store.clone());
+    let (name, store) = (find(&app, name).await?.name, app.services.store.clone());
     let removed = name.clone();
     app.people.clone().revoke(async move { store.remove_person(removed).await }).await?;
     if name != OWNER {
@@ -64,7 +65,7 @@ pub async fn revoke_device(
 ) -> Result<StatusCode, ApiError> {
     let missing = format!("there is no device {device:?}. `overpane people` lists them");
     let (store, of) =
-        (app.panes.store.clone(), (!access.person.may(Right::Own)).then_some(access.person.name));
+        (app.services.store.clone(), (!access.person.may(Right::Own)).then_some(access.person.name));
     match app.people.clone().revoke(async move { store.remove_device(device, of).await }).await? {
         0 => Err(ApiError(StatusCode::NOT_FOUND, missing)),
         _ => Ok(StatusCode::NO_CONTENT),
@@ -79,5 +80,5 @@ pub async fn sign_out(app: Shared, access: Extension<Access>) -> Result<StatusCo
 
 pub async fn find(app: &App, name: String) -> Result<Person, ApiError> {
     let missing = format!("there is nobody called {name:?}. `overpane people` lists them");
-    app.panes.store.person(name).await?.ok_or(ApiError(StatusCode::NOT_FOUND, missing))
+    app.services.store.person(name).await?.ok_or(ApiError(StatusCode::NOT_FOUND, missing))
 }

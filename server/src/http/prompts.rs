@@ -11,8 +11,8 @@ use super::Shared;
 use super::error::{ApiError, Body, Reply};
 use super::openapi::{Either, Prepared, Refused};
 use crate::caller::Caller;
-use crate::control::post;
 use crate::panes::Handle;
+use overpane_pane::check_prompt;
 
 const SAVED: &str = "saved_prompts";
 const MAX_SAVED: usize = 200;
@@ -28,7 +28,7 @@ pub async fn send(
     let waits = prompt.wait;
     let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
     if waits && !receipt.timed_out {
-        app.panes.turns.catch_up_with(&pane).await;
+        app.services.turns.catch_up_with(pane.info()).await;
     }
     if receipt.outcome != Delivery::Refused {
         return Ok(Prepared::new(Json(receipt)));
@@ -60,7 +60,7 @@ pub async fn interrupt(pane: Handle, Extension(caller): Extension<Caller>) -> Re
 }
 
 pub async fn saved(State(app): Shared) -> Reply<Vec<SavedPrompt>> {
-    let saved = app.panes.store.setting(SAVED).await?;
+    let saved = app.services.store.setting(SAVED).await?;
     let unreadable = |error| ApiError(StatusCode::INTERNAL_SERVER_ERROR, format!("saved prompts: {error}"));
     Ok(Json(serde_json::from_str(saved.as_deref().unwrap_or("[]")).map_err(unreadable)?))
 }
@@ -69,7 +69,7 @@ pub async fn save(State(app): Shared, Body(saved): Body<Vec<SavedPrompt>>) -> Re
     if saved.len() > MAX_SAVED {
         return Err(ApiError::bad(format!("at most {MAX_SAVED} prompts can be saved")));
     }
-    saved.iter().try_for_each(|prompt| post::check(&prompt.text)).map_err(ApiError::bad)?;
-    app.panes.store.set_setting(SAVED, json!(saved).to_string()).await?;
+    saved.iter().try_for_each(|prompt| check_prompt(&prompt.text)).map_err(ApiError::bad)?;
+    app.services.store.set_setting(SAVED, json!(saved).to_string()).await?;
     Ok(Json(saved))
 }

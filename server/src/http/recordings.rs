@@ -7,6 +7,9 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use overpane_keeper::player::Cut;
+use overpane_keeper::shelf::{self, Shelved};
+use overpane_pane::markers;
 use overpane_shared::pane::Pane;
 use overpane_shared::replay::{Outline, Recording, Tape};
 use schemars::JsonSchema;
@@ -16,10 +19,7 @@ use tokio::task::spawn_blocking;
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Cast, Prepared};
 use super::{App, Shared};
-use crate::keeper::shelf::{self, Shelved};
 use crate::panes::Handle;
-use crate::replay::markers;
-use crate::replay::player::Cut;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Which {
@@ -79,14 +79,14 @@ pub async fn frames(
     Query(cut): Query<Cut>,
 ) -> Result<Vec<u8>, ApiError> {
     let tape = find(&app, &pane, which).await?;
-    let clip = app.projector.clip(tape.path.clone().into(), cut).await;
+    let clip = app.replays.clip(tape.path.clone().into(), cut).await;
     clip.and_then(|clip| Ok(postcard::to_extend(&clip, Vec::new())?)).map_err(failed("replay", &tape.path))
 }
 
 async fn tapes(app: &App, pane: &Handle) -> Result<Vec<Tape>, ApiError> {
     // Its keeper then has written all that came before this request.
     pane.sync().await;
-    let folder = app.panes.home.recordings(pane.id);
+    let folder = app.services.home.recordings(pane.id);
     let name = folder.to_string_lossy().into_owned();
     let all = spawn_blocking(move || shelf::list(&folder)).await.map_err(std::io::Error::other).flatten();
     let current = pane.info().recording.filter(|file| file.on).map(|file| file.path);

@@ -11,6 +11,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
+use overpane_base::Error;
 use overpane_shared::hosts::{LOCAL, host_of, on_host};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::{Person, Right};
@@ -22,7 +23,6 @@ use super::guard::header;
 use super::{App, bodies};
 use crate::caller::Caller;
 use crate::hosts::{Host, Link, PERSON_HEADER, ids};
-use crate::panes::PaneError;
 use crate::people::Access;
 
 /// Their handlers serve any host's pane, from the hub's own log and people.
@@ -87,7 +87,7 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     let Some(number) = number.filter(|number| *number != 0) else {
         return Ok(next.run(Request::from_parts(parts, body)).await);
     };
-    let host = app.hosts.get(number).ok_or_else(|| PaneError::NoHost(format!("h{number}")))?;
+    let host = app.hosts.get(number).ok_or_else(|| Error::NoHost(format!("h{number}")))?;
     let (Some(Access { person, .. }), Some(Caller::Person { .. })) =
         (parts.extensions.get(), parts.extensions.get())
     else {

@@ -12,17 +12,18 @@ use overpane_shared::review::{
     Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed, counted,
 };
 use overpane_shared::workspace::Task;
+use overpane_workspace::review::{
+    branch, changes, comments, commit, diff, merge, patch, publish, staging, update,
+};
+use overpane_workspace::{Checkout, Error, Workspace, to_the_end};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Octets, Prepared};
+use super::workspace::InTask;
 use super::{App, Shared};
 use crate::caller::Caller;
-use crate::workspace::review::{
-    branch, changes, comments, commit, diff, merge, patch, publish, staging, update,
-};
-use crate::workspace::{Checkout, Error, Workspace, to_the_end};
 
 type By = Extension<Caller>;
 
@@ -59,20 +60,20 @@ pub struct Numbered {
 
 pub async fn list(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Query(query): Query<Scoped>,
 ) -> Reply<Changes> {
     if let Scope::Turn(number) = query.scope {
         return Ok(Json(app.workspace.turn_changes(&checkout, number).await?));
     }
-    let marks = app.panes.store.viewed(checkout.task.id, by.name()).await?;
+    let marks = app.services.store.viewed(checkout.task.id, by.name()).await?;
     Ok(Json(changes::list(&checkout, query.scope, marks).await?))
 }
 
 pub async fn patch(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     Query(query): Query<Patched>,
 ) -> Result<Prepared<Octets>, ApiError> {
     let patch = match query.scope {
@@ -84,7 +85,7 @@ pub async fn patch(
 
 pub async fn diff(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     Query(Named { scope, path, from }): Query<Named>,
 ) -> Result<Prepared<Json<Diff>>, ApiError> {
     let diff = match scope {
@@ -100,17 +101,22 @@ pub async fn diff(
 
 pub async fn viewed(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(mark): Body<Viewed>,
 ) -> Reply<Empty> {
     let path = mark.file.path.clone();
     let digest = if mark.viewed { Some(changes::mark(&checkout, mark.file).await?) } else { None };
-    app.panes.store.set_viewed(checkout.task.id, by.name(), path, digest).await?;
+    app.services.store.set_viewed(checkout.task.id, by.name(), path, digest).await?;
     Ok(Json(Empty {}))
 }
 
-pub async fn stage(State(app): Shared, checkout: Checkout, by: By, Body(stage): Body<Stage>) -> Reply<Empty> {
+pub async fn stage(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    by: By,
+    Body(stage): Body<Stage>,
+) -> Reply<Empty> {
     act(app, checkout, by, "a staging", |_, checkout, _| async move {
         staging::stage(&checkout, stage).await?;
         Ok((Empty {}, None))
@@ -120,7 +126,7 @@ pub async fn stage(State(app): Shared, checkout: Checkout, by: By, Body(stage): 
 
 pub async fn discard(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(body): Body<Discard>,
 ) -> Reply<Kept> {
@@ -135,7 +141,7 @@ pub async fn discard(
 
 pub async fn commit(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(body): Body<Commit>,
 ) -> Reply<Committed> {
@@ -150,13 +156,13 @@ pub async fn commit(
     .await
 }
 
-pub async fn branch(checkout: Checkout) -> Reply<Branch> {
+pub async fn branch(InTask(checkout): InTask) -> Reply<Branch> {
     Ok(Json(branch::show(&checkout).await?))
 }
 
 pub async fn merge(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(options): Body<MergeOptions>,
 ) -> Reply<Merge> {
@@ -173,7 +179,7 @@ pub async fn merge(
     .await
 }
 
-pub async fn update(State(app): Shared, checkout: Checkout, by: By) -> Reply<Progress> {
+pub async fn update(State(app): Shared, InTask(checkout): InTask, by: By) -> Reply<Progress> {
     act(app, checkout, by, "an update", |workspace, checkout, by| async move {
         let checkout = workspace.follow_lost_base(checkout).await?;
         let (progress, base) = (
@@ -194,7 +200,7 @@ pub async fn update(State(app): Shared, checkout: Checkout, by: By) -> Reply<Pro
 
 pub async fn resume(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(body): Body<Continue>,
 ) -> Reply<Progress> {
@@ -206,7 +212,7 @@ pub async fn resume(
     .await
 }
 
-pub async fn abort(State(app): Shared, checkout: Checkout, by: By) -> Reply<Kept> {
+pub async fn abort(State(app): Shared, InTask(checkout): InTask, by: By) -> Reply<Kept> {
     act(app, checkout, by, "an abort", |workspace, checkout, by| async move {
         let (checkpoint, what) = update::abort(&workspace, &checkout, &by).await?;
         Ok((Kept { checkpoint: Some(checkpoint) }, Some(format!("Aborted the {what}"))))
@@ -214,14 +220,19 @@ pub async fn abort(State(app): Shared, checkout: Checkout, by: By) -> Reply<Kept
     .await
 }
 
-pub async fn set_base(State(app): Shared, checkout: Checkout, by: By, Body(body): Body<Base>) -> Reply<Task> {
+pub async fn set_base(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    by: By,
+    Body(body): Body<Base>,
+) -> Reply<Task> {
     act(app, checkout, by, "a change of base", |workspace, checkout, by| async move {
         Ok((workspace.set_base(&checkout, &body.base, &by).await?, None))
     })
     .await
 }
 
-pub async fn push(State(app): Shared, checkout: Checkout, by: By) -> Reply<Pushed> {
+pub async fn push(State(app): Shared, InTask(checkout): InTask, by: By) -> Reply<Pushed> {
     act(app, checkout, by, "a push", |_, checkout, _| async move {
         let pushed = publish::push(checkout).await?;
         let note = format!("Pushed {} to {}", pushed.branch, pushed.remote);
@@ -232,7 +243,7 @@ pub async fn push(State(app): Shared, checkout: Checkout, by: By) -> Reply<Pushe
 
 pub async fn pull_request(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(body): Body<PullRequest>,
 ) -> Reply<Opened> {
@@ -269,18 +280,18 @@ pub(super) async fn act<
     Ok(to_the_end(whole).await?)
 }
 
-pub async fn comments(State(app): Shared, checkout: Checkout, by: By) -> Reply<Vec<Comment>> {
-    Ok(Json(app.panes.store.comments(checkout.task.id, by.name()).await?))
+pub async fn comments(State(app): Shared, InTask(checkout): InTask, by: By) -> Reply<Vec<Comment>> {
+    Ok(Json(app.services.store.comments(checkout.task.id, by.name()).await?))
 }
 
 pub async fn save_comment(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Body(comment): Body<Comment>,
 ) -> Reply<Vec<Comment>> {
     comments::check(&checkout, &comment)?;
-    let (store, task) = (&app.panes.store, checkout.task.id);
+    let (store, task) = (&app.services.store, checkout.task.id);
     let others = store.comments(task, by.name()).await?.iter().filter(|other| other.id != comment.id).count();
     if others >= comments::MAX_COMMENTS {
         return Err(ApiError::bad(format!("{others} comments are waiting. Send them first")));
@@ -291,18 +302,18 @@ pub async fn save_comment(
 
 pub async fn remove_comment(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     by: By,
     Query(which): Query<Numbered>,
 ) -> Reply<Vec<Comment>> {
-    app.panes.store.remove_comments(checkout.task.id, by.name(), vec![which.id]).await?;
-    comments(State(app), checkout, by).await
+    app.services.store.remove_comments(checkout.task.id, by.name(), vec![which.id]).await?;
+    comments(State(app), InTask(checkout), by).await
 }
 
 /// The comments go only once the agent has them, or its queue does.
 pub async fn send_comments(
     State(app): Shared,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     Extension(caller): By,
     Body(SendComments { pane }): Body<SendComments>,
 ) -> Reply<Receipt> {
@@ -310,7 +321,7 @@ pub async fn send_comments(
     if pane.info().task != Some(task) {
         return Err(ApiError::bad(format!("{} is not a pane of {}", pane.id, checkout.task.name)));
     }
-    let waiting = app.panes.store.comments(task, caller.name()).await?;
+    let waiting = app.services.store.comments(task, caller.name()).await?;
     if waiting.is_empty() {
         return Err(ApiError(StatusCode::CONFLICT, "there are no comments to send".to_owned()));
     }
@@ -324,7 +335,7 @@ pub async fn send_comments(
             return Err(ApiError(StatusCode::CONFLICT, why));
         }
         if !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended) {
-            app.panes.store.remove_comments(task, caller.name(), ids).await?;
+            app.services.store.remove_comments(task, caller.name(), ids).await?;
         }
         Ok(Json(receipt))
     };

@@ -13,12 +13,12 @@ use percent_encoding::percent_decode_str;
 
 use super::App;
 use super::error::ApiError;
-use super::guard::Door;
+use super::guard::Transport;
 use crate::caller::Caller;
 use crate::connections::{self, Room};
 use crate::people::Access;
 
-/// Routes below `/api/v1` that name no pane. Those that list panes or events pass them through a `Sight`.
+/// Routes below `/api/v1` that name no pane. Those that list panes or events pass them through a `Visibility`.
 const GENERAL: [&str; 5] = ["server", "panes", "events", "decisions", "launcher"];
 
 /// On each request from a sandbox, in place of what the process table would say.
@@ -30,13 +30,13 @@ pub struct Sandboxed {
 
 /// Runs as long as the server does.
 pub async fn serve(app: Arc<App>) {
-    let (router, room) = (super::router(app.clone(), Door::Sandbox), Room::for_sandboxes());
-    while let Some(door) = app.panes.doors.next().await {
-        let gate = from_fn_with_state((app.clone(), door.pane), admit);
+    let (router, room) = (super::router(app.clone(), Transport::Sandbox), Room::for_sandboxes());
+    while let Some(socket) = app.panes.sandbox_sockets.next().await {
+        let gate = from_fn_with_state((app.clone(), socket.pane), admit);
         let routes = axum::Router::new().fallback_service(router.clone()).layer(gate);
         let serving =
-            connections::serve(door.listener, room.clone(), routes, |stream, _| ready(Ok((stream, ()))));
-        tokio::spawn(door.closed.run_until_cancelled_owned(serving));
+            connections::serve(socket.listener, room.clone(), routes, |stream, _| ready(Ok((stream, ()))));
+        tokio::spawn(socket.closed.run_until_cancelled_owned(serving));
     }
 }
 

@@ -7,7 +7,7 @@ use overpane_shared::api::{Health, ServerInfo, Stop, Text};
 
 use super::error::{ApiError, Body, Reply};
 use super::{BUILD, Shared};
-use crate::people::{Access, Sight};
+use crate::people::{Access, Visibility};
 
 const MAX_LAYOUT: usize = 256 << 10;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -16,10 +16,17 @@ pub async fn health() -> Json<Health> {
     Json(Health { version: VERSION.to_owned(), build: BUILD.to_owned() })
 }
 
-pub async fn info(State(app): Shared, sight: Sight) -> Json<ServerInfo> {
+pub async fn info(State(app): Shared, visibility: Visibility) -> Json<ServerInfo> {
     let (viewers, present) = app.audience.count();
     let (version, pid) = (VERSION.to_owned(), std::process::id());
-    Json(ServerInfo { version, pid, url: app.site.url(), viewers, present, problems: sight.problems() })
+    Json(ServerInfo {
+        version,
+        pid,
+        url: app.site.url(),
+        viewers,
+        present,
+        problems: visibility.problems(&app.services.problems),
+    })
 }
 
 pub async fn stop(State(app): Shared, Body(stop): Body<Stop>) -> Result<StatusCode, ApiError> {
@@ -35,7 +42,7 @@ pub async fn stop(State(app): Shared, Body(stop): Body<Stop>) -> Result<StatusCo
 }
 
 pub async fn layout(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Text> {
-    Ok(Json(Text { text: app.panes.store.layout(access.person.name).await?.unwrap_or_default() }))
+    Ok(Json(Text { text: app.services.store.layout(access.person.name).await?.unwrap_or_default() }))
 }
 
 pub async fn save_layout(
@@ -46,6 +53,6 @@ pub async fn save_layout(
     if layout.text.len() > MAX_LAYOUT {
         return Err(ApiError(StatusCode::PAYLOAD_TOO_LARGE, "a layout may take 256 KiB at most".to_owned()));
     }
-    app.panes.store.set_layout(access.person.name, layout.text).await?;
+    app.services.store.set_layout(access.person.name, layout.text).await?;
     Ok(StatusCode::NO_CONTENT)
 }

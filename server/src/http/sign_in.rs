@@ -8,6 +8,7 @@ use axum::http::header::{ORIGIN, SET_COOKIE, USER_AGENT};
 use axum::http::request::Parts;
 use axum::{Extension, Json};
 use cookie::{Cookie, SameSite};
+use overpane_base::{Error, clock, secrets};
 use overpane_shared::api::{LOGIN_FRAGMENT, Link, NewLink, Session, SignIn};
 use overpane_shared::people::{Approval, Approved, Pairing, PairingStatus, Right};
 use qrcode::QrCode;
@@ -17,21 +18,19 @@ use super::error::{ApiError, Body, Reply};
 use super::guard::{header, insist};
 use super::openapi::Prepared;
 use super::{App, Shared, credentials, people};
-use crate::panes::PaneError;
-use crate::people::{Access, PAIRING_LIFE, Sight};
-use crate::{clock, secrets};
+use crate::people::{Access, PAIRING_LIFE, Visibility};
 
 pub const LINK_LIFE: Duration = Duration::from_secs(60 * 60);
 
 impl App {
     /// The secret is in the fragment, which browsers do not send and link previews do not see.
-    pub async fn sign_in_link(&self, name: &str, path: &str, life: Duration) -> Result<Link, PaneError> {
+    pub async fn sign_in_link(&self, name: &str, path: &str, life: Duration) -> Result<Link, Error> {
         if self.site.address.port() == 0 {
             let why = "this server has no port, since a hub started it. Use the hub's page, or run `overpane stop` and then `overpane`";
-            return Err(PaneError::Conflict(why.to_owned()));
+            return Err(Error::Conflict(why.to_owned()));
         }
         let (secret, expires_at) = (secrets::random::<20>(), clock::after(life));
-        self.panes.store.add_link(&secret, name, expires_at.clone()).await?;
+        self.services.store.add_link(&secret, name, expires_at.clone()).await?;
         let url = format!("{}{path}{LOGIN_FRAGMENT}{secret}", self.site.url());
         let qr = QrCode::new(&url).ok().map(|code| code.render::<svg::Color>().build());
         Ok(Link { url, name: name.to_owned(), expires_at, qr })
@@ -41,13 +40,13 @@ impl App {
 pub async fn link(
     State(app): Shared,
     Extension(access): Extension<Access>,
-    mut sight: Sight,
+    mut visibility: Visibility,
     Body(new): Body<NewLink>,
 ) -> Reply<Link> {
     let path = match new.pane {
         Some(name) => {
-            let pane = app.panes.locate(&name).ok().filter(|pane| sight.reaches(*pane));
-            format!("/pane/{}", pane.ok_or(PaneError::NoPane(name))?)
+            let pane = app.panes.locate(&name).ok().filter(|pane| visibility.reaches(*pane));
+            format!("/pane/{}", pane.ok_or(Error::NoPane(name))?)
         }
         None => "/".to_owned(),
     };
@@ -62,17 +61,18 @@ pub async fn use_link(
     credentials::check_guesses(&app, &request)?;
     let (cookies, key) = (credentials::cookies(&app, &request.headers), credentials::key(&request));
     if let Some(key) = key.filter(|_| sign_in.keep_person)
-        && let Some(invited) = app.panes.store.person_of_link(&sign_in.secret).await?
+        && let Some(invited) = app.services.store.person_of_link(&sign_in.secret).await?
     {
         for cookie in &cookies {
-            let holder = app.panes.store.holder(key, Some(cookie)).await?;
+            let holder = app.services.store.holder(key, Some(cookie)).await?;
             if let Some(own) = holder.map(|holder| holder.person.name).filter(|own| *own != invited) {
                 let why = format!("This browser is signed in as {own}, and the link is for {invited}");
                 return Err(ApiError(StatusCode::CONFLICT, why));
             }
         }
     }
-    let signed_in = app.panes.store.sign_in(sign_in.secret, cookies, key.map(str::to_owned), label(&request));
+    let signed_in =
+        app.services.store.sign_in(sign_in.secret, cookies, key.map(str::to_owned), label(&request));
     let spent =
         "this link was used already, has run out or was revoked. Ask for a new one, or run `overpane url`";
     let signed_in = signed_in.await?.ok_or_else(|| wrong(&app, &request, StatusCode::UNAUTHORIZED, spent))?;
@@ -126,7 +126,7 @@ pub async fn approve(
     let unknown = "no device shows that code. A code works once, and for ten minutes";
     let taken = app.people.pairings.take(&approval.code, Instant::now());
     let (secret, device) = taken.ok_or_else(|| wrong(&app, &request, StatusCode::NOT_FOUND, unknown))?;
-    let stored = app.panes.store.add_link(&secret, &person.name, clock::after(PAIRING_LIFE)).await;
+    let stored = app.services.store.add_link(&secret, &person.name, clock::after(PAIRING_LIFE)).await;
     app.people.pairings.settle(&secret, stored.is_ok());
     stored?;
     Ok(Json(Approved { device, person }))

@@ -3,15 +3,16 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
+use overpane_base::bounded::Within;
+use overpane_base::clock;
 use overpane_shared::timeline::Timeline;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Query, Reply};
-use crate::config::Within;
-use crate::people::Sight;
-use crate::{clock, timeline};
+use crate::people::Visibility;
+use crate::timeline;
 
 const DAY: u32 = 24 * 3600;
 
@@ -22,10 +23,14 @@ pub struct Window {
     seconds: Option<Within<1, { 366 * DAY }>>,
 }
 
-pub async fn show(State(app): Shared, mut sight: Sight, Query(window): Query<Window>) -> Reply<Timeline> {
-    let (mut events, kept_from) = app.panes.store.lives().await?;
-    events.retain(|event| event.pane.is_none_or(|pane| sight.reaches(pane)));
-    let (panes, to) = (sight.all(), clock::millis());
+pub async fn show(
+    State(app): Shared,
+    mut visibility: Visibility,
+    Query(window): Query<Window>,
+) -> Reply<Timeline> {
+    let (mut events, kept_from) = app.services.store.lives().await?;
+    events.retain(|event| event.pane.is_none_or(|pane| visibility.reaches(pane)));
+    let (panes, to) = (visibility.all(), clock::millis());
     let from = to.saturating_sub(u64::from(window.seconds.map_or(DAY, |seconds| seconds.0)) * 1000);
     let kept_from = kept_from.and_then(|at| clock::parse(&at)).filter(|at| *at > from);
     let built = tokio::task::spawn_blocking(move || timeline::build(&events, &panes, from, to)).await;

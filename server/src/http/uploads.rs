@@ -6,13 +6,13 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
+use overpane_base::files;
 use overpane_shared::api::Upload;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::error::{ApiError, Query, Reply};
 use super::{Shared, bodies};
-use crate::files;
 use crate::panes::Handle;
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,7 +30,7 @@ pub async fn save(
     let failed = |error: std::io::Error| {
         ApiError(StatusCode::INTERNAL_SERVER_ERROR, format!("cannot store the file: {error}"))
     };
-    let uploads = app.panes.home.pane(pane.id).join("uploads");
+    let uploads = app.services.home.pane(pane.id).join("uploads");
     files::create_folder(&uploads).map_err(failed)?;
     // Until it is kept, this takes a half-written file with it on any way out.
     let folder = tempfile::Builder::new().prefix("").tempdir_in(&uploads).map_err(failed)?;

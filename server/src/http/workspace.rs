@@ -11,24 +11,26 @@ use overpane_shared::workspace::{
     Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Settings, Started, Task,
     TaskDetails,
 };
+use overpane_workspace::{Checkout, to_the_end};
 
 use super::error::{ApiError, Body, Reply};
 use super::{App, Shared};
 use crate::caller::Caller;
 use crate::people::Access;
-use crate::workspace::{Checkout, to_the_end};
 
 type Who = Extension<Caller>;
 
 /// The open task that the path names, by id or by name.
-impl FromRequestParts<Arc<App>> for Checkout {
+pub struct InTask(pub Checkout);
+
+impl FromRequestParts<Arc<App>> for InTask {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
         let path = RawPathParams::from_request_parts(parts, app).await;
         let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
         let task = path.iter().find(|(key, _)| *key == "task").map(|(_, task)| task.to_owned());
-        Ok(app.workspace.checkout(task.unwrap_or_default()).await?)
+        Ok(Self(app.workspace.checkout(task.unwrap_or_default()).await?))
     }
 }
 
@@ -96,14 +98,14 @@ pub async fn script(
     Ok(Json(app.workspace.run_script(&task, run.script, like).await?))
 }
 
-pub async fn losses(State(app): Shared, checkout: Checkout) -> Reply<Losses> {
+pub async fn losses(State(app): Shared, InTask(checkout): InTask) -> Reply<Losses> {
     Ok(Json(app.workspace.losses(&app.workspace.follow_lost_base(checkout).await?).await?))
 }
 
 pub async fn archive(
     State(app): Shared,
     Extension(caller): Who,
-    checkout: Checkout,
+    InTask(checkout): InTask,
     Body(archive): Body<Archive>,
 ) -> Reply<Task> {
     let work = async move {

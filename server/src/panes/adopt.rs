@@ -6,62 +6,52 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures_util::future::join_all;
+use overpane_agents::hooks::{Hooks, spool};
+use overpane_pane::PaneRecord;
 use overpane_shared::pane::PaneId;
 use tokio::sync::{broadcast, watch};
 
 use super::link::Link;
-use super::task::Task;
+use super::runner::{Origin, Runner};
 use super::watcher::load_manifests;
+use super::workers::Workers;
 use super::{Handle, Panes};
-use crate::agents::hooks::{Hooks, spool};
-use crate::config::Config;
-use crate::home::Home;
-use crate::problems::Problems;
-use crate::store::{Record, Store};
+use crate::services::Services;
 
 impl Panes {
     /// Returns once each pane shows what happened to it while there was no server.
     ///
     /// A launch writes the pane's folder before the database, and a removal deletes it before. So where
     /// the two differ, after a crash or with a restored backup, the folders say which panes there are.
-    pub async fn adopt(
-        home: Home,
-        config: Config,
-        store: Store,
-        problems: Problems,
-        port: u16,
-    ) -> Result<Arc<Self>> {
+    pub async fn adopt(services: Services, port: u16) -> Result<Arc<Self>> {
+        let Services { home, store, problems, .. } = &services;
         let folders = std::fs::read_dir(home.panes())
             .with_context(|| format!("cannot list {}", home.panes().display()))?;
         let mut ids: BTreeSet<PaneId> =
             folders.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
-        let mut records: BTreeMap<PaneId, Record> =
-            store.panes().await?.into_iter().map(|record| (record.id, record)).collect();
+        let mut records: BTreeMap<PaneId, PaneRecord> =
+            store.panes::<PaneRecord>().await?.into_iter().map(|record| (record.id, record)).collect();
         ids.extend(records.keys());
         let last_id = store.last_pane_id().await?.max(ids.last().map_or(0, |id| id.0));
         let panes = Arc::new(Self {
-            catalog: watch::Sender::new(load_manifests(&home, &problems)),
+            catalog: watch::Sender::new(load_manifests(home, problems)),
             muted: store.muted().await?.into(),
-            problems,
-            home,
-            config,
-            store,
-            login: Default::default(),
-            afar: Default::default(),
+            workers: Workers::start()?,
+            services,
+            remote: Default::default(),
             port,
             own_variables: Default::default(),
-            doors: Default::default(),
-            turns: Default::default(),
+            sandbox_sockets: Default::default(),
             handles: Default::default(),
             naming: last_id.into(),
             counting: Default::default(),
-            sites: Default::default(),
+            task_folders: Default::default(),
             changes: broadcast::Sender::new(1024),
         });
-        spool::sweep(&Hooks::of(&panes.home).spool(), |id| ids.contains(&id));
+        spool::sweep(&Hooks::of(&panes.services.home).spool(), |id| ids.contains(&id));
         panes.prepare_hooks();
         for id in ids {
-            panes.reopen_door(id);
+            panes.reopen_socket(id);
             panes
                 .adopt_one(id, records.remove(&id))
                 .await
@@ -71,27 +61,33 @@ impl Panes {
         Ok(panes)
     }
 
-    async fn adopt_one(self: &Arc<Self>, id: PaneId, stored: Option<Record>) -> Result<()> {
-        let link = match Link::connect(&self.home, id).await {
-            Ok(link) => Some((link, None)),
+    async fn adopt_one(self: &Arc<Self>, id: PaneId, stored: Option<PaneRecord>) -> Result<()> {
+        let link = match Link::connect(&self.services.home, id).await {
+            Ok(link) => Some(link),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => None,
             // Such as a lack of descriptors. To go on would be to call a living program dead.
             Err(error) => return Err(error.into()),
         };
         match (stored, self.load_copy(id)) {
-            (Some(_), _) if link.is_none() && !self.home.pane(id).exists() => {
+            (Some(_), _) if link.is_none() && !self.services.home.pane(id).exists() => {
                 // On a full disk the next server tries again.
-                let _ = self.store.remove_pane(id).await;
+                let _ = self.services.store.remove_pane(id).await;
             }
-            (Some(record), _) => drop(Task::spawn(self.clone(), record, true, link)),
-            (None, _) if link.is_none() && !self.home.rows(id).exists() => self.remove_files(id)?,
+            (Some(record), _) => {
+                drop(Runner::spawn(self.clone(), record, Origin::Adopted { link, is_stored: true }))
+            }
+            (None, _) if link.is_none() && !self.services.home.rows(id).exists() => {
+                self.remove_files(id).await?
+            }
             (None, Ok(mut record)) => {
                 if self.check_name(&record.name).is_err() {
                     record.name = format!("{}-{id}", record.name);
                 }
-                Task::spawn(self.clone(), record, false, link);
+                Runner::spawn(self.clone(), record, Origin::Adopted { link, is_stored: false });
             }
-            (None, Err(error)) => tracing::warn!("leaving {} alone: {error}", self.home.pane(id).display()),
+            (None, Err(error)) => {
+                tracing::warn!("leaving {} alone: {error}", self.services.home.pane(id).display())
+            }
         }
         Ok(())
     }

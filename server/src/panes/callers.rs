@@ -1,46 +1,50 @@
 //! Tells from the process table whether a caller on the Unix socket is an agent's.
 
+use std::sync::Arc;
+
+use overpane_agents::hooks::LAUNCH_VARIABLE;
+use overpane_agents::manifest::GENERIC;
+use overpane_base::platform::processes::{Process, Table};
+use overpane_base::secrets;
 use overpane_shared::pane::{Pane, PaneId};
 
 use super::{Handle, Panes};
-use crate::agents::hooks::LAUNCH_VARIABLE;
-use crate::agents::manifest::GENERIC;
 use crate::caller::Caller;
-use crate::platform::processes::{Process, Table};
-use crate::secrets;
 
 /// More than any real line of ancestors. It ends a walk that the reuse of pids has made circular.
 const MAX_LINE: usize = 1024;
 
 impl Panes {
     /// `None` if the process is gone, so that nothing can be said of it.
-    pub async fn identify(&self, pid: u32) -> Option<Caller> {
-        let table = Table::default();
-        let line = std::iter::successors(table.get(pid), |process| table.get(process.parent));
-        let line: Vec<Process> = line.take(MAX_LINE).collect();
+    pub async fn identify(self: &Arc<Self>, pid: u32) -> Option<Caller> {
+        let (line, keeper) = self.workers.surveys.run(move || ancestry(pid)).await;
         line.first()?;
-        let pane = match self.pane_above(&line).await {
-            Some((pane, root)) => {
-                Some(pane).filter(|pane| self.has_agent_among(pane, &line[..=root], &table))
-            }
-            None => line.iter().rev().find_map(|process| self.agent_that_left(process, &table)),
+        let above = match keeper {
+            Some((id, root)) => self.pane_with_program(id, line[root].pid).await.zip(Some(root)),
+            None => None,
         };
+        let panes = self.clone();
+        let find_agent = move || {
+            let table = Table::default();
+            match above {
+                Some((pane, root)) => {
+                    Some(pane).filter(|pane| panes.has_agent_among(pane, &line[..=root], &table))
+                }
+                None => line.iter().rev().find_map(|process| panes.agent_that_left(process, &table)),
+            }
+        };
+        let pane = self.workers.surveys.run(find_agent).await;
         Some(pane.map_or_else(Caller::owner, |pane| Caller::Agent { pane: pane.id, name: pane.name }))
     }
 
-    /// The pane that a line of processes runs in, and the place of its program in the line.
-    async fn pane_above(&self, line: &[Process]) -> Option<(Pane, usize)> {
-        let table = Table::default();
-        let keeper =
-            |(at, process): (usize, &Process)| Some((table.keeper(process.pid)?.0, at.checked_sub(1)?));
-        let (id, root) = line.iter().enumerate().find_map(keeper)?;
-        let is_its = |pane: &Pane| pane.pid == Some(line[root].pid);
-        if !self.get(id).is_some_and(|pane| is_its(&pane.info())) {
+    async fn pane_with_program(&self, id: PaneId, program: u32) -> Option<Pane> {
+        let is_its = |pane: &Pane| pane.pid == Some(program);
+        if !self.get(id).is_some_and(|pane| pane.peek(is_its)) {
             // A program can call before its own launch is through. Or the keeper is another server's.
             drop(self.naming.lock().await);
             self.get(id)?.settle().await;
         }
-        Some((self.get(id).as_ref().map(Handle::info).filter(is_its)?, root))
+        self.get(id).as_ref().map(Handle::info).filter(is_its)
     }
 
     /// All that runs in a pane which an agent spawned counts, or a spawned shell would have a person's rights.
@@ -80,6 +84,16 @@ impl Panes {
         let parent = |id: &PaneId| self.get(*id)?.info().parent;
         std::iter::successors(parent(&pane), parent).collect()
     }
+}
+
+/// A process and its ancestors. If a keeper is among them, also its pane and the place of its program in the line.
+fn ancestry(pid: u32) -> (Vec<Process>, Option<(PaneId, usize)>) {
+    let table = Table::default();
+    let line = std::iter::successors(table.get(pid), |process| table.get(process.parent));
+    let line: Vec<Process> = line.take(MAX_LINE).collect();
+    let keeper = |(at, process): (usize, &Process)| Some((table.keeper(process.pid)?.0, at.checked_sub(1)?));
+    let keeper = line.iter().enumerate().find_map(keeper);
+    (line, keeper)
 }
 
 /// The pids of a pane's agents, without the scripts that only report a state.

@@ -1,22 +1,27 @@
-//! How the rest of the server talks to a pane's task.
+//! How the rest of the server talks to a pane's runner.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use overpane_base::{Error, secrets};
+use overpane_keeper::protocol::{Answer, Query};
+use overpane_pane::{Caller, Reply, Request, check_prompt};
 use overpane_shared::agent::{Explanation, Report};
-use overpane_shared::decision;
+use overpane_shared::alerts::Audience;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::{Pane, PaneId, Status};
-use overpane_shared::prompt::{Prompt, QueueChange};
+use overpane_shared::prompt::{Prompt, QueueChange, Receipt};
 use overpane_shared::replay::Recording;
+use overpane_shared::sandbox::HostRule;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::Fit;
+use overpane_store::{Store, StoreError};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::PaneError;
-use super::prompts::Progress;
+use super::link::not_answering;
 use super::viewers::Viewer;
-use crate::keeper::protocol::{Answer, Query};
 
 /// Longer than a kill takes. Only a keeper that is stopped or starved needs more.
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -24,7 +29,8 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 /// A list of panes must not wait long for one of them.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub(super) type Reply<T> = oneshot::Sender<Result<T, PaneError>>;
+/// Two Escapes with less between them read as one key.
+const BETWEEN_KEYS: Duration = Duration::from_millis(300);
 
 pub(super) enum Command {
     Type(Arc<Viewer>, Vec<u8>),
@@ -35,73 +41,55 @@ pub(super) enum Command {
         fit: Fit,
         is_deliberate: bool,
     },
-    DrivenBy(String),
     Resize(Size),
     Ask(Query, Reply<Answer>),
     Screen(Reply<Arc<Screen>>),
-    /// Answered once the commands before it are done.
-    Settle(Reply<()>),
-    Rename(String, Reply<()>),
-    /// With `release`, the keeper goes even if it holds rows or signals that could not be saved.
-    Kill {
-        release: bool,
-        reply: Reply<()>,
-    },
-    Resume(Reply<()>),
-    /// The next start begins a new conversation.
-    Forget,
-    Remove(Reply<()>),
-    /// Hooks have arrived, or the manifests have changed.
-    Look,
-    Snapshot(Reply<(String, Pane)>),
-    Explain(Reply<Vec<Explanation>>),
-    Report(Report, Reply<()>),
-    Seen(String, u64, Reply<()>),
-    Audience(super::audience::Change, Reply<()>),
     Record(Recording, Reply<()>),
-    RecordingsDeleted(Reply<()>),
-    /// Each of these has the name of who asks.
-    Prompt(Prompt, String, Reply<watch::Receiver<Progress>>),
-    Queue(QueueChange, String, Reply<()>),
-    Interrupt {
-        step: usize,
-        by: String,
-        reply: Reply<bool>,
-    },
-    Answer {
-        id: String,
-        answer: decision::Answer,
-        by: String,
-        reply: Reply<decision::Answered>,
-    },
-    HostRule(overpane_shared::sandbox::HostRule, String, Reply<()>),
-    Recall(String),
-    /// For its agent, with the next prompt.
-    Notice(String, Reply<()>),
-    /// What a held pane is to start with.
-    Keep(super::environment::Environment),
+    /// Hooks have arrived, or the manifests, the tasks or a sandbox's report have changed.
+    Stir,
+    Request(Request),
+    Resume(Reply<()>),
     /// Starts a held pane, or cancels it.
     Release {
         is_wanted: bool,
         reply: Reply<()>,
     },
+    Remove(Reply<()>),
 }
 
 #[derive(Clone)]
 pub struct Handle {
     pub id: PaneId,
-    pub(super) request_id: Option<String>,
-    pub(super) commands: mpsc::UnboundedSender<Command>,
-    pub(super) info: watch::Receiver<Pane>,
+    request_id: Option<String>,
+    commands: mpsc::UnboundedSender<Command>,
+    shown: watch::Receiver<Pane>,
 }
 
 impl Handle {
+    pub(super) fn new(
+        id: PaneId,
+        request_id: Option<String>,
+        commands: mpsc::UnboundedSender<Command>,
+        shown: watch::Receiver<Pane>,
+    ) -> Self {
+        Self { id, request_id, commands, shown }
+    }
+
     pub fn info(&self) -> Pane {
-        self.info.borrow().clone()
+        self.peek(Pane::clone)
+    }
+
+    pub(super) fn peek<T>(&self, read: impl FnOnce(&Pane) -> T) -> T {
+        read(&self.shown.borrow())
+    }
+
+    /// Of the launch that made it.
+    pub(super) fn request_id(&self) -> Option<&str> {
+        self.request_id.as_deref()
     }
 
     pub(super) fn has_name(&self, name: &str) -> bool {
-        self.info.borrow().name == name
+        self.peek(|pane| pane.name == name)
     }
 
     pub fn watch(&self, viewer: &Arc<Viewer>, interval_ms: u16) {
@@ -118,7 +106,7 @@ impl Handle {
 
     /// For the log, before input that comes from no viewer.
     pub fn driven_by(&self, name: String) {
-        self.send(Command::DrivenBy(name));
+        self.send(Request::DrivenBy { name, has_typed: true });
     }
 
     /// The viewer hears back only if it is refused.
@@ -126,21 +114,19 @@ impl Handle {
         self.send(Command::Type(viewer.clone(), bytes));
     }
 
-    pub async fn input(&self, bytes: Vec<u8>) -> Result<(), PaneError> {
+    pub async fn input(&self, bytes: Vec<u8>) -> Result<(), Error> {
         match self.ask(Query::Input(bytes)).await? {
-            Answer::Refused(reason) => {
-                Err(PaneError::Conflict(format!("{} takes no input: {reason}", self.id)))
-            }
+            Answer::Refused(reason) => Err(Error::Conflict(format!("{} takes no input: {reason}", self.id))),
             _ => Ok(()),
         }
     }
 
-    pub async fn ask(&self, query: Query) -> Result<Answer, PaneError> {
+    pub async fn ask(&self, query: Query) -> Result<Answer, Error> {
         self.request(|reply| Command::Ask(query, reply)).await
     }
 
     /// The screen as it is at this moment, watched or not.
-    pub async fn screen(&self) -> Result<Arc<Screen>, PaneError> {
+    pub async fn screen(&self) -> Result<Arc<Screen>, Error> {
         self.ask(Query::Sync).await?;
         self.request(Command::Screen).await
     }
@@ -151,63 +137,120 @@ impl Handle {
     }
 
     pub(super) async fn settle(&self) {
-        let _ = tokio::time::timeout(SETTLE_TIMEOUT, self.request(Command::Settle)).await;
+        let _ = tokio::time::timeout(SETTLE_TIMEOUT, self.request(Request::Settle)).await;
     }
 
-    pub(super) fn look_again(&self) {
-        self.send(Command::Look);
+    /// The pane as it is after every event that is in the log by now.
+    pub async fn settled(&self) -> Pane {
+        self.settle().await;
+        self.info()
+    }
+
+    pub(super) fn stir(&self) {
+        self.send(Command::Stir);
     }
 
     /// The pane, with the place in the event log at which it is so.
-    pub(super) async fn snapshot(&self) -> Result<(String, Pane), PaneError> {
-        self.request(Command::Snapshot).await
+    pub(super) async fn snapshot(&self, store: &Store) -> Result<(String, Pane), Error> {
+        let (sender, answer) = oneshot::channel();
+        self.send(Request::Settle(Reply::to(SnapshotTaker {
+            pane: self.clone(),
+            store: store.clone(),
+            sender,
+        })));
+        let (cursor, pane) = self.in_time(answer).await?;
+        Ok((cursor.await?, pane))
     }
 
-    pub async fn explain(&self) -> Result<Vec<Explanation>, PaneError> {
-        self.request(Command::Explain).await
+    /// The one way in for every prompt. A refusal is a receipt too. If this is dropped before anything was
+    /// typed or queued, nothing will be.
+    pub async fn prompt(&self, mut prompt: Prompt, by: String) -> Result<Receipt, Error> {
+        check_prompt(&prompt.text).map_err(Error::Invalid)?;
+        let timeout = prompt.timeout.map(Duration::try_from_secs_f64).transpose();
+        let timeout = timeout.map_err(|error| Error::Invalid(format!("timeout: {error}")))?;
+        prompt.request_id.get_or_insert_with(secrets::random::<6>);
+        self.sync().await;
+        let (sender, receipt) = oneshot::channel();
+        self.send(Request::Prompt { prompt, by, timeout, reply: Reply::to(Waiting(sender)) });
+        receipt.await.map_err(|_| Error::NoPane(self.id.to_string()))?
     }
 
-    pub async fn report(&self, report: Report) -> Result<(), PaneError> {
-        self.request(|reply| Command::Report(report, reply)).await
+    pub async fn change_queue(&self, change: QueueChange, by: String) -> Result<(), Error> {
+        if let QueueChange::Edit { text, .. } = &change {
+            check_prompt(text).map_err(Error::Invalid)?;
+        }
+        self.request(|reply| Request::Queue { change, by, reply }).await
     }
 
-    pub async fn mark_seen(&self, name: String, revision: u64) -> Result<(), PaneError> {
-        self.request(|reply| Command::Seen(name, revision, reply)).await
+    /// Presses the keys that stop the agent's turn.
+    pub async fn interrupt(&self, by: String) -> Result<(), Error> {
+        for step in 0.. {
+            self.sync().await;
+            let by = by.clone();
+            if !self.request(|reply| Request::Interrupt { step, by, reply }).await? {
+                break;
+            }
+            tokio::time::sleep(BETWEEN_KEYS).await;
+        }
+        Ok(())
     }
 
-    pub async fn set_recording(&self, wish: Recording) -> Result<(), PaneError> {
+    pub async fn rule_on_host(&self, rule: HostRule, by: String) -> Result<(), Error> {
+        self.request(|reply| Request::HostRule { rule, by, reply }).await
+    }
+
+    pub async fn change_audience(
+        &self,
+        change: impl FnOnce(&mut Audience) + Send + 'static,
+    ) -> Result<(), Error> {
+        self.request(|reply| Request::Audience(Box::new(change), reply)).await
+    }
+
+    pub async fn explain(&self) -> Result<Vec<Explanation>, Error> {
+        self.request(Request::Explain).await
+    }
+
+    pub async fn report(&self, report: Report) -> Result<(), Error> {
+        self.request(|reply| Request::Report(report, reply)).await
+    }
+
+    pub async fn mark_seen(&self, name: String, revision: u64) -> Result<(), Error> {
+        self.request(|reply| Request::Seen(name, revision, reply)).await
+    }
+
+    pub async fn set_recording(&self, wish: Recording) -> Result<(), Error> {
         self.request(|reply| Command::Record(wish, reply)).await
     }
 
     pub async fn recordings_were_deleted(&self) {
-        let _ = self.request(Command::RecordingsDeleted).await;
+        let _ = self.request(Request::RecordingsDeleted).await;
     }
 
     /// Whoever drove the pane stops, until they focus or type again.
-    pub async fn resize(&self, size: Size) -> Result<(), PaneError> {
+    pub async fn resize(&self, size: Size) -> Result<(), Error> {
         if self.info().status != Status::Running {
-            return Err(PaneError::Conflict(format!("{} is not running, so it keeps its size", self.id)));
+            return Err(Error::Conflict(format!("{} is not running, so it keeps its size", self.id)));
         }
         self.send(Command::Resize(size));
         self.ask(Query::Sync).await.map(drop)
     }
 
-    pub(super) async fn rename(&self, name: String) -> Result<(), PaneError> {
-        self.request(|reply| Command::Rename(name, reply)).await
+    pub(super) async fn rename(&self, name: String) -> Result<(), Error> {
+        self.request(|reply| Request::Rename(name, reply)).await
     }
 
     /// Returns once the program has ended.
-    pub async fn kill(&self) -> Result<(), PaneError> {
-        self.request(|reply| Command::Kill { release: false, reply }).await
+    pub async fn kill(&self) -> Result<(), Error> {
+        self.request(|reply| Request::Kill { release: false, reply }).await
     }
 
     /// Returns once the program and its keeper are gone.
-    pub async fn end(&self) -> Result<(), PaneError> {
-        self.request(|reply| Command::Kill { release: true, reply }).await
+    pub async fn end(&self) -> Result<(), Error> {
+        self.request(|reply| Request::Kill { release: true, reply }).await
     }
 
     /// Starts the program again below its history. A running one is ended first with `force`, else refused.
-    pub async fn resume(&self, force: bool) -> Result<(), PaneError> {
+    pub async fn resume(&self, force: bool) -> Result<(), Error> {
         if self.info().status == Status::Held {
             return self.request(|reply| Command::Release { is_wanted: true, reply }).await;
         }
@@ -216,43 +259,78 @@ impl Handle {
     }
 
     /// The same, with its agent in a new conversation.
-    pub async fn resume_fresh(&self, force: bool) -> Result<(), PaneError> {
+    pub async fn resume_fresh(&self, force: bool) -> Result<(), Error> {
         self.end_unless_running(force, "").await?;
-        self.send(Command::Forget);
+        self.send(Request::ForgetConversation);
         self.resume(false).await
     }
 
-    pub async fn remove(&self, force: bool) -> Result<(), PaneError> {
+    pub async fn remove(&self, force: bool) -> Result<(), Error> {
         self.end_unless_running(force, ". End it with `overpane kill`, or use `overpane rm --force`").await?;
         self.request(Command::Remove).await
     }
 
-    async fn end_unless_running(&self, force: bool, advice: &str) -> Result<(), PaneError> {
+    async fn end_unless_running(&self, force: bool, advice: &str) -> Result<(), Error> {
         self.sync().await;
         if !force && self.info().status == Status::Running {
-            return Err(PaneError::Conflict(format!("{} is still running{advice}", self.id)));
+            return Err(Error::Conflict(format!("{} is still running{advice}", self.id)));
         }
         self.end().await
     }
 
-    pub(super) fn send(&self, command: Command) {
-        // A removed pane's task is gone, and its viewers hear of that from the list.
-        let _ = self.commands.send(command);
+    pub(super) async fn request<T: Send + 'static, C: Into<Command>>(
+        &self,
+        command: impl FnOnce(Reply<T>) -> C,
+    ) -> Result<T, Error> {
+        let (sender, answer) = oneshot::channel();
+        self.send(command(Reply::to(Waiting(sender))));
+        self.in_time(answer).await?
     }
 
-    pub(super) async fn request<T>(&self, command: impl FnOnce(Reply<T>) -> Command) -> Result<T, PaneError> {
-        let (reply, answer) = oneshot::channel();
-        self.send(command(reply));
-        match tokio::time::timeout(TIMEOUT, answer).await {
-            Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(PaneError::NoPane(self.id.to_string())),
-            Err(_) => Err(not_answering(self.id)),
-        }
+    fn send(&self, command: impl Into<Command>) {
+        // A removed pane's runner is gone, and its viewers hear of that from the list.
+        let _ = self.commands.send(command.into());
+    }
+
+    async fn in_time<T>(&self, answer: oneshot::Receiver<T>) -> Result<T, Error> {
+        let answer = tokio::time::timeout(TIMEOUT, answer).await.map_err(|_| not_answering(self.id))?;
+        answer.map_err(|_| Error::NoPane(self.id.to_string()))
     }
 }
 
-pub(super) fn not_answering(id: PaneId) -> PaneError {
-    PaneError::Failed(format!(
-        "the keeper of {id} is not answering. Is the process `overpane keeper {id}` stopped?"
-    ))
+impl From<Request> for Command {
+    fn from(request: Request) -> Self {
+        Self::Request(request)
+    }
+}
+
+struct Waiting<T>(oneshot::Sender<Result<T, Error>>);
+
+impl<T: Send> Caller<T> for Waiting<T> {
+    fn answer(self: Box<Self>, result: Result<T, Error>) {
+        let _ = self.0.send(result);
+    }
+
+    fn is_gone(&self) -> bool {
+        self.0.is_closed()
+    }
+}
+
+/// It is answered when all that the pane has written is shown, and before its next write is asked for.
+struct SnapshotTaker {
+    pane: Handle,
+    store: Store,
+    sender: oneshot::Sender<(PendingCursor, Pane)>,
+}
+
+type PendingCursor = BoxFuture<'static, Result<String, StoreError>>;
+
+impl Caller<()> for SnapshotTaker {
+    fn answer(self: Box<Self>, _: Result<(), Error>) {
+        let _ = self.sender.send((self.store.cursor_between_writes().boxed(), self.pane.info()));
+    }
+
+    fn is_gone(&self) -> bool {
+        self.sender.is_closed()
+    }
 }

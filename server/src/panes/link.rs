@@ -6,6 +6,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use overpane_base::home::{self, Home};
+use overpane_base::{Error, descriptors, files, platform};
+use overpane_keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Start, ToKeeper};
 use overpane_shared::pane::PaneId;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
@@ -13,11 +16,6 @@ use tokio::net::unix::OwnedReadHalf;
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
-
-use super::PaneError;
-use crate::home::{self, Home};
-use crate::keeper::protocol::{self, FromKeeper, Greeting, MAX_MESSAGE, Start, ToKeeper};
-use crate::{descriptors, files, platform};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -48,15 +46,14 @@ impl Link {
         id: PaneId,
         start: Start,
         first: impl IntoIterator<Item = ToKeeper>,
-    ) -> Result<(Self, Greeting), PaneError> {
-        let failed =
-            |cause: &dyn std::fmt::Display| PaneError::Failed(format!("cannot start a keeper: {cause}"));
+    ) -> Result<(Self, Greeting), Error> {
+        let failed = |cause: &dyn std::fmt::Display| Error::Failed(format!("cannot start a keeper: {cause}"));
         let (mut link, mut keeper) = Self::spawn(home, id).await.map_err(|error| failed(&error))?;
         first.into_iter().for_each(|message| _ = link.send(&message));
         link.send(&ToKeeper::Start(start));
         let started = match tokio::time::timeout(START_TIMEOUT, link.receive()).await {
             Ok(Some(FromKeeper::Hello(greeting))) => Ok((link, greeting)),
-            Ok(Some(FromKeeper::Failed(reason))) => Err(PaneError::Invalid(reason)),
+            Ok(Some(FromKeeper::Failed(reason))) => Err(Error::Invalid(reason)),
             _ => {
                 // It might yet start the program, which would then have no pane.
                 let _ = keeper.start_kill();
@@ -98,4 +95,10 @@ impl Link {
             }
         }
     }
+}
+
+pub fn not_answering(id: PaneId) -> Error {
+    Error::Failed(format!(
+        "the keeper of {id} is not answering. Is the process `overpane keeper {id}` stopped?"
+    ))
 }

@@ -3,24 +3,24 @@
 use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use overpane_base::{clock, secrets};
 use overpane_shared::api::Events;
 use overpane_shared::pane::{Event, Happening};
+use overpane_store::{Page, StoreError};
 
 use super::Panes;
-use crate::store::{Page, StoreError};
-use crate::{clock, secrets};
 
 pub const PAGE: u32 = 500;
 
 impl Panes {
     pub async fn events(&self, after: Option<String>, limit: u32) -> Result<Events, StoreError> {
-        if let Page::Events(mut events) = self.store.events(after, limit + 1).await? {
+        if let Page::Events(mut events) = self.services.store.events(after, limit + 1).await? {
             let more = events.len() > limit as usize;
             events.truncate(limit as usize);
             return Ok(Events { events, more });
         }
         // The cursor first: an event that comes meanwhile is then seen twice, not never.
-        let now = self.store.cursor().await?;
+        let now = self.services.store.cursor().await?;
         let panes = self.everywhere().await;
         let unique = secrets::random::<6>();
         let event = |cursor, what| Event { cursor, at: clock::now(), pane: None, what };
@@ -39,16 +39,19 @@ impl Panes {
         self: Arc<Self>,
         after: Option<String>,
     ) -> impl Stream<Item = Result<Event, StoreError>> + Send {
-        let written = self.store.subscribe();
+        let written = self.services.store.subscribe();
         let pages =
             stream::try_unfold((self, after, written), |(panes, mut after, mut written)| async move {
                 loop {
                     written.mark_unchanged();
-                    let end = panes.store.cursor().await?;
+                    let end = panes.services.store.cursor().await?;
                     let Events { events, .. } = panes.events(after.clone(), PAGE).await?;
                     if let Some(last) = events.last() {
                         let after = Some(last.cursor.clone());
-                        return Ok(Some((stream::iter(events).map(Ok), (panes, after, written))));
+                        return Ok::<_, StoreError>(Some((
+                            stream::iter(events).map(Ok),
+                            (panes, after, written),
+                        )));
                     }
                     after.get_or_insert(end);
                     let _ = written.changed().await;

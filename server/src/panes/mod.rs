@@ -1,89 +1,54 @@
-//! The server's side of the panes: one task for each, and the list of them.
+//! The server's side of the panes: a runner for each, and the list of them.
 
 mod adopt;
-mod afar;
-mod agents;
 mod audience;
 mod callers;
-mod command;
-pub mod decisions;
-pub mod environment;
+mod decisions;
 mod handle;
+mod jobs;
 mod launch;
-mod lifecycle;
 mod link;
 pub mod log;
 mod messages;
-mod network;
-pub mod notices;
-mod prompts;
-mod recording;
+mod remote;
+mod runner;
 mod sandboxes;
-mod sites;
 mod spawns;
-mod state;
-mod steering;
-mod task;
-mod tenure;
-pub mod turns;
+mod tasks;
+mod terminal;
 pub mod viewers;
 mod wait;
 mod watcher;
+mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::join_all;
 pub use handle::Handle;
+use overpane_agents::manifest::Catalog;
+use overpane_base::Error;
+use overpane_base::environment::Environment;
+use overpane_base::sync::locked;
+use overpane_base::task_folder::TaskFolder;
+use overpane_sandbox::sockets::SandboxSockets;
 use overpane_shared::pane::{Pane, PaneId};
-pub use sites::Site;
 use tokio::sync::{broadcast, watch};
 
-use crate::agents::manifest::Catalog;
-use crate::config::Config;
-use crate::home::Home;
-use crate::problems::Problems;
-use crate::store::{Store, StoreError};
-use crate::sync::locked;
+use crate::services::Services;
 
 /// Why a pane is dormant, if nobody knows since when.
 pub const ENDED_UNSEEN: &str = "Its process ended while no server ran, as in a reboot";
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum PaneError {
-    #[error("there is no pane {0:?}. `overpane ls` lists them")]
-    NoPane(String),
-    #[error("there is no decision {0:?}. `overpane decisions` lists the open ones")]
-    NoDecision(String),
-    #[error("there is no host {0:?}. `overpane host ls` lists them")]
-    NoHost(String),
-    #[error("{0}")]
-    NotFound(String),
-    /// The request is wrong in itself.
-    #[error("{0}")]
-    Invalid(String),
-    /// The request does not suit things as they are now.
-    #[error("{0}")]
-    Conflict(String),
-    #[error("{0}")]
-    Failed(String),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
-
 pub struct Panes {
-    pub home: Home,
-    pub config: Config,
-    pub store: Store,
-    pub login: environment::Login,
-    pub problems: Problems,
-    pub afar: afar::Afar,
-    pub doors: crate::sandbox::doors::Doors,
-    pub turns: turns::TurnFeed,
-    /// That the server listens on.
+    services: Services,
+    workers: workers::Workers,
+    pub remote: remote::RemotePanes,
+    pub sandbox_sockets: SandboxSockets,
+    /// The one that the server listens on.
     port: u16,
     /// The variables with which each sandboxed pane was started from outside, for what it spawns. Never stored.
-    own_variables: Mutex<BTreeMap<PaneId, environment::Environment>>,
+    own_variables: Mutex<BTreeMap<PaneId, Environment>>,
     catalog: watch::Sender<Arc<Catalog>>,
     handles: Mutex<BTreeMap<PaneId, Handle>>,
     /// The last id given out. Held while a name is checked and taken.
@@ -92,7 +57,7 @@ pub struct Panes {
     counting: tokio::sync::Mutex<()>,
     /// The people who have muted every pane.
     muted: Mutex<BTreeSet<String>>,
-    sites: watch::Sender<Vec<Site>>,
+    task_folders: Mutex<Vec<TaskFolder>>,
     changes: broadcast::Sender<PaneId>,
 }
 
@@ -103,9 +68,9 @@ impl Panes {
     }
 
     /// By id or by name, with or without an `@` before it.
-    pub fn find(&self, name: &str) -> Result<Handle, PaneError> {
+    pub fn find(&self, name: &str) -> Result<Handle, Error> {
         let found = self.named(name).or_else(|| self.named(name.strip_prefix('@')?));
-        found.ok_or_else(|| PaneError::NoPane(name.to_owned()))
+        found.ok_or_else(|| Error::NoPane(name.to_owned()))
     }
 
     fn named(&self, name: &str) -> Option<Handle> {
@@ -135,11 +100,11 @@ impl Panes {
     }
 
     /// Ends every program and its keeper.
-    pub async fn end_all(&self) -> Result<(), PaneError> {
+    pub async fn end_all(&self) -> Result<(), Error> {
         join_all(self.all().iter().map(Handle::end)).await.into_iter().collect()
     }
 
-    pub async fn rename(self: &Arc<Self>, pane: &Handle, name: String) -> Result<(), PaneError> {
+    pub async fn rename(self: &Arc<Self>, pane: &Handle, name: String) -> Result<(), Error> {
         let _naming = self.naming.lock().await;
         if pane.has_name(&name) {
             return Ok(());
@@ -148,7 +113,7 @@ impl Panes {
         pane.rename(name).await
     }
 
-    fn check_name(&self, name: &str) -> Result<(), PaneError> {
+    fn check_name(&self, name: &str) -> Result<(), Error> {
         let fault = match name {
             _ if name.trim().is_empty() => "is empty",
             _ if name.chars().count() > 100 => "is longer than 100 characters",
@@ -159,11 +124,11 @@ impl Panes {
                 let Some(other) = self.named(name) else { return Ok(()) };
                 let taken =
                     format!("{} is called {name:?} already. Choose another name, or remove it", other.id);
-                return Err(PaneError::Conflict(taken));
+                return Err(Error::Conflict(taken));
             }
         };
         let shown: String = name.chars().take(100).collect();
-        Err(PaneError::Invalid(format!("the name {shown:?} {fault}. Choose another")))
+        Err(Error::Invalid(format!("the name {shown:?} {fault}. Choose another")))
     }
 
     fn announce(&self, id: PaneId) {

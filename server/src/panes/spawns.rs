@@ -2,28 +2,29 @@
 
 use std::sync::Arc;
 
+use overpane_base::Error;
+use overpane_base::platform::processes::Table;
+use overpane_pane::PaneRecord;
 use overpane_shared::pane::{Pane, PaneId, Status};
 
 use super::handle::Command;
-use super::{Handle, PaneError, Panes};
+use super::{Handle, Panes};
 use crate::caller::Caller;
-use crate::platform::processes::Table;
-use crate::store::Record;
-use crate::together::inherit::Heritage;
+use crate::together::inherit::ParentApprovals;
 use crate::together::messages::signed;
 
 impl Panes {
     /// Makes a new record its parent's child, if it has one. The caller holds `naming`.
-    pub(super) fn admit(&self, record: &mut Record) -> Result<(), PaneError> {
+    pub(super) fn admit(&self, record: &mut PaneRecord) -> Result<(), Error> {
         if record.spawn.limits.idle_seconds.is_some() && record.agent.is_none() {
             let why = "only an agent can have an idle limit. Name one behind a wrapper with --agent";
-            return Err(PaneError::Invalid(why.to_owned()));
+            return Err(Error::Invalid(why.to_owned()));
         }
         let Some(parent) = record.parent else { return Ok(()) };
-        let parent = self.get(parent).ok_or_else(|| PaneError::NoPane(parent.to_string()))?.info();
+        let parent = self.get(parent).ok_or_else(|| Error::NoPane(parent.to_string()))?.info();
         let (settings, running, held) =
-            (&self.config.together, self.spawned(Status::Running), self.spawned(Status::Held));
-        let refusal = |why: String| PaneError::Conflict(format!("not spawned: {why}"));
+            (&self.services.config.together, self.spawned(Status::Running), self.spawned(Status::Held));
+        let refusal = |why: String| Error::Conflict(format!("not spawned: {why}"));
         let (depth, most) = (parent.depth + 1, settings.max_running.0);
         if depth > settings.max_depth.0 {
             let most = settings.max_depth.0;
@@ -32,11 +33,11 @@ impl Panes {
             )));
         }
         let lack =
-            self.heritage(parent.id).pass_on(&mut record.argv, record.agent.as_deref(), &self.catalog());
+            self.approvals(parent.id).pass_on(&mut record.argv, record.agent.as_deref(), &self.catalog());
         record.spawn.lacks.extend(lack.map_err(refusal)?);
         record.spawn.depth = depth;
-        record.spawn.limit_by(settings);
-        for first in &mut record.post.queue.prompts {
+        record.spawn.limit_by(settings.limits());
+        for first in &mut record.prompts.queue.prompts {
             first.text = signed(&first.text, parent.id, &parent.name, true);
             first.by = Caller::Agent { pane: parent.id, name: parent.name.clone() }.name();
         }
@@ -57,13 +58,13 @@ impl Panes {
     }
 
     /// From the nearest agent, since a spawned shell can spawn too.
-    fn heritage(&self, parent: PaneId) -> Heritage {
+    fn approvals(&self, parent: PaneId) -> ParentApprovals {
         let (catalog, table) = (self.catalog(), Table::default());
         let of_pane = |id| {
             let pane: Pane = self.get(id)?.info();
             // An agent may have rewritten its command line, so the launch's own comes first.
-            Heritage::of(&pane.argv, &catalog)
-                .or_else(|| Heritage::of(&table.argv(pane.agent?.pid?), &catalog))
+            ParentApprovals::of(&pane.argv, &catalog)
+                .or_else(|| ParentApprovals::of(&table.argv(pane.agent?.pid?), &catalog))
         };
         std::iter::once(parent).chain(self.forebears(parent)).find_map(of_pane).unwrap_or_default()
     }
@@ -71,7 +72,7 @@ impl Panes {
     /// Oldest first.
     fn spawned(&self, status: Status) -> Vec<Handle> {
         let is_wanted = |pane: &Pane| pane.status == status && pane.parent.is_some();
-        self.handles().values().filter(|handle| is_wanted(&handle.info.borrow())).cloned().collect()
+        self.handles().values().filter(|handle| handle.peek(is_wanted)).cloned().collect()
     }
 
     /// Runs as long as the server does.
@@ -82,16 +83,16 @@ impl Panes {
             for held in &all_held {
                 let _naming = self.naming.lock().await;
                 let parent = held.info().parent.and_then(|parent| self.get(parent));
-                let is_wanted = parent.is_some_and(|parent| parent.info.borrow().status == Status::Running);
-                let has_room =
-                    self.spawned(Status::Running).len() < self.config.together.max_running.0 as usize;
+                let is_wanted = parent.is_some_and(|parent| parent.peek(|it| it.status == Status::Running));
+                let has_room = self.spawned(Status::Running).len()
+                    < self.services.config.together.max_running.0 as usize;
                 if has_room || !is_wanted {
                     // A pane that cannot start says so itself.
                     let _ = held.request(|reply| Command::Release { is_wanted, reply }).await;
                 }
             }
             // With none held, only a newly held pane matters. After missed changes everything is looked at.
-            let is_held = |id| self.get(id).is_some_and(|pane| pane.info.borrow().status == Status::Held);
+            let is_held = |id| self.get(id).is_some_and(|pane| pane.peek(|it| it.status == Status::Held));
             while changes.recv().await.is_ok_and(|id| all_held.is_empty() && !is_held(id)) {}
         }
     }

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use overpane_base::sync::locked;
 use overpane_shared::geometry::Size;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Notice, Rows};
 use tokio::sync::Notify;
-
-use crate::sync::locked;
 
 /// Only a client that has stopped reading lets this many pile up, and it is about to be dropped.
 const MAX_NOTICES: usize = 4096;

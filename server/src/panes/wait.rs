@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
+use overpane_base::Error;
 use overpane_shared::agent::{AgentState, Outcome, Waited};
 use overpane_shared::pane::{Happening, Pane, PaneId, Status};
 
-use super::{PaneError, Panes};
+use super::Panes;
 
 struct Wait {
     until: Vec<AgentState>,
@@ -25,15 +26,18 @@ impl Panes {
         until: Vec<AgentState>,
         after: Option<String>,
         timeout: Option<Duration>,
-    ) -> Result<Waited, PaneError> {
+    ) -> Result<Waited, Error> {
         let (cursor, now) = match self.get(id) {
             Some(pane) => {
                 pane.sync().await;
-                pane.snapshot().await?
+                pane.snapshot(&self.services.store).await?
             }
             None => {
-                let _copying = self.afar.copying.lock().await;
-                (self.store.cursor().await?, self.info(id).ok_or_else(|| PaneError::NoPane(id.to_string()))?)
+                let _copying = self.remote.copying.lock().await;
+                (
+                    self.services.store.cursor().await?,
+                    self.info(id).ok_or_else(|| Error::NoPane(id.to_string()))?,
+                )
             }
         };
         let (state, reason) = state_of(&now);
@@ -77,7 +81,7 @@ impl Panes {
                     break;
                 }
             }
-            Ok::<(), PaneError>(())
+            Ok::<(), Error>(())
         };
         tokio::time::timeout(timeout.unwrap_or(Duration::MAX), waiting).await.unwrap_or(Ok(()))?;
         Ok(wait.last)

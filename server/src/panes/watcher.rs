@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use notify::{Event, EventKind, RecursiveMode, Watcher};
+use overpane_agents::hooks::{Hooks, spool};
+use overpane_agents::manifest::Catalog;
+use overpane_base::files;
+use overpane_base::home::Home;
+use overpane_base::problems::{Problems, Topic};
+use overpane_sandbox::report;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::{Handle, Panes};
-use crate::agents::hooks::{Hooks, spool};
-use crate::agents::manifest::Catalog;
-use crate::files;
-use crate::home::Home;
-use crate::problems::{Problems, Topic};
-use crate::sandbox::report;
 
 /// An editor saves in several steps.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -28,10 +28,11 @@ pub(super) fn load_manifests(home: &Home, problems: &Problems) -> Arc<Catalog> {
 impl Panes {
     /// A failure here costs promptness, not state: hooks are also taken with each signal.
     pub(super) fn prepare_hooks(self: &Arc<Self>) {
-        let hooks = Hooks::of(&self.home);
+        let hooks = Hooks::of(&self.services.home);
         let prepared = hooks.write().map_err(anyhow::Error::from).and_then(|()| self.watch(&hooks));
         let failure = prepared.and(hooks.upgrade_installed()).err();
-        self.problems
+        self.services
+            .problems
             .set(Topic::Hooks, failure.map(|error| format!("Agents' hooks are not fully set up: {error:#}")));
     }
 
@@ -44,10 +45,10 @@ impl Panes {
         })?;
         watcher.watch(&hooks.spool(), RecursiveMode::NonRecursive)?;
         // A configuration folder that is read-only has no manifests to come.
-        if files::create_folder(&self.home.manifests()).is_ok() {
-            watcher.watch(&self.home.manifests(), RecursiveMode::NonRecursive)?;
+        if files::create_folder(&self.services.home.manifests()).is_ok() {
+            watcher.watch(&self.services.home.manifests(), RecursiveMode::NonRecursive)?;
         }
-        self.doors.watch_with(watcher);
+        self.sandbox_sockets.watch_with(watcher);
         let panes = self.clone();
         tokio::spawn(async move { panes.follow_changes(changes).await });
         Ok(())
@@ -59,20 +60,20 @@ impl Panes {
             tokio::select! {
                 Some(event) = changes.recv() => {
                     if event.need_rescan() {
-                        self.all().iter().for_each(Handle::look_again);
+                        self.all().iter().for_each(Handle::stir);
                     }
                     for path in event.paths {
                         if path.extension().is_some_and(|end| end == "toml") {
                             reload_at = Some(Instant::now() + SETTLE);
                         } else if let Some(pane) = spool::addressee(&path).or(report::subject(&path)).and_then(|id| self.get(id)) && path.exists() {
-                            pane.look_again();
+                            pane.stir();
                         }
                     }
                 }
                 () = async { sleep_until(reload_at.unwrap_or_else(Instant::now)).await }, if reload_at.is_some() => {
                     reload_at = None;
-                    self.catalog.send_replace(load_manifests(&self.home, &self.problems));
-                    self.all().iter().for_each(Handle::look_again);
+                    self.catalog.send_replace(load_manifests(&self.services.home, &self.services.problems));
+                    self.all().iter().for_each(Handle::stir);
                 }
                 else => return,
             }

@@ -5,9 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::allowance::{Allowance, Rate};
-use crate::secrets;
-use crate::sync::locked;
+use overpane_base::rate_limit::{Rate, RateLimit};
+use overpane_base::secrets;
+use overpane_base::sync::locked;
 
 /// How often an address may be wrong.
 const RATE: Rate = Rate { burst: 20, spacing: Duration::from_secs(5) };
@@ -17,7 +17,7 @@ const MAX_ADDRESSES: usize = 10_000;
 
 #[derive(Default)]
 pub struct Guesses {
-    allowances: Mutex<HashMap<IpAddr, Allowance>>,
+    allowances: Mutex<HashMap<IpAddr, RateLimit>>,
     /// The hashes of secrets that have been right. Behind a proxy all share one address, and one guesser must
     /// not lock out those who are in.
     proven: Mutex<HashSet<String>>,
@@ -48,7 +48,7 @@ impl Guesses {
     }
 }
 
-fn account(all: &HashMap<IpAddr, Allowance>, address: IpAddr) -> IpAddr {
+fn account(all: &HashMap<IpAddr, RateLimit>, address: IpAddr) -> IpAddr {
     let network = match address.to_canonical() {
         // One host has a whole /64 to choose from.
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),

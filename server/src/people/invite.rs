@@ -1,16 +1,18 @@
 //! Turns an invite into a person with a grant.
 
+use overpane_base::Error;
 use overpane_shared::people::{Grant, Invite, Person, Role};
+use overpane_store::Store;
 
-use crate::panes::{PaneError, Panes};
+use crate::panes::Panes;
 
 /// A name has one grant, so inviting it again adds a way in and never changes what its devices may do.
-pub async fn enrol(panes: &Panes, invite: &Invite) -> Result<Person, PaneError> {
+pub async fn enrol(store: &Store, panes: &Panes, invite: &Invite) -> Result<Person, Error> {
     let grant = grant(panes, invite)?;
-    let add = async |name: String| panes.store.add_person(Person { name, grant: grant.clone() }).await;
+    let add = async |name: String| store.add_person(Person { name, grant: grant.clone() }).await;
     let Some(name) = &invite.name else {
         if grant.role != Role::Kiosk {
-            return Err(PaneError::Invalid("`name` is missing. Only a kiosk can do without".to_owned()));
+            return Err(Error::Invalid("`name` is missing. Only a kiosk can do without".to_owned()));
         }
         let (mut wall, mut number) = (add("wall".to_owned()).await?, 1);
         while wall.grant != grant {
@@ -22,17 +24,17 @@ pub async fn enrol(panes: &Panes, invite: &Invite) -> Result<Person, PaneError> 
     check_name(name)?;
     match add(name.clone()).await? {
         person if person.grant == grant => Ok(person),
-        Person { name, grant } => Err(PaneError::Conflict(format!(
+        Person { name, grant } => Err(Error::Conflict(format!(
             "{name} is here already, as {}. Choose another name, or revoke this one first",
             grant.describe()
         ))),
     }
 }
 
-pub fn check_name(name: &str) -> Result<(), PaneError> {
+pub fn check_name(name: &str) -> Result<(), Error> {
     let is_plain = |letter: char| letter.is_alphanumeric() || " .-_+@'".contains(letter);
     let fault = match name {
-        "" => return Err(PaneError::Invalid("the name is empty".to_owned())),
+        "" => return Err(Error::Invalid("the name is empty".to_owned())),
         _ if name.chars().count() > 100 => "is longer than 100 characters",
         // An agent's name begins with `@`.
         _ if !name.starts_with(char::is_alphanumeric) => "must begin with a letter or a digit",
@@ -40,17 +42,17 @@ pub fn check_name(name: &str) -> Result<(), PaneError> {
         _ if !name.chars().all(is_plain) => "may hold only letters, digits, spaces and .-_+@'",
         _ => return Ok(()),
     };
-    Err(PaneError::Invalid(format!("the name {:?} {fault}", name.chars().take(100).collect::<String>())))
+    Err(Error::Invalid(format!("the name {:?} {fault}", name.chars().take(100).collect::<String>())))
 }
 
-fn grant(panes: &Panes, invite: &Invite) -> Result<Grant, PaneError> {
+fn grant(panes: &Panes, invite: &Invite) -> Result<Grant, Error> {
     let mut grant = Grant { status_only: invite.status_only, ..Grant::of(invite.role) };
     for pane in &invite.panes {
         let found = panes.info(panes.locate(pane)?);
-        grant.panes.push(found.ok_or_else(|| PaneError::NoPane(pane.clone()))?.id);
+        grant.panes.push(found.ok_or_else(|| Error::NoPane(pane.clone()))?.id);
     }
     for project in &invite.projects {
-        let invalid = |why: String| PaneError::Invalid(format!("the project {project:?} {why}"));
+        let invalid = |why: String| Error::Invalid(format!("the project {project:?} {why}"));
         if project.trim().is_empty() {
             return Err(invalid("names no folder".to_owned()));
         }
@@ -63,7 +65,7 @@ fn grant(panes: &Panes, invite: &Invite) -> Result<Grant, PaneError> {
     }
     if grant.role >= Role::Operator && grant != Grant::of(grant.role) {
         let why = "only viewers and kiosks can be limited, since a shell in one pane reaches all the others";
-        return Err(PaneError::Invalid(why.to_owned()));
+        return Err(Error::Invalid(why.to_owned()));
     }
     grant.panes.sort();
     grant.panes.dedup();

@@ -3,8 +3,8 @@
 mod guesses;
 mod invite;
 mod pairing;
-mod sight;
 mod status;
+mod visibility;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -12,15 +12,13 @@ use std::time::Duration;
 
 pub use guesses::Guesses;
 pub use invite::{check_name, enrol};
+use overpane_base::sync::locked;
+use overpane_base::{Error, clock};
 use overpane_shared::people::Person;
+use overpane_store::{Holder, Store, StoreError};
 pub use pairing::{PAIRING_LIFE, Pairings};
-pub use sight::Sight;
 use tokio_util::sync::CancellationToken;
-
-use crate::clock;
-use crate::panes::PaneError;
-use crate::store::{Holder, Store, StoreError};
-use crate::sync::locked;
+pub use visibility::Visibility;
 
 /// How often a device's use is written down.
 const USE_SPACING: Duration = Duration::from_secs(10 * 60);
@@ -78,12 +76,12 @@ impl People {
     pub async fn revoke(
         self: Arc<Self>,
         removal: impl Future<Output = Result<Vec<String>, StoreError>> + Send + 'static,
-    ) -> Result<usize, PaneError> {
+    ) -> Result<usize, Error> {
         let revoking = tokio::spawn(async move {
             let devices = removal.await?;
             devices.iter().for_each(|device| self.cut_off(device.clone()));
             Ok(devices.len())
         });
-        revoking.await.map_err(|error| PaneError::Failed(error.to_string()))?
+        revoking.await.map_err(|error| Error::Failed(error.to_string()))?
     }
 }

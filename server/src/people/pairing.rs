@@ -3,10 +3,9 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use overpane_base::secrets;
+use overpane_base::sync::locked;
 use overpane_shared::people::Pairing;
-
-use crate::secrets;
-use crate::sync::locked;
 
 pub const PAIRING_LIFE: Duration = Duration::from_secs(10 * 60);
 const MAX_OPEN: usize = 1000;

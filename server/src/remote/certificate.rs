@@ -7,6 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use overpane_base::files;
+use overpane_base::home::Home;
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, KeyPair};
 use sha2::{Digest, Sha256};
 use tokio_rustls::rustls::client::verify_server_name;
@@ -14,9 +16,6 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::server::ParsedCertificate;
 use tokio_rustls::rustls::{ServerConfig, crypto};
-
-use crate::files;
-use crate::home::Home;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 

@@ -2,7 +2,6 @@
 
 mod certificate;
 mod listener;
-mod public_url;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -11,10 +10,9 @@ use anyhow::{Result, bail};
 use axum::http::uri::Authority;
 pub use certificate::Certificate;
 pub use listener::serve;
-pub use public_url::PublicUrl;
+use overpane_base::home::{Home, expand_tilde};
 
-use crate::config::{Config, Listen};
-use crate::home::{Home, expand_tilde};
+use crate::config::{Config, Listen, PublicUrl};
 
 /// The flags of `overpane serve`. Each takes the place of the setting of the same name.
 #[derive(clap::Args, Default)]

@@ -1,45 +1,27 @@
-//! Reads recordings back: as markers, and as the frames that a live pane would have sent.
+//! Serves recordings as frames, and deletes old ones.
 
-pub mod markers;
-pub mod player;
-mod projector;
+mod worker;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use projector::Projector;
-use serde::Deserialize;
+use overpane_base::files;
+use overpane_keeper::shelf;
 use tokio::task::spawn_blocking;
+pub use worker::ReplayWorker;
 
-use crate::config::Within;
-use crate::files;
-use crate::keeper::shelf;
 use crate::panes::Panes;
+use crate::services::Services;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(3600);
 
-/// The configuration's `[recording]`.
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// For all of one pane's recordings together.
-    pub max_mib: Within<1, 1_000_000>,
-    pub keep_days: Within<1, 36_500>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { max_mib: Within(64), keep_days: Within(14) }
-    }
-}
-
 /// Deletes the recordings that ended too long ago, now and from then on.
-pub(crate) async fn keep_swept(panes: Arc<Panes>) {
-    let kept = Duration::from_secs(u64::from(panes.config.recording.keep_days.0) * 24 * 3600);
+pub(crate) async fn keep_swept(services: Services, panes: Arc<Panes>) {
+    let kept = Duration::from_secs(u64::from(services.config.recording.keep_days.0) * 24 * 3600);
     loop {
         for pane in panes.all() {
             let Some(newest) = pane.info().recording else { continue };
-            let folder = panes.home.recordings(pane.id);
+            let folder = services.home.recordings(pane.id);
             let sweep = move || {
                 let mut all = shelf::list(&folder)?;
                 all.truncate(all.len().saturating_sub(newest.on.into()));

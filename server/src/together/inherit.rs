@@ -1,15 +1,15 @@
 //! Gives a spawned agent its parent's approval mode, and never a looser one.
 
-use crate::agents::manifest::{ApprovalMode, ApprovalSign, Catalog};
+use overpane_agents::manifest::{ApprovalMode, ApprovalSign, Catalog};
 
 /// What the parent's command line says of approvals.
 #[derive(Default)]
-pub struct Heritage {
+pub struct ParentApprovals {
     kind: String,
     signs: Vec<ApprovalSign>,
 }
 
-impl Heritage {
+impl ParentApprovals {
     /// `None` if this is no agent's command line.
     pub fn of(argv: &[String], catalog: &Catalog) -> Option<Self> {
         let agent = catalog.recognise(argv)?;
@@ -63,9 +63,9 @@ mod tests {
     fn spawn(parent: &str, child: &str) -> String {
         let (catalog, _) = Catalog::load(tempfile::tempdir().unwrap().path());
         let words = |line: &str| line.split(' ').map(str::to_owned).collect::<Vec<_>>();
-        let (heritage, mut argv) = (Heritage::of(&words(parent), &catalog).unwrap(), words(child));
+        let (approvals, mut argv) = (ParentApprovals::of(&words(parent), &catalog).unwrap(), words(child));
         let named = child.starts_with("wrap").then_some("codex");
-        match heritage.pass_on(&mut argv, named, &catalog) {
+        match approvals.pass_on(&mut argv, named, &catalog) {
             Ok(None) => argv.join(" "),
             Ok(Some(_)) => "noted".to_owned(),
             Err(why) => format!("no {}", why.split(' ').next().unwrap()),

@@ -19,7 +19,7 @@ pub fn signed(text: &str, from: PaneId, name: &str, is_awaited: bool) -> String 
 
 /// How many messages each pair of agents has exchanged.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally(Vec<Pair>);
+pub struct MessageCounts(Vec<Pair>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Pair {
@@ -30,7 +30,7 @@ struct Pair {
     last_request: Option<String>,
 }
 
-impl Tally {
+impl MessageCounts {
     /// `None` at the limit. Otherwise whether it counted, which a retry does not.
     pub fn add(
         &mut self,
@@ -75,8 +75,8 @@ mod tests {
 
     #[test]
     fn a_pair_is_counted_in_both_directions_until_it_has_been_quiet_for_an_hour() {
-        let mut tally = Tally::default();
-        let mut add = |from, to, request, now| tally.add([PaneId(from), PaneId(to)], request, 2, now);
+        let mut counts = MessageCounts::default();
+        let mut add = |from, to, request, now| counts.add([PaneId(from), PaneId(to)], request, 2, now);
         assert_eq!([add(1, 2, None, 0), add(2, 1, Some("a"), QUIET_MS - 1)], [Some(true); 2]);
         assert_eq!([add(2, 1, Some("a"), QUIET_MS), add(1, 2, None, QUIET_MS)], [Some(false), None]);
         assert_eq!([add(1, 3, None, QUIET_MS), add(1, 2, None, 2 * QUIET_MS)], [Some(true); 2]);
@@ -84,9 +84,9 @@ mod tests {
 
     #[test]
     fn the_retry_of_a_refused_message_counts() {
-        let (mut tally, pair) = (Tally::default(), [PaneId(1), PaneId(2)]);
-        tally.add(pair, Some("a"), 1, 0);
-        tally.take_back(pair);
-        assert_eq!([tally.add(pair, Some("a"), 1, 0), tally.add(pair, None, 1, 0)], [Some(true), None]);
+        let (mut counts, pair) = (MessageCounts::default(), [PaneId(1), PaneId(2)]);
+        counts.add(pair, Some("a"), 1, 0);
+        counts.take_back(pair);
+        assert_eq!([counts.add(pair, Some("a"), 1, 0), counts.add(pair, None, 1, 0)], [Some(true), None]);
     }
 }

@@ -7,12 +7,12 @@ mod words;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use overpane_base::environment::Environment;
+use overpane_base::home::Home;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool_handler};
 
 use super::client::Client;
-use crate::home::Home;
-use crate::panes::environment::Environment;
 
 pub const SKILL: &str = include_str!("SKILL.md");
 

@@ -114,7 +114,7 @@ impl Tools {
             let launcher: Launcher = self.client.get("/launcher").await?;
             let program =
                 launcher.programs.iter().find(|program| program.agent.as_ref() == Some(&asked.kind));
-            let cwd = crate::home::expand_tilde(asked.cwd.as_deref().unwrap_or("."));
+            let cwd = overpane_base::home::expand_tilde(asked.cwd.as_deref().unwrap_or("."));
             let launch = Launch {
                 // What the login shell lacks may be on the parent's PATH.
                 argv: [

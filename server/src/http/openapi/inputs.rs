@@ -11,9 +11,9 @@ use serde_json::json;
 use super::Draft;
 use crate::http::error::{Body, Query};
 use crate::http::hosts::Anywhere;
+use crate::http::workspace::InTask;
 use crate::panes::Handle;
-use crate::people::Sight;
-use crate::workspace::Checkout;
+use crate::people::Visibility;
 
 /// Most add nothing: the path's parameters are read from the path, and the caller sends no more.
 pub trait Input {
@@ -25,11 +25,11 @@ impl<T> Input for Extension<T> {}
 impl<T> Input for Path<T> {}
 impl<T, E> Input for Result<Path<T>, E> {}
 impl Input for Anywhere {}
-impl Input for Checkout {}
+impl Input for InTask {}
 impl Input for Handle {}
 impl Input for HeaderMap {}
 impl Input for Parts {}
-impl Input for Sight {}
+impl Input for Visibility {}
 impl Input for Uri {}
 impl Input for WebSocketUpgrade {}
 

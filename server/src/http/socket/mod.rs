@@ -1,7 +1,7 @@
 //! The WebSocket: one per page, for events and any number of panes.
 
-mod company;
 mod outbox;
+mod presence;
 mod requests;
 mod rights;
 
@@ -13,11 +13,12 @@ use anyhow::{Result, anyhow, bail, ensure};
 use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-pub use company::Company;
 use futures_util::StreamExt;
+use overpane_base::home::user_home;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
 use overpane_shared::socket::{BEAT_MS, Hello, MAX_INPUT, Notice, PROTOCOL};
+pub use presence::Presence;
 pub use requests::Audience;
 use requests::Client;
 use schemars::JsonSchema;
@@ -30,7 +31,6 @@ use super::error::Query;
 use super::openapi::{Prepared, Upgraded};
 use super::{BUILD, Shared, bodies};
 use crate::connections::Stay;
-use crate::home::user_home;
 use crate::people::Access;
 
 const BEAT: Duration = Duration::from_millis(BEAT_MS as u64);
@@ -73,7 +73,7 @@ pub async fn upgrade(
 /// A hub has the panes and the events from its feed, and wants only terminals here.
 async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_hub: bool) -> Result<()> {
     let (app, viewer) = (client.app.clone(), client.viewer.clone());
-    let (mut changes, mut problems) = (app.panes.subscribe(), app.panes.problems.subscribe());
+    let (mut changes, mut problems) = (app.panes.subscribe(), app.services.problems.subscribe());
     let (mut hosts, mut told_hosts) = (app.hosts.subscribe(), Vec::new());
     hosts.mark_changed();
     let hello = hello(&mut client, after).await?;
@@ -106,11 +106,11 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
             }
             event = events.next(), if !is_hub => {
                 let Some(event) = event.transpose()? else { bail!("the event log ended") };
-                if let Some(event) = client.sight.event(event) {
+                if let Some(event) = client.visibility.event(event) {
                     wire.notice(&Notice::Event(event)).await?;
                 }
             }
-            _ = problems.changed() => wire.notice(&Notice::Problems(client.sight.problems())).await?,
+            _ = problems.changed() => wire.notice(&Notice::Problems(client.visibility.problems(&app.services.problems))).await?,
             Some(all) = async { Some(projects.as_mut()?.next().await) } => wire.notice(&Notice::Projects(all)).await?,
             _ = hosts.changed(), if !is_hub => {
                 if std::mem::replace(&mut told_hosts, app.hosts.list(&viewer.person)) != told_hosts {
@@ -132,7 +132,7 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
                 mail.screens.into_iter().for_each(|(pane, screen)| client.outbox.offer(pane, screen));
             }
             () = client.seat.stirred() => {
-                if let Some(notice) = client.seat.news(&mut client.sight) {
+                if let Some(notice) = client.seat.news(&mut client.visibility) {
                     wire.notice(&notice).await?;
                 }
             }
@@ -150,8 +150,8 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
 }
 
 async fn hello(client: &mut Client, after: Option<String>) -> Result<Hello> {
-    let Client { app, viewer, sight, .. } = client;
-    let store = &app.panes.store;
+    let Client { app, viewer, visibility, .. } = client;
+    let store = &app.services.store;
     Ok(Hello {
         build: BUILD.to_owned(),
         cursor: match after {
@@ -160,24 +160,24 @@ async fn hello(client: &mut Client, after: Option<String>) -> Result<Hello> {
         },
         layout: store.layout(viewer.person.name.clone()).await?,
         now: app.clock(),
-        panes: sight.all(),
-        appearance: app.panes.config.appearance(),
+        panes: visibility.all(),
+        appearance: app.services.config.appearance(),
         home: if viewer.person.may(Right::Watch) {
             user_home().to_string_lossy().into_owned()
         } else {
             String::new()
         },
-        problems: sight.problems(),
+        problems: visibility.problems(&app.services.problems),
         you: viewer.person.clone(),
     })
 }
 
 fn describe(client: &mut Client, pane: PaneId) -> Option<Notice> {
     match client.app.panes.info(pane) {
-        Some(pane) => client.sight.pane(pane).map(|pane| Notice::Pane(pane.into())),
+        Some(pane) => client.visibility.pane(pane).map(|pane| Notice::Pane(pane.into())),
         None => {
             client.unwatch(pane);
-            client.sight.reaches(pane).then_some(Notice::Gone { pane })
+            client.visibility.reaches(pane).then_some(Notice::Gone { pane })
         }
     }
 }

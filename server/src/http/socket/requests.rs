@@ -6,22 +6,23 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
+use overpane_agents::machine::has_key;
+use overpane_base::Error;
+use overpane_keeper::protocol::{Answer, Query};
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Person;
 use overpane_shared::socket::{FASTEST_MS, MAX_INPUT, Notice, Request, Rows};
 use tokio::time::Instant;
 
-use super::company::Seat;
 use super::outbox::Outbox;
+use super::presence::Seat;
 use super::rights;
-use crate::agents::machine::has_key;
 use crate::hosts::Taps;
 use crate::http::App;
 use crate::http::guard::insist;
-use crate::keeper::protocol::{Answer, Query};
+use crate::panes::Handle;
 use crate::panes::viewers::Viewer;
-use crate::panes::{Handle, PaneError};
-use crate::people::Sight;
+use crate::people::Visibility;
 
 /// Input older than this was held up by a stalled link, and its sender has long stopped expecting it.
 const MAX_INPUT_AGE_MS: u64 = 3000;
@@ -47,7 +48,7 @@ impl Audience {
 pub struct Client {
     pub app: Arc<App>,
     pub viewer: Arc<Viewer>,
-    pub sight: Sight,
+    pub visibility: Visibility,
     pub seat: Seat,
     pub outbox: Outbox,
     pub answers: FuturesUnordered<BoxFuture<'static, Option<Rows>>>,
@@ -59,13 +60,14 @@ pub struct Client {
 impl Client {
     pub fn new(app: Arc<App>, person: Person) -> Self {
         app.audience.connected.fetch_add(1, Ordering::Relaxed);
-        let (sight, (outbox, answers, taps)) = (Sight::new(&person, &app.panes), Default::default());
+        let (visibility, (outbox, answers, taps)) =
+            (Visibility::new(&person, &app.panes), Default::default());
         let viewer = Arc::new(Viewer::new(person));
         Self {
-            seat: app.company.seat(viewer.clone()),
+            seat: app.presence.seat(viewer.clone()),
             app,
             viewer,
-            sight,
+            visibility,
             outbox,
             answers,
             taps,
@@ -84,19 +86,19 @@ impl Client {
         }
     }
 
-    fn carry_out(&mut self, request: Request) -> Result<(), PaneError> {
+    fn carry_out(&mut self, request: Request) -> Result<(), Error> {
         let (right, pane) = rights::needed(&request);
         if let Err(refusal) = insist(&self.viewer.person, right) {
             self.viewer.refuse(pane, format!("Not allowed: {}.", refusal.1));
             return Ok(());
         }
-        if let Some(pane) = pane.filter(|pane| !self.sight.reaches(*pane)) {
-            return Err(PaneError::NoPane(pane.to_string()));
+        if let Some(pane) = pane.filter(|pane| !self.visibility.reaches(*pane)) {
+            return Err(Error::NoPane(pane.to_string()));
         }
-        let afar = pane.filter(|pane| pane.host() != 0);
+        let remote = pane.filter(|pane| pane.host() != 0);
         match request {
             Request::Watch { pane, interval_ms } => {
-                match afar {
+                match remote {
                     Some(_) => self.relay(pane, request)?,
                     None => self.pane(pane)?.watch(&self.viewer, interval_ms),
                 }
@@ -119,13 +121,13 @@ impl Client {
                     if has_key(&bytes) {
                         self.seat.typed(pane);
                     }
-                    match afar {
+                    match remote {
                         Some(_) => self.relay(pane, Request::Input { pane, at, bytes })?,
                         None => self.pane(pane)?.type_in(&self.viewer, bytes),
                     }
                 }
             }
-            _ if let Some(pane) = afar => self.relay(pane, request)?,
+            _ if let Some(pane) = remote => self.relay(pane, request)?,
             Request::Drive { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit, false),
             Request::TakeOver { pane, fit } => self.pane(pane)?.drive(&self.viewer, fit, true),
             Request::Focus { pane } => self.seat.change(|own| own.focus = pane),
@@ -164,7 +166,7 @@ impl Client {
         self.taps.pass(Some(pane.host()), Request::Unwatch { pane });
     }
 
-    fn relay(&mut self, pane: PaneId, request: Request) -> Result<(), PaneError> {
+    fn relay(&mut self, pane: PaneId, request: Request) -> Result<(), Error> {
         self.taps.send(&self.app.hosts, &self.viewer, pane, request)
     }
 
@@ -173,9 +175,9 @@ impl Client {
         pane: PaneId,
         query: Query,
         wrap: impl FnOnce(Answer) -> Option<Rows> + Send + 'static,
-    ) -> Result<(), PaneError> {
+    ) -> Result<(), Error> {
         if self.answers.len() >= MAX_OPEN_QUERIES {
-            return Err(PaneError::Invalid("too many requests for history are open at once".to_owned()));
+            return Err(Error::Invalid("too many requests for history are open at once".to_owned()));
         }
         let (handle, viewer) = (self.pane(pane)?, self.viewer.clone());
         let answer = async move {
@@ -185,8 +187,8 @@ impl Client {
         Ok(())
     }
 
-    fn pane(&self, id: PaneId) -> Result<Handle, PaneError> {
-        self.app.panes.get(id).ok_or_else(|| PaneError::NoPane(id.to_string()))
+    fn pane(&self, id: PaneId) -> Result<Handle, Error> {
+        self.app.panes.get(id).ok_or_else(|| Error::NoPane(id.to_string()))
     }
 
     fn set_present(&mut self, present: bool) {

@@ -1,0 +1,77 @@
+//! Gets agents to tell of their turns: per launch where they allow it, else through installed settings.
+
+pub mod hold;
+pub mod install;
+pub mod spool;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use overpane_base::environment::Environment;
+use overpane_base::files;
+use overpane_base::home::Home;
+
+use crate::kinds::Dialect;
+
+/// The launch's token. Its name avoids the words for which agents hide variables from their hooks.
+pub const LAUNCH_VARIABLE: &str = "OVERPANE_LAUNCH";
+pub const HOOK_VARIABLE: &str = "OVERPANE_HOOK";
+
+/// The files that agents are pointed at. Their paths stay the same through moves and upgrades of the binary.
+pub struct Hooks {
+    folder: PathBuf,
+}
+
+impl Hooks {
+    pub fn of(home: &Home) -> Self {
+        Self { folder: home.state.join("hooks") }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn script(&self) -> PathBuf {
+        self.folder.join("overpane-hook")
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        self.folder.join("spool")
+    }
+
+    /// Brings the files up to this release.
+    pub fn write(&self) -> io::Result<()> {
+        let script = ("overpane-hook", include_str!("overpane-hook.sh").to_owned());
+        let of_agents =
+            Dialect::all().flat_map(|dialect| dialect.integration().launch_files(&self.command(dialect)));
+        files::create_folder(&self.spool())?;
+        for (name, text) in of_agents.chain([script]) {
+            let path = self.folder.join(name);
+            if fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+                path.parent().map_or(Ok(()), files::create_folder)?;
+                files::replace(&path, text.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds our hooks to a launch, beside the user's own. Flags go in after `program_at`; behind a wrapper,
+    /// where there is no such place, only variables can be used.
+    pub fn inject(
+        &self,
+        dialect: Dialect,
+        argv: &mut Vec<String>,
+        program_at: Option<usize>,
+        env: &mut Environment,
+    ) {
+        let flags = dialect.integration().inject(&self.folder, &self.command(dialect), env);
+        if let Some(at) = program_at {
+            argv.splice(at + 1..at + 1, flags);
+        }
+    }
+
+    fn command(&self, dialect: Dialect) -> String {
+        let script = self.script().to_string_lossy().into_owned();
+        shlex::try_join(["sh", &script, dialect.name(), "launch"]).unwrap_or_default()
+    }
+}

@@ -1,0 +1,11 @@
+//! Knows the coding agents: which are in a pane, and what state each is in.
+
+pub mod conversation;
+mod events;
+pub mod hooks;
+pub mod kinds;
+pub mod machine;
+pub mod manifest;
+pub mod replay;
+pub mod request;
+pub mod roster;

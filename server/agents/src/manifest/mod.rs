@@ -1,0 +1,152 @@
+//! What overpane knows of an agent as data: how to recognise it, and how to read its terminal.
+
+mod approval;
+mod catalog;
+mod parse;
+mod recognise;
+mod rule;
+mod sandbox;
+
+use std::sync::{Arc, LazyLock};
+
+pub use approval::{ApprovalMode, ApprovalSign};
+pub use catalog::Catalog;
+use overpane_shared::agent::AgentState;
+use overpane_shared::keys::KeyPress;
+pub use recognise::Recognised;
+pub(super) use rule::{On, Rule, When};
+pub use rule::{Page, Pattern};
+pub use sandbox::{Network, StateKind, StatePath};
+
+use crate::kinds::Dialect;
+
+const BUILT_IN: &str = "built-in";
+/// The kind of a program with no manifest.
+pub const GENERIC: &str = "program";
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    /// Its file's name, without `.toml`.
+    pub kind: String,
+    pub label: String,
+    pub version: String,
+    /// `built-in`, or the user's file.
+    pub origin: String,
+    /// False if the user turned detection off; no machine is run then.
+    pub detect: bool,
+    pub hooks: Option<Dialect>,
+    /// The names of its program. The first is the one to launch.
+    pub programs: Vec<String>,
+    pub packages: Vec<String>,
+    one_shot: Vec<String>,
+    not_agent: Vec<String>,
+    value_flags: Vec<String>,
+    approval: approval::Approval,
+    pub(super) notifications: Vec<Pattern>,
+    pub(super) bell: bool,
+    pub(super) shell_marks: bool,
+    pub(super) quiet_ms: Option<u64>,
+    pub(super) ceiling_ms: u64,
+    pub input_box: Option<Pattern>,
+    /// Matches from the input box down, with faint text left out, when nothing is typed.
+    pub empty_input: Option<Pattern>,
+    /// What stands in the input box for a long paste.
+    pub pasted_input: Option<Pattern>,
+    pub interrupt_keys: Vec<KeyPress>,
+    /// The whole of a request for permission that these two keys answer.
+    pub dialog: Option<Pattern>,
+    pub allow_key: Option<KeyPress>,
+    pub deny_key: Option<KeyPress>,
+    /// Arguments with `{session}` in them: to go on with a conversation, and to name a new one.
+    pub resume: Vec<String>,
+    pub(super) new_session: Vec<String>,
+    /// The flags and subcommands that choose a conversation, and the flags that give a first prompt.
+    pub(super) session_words: Vec<String>,
+    pub(super) prompt_flags: Vec<String>,
+    /// Variables that are no secrets, and are stored for a resume.
+    pub keep_env: Vec<String>,
+    /// Where it keeps its own files, for a sandbox.
+    pub state: Vec<StatePath>,
+    /// The hosts that a sandbox lets it reach.
+    pub network: Network,
+    /// A screen on which the input box is up, but the resumed conversation has yet to be loaded.
+    pub still_resuming: Option<Pattern>,
+    /// The first that matches wins.
+    rules: Vec<Rule>,
+}
+
+impl Manifest {
+    fn new(kind: &str) -> Self {
+        Self {
+            kind: kind.to_owned(),
+            label: kind.to_owned(),
+            version: "1".to_owned(),
+            origin: BUILT_IN.to_owned(),
+            detect: true,
+            hooks: None,
+            programs: vec![kind.to_owned()],
+            packages: Vec::new(),
+            one_shot: Vec::new(),
+            not_agent: vec!["--help".to_owned(), "--version".to_owned()],
+            value_flags: Vec::new(),
+            approval: Default::default(),
+            notifications: vec![Pattern::anything()],
+            bell: false,
+            shell_marks: false,
+            quiet_ms: None,
+            ceiling_ms: 30 * 60 * 1000,
+            input_box: None,
+            empty_input: None,
+            pasted_input: None,
+            interrupt_keys: Vec::new(),
+            dialog: None,
+            allow_key: None,
+            deny_key: None,
+            resume: Vec::new(),
+            new_session: Vec::new(),
+            session_words: Vec::new(),
+            prompt_flags: Vec::new(),
+            keep_env: Vec::new(),
+            state: Vec::new(),
+            network: Default::default(),
+            still_resuming: None,
+            rules: Vec::new(),
+        }
+    }
+
+    /// For a program with no manifest, whose state comes from standard sequences and reports alone.
+    pub fn generic() -> Arc<Self> {
+        static PROGRAM: LazyLock<Arc<Manifest>> = LazyLock::new(|| {
+            let plain = Manifest::new(GENERIC);
+            let label = "Program".to_owned();
+            Arc::new(Manifest { label, programs: Vec::new(), bell: true, shell_marks: true, ..plain })
+        });
+        PROGRAM.clone()
+    }
+
+    /// Whether it has rules on lines of output, which need the raw bytes.
+    pub fn wants_lines(&self) -> bool {
+        self.rules(On::Line).next().is_some()
+    }
+
+    pub fn takes_prompts(&self) -> bool {
+        self.detect && self.input_box.is_some() && self.empty_input.is_some()
+    }
+
+    pub(super) fn takes_value(&self, flag: &str) -> bool {
+        self.value_flags.iter().any(|known| known == flag)
+    }
+
+    pub(super) fn is_generic(&self) -> bool {
+        self.kind == GENERIC
+    }
+
+    /// Whether a screen that no rule matches is known not to be its prompt.
+    pub(super) fn knows_its_prompt(&self) -> bool {
+        self.rules(On::Screen).any(|rule| rule.state == AgentState::Ready && rule.reason.is_none())
+    }
+
+    pub(super) fn rules(&self, on: On) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(move |rule| rule.on == on)
+    }
+}

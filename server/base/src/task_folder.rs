@@ -1,0 +1,27 @@
+//! What panes and sandboxes know of a task.
+
+use std::path::PathBuf;
+
+use crate::environment::Environment;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskFolder {
+    pub path: PathBuf,
+    /// Its project's own folder.
+    pub project: PathBuf,
+    pub sandbox: overpane_shared::sandbox::SandboxMode,
+    pub task: u32,
+    pub port: Option<u16>,
+    pub record: bool,
+}
+
+impl TaskFolder {
+    pub fn variables(self) -> Environment {
+        let all = [
+            ("OVERPANE_TASK", Some(self.task.to_string())),
+            ("OVERPANE_PROJECT", Some(self.project.to_string_lossy().into_owned())),
+            ("OVERPANE_PORT", self.port.map(|port| port.to_string())),
+        ];
+        all.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+    }
+}

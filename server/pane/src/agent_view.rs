@@ -1,0 +1,192 @@
+//! What a pane shows of its agent at one moment, and whether that is fit to type into.
+
+use std::sync::Arc;
+
+use overpane_agents::manifest::{Manifest, Page};
+use overpane_agents::request::{Request, squashed};
+use overpane_base::secrets;
+use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::decision::Kind;
+use overpane_shared::modes::{ModeFlags, Modes};
+use overpane_shared::pane::Status;
+use overpane_shared::prompt::{Readiness, Takes};
+use overpane_shared::screen::Screen;
+
+use crate::context::Context;
+
+/// What a person has typed this recently may not be on the screen yet.
+const TYPING: u64 = 700;
+
+/// How many characters from either end of a prompt are looked for in its echo.
+const ECHO_SAMPLE: usize = 16;
+
+pub struct AgentView {
+    /// The agent that holds the terminal, or why there is none.
+    pub holder: Result<(Agent, Arc<Manifest>), &'static str>,
+    pub screen: Option<Arc<Screen>>,
+    /// The keeper has just confirmed the screen. Nothing is typed on any other.
+    pub is_fresh: bool,
+    /// The pane's program was started to go on with a conversation.
+    pub is_resumed: bool,
+    /// When somebody else last pressed a key.
+    pub keyed: u64,
+    pub now: u64,
+}
+
+/// Why a prompt cannot go in now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Starting,
+    /// It often passes in a moment.
+    Unsure(&'static str),
+    Busy(String),
+    Closed(String),
+}
+
+/// A request for permission, as the screen shows it.
+pub struct Dialog {
+    pub text: String,
+    pub message: Option<String>,
+    /// Tells it from any other, at any width and whichever choice is selected.
+    pub print: String,
+}
+
+impl Dialog {
+    pub fn shows(&self, request: &Request) -> bool {
+        request.card.kind == Kind::Permission
+            && !request.mark.is_empty()
+            && squashed(&self.text).contains(&request.mark)
+    }
+}
+
+impl Obstacle {
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Starting => "the agent is still starting".to_owned(),
+            Self::Unsure(why) => (*why).to_owned(),
+            Self::Busy(why) | Self::Closed(why) => why.clone(),
+        }
+    }
+}
+
+impl AgentView {
+    /// Of a screen that the keeper has not just confirmed.
+    pub fn new(cx: &Context, screen: Option<Arc<Screen>>, keyed: u64) -> Self {
+        let record = &cx.record;
+        let holder = match record.roster.holder(cx.catalog()) {
+            _ if record.status == Status::Held => Err("it is held, and has yet to start"),
+            _ if !record.is_running() => Err("the pane's program is not running"),
+            Some(holder) => Ok(holder),
+            None => Err("no agent holds the pane's terminal"),
+        };
+        let is_resumed = holder.as_ref().is_ok_and(|(_, manifest)| {
+            let word = manifest.resume.first();
+            record.conversation.id().is_some() || word.is_some_and(|word| record.argv.contains(word))
+        });
+        Self { holder, screen, is_fresh: false, is_resumed, keyed, now: cx.now().millis }
+    }
+
+    pub fn agent(&self) -> Option<&Agent> {
+        self.holder.as_ref().ok().map(|(agent, _)| agent)
+    }
+
+    /// Whether the screen may be acted on.
+    pub fn is_settled(&self) -> bool {
+        self.is_fresh && self.now >= self.keyed + TYPING
+    }
+
+    /// `None` only with positive evidence that the input box is up and empty.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        self.state_obstacle().or_else(|| match self.input() {
+            None => Some(Obstacle::Unsure("its input box is not on the screen")),
+            Some((true, _)) => None,
+            Some((false, _)) => Some(Obstacle::Unsure("there is a draft in its input box")),
+        })
+    }
+
+    pub fn state_obstacle(&self) -> Option<Obstacle> {
+        let (agent, manifest) = match &self.holder {
+            Ok(holder) => holder,
+            Err(why) => return Some(Obstacle::Closed((*why).to_owned())),
+        };
+        let (label, reason) = (&agent.label, agent.reason.as_deref().unwrap_or("no reason given"));
+        Some(match agent.state {
+            AgentState::Exited => Obstacle::Closed(format!("{label} has ended")),
+            _ if agent.one_shot => Obstacle::Closed(format!("a one-shot run of {label} takes no prompts")),
+            AgentState::Blocked => Obstacle::Closed(format!(
+                "{label} is blocked ({reason}) until a person deals with its screen"
+            )),
+            _ if !manifest.takes_prompts() => Obstacle::Closed(format!(
+                "no manifest says what the input box of {label} looks like (`input_box` and `empty_input`)"
+            )),
+            AgentState::Starting => Obstacle::Starting,
+            AgentState::Ready if agent.reason.is_none() && self.is_still_resuming() => Obstacle::Starting,
+            AgentState::Working => Obstacle::Busy(format!("{label} is working")),
+            AgentState::NeedsYou => Obstacle::Busy(format!("{label} needs a person ({reason})")),
+            AgentState::Unknown => Obstacle::Unsure("its state is unknown"),
+            AgentState::Ready | AgentState::Done | AgentState::Failed => return None,
+        })
+    }
+
+    pub fn readiness(&self) -> Readiness {
+        let obstacle = self.obstacle();
+        let takes = match obstacle {
+            None => Takes::Now,
+            Some(Obstacle::Closed(_)) => Takes::Nothing,
+            Some(_) => Takes::Later,
+        };
+        Readiness { takes, reason: obstacle.as_ref().map(Obstacle::reason) }
+    }
+
+    /// Without brackets, each line of a paste would be submitted.
+    pub fn takes_pastes(&self) -> bool {
+        self.modes().flags.contains(ModeFlags::BRACKETED_PASTE)
+    }
+
+    pub fn modes(&self) -> Modes {
+        self.screen.as_ref().map(|screen| screen.head().modes).unwrap_or_default()
+    }
+
+    /// Whether the input box shows this text, or the mark that stands for a long paste.
+    pub fn shows_echo(&self, text: &str) -> bool {
+        let (Ok((_, manifest)), Some((false, input))) = (&self.holder, self.input()) else { return false };
+        let (shown, letters) = (squashed(&input), squashed(text).chars().collect::<Vec<_>>());
+        let length = letters.len().min(ECHO_SAMPLE);
+        let ends = [&letters[..length], &letters[letters.len() - length..]];
+        ends.iter().any(|end| shown.contains(&end.iter().collect::<String>()))
+            || manifest.pasted_input.as_ref().is_some_and(|mark| mark.matches(&input))
+    }
+
+    /// Whether the input box is empty, and the screen from there down.
+    fn input(&self) -> Option<(bool, String)> {
+        let (page, manifest) = self.page()?;
+        Some((manifest.empty_input.as_ref()?.matches(&page.typed()?), page.input_and_below()?.to_owned()))
+    }
+
+    /// One that the manifest has keys for.
+    pub fn dialog(&self) -> Option<Dialog> {
+        let (page, manifest) = self.page()?;
+        let pattern = manifest
+            .dialog
+            .as_ref()
+            .filter(|_| manifest.allow_key.is_some() && manifest.deny_key.is_some())?;
+        let (found, message) = pattern.find(&page.text)?;
+        let is_frame = |c: char| ('─'..='╿').contains(&c);
+        let lines = found.lines().map(|line| line.trim_matches(|c: char| is_frame(c) || c == ' '));
+        let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+        let message = message.map(|message| message.replace(is_frame, " "));
+        Some(Dialog { print: secrets::hash(&squashed(found)), text, message })
+    }
+
+    fn is_still_resuming(&self) -> bool {
+        let page = self.is_resumed.then(|| self.page()).flatten();
+        page.is_some_and(|(page, manifest)| {
+            manifest.still_resuming.iter().any(|early| early.matches(&page.text))
+        })
+    }
+
+    fn page(&self) -> Option<(Page, &Manifest)> {
+        let (_, manifest) = self.holder.as_ref().ok()?;
+        Some((Page::new(self.screen.as_ref()?, manifest.input_box.as_ref()), manifest))
+    }
+}

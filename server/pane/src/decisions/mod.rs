@@ -1,0 +1,237 @@
+//! Keeps a pane's cards, and carries one answer to each of them to its agent.
+//!
+//! Who has won a card is stored before the agent is told. So after a crash the answer is not given a second time, and
+//! the log names who gave it.
+
+mod open;
+
+use std::path::PathBuf;
+
+use overpane_agents::hooks::spool::Hook;
+use overpane_base::Error;
+use overpane_shared::decision::{Answer, Answered, Choice};
+use overpane_shared::keys;
+use overpane_shared::pane::PaneId;
+
+pub use self::open::OpenDecisions;
+use crate::agent_view::AgentView;
+use crate::context::Context;
+use crate::{Effect, Job, Reply};
+
+// In milliseconds.
+/// Claude Code drops keys while a dialog is new, in case they were meant for its input box.
+const READING_TIME: u64 = 600;
+/// For the screen to be still enough to answer, and again for the dialog to go.
+const PATIENCE: u64 = 8000;
+
+#[derive(Default)]
+pub struct Decisions {
+    answers: Vec<Answering>,
+    /// Where no hook waited any more at the last survey.
+    dead_holds: Vec<PathBuf>,
+}
+
+/// An answer that has won its card, and is on its way.
+struct Answering {
+    id: String,
+    answer: Answer,
+    by: String,
+    since: u64,
+    stage: Stage,
+    replies: Vec<Reply<Answered>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Waiting,
+    /// The write with this number says that it may be given.
+    Reserved(u64),
+    Given,
+}
+
+/// The pane that a decision's id names.
+pub fn pane_of(decision: &str) -> Option<PaneId> {
+    decision.split_once('-')?.0.parse().ok()
+}
+
+impl Decisions {
+    /// An answer that the last server may have given counts if its dialog goes, and lapses if that stays.
+    pub fn new(cx: &mut Context) -> Self {
+        let since = cx.now().millis;
+        let orphan =
+            |(id, answer, by)| Answering { id, answer, by, since, stage: Stage::Given, replies: Vec::new() };
+        Self {
+            answers: cx.record.decisions.after_restart().into_iter().map(orphan).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_answering(&self) -> bool {
+        !self.answers.is_empty()
+    }
+
+    pub fn set_dead_holds(&mut self, holds: Vec<PathBuf>) {
+        self.dead_holds = holds;
+    }
+
+    pub fn take_answer(
+        &mut self,
+        cx: &mut Context,
+        id: String,
+        answer: Answer,
+        by: String,
+        reply: Reply<Answered>,
+    ) {
+        let first = self.answers.iter_mut().find(|first| first.id == id);
+        let refusal = match (first, cx.record.decisions.get(&id)) {
+            (Some(first), _)
+                if answer.request_id.is_some() && first.answer.request_id == answer.request_id =>
+            {
+                return first.replies.push(reply);
+            }
+            (Some(first), _) => Err(beaten(&id, &first.by, first.answer.choice)),
+            (None, None) => ending(cx, &id, &answer),
+            (None, Some(open)) => match open::check(&open.source.request.card, &answer) {
+                Err(why) => Err(Error::Invalid(format!("{id} is not answered: {why}"))),
+                Ok(()) => {
+                    let (since, stage) = (cx.now().millis, Stage::Waiting);
+                    return self.answers.push(Answering {
+                        id,
+                        answer,
+                        by,
+                        since,
+                        stage,
+                        replies: vec![reply],
+                    });
+                }
+            },
+        };
+        cx.reply(reply, refusal);
+    }
+
+    pub fn hook_answered(
+        &mut self,
+        cx: &mut Context,
+        view: &AgentView,
+        id: &str,
+        result: Result<(), String>,
+    ) {
+        let decisions = &mut cx.record.decisions;
+        let (Some(Answering { answer, by, .. }), Some(open)) =
+            (self.answers.iter().find(|it| it.id == id), decisions.get(id))
+        else {
+            return;
+        };
+        let hold = open.source.hold.clone();
+        match result {
+            Ok(()) => decisions.answered(id, answer.clone(), by.clone(), view),
+            Err(why) => decisions.withdraw(&format!("its hook is gone: {why}"), |source| source.hold == hold),
+        }
+    }
+
+    /// Updates the cards, and moves every answer as far as it can go now.
+    pub fn carry(&mut self, cx: &mut Context, view: &AgentView) {
+        if view.screen.is_some() || view.holder.is_err() {
+            let id = cx.id();
+            cx.record.decisions.update(id, view, |hold| self.dead_holds.iter().all(|dead| dead != hold));
+        }
+        for mut answering in std::mem::take(&mut self.answers) {
+            match answering.carry(cx, view) {
+                None => self.answers.push(answering),
+                Some(result) => {
+                    answering.replies.into_iter().for_each(|reply| cx.reply(reply, result.clone()))
+                }
+            }
+        }
+        let (events, released, is_changed) = cx.record.decisions.take_outcomes();
+        events.into_iter().for_each(|event| cx.log(event));
+        released.into_iter().for_each(|hold| cx.emit(Effect::ReleaseHook(hold)));
+        if is_changed {
+            cx.journal.mark_changed();
+        }
+    }
+}
+
+impl Answering {
+    /// `None` while it is on its way.
+    fn carry(&mut self, cx: &mut Context, view: &AgentView) -> Option<Result<Answered, Error>> {
+        let Self { id, answer, by, since, stage, .. } = self;
+        let Some(open) = cx.record.decisions.get(id) else {
+            let own = cx.record.decisions.ending(id).and_then(|ending| ending.outcome.clone().ok());
+            return Some(own.map_or_else(|| ending(cx, id, answer), Ok));
+        };
+        if view.now >= *since + PATIENCE {
+            (open.reserved, open.pressed) = (None, None);
+            let why = match (*stage, &open.source.hold) {
+                (Stage::Given, None) => {
+                    format!("the key for {id} was pressed, but its dialog is still there. Use the terminal")
+                }
+                (Stage::Given, Some(_)) => {
+                    format!("{id} is not answered, since the server stopped meanwhile. Answer it again")
+                }
+                _ => format!(
+                    "{id} is not answered: somebody is typing in its terminal, or its dialog does not show"
+                ),
+            };
+            cx.journal.mark_changed();
+            return Some(Err(Error::Conflict(why)));
+        }
+        let is_readable = open.source.hold.is_some() || view.now >= open.since + READING_TIME;
+        if *stage == Stage::Given || !view.is_settled() || open.is_missing() || !is_readable {
+            return None;
+        }
+        // A key carries no message, so the log must not say that one was given.
+        let message = answer.message.clone().filter(|_| open.source.hold.is_some());
+        let given = Some((Answer { message, ..answer.clone() }, by.clone()));
+        let (_, manifest) = view.holder.as_ref().ok()?;
+        match (*stage, &open.source.hold) {
+            // The card may have been made anew, when its hook came after its dialog.
+            _ if open.reserved.is_none() => {
+                open.reserved = given;
+                *stage = Stage::Reserved(cx.journal.next_write());
+                cx.journal.mark_changed();
+            }
+            (Stage::Reserved(write), _) if !cx.journal.has_ended(write) => {}
+            (_, Some(hold)) => {
+                let reply = manifest.hooks?.reply(&open.source.request, answer, by)?;
+                let job = Job::AnswerHook { decision: id.clone(), hold: hold.clone(), reply };
+                *stage = Stage::Given;
+                cx.start_job(job);
+            }
+            (_, None) => {
+                let key =
+                    if answer.choice == Choice::Allow { &manifest.allow_key } else { &manifest.deny_key };
+                let bytes = keys::encode(key.as_ref()?, &view.modes());
+                (open.pressed, *stage, *since) = (given, Stage::Given, view.now);
+                cx.journal.mark_changed();
+                cx.type_in(bytes);
+            }
+        }
+        None
+    }
+}
+
+/// For a hook from the agent that holds the terminal.
+pub fn hear_hook(cx: &mut Context, hook: &Hook, hold: Option<PathBuf>) {
+    let Some(event) = hook.dialect.request(&hook.event, &hook.payload) else { return };
+    if let Some((agent, _)) = cx.record.roster.holder(cx.catalog()).filter(|(agent, _)| !agent.one_shot) {
+        let now = cx.now().millis;
+        cx.record.decisions.hear(agent.entry, event, hold, now);
+    }
+}
+
+/// For a decision that is not open.
+fn ending(cx: &Context, id: &str, answer: &Answer) -> Result<Answered, Error> {
+    let ending = cx.record.decisions.ending(id).ok_or_else(|| Error::NoDecision(id.to_owned()))?;
+    match &ending.outcome {
+        Ok(answered) if answer.request_id.is_some() && ending.request_id == answer.request_id => {
+            Ok(answered.clone())
+        }
+        Ok(answered) => Err(beaten(id, &answered.by, answered.choice)),
+        Err(why) => Err(Error::Conflict(format!("{id} is no longer open: {why}"))),
+    }
+}
+
+fn beaten(id: &str, winner: &str, choice: Choice) -> Error {
+    Error::Conflict(format!("{winner} answered {id} first: {}", choice.as_str()))
+}

@@ -1,0 +1,38 @@
+//! A pane's rules, with no I/O and no clock: [`Pane::step`] takes an [`Input`] and gives [`Effect`]s.
+//!
+//! The server's runner carries those out. It passes keys and frames by itself, so neither waits for anything here.
+//! Nothing is acknowledged, deleted, shown or typed before the write that makes it safe has ended.
+
+mod agent_view;
+mod backlog;
+pub mod command_line;
+mod context;
+mod decisions;
+mod detection;
+mod flood;
+mod journal;
+mod lifecycle;
+mod limits;
+pub mod markers;
+mod messages;
+mod network;
+pub mod notices;
+mod pane;
+mod prompts;
+mod record;
+mod recording;
+mod reply;
+pub mod spawn;
+mod spool;
+mod survey;
+pub mod turns;
+mod typing;
+mod withheld;
+
+pub use decisions::pane_of;
+pub use messages::{Done, Effect, Input, Job, Now, Purpose, RecordingState, Request, Surroundings, Write};
+pub use pane::Pane;
+pub use prompts::queue::{PromptQueue, check as check_prompt};
+pub use record::PaneRecord;
+pub use reply::{Caller, Reply};
+pub use survey::{SandboxFiles, SpooledHook, Survey, SurveyRequest};

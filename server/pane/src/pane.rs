@@ -1,0 +1,814 @@
+//! Puts a pane's inputs in order, hands each to the part that it concerns, and commits what comes of it.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use overpane_agents::machine::{self, Observation, has_enter, has_key};
+use overpane_agents::roster::{Moment, News, Roster};
+use overpane_base::{Error, clock, secrets};
+use overpane_keeper::protocol::{Answer, Greeting, Query, Signal};
+use overpane_sandbox::pids::Pids;
+use overpane_shared::agent::{Report, TurnChange, TurnStep};
+use overpane_shared::hosts::LOCAL;
+use overpane_shared::pane::{self, Happening, Status};
+use overpane_shared::people::OWNER;
+
+use crate::agent_view::AgentView;
+use crate::backlog::Backlog;
+use crate::context::Context;
+use crate::decisions::{self, Decisions};
+use crate::detection::Detection;
+use crate::flood::FloodControl;
+use crate::journal::{Flush, Release};
+use crate::lifecycle::{self, Lifecycle};
+use crate::limits::{self, TimeLimits};
+use crate::network::Network;
+use crate::prompts::Prompts;
+use crate::recording::Recorder;
+use crate::spawn::idle_since;
+use crate::spool::Spool;
+use crate::turns::{self, Source, TurnClock};
+use crate::typing::{self, Typing};
+use crate::{
+    Done, Effect, Input, Job, PaneRecord, Purpose, RecordingState, Reply, Request, SpooledHook, Surroundings,
+    Survey, SurveyRequest, command_line, notices,
+};
+
+/// How often a pane that nobody watches sends its screen: for an agent's rules, or just to show activity.
+const AGENT_FRAME_MS: u16 = 100;
+const PLAIN_FRAME_MS: u16 = 500;
+
+/// More ancestors than this of one report are not looked at.
+const MAX_REPORTERS: usize = 64;
+
+pub struct Pane {
+    cx: Context,
+    backlog: Backlog,
+    lifecycle: Lifecycle,
+    detection: Detection,
+    spool: Spool,
+    prompts: Prompts,
+    decisions: Decisions,
+    typing: Typing,
+    turns: TurnClock,
+    recorder: Recorder,
+    limits: TimeLimits,
+    network: Network,
+    flood: FloodControl,
+    /// The sandbox's processes, for the greeting of a new run that is next in the backlog.
+    found: Option<Pids>,
+    /// What the reporters of the last survey are called outside their sandbox.
+    reporters: BTreeMap<u32, u32>,
+    /// The survey that is under way, or else the last one, reads the spool and the files.
+    surveying: (bool, bool),
+    renaming: Option<Renaming>,
+}
+
+/// A new name stands only if it is stored. The backlog waits meanwhile.
+struct Renaming {
+    before: String,
+    write: u64,
+    reply: Reply<()>,
+}
+
+/// What an input must know of the world. Each takes in those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    Nothing,
+    Hooks,
+    Processes,
+    Files,
+}
+
+impl Pane {
+    /// `is_stored` says whether the database has the record.
+    pub fn new(
+        mut record: PaneRecord,
+        is_stored: bool,
+        has_keeper: bool,
+        surroundings: Surroundings,
+    ) -> Self {
+        record.prompts.after_restart();
+        let mut cx = Context::new(record, surroundings);
+        Self {
+            backlog: Backlog::default(),
+            lifecycle: Lifecycle::new(is_stored, has_keeper),
+            detection: Detection::default(),
+            spool: Spool::default(),
+            prompts: Prompts::default(),
+            decisions: Decisions::new(&mut cx),
+            typing: Typing::default(),
+            turns: TurnClock::default(),
+            recorder: Recorder::default(),
+            limits: TimeLimits::default(),
+            network: Network::default(),
+            flood: FloodControl::new(&cx),
+            found: None,
+            reporters: BTreeMap::new(),
+            surveying: (false, false),
+            renaming: None,
+            cx,
+        }
+    }
+
+    pub fn step(&mut self, input: Input, surroundings: Surroundings) -> Vec<Effect> {
+        self.cx.begin_step(surroundings);
+        match input {
+            Input::Typed { bytes, by } => self.typed(&bytes, by),
+            Input::Look(look) if self.cx.record.look.replace(look) != Some(look) => {
+                self.cx.journal.mark_changed()
+            }
+            Input::Look(_) => {}
+            Input::Stored(number, result) => self.stored(number, result),
+            Input::Done(done) => self.job_done(done),
+            Input::HooksRemoved(paths) => self.spool.removed(&paths),
+            Input::BaselineTaken => self.turns.baseline_taken(),
+            in_order => self.backlog.push(in_order),
+        }
+        self.work_off_backlog();
+        self.cx.end_step()
+    }
+
+    /// When to give it an [`Input::Tick`], as things stood at the last step.
+    pub fn wake_at(&self) -> Option<Instant> {
+        let times = [
+            self.cx.journal.retry_at(),
+            self.flood.wake_at(),
+            self.deadline().map(|(at, _)| self.cx.now().instant_of(at)),
+            self.detection.wake_at(&self.cx),
+            self.typing.wake_at(),
+            self.prompts.wake_at(),
+        ];
+        times.into_iter().flatten().min().filter(|_| !self.backlog.has_tick())
+    }
+
+    /// As it is now, which may be ahead of what is stored.
+    pub fn record(&self) -> &PaneRecord {
+        &self.cx.record
+    }
+
+    /// Whether its program runs, or has just been started.
+    pub fn takes_keys(&self) -> bool {
+        self.cx.record.is_running() || self.backlog.has_greeting()
+    }
+
+    /// Whether every input so far has had its effect, and no write is under way.
+    pub fn is_idle(&self) -> bool {
+        self.backlog.front().is_none() && !self.cx.has_open_job() && !self.cx.journal.is_writing()
+    }
+
+    /// Whether the keeper should be left unread for now.
+    pub fn is_overloaded(&self) -> bool {
+        self.backlog.is_full()
+    }
+
+    /// Whether its launch is in the log, or on its way there.
+    pub fn is_announced(&self) -> bool {
+        self.lifecycle.is_announced()
+    }
+
+    pub fn has_unreadable_rows(&self) -> bool {
+        self.lifecycle.has_unreadable_rows()
+    }
+
+    /// The longest time between frames that its rules can do with.
+    pub fn frame_interval_ms(&self) -> u16 {
+        if self.cx.record.roster.has_holder() { AGENT_FRAME_MS } else { PLAIN_FRAME_MS }
+    }
+
+    /// As the API shows it, but for its task.
+    pub fn describe(&self) -> pane::Pane {
+        let (record, catalog) = (&self.cx.record, self.cx.catalog());
+        let seen = record.seen.get(OWNER).copied().unwrap_or(0);
+        let mut agents = record.roster.agents(catalog);
+        agents.iter_mut().for_each(|agent| agent.seen = agent.revision <= seen);
+        let mut agents = agents.into_iter();
+        let host_cards = record.sandbox.iter().flat_map(|sandbox| sandbox.cards.decisions(record.id));
+        let notes = [
+            record
+                .sandbox
+                .as_ref()
+                .and_then(|it| Some(format!("{}.", it.shown.doings.git_problem.as_ref()?))),
+            record.spawn.note(),
+            record.dormant_because.as_ref().map(|why| format!("{why}.")),
+            command_line::suspicion(record, catalog),
+        ];
+        let notes = notes.into_iter().chain(self.lifecycle.notes()).chain([self.recorder.note()]);
+        pane::Pane {
+            id: record.id,
+            name: record.name.clone(),
+            host: LOCAL.to_owned(),
+            unreachable: false,
+            argv: record.argv.clone(),
+            cwd: self.lifecycle.cwd().unwrap_or(&record.cwd).to_owned(),
+            folder: record.start_folder().to_owned(),
+            task: None,
+            seen_by: record.seen.clone(),
+            pid: record.pid,
+            cols: record.size.cols(),
+            rows: record.size.rows(),
+            title: self.lifecycle.title().to_owned(),
+            foreground: self.detection.foreground().filter(|_| record.is_running()).map(str::to_owned),
+            status: record.status,
+            exit_code: record.exit_code,
+            agent: agents.next(),
+            guests: agents.collect(),
+            readiness: self.prompts.readiness().clone(),
+            queue: record.prompts.queue.clone(),
+            decisions: record.decisions.decisions(record.id).into_iter().chain(host_cards).collect(),
+            recording: self.recorder.file().cloned(),
+            parent: record.parent,
+            depth: record.spawn.depth,
+            limits: record.spawn.limits,
+            sandbox: record.sandbox.as_ref().map(|sandbox| sandbox.shown.clone()),
+            approvals_off: record.roster.has_approvals_off(),
+            audience: record.audience.clone(),
+            silenced: false,
+            created_at: record.created_at.clone(),
+            note: notes.flatten().reduce(|first, second| format!("{first} {second}")),
+        }
+    }
+
+    fn work_off_backlog(&mut self) {
+        while !self.cx.has_open_job()
+            && self.renaming.is_none()
+            && let Some(next) = self.backlog.front()
+        {
+            match self.new_run(next) {
+                Some(pid) if self.cx.record.sandbox.is_some() && self.found.is_none() => {
+                    self.cx.start_job(Job::FindProgram(pid));
+                }
+                _ if !self.backlog.is_front_covered() && self.need(next) > Need::Nothing => self.survey(),
+                _ => self.backlog.pop().into_iter().for_each(|input| self.handle(input)),
+            }
+        }
+    }
+
+    /// The pid, if this is the greeting of a run that the record does not know.
+    fn new_run(&self, input: &Input) -> Option<u32> {
+        let Input::Greeted { greeting, .. } = input else { return None };
+        self.lifecycle.is_new_run(&self.cx.record, greeting).then_some(greeting.pid)
+    }
+
+    fn need(&self, input: &Input) -> Need {
+        let is_known =
+            self.detection.knows_processes(&self.cx) && self.cx.record.decisions.holds().next().is_none();
+        let is_exit = |signal: &Signal| matches!(signal, Signal::Exit(_));
+        match input {
+            Input::Stirred | Input::KeeperGone { .. } | Input::Request(Request::RecordingsDeleted(_)) => {
+                Need::Files
+            }
+            Input::Recording(RecordingState::Off | RecordingState::Failed(_)) => Need::Files,
+            Input::Signals { signals, .. } if signals.iter().any(is_exit) => Need::Files,
+            // So that they go to whoever holds the terminal now, and after the hooks that came before them.
+            Input::Signals { .. } if self.cx.record.is_running() && !self.flood.is_behind() => match is_known
+            {
+                true => Need::Hooks,
+                false => Need::Processes,
+            },
+            Input::Tick if self.is_out_of_time() || self.detection.is_due(&self.cx) && !is_known => {
+                Need::Processes
+            }
+            Input::Greeted { .. } if self.new_run(input).is_some() => Need::Processes,
+            Input::Answered(Purpose::Typing, _) | Input::NextCommand(_) => Need::Processes,
+            Input::Answered(..) if self.detection.is_catching_up() => Need::Processes,
+            Input::Request(Request::Prompt { .. } | Request::Interrupt { .. } | Request::Report(..)) => {
+                Need::Processes
+            }
+            // These may add a notice, and must know whether the last one was taken.
+            Input::Request(Request::Notice(..) | Request::HostRule { .. }) => Need::Hooks,
+            Input::Request(Request::Answer { .. }) if self.cx.record.sandbox.is_some() => Need::Hooks,
+            _ => Need::Nothing,
+        }
+    }
+
+    fn survey(&mut self) {
+        let mut backlog = std::mem::take(&mut self.backlog);
+        let (mut need, mut reporters, mut new_run) = (Need::Nothing, Vec::new(), None);
+        for input in backlog.cover() {
+            (need, new_run) = (need.max(self.need(input)), self.new_run(input));
+            if let Input::Request(Request::Report(report, _)) = input {
+                reporters.extend(report.ancestors.iter().take(MAX_REPORTERS));
+            }
+        }
+        self.backlog = backlog;
+        let record = &self.cx.record;
+        let root = self.found.as_ref().map(|pids| pids.program).or(new_run);
+        let root = root.or(record.program().filter(|_| record.is_running()));
+        // A new run's hooks count only after its greeting.
+        self.surveying = (new_run.is_none(), need == Need::Files);
+        let request = SurveyRequest {
+            scope: root.map(|root| record.roster.scope(root)),
+            needs_processes: need >= Need::Processes || !self.detection.knows_processes(&self.cx),
+            needs_hooks: self.surveying.0,
+            needs_files: self.surveying.1,
+            has_notice: !record.notices.is_empty(),
+            delivered: self.spool.delivered(),
+            holds: record.decisions.holds().cloned().collect(),
+            reporters,
+            sandbox: self
+                .found
+                .clone()
+                .or_else(|| record.sandbox.as_ref().map(|sandbox| sandbox.pids.clone())),
+        };
+        self.cx.start_job(Job::Survey(request));
+    }
+
+    fn job_done(&mut self, done: Done) {
+        self.cx.end_job();
+        match done {
+            Done::Surveyed(survey) => self.surveyed(*survey),
+            Done::ProgramFound(pids) => self.found = Some(pids),
+            Done::HookAnswered { decision, result } => {
+                let view = self.view();
+                self.decisions.hook_answered(&mut self.cx, &view, &decision, result);
+                self.commit();
+            }
+            Done::NoticeWritten => {}
+            Done::HostRuleSaved(result) => {
+                self.network.saved(&mut self.cx, result);
+                self.backlog.push_front(Input::Stirred);
+            }
+        }
+    }
+
+    fn surveyed(&mut self, survey: Survey) {
+        let (has_hooks, has_files) = self.surveying;
+        if let Some(processes) = survey.processes {
+            self.detection.set_processes(processes, survey.numbers_inside, self.cx.now());
+        }
+        if has_files {
+            self.recorder.set_newest(survey.newest_recording);
+            self.network.set_files(survey.sandbox);
+        }
+        self.reporters = survey.reporters;
+        self.decisions.set_dead_holds(survey.dead_holds);
+        notices::follow_file(&mut self.cx, survey.has_notice);
+        let is_news = !survey.hooks.is_empty();
+        survey.hooks.into_iter().for_each(|hook| self.hook(hook));
+        if survey.has_more_hooks {
+            self.backlog.uncover();
+        } else if has_hooks {
+            self.spool.forget_removed(&mut self.cx);
+        }
+        if is_news {
+            self.commit();
+        }
+    }
+
+    fn handle(&mut self, input: Input) {
+        let now = self.cx.now();
+        match input {
+            Input::Begin => {
+                turns::tell_of_running_turn(&mut self.cx);
+                if self.cx.record.status != Status::Held || self.lifecycle.has_keeper() {
+                    return;
+                }
+                self.lifecycle.hold(&mut self.cx);
+            }
+            Input::Tick => return self.tick(),
+            Input::Stirred => {
+                self.network.hear_supervisor(&mut self.cx);
+                self.network.reply(&mut self.cx, Ok(()));
+                self.detection.stir(true, now);
+            }
+            Input::Greeted { greeting, is_adopted } => return self.greeted(greeting, is_adopted),
+            Input::Screen(screen) => {
+                let size = screen.head().size;
+                self.detection.show(screen, now);
+                if std::mem::replace(&mut self.cx.record.size, size) != size {
+                    self.flush();
+                }
+                return;
+            }
+            Input::Output(bytes) => return self.observe(Observation::Output(&bytes)),
+            Input::Signals { first, signals } => return self.signals(first, signals),
+            Input::Recording(state) => {
+                self.recorder.hear(&mut self.cx, state);
+                return self.flush();
+            }
+            Input::Answered(purpose, answer) => return self.answered(purpose, answer),
+            Input::Reconnected => return self.lifecycle.reconnected(&mut self.cx),
+            Input::KeeperGone { why, saved } => self.keeper_gone(why, saved),
+            Input::Restarting { token_hash, conversation, size } => {
+                self.lifecycle.restarting();
+                self.cx.record.prepare_run(token_hash, conversation);
+                self.cx.record.size = size.unwrap_or(self.cx.record.size);
+                self.cx.journal.mark_changed();
+            }
+            Input::Restarted { cwd, sandbox } => {
+                let record = &mut self.cx.record;
+                (record.cwd, record.sandbox, record.pid) = (cwd, sandbox.map(|sandbox| *sandbox), None);
+                return self.cx.journal.hold(Effect::SaveCopy);
+            }
+            Input::Cancel { reason, is_failure } => {
+                if is_failure {
+                    limits::tell_parent(&mut self.cx, &reason);
+                }
+                lifecycle::cancel(&mut self.cx, reason);
+            }
+            Input::NextCommand(revision) => {
+                self.with_roster(|roster, moment| roster.end_finished_scripts(revision, moment))
+            }
+            Input::Request(Request::Settle(reply)) => {
+                self.cx.reply(reply, Ok(()));
+                return self.flush();
+            }
+            Input::Request(request) => self.request(request),
+            Input::Typed { .. }
+            | Input::Look(_)
+            | Input::Stored(..)
+            | Input::Done(_)
+            | Input::HooksRemoved(_)
+            | Input::BaselineTaken => unreachable!("these never wait"),
+        }
+        self.commit();
+    }
+
+    /// A commit follows.
+    fn request(&mut self, request: Request) {
+        let cx = &mut self.cx;
+        match request {
+            Request::Settle(reply) => cx.reply(reply, Ok(())),
+            Request::Rename(name, reply) => {
+                let before = std::mem::replace(&mut cx.record.name, name.clone());
+                cx.log(Happening::Renamed { name });
+                self.renaming = Some(Renaming { before, write: cx.journal.next_write(), reply });
+            }
+            Request::DrivenBy { name, has_typed } => {
+                if has_typed {
+                    let now = cx.now().millis;
+                    cx.record.decisions.keyed_by(&name, now);
+                }
+                lifecycle::log_driver(cx, &name);
+            }
+            Request::Kill { release, reply } => self.lifecycle.kill(cx, release, reply),
+            Request::ForgetConversation => cx.record.conversation.reported(None),
+            Request::Explain(reply) => cx.reply(reply, Ok(cx.record.roster.explain(cx.catalog()))),
+            Request::Report(report, reply) => {
+                let result = self.report(report);
+                self.cx.reply(reply, result);
+            }
+            Request::Seen(name, revision, reply) => {
+                let seen = cx.record.seen.entry(name).or_default();
+                *seen = revision.min(cx.record.roster.revision()).max(*seen);
+                cx.journal.mark_changed();
+                cx.reply(reply, Ok(()));
+            }
+            Request::Audience(change, reply) => {
+                change(&mut cx.record.audience);
+                cx.journal.mark_changed();
+                cx.reply(reply, Ok(()));
+            }
+            Request::Record(wish, order, reply) => self.recorder.request(cx, wish, order, reply),
+            Request::RecordingsDeleted(reply) => {
+                self.recorder.files_were_deleted();
+                cx.reply(reply, Ok(()));
+            }
+            Request::Prompt { prompt, by, timeout, reply } => {
+                self.look();
+                self.steer(false);
+                let view = self.view();
+                self.prompts.take(&mut self.cx, &view, prompt, by, timeout, reply);
+            }
+            Request::Queue { change, by, reply } => {
+                let result = self.prompts.change_queue(cx, change, &by);
+                cx.reply(reply, result);
+            }
+            Request::Interrupt { step, by, reply } => {
+                self.look();
+                let view = self.view();
+                let result = typing::interrupt(&mut self.cx, &view, step, by);
+                self.show_typed();
+                self.cx.reply(reply, result);
+            }
+            Request::Answer { id, answer, by, reply } => {
+                match cx.record.sandbox.as_ref().and_then(|sandbox| sandbox.cards.get(&id)).cloned() {
+                    Some(card) => self.network.answer(cx, card, id, answer, by, reply),
+                    None => self.decisions.take_answer(cx, id, answer, by, reply),
+                }
+            }
+            Request::HostRule { rule, by, reply } => self.network.rule_on_host(cx, rule, by, reply),
+            Request::Notice(notice, reply) => {
+                notices::add(cx, &notice);
+                self.backlog.push_front(Input::Request(Request::Settle(reply)));
+            }
+        }
+    }
+
+    fn tick(&mut self) {
+        let mut is_due = self.cx.journal.retry_at().is_some_and(|at| at <= self.cx.now().instant);
+        is_due |= self.flood.tick(&mut self.cx);
+        is_due |= self.prompts.tick(&mut self.cx);
+        is_due |= self.typing.tick(&mut self.cx, self.lifecycle.has_keeper());
+        if self.is_out_of_time() || self.detection.is_due(&self.cx) {
+            self.look();
+            is_due = true;
+        }
+        if let Some((_, reason)) = self.deadline().filter(|_| self.is_out_of_time()) {
+            self.limits.end(&mut self.cx, reason);
+        }
+        if is_due {
+            self.commit();
+        }
+    }
+
+    /// `None` also while the pane's state may be behind.
+    fn deadline(&self) -> Option<(u64, String)> {
+        let idle = || {
+            let since = self.view().agent().and_then(idle_since).filter(|_| !self.prompts.has_work(&self.cx));
+            since.map(|since| since.max(self.typing.keyed()))
+        };
+        let is_current = self.lifecycle.is_greeted() && !self.detection.is_catching_up();
+        is_current.then(|| self.limits.deadline(&self.cx, idle))?
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.deadline().is_some_and(|(at, _)| at <= self.cx.now().millis)
+    }
+
+    fn greeted(&mut self, greeting: Greeting, is_adopted: bool) {
+        let is_new = self.lifecycle.is_new_run(&self.cx.record, &greeting);
+        self.detection.connected(is_adopted);
+        self.lifecycle.greeted(&mut self.cx, &mut self.flood, greeting);
+        if let (Some(sandbox), Some(pids)) = (&mut self.cx.record.sandbox, self.found.take()) {
+            sandbox.pids = pids;
+        }
+        if is_new {
+            self.network.set_files(None);
+            self.detection.launched(&mut self.cx);
+            self.spread_news(None);
+        }
+        self.cx.emit(Effect::Connected);
+        if is_adopted {
+            self.cx.emit(Effect::Ask(Query::Sync, Purpose::Nothing));
+        }
+        self.backlog.push_front(Input::Stirred);
+    }
+
+    fn keeper_gone(&mut self, why: String, saved: Result<Vec<Signal>, String>) {
+        if self.cx.record.is_running() {
+            let code = |signal: &Signal| if let Signal::Exit(code) = signal { Some(*code) } else { None };
+            let code = saved.iter().flatten().find_map(code);
+            self.with_roster(|roster, moment| roster.program_ended(code, moment));
+        }
+        self.recorder.stopped();
+        self.lifecycle.keeper_gone(&mut self.cx, &mut self.flood, why, saved);
+        self.network.hear_supervisor(&mut self.cx);
+    }
+
+    fn signals(&mut self, first: u64, signals: Vec<Signal>) {
+        if self.cx.record.is_running() && !self.flood.is_behind() {
+            self.with_roster(Roster::discover);
+            self.detection.stir(false, self.cx.now());
+        }
+        let heard = self.cx.record.last_signal;
+        for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard) {
+            if let Signal::Clipboard(text) = &signal
+                && !text.is_empty()
+            {
+                self.cx.emit(Effect::Clipboard(text.clone()));
+            }
+            self.detection.signal(&mut self.cx, &signal);
+            self.spread_news(None);
+            self.lifecycle.signal(&mut self.cx, &mut self.flood, number, signal);
+        }
+        if !self.cx.record.is_running() {
+            self.network.hear_supervisor(&mut self.cx);
+            self.commit();
+        } else if self.flood.admits_signals(self.cx.now().instant) {
+            self.commit();
+        }
+    }
+
+    fn answered(&mut self, purpose: Purpose, answer: Result<Answer, Error>) {
+        let is_fresh = matches!(purpose, Purpose::Typing) && answer.is_ok();
+        if is_fresh && let Some(screen) = self.backlog.take_newest_screen() {
+            self.detection.show(screen, self.cx.now());
+        }
+        let is_behind = answer.is_ok() && self.detection.catch_up();
+        if is_fresh || is_behind {
+            self.look();
+        }
+        let is_settled =
+            matches!(purpose, Purpose::Caller(_) | Purpose::Nothing) && !is_behind && !self.flood.is_behind();
+        match purpose {
+            Purpose::Caller(reply) => self.cx.reply(reply, answer),
+            Purpose::Recording(wish, reply) => self.recorder.answered(&mut self.cx, wish, answer, reply),
+            Purpose::Typing => self.typing.answered(),
+            Purpose::Nothing => {}
+        }
+        if is_fresh {
+            self.steer(true);
+        }
+        if is_settled { self.flush() } else { self.commit() }
+    }
+
+    fn hook(&mut self, SpooledHook { path, hook, hold }: SpooledHook) {
+        let is_new = self.spool.deliver(&self.cx, path.clone());
+        if let Some(hook) = hook.filter(|hook| is_new && self.accepts(&hook.token)) {
+            self.spool.note_effect(&mut self.cx, &path);
+            let is_heard = self.detection.with_roster(&mut self.cx, |roster, moment| {
+                // A newcomer would end a dead agent before its last hooks.
+                if !roster.has_dead(moment) {
+                    roster.discover(moment);
+                }
+                roster.hook(&hook, moment)
+            });
+            self.spread_news(Some(hook.at));
+            if is_heard {
+                self.recorder.hook(&mut self.cx, &hook.event, &hook.payload);
+                decisions::hear_hook(&mut self.cx, &hook, hold.clone());
+            }
+            let record = &mut self.cx.record;
+            if let Some(id) = record.agent.as_ref().and_then(|kind| record.roster.conversation(kind)) {
+                record.conversation.reported(id);
+            }
+            self.detection.stir(false, self.cx.now());
+        }
+        if let Some(hold) = hold.filter(|hold| self.cx.record.decisions.holds().all(|kept| kept != hold)) {
+            self.cx.emit(Effect::ReleaseHook(hold));
+        }
+    }
+
+    fn report(&mut self, mut report: Report) -> Result<(), Error> {
+        if !self.accepts(&report.token) {
+            return Err(Error::Conflict(format!(
+                "the report is from a launch of {} that has ended",
+                self.cx.id()
+            )));
+        }
+        report.ancestors.truncate(MAX_REPORTERS);
+        if self.cx.record.sandbox.is_some() {
+            report.ancestors =
+                report.ancestors.iter().filter_map(|pid| self.reporters.get(pid).copied()).collect();
+        }
+        self.recorder.report(&mut self.cx, &report);
+        self.with_roster(|roster, moment| {
+            roster.discover(moment);
+            roster.report(&report, moment);
+        });
+        self.cx.journal.mark_changed();
+        self.detection.stir(false, self.cx.now());
+        Ok(())
+    }
+
+    fn accepts(&self, token: &str) -> bool {
+        self.cx.record.is_running() && self.cx.record.launch_hash.as_deref() == Some(&secrets::hash(token))
+    }
+
+    /// It does not wait its turn, so that nothing is typed in ignorance of it.
+    fn typed(&mut self, bytes: &[u8], by: Option<String>) {
+        self.typing.somebody_typed(bytes, self.cx.now());
+        if !self.cx.record.is_running() {
+            return;
+        }
+        self.agents_see_input(bytes);
+        let Some(name) = by else { return };
+        if has_key(bytes) {
+            let now = self.cx.now().millis;
+            self.cx.record.decisions.keyed_by(&name, now);
+        }
+        if lifecycle::log_driver(&mut self.cx, &name) {
+            self.flush();
+        }
+    }
+
+    fn show_typed(&mut self) {
+        self.cx.take_typed().iter().for_each(|bytes| self.agents_see_input(bytes));
+    }
+
+    fn agents_see_input(&mut self, bytes: &[u8]) {
+        self.turns.input(&mut self.cx, bytes);
+        self.observe(Observation::Input(bytes));
+        self.detection.stir(false, self.cx.now());
+        let roster = &self.cx.record.roster;
+        if roster.has_finished_script() && has_enter(bytes) {
+            self.backlog.push(Input::NextCommand(roster.revision()));
+        }
+    }
+
+    fn observe(&mut self, observation: Observation<'_>) {
+        self.with_roster(|roster, moment| roster.terminal(observation, moment));
+    }
+
+    fn look(&mut self) {
+        if self.cx.record.is_running() {
+            self.detection.look(&mut self.cx);
+            self.spread_news(None);
+        }
+    }
+
+    fn with_roster(&mut self, work: impl FnOnce(&mut Roster, &mut Moment<'_>)) {
+        self.detection.with_roster(&mut self.cx, work);
+        self.spread_news(None);
+    }
+
+    /// Tells the other parts and the log what has become of the agents.
+    fn spread_news(&mut self, hook_at: Option<u64>) {
+        let (news, cx) = (self.detection.take_news(), &mut self.cx);
+        let source = Source {
+            hook_at,
+            is_stale: self.detection.is_catching_up(),
+            entered: self.prompts.entered_text(),
+        };
+        self.turns.hear(cx, &news, source);
+        self.prompts.hear(&news, cx.now().millis);
+        news.into_iter().for_each(|news| log_news(cx, &mut self.flood, news));
+    }
+
+    fn view(&self) -> AgentView {
+        AgentView::new(&self.cx, self.detection.screen().cloned(), self.typing.keyed())
+    }
+
+    /// Moves the cards and the prompts on. Only with `is_fresh` is anything typed.
+    fn steer(&mut self, is_fresh: bool) {
+        if self.detection.is_catching_up() && self.lifecycle.has_keeper() {
+            return;
+        }
+        let view = AgentView { is_fresh, ..self.view() };
+        self.decisions.carry(&mut self.cx, &view);
+        self.prompts.carry(&mut self.cx, &view, &mut self.turns);
+        self.show_typed();
+        let is_busy = self.decisions.is_answering() || self.prompts.is_timed();
+        self.typing.plan(is_busy, self.cx.record.decisions.due(), self.cx.now());
+    }
+
+    fn commit(&mut self) {
+        self.flood.committed();
+        self.steer(false);
+        self.detection.adjust_tap(&mut self.cx);
+        self.flush();
+    }
+
+    /// Stores what has happened, and only then shows it and lets others forget it.
+    fn flush(&mut self) {
+        self.recorder.mark(&mut self.cx);
+        if !self.cx.journal.is_ready() {
+            return;
+        }
+        let shown = Box::new(self.describe());
+        match self.cx.journal.flush(&self.cx.record, shown, self.spool.delivered()) {
+            Flush::Write(write) => self.cx.emit(Effect::Persist(write)),
+            Flush::Release(release) => {
+                self.release(release, true);
+                self.lifecycle.wind_up(&mut self.cx);
+            }
+        }
+    }
+
+    /// If the database has failed, the pane goes on and the write is tried again.
+    fn stored(&mut self, number: u64, result: Result<(), Error>) {
+        let now = self.cx.now().instant;
+        let Some(mut release) = self.cx.journal.end_write(number, result.is_ok(), now) else { return };
+        if let Some(Renaming { before, reply, .. }) =
+            self.renaming.take_if(|renaming| renaming.write <= number)
+        {
+            if result.is_ok() {
+                self.cx.emit(Effect::SaveCopy);
+            } else {
+                self.cx.journal.retract(|event| matches!(event, Happening::Renamed { .. }));
+                release.shown.name.clone_from(&before);
+                self.cx.record.name = before;
+            }
+            release.effects.push(reply.with(result.clone()));
+        }
+        self.release(release, result.is_ok());
+        match self.cx.journal.is_flush_due() {
+            true => self.flush(),
+            false => self.lifecycle.wind_up(&mut self.cx),
+        }
+    }
+
+    fn release(&mut self, Release { shown, effects, forgettable }: Release, is_stored: bool) {
+        if is_stored {
+            self.lifecycle.acknowledge(&mut self.cx, forgettable.signals);
+            self.spool.remove(&mut self.cx, forgettable.hooks);
+        }
+        self.cx.emit(Effect::Publish(shown));
+        effects.into_iter().for_each(|effect| self.cx.emit(effect));
+    }
+}
+
+fn log_news(cx: &mut Context, flood: &mut FloodControl, News { agent, source, guest, effect }: News) {
+    if !guest && matches!(effect, machine::Effect::Changed | machine::Effect::Alert { .. }) {
+        cx.record.prompts.agent_changed(&agent);
+    }
+    let (kind, entry) = (agent.kind, agent.entry);
+    let step = match effect {
+        machine::Effect::Changed => {
+            let (state, reason) = (agent.state, agent.reason);
+            return flood.change(cx, Happening::State { kind, entry, guest, state, reason, source });
+        }
+        machine::Effect::Alert { state, reason, message } => {
+            let (label, watched) = (agent.label, cx.is_watched());
+            return flood
+                .change(cx, Happening::Alert { kind, label, entry, state, reason, message, watched });
+        }
+        machine::Effect::TurnBegan { prompt } => TurnStep::Began(prompt),
+        machine::Effect::TurnPrompt(prompt) => TurnStep::Prompt(prompt),
+        machine::Effect::TurnEnded { answer } => TurnStep::Ended(answer),
+    };
+    let at = clock::text(cx.now().millis);
+    cx.journal.log_turn(TurnChange { entry, kind, at, step });
+}

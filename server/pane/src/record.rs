@@ -1,0 +1,136 @@
+//! All that is saved of a pane. It is JSON in the database, so a field that is added needs a default.
+
+use std::collections::BTreeMap;
+
+use overpane_agents::conversation::Conversation;
+use overpane_agents::roster::Roster;
+use overpane_base::clock;
+use overpane_sandbox::Confinement;
+use overpane_shared::alerts::Audience;
+use overpane_shared::api::{Launch, Look};
+use overpane_shared::geometry::Size;
+use overpane_shared::pane::{PaneId, Status};
+use overpane_shared::replay::Recording;
+use serde::{Deserialize, Serialize};
+
+use crate::decisions::OpenDecisions;
+use crate::prompts::queue::PromptQueue;
+use crate::spawn::Spawn;
+use crate::withheld::Withheld;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PaneRecord {
+    pub id: PaneId,
+    pub request_id: Option<String>,
+    pub name: String,
+    pub argv: Vec<String>,
+    pub cwd: String,
+    /// `cwd` as it was at the launch, with links resolved.
+    pub folder: Option<String>,
+    pub launched_by: Option<String>,
+    /// Who the log last named as its driver, and when, in Unix milliseconds.
+    pub(crate) driven_by: Option<(String, u64)>,
+    /// Only what the launch set by name. The rest of the environment holds secrets and is never stored.
+    pub env: BTreeMap<String, String>,
+    pub agent: Option<String>,
+    pub parent: Option<PaneId>,
+    pub spawn: Spawn,
+    pub sandbox: Option<Confinement>,
+    pub size: Size,
+    /// That of the page that started or last drove it, for its next run.
+    #[serde(default)]
+    pub look: Option<Look>,
+    pub created_at: String,
+    pub status: Status,
+    pub pid: Option<u32>,
+    pub exit_code: Option<i32>,
+    pub(crate) dormant_because: Option<String>,
+    /// The keeper's signals up to this number have had their effect.
+    pub(crate) last_signal: u64,
+    /// The hash of the token that binds hooks and reports to the present run.
+    pub launch_hash: Option<String>,
+    /// The spool files that were last delivered, in case they could not be deleted.
+    pub(crate) last_hooks: Vec<String>,
+    pub(crate) roster: Roster,
+    /// The last revision of its agents that each person has had on screen.
+    pub(crate) seen: BTreeMap<String, u64>,
+    pub audience: Audience,
+    #[serde(rename = "post")]
+    pub prompts: PromptQueue,
+    /// How each of its runs is to be recorded.
+    pub recording: Recording,
+    #[serde(rename = "deck")]
+    pub(crate) decisions: OpenDecisions,
+    pub(crate) conversation: Conversation,
+    /// The launch's values of its manifest's `keep_env`.
+    pub kept_env: BTreeMap<String, String>,
+    /// Its agent has not got past starting since it was last started.
+    pub(crate) is_untried: bool,
+    pub(crate) withheld: Withheld,
+    /// What its agent is to be told with the next prompt.
+    #[serde(default)]
+    pub(crate) notices: Vec<String>,
+}
+
+impl PaneRecord {
+    /// As far as the launch itself says. `now` is in Unix milliseconds.
+    pub fn new(id: PaneId, name: String, cwd: String, launch: Launch, now: u64) -> Self {
+        Self {
+            id,
+            name,
+            cwd,
+            request_id: launch.request_id,
+            argv: launch.argv,
+            folder: None,
+            driven_by: launch.by.clone().map(|by| (by, now)),
+            launched_by: launch.by,
+            env: launch.env,
+            agent: launch.agent,
+            parent: launch.parent,
+            spawn: Spawn { limits: launch.limits, ..Spawn::default() },
+            sandbox: None,
+            size: launch.size.unwrap_or_default(),
+            look: launch.look,
+            created_at: clock::text(now),
+            status: Status::Running,
+            pid: None,
+            exit_code: None,
+            dormant_because: None,
+            last_signal: 0,
+            launch_hash: None,
+            last_hooks: Vec::new(),
+            roster: Roster::default(),
+            seen: BTreeMap::new(),
+            audience: Audience::default(),
+            prompts: PromptQueue::default(),
+            recording: launch.record.unwrap_or(Recording::PLAIN),
+            decisions: OpenDecisions::default(),
+            conversation: Conversation::default(),
+            kept_env: BTreeMap::new(),
+            is_untried: true,
+            withheld: Withheld::default(),
+            notices: Vec::new(),
+        }
+    }
+
+    /// Readies it for the pane's next run, whose token ends the last one's. `conversation` is an unused id.
+    pub fn prepare_run(&mut self, token_hash: String, conversation: String) {
+        self.launch_hash = Some(token_hash);
+        self.conversation.offer(conversation);
+        self.is_untried = true;
+    }
+
+    /// The folder that it started in, by which it belongs to a task.
+    pub fn start_folder(&self) -> &str {
+        self.folder.as_ref().unwrap_or(&self.cwd)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.status == Status::Running
+    }
+
+    /// The pane's program, which in a sandbox is not the process that the keeper started.
+    pub(crate) fn program(&self) -> Option<u32> {
+        self.pid.map(|pid| self.sandbox.as_ref().map_or(pid, |sandbox| sandbox.pids.program))
+    }
+}

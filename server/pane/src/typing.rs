@@ -1,0 +1,88 @@
+//! When a pane may type on others' behalf: only onto a screen that the keeper has just confirmed.
+
+use std::time::{Duration, Instant};
+
+use overpane_agents::machine::has_key;
+use overpane_base::Error;
+use overpane_keeper::protocol::Query;
+use overpane_shared::agent::AgentState;
+use overpane_shared::keys;
+use overpane_shared::pane::Happening;
+
+use crate::agent_view::AgentView;
+use crate::context::Context;
+use crate::{Effect, Now, Purpose};
+
+/// How often the screen is confirmed while something waits to be typed.
+const TICK: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub struct Typing {
+    due: Option<Instant>,
+    /// The keeper has yet to confirm the screen.
+    is_asking: bool,
+    /// When somebody else last pressed a key, in Unix milliseconds.
+    keyed: u64,
+}
+
+impl Typing {
+    pub fn keyed(&self) -> u64 {
+        self.keyed
+    }
+
+    pub fn somebody_typed(&mut self, bytes: &[u8], now: Now) {
+        if has_key(bytes) {
+            self.keyed = now.millis;
+        }
+    }
+
+    /// `is_busy` says that something waits to be typed. `cards_at` is when the cards must be updated.
+    pub fn plan(&mut self, is_busy: bool, cards_at: Option<u64>, now: Now) {
+        let times = [is_busy.then(|| now.instant + TICK), cards_at.map(|at| now.instant_of(at)), self.due];
+        self.due = times.into_iter().flatten().min();
+    }
+
+    pub fn wake_at(&self) -> Option<Instant> {
+        self.due
+    }
+
+    /// Asks the keeper to confirm the screen. Says whether a commit is due instead, so that times run out even if it
+    /// never does.
+    pub fn tick(&mut self, cx: &mut Context, has_keeper: bool) -> bool {
+        let now = cx.now().instant;
+        if self.due.take_if(|due| *due <= now).is_none() {
+            return false;
+        }
+        if !has_keeper || self.is_asking {
+            return true;
+        }
+        (self.is_asking, self.due) = (true, Some(now + TICK));
+        cx.emit(Effect::Ask(Query::Sync, Purpose::Typing));
+        false
+    }
+
+    pub fn answered(&mut self) {
+        self.is_asking = false;
+    }
+}
+
+/// Presses one of the keys that stop the agent's turn, and says whether more follow.
+pub fn interrupt(cx: &mut Context, view: &AgentView, step: usize, by: String) -> Result<bool, Error> {
+    let id = cx.id();
+    let refusal = |why: String| Error::Conflict(format!("{id} is not interrupted: {why}"));
+    let (agent, manifest) = view.holder.as_ref().map_err(|why| refusal((*why).to_owned()))?;
+    let is_in_turn = matches!(agent.state, AgentState::Working | AgentState::NeedsYou);
+    let stop = ["ctrl+c".parse().expect("it names a key")];
+    let presses = if agent.one_shot { &stop[..] } else { &manifest.interrupt_keys };
+    match presses.get(step) {
+        _ if !is_in_turn && step > 0 => return Ok(false),
+        _ if !is_in_turn => return Err(refusal(format!("it is {}, not in a turn", agent.state.as_str()))),
+        None => return Err(refusal(format!("no manifest gives `interrupt_keys` for {}", agent.label))),
+        Some(key) => cx.type_in(keys::encode(key, &view.modes())),
+    }
+    if step == 0 {
+        cx.record.prompts.pause(format!("{by} interrupted the turn"));
+        cx.log(Happening::Interrupted { by });
+    }
+    Ok(step + 1 < presses.len())
+}

@@ -1,0 +1,77 @@
+//! The sections of the configuration that belong to one part of the server.
+
+use std::num::NonZero;
+
+use overpane_base::bounded::Within;
+use overpane_shared::pane::Limits;
+use serde::Deserialize;
+
+/// A year.
+const MAX_SECONDS: u32 = 365 * 24 * 3600;
+
+/// The configuration's `[together]`.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Together {
+    pub max_running: Within<0, 1000>,
+    pub max_held: Within<0, 1000>,
+    pub max_depth: Within<0, 100>,
+    pub max_messages: Within<0, 1_000_000>,
+    pub idle_seconds: Option<Within<1, MAX_SECONDS>>,
+    pub total_seconds: Option<Within<1, MAX_SECONDS>>,
+}
+
+impl Default for Together {
+    fn default() -> Self {
+        Self {
+            max_running: Within(8),
+            max_held: Within(32),
+            max_depth: Within(3),
+            max_messages: Within(50),
+            idle_seconds: None,
+            total_seconds: None,
+        }
+    }
+}
+
+impl Together {
+    /// The longest that a spawned pane may have.
+    pub fn limits(&self) -> Limits {
+        let seconds = |most: Option<Within<1, MAX_SECONDS>>| NonZero::new(most?.0);
+        Limits { idle_seconds: seconds(self.idle_seconds), total_seconds: seconds(self.total_seconds) }
+    }
+}
+
+/// The configuration's `[alerts]`.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Alerts {
+    /// How long an alert that somebody had on screen waits. They count as present this long after they walk off.
+    pub watched_seconds: Within<0, 86_400>,
+    /// Origins, besides those of the browsers' makers.
+    pub push_services: Vec<String>,
+    /// Push services want an address to complain to.
+    pub push_contact: String,
+}
+
+impl Default for Alerts {
+    fn default() -> Self {
+        let push_contact = "mailto:overpane@example.com".to_owned();
+        Self { watched_seconds: Within(120), push_services: Vec::new(), push_contact }
+    }
+}
+
+/// The configuration's `[recording]`.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recording {
+    /// For all of one pane's recordings together.
+    pub max_mib: Within<1, 1_000_000>,
+    pub keep_days: Within<1, 36_500>,
+}
+
+impl Default for Recording {
+    fn default() -> Self {
+        Self { max_mib: Within(64), keep_days: Within(14) }
+    }
+}

@@ -1,0 +1,85 @@
+//! Which task a pane is in, and what else the workspace asks of the panes. A pane's task follows from the folder that it
+//! started in.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use overpane_base::Error;
+use overpane_base::sync::locked;
+use overpane_base::task_folder::TaskFolder;
+use overpane_pane::Request;
+use overpane_shared::api::Launch;
+use overpane_shared::pane::{Pane, PaneId};
+
+use super::{Handle, Panes};
+
+impl Panes {
+    /// The innermost that holds a folder, and of those the newest.
+    pub fn task_of(&self, folder: &str) -> Option<TaskFolder> {
+        let all = locked(&self.task_folders);
+        let holding = all.iter().filter(|task| Path::new(folder).starts_with(&task.path));
+        holding.max_by_key(|task| task.path.as_os_str().len()).cloned()
+    }
+
+    /// Does nothing to a pane that is gone.
+    fn with<'a, F>(&self, id: PaneId, work: impl FnOnce(Handle) -> F) -> BoxFuture<'a, Result<(), Error>>
+    where
+        F: Future<Output = Result<(), Error>> + Send + 'a,
+    {
+        self.get(id).map_or_else(|| async { Ok(()) }.boxed(), |pane| work(pane).boxed())
+    }
+}
+
+impl overpane_workspace::Panes for Panes {
+    fn pane(&self, id: PaneId) -> Option<Pane> {
+        self.get(id).as_ref().map(Handle::info)
+    }
+
+    fn in_task(&self, task: u32) -> Vec<Pane> {
+        let is_in = |pane: &Pane| self.task_of(&pane.folder).is_some_and(|folder| folder.task == task);
+        self.all().iter().filter(|pane| pane.peek(is_in)).map(Handle::info).collect()
+    }
+
+    fn task_folder(&self, folder: &str) -> Option<TaskFolder> {
+        self.task_of(folder)
+    }
+
+    fn set_task_folders(&self, all: Vec<TaskFolder>) {
+        if std::mem::replace(&mut *locked(&self.task_folders), all.clone()) != all {
+            self.all().iter().for_each(Handle::stir);
+        }
+    }
+
+    fn folder(&self, given: Option<&str>) -> PathBuf {
+        self.folder(given)
+    }
+
+    fn unused_name(&self, stem: &str) -> String {
+        self.unused_name(stem)
+    }
+
+    fn start(self: Arc<Self>, launch: Launch) -> BoxFuture<'static, Result<Pane, Error>> {
+        async move { Ok(self.launch(launch).await?.info()) }.boxed()
+    }
+
+    fn sync(&self, id: PaneId) -> BoxFuture<'_, ()> {
+        self.with(id, async |pane| pane.sync().map(Ok).await).map(drop).boxed()
+    }
+
+    fn tell_agent(&self, id: PaneId, notice: String) -> BoxFuture<'_, ()> {
+        let told = self.with(id, async |pane| pane.request(|reply| Request::Notice(notice, reply)).await);
+        let warn =
+            move |error| tracing::warn!("the agent in {id} cannot be told of a change to its files: {error}");
+        told.map(move |told| told.unwrap_or_else(warn)).boxed()
+    }
+
+    fn end(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>> {
+        self.with(id, async |pane| pane.end().await)
+    }
+
+    fn remove(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>> {
+        self.with(id, async |pane| pane.remove(true).await)
+    }
+}

@@ -1,8 +1,0 @@
-CREATE TABLE scratch_notes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    task INTEGER NOT NULL,
-    version INTEGER NOT NULL DEFAULT 0,
-    text TEXT NOT NULL
-) STRICT;
-
-CREATE TRIGGER end_scratch_notes AFTER DELETE ON tasks BEGIN DELETE FROM scratch_notes WHERE task = old.id; END;

@@ -1,0 +1,127 @@
+//! Shows what one turn changed, in the forms that a review has.
+
+use std::collections::HashSet;
+use std::io;
+
+use overpane_shared::review::{Blob, Change, Changes, Content, Diff};
+
+use super::repository::Repository;
+use super::snapshot::Moment;
+use super::turns::no_turn;
+use super::undo::Work;
+use super::unreadable;
+use crate::review::changes::{self, MAX_LISTED};
+use crate::review::disk::MAX_FILE;
+use crate::review::{diff, listing, patch};
+use crate::{Checkout, Error, Workspace, blocking, paths};
+
+/// A turn's first and last commits.
+struct Span {
+    repository: Repository,
+    start: String,
+    end: String,
+}
+
+impl Workspace {
+    pub async fn turn_changes(&self, checkout: &Checkout, number: u32) -> Result<Changes, Error> {
+        let counts =
+            if checkout.is_repository() { changes::counts(checkout).await? } else { Changes::default() };
+        self.with_turn(checkout, number, move |span| {
+            let work = Work::between(&span.repository, &span.start, &span.end)?;
+            let covered: HashSet<_> =
+                work.differences.iter().map(|each| each.path.to_string_lossy()).collect();
+            let records =
+                span.repository.run(&[&["diff-tree", "-r"], &listing::RECORDS[..], &span.both()].concat())?;
+            let mut files = listing::diff(&records);
+            files.retain(|path, _| covered.contains(path.as_str()));
+            let left_out = files.len().saturating_sub(MAX_LISTED) as u32;
+            let files = files.into_values().take(MAX_LISTED);
+            let files = files.map(|change| Change { version: span.end.clone(), ..change }).collect();
+            Ok(Changes { against: span.start.clone(), files, left_out, ..counts })
+        })
+        .await
+    }
+
+    /// `from` is the file's path before a rename.
+    pub async fn turn_diff(
+        &self,
+        checkout: &Checkout,
+        number: u32,
+        path: String,
+        from: String,
+    ) -> Result<Diff, Error> {
+        paths::names(&path)?;
+        paths::names(&from)?;
+        let missing = Error::NotFound(format!("there is no file {path} in turn {number}"));
+        let found = self.with_turn(checkout, number, move |span| {
+            let stored = |commit: &str, path: &str| -> io::Result<Option<(String, Blob)>> {
+                Ok(diff::read_entry(&span.repository.run(&["ls-tree", "-z", "--long", commit, "--", path])?))
+            };
+            let ((old_id, old), (new_id, new)) =
+                (stored(&span.start, &from)?.unzip(), stored(&span.end, &path)?.unzip());
+            if old.iter().chain(&new).any(|blob| blob.bytes > MAX_FILE) {
+                return Ok(Some(Diff { old, new, content: Content::TooLarge }));
+            }
+            let mut reader = span.repository.reader()?;
+            let mut read = |id: &Option<String>| id.as_ref().map(|id| reader.read(id)).transpose();
+            let sides = diff::Sides { old: read(&old_id)?, new: read(&new_id)? };
+            let content = match (sides.without_lines(), old_id.zip(new_id)) {
+                _ if old.is_none() && new.is_none() => return Ok(None),
+                (Some(content), _) => content,
+                (None, None) => sides.lines(&path, None),
+                (None, Some((old, new))) => {
+                    let patch =
+                        span.repository.run(&[&["diff"], &diff::WHOLE[..], &[&old, &new]].concat())?;
+                    sides.lines(&path, Some(patch))
+                }
+            };
+            Ok(Some(Diff { old, new, content }))
+        });
+        found.await?.ok_or(missing)
+    }
+
+    pub async fn turn_patch(&self, checkout: &Checkout, number: u32, stat: bool) -> Result<Vec<u8>, Error> {
+        self.with_turn(checkout, number, move |span| {
+            let work = Work::between(&span.repository, &span.start, &span.end)?;
+            let covered: HashSet<_> = work.differences.iter().map(|each| &each.path).collect();
+            let all = span.repository.differences(&span.start, &span.end)?;
+            let others =
+                all.iter().filter(|each| !covered.contains(&each.path)).filter_map(|each| each.path.to_str());
+            let others: Vec<String> = others.map(|path| format!(":(exclude,literal){path}")).collect();
+            let mut args =
+                [&["--no-literal-pathspecs", "diff"], patch::options(stat), &span.both(), &["--"]].concat();
+            args.extend(others.iter().map(String::as_str));
+            span.repository.run(&args)
+        })
+        .await
+    }
+
+    /// A turn that still runs ends at the files as they are.
+    async fn with_turn<T: Send + 'static>(
+        &self,
+        checkout: &Checkout,
+        number: u32,
+        read: impl FnOnce(&Span) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.catch_up_with_turns(checkout.task.id).await;
+        let turns = self.store.task_turns(checkout.task.id).await?;
+        let turn =
+            turns.into_iter().find(|turn| turn.shown.number == number).ok_or_else(|| no_turn(number))?;
+        let (end, _session) = match turn.end {
+            Some(end) => (end.commit, None),
+            None => {
+                let session = self.session(checkout).await?;
+                (session.take(Moment::Now, false).await?.written.commit, Some(session))
+            }
+        };
+        let span =
+            Span { repository: self.repository(checkout.task.project).await?, start: turn.start.commit, end };
+        blocking(move || read(&span).map_err(unreadable)).await
+    }
+}
+
+impl Span {
+    fn both(&self) -> [&str; 2] {
+        [&self.start, &self.end]
+    }
+}

@@ -1,0 +1,42 @@
+//! What the workspace asks of the server's panes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use overpane_base::Error;
+use overpane_base::task_folder::TaskFolder;
+use overpane_shared::api::Launch;
+use overpane_shared::pane::{Pane, PaneId};
+
+/// Only this machine's panes count. Whatever is asked of one that is gone does nothing.
+pub trait Panes: Send + Sync {
+    fn pane(&self, id: PaneId) -> Option<Pane>;
+
+    fn in_task(&self, task: u32) -> Vec<Pane>;
+
+    /// The innermost that holds a folder, and of those the newest.
+    fn task_folder(&self, folder: &str) -> Option<TaskFolder>;
+
+    fn set_task_folders(&self, all: Vec<TaskFolder>);
+
+    /// The given folder or the configured one, as an absolute path. A relative one starts at home.
+    fn folder(&self, given: Option<&str>) -> PathBuf;
+
+    /// The name, or the name with a number after it.
+    fn unused_name(&self, stem: &str) -> String;
+
+    fn start(self: Arc<Self>, launch: Launch) -> BoxFuture<'static, Result<Pane, Error>>;
+
+    /// Catches up with its keeper, if that answers soon.
+    fn sync(&self, id: PaneId) -> BoxFuture<'_, ()>;
+
+    /// Its agent hears this with its next prompt.
+    fn tell_agent(&self, id: PaneId, notice: String) -> BoxFuture<'_, ()>;
+
+    /// Returns once its program and its keeper are gone.
+    fn end(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>>;
+
+    /// Ends it first.
+    fn remove(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>>;
+}

@@ -1,0 +1,123 @@
+//! Pushes a task's branch, and opens a pull request for it.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use overpane_shared::review::{Opened, PullRequest, Pushed};
+
+use super::branch::outcome;
+use super::{ask, blocking, check, commit_of, links_in};
+use crate::{Checkout, Error, condition};
+
+/// A push tells of its progress all the time, unless a helper waits for a password that nobody can give.
+const PUSH_SILENCE: Duration = Duration::from_secs(30);
+
+/// How git's reports of progress begin.
+const PROGRESS: [&str; 6] =
+    ["Enumerating", "Counting", "Delta compression", "Compressing", "Writing", "Total"];
+
+const GH_TIME: Duration = Duration::from_secs(120);
+
+/// Where `git push` would send a branch, else `origin`, else the only remote.
+pub(super) async fn remote(checkout: &Checkout, branch: &str) -> Result<Option<String>, Error> {
+    let remotes = checkout.git().arg("remote").text().await?;
+    let remotes: Vec<&str> = remotes.lines().collect();
+    if remotes.len() <= 1 {
+        return Ok(remotes.first().map(|only| only.to_string()));
+    }
+    for key in
+        [&format!("branch.{branch}.pushRemote"), "remote.pushDefault", &format!("branch.{branch}.remote")]
+    {
+        let chosen = ask(checkout, &["config", "--get", key]).await?;
+        if chosen.as_deref().is_some_and(|chosen| remotes.contains(&chosen)) {
+            return Ok(chosen);
+        }
+    }
+    Ok(remotes.contains(&"origin").then(|| "origin".to_owned()))
+}
+
+/// Under its own name, and never by force. Other changes need not wait for the remote, so it gives up the queue.
+pub async fn push(checkout: Checkout) -> Result<Pushed, Error> {
+    let (Pushed { remote, branch }, checkout) = (destination(&checkout).await?, checkout.released());
+    let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
+    let mut git =
+        checkout.git().with_hooks().args(["push", "--progress", "--set-upstream", "--", &remote, &refspec]);
+    let hook = checkout.git().args(["rev-parse", "--git-path", "hooks/pre-push"]).text().await?;
+    if !checkout.root.join(hook).exists() {
+        git = git.unless_silent_for(PUSH_SILENCE);
+    }
+    let failure = format!("{branch} was not pushed to {remote}");
+    let advice = "If it needs a password, use an ssh agent or a credential helper that asks nothing";
+    let mut output =
+        git.output().await.map_err(|error| Error::Conflict(format!("{failure}: {error}. {advice}")))?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    let lines =
+        said.split_inclusive('\n').filter_map(|line| line.trim_end_matches(['\r', '\n']).rsplit('\r').next());
+    let lines = lines.filter(|line| !PROGRESS.iter().any(|start| line.starts_with(start)));
+    let needs_password =
+        ["terminal prompts disabled", "Permission denied ("].iter().any(|sign| said.contains(sign));
+    output.stderr = lines.chain(needs_password.then_some(advice)).collect::<Vec<_>>().join("\n").into_bytes();
+    outcome(&failure, &output).map(|_| Pushed { remote, branch })
+}
+
+async fn destination(checkout: &Checkout) -> Result<Pushed, Error> {
+    check(checkout)?;
+    condition::require_none_underway(checkout).await?;
+    let refuse = |why: &str| Err(Error::Conflict(why.to_owned()));
+    let Some(branch) = checkout.branch().await? else {
+        return refuse("HEAD is detached, so there is no branch to push. Make one with `git switch -c NAME`");
+    };
+    if commit_of(checkout, "HEAD").await?.is_none() {
+        return refuse("there is no commit to push");
+    }
+    let Some(remote) = remote(checkout, &branch).await? else {
+        return refuse("there is no remote to push to. Add one with `git remote add origin URL`");
+    };
+    if let Some(link) = links_in(checkout, "HEAD").await?.first() {
+        return refuse(&format!("the link {link} was committed. Run `git rm --cached {link}` and commit"));
+    }
+    Ok(Pushed { remote, branch })
+}
+
+/// On the PATH of the user's login shell.
+pub(super) async fn gh(checkout: &Checkout) -> Result<Option<PathBuf>, Error> {
+    let folders = checkout.login.get("PATH").cloned().or_else(|| std::env::var("PATH").ok());
+    blocking(move || which::which_in("gh", folders, "/").ok()).await
+}
+
+/// Pushes first.
+pub async fn open(checkout: Checkout, request: PullRequest) -> Result<Opened, Error> {
+    if request.title.trim().is_empty() {
+        return Err(Error::Invalid("a pull request needs a title".to_owned()));
+    }
+    let missing = || Error::Conflict("`gh` is not installed. Install it and run `gh auth login`".to_owned());
+    let program = gh(&checkout).await?.ok_or_else(missing)?;
+    let (queued, checkout) = (checkout.clone(), checkout.released());
+    let Pushed { remote, .. } = push(queued).await?;
+
+    // It finds the head, in a fork too, from the upstream that the push has set.
+    let mut gh = tokio::process::Command::new(program);
+    gh.args([
+        "pr",
+        "create",
+        &format!("--title={}", request.title.trim()),
+        &format!("--body={}", request.body),
+    ]);
+    if let Some(base) = &checkout.task.base {
+        gh.arg(format!("--base={}", base.strip_prefix(&format!("{remote}/")).unwrap_or(base)));
+    }
+    gh.args(request.draft.then_some("--draft"))
+        .current_dir(&checkout.root)
+        .envs(&checkout.login)
+        .env("GH_PROMPT_DISABLED", "1");
+    let output = tokio::time::timeout(GH_TIME, gh.stdin(Stdio::null()).kill_on_drop(true).output()).await;
+    let output =
+        output.map_err(|_| Error::Failed("the branch was pushed, but gh did not answer".to_owned()))?;
+    let output = output.map_err(|error| Error::Failed(format!("gh cannot be run: {error}")))?;
+    let said = outcome("the branch was pushed, but gh opened no pull request", &output)?;
+    match said.lines().rfind(|line| line.starts_with("https://") || line.starts_with("http://")) {
+        Some(url) => Ok(Opened { url: url.to_owned() }),
+        None => Err(Error::Failed(format!("gh gave no address for the pull request: {said}"))),
+    }
+}
