@@ -63,7 +63,7 @@ pub fn set_touch(touch: bool) {
 /// A phone stays one when it is turned on its side.
 pub const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
 
-/// With the sidebar and the bench, a terminal would be left under 40 columns.
+/// With the sidebar and the task panel, a terminal would be left under 40 columns.
 pub const CRAMPED: &str = "(max-width: 1000px)";
 
 /// A tablet that stands upright needs all its width for the terminal.
@@ -126,7 +126,7 @@ pub fn height_of(selector: &str) -> f64 {
 }
 
 /// Whether a line's worth of an element is on the screen, with nothing over it.
-pub fn is_in_sight(element: &web_sys::Element) -> bool {
+pub fn is_visible(element: &web_sys::Element) -> bool {
     let edges = element.get_bounding_client_rect();
     let shows = |y: f64| {
         let found = document().element_from_point((edges.left() + edges.width() / 2.0) as f32, y as f32);

@@ -8,11 +8,11 @@ pub mod checkpoints;
 pub mod files;
 pub mod hosts;
 mod once;
+mod page_events;
 pub mod people;
 pub mod push;
 pub mod replay;
 pub mod review;
-mod senses;
 mod session;
 mod socket;
 pub mod workspace;
@@ -45,11 +45,13 @@ pub enum Update {
     Returned,
     SignInFailed(String),
     /// A link was opened that is for another person, and has not been used.
-    OtherPerson(Switch),
+    OtherPerson(SignInLink),
 }
 
+type Switch = SignInLink;
+
 #[derive(Clone, PartialEq)]
-pub struct Switch {
+pub struct SignInLink {
     pub secret: String,
     pub why: String,
 }

@@ -174,11 +174,11 @@ impl State {
         if !self.online {
             return self.report(Report::NotSent(id));
         }
-        if pane.driving.is_barred {
-            return self.report(Report::Barred(id));
+        if pane.driving.is_read_only {
+            return self.report(Report::ReadOnly(id));
         }
         pane.awaits_echo = true;
-        pane.lens.iter_mut().for_each(|lens| lens.follows_cursor = true);
+        pane.magnifier.iter_mut().for_each(|magnifier| magnifier.follows_cursor = true);
         pane.driving.typed();
         if pane.view.is_scrolled() || pane.view.selection.is_some() {
             pane.view.scroll_to(1.0);

@@ -11,10 +11,10 @@ use web_sys::{Element, Event, PointerEvent};
 use super::pointer::Drag;
 use super::touch_menu::TouchMenu;
 use crate::dom::steady_now;
-use crate::model::terminal::lens::Lens;
+use crate::model::terminal::magnifier::Magnifier;
 use crate::model::terminal::selection::{Selection, Unit};
 use crate::model::touch::fingers::{Finger, Fingers, HOLD_MS, Place, Step};
-use crate::model::touch::glide::Glide;
+use crate::model::touch::momentum::Momentum;
 use crate::terminal::Report;
 use crate::terminal::state::{Handle, State};
 
@@ -24,7 +24,7 @@ pub struct Touch {
     /// Where the gesture began. Fingers on other panes are ignored until it ends.
     pane: Option<PaneId>,
     hold: Option<Timeout>,
-    glide: Option<AnimationFrame>,
+    momentum: Option<AnimationFrame>,
     /// The columns and rows between the fingers, and the scale, as the pinch began.
     pinch: Option<(Place, f64)>,
     pub(super) menu: Option<TouchMenu>,
@@ -33,7 +33,7 @@ pub struct Touch {
 impl Touch {
     /// For when the person types, or the pane goes away.
     pub fn settle(&mut self) {
-        (self.glide, self.menu) = (None, None);
+        (self.momentum, self.menu) = (None, None);
     }
 }
 
@@ -82,7 +82,7 @@ impl State {
                 touch.hold = Some(self.handle.after(HOLD_MS, move |state| {
                     state.input.touch.fingers.wait().and_then(|step| state.take_step(id, step, &event));
                 }));
-                touch.fingers.press(finger, touch.glide.take().is_some())
+                touch.fingers.press(finger, touch.momentum.take().is_some())
             }
             "pointermove" => touch.fingers.slide(finger),
             _ => touch.fingers.lift(finger, kind == "pointerup"),
@@ -115,7 +115,7 @@ impl State {
             Step::Select(at) => self.select_to(id, self.locate(id, at)?),
             Step::Selected => self.open_touch_menu(id, event)?,
             Step::Drag(by) => _ = self.slide(id, by, event),
-            Step::Flick(glide) => self.glide(id, glide, steady_now(), event.clone()),
+            Step::Flick(momentum) => self.momentum(id, momentum, steady_now(), event.clone()),
             Step::Pinch(middle, factor) => self.pinch(id, middle, factor)?,
             Step::Pinched => self.end_pinch(id)?,
         }
@@ -141,14 +141,14 @@ impl State {
         Some(self.turn_wheel(id, (0.0, -rest / f64::from(before.metrics.height)), event) || panned)
     }
 
-    fn glide(&mut self, id: PaneId, mut glide: Glide, since: f64, event: PointerEvent) {
+    fn momentum(&mut self, id: PaneId, mut momentum: Momentum, since: f64, event: PointerEvent) {
         let handle = self.handle.clone();
-        self.input.touch.glide = Some(request_animation_frame(move |_| {
+        self.input.touch.momentum = Some(request_animation_frame(move |_| {
             handle.with(|state| {
                 let time = steady_now().max(since + 1.0);
-                state.input.touch.glide = None;
-                if glide.step(time - since).and_then(|by| state.slide(id, by, &event)) == Some(true) {
-                    state.glide(id, glide, time, event);
+                state.input.touch.momentum = None;
+                if momentum.step(time - since).and_then(|by| state.slide(id, by, &event)) == Some(true) {
+                    state.momentum(id, momentum, time, event);
                 }
             });
         }));
@@ -160,25 +160,27 @@ impl State {
         let shown = pane.placement(metrics, ratio)?;
         let first = (shown.locate(at.0, at.1), f64::from(shown.metrics.width) / f64::from(metrics.width));
         let (place, scale) = *self.input.touch.pinch.get_or_insert(first);
-        pane.lens = Some(Lens::holding(place, at, scale * factor, pane.subject(metrics, ratio)?));
+        pane.magnifier = Some(Magnifier::holding(place, at, scale * factor, pane.subject(metrics, ratio)?));
         self.redraw(id);
         Some(())
     }
 
-    /// A driver's font takes the new size. Anyone else keeps the lens, unless the whole terminal fits without.
+    /// A driver's font takes the new size. Anyone else keeps the magnifier, unless the whole terminal fits without.
     fn end_pinch(&mut self, id: PaneId) -> Option<()> {
         self.input.touch.pinch = None;
         self.redraw(id);
         let (metrics, ratio) = (self.display.metrics, self.display.viewport.ratio);
         let pane = self.panes.get_mut(&id)?;
-        let (magnified, lens) = (pane.placement(metrics, ratio)?, pane.lens.take()?);
+        let (magnified, magnifier) = (pane.placement(metrics, ratio)?, pane.magnifier.take()?);
         if !pane.will_fit() && !pane.subject(metrics, ratio)?.fits_legibly() {
-            pane.lens = Some(lens);
+            pane.magnifier = Some(magnifier);
         } else if !pane.will_fit() {
-            pane.lens =
-                (magnified.metrics.width > pane.placement(metrics, ratio)?.metrics.width).then_some(lens);
+            pane.magnifier = (magnified.metrics.width > pane.placement(metrics, ratio)?.metrics.width)
+                .then_some(magnifier);
         } else {
-            self.report(Report::FontSize((f64::from(self.appearance.font_size) * lens.scale).round() as u8));
+            self.report(Report::FontSize(
+                (f64::from(self.appearance.font_size) * magnifier.scale).round() as u8
+            ));
         }
         Some(())
     }

@@ -60,7 +60,7 @@ pub enum Report {
     /// Something was typed while offline.
     NotSent(PaneId),
     /// Something was typed in a pane that the person may only watch.
-    Barred(PaneId),
+    ReadOnly(PaneId),
     /// The key bar's modifiers that are held for the next key.
     Sticky(Mods),
     /// A `path:line` is to be opened.
@@ -145,10 +145,10 @@ impl Terminals {
         self.0.with(|state| state.set_running(pane, running));
     }
 
-    /// A barred pane takes no input, and this page does not begin to drive it.
-    pub fn set_barred(&self, pane: PaneId, barred: bool) {
+    /// A read-only pane takes no input, and this page does not begin to drive it.
+    pub fn set_read_only(&self, pane: PaneId, read_only: bool) {
         self.0.with(|state| {
-            state.panes.entry(pane).or_default().driving.is_barred = barred;
+            state.panes.entry(pane).or_default().driving.is_read_only = read_only;
             state.changed(pane);
         });
     }

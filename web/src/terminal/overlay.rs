@@ -70,7 +70,7 @@ impl Overlay {
         let (col, row) = shown.unwrap_or((0, slices.len() as i32));
         let left = grid.x - outer.x + (i32::from(col) * metrics.width).min(grid.width);
         let top = grid.y - outer.y + (row * metrics.height).min(grid.height - metrics.height);
-        // A browser would scroll the page to an input that a lens has put out of sight.
+        // A browser would scroll the page to an input that a magnifier has put out of sight.
         let (left, top) =
             (left.min(outer.width - metrics.width).max(0), top.min(outer.height - metrics.height).max(0));
         let [left, top, height] = [left, top, metrics.height].map(|pixels| f64::from(pixels) / ratio);

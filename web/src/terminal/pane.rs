@@ -13,8 +13,8 @@ use super::state::State;
 use crate::input;
 use crate::model::terminal::driving::Driving;
 use crate::model::terminal::framing::Framing;
-use crate::model::terminal::lens::{Lens, Subject};
 use crate::model::terminal::links::Link;
+use crate::model::terminal::magnifier::{Magnifier, Subject};
 use crate::model::terminal::metrics::{Metrics, Placement, Rect};
 use crate::model::terminal::scene::Scene;
 use crate::model::terminal::view::View;
@@ -24,7 +24,7 @@ pub struct Pane {
     pub view: View,
     pub driving: Driving,
     pub mount: Option<Mount>,
-    pub lens: Option<Lens>,
+    pub magnifier: Option<Magnifier>,
     /// It has no process.
     pub stopped: bool,
     pub watched: bool,
@@ -70,7 +70,11 @@ pub struct Mount {
 impl Pane {
     /// A program that has ended asks for nothing, and one that the person only watches gets nothing.
     pub fn modes(&self) -> Modes {
-        if self.stopped || self.driving.is_barred { Modes::default() } else { self.view.buffer.head().modes }
+        if self.stopped || self.driving.is_read_only {
+            Modes::default()
+        } else {
+            self.view.buffer.head().modes
+        }
     }
 
     pub fn is_shown(&self) -> bool {
@@ -88,7 +92,7 @@ impl Pane {
     }
 
     fn framing(&self, metrics: Metrics, ratio: f64) -> Option<Framing> {
-        Some(Framing::of(self.subject(metrics, ratio)?, self.lens, self.will_fit()))
+        Some(Framing::of(self.subject(metrics, ratio)?, self.magnifier, self.will_fit()))
     }
 
     pub fn placement(&self, metrics: Metrics, ratio: f64) -> Option<Placement> {
@@ -102,11 +106,11 @@ impl Pane {
         Some(framing.placement())
     }
 
-    /// Moves its lens by device pixels, if it is under one, and gives back how much of the way down is left.
+    /// Moves its magnifier by device pixels, if it is under one, and gives back how much of the way down is left.
     pub fn pan(&mut self, by: (f64, f64), metrics: Metrics, ratio: f64) -> Option<f64> {
-        let Framing::Panned(_, lens) = self.framing(metrics, ratio)? else { return None };
+        let Framing::Panned(_, magnifier) = self.framing(metrics, ratio)? else { return None };
         let subject = self.subject(metrics, ratio)?;
-        Some(self.lens.insert(lens).pan(by, subject))
+        Some(self.magnifier.insert(magnifier).pan(by, subject))
     }
 }
 
@@ -169,7 +173,7 @@ impl State {
         let pane = self.panes.entry(id).or_default();
         if std::mem::replace(&mut pane.stopped, !running) == running {
             pane.driving.restarted();
-            pane.lens = None;
+            pane.magnifier = None;
             self.changed(id);
         }
     }

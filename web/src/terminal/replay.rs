@@ -8,7 +8,7 @@ use web_sys::{HtmlElement, ResizeObserver};
 use super::display::Display;
 use super::state::State;
 use crate::model::terminal::framing::Framing;
-use crate::model::terminal::lens::Subject;
+use crate::model::terminal::magnifier::Subject;
 use crate::model::terminal::metrics::Rect;
 use crate::model::terminal::scene::{Scene, Setting};
 use crate::model::terminal::view::View;

@@ -134,7 +134,7 @@ impl State {
                 self.handle.after(GRACE as u32 + 100, move |state| state.changed(id)).forget();
             }
             // The terminal is about to fit.
-            pane.lens.take_if(|_| driver == Driver::You);
+            pane.magnifier.take_if(|_| driver == Driver::You);
             self.changed(id);
         }
     }

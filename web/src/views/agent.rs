@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use super::controls::icon;
 use crate::dom;
-use crate::model::attention::{Claim, family, words};
+use crate::model::attention::{InboxReason, family, words};
 use crate::model::compose;
 
 pub fn shape(state: AgentState) -> Html {
@@ -29,9 +29,9 @@ pub fn badge(state: AgentState, reason: Option<&str>) -> Html {
     html! { <span class={classes!("badge", state.as_str())}>{words::state_and_reason(state, reason)}</span> }
 }
 
-pub fn counts(counts: &[(Claim, usize)]) -> Html {
-    let count = |(claim, count): &(Claim, usize)| {
-        let state = claim.state();
+pub fn counts(counts: &[(InboxReason, usize)]) -> Html {
+    let count = |(reason, count): &(InboxReason, usize)| {
+        let state = reason.state();
         html! {
             <span class={classes!("count", state.as_str())} title={words::state(state)}>{shape(state)}{count}</span>
         }

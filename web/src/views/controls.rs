@@ -10,7 +10,7 @@ use yew::prelude::*;
 
 use super::agent::shape;
 use crate::dom;
-use crate::model::attention::holder;
+use crate::model::attention::main_agent;
 use crate::model::desk::commands::Command;
 use crate::model::desk::tree::Rect;
 use crate::model::desk::words::{self, Mark};
@@ -50,7 +50,7 @@ pub fn hint(command: Command) -> String {
 }
 
 pub fn mark(pane: &Pane) -> Html {
-    if let Some(agent) = holder(pane) {
+    if let Some(agent) = main_agent(pane) {
         return shape(agent.state);
     }
     let (class, picture) = match Mark::of(pane) {

@@ -8,16 +8,22 @@ use yew::prelude::*;
 use super::agent::{badge, counts, elapsed, shape, tool};
 use super::app::Msg;
 use super::controls::{button, icon_button, keys};
-use super::decision::{CardView, Setting};
+use super::decision::{CardView, Placement};
 use crate::model::attention::absence::{Alert, Digest};
-use crate::model::attention::{Claim, Inbox, SANDBOX, Waiting, words};
-use crate::model::decisions::Deck;
+use crate::model::attention::{Inbox, InboxReason, SANDBOX, Waiting, words};
+use crate::model::decisions::OpenDecisions;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
-pub fn inbox(desk: &Desk, deck: &Deck, missed: &Digest, online: bool, send: &Callback<Msg>) -> Html {
+pub fn inbox(
+    desk: &Desk,
+    decisions: &OpenDecisions,
+    missed: &Digest,
+    online: bool,
+    send: &Callback<Msg>,
+) -> Html {
     let inbox = Inbox::of(desk.panes());
-    if inbox.0.is_empty() && deck.list().next().is_none() && missed.is_empty() {
+    if inbox.0.is_empty() && decisions.list().next().is_none() && missed.is_empty() {
         return html! {
             <div class="inbox message">
                 <h2>{"Nothing waits for you"}</h2>
@@ -26,11 +32,11 @@ pub fn inbox(desk: &Desk, deck: &Deck, missed: &Digest, online: bool, send: &Cal
             </div>
         };
     }
-    let cards = deck.list().filter_map(|(position, slot)| {
+    let cards = decisions.list().filter_map(|(position, slot)| {
         let pane = desk.pane(slot.decision.pane)?;
         Some(html! {
             <li key={slot.decision.id.as_str()} data-waiting={slot.is_open().then(|| pane.id.to_string())}>
-                <CardView {slot} setting={Setting::Inbox(pane.name.clone(), desk.place_of(pane))} {position} {online} {send} />
+                <CardView {slot} placement={Placement::Inbox(pane.name.clone(), desk.place_of(pane))} {position} {online} {send} />
             </li>
         })
     });
@@ -43,7 +49,7 @@ pub fn inbox(desk: &Desk, deck: &Deck, missed: &Digest, online: bool, send: &Cal
             <header>
                 <h2>{"Inbox"}</h2>
                 {counts(&inbox.counts())}
-                if deck.list().any(|(_, slot)| slot.outcome().is_some()) {
+                if decisions.list().any(|(_, slot)| slot.outcome().is_some()) {
                     {button("button", "Clear", send.reform(|_| Msg::ClearCards))}
                 }
                 <button type="button" class="button" onclick={send.reform(|_| Msg::Run(Command::NextWaiting))}>
@@ -57,12 +63,12 @@ pub fn inbox(desk: &Desk, deck: &Deck, missed: &Digest, online: bool, send: &Cal
     }
 }
 
-fn card(Waiting { claim, pane, agent }: &Waiting, desk: &Desk, send: &Callback<Msg>) -> Html {
+fn card(Waiting { reason, pane, agent }: &Waiting, desk: &Desk, send: &Callback<Msg>) -> Html {
     let id = pane.id;
-    let state = if agent.state == AgentState::Exited { claim.state() } else { agent.state };
+    let state = if agent.state == AgentState::Exited { reason.state() } else { agent.state };
     html! {
         <li key={format!("{id}.{}", agent.entry)}>
-            <button type="button" class={classes!("card", (*claim == Claim::Decision).then_some("decision"))}
+            <button type="button" class={classes!("card", (*reason == InboxReason::Decision).then_some("decision"))}
                 data-waiting={id.to_string()} onclick={send.reform(move |_| Msg::Show(id))}>
                 <span class="heading">
                     {shape(state)}

@@ -1,13 +1,12 @@
 //! The chrome around the terminals, drawn by Yew.
 
 mod agent;
+mod announcements;
 mod answer;
 mod app;
 mod band;
 mod banners;
-mod bench;
 mod code;
-mod company;
 mod compose;
 mod controls;
 mod decision;
@@ -20,6 +19,7 @@ mod inbox;
 mod key_bar;
 mod other_person;
 mod pane;
+mod presence;
 mod preview;
 mod replay;
 mod review;
@@ -28,9 +28,9 @@ mod sandbox;
 mod search_bar;
 mod sidebar;
 mod sign_in;
-mod spoken;
 mod stage;
 mod task;
+mod task_panel;
 mod top_bar;
 mod unsaved;
 mod wall;

@@ -6,17 +6,17 @@ use overpane_shared::people::{Grant, Right};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::app::{Grip, Msg, TouchMsg};
+use super::app::{DragHandle, Msg, TouchMsg};
 use super::controls::{button, hint, icon_button, mark, place};
 use super::dialogs::menu::open_menu;
-use super::search_bar::{Finding, SearchBar};
-use super::{agent, company, hosts};
+use super::search_bar::{PaneSearch, SearchBar};
+use super::{agent, hosts, presence};
 use crate::dom;
-use crate::model::attention::holder;
+use crate::model::attention::main_agent;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::words;
-use crate::model::people::crowd::Crowd;
+use crate::model::people::presence::PanePresence;
 use crate::terminal::Terminals;
 
 #[derive(Properties, PartialEq)]
@@ -27,11 +27,11 @@ pub struct Props {
     pub zoomed: bool,
     /// No other pane is on the stage.
     pub alone: bool,
-    pub crowd: Crowd,
+    pub presence: PanePresence,
     pub grant: Grant,
     pub renderer: &'static str,
     pub stale_since: Option<u64>,
-    pub finding: Option<Finding>,
+    pub search: Option<PaneSearch>,
     pub dock: Html,
     /// Its dock floats over the whole page.
     pub is_lifted: bool,
@@ -49,9 +49,10 @@ pub fn PaneView(props: &Props) -> Html {
         place(frame, *rect);
         terminals.relayout();
     });
-    use_effect_with((terminals.clone(), props.crowd.bar.is_some()), move |(terminals, barred)| {
-        terminals.set_barred(id, *barred)
-    });
+    use_effect_with(
+        (terminals.clone(), props.presence.read_only.is_some()),
+        move |(terminals, read_only)| terminals.set_read_only(id, *read_only),
+    );
     let (may_watch, may_operate) = (props.grant.allows(Right::Watch), props.grant.allows(Right::Operate));
     use_effect_with((body.clone(), terminals.clone(), may_watch), move |(body, terminals, _)| {
         body.cast::<HtmlElement>().filter(|_| may_watch).inspect(|body| terminals.mount(id, body));
@@ -91,7 +92,7 @@ pub fn PaneView(props: &Props) -> Html {
                     }
                 </footer>
             }
-            if let Some(finding) = props.finding.clone() { <SearchBar {finding} {send} /> }
+            if let Some(search) = props.search.clone() { <SearchBar {search} {send} /> }
         </section>
     }
 }
@@ -107,18 +108,18 @@ fn header(props: &Props) -> Html {
     let standing = match props.stale_since {
         Some(since) => format!("Stale since {}", dom::time_of_day(since)),
         None if pane.unreachable => "Unreachable".to_owned(),
-        None => props.crowd.standing.clone(),
+        None => props.presence.standing.clone(),
     };
     html! {
         <header class="pane-header" oncontextmenu={open_menu(id, send)}>
             <span class="back">{icon_button(lu::LuChevronLeft, "Back", send.reform(|_| Msg::Touch(TouchMsg::Back)))}</span>
             <div class="grip" onclick={send.reform(move |_| Msg::Show(id))}
                 ondblclick={run(PaneCommand::Rename)}
-                onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}>
+                onpointerdown={send.reform(move |event| Msg::Grab(DragHandle::Pane(id), event))}>
                 {mark(pane)}
                 <span class="name">{&pane.name}</span>
                 {hosts::tag(&pane.host)}
-                if let Some(agent) = holder(pane) {
+                if let Some(agent) = main_agent(pane) {
                     <span class="detail doing">
                         <span class="program">{&agent.label}{" ·"}</span>
                         {agent::badge(agent.state, agent.reason.as_deref())}
@@ -129,7 +130,7 @@ fn header(props: &Props) -> Html {
                 }
                 <span class="standing">{standing}</span>
             </div>
-            if props.stale_since.is_none() { {company::crowd(id, &props.crowd, send)} }
+            if props.stale_since.is_none() { {presence::at_pane(id, &props.presence, send)} }
             {super::sandbox::badge(pane, send)}
             {super::dialogs::alerts::audience::badge(pane, send)}
             if let Some(recording) = pane.recording.as_ref().filter(|recording| recording.on) {
@@ -146,7 +147,7 @@ fn header(props: &Props) -> Html {
                 </button>
             }
             if PaneCommand::Compose.suits(pane) { {tool(lu::LuMessageSquareText, PaneCommand::Compose)} }
-            if holder(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }
+            if main_agent(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }
             <span class="spare">
                 {tool(lu::LuColumns2, PaneCommand::Split(Side::Right))}
                 {tool(lu::LuRows2, PaneCommand::Split(Side::Below))}

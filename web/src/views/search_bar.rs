@@ -11,22 +11,22 @@ use super::controls::{failure, focus_and_select, icon, icon_button, own_key, tex
 use crate::terminal::Command::{NextMatch, PreviousMatch};
 
 #[derive(Clone, PartialEq)]
-pub struct Finding {
+pub struct PaneSearch {
     pub pane: PaneId,
     pub search: Search,
-    pub tally: Option<Tally>,
+    pub tally: Option<MatchCount>,
     /// Goes up each time that the bar is asked for, which gives it the keyboard.
-    pub summons: u32,
+    pub focus_requests: u32,
 }
 
-impl Finding {
+impl PaneSearch {
     pub fn new(pane: PaneId) -> Self {
-        Self { pane, search: Search::default(), tally: None, summons: 0 }
+        Self { pane, search: Search::default(), tally: None, focus_requests: 0 }
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Tally {
+pub struct MatchCount {
     pub current: usize,
     pub total: usize,
     pub more: bool,
@@ -35,16 +35,16 @@ pub struct Tally {
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
-    pub finding: Finding,
+    pub search: PaneSearch,
     pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn SearchBar(Props { finding, send }: &Props) -> Html {
+pub fn SearchBar(Props { search: current, send }: &Props) -> Html {
     let input = use_node_ref();
-    use_effect_with((input.clone(), finding.summons), |(input, _)| focus_and_select(input));
+    use_effect_with((input.clone(), current.focus_requests), |(input, _)| focus_and_select(input));
 
-    let search = &finding.search;
+    let search = &current.search;
     let typed = {
         let search = search.clone();
         send.reform(move |pattern| Msg::Search(Some(Search { pattern, ..search.clone() })))
@@ -72,7 +72,7 @@ pub fn SearchBar(Props { finding, send }: &Props) -> Html {
             send.emit(message);
         }
     };
-    let tally = finding.tally.as_ref().filter(|_| !search.pattern.is_empty());
+    let tally = current.tally.as_ref().filter(|_| !search.pattern.is_empty());
     let count = tally.filter(|tally| tally.error.is_none()).map(|tally| match tally.total {
         0 => "No matches".to_owned(),
         total => format!("{} of {total}{}", tally.current, if tally.more { "+" } else { "" }),

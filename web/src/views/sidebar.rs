@@ -8,16 +8,16 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::agent::{self, counts};
-use super::app::{Grip, Msg};
-use super::bench::{BenchMsg, Tool, standing};
+use super::app::{DragHandle, Msg};
 use super::controls::{button, hint, icon, icon_button, mark, pane_name, send_if};
 use super::dialogs::Dialog;
 use super::dialogs::menu::open_menu;
 use super::dialogs::work::Work;
-use super::{company, hosts};
-use crate::model::attention::{self, Claim, Inbox};
+use super::task_panel::{TaskPanelMsg, Tool, standing};
+use super::{hosts, presence};
+use crate::model::attention::{self, Inbox, InboxReason};
 use crate::model::desk::commands::Command;
-use crate::model::desk::{Desk, Section, kin, words};
+use crate::model::desk::{Desk, Section, nesting, words};
 
 pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
     let run = |command| send.reform(move |_| Msg::Run(command));
@@ -57,7 +57,7 @@ pub fn sidebar(desk: &Desk, send: &Callback<Msg>) -> Html {
                 }
             </div>
             {hosts::strip(desk, send)}
-            {company::you(desk, send)}
+            {presence::you(desk, send)}
             <footer>
                 if desk.offers(Command::Activity) { {button("link", "Activity", run(Command::Activity))} }
                 {button("link", "Settings", run(Command::Settings))}
@@ -78,7 +78,7 @@ fn section_rows(desk: &Desk, section: &Section, send: &Callback<Msg>) -> Vec<Htm
     let mut rows = vec![
         html! { <li {key}><h2 title={section.folder.map(str::to_owned)}>{hosts::tag(section.host)}{heading}</h2></li> },
     ];
-    let depth = |pane| section.folder.map_or(0, |_| kin::depth(pane, &section.panes));
+    let depth = |pane| section.folder.map_or(0, |_| nesting::depth(pane, &section.panes));
     rows.extend(section.panes.iter().map(|pane| row(desk, pane, depth(pane), false, send)));
     rows
 }
@@ -100,11 +100,12 @@ fn project_rows(
         </li>
     }];
     for task in &project.tasks {
-        let (id, is_open) = (task.id, desk.bench.as_ref().is_some_and(|bench| bench.task == task.id));
+        let (id, is_open) =
+            (task.id, desk.task_panel.as_ref().is_some_and(|task_panel| task_panel.task == task.id));
         let tool =
             if task.git.as_ref().is_some_and(|git| git.files > 0) { Tool::Changes } else { Tool::Task };
         let mut panes: Vec<&Pane> = desk.panes_of(id).filter(|pane| !is_above(pane)).collect();
-        kin::arrange(&mut panes);
+        nesting::arrange(&mut panes);
         // Its branch or its first pane mostly has its name.
         let is_named =
             task.git.as_ref().is_none_or(|git| task.worktree && git.branch.as_ref() != Some(&task.name))
@@ -112,13 +113,13 @@ fn project_rows(
         rows.push(html! {
             <li key={format!("task {id}")}>
                 <button type="button" class="task-row" data-task={id.to_string()} aria-current={is_open.then_some("true")}
-                    onclick={send.reform(move |_| Msg::Bench(BenchMsg::Open(id, tool)))}>
+                    onclick={send.reform(move |_| Msg::TaskPanel(TaskPanelMsg::Open(id, tool)))}>
                     if is_named { <span class="name">{&task.name}</span> }
                     {standing(task)}
                 </button>
             </li>
         });
-        rows.extend(panes.iter().map(|pane| row(desk, pane, kin::depth(pane, &panes), true, send)));
+        rows.extend(panes.iter().map(|pane| row(desk, pane, nesting::depth(pane, &panes), true, send)));
     }
     rows
 }
@@ -134,7 +135,7 @@ pub fn to_inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
 }
 
 fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Msg>) -> Html {
-    let (id, holder) = (pane.id, attention::holder(pane));
+    let (id, main_agent) = (pane.id, attention::main_agent(pane));
     let guests = attention::agents(pane).skip(1).map(|guest| {
         html! {
             <li key={guest.entry} class={classes!("guest", unseen(guest))} data-state={guest.state.as_str()}>
@@ -144,7 +145,8 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
         }
     });
     // Under "Needs you" no heading names its host.
-    let is_waiting = attention::agents(pane).any(|agent| Claim::of(agent) == Some(Claim::Decision));
+    let is_waiting =
+        attention::agents(pane).any(|agent| InboxReason::of(agent) == Some(InboxReason::Decision));
     let tag = if is_waiting { hosts::tag(&pane.host) } else { Html::default() };
     let hover = send_if(send, move |event: PointerEvent| {
         (event.pointer_type() != "touch").then(|| preview(id, &event))
@@ -159,24 +161,24 @@ fn row(desk: &Desk, pane: &Pane, depth: usize, in_task: bool, send: &Callback<Ms
             data-in-task={in_task.then_some("")} data-spawned={(depth > 0).then(|| depth.min(3).to_string())}
             onclick={send.reform(move |_| Msg::Show(id))}
             onpointerenter={hover} onpointerleave={send.reform(move |_| Msg::Preview(id, None))}>
-            <button type="button" class={classes!("item", holder.and_then(unseen))} data-item={id.to_string()}
+            <button type="button" class={classes!("item", main_agent.and_then(unseen))} data-item={id.to_string()}
                 aria-current={(!desk.inbox && desk.layout.focus() == Some(id)).then_some("true")}
-                onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(id), event))}
+                onpointerdown={send.reform(move |event| Msg::Grab(DragHandle::Pane(id), event))}
                 onfocus={focus} onblur={send.reform(move |_| Msg::Preview(id, None))}
                 oncontextmenu={open_menu(id, send)}>
-                if let Some(holder) = holder {
-                    {agent_lines(holder, pane_name(&pane.name, desk.panes()), html! { <>{tag}{super::sandbox::warning(pane)}{agent::queued(pane)}</> })}
+                if let Some(main_agent) = main_agent {
+                    {agent_lines(main_agent, pane_name(&pane.name, desk.panes()), html! { <>{tag}{super::sandbox::warning(pane)}{agent::queued(pane)}</> })}
                 } else {
                     {mark(pane)}
                     <span class="name">{pane_name(&pane.name, desk.panes())}</span>
                     <span class="aside">
                         {agent::queued(pane)}{words::state(pane)}
-                        if desk.is_calling(id) { <span class="calling" title="It rang or notified">{icon(lu::LuBell)}</span> }
+                        if desk.has_rung(id) { <span class="calling" title="It rang or notified">{icon(lu::LuBell)}</span> }
                     </span>
                     <span class="detail">{words::summary(pane)}</span>
                 }
             </button>
-            if let Some(holder) = holder { {agent::subagents(holder)} }
+            if let Some(main_agent) = main_agent { {agent::subagents(main_agent)} }
             <ul>{for guests}</ul>
         </li>
     }
@@ -194,7 +196,7 @@ fn agent_lines(agent: &Agent, name: Html, queued: Html) -> Html {
 }
 
 fn unseen(agent: &Agent) -> Option<&'static str> {
-    matches!(Claim::of(agent), Some(Claim::Done | Claim::Failed)).then_some("unseen")
+    matches!(InboxReason::of(agent), Some(InboxReason::Done | InboxReason::Failed)).then_some("unseen")
 }
 
 fn preview(pane: PaneId, event: &Event) -> Msg {

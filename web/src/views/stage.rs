@@ -3,7 +3,7 @@
 use overpane_shared::review::counted;
 use yew::prelude::*;
 
-use super::app::{Grip, Msg};
+use super::app::{DragHandle, Msg};
 use super::controls::{button, keys, place, send_if};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
@@ -34,7 +34,7 @@ pub fn DividerView(props: &DividerProps) -> Html {
         Axis::Down => ("divider down", "horizontal", Rect { height: 0.0, ..divider.second }),
     };
     let node = use_placed(line);
-    let onpointerdown = props.send.reform(move |event| Msg::Grab(Grip::Divider(divider), event));
+    let onpointerdown = props.send.reform(move |event| Msg::Grab(DragHandle::Divider(divider), event));
     let onkeydown = send_if(&props.send, move |event: KeyboardEvent| match event.key().as_str() {
         "ArrowLeft" | "ArrowUp" => Some(Msg::Nudge(divider.index, -NUDGE)),
         "ArrowRight" | "ArrowDown" => Some(Msg::Nudge(divider.index, NUDGE)),

@@ -1,4 +1,4 @@
-//! A task on the bench: its facts, its scripts, its rivals in a race, and its history.
+//! A task on the task panel: its facts, its scripts, its rivals in a race, and its history.
 
 use std::rc::Rc;
 
@@ -9,11 +9,11 @@ use yew::prelude::*;
 use super::agent::badge;
 use super::answer::{answered, use_answer, use_attempt};
 use super::app::Msg;
-use super::bench::{BenchMsg, Tool, standing};
 use super::controls::button;
 use super::details::fact;
 use super::dialogs::Dialog;
 use super::dialogs::work::Work;
+use super::task_panel::{TaskPanelMsg, Tool, standing};
 use crate::connection::workspace;
 use crate::dom;
 use crate::model::desk::Desk;
@@ -88,7 +88,7 @@ fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
             <span class="aside">{files}</span>
             <p>{agent.and_then(|agent| agent.activity.answer.as_deref()).unwrap_or("No answer yet.")}</p>
             <div class="choices">
-                {button("button", "Changes", send.reform(move |_| Msg::Bench(BenchMsg::Open(id, Tool::Changes))))}
+                {button("button", "Changes", send.reform(move |_| Msg::TaskPanel(TaskPanelMsg::Open(id, Tool::Changes))))}
                 {button("button", "Archive…", open(send, Work::Archive(id)))}
             </div>
         </article>

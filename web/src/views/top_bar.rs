@@ -5,14 +5,14 @@ use overpane_shared::pane::PaneId;
 use yew::prelude::*;
 
 use super::agent::shape;
-use super::app::{Grip, Msg};
-use super::company::colleagues;
+use super::app::{DragHandle, Msg};
 use super::controls::{hint, icon, icon_button, keys, pane_name, step_focus};
 use super::dialogs::menu::{open_at, open_menu};
 use super::dialogs::{Dialog, Modal};
+use super::presence::colleagues;
 use super::sidebar::to_inbox;
 use crate::dom;
-use crate::model::attention::{Claim, agents};
+use crate::model::attention::{InboxReason, agents};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Tab;
@@ -57,13 +57,13 @@ fn Tabs(TabsProps { focus, children }: &TabsProps) -> Html {
 fn tab(desk: &Desk, tab: &Tab, send: &Callback<Msg>) -> Html {
     let focus = tab.focus();
     let selected = !desk.inbox && desk.layout.focus() == Some(focus);
-    let claim = claim(desk, tab);
+    let reason = reason(desk, tab);
     let hide = send.reform(move |_| Msg::RunOn(focus, PaneCommand::HideTab));
     html! {
-        <div class={classes!("tab", selected.then_some("selected"), (claim == Some(Claim::Decision)).then_some("waits"))}>
+        <div class={classes!("tab", selected.then_some("selected"), (reason == Some(InboxReason::Decision)).then_some("waits"))}>
             <button type="button" class="to-tab" aria-current={selected.then_some("true")}
                 onclick={send.reform(move |_| Msg::Show(focus))}
-                onpointerdown={send.reform(move |event| Msg::Grab(Grip::Pane(focus), event))}
+                onpointerdown={send.reform(move |event| Msg::Grab(DragHandle::Pane(focus), event))}
                 oncontextmenu={open_menu(focus, send)}>
                 {label(desk, tab)}
             </button>
@@ -93,13 +93,13 @@ fn label(desk: &Desk, tab: &Tab) -> Html {
     let others = tab.panes().len() - 1;
     html! {
         <>
-            if let Some(claim) = claim(desk, tab) { {shape(claim.state())} }
+            if let Some(reason) = reason(desk, tab) { {shape(reason.state())} }
             <span class="name">{desk.pane(tab.focus()).map(|pane| pane_name(&pane.name, desk.panes()))}</span>
             if others > 0 { <span class="aside">{format!("+{others}")}</span> }
         </>
     }
 }
 
-fn claim(desk: &Desk, tab: &Tab) -> Option<Claim> {
-    tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(agents).filter_map(Claim::of).min()
+fn reason(desk: &Desk, tab: &Tab) -> Option<InboxReason> {
+    tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(agents).filter_map(InboxReason::of).min()
 }

@@ -14,7 +14,7 @@ use crate::connection::api;
 use crate::dom;
 use crate::model::decisions::words::plainly;
 use crate::model::unsaved::Text;
-use crate::model::unsaved::shelf::{self, Shelf, Storage};
+use crate::model::unsaved::store::{self, Storage, Store};
 
 /// How long typing is gathered before it is written.
 const GATHER_MS: u32 = 200;
@@ -35,7 +35,7 @@ pub enum Source {
 
 /// One person's unsaved texts in one view of a task.
 pub struct Unsaved {
-    shelf: RefCell<Shelf<Area>>,
+    store: RefCell<Store<Area>>,
     texts: RefCell<Vec<Text>>,
     is_due: Cell<bool>,
     is_refused: Cell<bool>,
@@ -44,7 +44,7 @@ pub struct Unsaved {
 /// Says whose the texts are from now on, and where a refusal is told.
 pub fn sign_in(name: &str, send: &Callback<Msg>) {
     PERSON.set((name.to_owned(), send.clone()));
-    shelf::expire(&Area::shared(), dom::now());
+    store::expire(&Area::shared(), dom::now());
 }
 
 /// Tells apart people, tasks, and servers that have had the same address. Archiving does not change it.
@@ -56,7 +56,7 @@ pub fn owner(task: &Task) -> String {
 /// Names a task's unsaved texts, those of the browser's other tabs too.
 pub fn list(task: &Task) -> Option<Html> {
     let all = [Source::Files, Source::Changes].map(|source| Unsaved::of(task, source));
-    let texts = all.iter().flat_map(|each| [each.texts(), each.shelf.borrow().all()]).flatten();
+    let texts = all.iter().flat_map(|each| [each.texts(), each.store.borrow().all()]).flatten();
     let labels: BTreeSet<String> = texts.map(|text| plainly(&text.label())).collect();
     let fate = match all.iter().any(|each| each.is_refused.get()) {
         true => "This browser would not keep it, so it is lost when this page is closed.",
@@ -86,10 +86,10 @@ impl Unsaved {
     }
 
     fn new(scope: &str) -> Rc<Self> {
-        let (shelf, texts) =
-            Shelf::open(Area::shared(), Area::of_tab(), scope, api::request_id(), dom::now());
+        let (store, texts) =
+            Store::open(Area::shared(), Area::of_tab(), scope, api::request_id(), dom::now());
         let (is_due, is_refused) = Default::default();
-        let unsaved = Rc::new(Self { shelf: shelf.into(), texts: texts.into(), is_due, is_refused });
+        let unsaved = Rc::new(Self { store: store.into(), texts: texts.into(), is_due, is_refused });
         let listen = |name, act: fn(&Rc<Self>, &Event)| {
             let (own, options) = (unsaved.clone(), EventListenerOptions::enable_prevent_default());
             EventListener::new_with_options(&dom::window(), name, options, move |event| act(&own, event))
@@ -134,7 +134,7 @@ impl Unsaved {
     }
 
     fn write(&self) {
-        let is_refused = !self.shelf.borrow_mut().keep(&self.texts.borrow(), dom::now());
+        let is_refused = !self.store.borrow_mut().keep(&self.texts.borrow(), dom::now());
         if !self.is_refused.replace(is_refused) && is_refused {
             PERSON.with_borrow(|(_, send)| send.clone()).emit(Msg::Failed(REFUSED.to_owned()));
         }

@@ -79,7 +79,7 @@ impl Digest {
 }
 
 /// After less than this, what is on the screen needs no digest.
-const GLANCE_MS: u64 = 60_000;
+const BRIEF_MS: u64 = 60_000;
 
 /// Whether the person follows the event log as it grows: they are present, and the page is connected.
 #[derive(Debug, Default)]
@@ -91,14 +91,14 @@ pub struct Attendance {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Return {
-    FromAGlance,
-    FromAway,
+pub enum Absence {
+    Brief,
+    Long,
 }
 
 impl Attendance {
     /// Says when what they missed is to be read.
-    pub fn step(&mut self, attending: bool, now: u64) -> Option<Return> {
+    pub fn step(&mut self, attending: bool, now: u64) -> Option<Absence> {
         if std::mem::replace(&mut self.attending, attending) == attending {
             return None;
         }
@@ -107,8 +107,8 @@ impl Attendance {
             self.left_at = Some(now);
             return None;
         }
-        let brief = self.left_at.is_some_and(|left| now.saturating_sub(left) < GLANCE_MS);
-        Some(if brief { Return::FromAGlance } else { Return::FromAway })
+        let brief = self.left_at.is_some_and(|left| now.saturating_sub(left) < BRIEF_MS);
+        Some(if brief { Absence::Brief } else { Absence::Long })
     }
 
     pub fn catch_up(&mut self) {
@@ -147,15 +147,15 @@ mod tests {
     #[test]
     fn the_place_in_the_log_moves_on_only_once_what_was_missed_has_been_read() {
         let mut attendance = Attendance::default();
-        assert_eq!(attendance.step(true, 0), Some(Return::FromAway));
+        assert_eq!(attendance.step(true, 0), Some(Absence::Long));
         assert!(!attendance.is_following());
         attendance.catch_up();
         assert_eq!((attendance.step(true, 5), attendance.is_following()), (None, true));
         attendance.step(false, 10);
         attendance.catch_up();
         assert!(!attendance.is_following());
-        assert_eq!(attendance.step(true, 20), Some(Return::FromAGlance));
+        assert_eq!(attendance.step(true, 20), Some(Absence::Brief));
         attendance.step(false, 30);
-        assert_eq!(attendance.step(true, 30 + GLANCE_MS), Some(Return::FromAway));
+        assert_eq!(attendance.step(true, 30 + BRIEF_MS), Some(Absence::Long));
     }
 }

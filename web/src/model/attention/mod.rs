@@ -26,7 +26,7 @@ pub fn agents(pane: &Pane) -> impl Iterator<Item = &Agent> {
     pane.agent.iter().chain(&pane.guests).filter(|_| is_live(pane))
 }
 
-pub fn holder(pane: &Pane) -> Option<&Agent> {
+pub fn main_agent(pane: &Pane) -> Option<&Agent> {
     pane.agent.as_ref().filter(|_| is_live(pane))
 }
 
@@ -37,14 +37,14 @@ pub fn ended_run(pane: &Pane) -> Option<&Agent> {
 
 /// Why an agent is in the inbox, most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Claim {
+pub enum InboxReason {
     /// It stays until it is answered, seen or not.
     Decision,
     Failed,
     Done,
 }
 
-impl Claim {
+impl InboxReason {
     pub const ALL: [Self; 3] = [Self::Decision, Self::Failed, Self::Done];
 
     pub fn of(agent: &Agent) -> Option<Self> {
@@ -68,34 +68,39 @@ impl Claim {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Waiting<'a> {
-    pub claim: Claim,
+    pub reason: InboxReason,
     pub pane: &'a Pane,
     pub agent: &'a Agent,
 }
 
-/// By claim, and then oldest first.
+/// By reason, and then oldest first.
 #[derive(Debug)]
 pub struct Inbox<'a>(pub Vec<Waiting<'a>>);
 
 impl<'a> Inbox<'a> {
     pub fn of(panes: &'a [Pane]) -> Self {
         let waiting = |pane| {
-            agents(pane).filter_map(move |agent| Some(Waiting { claim: Claim::of(agent)?, pane, agent }))
+            agents(pane)
+                .filter_map(move |agent| Some(Waiting { reason: InboxReason::of(agent)?, pane, agent }))
         };
         let ended = |pane: &'a Pane| {
-            let claim = if pane.exit_code == Some(0) { Claim::Done } else { Claim::Failed };
-            ended_run(pane).filter(|agent| !agent.seen).map(|agent| Waiting { claim, pane, agent })
+            let reason = if pane.exit_code == Some(0) { InboxReason::Done } else { InboxReason::Failed };
+            ended_run(pane).filter(|agent| !agent.seen).map(|agent| Waiting { reason, pane, agent })
         };
         let asking = |pane: &'a Pane| {
             let has_card =
                 is_live(pane) && pane.decisions.iter().any(|decision| decision.card.kind == Kind::Host);
             let is_counted = agents(pane).any(|agent| agent.state == AgentState::NeedsYou);
-            (has_card && !is_counted).then_some(Waiting { claim: Claim::Decision, pane, agent: &SANDBOX })
+            (has_card && !is_counted).then_some(Waiting {
+                reason: InboxReason::Decision,
+                pane,
+                agent: &SANDBOX,
+            })
         };
         let others = panes.iter().filter_map(ended).chain(panes.iter().filter_map(asking));
         let mut all: Vec<_> = panes.iter().flat_map(waiting).chain(others).collect();
         // The server writes times so that they sort as text.
-        all.sort_by_key(|each| (each.claim, &each.agent.since));
+        all.sort_by_key(|each| (each.reason, &each.agent.since));
         Self(all)
     }
 
@@ -118,9 +123,9 @@ impl<'a> Inbox<'a> {
     }
 
     /// Leaves out those that are zero.
-    pub fn counts(&self) -> Vec<(Claim, usize)> {
-        let count = |claim| (claim, self.0.iter().filter(|each| each.claim == claim).count());
-        Claim::ALL.into_iter().map(count).filter(|(_, count)| *count > 0).collect()
+    pub fn counts(&self) -> Vec<(InboxReason, usize)> {
+        let count = |reason| (reason, self.0.iter().filter(|each| each.reason == reason).count());
+        InboxReason::ALL.into_iter().map(count).filter(|(_, count)| *count > 0).collect()
     }
 }
 
@@ -131,8 +136,8 @@ pub fn family(subagents: &[Subagent]) -> Vec<(usize, &Subagent)> {
         match rows.iter().position(|(_, row)| Some(&row.id) == subagent.parent.as_ref()) {
             Some(parent) => {
                 let depth = rows[parent].0 + 1;
-                let kin = rows[parent + 1..].iter().take_while(|(other, _)| *other >= depth).count();
-                rows.insert(parent + 1 + kin, (depth, subagent));
+                let nesting = rows[parent + 1..].iter().take_while(|(other, _)| *other >= depth).count();
+                rows.insert(parent + 1 + nesting, (depth, subagent));
             }
             None => rows.push((0, subagent)),
         }
@@ -193,7 +198,7 @@ pub mod tests {
         let crowded = Pane { guests: vec![agent(NeedsYou, 1)], ..held(2, agent(Done, 0)) };
         let panes = [held(1, agent(NeedsYou, 2)), crowded, pane(3, "shell")];
         let inbox = Inbox::of(&panes);
-        assert_eq!(inbox.counts(), [(Claim::Decision, 2), (Claim::Done, 1)]);
+        assert_eq!(inbox.counts(), [(InboxReason::Decision, 2), (InboxReason::Done, 1)]);
         let next = [3, 2, 1].map(|from| inbox.next_after(Some(PaneId(from))).unwrap().0);
         assert_eq!(next, [2, 1, 2]);
         assert_eq!(Inbox::of(&panes[2..]).next_after(None), None);

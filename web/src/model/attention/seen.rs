@@ -9,17 +9,17 @@ pub const DWELL_MS: u32 = 300;
 
 /// The revisions that were on screen and unseen at the last look.
 #[derive(Debug, Default)]
-pub struct Sightings(Vec<(PaneId, u64)>);
+pub struct SeenTracker(Vec<(PaneId, u64)>);
 
 pub fn unseen_revision(pane: &Pane) -> Option<u64> {
     agents(pane).chain(ended_run(pane)).filter(|agent| !agent.seen).map(|agent| agent.revision).max()
 }
 
-impl Sightings {
+impl SeenTracker {
     /// For every [`DWELL_MS`], with the panes that are drawn. Returns what was there both times.
     pub fn look<'a>(&mut self, drawn: impl Iterator<Item = &'a Pane>) -> Vec<(PaneId, u64)> {
         let now = drawn.filter_map(|pane| Some((pane.id, unseen_revision(pane)?)));
-        let (seen, new) = now.partition(|sighting| self.0.contains(sighting));
+        let (seen, new) = now.partition(|revision| self.0.contains(revision));
         self.0 = new;
         seen
     }
@@ -40,11 +40,11 @@ mod tests {
     #[test]
     fn only_a_revision_that_stayed_on_screen_is_seen() {
         let (first, second) = ([held(1, agent(Done, 1))], [held(1, agent(Done, 2))]);
-        let mut sightings = Sightings::default();
-        assert_eq!(sightings.look(first.iter()), []);
-        assert_eq!(sightings.look(second.iter()), []);
-        sightings.retain(|_| false);
-        assert_eq!(sightings.look(second.iter()), []);
-        assert_eq!(sightings.look(second.iter()), [(PaneId(1), 2)]);
+        let mut seen = SeenTracker::default();
+        assert_eq!(seen.look(first.iter()), []);
+        assert_eq!(seen.look(second.iter()), []);
+        seen.retain(|_| false);
+        assert_eq!(seen.look(second.iter()), []);
+        assert_eq!(seen.look(second.iter()), [(PaneId(1), 2)]);
     }
 }

@@ -7,18 +7,18 @@ use overpane_shared::search::Search;
 const LONGEST_START: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Trail {
+pub struct TurnSearch {
     pub search: Search,
     /// How many later turns the search finds too.
     pub later: usize,
 }
 
 /// `all` is every turn of the pane.
-pub fn trail(turn: &Turn, all: &[Turn]) -> Option<Trail> {
+pub fn turn_search(turn: &Turn, all: &[Turn]) -> Option<TurnSearch> {
     let pattern = pattern_of(turn)?;
     let alike = |other: &&Turn| other.id > turn.id && pattern_of(other).as_ref() == Some(&pattern);
     let later = all.iter().filter(alike).count();
-    Some(Trail { search: Search { pattern, regex: true, match_case: true }, later })
+    Some(TurnSearch { search: Search { pattern, regex: true, match_case: true }, later })
 }
 
 /// A row that holds the prompt after no more than a marker or a border, so that `yes` is not found everywhere.
@@ -52,9 +52,9 @@ mod tests {
     #[test]
     fn a_repeated_prompt_is_counted_from_the_newest() {
         let all = [turn(1, Some("go?")), turn(2, None), turn(3, Some("\ngo?\nnow")), turn(4, Some("stop"))];
-        let found = trail(&all[0], &all).unwrap();
+        let found = turn_search(&all[0], &all).unwrap();
         assert_eq!((found.search.pattern.as_str(), found.later), (r"^\W*go\x{3f}\W*$", 1));
-        assert_eq!((trail(&all[1], &all), trail(&all[2], &all).unwrap().later), (None, 0));
+        assert_eq!((turn_search(&all[1], &all), turn_search(&all[2], &all).unwrap().later), (None, 0));
         assert_eq!(pattern_of(&turn(5, Some(&"é".repeat(99)))), Some(format!(r"^\W*{}", "é".repeat(32))));
     }
 

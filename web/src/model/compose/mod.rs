@@ -9,7 +9,7 @@ use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Delivery, MAX_PROMPT, Prompt, Receipt, Takes};
 use serde::{Deserialize, Serialize};
 
-use super::link::Miss;
+use super::link::RequestFailure;
 
 /// In seconds. The server gives its verdict before the page stops waiting for one.
 const TIMEOUT: f64 = 25.0;
@@ -31,10 +31,10 @@ impl Outcome {
         matches!(self, Self::Refused(_) | Self::Unconfirmed | Self::Lost)
     }
 
-    fn of(result: Result<Receipt, Miss>) -> Self {
+    fn of(result: Result<Receipt, RequestFailure>) -> Self {
         match result {
-            Err(Miss::Lost) => Self::Lost,
-            Err(Miss::Refused(why)) => Self::Refused(why),
+            Err(RequestFailure::Lost) => Self::Lost,
+            Err(RequestFailure::Refused(why)) => Self::Refused(why),
             Ok(receipt) => match receipt.outcome {
                 Delivery::Sending => Self::Lost,
                 Delivery::Queued => Self::Queued,
@@ -67,21 +67,21 @@ struct Attempt {
 
 /// What outlasts a reload.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Kept {
+pub struct StoredDraft {
     text: String,
     last: Option<Attempt>,
 }
 
-/// By [`shelf_key`].
-pub type Shelf = BTreeMap<String, Kept>;
+/// By [`storage_key`].
+pub type StoredDrafts = BTreeMap<String, StoredDraft>;
 
 /// Another state folder behind the same address uses the same ids.
-pub fn shelf_key(pane: &Pane) -> String {
+pub fn storage_key(pane: &Pane) -> String {
     format!("{} {}", pane.id, pane.created_at)
 }
 
 impl Draft {
-    pub fn new(pane: PaneId, kept: Option<Kept>) -> Self {
+    pub fn new(pane: PaneId, kept: Option<StoredDraft>) -> Self {
         let (text, last) = kept.map(|kept| (kept.text, kept.last.unwrap_or_default())).unwrap_or_default();
         let targets = if last.doubts.is_empty() { vec![pane] } else { last.doubts.keys().copied().collect() };
         let outcomes = last.doubts.keys().map(|pane| (*pane, Outcome::Lost)).collect();
@@ -89,10 +89,10 @@ impl Draft {
     }
 
     /// A prompt that is on its way is kept too, as one that may not have arrived.
-    pub fn keep(&self) -> Option<Kept> {
+    pub fn keep(&self) -> Option<StoredDraft> {
         let text = if self.is_sending() { self.with_last() } else { self.text.clone() };
         let last = (!self.last.doubts.is_empty()).then(|| self.last.clone());
-        (!text.is_empty()).then_some(Kept { text, last })
+        (!text.is_empty()).then_some(StoredDraft { text, last })
     }
 
     pub fn is_sending(&self) -> bool {
@@ -163,7 +163,7 @@ impl Draft {
     }
 
     /// After the last reply, a prompt that failed anywhere is back in the box, for those who lack it.
-    pub fn settle(&mut self, pane: PaneId, result: Result<Receipt, Miss>) {
+    pub fn settle(&mut self, pane: PaneId, result: Result<Receipt, RequestFailure>) {
         let Some((_, outcome)) = self.outcomes.iter_mut().find(|(other, _)| *other == pane) else { return };
         *outcome = Outcome::of(result);
         if *outcome != Outcome::Lost {

@@ -24,7 +24,7 @@ fn send(draft: &mut Draft, id: &str) -> Vec<(String, bool)> {
     requests.into_iter().map(|(_, prompt)| (prompt.request_id.unwrap(), prompt.queue)).collect()
 }
 
-fn receipt(outcome: Delivery) -> Result<Receipt, Miss> {
+fn receipt(outcome: Delivery) -> Result<Receipt, RequestFailure> {
     Ok(Receipt { id: String::new(), pane: OWN, outcome, reason: None, answer: None, timed_out: false })
 }
 
@@ -39,7 +39,7 @@ fn a_refused_prompt_comes_back_before_what_was_typed_meanwhile() {
     assert_eq!(draft.send("first, ", &panes(), "a")[0].1.text, "first,");
     draft.text += "ond";
     assert_eq!(send(&mut draft, "too soon"), []);
-    draft.settle(OWN, Err(Miss::Refused("busy".into())));
+    draft.settle(OWN, Err(RequestFailure::Refused("busy".into())));
     assert_eq!(draft.text, "first, \nsecond");
     assert_eq!(send(&mut draft, "b"), [("b-p1".into(), false)]);
     draft.settle(OWN, receipt(Delivery::Submitted));
@@ -53,7 +53,7 @@ fn a_prompt_with_no_reply_keeps_its_id_across_a_reload_until_it_is_changed() {
     let mut draft = reloaded(&draft);
     assert_eq!((draft.text.as_str(), &draft.outcomes[0].1), ("go", &Outcome::Lost));
     assert_eq!(send(&mut draft, "b")[0].0, "a-p1");
-    draft.settle(OWN, Err(Miss::Lost));
+    draft.settle(OWN, Err(RequestFailure::Lost));
     draft.text += " on";
     assert_eq!(send(&mut draft, "c")[0].0, "c-p1");
 }
@@ -66,8 +66,8 @@ fn a_prompt_for_several_is_offered_again_only_to_those_who_lack_it() {
         send(&mut draft, "a"),
         [("a-p1".into(), false), ("a-p2".into(), true), ("a-p3".into(), false)]
     );
-    draft.settle(PaneId(3), Err(Miss::Refused("no".into())));
-    draft.settle(PaneId(2), Err(Miss::Lost));
+    draft.settle(PaneId(3), Err(RequestFailure::Refused("no".into())));
+    draft.settle(PaneId(2), Err(RequestFailure::Lost));
     assert_eq!(draft.text, "");
     draft.settle(OWN, receipt(Delivery::Submitted));
     assert_eq!(send(&mut draft, "b"), [("a-p2".into(), true), ("b-p3".into(), false)]);

@@ -10,7 +10,7 @@ use overpane_shared::decision::{Answer, Answered, Choice, Decision};
 use overpane_shared::pane::{Happening, Pane, PaneId};
 
 use self::reply::{Edit, Reply};
-use super::link::Miss;
+use super::link::RequestFailure;
 
 /// A card that has just appeared, changed or moved takes no answer for this long.
 pub const ARMING_MS: u32 = 500;
@@ -27,7 +27,7 @@ pub struct Slot {
     pub failure: Option<String>,
     pub sending: Option<Choice>,
     folded: Option<bool>,
-    /// The deck's count of changes when its size may last have changed.
+    /// The count of changes when its size may last have changed.
     version: u32,
     /// Its pane still has it.
     listed: bool,
@@ -66,12 +66,12 @@ pub type Position = (usize, u32);
 
 /// New cards go at the end, whatever their age.
 #[derive(Debug, Default)]
-pub struct Deck {
+pub struct OpenDecisions {
     slots: Vec<Rc<Slot>>,
     changes: u32,
 }
 
-impl Deck {
+impl OpenDecisions {
     pub fn list(&self) -> impl Iterator<Item = (Position, &Rc<Slot>)> {
         self.slots.iter().enumerate().scan(0, |newest, (index, slot)| {
             *newest = slot.version.max(*newest);
@@ -156,7 +156,7 @@ impl Deck {
         slot.doubt.clone()
     }
 
-    pub fn settle(&mut self, id: &str, result: Result<Answered, Miss>) {
+    pub fn settle(&mut self, id: &str, result: Result<Answered, RequestFailure>) {
         self.changes += 1;
         let version = self.changes;
         let Some(slot) = self.slot(id) else { return };
@@ -166,11 +166,13 @@ impl Deck {
                 slot.answered_here = true;
                 None
             }
-            Err(Miss::Refused(why)) => {
+            Err(RequestFailure::Refused(why)) => {
                 slot.doubt = None;
                 Some(format!("Your answer did not count: {why}"))
             }
-            Err(Miss::Lost) => Some("No reply came, so your answer may not have arrived.".to_owned()),
+            Err(RequestFailure::Lost) => {
+                Some("No reply came, so your answer may not have arrived.".to_owned())
+            }
         };
         if failure != slot.failure {
             (slot.failure, slot.version) = (failure, version);

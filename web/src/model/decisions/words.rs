@@ -40,7 +40,7 @@ pub fn message_hint(kind: Kind) -> &'static str {
 }
 
 pub fn verdict(by: &str, kind: Kind, choice: Choice) -> String {
-    let deed = match (kind, choice) {
+    let verb = match (kind, choice) {
         (Kind::Permission, Choice::Allow) => "allowed it",
         (Kind::Host, Choice::Allow) => "allowed it for this task",
         (_, Choice::Project) => "allowed it for the project",
@@ -51,7 +51,7 @@ pub fn verdict(by: &str, kind: Kind, choice: Choice) -> String {
         (Kind::Plan, Choice::Deny) => "sent it back",
         (Kind::Plan, _) => "approved it",
     };
-    format!("{by} {deed}.")
+    format!("{by} {verb}.")
 }
 
 /// Spells out what would hide or reorder part of a command, so that what is read is what runs.

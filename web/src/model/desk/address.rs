@@ -1,7 +1,7 @@
 //! What is on screen, as the page's address names it.
 
 use super::Desk;
-use super::work::{Bench, Tool};
+use super::work::{TaskPanel, Tool};
 use overpane_shared::people::Right;
 
 /// A narrow screen's list of panes.
@@ -11,11 +11,12 @@ const TOOLS: [(Tool, &str); 3] = [(Tool::Changes, "changes"), (Tool::Files, "fil
 
 impl Desk {
     pub fn path(&self) -> String {
-        let tool =
-            |bench: &Bench| TOOLS.iter().find(|(tool, _)| *tool == bench.tool).map_or("", |(_, name)| name);
-        match (&self.bench, self.layout.focus()) {
+        let tool = |task_panel: &TaskPanel| {
+            TOOLS.iter().find(|(tool, _)| *tool == task_panel.tool).map_or("", |(_, name)| name)
+        };
+        match (&self.task_panel, self.layout.focus()) {
             _ if self.inbox => "/inbox".to_owned(),
-            (Some(bench), _) => format!("/task/{}/{}", bench.task, tool(bench)),
+            (Some(task_panel), _) => format!("/task/{}/{}", task_panel.task, tool(task_panel)),
             (None, Some(pane)) if self.replay == Some(pane) => format!("/pane/{pane}/replay"),
             (None, Some(pane)) => format!("/pane/{pane}"),
             (None, None) => "/".to_owned(),
@@ -24,7 +25,8 @@ impl Desk {
 
     /// Shows what an address names.
     pub fn visit(&mut self, path: &str) {
-        let (wide, parts) = (self.bench.take().is_some_and(|bench| bench.wide), path.split('/').skip(1));
+        let (wide, parts) =
+            (self.task_panel.take().is_some_and(|task_panel| task_panel.wide), path.split('/').skip(1));
         (self.inbox, self.replay) = (false, None);
         match parts.collect::<Vec<_>>()[..] {
             ["inbox"] => self.inbox = true,
@@ -32,8 +34,8 @@ impl Desk {
                 let tool = TOOLS.iter().find(|(_, each)| *each == name).map(|(tool, _)| *tool);
                 let is_open = |task: &u32| self.projects.is_none() || self.task(*task).is_some();
                 let task = task.parse().ok().filter(|task| is_open(task) && self.you.may(Right::Operate));
-                self.bench = task.zip(tool).map(|(task, tool)| Bench { task, tool, wide });
-                if self.bench.is_none() {
+                self.task_panel = task.zip(tool).map(|(task, tool)| TaskPanel { task, tool, wide });
+                if self.task_panel.is_none() {
                     self.fail(NO_TASK.to_owned());
                 }
             }

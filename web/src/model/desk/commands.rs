@@ -7,7 +7,7 @@ use overpane_shared::people::Right;
 use super::task_commands::{GitCommand, TaskCommand};
 use super::tree::{Axis, Side};
 use super::work::Tool;
-use crate::model::attention::holder;
+use crate::model::attention::main_agent;
 use crate::model::people::Section;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum Command {
     NewTask,
     AddProject,
     /// Opens a tool of the current task, or closes it if it is open.
-    Bench(Tool),
+    Tool(Tool),
     OnTask(TaskCommand),
     Unarchive,
     Inbox,
@@ -171,9 +171,9 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
         "Tasks",
         &[
             page(Command::NewTask, "New task", Keys::None),
-            page(Command::Bench(Tool::Changes), "Review the changes: the diff", Keys::None),
-            page(Command::Bench(Tool::Files), "Browse the files", Keys::None),
-            page(Command::Bench(Tool::Task), "This task: scripts, history, archive", Keys::None),
+            page(Command::Tool(Tool::Changes), "Review the changes: the diff", Keys::None),
+            page(Command::Tool(Tool::Files), "Browse the files", Keys::None),
+            page(Command::Tool(Tool::Task), "This task: scripts, history, archive", Keys::None),
             git(GitCommand::Commit, "Commit"),
             git(GitCommand::Update, "Update from base"),
             git(GitCommand::Continue, "Continue the merge or rebase"),
@@ -284,7 +284,7 @@ impl Command {
     pub fn right(self) -> Right {
         match self {
             Self::NewPane | Self::Answer | Self::ResumeAll => Right::Operate,
-            Self::NewTask | Self::AddProject | Self::Bench(_) => Right::Operate,
+            Self::NewTask | Self::AddProject | Self::Tool(_) => Right::Operate,
             Self::OnTask(_) | Self::Unarchive => Right::Operate,
             Self::People(section) => section.right(),
             Self::Activity | Self::Timeline => Right::View,
@@ -341,8 +341,8 @@ impl PaneCommand {
             Self::Record { .. } => running && !Self::StopRecording.suits(pane),
             Self::StopRecording => pane.recording.as_ref().is_some_and(|recording| recording.on),
             // A queue outlasts its agent.
-            Self::Compose => holder(pane).is_some() || !pane.queue.prompts.is_empty(),
-            Self::Interrupt => holder(pane).is_some_and(|agent| agent.state == AgentState::Working),
+            Self::Compose => main_agent(pane).is_some() || !pane.queue.prompts.is_empty(),
+            Self::Interrupt => main_agent(pane).is_some_and(|agent| agent.state == AgentState::Working),
             Self::Restart | Self::End | Self::TakeOver | Self::Fit => running,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => running,
             _ => true,

@@ -4,9 +4,9 @@ pub mod address;
 pub mod choices;
 pub mod commands;
 pub mod hosts;
-pub mod kin;
 pub mod launch;
 pub mod layout;
+pub mod nesting;
 pub mod settings;
 pub mod task_commands;
 pub mod toasts;
@@ -25,10 +25,10 @@ use self::commands::{Command, PaneCommand};
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
-use self::work::Bench;
-use super::attention::{self, Claim, Inbox};
-use super::people::crowd::Crowd;
+use self::work::TaskPanel;
+use super::attention::{self, Inbox, InboxReason};
 use super::people::following::Following;
+use super::people::presence::PanePresence;
 use crate::model::decisions::words::plainly;
 
 /// The layout names only panes that exist.
@@ -38,11 +38,11 @@ pub struct Desk {
     panes: Vec<Pane>,
     drivers: Vec<(PaneId, Driver)>,
     /// The panes that rang or notified since they last had the focus.
-    calling: Vec<PaneId>,
+    rung: Vec<PaneId>,
     greeted: bool,
     /// None for a person who is not told of them.
     projects: Option<Vec<Project>>,
-    pub bench: Option<Bench>,
+    pub task_panel: Option<TaskPanel>,
     /// From the palette, until Changes has taken it.
     pub git_command: Option<task_commands::GitCommand>,
     /// The inbox is on the stage, in place of the panes.
@@ -51,12 +51,12 @@ pub struct Desk {
     pub replay: Option<PaneId>,
     /// The screen has room for one pane, and the inbox is its home.
     pub narrow: bool,
-    /// Too narrow for a terminal beside the bench.
+    /// Too narrow for a terminal beside the task panel.
     pub cramped: bool,
     /// The sidebar lies over the panes while it is open, and leaves them their size.
     pub upright: bool,
     /// The panes whose size is from elsewhere, and not this page's.
-    pub misfits: Vec<PaneId>,
+    pub sized_elsewhere: Vec<PaneId>,
     pub layout: Layout,
     pub toasts: Toasts,
     pub home: String,
@@ -64,7 +64,7 @@ pub struct Desk {
     pub hosts: Vec<Host>,
     pub you: Person,
     /// Every other page and attached terminal, this person's own too.
-    pub company: Vec<Visitor>,
+    pub visitors: Vec<Visitor>,
     pub following: Option<Following>,
 }
 
@@ -93,7 +93,7 @@ impl Desk {
         match command {
             Command::People(section) => section.is_open_to(&self.you.grant),
             Command::Activity | Command::Timeline if self.you.grant.is_limited() => false,
-            Command::Bench(_) => self.current_task().is_some(),
+            Command::Tool(_) => self.current_task().is_some(),
             Command::OnTask(command) => self.current_task().is_some_and(|task| command.suits(task)),
             Command::Unarchive => !self.projects().is_empty(),
             Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
@@ -106,8 +106,8 @@ impl Desk {
     pub fn offers_on(&self, pane: &Pane, command: PaneCommand) -> bool {
         self.you.may(command.right())
             && match command {
-                PaneCommand::TakeOver => Crowd::of(self, pane).may_take_over,
-                PaneCommand::Fit => Crowd::of(self, pane).may_fit,
+                PaneCommand::TakeOver => PanePresence::of(self, pane).may_take_over,
+                PaneCommand::Fit => PanePresence::of(self, pane).may_fit,
                 PaneCommand::Split(_) | PaneCommand::Focus(_) | PaneCommand::Grow(..) => !self.narrow,
                 PaneCommand::Zoom | PaneCommand::ToNewTab | PaneCommand::Hide | PaneCommand::HideTab => {
                     !self.narrow
@@ -140,31 +140,31 @@ impl Desk {
         self.drivers.iter().find(|(id, _)| *id == pane).map(|(_, driver)| *driver).unwrap_or_default()
     }
 
-    pub fn is_calling(&self, pane: PaneId) -> bool {
-        self.calling.contains(&pane)
+    pub fn has_rung(&self, pane: PaneId) -> bool {
+        self.rung.contains(&pane)
     }
 
     /// Those that need a person, then those that are in no task by folder.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let waiting = Inbox::of(&self.panes).panes().into_iter();
         let first: Vec<_> =
-            waiting.filter(|each| each.claim == Claim::Decision).map(|each| each.pane).collect();
+            waiting.filter(|each| each.reason == InboxReason::Decision).map(|each| each.pane).collect();
         let mut sections = vec![Section { folder: None, host: "", panes: first.clone() }];
         let is_rest = |pane: &&Pane| {
             first.iter().all(|other| other.id != pane.id)
                 && self.task_of(pane).is_none()
-                && !self.is_shelved(pane)
+                && !self.is_archived(pane)
         };
         let rest: Vec<_> = self.panes.iter().filter(is_rest).collect();
         for pane in &self.panes {
-            let folder = Some(kin::folder(pane, &rest));
+            let folder = Some(nesting::folder(pane, &rest));
             let own = Some(pane).filter(is_rest);
             match sections.iter_mut().find(|section| (section.folder, section.host) == (folder, &pane.host)) {
                 Some(section) => section.panes.extend(own),
                 None => sections.push(Section { folder, host: &pane.host, panes: Vec::from_iter(own) }),
             }
         }
-        sections.iter_mut().skip(1).for_each(|section| kin::arrange(&mut section.panes));
+        sections.iter_mut().skip(1).for_each(|section| nesting::arrange(&mut section.panes));
         sections.retain(|section| !section.panes.is_empty());
         sections
     }
@@ -187,10 +187,10 @@ impl Desk {
     /// own arrangement stands, whatever other pages save.
     pub fn greet(&mut self, hello: &Hello, path: &str) {
         let first = self.is_new_to(hello);
-        (self.greeted, self.you, self.company) = (true, hello.you.clone(), Vec::new());
+        (self.greeted, self.you, self.visitors) = (true, hello.you.clone(), Vec::new());
         let had_none = first || self.panes.is_empty();
         if first {
-            (self.following, self.projects, self.bench) = (None, None, None);
+            (self.following, self.projects, self.task_panel) = (None, None, None);
             self.layout = hello.layout.as_deref().map(Layout::load).unwrap_or_default();
         }
         self.panes.clear();
@@ -219,7 +219,7 @@ impl Desk {
         let had_tabs = self.layout.focus().is_some();
         self.panes.retain(|pane| pane.id != id);
         self.drivers.retain(|(pane, _)| *pane != id);
-        self.calling.retain(|pane| *pane != id);
+        self.rung.retain(|pane| *pane != id);
         self.layout.hide(id);
         if had_tabs {
             self.fill_empty_stage();
@@ -239,11 +239,11 @@ impl Desk {
     pub fn tell(&mut self, event: Event) {
         if let (Some(pane), Happening::Bell | Happening::Notification { .. }) = (event.pane, &event.what) {
             // The server makes alerts of those of an agent's that matter.
-            if self.pane(pane).is_some_and(|pane| pane.silenced || attention::holder(pane).is_some()) {
+            if self.pane(pane).is_some_and(|pane| pane.silenced || attention::main_agent(pane).is_some()) {
                 return;
             }
-            if !self.is_calling(pane) {
-                self.calling.push(pane);
+            if !self.has_rung(pane) {
+                self.rung.push(pane);
             }
         }
         let text = match event.what {
@@ -260,9 +260,9 @@ impl Desk {
     }
 
     /// The focused pane has been seen.
-    pub fn answer_call(&mut self) {
+    pub fn clear_bell(&mut self) {
         let focus = self.layout.focus();
-        self.calling.retain(|pane| Some(*pane) != focus);
+        self.rung.retain(|pane| Some(*pane) != focus);
     }
 
     fn store(&mut self, mut pane: Pane) {
@@ -392,7 +392,7 @@ pub mod tests {
             desk.tell(Event { cursor: String::new(), at: String::new(), pane: Some(PaneId(id)), what });
         }
         let about: Vec<_> = desk.toasts.shown().iter().map(|toast| toast.pane).collect();
-        assert_eq!((about, desk.calling), (vec![Some(PaneId(2))], vec![PaneId(2)]));
+        assert_eq!((about, desk.rung), (vec![Some(PaneId(2))], vec![PaneId(2)]));
     }
 
     #[test]

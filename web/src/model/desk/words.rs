@@ -125,8 +125,8 @@ pub fn warning(command: PaneCommand, pane: &Pane) -> Option<Warning> {
         PaneCommand::Close => ("Close", "This deletes the pane's screen and history.".to_owned()),
         _ => return None,
     };
-    let is_taped = command == PaneCommand::Close && pane.recording.is_some();
-    let loss = if is_taped { format!("{loss} Closing deletes its recordings too.") } else { loss };
+    let is_recorded = command == PaneCommand::Close && pane.recording.is_some();
+    let loss = if is_recorded { format!("{loss} Closing deletes its recordings too.") } else { loss };
     Some(Warning { question: format!("{verb} {}?", pane.name), loss, verb })
 }
 

@@ -1,4 +1,4 @@
-//! The projects and their tasks, and the bench on which one task's changes or files lie.
+//! The projects and their tasks, and the task panel on which one task's changes or files lie.
 
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::workspace::{Project, Task};
@@ -15,13 +15,13 @@ pub enum Tool {
 
 /// A place in a task's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spot {
+pub struct FileLocation {
     pub path: String,
     pub line: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Bench {
+pub struct TaskPanel {
     pub task: u32,
     pub tool: Tool,
     /// It takes the terminals' room too.
@@ -62,23 +62,25 @@ impl Desk {
         self.panes.iter().filter(move |pane| pane.task == Some(task))
     }
 
-    /// The one on the bench, or else the focused pane's.
+    /// The one on the task panel, or else the focused pane's.
     pub fn current_task(&self) -> Option<&Task> {
-        self.task(self.bench.as_ref().map(|bench| bench.task).or_else(|| self.focused()?.task)?)
+        self.task(
+            self.task_panel.as_ref().map(|task_panel| task_panel.task).or_else(|| self.focused()?.task)?,
+        )
     }
 
     /// Its task is archived. It is listed with that task's history, and no longer in the sidebar.
-    pub fn is_shelved(&self, pane: &Pane) -> bool {
+    pub fn is_archived(&self, pane: &Pane) -> bool {
         let is_gone = |task| self.projects.is_some() && self.task(task).is_none();
         pane.status != Status::Running && pane.task.is_some_and(is_gone)
     }
 
-    /// Whether the bench leaves the terminals no room.
+    /// Whether the task panel leaves the terminals no room.
     pub fn is_covered(&self) -> bool {
-        self.bench.as_ref().is_some_and(|bench| bench.wide || !self.fits_both())
+        self.task_panel.as_ref().is_some_and(|task_panel| task_panel.wide || !self.fits_both())
     }
 
-    /// Whether the terminals can lie beside the bench.
+    /// Whether the terminals can lie beside the task panel.
     pub fn fits_both(&self) -> bool {
         !self.narrow && !self.cramped
     }
@@ -92,24 +94,28 @@ impl Desk {
                 panes.into_iter().for_each(|pane| self.layout.hide(pane));
             }
         }
-        if self.bench.as_ref().is_some_and(|bench| self.task(bench.task).is_none()) {
-            self.bench = None;
+        if self.task_panel.as_ref().is_some_and(|task_panel| self.task(task_panel.task).is_none()) {
+            self.task_panel = None;
             if is_first {
                 self.fail(super::address::NO_TASK.to_owned());
             }
         }
     }
 
-    pub fn open_bench(&mut self, task: u32, tool: Tool) {
-        let wide = self.bench.as_ref().is_some_and(|bench| bench.wide);
-        (self.bench, self.inbox) = (Some(Bench { task, tool, wide }), false);
+    pub fn open_task_panel(&mut self, task: u32, tool: Tool) {
+        let wide = self.task_panel.as_ref().is_some_and(|task_panel| task_panel.wide);
+        (self.task_panel, self.inbox) = (Some(TaskPanel { task, tool, wide }), false);
     }
 
-    /// For after a person has chosen a pane: it must be in sight, and the bench goes along to its task.
-    pub fn follow_with_bench(&mut self) {
+    /// For after a person has chosen a pane: it must be in sight, and the task panel goes along to its task.
+    pub fn follow_with_task_panel(&mut self) {
         let task = self.focused().and_then(|pane| self.task_of(pane)).map(|task| task.id);
-        let bench = self.bench.take().filter(|_| self.fits_both());
-        self.bench = bench.zip(task).map(|(bench, task)| Bench { task, wide: false, tool: bench.tool });
+        let task_panel = self.task_panel.take().filter(|_| self.fits_both());
+        self.task_panel = task_panel.zip(task).map(|(task_panel, task)| TaskPanel {
+            task,
+            wide: false,
+            tool: task_panel.tool,
+        });
     }
 }
 
@@ -138,9 +144,9 @@ mod tests {
     fn an_archived_task_takes_its_panes_and_its_bench_out_of_sight() {
         let mut desk = working();
         desk.layout.show(PaneId(3));
-        desk.open_bench(2, Tool::Changes);
+        desk.open_task_panel(2, Tool::Changes);
         desk.set_projects(shop(&[1]));
-        assert_eq!((desk.bench.clone(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
+        assert_eq!((desk.task_panel.clone(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
     }
 
     #[test]
@@ -151,10 +157,13 @@ mod tests {
     #[test]
     fn the_bench_goes_along_to_a_chosen_panes_task_and_makes_room_for_it() {
         let mut desk = working();
-        desk.bench = Some(Bench { task: 1, tool: Tool::Files, wide: true });
+        desk.task_panel = Some(TaskPanel { task: 1, tool: Tool::Files, wide: true });
         assert_eq!(desk.shown(), []);
         desk.layout.show(PaneId(3));
-        desk.follow_with_bench();
-        assert_eq!((desk.bench.as_ref().map(|bench| bench.task), desk.shown()), (Some(2), vec![PaneId(3)]));
+        desk.follow_with_task_panel();
+        assert_eq!(
+            (desk.task_panel.as_ref().map(|task_panel| task_panel.task), desk.shown()),
+            (Some(2), vec![PaneId(3)])
+        );
     }
 }

@@ -10,13 +10,13 @@ pub struct Sheet {
     pub note: Note,
     stored: String,
     /// It stops being saved until the person decides.
-    pub clash: Option<Clash>,
+    pub conflict: Option<Conflict>,
     /// How often the text was replaced other than by typing.
     pub loads: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Clash {
+pub enum Conflict {
     Changed(Note),
     Discarded,
 }
@@ -31,7 +31,7 @@ impl Sheet {
     }
 
     pub fn settle(&mut self, keep_mine: bool) {
-        let Some(Clash::Changed(theirs)) = self.clash.take() else { return };
+        let Some(Conflict::Changed(theirs)) = self.conflict.take() else { return };
         (self.note.version, self.stored) = (theirs.version, theirs.text.clone());
         if !keep_mine {
             (self.note, self.loads) = (theirs, self.loads + 1);
@@ -46,7 +46,7 @@ pub fn title(text: &str) -> String {
 
 /// One request at a time, so that none overtakes another.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Errand {
+pub enum NoteRequest {
     Discard(u32),
     Save(Note),
 }
@@ -96,18 +96,18 @@ impl Notes {
     }
 
     /// None if the list is what to ask for.
-    pub fn errand(&self) -> Option<Errand> {
+    pub fn request(&self) -> Option<NoteRequest> {
         if self.is_restored {
             return None;
         }
-        let unsaved = self.all.iter().filter(|sheet| sheet.is_unsaved() && sheet.clash.is_none());
+        let unsaved = self.all.iter().filter(|sheet| sheet.is_unsaved() && sheet.conflict.is_none());
         // One that is refused as too large must not hold up the others.
         let unsaved = unsaved.min_by_key(|sheet| sheet.note.text.len());
         self.discarding
             .first()
             .copied()
-            .map(Errand::Discard)
-            .or(unsaved.map(|sheet| Errand::Save(sheet.note.clone())))
+            .map(NoteRequest::Discard)
+            .or(unsaved.map(|sheet| NoteRequest::Save(sheet.note.clone())))
     }
 
     pub fn discarded(&mut self, id: u32) {
@@ -127,13 +127,13 @@ impl Notes {
             match listed.iter().find(|note| note.id == sheet.note.id) {
                 Some(note) if note.version == sheet.note.version => {}
                 Some(note) => {
-                    sheet.clash = Some(Clash::Changed(note.clone()));
+                    sheet.conflict = Some(Conflict::Changed(note.clone()));
                     if !is_unsaved || note.text == sheet.note.text {
                         sheet.settle(is_unsaved);
                     }
                 }
                 None if !known.contains(&sheet.note.id) => {}
-                None if is_unsaved => sheet.clash = Some(Clash::Discarded),
+                None if is_unsaved => sheet.conflict = Some(Conflict::Discarded),
                 None => return false,
             }
             true
@@ -162,29 +162,32 @@ mod tests {
     #[test]
     fn a_note_that_is_discarded_with_a_save_on_its_way_stays_discarded() {
         let mut notes = typed("a");
-        assert_eq!(notes.errand(), Some(Errand::Save(note(0, "a"))));
+        assert_eq!(notes.request(), Some(NoteRequest::Save(note(0, "a"))));
         notes.discard(1);
         notes.saved(note(1, "a"));
         notes.take(vec![note(1, "a")], &[]);
-        assert_eq!((notes.all.len(), notes.errand()), (0, Some(Errand::Discard(1))));
+        assert_eq!((notes.all.len(), notes.request()), (0, Some(NoteRequest::Discard(1))));
         notes.discarded(1);
-        assert_eq!(notes.errand(), None);
+        assert_eq!(notes.request(), None);
     }
 
     #[test]
     fn text_from_before_a_reload_is_saved_unless_the_note_has_changed() {
-        for (listed, errand, is_unsaved) in [
-            (note(0, ""), Some(Errand::Save(note(0, "mine"))), true),
+        for (listed, request, is_unsaved) in [
+            (note(0, ""), Some(NoteRequest::Save(note(0, "mine"))), true),
             (note(1, "mine"), None, false),
             (note(1, "theirs"), None, true),
         ] {
             let Some(Text::Note { id, version, edit }) = typed("mine").unsaved().next() else { panic!() };
             let mut notes = Notes::default();
             notes.restore(id, version, edit);
-            assert_eq!(notes.errand(), None);
+            assert_eq!(notes.request(), None);
             notes.take(vec![listed], &[1]);
             let sheet = &notes.all[0];
-            assert_eq!((&*sheet.note.text, notes.errand(), sheet.is_unsaved()), ("mine", errand, is_unsaved));
+            assert_eq!(
+                (&*sheet.note.text, notes.request(), sheet.is_unsaved()),
+                ("mine", request, is_unsaved)
+            );
         }
     }
 
@@ -192,21 +195,21 @@ mod tests {
     fn what_is_typed_during_a_save_is_saved_next() {
         let mut notes = typed("ab");
         notes.saved(note(1, "a"));
-        assert_eq!(notes.errand(), Some(Errand::Save(note(1, "ab"))));
+        assert_eq!(notes.request(), Some(NoteRequest::Save(note(1, "ab"))));
     }
 
     #[test]
     fn a_change_from_another_device_waits_for_a_decision_only_where_there_is_typing_to_lose() {
         let mut notes = typed("");
         notes.take(vec![note(1, "theirs")], &[1]);
-        assert_eq!((&notes.all[0].note, notes.errand()), (&note(1, "theirs"), None));
+        assert_eq!((&notes.all[0].note, notes.request()), (&note(1, "theirs"), None));
 
         let mut notes = typed("mine");
         notes.take(vec![note(1, "theirs")], &[1]);
-        assert_eq!((&*notes.all[0].note.text, notes.errand()), ("mine", None));
+        assert_eq!((&*notes.all[0].note.text, notes.request()), ("mine", None));
         notes.all[0].settle(true);
-        assert_eq!(notes.errand(), Some(Errand::Save(note(1, "mine"))));
+        assert_eq!(notes.request(), Some(NoteRequest::Save(note(1, "mine"))));
         notes.take(Vec::new(), &[1]);
-        assert_eq!((&notes.all[0].clash, notes.errand()), (&Some(Clash::Discarded), None));
+        assert_eq!((&notes.all[0].conflict, notes.request()), (&Some(Conflict::Discarded), None));
     }
 }

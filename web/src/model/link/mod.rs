@@ -4,9 +4,11 @@ pub mod presence;
 pub mod reattach;
 pub mod upgrade;
 
+pub type Miss = RequestFailure;
+
 /// Why a request that must act only once has no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Miss {
+pub enum RequestFailure {
     /// It did nothing, for this reason.
     Refused(String),
     /// It may have acted, so a retry must carry the same id.

@@ -5,14 +5,14 @@ use overpane_shared::pane::Happening;
 use overpane_shared::prompt::Delivery;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Deed<'a> {
+pub struct AuditEntry<'a> {
     pub by: &'a str,
     /// The pane's name comes after it.
     pub verb: &'static str,
     pub detail: String,
 }
 
-impl<'a> Deed<'a> {
+impl<'a> AuditEntry<'a> {
     /// None for what nobody did.
     pub fn of(what: &'a Happening) -> Option<Self> {
         let with = |text: &str, more: &Option<String>| match more {
@@ -62,7 +62,8 @@ mod tests {
             outcome: Delivery::Refused,
             reason: Some("it is blocked".into()),
         };
-        let deed = Deed { by: "guest", verb: "could not prompt", detail: "go on (it is blocked)".into() };
-        assert_eq!((Deed::of(&refused), Deed::of(&Happening::Bell)), (Some(deed), None));
+        let entry =
+            AuditEntry { by: "guest", verb: "could not prompt", detail: "go on (it is blocked)".into() };
+        assert_eq!((AuditEntry::of(&refused), AuditEntry::of(&Happening::Bell)), (Some(entry), None));
     }
 }

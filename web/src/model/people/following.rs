@@ -32,14 +32,14 @@ impl Desk {
         self.layout = own;
     }
 
-    pub fn meet(&mut self, company: Vec<Visitor>, is_narrow: bool) {
-        self.company = company;
+    pub fn meet(&mut self, visitors: Vec<Visitor>, is_narrow: bool) {
+        self.visitors = visitors;
         self.keep_up(is_narrow);
     }
 
     fn keep_up(&mut self, is_narrow: bool) {
         let Some(name) = self.following.as_ref().map(|following| following.name.clone()) else { return };
-        let devices = self.company.iter().filter(|other| other.name == name);
+        let devices = self.visitors.iter().filter(|other| other.name == name);
         let Some(leader) = devices.max_by_key(|device| (device.focus.is_some(), device.is_active())) else {
             self.stop_following(self.layout.focus());
             return self.toasts.add(Tone::Passing, None, format!("{name} has left, so you follow nobody."));
@@ -58,7 +58,7 @@ impl Desk {
 
 #[cfg(test)]
 mod tests {
-    use super::super::crowd::tests::visitor;
+    use super::super::presence::tests::visitor;
     use super::*;
     use crate::model::desk::tests::{desk, pane};
 

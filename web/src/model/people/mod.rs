@@ -1,9 +1,9 @@
 //! The people around the panes: who watches and drives, whom the page follows, and who did what.
 
 pub mod audit;
-pub mod crowd;
 pub mod following;
 pub mod invite;
+pub mod presence;
 
 use overpane_shared::people::{Grant, Right};
 

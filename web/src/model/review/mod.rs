@@ -42,7 +42,8 @@ pub fn next_unviewed<'a>(files: &'a [Change], after: &str) -> Option<&'a Change>
 
 /// The panes of a task that a prompt can go to.
 pub fn agents(panes: &[Pane], task: u32) -> Vec<&Pane> {
-    let is_agent = |pane: &&Pane| pane.status == Status::Running && super::attention::holder(pane).is_some();
+    let is_agent =
+        |pane: &&Pane| pane.status == Status::Running && super::attention::main_agent(pane).is_some();
     panes.iter().filter(|pane| pane.task == Some(task)).filter(is_agent).collect()
 }
 

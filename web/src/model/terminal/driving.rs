@@ -7,7 +7,7 @@ use overpane_shared::socket::{Driver, Fit, Request};
 pub const GRACE: f64 = 5000.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Stance {
+enum DriverState {
     #[default]
     Watching,
     /// A watch has begun, and the server has not yet said who drives.
@@ -21,7 +21,7 @@ enum Stance {
 
 #[derive(Debug, Default)]
 pub struct Driving {
-    stance: Stance,
+    state: DriverState,
     /// The server has yet to say who drove when the watch began.
     answer_due: bool,
     sent: Option<Fit>,
@@ -32,57 +32,58 @@ pub struct Driving {
     /// Until then the focus takes no free pane.
     waits_until: f64,
     /// The person may only watch.
-    pub is_barred: bool,
+    pub is_read_only: bool,
 }
 
 impl Driving {
     fn is_driving(&self) -> bool {
-        self.stance == Stance::Driving
+        self.state == DriverState::Driving
     }
 
     /// Whether the size is, or may be about to be, this page's own.
     pub fn expects_to_fit(&self) -> bool {
-        matches!(self.stance, Stance::Asking | Stance::Driving)
+        matches!(self.state, DriverState::Asking | DriverState::Driving)
     }
 
     /// Whether the size is another page's, or a command's.
     pub fn is_set_elsewhere(&self) -> bool {
-        self.had_driver || self.stance == Stance::Dismissed
+        self.had_driver || self.state == DriverState::Dismissed
     }
 
     pub fn watch_began(&mut self) {
         (self.answer_due, self.sent) = (true, None);
         if !self.is_driving() {
-            self.stance = Stance::Asking;
+            self.state = DriverState::Asking;
         }
     }
 
     /// The other page may have lost its connection too, and come back a little later.
     pub fn connection_ended(&mut self) {
-        *self = Self { is_barred: self.is_barred, had_driver: self.had_driver, ..Self::default() };
+        *self = Self { is_read_only: self.is_read_only, had_driver: self.had_driver, ..Self::default() };
     }
 
     /// The server forgets a driver that stops watching.
     pub fn watch_ended(&mut self) {
-        *self = Self { is_barred: self.is_barred, ..Self::default() };
+        *self = Self { is_read_only: self.is_read_only, ..Self::default() };
     }
 
     /// Looking at a pane never takes it from another page.
     pub fn focused(&mut self) {
-        if self.stance == Stance::Dismissed {
-            self.stance = Stance::Free;
+        if self.state == DriverState::Dismissed {
+            self.state = DriverState::Free;
         }
     }
 
     /// The person has asked to drive.
     pub fn take_over(&mut self) {
-        (self.stance, self.sent, self.is_deliberate, self.is_barred) = (Stance::Driving, None, true, false);
+        (self.state, self.sent, self.is_deliberate, self.is_read_only) =
+            (DriverState::Driving, None, true, false);
     }
 
     /// Keys never take the pane from another page.
     pub fn typed(&mut self) {
-        if matches!(self.stance, Stance::Free | Stance::Dismissed) {
-            (self.stance, self.sent) = (Stance::Driving, None);
+        if matches!(self.state, DriverState::Free | DriverState::Dismissed) {
+            (self.state, self.sent) = (DriverState::Driving, None);
         }
     }
 
@@ -96,19 +97,19 @@ impl Driving {
             self.waits_until = now + GRACE;
         }
         let first = std::mem::take(&mut self.answer_due);
-        self.stance = match (driver, self.stance) {
-            (Driver::You, _) => Stance::Driving,
+        self.state = match (driver, self.state) {
+            (Driver::You, _) => DriverState::Driving,
             // The answer to the watch is older than the request to drive that followed it.
-            (_, Stance::Driving) if first => Stance::Driving,
-            (Driver::Nobody, _) => Stance::Free,
-            (Driver::Dismissed, _) => Stance::Dismissed,
-            (Driver::Other, _) => Stance::Watching,
+            (_, DriverState::Driving) if first => DriverState::Driving,
+            (Driver::Nobody, _) => DriverState::Free,
+            (Driver::Dismissed, _) => DriverState::Dismissed,
+            (Driver::Other, _) => DriverState::Watching,
         };
     }
 
     /// The request to send now, if any.
     pub fn due(&mut self, pane: PaneId, fit: Fit, page_focused: bool, now: f64) -> Option<Request> {
-        if self.stance == Stance::Free && page_focused && !self.is_barred && now >= self.waits_until {
+        if self.state == DriverState::Free && page_focused && !self.is_read_only && now >= self.waits_until {
             self.typed();
         }
         (self.is_driving() && self.sent.replace(fit) != Some(fit)).then(|| {
@@ -193,7 +194,7 @@ mod tests {
 
     #[test]
     fn a_barred_page_takes_nothing_and_only_the_request_for_a_click_is_deliberate() {
-        let mut driving = Driving { is_barred: true, ..watching(Driver::Nobody) };
+        let mut driving = Driving { is_read_only: true, ..watching(Driver::Nobody) };
         assert!(!sends(&mut driving, 80, true));
         driving.take_over();
         assert!(matches!(request(&mut driving, 80, true), Some(Request::TakeOver { .. })));

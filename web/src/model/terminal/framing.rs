@@ -2,7 +2,7 @@
 
 use overpane_shared::geometry::Size;
 
-use super::lens::{Lens, Subject};
+use super::magnifier::{Magnifier, Subject};
 use super::metrics::Placement;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,18 +11,18 @@ pub enum Framing {
     Whole(Placement),
     /// Its lines wrapped to a window of this size.
     Wrapped(Placement, Size),
-    /// A part of it, under this lens.
-    Panned(Placement, Lens),
+    /// A part of it, under this magnifier.
+    Panned(Placement, Magnifier),
 }
 
 impl Framing {
-    /// `lens` is what the person has made of it by pinching or panning. `will_fit` says that the pane has this
+    /// `magnifier` is what the person has made of it by pinching or panning. `will_fit` says that the pane has this
     /// box's size, or is about to.
-    pub fn of(subject: Subject, lens: Option<Lens>, will_fit: bool) -> Self {
+    pub fn of(subject: Subject, magnifier: Option<Magnifier>, will_fit: bool) -> Self {
         let Subject { outer, ratio, metrics, size, draws_screen, .. } = subject;
-        let own = lens.map_or(metrics, |lens| lens.place(subject).metrics);
+        let own = magnifier.map_or(metrics, |magnifier| magnifier.place(subject).metrics);
         let window = own.size_in(outer.inside_margins(ratio)).filter(|_| !draws_screen && !will_fit);
-        match (lens, window) {
+        match (magnifier, window) {
             // While a resize of our own is on its way, cutting off for a moment is calmer than shrinking.
             (None, _) if will_fit => Self::Whole(Placement::new(outer, ratio, metrics, size, false)),
             (None, _) if subject.fits_legibly() => {
@@ -32,9 +32,9 @@ impl Framing {
                 let window = Size::nearest(room.cols().min(size.cols()).into(), room.rows().into());
                 Self::Wrapped(Placement::new(outer, ratio, own, window, false), window)
             }
-            (lens, None) => {
-                let lens = lens.unwrap_or_else(|| Lens::legible(subject));
-                Self::Panned(lens.place(subject), lens)
+            (magnifier, None) => {
+                let magnifier = magnifier.unwrap_or_else(|| Magnifier::legible(subject));
+                Self::Panned(magnifier.place(subject), magnifier)
             }
         }
     }

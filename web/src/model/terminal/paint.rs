@@ -41,7 +41,7 @@ pub enum Mark<'a> {
     Glyph { x: i32, text: &'a str, form: Form },
 }
 
-struct Inked<'a> {
+struct ColoredCell<'a> {
     cell: Cell<'a>,
     text: Rgb,
     background: Rgb,
@@ -53,8 +53,8 @@ pub fn paint(scene: &Scene, strip: &Strip, mut draw: impl FnMut(Mark, Rgb)) {
     let metrics = scene.placement.metrics;
     let blank = Run::default();
     let cells = ink(scene, strip, &blank);
-    let left = |inked: &Inked| i32::from(inked.cell.col) * metrics.width;
-    let span = |run: &[Inked], y, height| {
+    let left = |inked: &ColoredCell| i32::from(inked.cell.col) * metrics.width;
+    let span = |run: &[ColoredCell], y, height| {
         let columns: i32 = run.iter().map(|inked| i32::from(inked.cell.width)).sum();
         Rect::new(left(&run[0]), y, columns * metrics.width, height)
     };
@@ -98,7 +98,8 @@ pub fn paint(scene: &Scene, strip: &Strip, mut draw: impl FnMut(Mark, Rgb)) {
                 .for_each(|x| draw(Mark::Figure { x, figure: Figure::Underline(style) }, color)),
         }
     }
-    let struck = |inked: &Inked| inked.cell.run.style.attrs.contains(Attrs::STRIKE).then_some(inked.text);
+    let struck =
+        |inked: &ColoredCell| inked.cell.run.style.attrs.contains(Attrs::STRIKE).then_some(inked.text);
     for run in cells.chunk_by(|a, b| struck(a) == struck(b)).filter(|run| struck(&run[0]).is_some()) {
         draw(Mark::Fill(span(run, metrics.strike(), metrics.stroke())), run[0].text);
     }
@@ -127,7 +128,7 @@ fn outline(caret: Caret, cell: Rect, stroke: i32) -> Vec<Rect> {
 }
 
 /// The row's cells in their final colours, with blanks out to the end of the selection and the cursor.
-fn ink<'a>(scene: &Scene, strip: &'a Strip, blank: &'a Run) -> Vec<Inked<'a>> {
+fn ink<'a>(scene: &Scene, strip: &'a Strip, blank: &'a Run) -> Vec<ColoredCell<'a>> {
     let colors = &scene.colors;
     let written = strip.row.iter().flat_map(|row| row.cells()).take_while(|cell| cell.col < scene.cols);
     let mut cells: Vec<Cell> = written.collect();
@@ -162,7 +163,7 @@ fn ink<'a>(scene: &Scene, strip: &'a Strip, blank: &'a Run) -> Vec<Inked<'a>> {
             underline => underline,
         };
         let underline_color = color(style.underline_color, colors).unwrap_or(text);
-        Inked { cell, text, background, underline, underline_color }
+        ColoredCell { cell, text, background, underline, underline_color }
     };
     cells.into_iter().map(inked).collect()
 }

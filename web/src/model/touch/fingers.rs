@@ -1,6 +1,6 @@
 //! Tells taps, drags, flicks, long presses and pinches apart. Lengths are CSS pixels, and times are milliseconds.
 
-use super::glide::Glide;
+use super::momentum::Momentum;
 
 /// A finger that rests this long selects.
 pub const HOLD_MS: u32 = 450;
@@ -29,7 +29,7 @@ pub enum Step {
     Selected,
     /// By how much the finger moved.
     Drag(Place),
-    Flick(Glide),
+    Flick(Momentum),
     /// The middle of the two fingers, and their distance as a multiple of what it was at first.
     Pinch(Place, f64),
     Pinched,
@@ -75,7 +75,7 @@ impl Fingers {
         !self.down.is_empty()
     }
 
-    /// A finger that stops a glide is neither a tap nor a long press.
+    /// A finger that stops a momentum scroll is neither a tap nor a long press.
     pub fn press(&mut self, finger: Finger, stops_glide: bool) -> Option<Step> {
         self.down.push(finger);
         self.phase = match self.down[..] {
@@ -107,9 +107,9 @@ impl Fingers {
                 self.phase = Phase::Selecting;
                 Some(Step::Select(finger.place))
             }
-            Phase::Dragging(trail) => {
-                trail.retain(|old| finger.time - old.time <= RECENT || *old == before);
-                trail.push(finger);
+            Phase::Dragging(turn_search) => {
+                turn_search.retain(|old| finger.time - old.time <= RECENT || *old == before);
+                turn_search.push(finger);
                 Some(Step::Drag(between(before.place, finger.place)))
             }
             Phase::Pinching(_) => self.pinch(),
@@ -124,10 +124,10 @@ impl Fingers {
             Phase::Selecting => Some(Step::Selected),
             Phase::Resting { first, held: true } if is_long(first, finger) => Some(Step::Selected),
             Phase::Resting { .. } if meant => Some(Step::Tap),
-            Phase::Dragging(trail) if meant => {
-                let (first, last) = (trail.first()?, trail.last()?);
-                let glide = Glide::after(between(first.place, last.place), last.time - first.time);
-                glide.filter(|_| finger.time - last.time <= RECENT).map(Step::Flick)
+            Phase::Dragging(turn_search) if meant => {
+                let (first, last) = (turn_search.first()?, turn_search.last()?);
+                let momentum = Momentum::after(between(first.place, last.place), last.time - first.time);
+                momentum.filter(|_| finger.time - last.time <= RECENT).map(Step::Flick)
             }
             _ => None,
         }

@@ -1,5 +1,5 @@
 //! Fingers on a terminal, and keyboards on the screen.
 
 pub mod fingers;
-pub mod glide;
 pub mod mirror;
+pub mod momentum;

@@ -1,6 +1,6 @@
 //! Text that has been typed and that the server does not have, in the form in which the browser keeps it.
 
-pub mod shelf;
+pub mod store;
 
 use std::rc::Rc;
 

@@ -8,7 +8,7 @@ use overpane_shared::api::Theme;
 use overpane_shared::pane::{Pane, Status};
 
 use self::grid::{Grid, Room};
-use super::attention::{Claim, agents, holder, words};
+use super::attention::{InboxReason, agents, main_agent, words};
 
 /// How the wall looks, from its address. What it may see is in its grant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +28,14 @@ impl Options {
 
 /// The agent that has waited longest for a person, be it a guest.
 pub fn waiter(pane: &Pane) -> Option<&Agent> {
-    agents(pane).filter(|agent| Claim::of(agent) == Some(Claim::Decision)).min_by_key(|agent| &agent.since)
+    agents(pane)
+        .filter(|agent| InboxReason::of(agent) == Some(InboxReason::Decision))
+        .min_by_key(|agent| &agent.since)
 }
 
 /// The agent whose state a tile bears.
 pub fn face(pane: &Pane) -> Option<&Agent> {
-    waiter(pane).or(holder(pane))
+    waiter(pane).or(main_agent(pane))
 }
 
 /// What a waiting pane asks, as far as is known.

@@ -4,12 +4,12 @@ use gloo_timers::callback::Timeout;
 use overpane_shared::pane::{Event, PaneId};
 use wasm_bindgen_futures::spawn_local;
 
-use super::alarm::{self, Alarm};
+use super::notifications::{self, Notifications};
 use super::{App, Msg};
 use crate::connection::api;
 use crate::dom::{self, Stored};
-use crate::model::attention::absence::{Alert, Attendance, Digest, Return};
-use crate::model::attention::seen::{DWELL_MS, Sightings, unseen_revision};
+use crate::model::attention::absence::{Absence, Alert, Attendance, Digest};
+use crate::model::attention::seen::{DWELL_MS, SeenTracker, unseen_revision};
 use crate::model::desk::Desk;
 use crate::model::link::reattach::Status;
 
@@ -22,10 +22,10 @@ pub struct Attention {
     attendance: Attendance,
     /// What this tab last wrote to [`PLACE`].
     place: Option<String>,
-    sightings: Sightings,
+    seen: SeenTracker,
     /// Set only while something unseen is in view.
     next_look: Option<Timeout>,
-    alarm: Alarm,
+    notifications: Notifications,
     /// Alerts that came ahead of the pane's own news, which has their text.
     early: Vec<Alert>,
 }
@@ -58,8 +58,8 @@ impl App {
             attention.place = cursor;
         }
         attention.digest.alerts.retain(|alert| desk.pane(alert.pane).is_some_and(|pane| !pane.silenced));
-        attention.alarm.withdraw(|pane| in_view.contains(&pane) || desk.pane(pane).is_none());
-        attention.sightings.retain(|pane| in_view.contains(&pane));
+        attention.notifications.withdraw(|pane| in_view.contains(&pane) || desk.pane(pane).is_none());
+        attention.seen.retain(|pane| in_view.contains(&pane));
         if attention.next_look.is_none() && has_unseen(desk, &in_view) {
             let send = self.send.clone();
             attention.next_look = Some(Timeout::new(DWELL_MS, move || send.emit(Msg::Look)));
@@ -69,17 +69,17 @@ impl App {
     pub(super) fn look(&mut self) {
         self.attention.next_look = None;
         let drawn = self.in_view().into_iter().filter(|pane| self.terminals.is_drawn(*pane));
-        for (pane, revision) in self.attention.sightings.look(drawn.filter_map(|pane| self.desk.pane(pane))) {
+        for (pane, revision) in self.attention.seen.look(drawn.filter_map(|pane| self.desk.pane(pane))) {
             // After a failure the pane is still unseen, so a later look tries again.
             spawn_local(async move { _ = api::seen(pane, revision).await });
         }
     }
 
-    pub(super) fn take_missed(&mut self, missed: Result<Digest, api::Error>, from: Return) {
+    pub(super) fn take_missed(&mut self, missed: Result<Digest, api::Error>, from: Absence) {
         match missed {
             Ok(mut digest) => {
                 let in_view = self.in_view();
-                digest.alerts.retain(|alert| from == Return::FromAway || !in_view.contains(&alert.pane));
+                digest.alerts.retain(|alert| from == Absence::Long || !in_view.contains(&alert.pane));
                 self.attention.digest.extend(digest);
                 self.attention.attendance.catch_up();
             }
@@ -94,20 +94,20 @@ impl App {
         let looking = self.is_attended() && self.desk.shown().contains(&alert.pane);
         let Some(pane) = self.desk.pane(alert.pane).filter(|pane| !looking && !pane.silenced) else { return };
         if self.settings.sound {
-            alarm::sound(alert.state);
+            notifications::sound(alert.state);
         }
         if self.settings.notify && alert.is_ahead_of(pane) {
             self.attention.early.push(alert);
         } else if self.settings.notify {
-            self.attention.alarm.notify(&alert, pane, &self.send);
+            self.attention.notifications.notify(&alert, pane, &self.send);
         }
     }
 
     /// For after a pane's news, or with None after a beat, so that none waits for long.
     pub(super) fn raise_early(&mut self, about: Option<PaneId>) {
-        let Attention { early, alarm, .. } = &mut self.attention;
+        let Attention { early, notifications, .. } = &mut self.attention;
         for alert in early.extract_if(.., |alert| about.is_none_or(|pane| pane == alert.pane)) {
-            self.desk.pane(alert.pane).inspect(|pane| alarm.notify(&alert, pane, &self.send));
+            self.desk.pane(alert.pane).inspect(|pane| notifications.notify(&alert, pane, &self.send));
         }
     }
 }

@@ -13,10 +13,10 @@ use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Place;
 use crate::model::desk::toasts::Tone;
 use crate::model::desk::words;
-use crate::views::bench::BenchMsg;
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
-use crate::views::search_bar::Finding;
+use crate::views::search_bar::PaneSearch;
+use crate::views::task_panel::TaskPanelMsg;
 use crate::views::wall;
 
 impl App {
@@ -50,11 +50,13 @@ impl App {
             Command::NewPane => self.dialog = Some(Dialog::Launcher(Place::NewTab)),
             Command::NewTask => self.dialog = Some(Dialog::Work(Work::NewTask(None))),
             Command::AddProject => self.dialog = Some(Dialog::Work(Work::AddProject(None))),
-            Command::Bench(tool) => {
-                let is_open =
-                    !self.desk.inbox && self.desk.bench.as_ref().is_some_and(|bench| bench.tool == tool);
+            Command::Tool(tool) => {
+                let is_open = !self.desk.inbox
+                    && self.desk.task_panel.as_ref().is_some_and(|task_panel| task_panel.tool == tool);
                 let task = self.desk.current_task().filter(|_| !is_open);
-                self.on_bench(task.map_or(BenchMsg::Close, |task| BenchMsg::Open(task.id, tool)));
+                self.on_task_panel(
+                    task.map_or(TaskPanelMsg::Close, |task| TaskPanelMsg::Open(task.id, tool)),
+                );
             }
             Command::OnTask(command) => self.run_on_task(command),
             Command::Unarchive => self.dialog = Some(Dialog::Work(Work::AllArchived)),
@@ -154,7 +156,7 @@ impl App {
             PaneCommand::Replay => {
                 self.show(id);
                 let desk = self.desk_mut();
-                (desk.replay, desk.bench) = (Some(id), None);
+                (desk.replay, desk.task_panel) = (Some(id), None);
             }
             PaneCommand::Record { keys } => {
                 self.request(pane, "record", replay::record(id, Recording { keys, ..Recording::PLAIN }))
@@ -175,7 +177,7 @@ impl App {
         if self.finding.as_ref().is_some_and(|finding| finding.pane != pane) {
             self.search(None);
         }
-        self.finding.get_or_insert_with(|| Finding::new(pane)).summons += 1;
+        self.finding.get_or_insert_with(|| PaneSearch::new(pane)).focus_requests += 1;
         self.refocus = false;
     }
 

@@ -12,9 +12,9 @@ use web_sys::{File, HtmlTextAreaElement};
 use super::{App, Msg, window};
 use crate::connection::api;
 use crate::dom::{self, Stored};
-use crate::model::compose::{Draft, Shelf, shelf_key, words};
+use crate::model::compose::{Draft, StoredDrafts, storage_key, words};
 use crate::model::desk::toasts::Tone;
-use crate::model::link::Miss;
+use crate::model::link::RequestFailure;
 use crate::model::link::reattach::Status;
 
 const SHELF: Stored = Stored::Lasting("overpane.drafts");
@@ -24,7 +24,7 @@ pub enum ComposeMsg {
     Typed,
     /// With what the box held at that moment.
     Send(String),
-    Settled(PaneId, Result<Receipt, Miss>),
+    Settled(PaneId, Result<Receipt, RequestFailure>),
     Target(PaneId, bool),
     Insert(String),
     Attach(Vec<File>),
@@ -59,7 +59,7 @@ impl App {
         if !self.drafts.open.contains(&id) {
             self.drafts.open.push(id);
         }
-        let kept = || shelf().remove(&shelf_key(self.desk.pane(id)?));
+        let kept = || shelf().remove(&storage_key(self.desk.pane(id)?));
         self.drafts.all.entry(id).or_insert_with(|| Rc::new(Draft::new(id, kept())));
         self.show(id);
         self.summon(text_box(id));
@@ -95,7 +95,7 @@ impl App {
                     spawn_local(async move {
                         tell.emit(ComposeMsg::Settled(
                             pane,
-                            api::prompt(pane, &prompt).await.map_err(Miss::from),
+                            api::prompt(pane, &prompt).await.map_err(RequestFailure::from),
                         ))
                     });
                 }
@@ -140,8 +140,8 @@ impl App {
 
     /// Leaves alone what other tabs keep for other panes, and drops the drafts of panes that are gone.
     fn shelve(&mut self, draft: &Draft) {
-        let Some(key) = self.desk.pane(draft.pane).map(shelf_key) else { return };
-        let (mut shelf, known): (_, Vec<_>) = (shelf(), self.desk.panes().iter().map(shelf_key).collect());
+        let Some(key) = self.desk.pane(draft.pane).map(storage_key) else { return };
+        let (mut shelf, known): (_, Vec<_>) = (shelf(), self.desk.panes().iter().map(storage_key).collect());
         shelf.retain(|other, _| *other != key && (self.status != Status::Live || known.contains(other)));
         shelf.extend(draft.keep().map(|kept| (key, kept)));
         if !SHELF.set(&serde_json::to_string(&shelf).unwrap_or_default()) {
@@ -150,7 +150,7 @@ impl App {
     }
 }
 
-fn shelf() -> Shelf {
+fn shelf() -> StoredDrafts {
     SHELF.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 

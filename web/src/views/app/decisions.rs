@@ -7,83 +7,84 @@ use wasm_bindgen_futures::spawn_local;
 use super::{App, Msg, window};
 use crate::connection::api;
 use crate::model::decisions::reply::Edit;
-use crate::model::decisions::{Deck, LINGER_MS};
+use crate::model::decisions::{LINGER_MS, OpenDecisions};
 use crate::model::desk::toasts::Tone;
-use crate::model::link::Miss;
+use crate::model::link::RequestFailure;
 use crate::model::link::reattach::Status;
 
 pub enum CardMsg {
     Edit(Edit),
     Fold(bool),
     Answer(Choice),
-    Settled(Result<Answered, Miss>),
+    Settled(Result<Answered, RequestFailure>),
     ToTerminal,
     Dismiss,
 }
 
 #[derive(Default)]
 pub struct Cards {
-    pub deck: Deck,
+    pub decisions: OpenDecisions,
     next_sweep: Option<Timeout>,
 }
 
 impl App {
     /// For after every change.
     pub(super) fn tend_cards(&mut self) {
-        self.cards.deck.follow(self.desk.panes());
-        if self.cards.next_sweep.is_none() && self.cards.deck.ripen(self.desk.inbox) {
+        self.cards.decisions.follow(self.desk.panes());
+        if self.cards.next_sweep.is_none() && self.cards.decisions.ripen(self.desk.inbox) {
             let send = self.send.clone();
             self.cards.next_sweep = Some(Timeout::new(LINGER_MS, move || send.emit(Msg::SweepCards)));
         }
     }
 
     pub(super) fn on_card(&mut self, id: String, message: CardMsg) {
-        let deck = &mut self.cards.deck;
+        let decisions = &mut self.cards.decisions;
         match message {
-            CardMsg::Edit(edit) => deck.edit(&id, edit),
+            CardMsg::Edit(edit) => decisions.edit(&id, edit),
             CardMsg::Fold(folded) => {
-                deck.fold(&id, folded);
+                decisions.fold(&id, folded);
                 self.refocus |= folded && window::focus_is_in(".decision-card");
             }
             CardMsg::Answer(_) if self.status != Status::Live => {}
             CardMsg::Answer(choice) => {
-                let Some(answer) = deck.answer(&id, choice, api::request_id()) else { return };
+                let Some(answer) = decisions.answer(&id, choice, api::request_id()) else { return };
                 let send = self.send.clone();
                 spawn_local(async move {
-                    let result = api::answer(&id, &answer).await.map_err(Miss::from);
+                    let result = api::answer(&id, &answer).await.map_err(RequestFailure::from);
                     send.emit(Msg::Card(id, CardMsg::Settled(result)));
                 });
             }
-            CardMsg::Settled(result) => deck.settle(&id, result),
+            CardMsg::Settled(result) => decisions.settle(&id, result),
             CardMsg::ToTerminal => {
-                deck.fold(&id, true);
-                let pane = deck.open().find(|decision| decision.id == id).map(|decision| decision.pane);
+                decisions.fold(&id, true);
+                let pane = decisions.open().find(|decision| decision.id == id).map(|decision| decision.pane);
                 pane.into_iter().for_each(|pane| self.show(pane));
             }
-            CardMsg::Dismiss => self.remove_cards(|deck| deck.dismiss(Some(&id))),
+            CardMsg::Dismiss => self.remove_cards(|decisions| decisions.dismiss(Some(&id))),
         }
     }
 
     pub(super) fn sweep_cards(&mut self) {
         self.cards.next_sweep = None;
         let in_list = self.desk.inbox;
-        self.remove_cards(|deck| deck.sweep(in_list));
+        self.remove_cards(|decisions| decisions.sweep(in_list));
     }
 
     /// If the card with the keyboard goes, the next card gets it. Only with none left does the terminal,
     /// where a stray Enter could approve something.
-    pub(super) fn remove_cards(&mut self, remove: impl FnOnce(&mut Deck)) {
-        remove(&mut self.cards.deck);
+    pub(super) fn remove_cards(&mut self, remove: impl FnOnce(&mut OpenDecisions)) {
+        remove(&mut self.cards.decisions);
         let Some(id) = window::focused_attribute("data-decision") else { return };
-        if self.cards.deck.list().all(|(_, slot)| slot.decision.id != id) {
+        if self.cards.decisions.list().all(|(_, slot)| slot.decision.id != id) {
             let place = if self.desk.inbox { ".inbox" } else { ":is(.pane.focused, .lifted)" };
-            (self.summons, self.refocus) = (Some(format!("{place} .decision-card:not(.closed)")), true);
+            (self.focus_requests, self.refocus) =
+                (Some(format!("{place} .decision-card:not(.closed)")), true);
         }
     }
 
     /// Gives the keyboard to the focused pane's card, or else the oldest. In the inbox it goes round them.
     pub(super) fn go_to_card(&mut self) {
-        let open: Vec<_> = self.cards.deck.open().map(|each| (each.id.clone(), each.pane)).collect();
+        let open: Vec<_> = self.cards.decisions.open().map(|each| (each.id.clone(), each.pane)).collect();
         let at = if self.desk.inbox {
             let current = window::focused_attribute("data-decision");
             open.iter().position(|(id, _)| Some(id) == current.as_ref()).map(|at| (at + 1) % open.len())
@@ -96,7 +97,7 @@ impl App {
         if self.desk.inbox {
             return self.summon(format!("[data-decision={}]", serde_json::json!(id)));
         }
-        self.cards.deck.fold(id, false);
+        self.cards.decisions.fold(id, false);
         self.show(*pane);
         // A screen reader gets the text of the terminal that asks.
         self.terminals.aim_at(*pane);

@@ -3,7 +3,7 @@
 use overpane_shared::pane::PaneId;
 
 use super::App;
-use crate::model::attention::turns::Trail;
+use crate::model::attention::turns::TurnSearch;
 use crate::model::desk::commands::Topic;
 use crate::terminal::Command;
 use crate::views::details::{Details, Jump};
@@ -17,17 +17,20 @@ impl App {
     }
 
     /// None takes the mark off the turn before.
-    pub(super) fn jump(&mut self, trail: Option<Trail>) {
+    pub(super) fn jump(&mut self, turn_search: Option<TurnSearch>) {
         let Some(details) = self.details else { return };
-        if let Some(trail) = &trail {
+        if let Some(turn_search) = &turn_search {
             self.search(None);
             // A search starts from the bottom of the view.
             self.terminals.command(details.pane, Command::ScrollToBottom);
-            self.terminals.search(details.pane, Some(trail.search.clone()));
+            self.terminals.search(details.pane, Some(turn_search.search.clone()));
         } else if details.jump.is_some() && self.finding.is_none() {
             self.terminals.search(details.pane, None);
         }
-        self.details = Some(Details { jump: trail.map(|trail| Jump::Searching(trail.later)), ..details });
+        self.details = Some(Details {
+            jump: turn_search.map(|turn_search| Jump::Searching(turn_search.later)),
+            ..details
+        });
     }
 
     pub(super) fn take_matches(&mut self, pane: PaneId, total: usize) {

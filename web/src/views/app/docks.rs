@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::App;
 use crate::model::link::reattach::Status;
 use crate::views::compose::ComposeView;
-use crate::views::decision::{CardView, Setting};
+use crate::views::decision::{CardView, Placement};
 
 /// In CSS pixels. A card does not fit in a smaller pane, by itself or above a prompt box.
 const LEAST_WIDTH: f64 = 340.0;
@@ -17,7 +17,7 @@ impl App {
     /// folded meanwhile, and the focus chooses among them.
     pub(super) fn lifted(&self) -> Option<PaneId> {
         let shown = self.desk.shown();
-        let asks = |pane: &PaneId| self.cards.deck.top(*pane).is_some_and(|(slot, _)| !slot.is_folded());
+        let asks = |pane: &PaneId| self.cards.decisions.top(*pane).is_some_and(|(slot, _)| !slot.is_folded());
         let asking: Vec<PaneId> = shown.into_iter().filter(asks).collect();
         let (stage, arrangement) = (asking.first().map(|_| self.stage_box())?, self.desk.arrange());
         let is_cramped = |pane: &PaneId| {
@@ -27,7 +27,8 @@ impl App {
                     || rect.height * stage.height < least
             })
         };
-        let since = |pane: &PaneId| self.cards.deck.top(*pane).map(|(slot, _)| slot.decision.since.clone());
+        let since =
+            |pane: &PaneId| self.cards.decisions.top(*pane).map(|(slot, _)| slot.decision.since.clone());
         let chosen = self.desk.layout.focus().filter(asks).or(asking.iter().copied().min_by_key(since));
         chosen.filter(|_| asking.iter().any(is_cramped))
     }
@@ -39,11 +40,11 @@ impl App {
         let position = (draft.map_or(0, |draft| 1 + draft.outcomes.len() + pane.queue.prompts.len()), 0);
         html! {
             <>
-                if let Some((slot, more)) = self.cards.deck.top(pane.id) {
-                    <CardView key={slot.decision.id.as_str()} {slot} {position} {online} {send} setting={match lifted {
-                        None => Setting::Pane(more),
-                        Some(id) if id == pane.id => Setting::Lifted(pane.name.clone(), more),
-                        Some(_) => Setting::Behind,
+                if let Some((slot, more)) = self.cards.decisions.top(pane.id) {
+                    <CardView key={slot.decision.id.as_str()} {slot} {position} {online} {send} placement={match lifted {
+                        None => Placement::Pane(more),
+                        Some(id) if id == pane.id => Placement::Lifted(pane.name.clone(), more),
+                        Some(_) => Placement::Behind,
                     }} />
                 }
                 if let Some(draft) = draft { <ComposeView {draft} desk={&self.desk} {online} {send} /> }

@@ -14,13 +14,13 @@ use crate::model::desk::tree::{Divider, Rect};
 const SLACK: i32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Grip {
+pub enum DragHandle {
     Pane(PaneId),
     Divider(Divider),
 }
 
 pub struct Drag {
-    pub grip: Grip,
+    pub handle: DragHandle,
     start: (i32, i32),
     pub moving: bool,
     /// Where the pane would go if let go now.
@@ -29,7 +29,7 @@ pub struct Drag {
 }
 
 impl App {
-    pub(super) fn grab(&mut self, grip: Grip, event: &PointerEvent) {
+    pub(super) fn grab(&mut self, handle: DragHandle, event: &PointerEvent) {
         if event.button() != 0 {
             return;
         }
@@ -39,8 +39,9 @@ impl App {
                 move |event: &web_sys::Event| send.emit(Msg::Pointer(event.clone().unchecked_into()));
             EventListener::new_with_options(&dom::window(), name, early, follow)
         });
-        let (start, moving) = ((event.client_x(), event.client_y()), matches!(grip, Grip::Divider(_)));
-        self.drag = Some(Drag { grip, start, moving, target: None, _listeners: listeners });
+        let (start, moving) =
+            ((event.client_x(), event.client_y()), matches!(handle, DragHandle::Divider(_)));
+        self.drag = Some(Drag { handle, start, moving, target: None, _listeners: listeners });
     }
 
     pub(super) fn follow_pointer(&mut self, event: &PointerEvent) {
@@ -53,16 +54,16 @@ impl App {
         let point = self.stage_box().locate((x.into(), y.into()));
         drag.moving |= (x - drag.start.0).abs().max((y - drag.start.1).abs()) >= SLACK;
         self.refocus |= drag.moving;
-        match (event.type_().as_str(), drag.grip) {
-            ("pointermove", Grip::Divider(divider)) => {
+        match (event.type_().as_str(), drag.handle) {
+            ("pointermove", DragHandle::Divider(divider)) => {
                 self.desk_mut().layout.move_divider(divider.index, divider.part_at(point));
                 self.drag = Some(drag);
             }
-            ("pointermove", Grip::Pane(pane)) => {
+            ("pointermove", DragHandle::Pane(pane)) => {
                 drag.target = self.desk.layout.drop_at(pane, point).filter(|_| drag.moving);
                 self.drag = Some(drag);
             }
-            ("pointerup", Grip::Pane(pane)) if self.desk.pane(pane).is_some() => {
+            ("pointerup", DragHandle::Pane(pane)) if self.desk.pane(pane).is_some() => {
                 drag.target.into_iter().for_each(|(place, _)| self.desk_mut().layout.put(pane, place));
             }
             _ => {}

@@ -44,16 +44,16 @@ impl App {
             self.show(pane);
             self.refocus = true;
         }
-        let deck = &mut self.cards.deck;
-        let Some(found) = deck.open().find(|open| Some(&open.id) == self.sought.card.as_ref()).cloned()
+        let decisions = &mut self.cards.decisions;
+        let Some(found) = decisions.open().find(|open| Some(&open.id) == self.sought.card.as_ref()).cloned()
         else {
             return;
         };
         self.sought.card = None;
         if self.desk.layout.focus() == Some(found.pane) {
-            deck.fold(&found.id, false);
+            decisions.fold(&found.id, false);
             // A pane shows only its oldest card.
-            let is_behind = deck.top(found.pane).is_some_and(|(top, _)| top.decision.id != found.id);
+            let is_behind = decisions.top(found.pane).is_some_and(|(top, _)| top.decision.id != found.id);
             self.desk_mut().inbox = is_behind;
             self.summon(format!("[data-decision={}]", serde_json::json!(found.id)));
         }

@@ -1,11 +1,8 @@
 //! The root component. It holds the page's state, and every change to that is a [`Msg`].
 
 mod address;
-mod alarm;
 mod attention;
-mod bench;
 mod commands;
-mod company;
 mod compose;
 mod decisions;
 mod details;
@@ -13,8 +10,11 @@ mod docks;
 mod drag;
 mod keyboard;
 mod links;
+mod notifications;
+mod presence;
 mod recovery;
 mod saver;
+mod task_panel;
 mod touch;
 mod view;
 mod window;
@@ -32,28 +32,28 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use self::address::Address;
-pub use self::alarm::may_notify;
 use self::attention::Attention;
 pub use self::compose::ComposeMsg;
 use self::compose::Drafts;
 pub use self::decisions::CardMsg;
 use self::decisions::Cards;
 use self::drag::Drag;
-pub use self::drag::Grip;
+pub use self::drag::DragHandle;
 use self::keyboard::Keyboard;
+pub use self::notifications::may_notify;
 pub use self::recovery::RecoveryMsg;
 use self::saver::Saver;
 use self::touch::Touch;
 pub use self::touch::TouchMsg;
 pub use self::window::prefers_dark;
-use super::bench::BenchMsg;
 use super::details::Details;
 use super::dialogs::Dialog;
-use super::search_bar::Finding;
-use crate::connection::{Connection, Switch, Update, api};
+use super::search_bar::PaneSearch;
+use super::task_panel::TaskPanelMsg;
+use crate::connection::{Connection, SignInLink, Update, api};
 use crate::dom::{self, Stored};
-use crate::model::attention::absence::{Digest, Return};
-use crate::model::attention::turns::Trail;
+use crate::model::attention::absence::{Absence, Digest};
+use crate::model::attention::turns::TurnSearch;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::layout::Place;
@@ -77,14 +77,14 @@ pub enum Msg {
     Link(String),
     Open(Dialog),
     CloseDialog,
-    SwitchAnswered,
+    SignInAnswered,
     Launched(Box<Pane>, Place),
     Failed(String),
     Dismiss(u32),
     Retry,
     Search(Option<Search>),
     StepMatch(terminal::Command),
-    Grab(Grip, PointerEvent),
+    Grab(DragHandle, PointerEvent),
     Pointer(PointerEvent),
     /// A divider by its index, and how far, as a part of both its halves.
     Nudge(usize, f64),
@@ -95,10 +95,10 @@ pub enum Msg {
     /// With the top of the pane's row, or None once the pointer or the focus has left it.
     Preview(PaneId, Option<i32>),
     Details(Option<(PaneId, Topic)>),
-    Jump(Option<Trail>),
+    Jump(Option<TurnSearch>),
     /// Time to see what the person has on screen.
     Look,
-    Missed(Result<Digest, api::Error>, Return),
+    Missed(Result<Digest, api::Error>, Absence),
     DismissDigest,
     /// By the decision's id.
     Card(String, CardMsg),
@@ -111,7 +111,7 @@ pub enum Msg {
     /// A colleague by name, or None to stop.
     Follow(Option<String>),
     Touch(TouchMsg),
-    Bench(BenchMsg),
+    TaskPanel(TaskPanelMsg),
     Recovery(RecoveryMsg),
     Notify(bool),
     Permitted(Result<(), &'static str>),
@@ -136,9 +136,9 @@ pub struct App {
     /// What the terminals were last given, and whether it was dark.
     applied: Option<(Appearance, bool)>,
     dialog: Option<Dialog>,
-    switch: Option<Switch>,
+    sign_in_link: Option<SignInLink>,
     address: Address,
-    finding: Option<Finding>,
+    finding: Option<PaneSearch>,
     details: Option<Details>,
     preview: Option<(PaneId, i32)>,
     attention: Attention,
@@ -156,7 +156,7 @@ pub struct App {
     /// It goes to the details instead, so that the Esc that closes them does not interrupt an agent.
     to_details: bool,
     /// Or it goes to the first match of this selector, if there is one.
-    summons: Option<String>,
+    focus_requests: Option<String>,
     /// The focus as this connection's server knows it.
     told_focus: Option<PaneId>,
     _listeners: Vec<EventListener>,
@@ -182,7 +182,7 @@ impl Component for App {
             settings: stored_settings(),
             applied: None,
             dialog: None,
-            switch: None,
+            sign_in_link: None,
             address: Address::default(),
             finding: None,
             details: None,
@@ -199,7 +199,7 @@ impl Component for App {
             stage: NodeRef::default(),
             refocus: false,
             to_details: false,
-            summons: None,
+            focus_requests: None,
             told_focus: None,
         };
         app.adapt();
@@ -212,7 +212,7 @@ impl Component for App {
         let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
         let followed = may_stray.then(|| self.desk.shown());
         let had_dialog = self.dialog.is_some();
-        let (path, is_chosen) = (self.desk.path(), matches!(message, Msg::Show(_) | Msg::Bench(_)));
+        let (path, is_chosen) = (self.desk.path(), matches!(message, Msg::Show(_) | Msg::TaskPanel(_)));
         let is_a_step = !from_server && !matches!(message, Msg::Touch(TouchMsg::Travelled));
         self.handle(message);
         let has_left = self.desk.path() != path || self.dialog.is_some() != had_dialog;
@@ -228,7 +228,7 @@ impl Component for App {
             self.refocus |= self.finding.as_ref().map(|finding| finding.pane) != self.desk.layout.focus();
         }
         self.keep_one_view();
-        let is_aside = self.desk.inbox || self.desk.bench.is_some();
+        let is_aside = self.desk.inbox || self.desk.task_panel.is_some();
         if self.desk.replay.is_some() && (is_aside || self.desk.replay != self.desk.layout.focus()) {
             self.desk_mut().replay = None;
         }
@@ -240,8 +240,8 @@ impl Component for App {
             self.set_details(None);
         }
         self.preview = self.preview.filter(|(pane, _)| self.sidebar && !shown.contains(pane));
-        if self.desk.layout.focus().is_some_and(|pane| shown.contains(&pane) && self.desk.is_calling(pane)) {
-            self.desk_mut().answer_call();
+        if self.desk.layout.focus().is_some_and(|pane| shown.contains(&pane) && self.desk.has_rung(pane)) {
+            self.desk_mut().clear_bell();
         }
         if self.status == Status::Live && self.drag.is_none() && self.desk.following.is_none() {
             self.saver.keep(&self.desk.layout, &self.send);
@@ -267,7 +267,7 @@ impl Component for App {
         if std::mem::take(&mut self.to_details) {
             self.refocus &= !window::focus_first(&[".details input", ".details"]);
         }
-        if let Some(selector) = self.summons.take() {
+        if let Some(selector) = self.focus_requests.take() {
             self.refocus &= !(window::focus_is_in(&selector) || window::focus_first(&[&selector]));
         }
         if self.dialog.is_none() {
@@ -314,7 +314,7 @@ impl App {
                 self.close_dialog();
                 self.keyboard.returns = true;
             }
-            Msg::SwitchAnswered => (self.switch, self.refocus) = (None, true),
+            Msg::SignInAnswered => (self.sign_in_link, self.refocus) = (None, true),
             Msg::Launched(pane, place) => {
                 let id = pane.id;
                 // The socket may have told of it already, and of what has become of it since.
@@ -323,7 +323,7 @@ impl App {
                 }
                 self.desk_mut().layout.put(id, place);
                 self.desk_mut().inbox = false;
-                self.desk_mut().follow_with_bench();
+                self.desk_mut().follow_with_task_panel();
                 if matches!(self.dialog, Some(Dialog::Launcher(_))) {
                     self.close_dialog();
                 }
@@ -344,14 +344,14 @@ impl App {
             Msg::StepMatch(step) => {
                 self.finding.iter().for_each(|finding| self.terminals.command(finding.pane, step))
             }
-            Msg::Grab(grip, event) => self.grab(grip, &event),
+            Msg::Grab(handle, event) => self.grab(handle, &event),
             Msg::Pointer(event) => self.follow_pointer(&event),
             Msg::Nudge(divider, by) => self.nudge(divider, by),
             Msg::Choose(settings) => self.choose(settings),
             Msg::Follow(name) => self.follow(name),
             Msg::Notify(true) => {
                 let send = self.send.clone();
-                spawn_local(async move { send.emit(Msg::Permitted(alarm::ask_permission().await)) });
+                spawn_local(async move { send.emit(Msg::Permitted(notifications::ask_permission().await)) });
             }
             Msg::Notify(false) => self.choose(Settings { notify: false, ..self.settings.clone() }),
             Msg::Permitted(Ok(())) => self.choose(Settings { notify: true, ..self.settings.clone() }),
@@ -361,10 +361,10 @@ impl App {
             }
             Msg::Preview(pane, None) => self.preview = self.preview.filter(|(other, _)| *other != pane),
             Msg::Details(wanted) => self.set_details(wanted),
-            Msg::Jump(trail) => self.jump(trail),
+            Msg::Jump(turn_search) => self.jump(turn_search),
             Msg::Card(id, message) => self.on_card(id, message),
             Msg::SweepCards => self.sweep_cards(),
-            Msg::ClearCards => self.remove_cards(|deck| deck.dismiss(None)),
+            Msg::ClearCards => self.remove_cards(|decisions| decisions.dismiss(None)),
             Msg::Compose(pane, message) => self.on_compose(pane, message),
             Msg::Docked(pane) if self.desk.layout.focus() == Some(pane) => {}
             Msg::Docked(pane) => {
@@ -374,7 +374,7 @@ impl App {
             }
             Msg::ToTerminal => self.refocus = true,
             Msg::Touch(message) => self.on_touch(message),
-            Msg::Bench(message) => self.on_bench(message),
+            Msg::TaskPanel(message) => self.on_task_panel(message),
             Msg::Recovery(message) => self.on_recovery(message),
             Msg::Look => self.look(),
             Msg::Missed(missed, from) => self.take_missed(missed, from),
@@ -398,7 +398,7 @@ impl App {
             self.desk_mut().replay = None;
             self.desk_mut().inbox = false;
             self.desk_mut().layout.show(pane);
-            self.desk_mut().follow_with_bench();
+            self.desk_mut().follow_with_task_panel();
         }
     }
 
@@ -408,14 +408,14 @@ impl App {
                 .fail("This browser would not keep the settings. They last until a reload.".into());
         }
         if settings.sound && !self.settings.sound {
-            alarm::sound(AgentState::Done);
+            notifications::sound(AgentState::Done);
         }
         self.settings = settings;
         self.apply_appearance();
     }
 
     fn summon(&mut self, selector: String) {
-        (self.summons, self.refocus) = (Some(selector), false);
+        (self.focus_requests, self.refocus) = (Some(selector), false);
     }
 
     fn close_dialog(&mut self) {
@@ -426,7 +426,7 @@ impl App {
     fn search(&mut self, search: Option<Search>) {
         let Some(finding) = self.finding.take() else { return };
         self.terminals.search(finding.pane, search.clone().filter(|search| !search.pattern.is_empty()));
-        self.finding = search.map(|search| Finding { search, ..finding });
+        self.finding = search.map(|search| PaneSearch { search, ..finding });
     }
 
     fn apply_appearance(&mut self) {

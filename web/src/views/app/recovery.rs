@@ -8,8 +8,8 @@ use crate::connection::{checkpoints, workspace};
 use crate::model::desk::toasts::Tone;
 use crate::model::recovery::{Done, Undo};
 use crate::model::review::words::failure;
-use crate::views::bench::{BenchMsg, Tool};
 use crate::views::files::Files;
+use crate::views::task_panel::{TaskPanelMsg, Tool};
 
 pub enum RecoveryMsg {
     Offer(Done),
@@ -43,7 +43,7 @@ impl App {
             }
             RecoveryMsg::Restored(done) => {
                 // No revision tells of a note or an ignored file that has come back.
-                if self.desk.bench.as_ref().is_some_and(|bench| bench.tool == Tool::Files) {
+                if self.desk.task_panel.as_ref().is_some_and(|task_panel| task_panel.tool == Tool::Files) {
                     self.desk.current_task().inspect(|task| Files::of(task).read_again());
                 }
                 self.desk_mut().toasts.offer(Tone::Passing, done);
@@ -51,7 +51,7 @@ impl App {
             RecoveryMsg::Unarchived(task) => {
                 self.desk_mut().toasts.add(Tone::Passing, None, format!("{} is back.", task.name));
                 self.warn_of(&task);
-                self.on_bench(BenchMsg::Open(task.id, Tool::Task));
+                self.on_task_panel(TaskPanelMsg::Open(task.id, Tool::Task));
             }
         }
     }

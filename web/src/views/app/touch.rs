@@ -88,7 +88,7 @@ impl App {
         }
         if self.desk.inbox {
             self.touch.came_from_list = self.sidebar;
-        } else if self.desk.layout.focus().is_some() || self.desk.bench.is_some() {
+        } else if self.desk.layout.focus().is_some() || self.desk.task_panel.is_some() {
             self.sidebar = false;
         } else {
             self.on_touch(TouchMsg::Panes);

@@ -3,14 +3,13 @@
 use overpane_shared::people::Right;
 use yew::prelude::*;
 
-use super::{App, Grip, Msg};
+use super::{App, DragHandle, Msg};
 use crate::model::desk::commands::Command;
 use crate::model::desk::tree::Axis;
 use crate::model::link::reattach::Status;
-use crate::model::people::crowd::Crowd;
+use crate::model::people::presence::PanePresence;
+use crate::views::announcements::announcements;
 use crate::views::banners::{self, ToastView};
-use crate::views::bench::{bench, task_bar};
-use crate::views::company;
 use crate::views::details::details;
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::activity::activity;
@@ -31,11 +30,12 @@ use crate::views::dialogs::work::work;
 use crate::views::inbox::{digest, inbox};
 use crate::views::other_person::OtherPerson;
 use crate::views::pane::PaneView;
+use crate::views::presence;
 use crate::views::preview::Preview;
 use crate::views::replay::ReplayView;
 use crate::views::sidebar::sidebar;
-use crate::views::spoken::spoken;
 use crate::views::stage::{self, DividerView, DropHint};
+use crate::views::task_panel::{task_bar, task_panel};
 use crate::views::top_bar::{tab_list, top_bar};
 
 impl App {
@@ -51,10 +51,10 @@ impl App {
             html! { <ToastView key={toast.id} toast={toast.clone()} {about} {send} /> }
         });
         // It keeps the pointer from the terminals, which would report it to their programs.
-        let shield = self.drag.as_ref().filter(|drag| drag.moving).map(|drag| match drag.grip {
-            Grip::Pane(_) => "shield moving",
-            Grip::Divider(divider) if divider.axis == Axis::Across => "shield across",
-            Grip::Divider(_) => "shield down",
+        let shield = self.drag.as_ref().filter(|drag| drag.moving).map(|drag| match drag.handle {
+            DragHandle::Pane(_) => "shield moving",
+            DragHandle::Divider(divider) if divider.axis == Axis::Across => "shield across",
+            DragHandle::Divider(_) => "shield down",
         });
         let preview = self.preview.filter(|_| shield.is_none() && self.status == Status::Live);
         let preview = preview.and_then(|(pane, top)| Some((desk.pane(pane)?.clone(), top)));
@@ -71,19 +71,19 @@ impl App {
                 <main>
                     {top_bar(desk, send)}
                     {banners::problems(desk)}
-                    {company::following(desk, send)}
+                    {presence::following(desk, send)}
                     {task_bar(desk, send)}
                     <div class={classes!("floor", is_covered.then_some("covered"))}>
                         <div class="stage" ref={&self.stage}>
                             if desk.inbox {
-                                {inbox(desk, &self.cards.deck, missed, self.status == Status::Live, send)}
+                                {inbox(desk, &self.cards.decisions, missed, self.status == Status::Live, send)}
                             } else if !is_covered {
                                 {self.panes()}
                             }
                             <div>{for open}</div>
                             {banners::offline(&self.status, send)}
                         </div>
-                        {bench(&self.desk, send)}
+                        {task_panel(&self.desk, send)}
                     </div>
                     // Under the inbox they take room of their own, and so cover no card.
                     <div class={classes!("toasts", (desk.inbox && !(desk.narrow && self.sidebar)).then_some("below"))} role="status">
@@ -92,13 +92,13 @@ impl App {
                     </div>
                     {self.bottom_bar()}
                 </main>
-                {spoken(desk, &self.cards.deck)}
+                {announcements(desk, &self.cards.decisions)}
                 if let Some((pane, top)) = preview { <Preview {pane} {top} terminals={self.terminals.clone()} /> }
                 if let Some(class) = shield { <div {class} /> }
                 // A bare `Option` would change the number of children, and Yew would build the panes anew.
                 if let Some(dialog) = &self.dialog { {self.dialog_view(dialog)} }
-                if let Some(switch) = self.switch.clone() {
-                    <OtherPerson {switch} connection={&self.connection} close={send.reform(|()| Msg::SwitchAnswered)} />
+                if let Some(sign_in_link) = self.sign_in_link.clone() {
+                    <OtherPerson {sign_in_link} connection={&self.connection} close={send.reform(|()| Msg::SignInAnswered)} />
                 }
             </div>
         }
@@ -120,10 +120,10 @@ impl App {
                     focused={desk.layout.focus() == Some(pane.id)}
                     zoomed={desk.layout.zoomed() && !desk.narrow}
                     alone={arrangement.panes.len() == 1}
-                    crowd={Crowd::of(desk, pane)}
+                    presence={PanePresence::of(desk, pane)}
                     grant={desk.you.grant.clone()}
                     renderer={self.renderer}
-                    finding={self.finding.clone().filter(|finding| finding.pane == pane.id)}
+                    search={self.finding.clone().filter(|finding| finding.pane == pane.id)}
                     dock={self.dock(pane, lifted)} is_lifted={lifted == Some(pane.id)}
                     terminals={self.terminals.clone()} />
             })

@@ -14,7 +14,7 @@ use crate::model::desk::layout::Layout;
 use crate::model::desk::toasts::Tone;
 use crate::model::link::reattach::Status;
 use crate::terminal::{Host, Report, Terminals};
-use crate::views::search_bar::Tally;
+use crate::views::search_bar::MatchCount;
 
 /// What terminals need goes to them straight from the socket's handler, and only the rest goes to Yew.
 pub fn wire(connection: &Rc<Connection>, send: &Callback<Msg>) -> Terminals {
@@ -53,13 +53,13 @@ impl App {
                 } else if status == Status::Live {
                     self.sign_in_failure = None;
                 } else {
-                    self.desk_mut().company.clear();
+                    self.desk_mut().visitors.clear();
                 }
                 self.refocus |= self.status == Status::SignedOut;
                 self.status = status;
             }
             Update::SignInFailed(why) => self.sign_in_failure = Some(why),
-            Update::OtherPerson(switch) => self.switch = Some(switch),
+            Update::OtherPerson(sign_in_link) => self.sign_in_link = Some(sign_in_link),
             Update::Doubt => self.desk_mut().fail(
                 "The connection was lost as you typed. The last keys may not have arrived, and are not sent again."
                     .to_owned(),
@@ -110,16 +110,16 @@ impl App {
             }
             Notice::Event(event) => {
                 self.raise(&event);
-                self.cards.deck.hear(&event.what);
+                self.cards.decisions.hear(&event.what);
                 self.desk_mut().tell(event);
             }
             Notice::Driver { pane, driver } => self.desk_mut().set_driver(pane, driver),
             Notice::TakenOver { pane, by } => {
                 self.desk_mut().toasts.add(Tone::Passing, Some(pane), format!("{by} took over."))
             }
-            Notice::Company(company) => {
+            Notice::Company(visitors) => {
                 let is_narrow = self.desk.narrow;
-                self.desk_mut().meet(company, is_narrow)
+                self.desk_mut().meet(visitors, is_narrow)
             }
             Notice::Projects(projects) => self.desk_mut().set_projects(projects),
             Notice::Hosts(hosts) => {
@@ -152,9 +152,9 @@ impl App {
             }
             Report::File(pane, mention) => self.open_mention(pane, mention),
             Report::MayFit(pane, may) => {
-                let misfits = &mut self.desk_mut().misfits;
-                misfits.retain(|other| *other != pane);
-                misfits.extend(may.then_some(pane));
+                let sized_elsewhere = &mut self.desk_mut().sized_elsewhere;
+                sized_elsewhere.retain(|other| *other != pane);
+                sized_elsewhere.extend(may.then_some(pane));
             }
             Report::Sticky(mods) => self.touch.sticky = mods,
             Report::FontSize(size) => {
@@ -167,10 +167,10 @@ impl App {
             Report::Matches { pane, current, total, more, error } => {
                 self.take_matches(pane, total);
                 if let Some(finding) = self.finding.as_mut().filter(|finding| finding.pane == pane) {
-                    finding.tally = Some(Tally { current, total, more, error });
+                    finding.tally = Some(MatchCount { current, total, more, error });
                 }
             }
-            Report::Barred(pane) => self.explain_bar(pane),
+            Report::ReadOnly(pane) => self.explain_read_only(pane),
             Report::NotSent(pane) => {
                 let text = "What you typed while offline was not sent. Type it again once connected.";
                 self.desk_mut().toasts.add(Tone::Failure, Some(pane), text.to_owned());

@@ -5,7 +5,7 @@ use overpane_shared::prompt::Takes;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::model::attention::holder;
+use crate::model::attention::main_agent;
 use crate::model::compose::{Draft, words};
 use crate::model::desk::Desk;
 use crate::views::app::ComposeMsg;
@@ -28,7 +28,7 @@ pub fn targets(draft: &Draft, desk: &Desk, tell: &Callback<ComposeMsg>) -> Html 
         }
     };
     let listed =
-        desk.panes().iter().filter(|pane| holder(pane).is_some() || draft.targets.contains(&pane.id));
+        desk.panes().iter().filter(|pane| main_agent(pane).is_some() || draft.targets.contains(&pane.id));
     html! {
         <section class="targets">
             <header><h3>{"Send to"}</h3></header>

@@ -26,7 +26,7 @@ use crate::model::desk::commands::Command;
 const UNSEEN: &str = "Not answered, since this was out of sight. Read it, and answer again.";
 
 #[derive(Clone, PartialEq)]
-pub enum Setting {
+pub enum Placement {
     /// With how many more wait behind it.
     Pane(usize),
     /// The same over the whole page, and so with its pane's name.
@@ -40,7 +40,7 @@ pub enum Setting {
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub slot: Rc<Slot>,
-    pub setting: Setting,
+    pub placement: Placement,
     pub position: Position,
     pub online: bool,
     pub send: Callback<Msg>,
@@ -48,28 +48,28 @@ pub struct Props {
 
 /// False for a moment after each change of what a person would have aimed at.
 #[hook]
-fn use_armed<T: Clone + PartialEq + 'static>(sight: T) -> bool {
+fn use_armed<T: Clone + PartialEq + 'static>(shown: T) -> bool {
     let armed_for = use_state(|| None);
     let arm = armed_for.setter();
-    use_effect_with(sight.clone(), move |sight| {
-        let sight = sight.clone();
+    use_effect_with(shown.clone(), move |shown| {
+        let shown = shown.clone();
         arm.set(None);
-        let timer = Timeout::new(ARMING_MS, move || arm.set(Some(sight)));
+        let timer = Timeout::new(ARMING_MS, move || arm.set(Some(shown)));
         move || drop(timer)
     });
-    *armed_for == Some(sight)
+    *armed_for == Some(shown)
 }
 
 #[component]
 pub fn CardView(props: &Props) -> Html {
-    let Props { slot, setting, send, .. } = props;
+    let Props { slot, placement, send, .. } = props;
     let (card, id) = (&slot.decision.card, slot.decision.id.clone());
     let (matter, is_unseen, pane) = (use_node_ref(), use_state_eq(|| false), slot.decision.pane);
     let tell = {
         let (matter, is_unseen) = (matter.clone(), is_unseen.setter());
         send_if(send, move |step| {
             let is_answer = matches!(step, CardMsg::Answer(_));
-            let unseen = matter.cast::<Element>().filter(|matter| is_answer && !dom::is_in_sight(matter));
+            let unseen = matter.cast::<Element>().filter(|matter| is_answer && !dom::is_visible(matter));
             is_unseen.set(unseen.is_some());
             unseen
                 .as_ref()
@@ -78,9 +78,9 @@ pub fn CardView(props: &Props) -> Html {
             unseen.is_none().then(|| Msg::Card(id.clone(), step))
         })
     };
-    let is_docked = !matches!(setting, Setting::Inbox(..));
-    let folded = slot.is_folded() && is_docked || *setting == Setting::Behind;
-    let is_lifted = matches!(setting, Setting::Lifted(..));
+    let is_docked = !matches!(placement, Placement::Inbox(..));
+    let folded = slot.is_folded() && is_docked || *placement == Placement::Behind;
+    let is_lifted = matches!(placement, Placement::Lifted(..));
     let armed = use_armed((card.clone(), props.position, folded, is_lifted, props.online, slot.is_open()));
     let unfold = {
         let (send, tell) = (send.clone(), tell.clone());
@@ -119,13 +119,13 @@ pub fn CardView(props: &Props) -> Html {
     }
 }
 
-fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
+fn header(Props { slot, placement, send, .. }: &Props, folded: bool) -> Html {
     let (decision, pane) = (&slot.decision, slot.decision.pane);
     let heading = words::heading(&decision.card);
     html! {
         <header class="heading">
             {shape(if slot.is_open() { AgentState::NeedsYou } else { AgentState::Exited })}
-            if let Setting::Inbox(name, _) | Setting::Lifted(name, _) = setting {
+            if let Placement::Inbox(name, _) | Placement::Lifted(name, _) = placement {
                 <button type="button" class="name" title="Go to the pane" onclick={send.reform(move |_| Msg::Show(pane))}>
                     {name}
                 </button>
@@ -133,11 +133,11 @@ fn header(Props { slot, setting, send, .. }: &Props, folded: bool) -> Html {
             <h3>{heading}</h3>
             <span class="detail">
                 if folded { {slot.outcome().unwrap_or(&decision.card.summary)} }
-                if let Setting::Inbox(_, place) = setting { {"in "}{place} }
+                if let Placement::Inbox(_, place) = placement { {"in "}{place} }
             </span>
-            if let Setting::Pane(more @ 1..) | Setting::Lifted(_, more @ 1..) = setting { <span class="aside more">{format!("{more} more")}</span> }
+            if let Placement::Pane(more @ 1..) | Placement::Lifted(_, more @ 1..) = placement { <span class="aside more">{format!("{more} more")}</span> }
             if slot.is_open() {
-                if let Setting::Pane(_) | Setting::Lifted(..) = setting { {keys(Command::Answer)} }
+                if let Placement::Pane(_) | Placement::Lifted(..) = placement { {keys(Command::Answer)} }
                 {elapsed(&decision.since)}
             }
         </header>

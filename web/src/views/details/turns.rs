@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::{Jump, fact, use_fetched};
 use crate::connection::api;
 use crate::dom;
-use crate::model::attention::turns::{mentions, trail};
+use crate::model::attention::turns::{mentions, turn_search};
 use crate::views::answer::answered;
 use crate::views::app::Msg;
 use crate::views::controls::text_box;
@@ -30,7 +30,7 @@ pub fn Turns(Props { pane, jump, send }: &Props) -> Html {
         let onclick = send.reform(move |_| {
             chosen.set((!open).then_some(id));
             let all = answer.iter().flatten().next().map_or(&[][..], Vec::as_slice);
-            Msg::Jump(all.iter().find(|turn| turn.id == id && !open).and_then(|turn| trail(turn, all)))
+            Msg::Jump(all.iter().find(|turn| turn.id == id && !open).and_then(|turn| turn_search(turn, all)))
         });
         let prompt = turn.prompt.as_deref().unwrap_or("No prompt was reported");
         let unanswered = if turn.ended_at.is_some() { "No answer was reported" } else { "Not finished" };

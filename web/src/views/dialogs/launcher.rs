@@ -74,7 +74,7 @@ impl Component for LauncherView {
     fn create(context: &Context<Self>) -> Self {
         let Props { place, desk, .. } = context.props();
         let beside: Option<&Pane> = if let Place::Beside(pane, _) = place { desk.pane(*pane) } else { None };
-        let task = desk.bench.as_ref().and(desk.current_task()).map(|task| (&*task.host, &*task.path));
+        let task = desk.task_panel.as_ref().and(desk.current_task()).map(|task| (&*task.host, &*task.path));
         let (host, folder) = beside.map(|pane| (&*pane.host, &*pane.cwd)).or(task).unwrap_or((LOCAL, ""));
         let (folder, host) = (words::short_path(folder, desk.home_on(host)), host.to_owned());
         ask_for_offer(context, host.clone());

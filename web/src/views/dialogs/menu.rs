@@ -5,7 +5,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::{Dialog, Modal};
-use crate::model::attention::holder;
+use crate::model::attention::main_agent;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::tree::Side;
@@ -65,7 +65,8 @@ pub fn open_at(send: &Callback<Msg>, menu: impl Fn((i32, i32)) -> Dialog + 'stat
 
 pub fn menu(desk: &Desk, id: PaneId, at: (i32, i32), send: &Callback<Msg>) -> Html {
     let is_offered = |item: &&PaneCommand| {
-        let has_details = |pane: &Pane| **item != PaneCommand::Details(Topic::Now) || holder(pane).is_some();
+        let has_details =
+            |pane: &Pane| **item != PaneCommand::Details(Topic::Now) || main_agent(pane).is_some();
         desk.pane(id)
             .is_some_and(|pane| item.suits(pane) && desk.offers_on(pane, **item) && has_details(pane))
     };

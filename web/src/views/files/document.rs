@@ -12,7 +12,7 @@ use yew::prelude::*;
 
 use super::jobs::Job;
 use super::preview::{ImageView, MarkdownView};
-use super::seeking::Eager;
+use super::search::Eager;
 use super::source::{LINE_HEIGHT, SourceView};
 use super::store::Files;
 use super::{editor, trouble};

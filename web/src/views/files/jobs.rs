@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use gloo_timers::future::TimeoutFuture;
 
-use super::store::{Files, Seeking, State};
+use super::store::{FileSearch, Files, State};
 use crate::connection::api::Error;
 use crate::connection::files as api;
-use crate::model::files::notes::Errand;
+use crate::model::files::notes::NoteRequest;
 use crate::model::files::tabs::{Subject, Tab};
 
 /// How long typing is gathered before it is searched for or saved.
@@ -77,7 +77,7 @@ impl Files {
                     state.notes.problem = problem.as_ref().map(|error| error.message.clone())
                 });
                 let may_pass = problem.is_some_and(|error| error.status.is_none_or(|status| status >= 500));
-                if may_pass && self.state().notes.errand().is_some() {
+                if may_pass && self.state().notes.request().is_some() {
                     TimeoutFuture::new(RETRY_MS).await;
                     self.run(job);
                 }
@@ -130,7 +130,7 @@ impl Files {
         Some(())
     }
 
-    async fn seek(&self, job: Job, which: fn(&mut State) -> &mut Seeking) {
+    async fn seek(&self, job: Job, which: fn(&mut State) -> &mut FileSearch) {
         let question = |state: &mut State| (which(state).query.clone(), state.regex, state.case);
         self.jobs.borrow_mut().insert(job, false);
         let asked = self.change(question);
@@ -141,33 +141,33 @@ impl Files {
         };
         self.change(|state| {
             let waiting = question(state) != asked;
-            let seeking = which(state);
-            seeking.problem = answer.as_ref().err().map(|error| error.message.clone());
-            (seeking.found, seeking.waiting, seeking.at) = (Rc::new(answer.unwrap_or_default()), waiting, 0);
+            let search = which(state);
+            search.problem = answer.as_ref().err().map(|error| error.message.clone());
+            (search.found, search.waiting, search.at) = (Rc::new(answer.unwrap_or_default()), waiting, 0);
         });
     }
 
     /// With nothing to tell the server, or after a refusal, it asks what others have done.
     async fn sync_notes(&self) -> Result<(), Error> {
-        if matches!(self.state().notes.errand(), Some(Errand::Save(_))) {
+        if matches!(self.state().notes.request(), Some(NoteRequest::Save(_))) {
             TimeoutFuture::new(GATHER_MS).await;
         }
         self.jobs.borrow_mut().insert(Job::Notes, false);
-        let errand = self.state().notes.errand();
-        match errand {
+        let request = self.state().notes.request();
+        match request {
             None => self.list_notes().await?,
-            Some(Errand::Discard(id)) => {
+            Some(NoteRequest::Discard(id)) => {
                 let kept = api::discard_note(&self.route, id).await?;
                 self.change(|state| state.notes.discarded(id));
                 kept.checkpoint.inspect(|kept| self.offer_undo("Discarded the note.".to_owned(), [*kept]));
             }
-            Some(Errand::Save(note)) => match api::save_note(&self.route, &note).await {
+            Some(NoteRequest::Save(note)) => match api::save_note(&self.route, &note).await {
                 Ok(note) => self.change(|state| state.notes.saved(note)),
                 Err(Error { status: Some(404 | 409), .. }) => self.list_notes().await?,
                 Err(error) => return Err(error),
             },
         }
-        if self.state().notes.errand().is_some() {
+        if self.state().notes.request().is_some() {
             self.run(Job::Notes);
         }
         Ok(())

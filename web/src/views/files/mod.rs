@@ -7,7 +7,7 @@ mod editor;
 mod jobs;
 mod notes;
 mod preview;
-mod seeking;
+mod search;
 mod source;
 mod store;
 mod tree;
@@ -107,7 +107,7 @@ fn Panel(PanelProps { files }: &PanelProps) -> Html {
                 </nav>
                 {match state.side {
                     Side::Tree => tree::side(files, &state),
-                    Side::Search => seeking::search(files, &state),
+                    Side::Search => search::search(files, &state),
                     Side::Notes => notes::side(files, &state),
                 }}
             </div>

@@ -9,9 +9,9 @@ use super::jobs::Job;
 use super::store::{Files, State};
 use super::trouble;
 use crate::connection::files as api;
-use crate::model::attention::holder;
+use crate::model::attention::main_agent;
 use crate::model::desk::commands::PaneCommand;
-use crate::model::files::notes::{Clash, Sheet};
+use crate::model::files::notes::{Conflict, Sheet};
 use crate::model::files::tabs::Subject;
 use crate::model::recovery::assurance;
 use crate::views::app::{ComposeMsg, Msg};
@@ -66,7 +66,7 @@ impl Files {
     fn note_to_prompt(&self, id: u32, event: &MouseEvent) {
         let desk = self.around.borrow().desk.clone();
         let agents =
-            desk.panes().iter().filter(|pane| pane.task == Some(self.task) && holder(pane).is_some());
+            desk.panes().iter().filter(|pane| pane.task == Some(self.task) && main_agent(pane).is_some());
         let give = move |pane: PaneId| {
             move |files: &Self| {
                 files.send(Msg::RunOn(pane, PaneCommand::Compose));
@@ -120,17 +120,17 @@ pub fn note(files: &Files, state: &State, id: u32) -> Html {
         files.write_new("Turn the note into a file", "note.md".into(), files.note_text(id), gone)
     });
     let settle = |mine| files.on(move |files, _| files.change_note(id, |sheet| sheet.settle(mine)));
-    let clash = sheet.clash.as_ref().map(|clash| match clash {
-        Clash::Changed(_) => trouble(
+    let conflict = sheet.conflict.as_ref().map(|conflict| match conflict {
+        Conflict::Changed(_) => trouble(
             "This note was changed elsewhere meanwhile.",
             [("Keep mine", settle(true)), ("Take theirs", settle(false))],
         ),
-        Clash::Discarded => trouble(
+        Conflict::Discarded => trouble(
             "This note was discarded elsewhere. Your text is only here.",
             [("Make a file", to_file.clone())],
         ),
     });
-    let trouble = clash.or_else(|| problem(files, state, "Not saved").filter(|_| sheet.is_unsaved()));
+    let trouble = conflict.or_else(|| problem(files, state, "Not saved").filter(|_| sheet.is_unsaved()));
     let standing = match (sheet.is_unsaved(), &trouble) {
         (false, _) => "Saved",
         (true, None) => "Saving…",

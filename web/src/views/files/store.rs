@@ -28,7 +28,7 @@ pub enum Side {
 }
 
 #[derive(Default)]
-pub struct Seeking {
+pub struct FileSearch {
     pub query: String,
     pub waiting: bool,
     pub found: Rc<Found>,
@@ -46,8 +46,8 @@ pub struct State {
     pub side: Side,
     /// Where there is room for only one, the tabs show instead of the side.
     pub reading: bool,
-    pub names: Seeking,
-    pub search: Seeking,
+    pub names: FileSearch,
+    pub search: FileSearch,
     pub regex: bool,
     pub case: bool,
     pub ask: Option<Ask>,

@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::jobs::Job;
 use super::store::{Files, State};
-use super::{row_height, seeking, trouble};
+use super::{row_height, search, trouble};
 use crate::input::files_of;
 use crate::model::decisions::words::plainly;
 use crate::model::files::folder_of;
@@ -34,12 +34,12 @@ pub fn side(files: &Files, state: &State) -> Html {
     html! {
         <div key="tree" class="files-list">
             <header>
-                {seeking::name_box(files, state)}
+                {search::name_box(files, state)}
                 {icon_button(lu::LuPlus, "New or upload", add)}
                 <input type="file" multiple=true hidden=true {onchange} />
             </header>
             <div class="files-troubles">{for state.tree.problems().into_iter().map(problem)}</div>
-            if state.names.query.is_empty() { {rows(files, state)} } else { {seeking::names(files, state)} }
+            if state.names.query.is_empty() { {rows(files, state)} } else { {search::names(files, state)} }
         </div>
     }
 }

@@ -54,7 +54,7 @@ pub enum Step {
 }
 
 /// The recording that is open.
-struct Reel {
+struct OpenRecording {
     id: u64,
     chapters: Rc<[Chapter]>,
     band: Html,
@@ -63,7 +63,7 @@ struct Reel {
 pub struct ReplayView {
     /// None until the server has said.
     tapes: Option<Vec<Tape>>,
-    reel: Option<Reel>,
+    open_recording: Option<OpenRecording>,
     playback: Playback,
     /// Only the answer to the last load counts.
     loads: u32,
@@ -88,7 +88,7 @@ impl Component for ReplayView {
         playback.is_playing = true;
         Self {
             tapes: None,
-            reel: None,
+            open_recording: None,
             playback,
             loads: 0,
             is_loading: false,
@@ -139,7 +139,7 @@ impl Component for ReplayView {
 
 impl ReplayView {
     fn id(&self) -> Option<u64> {
-        self.reel.as_ref().map(|reel| reel.id)
+        self.open_recording.as_ref().map(|open_recording| open_recording.id)
     }
 
     fn take(&mut self, context: &Context<Self>, step: Step) {
@@ -170,7 +170,8 @@ impl ReplayView {
             Step::Seek(to) => playback.seek(to),
             Step::Nudge(by) => playback.seek(playback.position.saturating_add_signed(by)),
             Step::Jump(forward) => {
-                let chapters = self.reel.as_ref().map_or(&[][..], |reel| &reel.chapters);
+                let chapters =
+                    self.open_recording.as_ref().map_or(&[][..], |open_recording| &open_recording.chapters);
                 playback.seek(match forward {
                     true => words::next(chapters, playback.position).unwrap_or(playback.length),
                     false => words::previous(chapters, playback.position, playback.is_playing),
@@ -215,7 +216,7 @@ impl ReplayView {
         let was_at_end = std::mem::take(&mut self.is_at_end);
         let following = tapes.iter().map(|tape| tape.id).find(|id| Some(*id) > self.id());
         self.tapes = Some(tapes);
-        let Some(outline) = outline else { return self.reel = None };
+        let Some(outline) = outline else { return self.open_recording = None };
         if self.id() == Some(outline.id) {
             self.playback.extend(outline.length);
         } else {
@@ -223,7 +224,8 @@ impl ReplayView {
             self.is_deleting = false;
         }
         let band = super::band::band(words::spans(&outline).into_iter(), 0, outline.length);
-        self.reel = Some(Reel { id: outline.id, chapters: words::chapters(&outline).into(), band });
+        self.open_recording =
+            Some(OpenRecording { id: outline.id, chapters: words::chapters(&outline).into(), band });
         if was_at_end && self.playback.is_playing && self.playback.is_over() {
             match following {
                 Some(next) => self.load(context, Some(next)),

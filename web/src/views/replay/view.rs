@@ -7,7 +7,7 @@ use overpane_shared::replay::Tape;
 use web_sys::{Element, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{Props, Reel, ReplayView, Step};
+use super::{OpenRecording, Props, ReplayView, Step};
 use crate::dom;
 use crate::model::desk::commands::PaneCommand;
 use crate::model::replay::SPEEDS;
@@ -41,7 +41,11 @@ impl ReplayView {
             step.inspect(|_| event.prevent_default())
         });
         let position = self.playback.position;
-        let chapters = self.reel.as_ref().map(|reel| reel.chapters.clone()).filter(|all| !all.is_empty());
+        let chapters = self
+            .open_recording
+            .as_ref()
+            .map(|open_recording| open_recording.chapters.clone())
+            .filter(|all| !all.is_empty());
         let chapters = chapters.map(|all| {
             let passed = all.partition_point(|chapter| chapter.at <= position);
             html! { <Chapters {all} {passed} /> }
@@ -58,7 +62,7 @@ impl ReplayView {
                     <div class="replay-screen"><div ref={&self.body} class="replay-body" />{self.message(context)}</div>
                     <nav class="chapters" aria-label="Turns and decisions" onclick={seek}>{for chapters}</nav>
                 </div>
-                if let Some(reel) = &self.reel { {self.controls(context, reel)} }
+                if let Some(open_recording) = &self.open_recording { {self.controls(context, open_recording)} }
             </section>
         }
     }
@@ -117,7 +121,7 @@ impl ReplayView {
         }
     }
 
-    fn controls(&self, context: &Context<Self>, reel: &Reel) -> Html {
+    fn controls(&self, context: &Context<Self>, open_recording: &OpenRecording) -> Html {
         let (link, playback) = (context.link(), &self.playback);
         let oninput = link.callback(|event: InputEvent| {
             Step::Seek(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u64)
@@ -130,7 +134,7 @@ impl ReplayView {
         html! {
             <footer>
                 <div class="scrubber">
-                    {reel.band.clone()}
+                    {open_recording.band.clone()}
                     <input type="range" aria-label="Position" aria-valuetext={clock(playback.position)}
                         max={playback.length.to_string()} value={playback.position.to_string()} {oninput} />
                 </div>
@@ -139,7 +143,7 @@ impl ReplayView {
                 {icon_button(lu::LuSkipForward, "Next turn or decision (↓)", link.callback(|_| Step::Jump(true)))}
                 <span class="replay-time">
                     {clock(playback.position)}{" / "}{clock(playback.length)}
-                    <span class="aside">{dom::time_of_day(reel.id + playback.position)}</span>
+                    <span class="aside">{dom::time_of_day(open_recording.id + playback.position)}</span>
                 </span>
                 <div class="choices">
                     {for speeds}

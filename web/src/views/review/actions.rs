@@ -89,7 +89,7 @@ pub enum Outcome {
 }
 
 /// What the word of a success leads on to.
-pub enum Sequel {
+pub enum FollowUp {
     Address(String),
     Archiving,
 }
@@ -252,7 +252,7 @@ impl ChangesView {
             self.drafts.request_id = api::request_id();
         }
         let mut conclude =
-            |said: String, sequel| (self.sheet, self.notice) = (None, Some(Ok((said, sequel))));
+            |said: String, follow_up| (self.sheet, self.notice) = (None, Some(Ok((said, follow_up))));
         match outcome {
             Err(why) => {
                 // What it names as lost may no longer be true.
@@ -287,11 +287,11 @@ impl ChangesView {
                 self.drafts.keep(context.props().task.id);
             }
             Ok(Outcome::Merged(said)) => {
-                conclude(said, context.props().task.worktree.then_some(Sequel::Archiving));
+                conclude(said, context.props().task.worktree.then_some(FollowUp::Archiving));
                 self.drafts.merge.message = None;
             }
             Ok(Outcome::Opened(url)) => {
-                conclude("Opened a pull request:".to_owned(), Some(Sequel::Address(url)))
+                conclude("Opened a pull request:".to_owned(), Some(FollowUp::Address(url)))
             }
         }
         self.refresh(context);

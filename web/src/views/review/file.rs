@@ -13,8 +13,8 @@ use super::{ChangesView, Msg, Props};
 use crate::model::decisions::words::plainly;
 use crate::model::review::{condition, words};
 use crate::views::app;
-use crate::views::bench::{BenchMsg, Spot};
 use crate::views::controls::{button, icon, icon_button};
+use crate::views::task_panel::{FileLocation, TaskPanelMsg};
 
 impl ChangesView {
     pub(super) fn file(&self, props: &Props, change: &Change) -> Html {
@@ -51,7 +51,10 @@ impl ChangesView {
             _ => None,
         };
         let open = props.send.reform(move |_| {
-            app::Msg::Bench(BenchMsg::OpenFile(task, Spot { path: file.clone(), line: first }))
+            app::Msg::TaskPanel(TaskPanelMsg::OpenFile(
+                task,
+                FileLocation { path: file.clone(), line: first },
+            ))
         });
         let (is_file, now) = (change.form != Form::Submodule, self.condition(props));
         html! {

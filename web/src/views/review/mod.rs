@@ -21,7 +21,7 @@ use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, S
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
-use self::actions::{Action, Outcome, Sequel};
+use self::actions::{Action, FollowUp, Outcome};
 use self::sheets::{Drafts, Sheet};
 use super::app;
 use super::unsaved::{self, Source, Unsaved};
@@ -37,7 +37,7 @@ use crate::model::review::{Subject, kept, layout};
 const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
 
 /// Where a person was in a task's changes, and what they had typed, when they looked elsewhere.
-struct Left {
+struct SavedState {
     scope: Scope,
     chosen: Option<String>,
     sheet: Option<Sheet>,
@@ -46,7 +46,7 @@ struct Left {
 
 const UNSAVED: &str = "Save or cancel your comment first.";
 
-thread_local!(static LEFT: RefCell<BTreeMap<String, Left>> = RefCell::default());
+thread_local!(static SAVED_STATES: RefCell<BTreeMap<String, SavedState>> = RefCell::default());
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -116,10 +116,10 @@ pub struct ChangesView {
     /// What is under way.
     busy: Option<&'static str>,
     /// How the last action went.
-    notice: Option<Result<(String, Option<Sequel>), String>>,
+    notice: Option<Result<(String, Option<FollowUp>), String>>,
     root: NodeRef,
     /// The keyboard goes to the sheet after the next render.
-    summons: bool,
+    focuses_sheet: bool,
     had_sheet: bool,
     _on_return: EventListener,
 }
@@ -213,7 +213,7 @@ impl ChangesView {
     }
 
     fn show(&mut self, sheet: Option<Sheet>) {
-        (self.summons, self.notice) = (sheet.is_some(), None);
+        (self.focuses_sheet, self.notice) = (sheet.is_some(), None);
         self.sheet = sheet;
     }
 }
@@ -248,11 +248,11 @@ impl Component for ChangesView {
             busy: None,
             notice: None,
             root: NodeRef::default(),
-            summons: false,
+            focuses_sheet: false,
             had_sheet: false,
             _on_return: dom::on_return(move || returned.emit(())),
         };
-        if let Some(left) = LEFT.with_borrow_mut(|all| all.remove(&view.owner)) {
+        if let Some(left) = SAVED_STATES.with_borrow_mut(|all| all.remove(&view.owner)) {
             (view.scope, view.chosen, view.sheet, view.drafts) =
                 (left.scope, left.chosen, left.sheet, left.drafts);
         } else {
@@ -267,13 +267,13 @@ impl Component for ChangesView {
         // A question is asked anew, and a form that is on its way has served.
         let is_form = |sheet: &Sheet| matches!(sheet, Sheet::Comment | Sheet::Commit | Sheet::PullRequest);
         let sheet = self.sheet.take().filter(|sheet| is_form(sheet) && self.busy.is_none());
-        let left = Left {
+        let left = SavedState {
             scope: self.scope,
             chosen: self.chosen.take(),
             sheet,
             drafts: std::mem::take(&mut self.drafts),
         };
-        LEFT.with_borrow_mut(|all| all.insert(self.owner.clone(), left));
+        SAVED_STATES.with_borrow_mut(|all| all.insert(self.owner.clone(), left));
     }
 
     fn changed(&mut self, context: &Context<Self>, old: &Props) -> bool {
@@ -372,7 +372,7 @@ impl Component for ChangesView {
     }
 
     fn rendered(&mut self, _: &Context<Self>, _: bool) {
-        if std::mem::take(&mut self.summons) {
+        if std::mem::take(&mut self.focuses_sheet) {
             sheets::focus(&self.root, ".review-sheet :is(input, textarea, footer button)");
         }
         // With the focus nowhere, the next key would go to the terminal.

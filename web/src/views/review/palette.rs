@@ -7,7 +7,7 @@ use super::actions::Action;
 use super::sheets::Sheet;
 use crate::model::desk::task_commands::GitCommand;
 use crate::views::app;
-use crate::views::bench::BenchMsg;
+use crate::views::task_panel::TaskPanelMsg;
 
 impl ChangesView {
     /// Takes the command off the desk, so that it is carried out once.
@@ -15,7 +15,7 @@ impl ChangesView {
         let props = context.props();
         if let Some(command) = props.desk.git_command {
             self.command = Some(command);
-            props.send.emit(app::Msg::Bench(BenchMsg::CommandTaken));
+            props.send.emit(app::Msg::TaskPanel(TaskPanelMsg::CommandTaken));
             self.fetch_branch(context);
         }
     }

@@ -4,7 +4,7 @@ use icondata_lu as lu;
 use overpane_shared::review::{Changes, Scope, counted};
 use yew::prelude::*;
 
-use super::actions::{Action, Sequel};
+use super::actions::{Action, FollowUp};
 use super::list::{List, counts};
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
@@ -111,15 +111,15 @@ impl ChangesView {
             Some(Err(why)) => {
                 html! { <div class="review-notice" role="alert"><p class="failure">{why}</p>{close}</div> }
             }
-            Some(Ok((said, sequel))) => html! {
+            Some(Ok((said, follow_up))) => html! {
                 <div class="review-notice" role="status">
                     <p>
                         {said}
-                        if let Some(Sequel::Address(url)) = sequel {
+                        if let Some(FollowUp::Address(url)) = follow_up {
                             {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a>
                         }
                     </p>
-                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", archive)} }
+                    if let Some(FollowUp::Archiving) = follow_up { {button("button archive", "Archive task…", archive)} }
                     {close}
                 </div>
             },

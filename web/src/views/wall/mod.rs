@@ -1,7 +1,7 @@
 //! The root component of `/wall`: live, read-only tiles for a screen that nobody touches.
 
 mod tile;
-mod vigil;
+mod wake_lock;
 
 use std::rc::Rc;
 
@@ -16,13 +16,13 @@ use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use self::tile::tile;
-use self::vigil::Vigil;
+use self::wake_lock::WakeLock;
 use super::agent::shape;
 use super::app::{Props, prefers_dark};
 use super::banners;
 use super::controls::icon;
 use super::other_person::OtherPerson;
-use crate::connection::{Connection, Switch, Update, api};
+use crate::connection::{Connection, SignInLink, Update, api};
 use crate::dom;
 use crate::model::attention::words;
 use crate::model::link::reattach::Status;
@@ -36,7 +36,7 @@ pub enum Msg {
     Connection(Update),
     Renderer(&'static str),
     Resized,
-    SwitchAnswered,
+    SignInAnswered,
     Second,
 }
 
@@ -45,7 +45,7 @@ pub struct Wall {
     options: Options,
     status: Status,
     sign_in_failure: Option<String>,
-    switch: Option<Switch>,
+    sign_in_link: Option<SignInLink>,
     /// None until the first greeting.
     panes: Option<Vec<Pane>>,
     appearance: Appearance,
@@ -56,7 +56,7 @@ pub struct Wall {
     page: usize,
     seconds_on_page: u32,
     tiles: NodeRef,
-    vigil: Vigil,
+    wake_lock: WakeLock,
     _sources: (Interval, EventListener),
 }
 
@@ -72,7 +72,7 @@ impl Component for Wall {
             options: Options::of(&dom::window().location().search().unwrap_or_default()),
             status: connection.status(),
             sign_in_failure: None,
-            switch: None,
+            sign_in_link: None,
             panes: None,
             appearance: Appearance::default(),
             is_visit: false,
@@ -81,7 +81,7 @@ impl Component for Wall {
             page: 0,
             seconds_on_page: 0,
             tiles: NodeRef::default(),
-            vigil: Vigil::default(),
+            wake_lock: WakeLock::default(),
             _sources: (
                 Interval::new(1000, move || ticks.emit(Msg::Second)),
                 EventListener::new(&dom::window(), "resize", move |_| resizes.emit(Msg::Resized)),
@@ -99,8 +99,8 @@ impl Component for Wall {
                 self.status = status;
             }
             Msg::Connection(Update::SignInFailed(why)) => self.sign_in_failure = Some(why),
-            Msg::Connection(Update::OtherPerson(switch)) => self.switch = Some(switch),
-            Msg::SwitchAnswered => self.switch = None,
+            Msg::Connection(Update::OtherPerson(sign_in_link)) => self.sign_in_link = Some(sign_in_link),
+            Msg::SignInAnswered => self.sign_in_link = None,
             Msg::Connection(_) => return false,
             Msg::Renderer(renderer) => self.renderer = renderer,
             Msg::Resized => {}
@@ -142,7 +142,7 @@ impl Component for Wall {
                         }
                     </ul>
                     <ul class="wall-facts">
-                        if self.vigil.may_sleep() { <li class="wall-sleep">{"screen may sleep"}</li> }
+                        if self.wake_lock.may_sleep() { <li class="wall-sleep">{"screen may sleep"}</li> }
                         if page.of > 1 { <li class="wall-page">{format!("page {} of {}", page.number + 1, page.of)}</li> }
                         <li>{format!("{link} · {}", clock(now))}</li>
                     </ul>
@@ -152,9 +152,9 @@ impl Component for Wall {
                     <p class="wall-empty">{"Nothing is running. Agents show up here as they start."}</p>
                 }
                 {self.alarm()}
-                if let Some(switch) = self.switch.clone() {
-                    <OtherPerson {switch} connection={&context.props().connection}
-                        close={context.link().callback(|()| Msg::SwitchAnswered)} />
+                if let Some(sign_in_link) = self.sign_in_link.clone() {
+                    <OtherPerson {sign_in_link} connection={&context.props().connection}
+                        close={context.link().callback(|()| Msg::SignInAnswered)} />
                 }
             </div>
         }
@@ -185,7 +185,7 @@ impl Component for Wall {
             }
         }
         self.terminals.relayout();
-        self.vigil.keep();
+        self.wake_lock.keep();
     }
 }
 

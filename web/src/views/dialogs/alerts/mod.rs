@@ -17,7 +17,7 @@ use crate::views::app::Msg;
 use crate::views::controls::{button, choice, failure};
 
 /// A request, the part of the dialog that it is about, and what to say if it works.
-pub struct Errand(Part, &'static str, Pin<Box<dyn Future<Output = Result<(), String>>>>);
+pub struct Change(Part, &'static str, Pin<Box<dyn Future<Output = Result<(), String>>>>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
@@ -39,7 +39,7 @@ pub fn AlertsView(Props { you, send }: &Props) -> Html {
     let outcome = use_state(|| None::<(Part, Result<&'static str, String>)>);
     let run = {
         let (loaded, outcome) = (loaded.setter(), outcome.setter());
-        Callback::from(move |Errand(part, success, request)| {
+        Callback::from(move |Change(part, success, request)| {
             let (loaded, outcome) = (loaded.clone(), outcome.clone());
             outcome.set(Some((part, Ok("Working…"))));
             spawn_local(async move {
@@ -50,7 +50,7 @@ pub fn AlertsView(Props { you, send }: &Props) -> Html {
             });
         })
     };
-    let load = run.reform(|()| Errand(Part::Mute, "", Box::pin(async { Ok(()) })));
+    let load = run.reform(|()| Change(Part::Mute, "", Box::pin(async { Ok(()) })));
     use_effect_with((), {
         let load = load.clone();
         move |()| load.emit(())
@@ -67,8 +67,8 @@ pub fn AlertsView(Props { you, send }: &Props) -> Html {
         }
         Some(Ok((channels, endpoint))) => {
             let mute = |label, muted| {
-                let errand = move |_| Errand(Part::Mute, "", Box::pin(alerts::mute(muted)));
-                choice(label, channels.muted == muted, run.reform(errand))
+                let change = move |_| Change(Part::Mute, "", Box::pin(alerts::mute(muted)));
+                choice(label, channels.muted == muted, run.reform(change))
             };
             html! {
                 <>
@@ -102,20 +102,20 @@ pub fn AlertsView(Props { you, send }: &Props) -> Html {
     }
 }
 
-fn pushing(channels: &Channels, endpoint: Option<&str>, name: &str, run: &Callback<Errand>) -> Html {
+fn pushing(channels: &Channels, endpoint: Option<&str>, name: &str, run: &Callback<Change>) -> Html {
     if let Some(obstacle) = push::obstacle() {
         return html! { <p class="obstacle">{obstacle.advice()}</p> };
     }
     let hint = html! { <small>{"It arrives with the page closed, and is held back while you are at any of your pages."}</small> };
     let Some(own) = channels.pushes.iter().find(|push| Some(&*push.endpoint) == endpoint) else {
         let name = name.to_owned();
-        let on = move |_| Errand(Part::Push, "Push is on.", Box::pin(push::turn_on(name.clone())));
+        let on = move |_| Change(Part::Push, "Push is on.", Box::pin(push::turn_on(name.clone())));
         return html! { <><div class="choices">{button("button", "Turn on for this device", run.reform(on))}</div>{hint}</> };
     };
     let (tested, ended) = (own.endpoint.clone(), own.endpoint.clone());
     let test =
-        move |_| Errand(Part::Push, "The push service took it.", Box::pin(alerts::test_push(tested.clone())));
-    let off = move |_| Errand(Part::Push, "Push is off.", Box::pin(push::turn_off(ended.clone())));
+        move |_| Change(Part::Push, "The push service took it.", Box::pin(alerts::test_push(tested.clone())));
+    let off = move |_| Change(Part::Push, "Push is off.", Box::pin(push::turn_off(ended.clone())));
     html! {
         <>
             <div class="choices">

@@ -3,7 +3,7 @@
 use overpane_shared::alerts::{NewWebhook, Shape, Webhook};
 use yew::prelude::*;
 
-use super::{Errand, Part, last_attempt};
+use super::{Change, Part, last_attempt};
 use crate::connection::alerts;
 use crate::views::controls::{button, choice, on_enter, text_box, typed};
 
@@ -18,7 +18,7 @@ fn label(shape: Shape) -> &'static str {
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub all: Vec<Webhook>,
-    pub run: Callback<Errand>,
+    pub run: Callback<Change>,
 }
 
 #[component]
@@ -32,7 +32,7 @@ pub fn Webhooks(Props { all, run }: &Props) -> Html {
             let typed = typed(&input);
             let (adding, url) =
                 (alerts::add_webhook(NewWebhook { url: typed.trim().to_owned(), shape, team }), url.clone());
-            Errand(
+            Change(
                 Part::Webhooks,
                 "Added.",
                 Box::pin(async move { adding.await.map(|()| url.set(String::new())) }),
@@ -42,10 +42,10 @@ pub fn Webhooks(Props { all, run }: &Props) -> Html {
     let row = |webhook: &Webhook| {
         let [tested, asked, removed] = std::array::from_fn(|_| webhook.id.clone());
         let test = move |_| {
-            Errand(Part::Webhooks, "The test was taken.", Box::pin(alerts::test_webhook(tested.clone())))
+            Change(Part::Webhooks, "The test was taken.", Box::pin(alerts::test_webhook(tested.clone())))
         };
         let remove =
-            move |_| Errand(Part::Webhooks, "Removed.", Box::pin(alerts::remove_webhook(removed.clone())));
+            move |_| Change(Part::Webhooks, "Removed.", Box::pin(alerts::remove_webhook(removed.clone())));
         let whose =
             if webhook.team { "every alert".to_owned() } else { format!("alerts for {}", webhook.person) };
         html! {

@@ -9,7 +9,7 @@ use yew::prelude::*;
 use crate::connection::{api, people};
 use crate::dom;
 use crate::model::desk::Desk;
-use crate::model::people::audit::Deed;
+use crate::model::people::audit::AuditEntry;
 use crate::views::app::Msg;
 use crate::views::controls::{button, failure};
 
@@ -90,7 +90,7 @@ impl Component for Activity {
 }
 
 fn line(event: &Event, desk: &Desk, send: &Callback<Msg>) -> Option<Html> {
-    let (Deed { by, verb, detail }, id) = (Deed::of(&event.what)?, event.pane?);
+    let (AuditEntry { by, verb, detail }, id) = (AuditEntry::of(&event.what)?, event.pane?);
     Some(html! {
         <li key={event.cursor.as_str()}>
             <p>

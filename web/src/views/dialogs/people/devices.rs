@@ -18,7 +18,7 @@ const KIOSK: &str = "*";
 #[component]
 pub fn Devices(Props { desk }: &Props) -> Html {
     // A device that signs in also connects.
-    let (members, again) = use_answer(desk.company.len(), people::members);
+    let (members, again) = use_answer(desk.visitors.len(), people::members);
     let link = use_state(|| None);
     let make_link = {
         let link = link.setter();

@@ -10,8 +10,8 @@ use crate::connection::people;
 use crate::dom;
 use crate::model::desk::Desk;
 use crate::views::answer::{answered, use_answer};
-use crate::views::company::avatar;
 use crate::views::controls::{button, failure};
+use crate::views::presence::avatar;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -20,7 +20,7 @@ pub struct Props {
 
 #[component]
 pub fn Members(Props { desk }: &Props) -> Html {
-    let (members, again) = use_answer(desk.company.len(), people::members);
+    let (members, again) = use_answer(desk.visitors.len(), people::members);
     answered(&members, &again, |members| {
         html! {
             <>
@@ -33,7 +33,7 @@ pub fn Members(Props { desk }: &Props) -> Html {
 
 fn member(Member { person, devices, invited_until }: &Member, desk: &Desk, done: &Callback<()>) -> Html {
     let name = &person.name;
-    let is_here = *name == desk.you.name || desk.company.iter().any(|other| other.name == *name);
+    let is_here = *name == desk.you.name || desk.visitors.iter().any(|other| other.name == *name);
     let invited = invited_until.as_deref().map(|until| dom::date_and_time(dom::parse_time(until)));
     let loss = format!("All links, tokens and sign-ins of {name} end now. Panes that they started run on.");
     html! {

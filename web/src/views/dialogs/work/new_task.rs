@@ -13,9 +13,9 @@ use crate::model::desk::Desk;
 use crate::model::desk::launch::{Room, parts};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
-use crate::views::bench::BenchMsg;
 use crate::views::controls::{button, choice, focus_and_select, on_enter, submits, text_box, typed};
 use crate::views::dialogs::{Dialog, Modal, record};
+use crate::views::task_panel::TaskPanelMsg;
 
 const BRANCHES_SHOWN: usize = 5;
 
@@ -68,7 +68,7 @@ pub fn NewTaskView(Props { project, desk, room, send }: &Props) -> Html {
     };
     let submit = {
         let (attempt, started) =
-            (attempt.clone(), send.reform(|started| Msg::Bench(BenchMsg::Started(started))));
+            (attempt.clone(), send.reform(|started| Msg::TaskPanel(TaskPanelMsg::Started(started))));
         Callback::from(move |()| {
             let Some(to) = route.clone() else { return attempt.refuse("Choose a project.") };
             let form = form();

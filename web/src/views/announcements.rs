@@ -2,21 +2,22 @@
 
 use yew::prelude::*;
 
-use crate::model::attention::{Claim, Inbox, words};
-use crate::model::decisions::Deck;
+use crate::model::attention::{Inbox, InboxReason, words};
+use crate::model::decisions::OpenDecisions;
 use crate::model::decisions::words::{heading, plainly};
 use crate::model::desk::Desk;
 
 /// A line keeps its element, so only new ones are read out.
-pub fn spoken(desk: &Desk, deck: &Deck) -> Html {
-    let cards = deck.open().filter_map(|decision| {
+pub fn announcements(desk: &Desk, decisions: &OpenDecisions) -> Html {
+    let cards = decisions.open().filter_map(|decision| {
         let (name, card) = (&desk.pane(decision.pane)?.name, &decision.card);
         Some((decision.id.clone(), format!("{name}: {} {}", heading(card), plainly(&card.summary))))
     });
     let inbox = Inbox::of(desk.panes());
-    let others = inbox.0.iter().filter(|it| it.claim != Claim::Decision || it.pane.decisions.is_empty());
+    let others =
+        inbox.0.iter().filter(|it| it.reason != InboxReason::Decision || it.pane.decisions.is_empty());
     let others = others.map(|it| {
-        let state = words::state(it.claim.state());
+        let state = words::state(it.reason.state());
         (format!("{}.{}{state}", it.pane.id, it.agent.entry), format!("{}: {state}", it.pane.name))
     });
     html! {

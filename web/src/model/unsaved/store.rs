@@ -25,7 +25,7 @@ pub trait Storage {
 }
 
 /// One page's hold on the texts of one scope.
-pub struct Shelf<S> {
+pub struct Store<S> {
     shared: S,
     /// This browser tab's own, which lists the keys that it held before a reload.
     tab: S,
@@ -46,20 +46,20 @@ struct Record {
     is_own: bool,
 }
 
-impl<S: Storage> Shelf<S> {
+impl<S: Storage> Store<S> {
     /// Takes up one text for each subject, and gives them oldest first: this tab's own, or else the newest.
     /// `scope` is one line, which says whose texts they are and where they belong.
     pub fn open(shared: S, tab: S, scope: &str, page: String, now: u64) -> (Self, Vec<Text>) {
         expire(&shared, now);
-        let mut shelf =
+        let mut store =
             Self { shared, tab, start: format!("{PREFIX}{scope}\n"), page, held: BTreeMap::new() };
-        let mut records = shelf.records();
+        let mut records = store.records();
         records.sort_by_key(|record| (record.is_own, written_at(&record.value)));
-        shelf.held = records.into_iter().map(|record| (record.text.subject(), record)).collect();
-        let mut held: Vec<&Record> = shelf.held.values().collect();
+        store.held = records.into_iter().map(|record| (record.text.subject(), record)).collect();
+        let mut held: Vec<&Record> = store.held.values().collect();
         held.sort_by_key(|record| written_at(&record.value));
         let texts = held.into_iter().map(|record| record.text.clone()).collect();
-        (shelf, texts)
+        (store, texts)
     }
 
     /// Those of every page.
@@ -187,8 +187,8 @@ mod tests {
         }
     }
 
-    fn load<'a>(shared: &'a Memory, tab: &'a Memory, page: &str) -> (Shelf<&'a Memory>, Vec<Text>) {
-        Shelf::open(shared, tab, "ada", page.to_owned(), 10)
+    fn load<'a>(shared: &'a Memory, tab: &'a Memory, page: &str) -> (Store<&'a Memory>, Vec<Text>) {
+        Store::open(shared, tab, "ada", page.to_owned(), 10)
     }
 
     #[test]
@@ -198,7 +198,7 @@ mod tests {
         assert!(one.keep(&[file("a", "left")], 1) && other.keep(&[file("a", "right")], 2));
         assert_eq!(load(&shared, &left, "3").1, [file("a", "left")]);
         assert_eq!(load(&shared, &fresh, "4").1, [file("a", "right")]);
-        assert_eq!(Shelf::open(&shared, &left, "ad", "5".into(), 10).1, []);
+        assert_eq!(Store::open(&shared, &left, "ad", "5".into(), 10).1, []);
         other.keep(&[], 3);
         assert_eq!(other.all(), [file("a", "left")]);
     }
@@ -230,9 +230,9 @@ mod tests {
     fn text_that_is_saved_after_a_reload_leaves_nothing_behind() {
         let [shared, tab] = Default::default();
         load(&shared, &tab, "1").0.keep(&[file("a", "1")], 1);
-        let mut shelf = load(&shared, &tab, "2").0;
-        shelf.keep(&[file("a", "12")], 2);
-        shelf.keep(&[], 3);
+        let mut store = load(&shared, &tab, "2").0;
+        store.keep(&[file("a", "12")], 2);
+        store.keep(&[], 3);
         assert_eq!(((&shared).keys().len(), (&tab).keys().len()), (0, 0));
     }
 
@@ -240,23 +240,23 @@ mod tests {
     fn text_that_does_not_fit_is_reported_and_pushes_nothing_out() {
         let [shared, tab] = Default::default();
         load(&shared, &tab, "1").0.keep(&[file("a", "short")], 1);
-        let mut shelf = load(&shared, &tab, "2").0;
-        assert!(!shelf.keep(&[file("a", "short"), file("b", &"x".repeat(MAX_BYTES))], 2));
+        let mut store = load(&shared, &tab, "2").0;
+        assert!(!store.keep(&[file("a", "short"), file("b", &"x".repeat(MAX_BYTES))], 2));
         shared.most.set(Some(200));
-        assert!(!shelf.keep(&[file("a", &"x".repeat(200))], 3));
-        assert_eq!(shelf.all(), [file("a", "short")]);
-        assert!(shelf.keep(&[file("a", "fits")], 4));
-        assert_eq!(shelf.all(), [file("a", "fits")]);
+        assert!(!store.keep(&[file("a", &"x".repeat(200))], 3));
+        assert_eq!(store.all(), [file("a", "short")]);
+        assert!(store.keep(&[file("a", "fits")], 4));
+        assert_eq!(store.all(), [file("a", "fits")]);
     }
 
     #[test]
     fn only_old_text_expires() {
         let [shared, tab] = Default::default();
-        let mut shelf = load(&shared, &tab, "1").0;
+        let mut store = load(&shared, &tab, "1").0;
         (&shared).set("overpane.key", "secret");
-        shelf.keep(&[file("a", "old")], 1);
-        shelf.keep(&[file("a", "old"), file("b", "new")], 2);
+        store.keep(&[file("a", "old")], 1);
+        store.keep(&[file("a", "old"), file("b", "new")], 2);
         expire(&&shared, MAX_AGE_MS + 2);
-        assert_eq!((shelf.all(), (&shared).keys().len()), (vec![file("b", "new")], 2));
+        assert_eq!((store.all(), (&shared).keys().len()), (vec![file("b", "new")], 2));
     }
 }

@@ -22,12 +22,12 @@ enum Lock {
 }
 
 #[derive(Default)]
-pub struct Vigil {
+pub struct WakeLock {
     lock: Rc<RefCell<Lock>>,
     watchdog: Option<i32>,
 }
 
-impl Vigil {
+impl WakeLock {
     /// Must be called every second or so.
     pub fn keep(&mut self) {
         self.hold_lock();

@@ -24,9 +24,9 @@ impl Connection {
         on(&window, "offline", |this, _| this.retry());
         on(&document, "resume", |this, _| this.retry());
         on(&window, "focus", |this, _| this.arrived());
-        on(&window, "blur", |this, _| this.sense(Sign::Left));
+        on(&window, "blur", |this, _| this.note_sign(Sign::Left));
         on(&document, "visibilitychange", |this, _| match dom::document().hidden() {
-            true => this.sense(Sign::Left),
+            true => this.note_sign(Sign::Left),
             false => this.arrived(),
         });
         // An open socket would keep the page out of the back-forward cache.
@@ -45,17 +45,18 @@ impl Connection {
         });
         for name in ["keydown", "pointerdown", "pointermove", "wheel"] {
             let (this, early) = (self.clone(), EventListenerOptions::run_in_capture_phase());
-            EventListener::new_with_options(&window, name, early, move |_| this.sense(Sign::Here)).forget();
+            EventListener::new_with_options(&window, name, early, move |_| this.note_sign(Sign::Here))
+                .forget();
         }
         self.time_presence();
     }
 
     fn arrived(self: &Rc<Self>) {
-        self.sense(Sign::Here);
+        self.note_sign(Sign::Here);
         self.retry();
     }
 
-    fn sense(self: &Rc<Self>, sign: Sign) {
+    fn note_sign(self: &Rc<Self>, sign: Sign) {
         let now = dom::now();
         let change = self.presence.borrow_mut().step(sign, now);
         if let Some(present) = change.present {
@@ -78,6 +79,7 @@ impl Connection {
 
     fn time_presence(self: &Rc<Self>) {
         let (this, wait) = (self.clone(), self.presence.borrow().wait(dom::now()));
-        self.presence_timer.set(wait.map(|wait| Timeout::new(wait as u32, move || this.sense(Sign::Tick))));
+        self.presence_timer
+            .set(wait.map(|wait| Timeout::new(wait as u32, move || this.note_sign(Sign::Tick))));
     }
 }

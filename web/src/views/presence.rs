@@ -8,7 +8,7 @@ use super::app::Msg;
 use super::controls::{button, icon};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
-use crate::model::people::crowd::{Crowd, Doing, Face, faces};
+use crate::model::people::presence::{Colleague, Engagement, PanePresence, faces};
 use crate::model::people::{Section, initials};
 
 /// More would crowd out a pane's name.
@@ -18,13 +18,13 @@ pub fn avatar(name: &str) -> Html {
     html! { <span class="avatar" aria-hidden="true">{initials(name)}</span> }
 }
 
-pub fn crowd(pane: PaneId, crowd: &Crowd, send: &Callback<Msg>) -> Html {
+pub fn at_pane(pane: PaneId, presence: &PanePresence, send: &Callback<Msg>) -> Html {
     html! {
         <>
-            {row(&crowd.faces, None, send)}
-            if crowd.may_take_over {
+            {row(&presence.faces, None, send)}
+            if presence.may_take_over {
                 {button("button take-over", "Take over", send.reform(move |_| Msg::RunOn(pane, PaneCommand::TakeOver)))}
-            } else if crowd.may_fit {
+            } else if presence.may_fit {
                 <button type="button" class="button fit" aria-label="Fit to this screen" title="Fit to this screen"
                     onclick={send.reform(move |_| Msg::RunOn(pane, PaneCommand::Fit))}>
                     {"Fit"}<span>{" to this screen"}</span>
@@ -38,8 +38,8 @@ pub fn colleagues(desk: &Desk, send: &Callback<Msg>) -> Html {
     row(&faces(desk, None), desk.following.as_ref().map(|following| following.name.as_str()), send)
 }
 
-fn row(faces: &[Face], followed: Option<&str>, send: &Callback<Msg>) -> Html {
-    let describe = |face: &Face| {
+fn row(faces: &[Colleague], followed: Option<&str>, send: &Callback<Msg>) -> Html {
+    let describe = |face: &Colleague| {
         format!("{} is {}{}", face.name, face.doing.as_str(), if face.drives { ", and drives" } else { "" })
     };
     let (shown, rest) = faces.split_at(faces.len().min(MOST_FACES));
@@ -52,7 +52,7 @@ fn row(faces: &[Face], followed: Option<&str>, send: &Callback<Msg>) -> Html {
                 data-person={face.name.clone()} data-doing={face.doing.as_str()} title={label.clone()} aria-label={label}
                 aria-pressed={is_followed.to_string()} onclick={send.reform(move |_| Msg::Follow(wanted.clone()))}>
                 {avatar(&face.name)}
-                if face.doing == Doing::Typing { {icon(lu::LuPencil)} }
+                if face.doing == Engagement::Typing { {icon(lu::LuPencil)} }
             </button>
         }
     });

@@ -2,7 +2,7 @@
 
 use overpane_shared::pane::Pane;
 
-/// The folder that a pane is listed under: that of its furthest forebear among these.
+/// The folder that a pane is listed under: that of its furthest ancestor among these.
 pub fn folder<'a>(pane: &'a Pane, listed: &[&'a Pane]) -> &'a str {
     &line(pane, listed).last().unwrap_or(pane).cwd
 }

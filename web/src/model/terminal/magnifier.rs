@@ -13,7 +13,7 @@ const SCALES: (f64, f64) = (0.1, 3.0);
 const LEGIBLE: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lens {
+pub struct Magnifier {
     /// As a multiple of the chosen font size.
     pub scale: f64,
     /// How many columns and rows are out of sight to the left and above.
@@ -22,7 +22,7 @@ pub struct Lens {
     pub follows_cursor: bool,
 }
 
-/// What a lens is held over.
+/// What a magnifier is held over.
 #[derive(Clone, Copy)]
 pub struct Subject {
     pub outer: Rect,
@@ -51,23 +51,25 @@ impl Subject {
     }
 }
 
-impl Lens {
+impl Magnifier {
     /// The smallest that keeps the text legible. It follows the cursor, or the row of one that is hidden.
     pub fn legible(subject @ Subject { outer, ratio, metrics, cursor, .. }: Subject) -> Self {
         let width = f64::from(metrics.width);
         let scale = (width * subject.least_font() / metrics.font_size()).ceil() / width;
-        let lens = Self { scale, corner: (0.0, 0.0), follows_cursor: cursor.shape != CursorShape::Hidden };
-        let rows =
-            f64::from(outer.inside_margins(ratio).height) / f64::from(lens.place(subject).metrics.height);
+        let magnifier =
+            Self { scale, corner: (0.0, 0.0), follows_cursor: cursor.shape != CursorShape::Hidden };
+        let rows = f64::from(outer.inside_margins(ratio).height)
+            / f64::from(magnifier.place(subject).metrics.height);
         // What a program shows below its cursor, such as a status line, stays in sight too.
-        Self { corner: (0.0, f64::from(cursor.row) + (rows / 4.0).clamp(1.0, 6.0) - rows), ..lens }
+        Self { corner: (0.0, f64::from(cursor.row) + (rows / 4.0).clamp(1.0, 6.0) - rows), ..magnifier }
     }
 
     /// One that shows a place, in columns and rows, at a device pixel.
     pub fn holding(place: (f64, f64), (x, y): (f64, f64), scale: f64, subject: Subject) -> Self {
-        let lens = Self { scale: scale.clamp(SCALES.0, SCALES.1), corner: (0.0, 0.0), follows_cursor: false };
-        let (col, row) = lens.place(subject).locate(x, y);
-        Self { corner: (place.0 - col, place.1 - row), ..lens }
+        let magnifier =
+            Self { scale: scale.clamp(SCALES.0, SCALES.1), corner: (0.0, 0.0), follows_cursor: false };
+        let (col, row) = magnifier.place(subject).locate(x, y);
+        Self { corner: (place.0 - col, place.1 - row), ..magnifier }
     }
 
     /// Its grid may reach beyond the pane's box, which cuts it off.
@@ -116,29 +118,30 @@ mod tests {
     #[test]
     fn the_cell_between_the_fingers_stays_between_them() {
         for scale in [1.0, 1.5, 2.0] {
-            let lens = Lens::holding((60.0, 18.0), (200.0, 150.0), scale, subject());
-            assert_eq!(lens.place(subject()).locate(200.0, 150.0), (60.0, 18.0));
+            let magnifier = Magnifier::holding((60.0, 18.0), (200.0, 150.0), scale, subject());
+            assert_eq!(magnifier.place(subject()).locate(200.0, 150.0), (60.0, 18.0));
         }
     }
 
     #[test]
     fn panning_stops_at_the_edges_and_hands_on_the_rest() {
-        let mut lens = Lens::holding((10.0, 2.0), (8.0, 4.0), 1.0, subject());
-        assert_eq!(lens.pan((500.0, 50.0), subject()), 16.0);
-        assert_eq!(lens.place(subject()).grid, Rect::new(8, 4, 960, 612));
-        assert_eq!(lens.pan((-9000.0, -312.0), subject()), 0.0);
-        assert_eq!(lens.place(subject()).locate(408.0, 304.0), (120.0, 36.0));
+        let mut magnifier = Magnifier::holding((10.0, 2.0), (8.0, 4.0), 1.0, subject());
+        assert_eq!(magnifier.pan((500.0, 50.0), subject()), 16.0);
+        assert_eq!(magnifier.place(subject()).grid, Rect::new(8, 4, 960, 612));
+        assert_eq!(magnifier.pan((-9000.0, -312.0), subject()), 0.0);
+        assert_eq!(magnifier.place(subject()).locate(408.0, 304.0), (120.0, 36.0));
     }
 
     #[test]
     fn text_that_would_be_too_small_is_kept_legible_with_the_cursors_row_in_sight() {
-        let placement = Lens::legible(subject()).place(subject());
+        let placement = Magnifier::legible(subject()).place(subject());
         assert_eq!((placement.metrics.width, placement.locate(8.0, 304.0)), (8, (0.0, 36.0)));
     }
 
     #[test]
     fn typing_brings_the_cursor_into_sight() {
-        let lens = Lens { follows_cursor: true, ..Lens::holding((0.0, 0.0), (8.0, 4.0), 2.0, subject()) };
-        assert_eq!(lens.place(subject()).locate(408.0, 304.0), (101.0, 36.0));
+        let magnifier =
+            Magnifier { follows_cursor: true, ..Magnifier::holding((0.0, 0.0), (8.0, 4.0), 2.0, subject()) };
+        assert_eq!(magnifier.place(subject()).locate(408.0, 304.0), (101.0, 36.0));
     }
 }

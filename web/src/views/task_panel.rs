@@ -15,12 +15,12 @@ use super::review::ChangesView;
 use super::task::TaskView;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::PaneCommand;
-pub use crate::model::desk::work::{Spot, Tool};
+pub use crate::model::desk::work::{FileLocation, Tool};
 use crate::model::review::condition;
 
-pub enum BenchMsg {
+pub enum TaskPanelMsg {
     Open(u32, Tool),
-    OpenFile(u32, Spot),
+    OpenFile(u32, FileLocation),
     Widen(bool),
     Close,
     Started(Vec<Started>),
@@ -40,14 +40,15 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         });
         return html! { <nav class="task-bar" aria-label="Task"><span class="detail">{"In no project"}</span>{add}</nav> };
     };
-    let (id, open) = (task.id, desk.bench.as_ref());
+    let (id, open) = (task.id, desk.task_panel.as_ref());
     let stopped = task.git.as_ref().and_then(|git| condition::tag(git.condition));
     let tab = |label: &'static str, tool: Option<Tool>, count: u32| {
-        let onclick =
-            send.reform(move |_| Msg::Bench(tool.map_or(BenchMsg::Close, |tool| BenchMsg::Open(id, tool))));
+        let onclick = send.reform(move |_| {
+            Msg::TaskPanel(tool.map_or(TaskPanelMsg::Close, |tool| TaskPanelMsg::Open(id, tool)))
+        });
         html! {
             <button type="button" class="to-tool" data-tool={label} {onclick}
-                aria-pressed={(desk.replay.is_none() && open.map(|bench| bench.tool) == tool).to_string()}>
+                aria-pressed={(desk.replay.is_none() && open.map(|task_panel| task_panel.tool) == tool).to_string()}>
                 {label}
                 if let Some(tag) = stopped.filter(|_| tool == Some(Tool::Changes)) {
                     <span class="mark" role="img" title={tag} aria-label={tag}>{icon(lu::LuTriangleAlert)}</span>
@@ -57,14 +58,14 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             </button>
         }
     };
-    let width = open.filter(|_| desk.fits_both()).map(|bench| {
-        let wide = bench.wide;
+    let width = open.filter(|_| desk.fits_both()).map(|task_panel| {
+        let wide = task_panel.wide;
         let (picture, label) = if wide {
             (lu::LuColumns2, "Show the terminals beside it")
         } else {
             (lu::LuMoveHorizontal, "Use the whole width")
         };
-        icon_button(picture, label, send.reform(move |_| Msg::Bench(BenchMsg::Widen(!wide))))
+        icon_button(picture, label, send.reform(move |_| Msg::TaskPanel(TaskPanelMsg::Widen(!wide))))
     });
     html! {
         <nav class="task-bar" aria-label="Task">
@@ -114,8 +115,9 @@ pub fn standing(task: &Task) -> Html {
     }
 }
 
-pub fn bench(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
-    let Some((open, task)) = desk.bench.as_ref().zip(desk.current_task().cloned()).filter(|_| !desk.inbox)
+pub fn task_panel(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
+    let Some((open, task)) =
+        desk.task_panel.as_ref().zip(desk.current_task().cloned()).filter(|_| !desk.inbox)
     else {
         return Html::default();
     };

@@ -9,11 +9,11 @@ const FASTEST: f64 = 8.0;
 const AT_REST: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Glide {
+pub struct Momentum {
     velocity: (f64, f64),
 }
 
-impl Glide {
+impl Momentum {
     /// For a finger that went this far in this time as it left.
     pub fn after((x, y): (f64, f64), time: f64) -> Option<Self> {
         let speed = x.hypot(y) / time;
@@ -35,8 +35,8 @@ mod tests {
     use super::*;
 
     fn distance(flick: f64, frame: f64) -> f64 {
-        let mut glide = Glide::after((0.0, flick), 50.0).unwrap();
-        std::iter::from_fn(|| glide.step(frame)).map(|(_, y)| y).sum()
+        let mut momentum = Momentum::after((0.0, flick), 50.0).unwrap();
+        std::iter::from_fn(|| momentum.step(frame)).map(|(_, y)| y).sum()
     }
 
     #[test]
@@ -49,6 +49,6 @@ mod tests {
 
     #[test]
     fn a_slow_finger_or_one_with_no_clock_starts_none() {
-        assert_eq!([Glide::after((0.0, 5.0), 50.0), Glide::after((0.0, 90.0), 0.0)], [None; 2]);
+        assert_eq!([Momentum::after((0.0, 5.0), 50.0), Momentum::after((0.0, 90.0), 0.0)], [None; 2]);
     }
 }

@@ -23,7 +23,7 @@ const SOUND_MS: u32 = 1000;
 
 /// The notifications that are up, each with the listener for its click.
 #[derive(Default)]
-pub struct Alarm(Vec<(PaneId, Notification, EventListener)>);
+pub struct Notifications(Vec<(PaneId, Notification, EventListener)>);
 
 /// None where the browser has no notifications, as over plain HTTP on some.
 fn permission() -> Option<NotificationPermission> {
@@ -46,7 +46,7 @@ pub async fn ask_permission() -> Result<(), &'static str> {
         .ok_or("The browser did not allow notifications. Allow them in its site settings.")
 }
 
-impl Alarm {
+impl Notifications {
     pub fn notify(&mut self, alert: &Alert, about: &Pane, send: &Callback<Msg>) {
         if !may_notify() {
             return;

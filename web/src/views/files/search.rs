@@ -7,7 +7,7 @@ use overpane_shared::files::Hit;
 use yew::prelude::*;
 
 use super::jobs::Job;
-use super::store::{Files, Seeking, State};
+use super::store::{FileSearch, Files, State};
 use super::{row_height, trouble};
 use crate::views::code;
 use crate::views::controls::{focus_and_select, icon, on_enter, own_key, step_focus, text_box};
@@ -22,7 +22,7 @@ pub fn name_box(files: &Files, state: &State) -> Html {
         let last = files.state().names.found.hits.len().saturating_sub(1);
         match own_key(&event).as_str() {
             "Enter" => files.open_name(),
-            "Escape" => files.change(|state| state.names = Seeking::default()),
+            "Escape" => files.change(|state| state.names = FileSearch::default()),
             "ArrowDown" => files.change(|state| state.names.at = last.min(state.names.at + 1)),
             "ArrowUp" => files.change(|state| state.names.at = state.names.at.saturating_sub(1)),
             _ => return,
@@ -38,7 +38,7 @@ pub fn names(files: &Files, State { names, .. }: &State) -> Html {
         let Some(hit) = found.hits.get(at) else { return Html::default() };
         let path = hit.path.clone();
         let onclick = own.on(move |files, _| {
-            files.change(|state| state.names = Seeking::default());
+            files.change(|state| state.names = FileSearch::default());
             files.open(&path, None);
         });
         html! {
@@ -58,19 +58,19 @@ pub fn names(files: &Files, State { names, .. }: &State) -> Html {
 }
 
 /// What there is to say besides the hits.
-fn standing(files: &Files, seeking: &Seeking, job: Job, none: &'static str) -> Html {
+fn standing(files: &Files, search: &FileSearch, job: Job, none: &'static str) -> Html {
     html! {
         <div class="sought">
-            if let Some(problem) = &seeking.problem {
+            if let Some(problem) = &search.problem {
                 {trouble(problem, [("Retry", files.on(move |files, _| files.run(job)))])}
-            } else if seeking.waiting {
+            } else if search.waiting {
                 <div class="late"><p class="aside">{"Searching…"}</p></div>
-            } else if seeking.query.is_empty() {
+            } else if search.query.is_empty() {
                 <p class="aside">{"Searches every file that git does not ignore."}</p>
-            } else if seeking.found.hits.is_empty() {
+            } else if search.found.hits.is_empty() {
                 <p class="aside">{none}</p>
             }
-            if let Some(limit) = &seeking.found.limit { <p class="aside">{limit}</p> }
+            if let Some(limit) = &search.found.limit { <p class="aside">{limit}</p> }
         </div>
     }
 }

@@ -5,7 +5,7 @@ use overpane_shared::socket::Request;
 
 use super::App;
 use crate::model::desk::toasts::Tone;
-use crate::model::people::crowd::Crowd;
+use crate::model::people::presence::PanePresence;
 
 impl App {
     pub(super) fn follow(&mut self, name: Option<String>) {
@@ -31,9 +31,11 @@ impl App {
         }
     }
 
-    pub(super) fn explain_bar(&mut self, id: PaneId) {
-        if let Some(bar) = self.desk.pane(id).and_then(|pane| Crowd::of(&self.desk, pane).bar) {
-            self.desk_mut().toasts.add(Tone::Passing, Some(id), bar.explain());
+    pub(super) fn explain_read_only(&mut self, id: PaneId) {
+        if let Some(read_only) =
+            self.desk.pane(id).and_then(|pane| PanePresence::of(&self.desk, pane).read_only)
+        {
+            self.desk_mut().toasts.add(Tone::Passing, Some(id), read_only.explain());
         }
     }
 }

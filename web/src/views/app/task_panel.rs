@@ -1,4 +1,4 @@
-//! Opens and closes the bench, and shows new tasks.
+//! Opens and closes the task panel, and shows new tasks.
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
@@ -12,28 +12,30 @@ use crate::model::desk::task_commands::TaskCommand;
 use crate::model::desk::tree::Side;
 use crate::model::review::words;
 use crate::model::terminal::paths::Mention;
-use crate::views::bench::{BenchMsg, Spot, Tool};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
 use crate::views::files::Files;
+use crate::views::task_panel::{FileLocation, TaskPanelMsg, Tool};
 
 impl App {
-    pub(super) fn on_bench(&mut self, message: BenchMsg) {
+    pub(super) fn on_task_panel(&mut self, message: TaskPanelMsg) {
         self.desk_mut().replay = None;
         match message {
-            BenchMsg::Open(task, tool) => {
+            TaskPanelMsg::Open(task, tool) => {
                 self.dialog = None;
                 self.show_a_pane_of(task);
-                self.desk_mut().open_bench(task, tool);
+                self.desk_mut().open_task_panel(task, tool);
             }
-            BenchMsg::OpenFile(task, spot) => {
-                self.desk.task(task).inspect(|task| Files::of(task).open(&spot.path, spot.line));
-                self.desk_mut().open_bench(task, Tool::Files);
+            TaskPanelMsg::OpenFile(task, location) => {
+                self.desk.task(task).inspect(|task| Files::of(task).open(&location.path, location.line));
+                self.desk_mut().open_task_panel(task, Tool::Files);
             }
-            BenchMsg::Widen(wide) => self.desk_mut().bench.iter_mut().for_each(|bench| bench.wide = wide),
-            BenchMsg::Close => (self.desk_mut().bench, self.refocus) = (None, true),
-            BenchMsg::Started(started) => self.show_started(started),
-            BenchMsg::CommandTaken => self.desk_mut().git_command = None,
+            TaskPanelMsg::Widen(wide) => {
+                self.desk_mut().task_panel.iter_mut().for_each(|task_panel| task_panel.wide = wide)
+            }
+            TaskPanelMsg::Close => (self.desk_mut().task_panel, self.refocus) = (None, true),
+            TaskPanelMsg::Started(started) => self.show_started(started),
+            TaskPanelMsg::CommandTaken => self.desk_mut().git_command = None,
         }
     }
 
@@ -41,7 +43,7 @@ impl App {
         let Some((id, route)) = self.desk.current_task().map(|task| (task.id, task.route())) else { return };
         match command {
             TaskCommand::Git(command) => {
-                self.on_bench(BenchMsg::Open(id, Tool::Changes));
+                self.on_task_panel(TaskPanelMsg::Open(id, Tool::Changes));
                 // The sheet that opens takes the keyboard.
                 (self.desk_mut().git_command, self.refocus) = (Some(command), false);
             }
@@ -70,13 +72,15 @@ impl App {
         let (route, task, send) = (task.route(), task.id, self.send.clone());
         spawn_local(async move {
             send.emit(match files::locate(&route, &path, id).await {
-                Ok(path) => Msg::Bench(BenchMsg::OpenFile(task, Spot { path, line: Some(line) })),
+                Ok(path) => {
+                    Msg::TaskPanel(TaskPanelMsg::OpenFile(task, FileLocation { path, line: Some(line) }))
+                }
                 Err(error) => Msg::Failed(error.message),
             })
         });
     }
 
-    /// So that the terminal beside the bench is the task's own.
+    /// So that the terminal beside the task panel is the task's own.
     fn show_a_pane_of(&mut self, task: u32) {
         let is_shown =
             self.desk.arrange().panes.iter().any(|(id, _)| self.desk.panes_of(task).any(|it| it.id == *id));
@@ -109,6 +113,6 @@ impl App {
             desk.layout.gather(&placed);
         }
         first.into_iter().for_each(|pane| desk.layout.show(pane));
-        (desk.inbox, desk.bench) = (false, None);
+        (desk.inbox, desk.task_panel) = (false, None);
     }
 }
