@@ -69,6 +69,10 @@ pub const CRAMPED: &str = "(max-width: 1000px)";
 /// A tablet that stands upright needs all its width for the terminal.
 pub const UPRIGHT: &str = "(orientation: portrait) and (max-width: 1100px)";
 
+pub const COARSE: &str = "(pointer: coarse)";
+
+pub const DARK: &str = "(prefers-color-scheme: dark)";
+
 pub fn media(query: &str) -> Option<web_sys::MediaQueryList> {
     window().match_media(query).ok()?
 }
@@ -80,6 +84,21 @@ pub fn matches(query: &str) -> bool {
 /// The window has become narrow, and the page has yet to hear of it and put its splits away.
 pub fn is_about_to_narrow() -> bool {
     matches(NARROW) && matches!(document().query_selector(".desk:not(.narrow)"), Ok(Some(_)))
+}
+
+pub fn focus_is_in(selector: &str) -> bool {
+    document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
+}
+
+/// Reads an attribute of the element with the keyboard, or of the nearest around it that has one.
+pub fn focused_attribute(name: &str) -> Option<String> {
+    document().active_element()?.closest(&format!("[{name}]")).ok()??.get_attribute(name)
+}
+
+/// Focuses the match of the first selector that has one within `root`, and says whether there was any.
+pub fn focus_first(root: &web_sys::Element, selectors: &[&str]) -> bool {
+    let found = selectors.iter().find_map(|selector| root.query_selector(selector).ok()?);
+    found.is_some_and(|element| element.unchecked_into::<HtmlElement>().focus().is_ok())
 }
 
 /// Scrolls no further than it must, and says whether the element is there.

@@ -8,6 +8,7 @@ pub mod compose;
 pub mod decisions;
 pub mod desk;
 pub mod files;
+pub mod focus;
 pub mod link;
 pub mod people;
 pub mod recovery;

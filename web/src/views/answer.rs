@@ -7,6 +7,7 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use super::app::Msg;
+use super::context::use_send;
 use super::controls::{button, failure};
 use crate::connection::api;
 use crate::dom;
@@ -68,11 +69,11 @@ pub struct Attempt {
 
 /// A failure that comes after the view has closed is shown as a toast.
 #[hook]
-pub fn use_attempt(send: &Callback<Msg>) -> Attempt {
+pub fn use_attempt() -> Attempt {
     let view_is_gone = use_memo((), |()| Cell::new(false));
     let flag = view_is_gone.clone();
     use_effect_with((), move |()| move || flag.set(true));
-    Attempt { state: use_state(|| Ok(false)), view_is_gone, send: send.clone() }
+    Attempt { state: use_state(|| Ok(false)), view_is_gone, send: use_send() }
 }
 
 impl Attempt {

@@ -5,15 +5,11 @@ use icondata_lu as lu;
 use yew::prelude::*;
 
 use super::app::{Msg, RecoveryMsg};
+use super::context::use_send;
 use super::controls::{button, icon, icon_button};
-use super::sign_in::SignIn;
 use crate::model::desk::Desk;
 use crate::model::desk::toasts::{Toast, Tone};
 use crate::model::link::reattach::Status;
-
-pub fn signed_out(why: Option<&str>) -> Html {
-    html! { <SignIn why={why.map(str::to_owned)} /> }
-}
 
 /// Until the first greeting there is nothing else to show.
 pub fn not_connected(status: &Status, send: &Callback<Msg>) -> Html {
@@ -56,11 +52,11 @@ pub struct ToastProps {
     pub toast: Toast,
     /// The name of its pane.
     pub about: Option<String>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn ToastView(ToastProps { toast, about, send }: &ToastProps) -> Html {
+pub fn ToastView(ToastProps { toast, about }: &ToastProps) -> Html {
+    let send = &use_send();
     let (id, passing, lifetime) = (toast.id, toast.tone == Tone::Passing, toast.lifetime_ms());
     use_effect_with(send.clone(), move |send| {
         let send = send.clone();

@@ -13,7 +13,7 @@ use crate::dom;
 use crate::model::attention::main_agent;
 use crate::model::desk::commands::Command;
 use crate::model::desk::tree::Rect;
-use crate::model::desk::words::{self, Mark};
+use crate::model::desk::words::Mark;
 
 pub fn icon(icon: Icon) -> Html {
     // The markup is a constant from the icon set.
@@ -64,9 +64,9 @@ pub fn mark(pane: &Pane) -> Html {
     html! { <span class={classes!("mark", class)}>{icon(picture)}</span> }
 }
 
-/// Where there is no room for all of it, the start that it shares with another pane's gives way first.
-pub fn pane_name(name: &str, panes: &[Pane]) -> Html {
-    match words::distinct(name, panes) {
+/// Where there is no room for the whole name, the start that it shares with another pane's gives way first.
+pub fn pane_name(name: &str, shared_start: usize) -> Html {
+    match name.split_at(shared_start) {
         ("", _) => name.into(),
         (shared, own) => html! { <span class="parted"><span>{shared}</span><span>{own}</span></span> },
     }

@@ -14,6 +14,7 @@ use crate::model::attention::{Inbox, InboxReason, SANDBOX, Waiting, words};
 use crate::model::decisions::OpenDecisions;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
+use crate::model::desk::route::Route;
 
 pub fn inbox(
     desk: &Desk,
@@ -36,7 +37,7 @@ pub fn inbox(
         let pane = desk.pane(slot.decision.pane)?;
         Some(html! {
             <li key={slot.decision.id.as_str()} data-waiting={slot.is_open().then(|| pane.id.to_string())}>
-                <CardView {slot} placement={Placement::Inbox(pane.name.clone(), desk.place_of(pane))} {position} {online} {send} />
+                <CardView {slot} placement={Placement::Inbox(pane.name.clone(), desk.place_of(pane))} {position} {online} />
             </li>
         })
     });
@@ -94,7 +95,7 @@ pub fn digest(digest: &Digest, desk: &Desk, send: &Callback<Msg>) -> Html {
         });
         Some(html! {
             <li key={alert.cursor.as_str()}>
-                <a class="item" href={format!("pane/{id}")} {onclick}>
+                <a class="item" href={Route::Pane(id).href()} {onclick}>
                     {shape(alert.state)}
                     <span class="name">{&pane.name}</span>
                     <span class="aside">{elapsed(&alert.at)}{" ago"}</span>

@@ -12,10 +12,10 @@ use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use super::app::{Msg, TouchMsg};
+use super::context::{use_send, use_terminals};
 use super::controls::{icon, keep_keyboard};
 use super::field_keys;
 use crate::input::files_of;
-use crate::terminal::Terminals;
 
 /// An arrow that is held repeats after the first of these, and then at the second.
 const REPEAT_MS: (u32, u32) = (500, 70);
@@ -26,12 +26,11 @@ pub struct Props {
     /// It takes prompts, and its box for them is closed.
     pub takes_prompts: bool,
     pub sticky: Mods,
-    pub terminals: Terminals,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn KeyBar(Props { pane, takes_prompts, sticky, terminals, send }: &Props) -> Html {
+pub fn KeyBar(Props { pane, takes_prompts, sticky }: &Props) -> Html {
+    let (terminals, send) = (&use_terminals(), &use_send());
     let (id, picker) = (*pane, use_node_ref());
     // Held for the next key in a text box. The terminal keeps its own.
     let held = use_state_eq(Mods::empty);

@@ -6,8 +6,10 @@ mod answer;
 mod app;
 mod band;
 mod banners;
+mod bottom_bar;
 mod code;
 mod compose;
+mod context;
 mod controls;
 mod decision;
 mod details;
@@ -26,6 +28,8 @@ mod review;
 pub mod rows;
 mod sandbox;
 mod search_bar;
+mod services;
+mod session;
 mod sidebar;
 mod sign_in;
 mod stage;
@@ -37,8 +41,10 @@ mod wall;
 
 use std::rc::Rc;
 
+use self::services::RootProps;
 use crate::connection::Connection;
 use crate::dom;
+use crate::model::desk::route::Route;
 
 /// After a panic nothing is drawn any more, and the last picture would pass for a live one.
 fn say_stopped(panic: &std::panic::PanicHookInfo<'_>) {
@@ -58,9 +64,9 @@ fn say_stopped(panic: &std::panic::PanicHookInfo<'_>) {
 pub fn start(connection: Rc<Connection>) {
     yew::set_custom_panic_hook(Box::new(say_stopped));
     let Some(root) = dom::document().get_element_by_id("app") else { return };
-    if dom::path() == wall::PATH {
-        yew::Renderer::<wall::Wall>::with_root_and_props(root, app::Props { connection }).render();
+    if dom::path() == Route::Wall.path() {
+        yew::Renderer::<wall::Wall>::with_root_and_props(root, RootProps { connection }).render();
     } else {
-        yew::Renderer::<app::App>::with_root_and_props(root, app::Props { connection }).render();
+        yew::Renderer::<app::App>::with_root_and_props(root, RootProps { connection }).render();
     }
 }

@@ -1,12 +1,15 @@
 //! One pane: its header, the box that the terminal fills, and what it has to say for itself.
 
+use std::rc::Rc;
+
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::people::{Grant, Right};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::app::{DragHandle, Msg, TouchMsg};
+use super::app::{Msg, TouchMsg};
+use super::context::{use_send, use_terminals};
 use super::controls::{button, hint, icon_button, mark, place};
 use super::dialogs::menu::open_menu;
 use super::search_bar::{PaneSearch, SearchBar};
@@ -14,14 +17,14 @@ use super::{agent, hosts, presence};
 use crate::dom;
 use crate::model::attention::main_agent;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
+use crate::model::desk::drag::DragHandle;
 use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::words;
 use crate::model::people::presence::PanePresence;
-use crate::terminal::Terminals;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
-    pub pane: Pane,
+    pub pane: Rc<Pane>,
     pub rect: Rect,
     pub focused: bool,
     pub zoomed: bool,
@@ -35,13 +38,11 @@ pub struct Props {
     pub dock: Html,
     /// Its dock floats over the whole page.
     pub is_lifted: bool,
-    pub terminals: Terminals,
-    pub send: Callback<Msg>,
 }
 
 #[component]
 pub fn PaneView(props: &Props) -> Html {
-    let Props { pane, send, terminals, .. } = props;
+    let (pane, send, terminals) = (&*props.pane, &use_send(), &use_terminals());
     let (id, running) = (pane.id, pane.status == Status::Running);
     let (frame, body) = (use_node_ref(), use_node_ref());
     // Effects run in this order, so the box has its size before the terminal measures it.
@@ -72,7 +73,7 @@ pub fn PaneView(props: &Props) -> Html {
     html! {
         <section ref={frame} {class} aria-label={pane.name.clone()}
             data-pane={id.to_string()} data-state={pane.state()} data-renderer={props.renderer}>
-            {header(props)}
+            {header(props, send)}
             <div class="pane-room">
                 <div ref={body} class="pane-body" />
                 if !may_watch { <div class="message"><p>{"You may see names and states, but no screens."}</p></div> }
@@ -92,13 +93,13 @@ pub fn PaneView(props: &Props) -> Html {
                     }
                 </footer>
             }
-            if let Some(search) = props.search.clone() { <SearchBar {search} {send} /> }
+            if let Some(search) = props.search.clone() { <SearchBar {search} /> }
         </section>
     }
 }
 
-fn header(props: &Props) -> Html {
-    let Props { pane, send, .. } = props;
+fn header(props: &Props, send: &Callback<Msg>) -> Html {
+    let pane = &*props.pane;
     let id = pane.id;
     let run = |command| send.reform(move |_| Msg::RunOn(id, command));
     let tool = |picture, command: PaneCommand| match props.grant.allows(command.right()) {

@@ -5,9 +5,9 @@ use overpane_shared::pane::Pane;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
+use super::context::use_terminals;
 use super::controls::mark;
 use crate::model::desk::words;
-use crate::terminal::Terminals;
 
 /// A pointer that only crosses the row asks the server for nothing.
 const DELAY_MS: u32 = 150;
@@ -17,11 +17,11 @@ pub struct Props {
     pub pane: Pane,
     /// The top of its row, in CSS pixels.
     pub top: i32,
-    pub terminals: Terminals,
 }
 
 #[component]
-pub fn Preview(Props { pane, top, terminals }: &Props) -> Html {
+pub fn Preview(Props { pane, top }: &Props) -> Html {
+    let terminals = &use_terminals();
     let (frame, body) = (use_node_ref(), use_node_ref());
     use_effect_with((frame.clone(), *top), |(frame, top)| {
         frame

@@ -7,6 +7,7 @@ use overpane_shared::search::Search;
 use yew::prelude::*;
 
 use super::app::Msg;
+use super::context::use_send;
 use super::controls::{failure, focus_and_select, icon, icon_button, own_key, text_box};
 use crate::terminal::Command::{NextMatch, PreviousMatch};
 
@@ -36,11 +37,11 @@ pub struct MatchCount {
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub search: PaneSearch,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn SearchBar(Props { search: current, send }: &Props) -> Html {
+pub fn SearchBar(Props { search: current }: &Props) -> Html {
+    let send = &use_send();
     let input = use_node_ref();
     use_effect_with((input.clone(), current.focus_requests), |(input, _)| focus_and_select(input));
 

@@ -3,10 +3,12 @@
 use overpane_shared::review::counted;
 use yew::prelude::*;
 
-use super::app::{DragHandle, Msg};
+use super::app::Msg;
+use super::context::use_send;
 use super::controls::{button, keys, place, send_if};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
+use crate::model::desk::drag::DragHandle;
 use crate::model::desk::layout::Place;
 use crate::model::desk::tree::{Axis, Divider, Rect};
 
@@ -23,19 +25,18 @@ fn use_placed(rect: Rect) -> NodeRef {
 #[derive(Properties, PartialEq)]
 pub struct DividerProps {
     pub divider: Divider,
-    pub send: Callback<Msg>,
 }
 
 #[component]
 pub fn DividerView(props: &DividerProps) -> Html {
-    let divider = props.divider;
+    let (divider, send) = (props.divider, &use_send());
     let (class, orientation, line) = match divider.axis {
         Axis::Across => ("divider across", "vertical", Rect { width: 0.0, ..divider.second }),
         Axis::Down => ("divider down", "horizontal", Rect { height: 0.0, ..divider.second }),
     };
     let node = use_placed(line);
-    let onpointerdown = props.send.reform(move |event| Msg::Grab(DragHandle::Divider(divider), event));
-    let onkeydown = send_if(&props.send, move |event: KeyboardEvent| match event.key().as_str() {
+    let onpointerdown = send.reform(move |event| Msg::Grab(DragHandle::Divider(divider), event));
+    let onkeydown = send_if(send, move |event: KeyboardEvent| match event.key().as_str() {
         "ArrowLeft" | "ArrowUp" => Some(Msg::Nudge(divider.index, -NUDGE)),
         "ArrowRight" | "ArrowDown" => Some(Msg::Nudge(divider.index, NUDGE)),
         _ => None,

@@ -1,7 +1,5 @@
 //! A task on the task panel: its facts, its scripts, its rivals in a race, and its history.
 
-use std::rc::Rc;
-
 use overpane_shared::review::counted;
 use overpane_shared::workspace::{Script, Task};
 use yew::prelude::*;
@@ -9,6 +7,7 @@ use yew::prelude::*;
 use super::agent::badge;
 use super::answer::{answered, use_answer, use_attempt};
 use super::app::Msg;
+use super::context::{use_desk, use_send};
 use super::controls::button;
 use super::details::fact;
 use super::dialogs::Dialog;
@@ -23,13 +22,12 @@ use crate::model::desk::layout::Place;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
-    let attempt = use_attempt(send);
+pub fn TaskView(Props { task }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
+    let attempt = use_attempt();
     let settings = desk.project(task.project).map(|project| project.settings.clone()).unwrap_or_default();
     let script = |label, script: Script, text: &str| {
         let (attempt, route) = (attempt.clone(), task.route());
@@ -69,7 +67,7 @@ pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
                 <div class="race">{for rivals.iter().map(|rival| result(desk, rival, send))}</div>
             }
             <h3>{"History"}</h3>
-            <History task={task.clone()} {desk} {send} />
+            <History task={task.clone()} />
         </div>
     }
 }
@@ -97,7 +95,8 @@ fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
 
 /// Newest first.
 #[component]
-pub fn History(Props { task, desk, .. }: &Props) -> Html {
+pub fn History(Props { task }: &Props) -> Html {
+    let desk = &use_desk();
     let turns: Vec<_> =
         desk.panes_of(task.id).map(|pane| pane.agent.as_ref().map(|agent| agent.revision)).collect();
     let route = task.route();

@@ -15,6 +15,7 @@ use super::review::ChangesView;
 use super::task::TaskView;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::view::View;
 pub use crate::model::desk::work::{FileLocation, Tool};
 use crate::model::review::condition;
 
@@ -30,7 +31,7 @@ pub enum TaskPanelMsg {
 
 /// It is there as soon as there is a project, so that no change of focus resizes a terminal.
 pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
-    if desk.projects().is_empty() || desk.inbox {
+    if desk.projects().is_empty() || desk.view.is_inbox() {
         return Html::default();
     }
     let Some(task) = desk.current_task() else {
@@ -40,7 +41,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         });
         return html! { <nav class="task-bar" aria-label="Task"><span class="detail">{"In no project"}</span>{add}</nav> };
     };
-    let (id, open) = (task.id, desk.task_panel.as_ref());
+    let (id, open) = (task.id, desk.view.task_panel());
     let stopped = task.git.as_ref().and_then(|git| condition::tag(git.condition));
     let tab = |label: &'static str, tool: Option<Tool>, count: u32| {
         let onclick = send.reform(move |_| {
@@ -48,7 +49,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
         });
         html! {
             <button type="button" class="to-tool" data-tool={label} {onclick}
-                aria-pressed={(desk.replay.is_none() && open.map(|task_panel| task_panel.tool) == tool).to_string()}>
+                aria-pressed={(!desk.view.is_replay() && open.map(|panel| panel.tool) == tool).to_string()}>
                 {label}
                 if let Some(tag) = stopped.filter(|_| tool == Some(Tool::Changes)) {
                     <span class="mark" role="img" title={tag} aria-label={tag}>{icon(lu::LuTriangleAlert)}</span>
@@ -58,8 +59,8 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             </button>
         }
     };
-    let width = open.filter(|_| desk.fits_both()).map(|task_panel| {
-        let wide = task_panel.wide;
+    let width = open.filter(|_| desk.fits_both()).map(|panel| {
+        let wide = panel.wide;
         let (picture, label) = if wide {
             (lu::LuColumns2, "Show the terminals beside it")
         } else {
@@ -80,7 +81,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             {tab("Files", Some(Tool::Files), 0)}
             {tab("Task", Some(Tool::Task), 0)}
             if let Some(pane) = desk.focused().filter(|pane| pane.recording.is_some()).map(|pane| pane.id) {
-                <button type="button" class="to-tool" data-tool="Replay" aria-pressed={desk.replay.is_some().to_string()}
+                <button type="button" class="to-tool" data-tool="Replay" aria-pressed={desk.view.is_replay().to_string()}
                     onclick={send.reform(move |_| Msg::RunOn(pane, PaneCommand::Replay))}>{"Replay"}</button>
             }
             <span class="detail">{standing(task)}</span>
@@ -115,17 +116,15 @@ pub fn standing(task: &Task) -> Html {
     }
 }
 
-pub fn task_panel(desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
-    let Some((open, task)) =
-        desk.task_panel.as_ref().zip(desk.current_task().cloned()).filter(|_| !desk.inbox)
-    else {
+pub fn task_panel(desk: &Rc<Desk>) -> Html {
+    let (View::Task(open), Some(task)) = (desk.view, desk.current_task().cloned()) else {
         return Html::default();
     };
     let key = task.id;
     let view = match open.tool {
-        Tool::Files => html! { <FilesView {key} {task} {desk} {send} /> },
-        Tool::Changes => html! { <ChangesView {key} {task} {desk} {send} /> },
-        Tool::Task => html! { <TaskView {key} {task} {desk} {send} /> },
+        Tool::Files => html! { <FilesView {key} {task} /> },
+        Tool::Changes => html! { <ChangesView {key} {task} {desk} /> },
+        Tool::Task => html! { <TaskView {key} {task} /> },
     };
     html! { <section class="bench" aria-label="Workbench">{view}</section> }
 }

@@ -2,10 +2,12 @@
 //! an ended program's outcome is its exit code.
 
 pub mod absence;
+pub mod pending_link;
 pub mod seen;
 pub mod turns;
 pub mod words;
 
+use std::borrow::Borrow;
 use std::sync::LazyLock;
 
 use overpane_shared::agent::{Agent, AgentState, Subagent};
@@ -78,7 +80,8 @@ pub struct Waiting<'a> {
 pub struct Inbox<'a>(pub Vec<Waiting<'a>>);
 
 impl<'a> Inbox<'a> {
-    pub fn of(panes: &'a [Pane]) -> Self {
+    pub fn of(panes: &'a [impl Borrow<Pane>]) -> Self {
+        let panes = panes.iter().map(Borrow::borrow);
         let waiting = |pane| {
             agents(pane)
                 .filter_map(move |agent| Some(Waiting { reason: InboxReason::of(agent)?, pane, agent }))
@@ -97,8 +100,8 @@ impl<'a> Inbox<'a> {
                 agent: &SANDBOX,
             })
         };
-        let others = panes.iter().filter_map(ended).chain(panes.iter().filter_map(asking));
-        let mut all: Vec<_> = panes.iter().flat_map(waiting).chain(others).collect();
+        let others = panes.clone().filter_map(ended).chain(panes.clone().filter_map(asking));
+        let mut all: Vec<_> = panes.flat_map(waiting).chain(others).collect();
         // The server writes times so that they sort as text.
         all.sort_by_key(|each| (each.reason, &each.agent.since));
         Self(all)

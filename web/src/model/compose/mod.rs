@@ -3,6 +3,7 @@
 pub mod saved;
 pub mod words;
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
 use overpane_shared::pane::{Pane, PaneId};
@@ -120,12 +121,12 @@ impl Draft {
     }
 
     /// The chosen panes that still exist.
-    pub fn receivers<'a>(&self, panes: &'a [Pane]) -> Vec<&'a Pane> {
-        panes.iter().filter(|pane| self.targets.contains(&pane.id)).collect()
+    pub fn receivers<'a>(&self, panes: &'a [impl Borrow<Pane>]) -> Vec<&'a Pane> {
+        panes.iter().map(Borrow::<Pane>::borrow).filter(|pane| self.targets.contains(&pane.id)).collect()
     }
 
     /// Why it cannot be sent, whatever it says.
-    pub fn obstacle(&self, panes: &[Pane]) -> Option<String> {
+    pub fn obstacle(&self, panes: &[impl Borrow<Pane>]) -> Option<String> {
         match self.receivers(panes)[..] {
             _ if !self.uploads.is_empty() => Some(format!("Uploading {}…", self.uploads.join(", "))),
             _ if self.text.len() > MAX_PROMPT => {
@@ -139,7 +140,12 @@ impl Draft {
 
     /// Takes `text` from the start of the box, leaving what has been typed since, and gives the requests to
     /// make. The same text after a lost reply keeps its id, and so is delivered once.
-    pub fn send(&mut self, text: &str, panes: &[Pane], request_id: &str) -> Vec<(PaneId, Prompt)> {
+    pub fn send(
+        &mut self,
+        text: &str,
+        panes: &[impl Borrow<Pane>],
+        request_id: &str,
+    ) -> Vec<(PaneId, Prompt)> {
         let may_go = !text.trim().is_empty() && !self.is_sending() && self.obstacle(panes).is_none();
         let Some(rest) = self.text.strip_prefix(text).filter(|_| may_go) else { return Vec::new() };
         self.text = rest.to_owned();

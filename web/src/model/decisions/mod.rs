@@ -1,9 +1,11 @@
 //! The decision cards: which show, in what order, and how far each one's answer has got.
 
+pub mod lifting;
 pub mod markdown;
 pub mod reply;
 pub mod words;
 
+use std::borrow::Borrow;
 use std::rc::Rc;
 
 use overpane_shared::decision::{Answer, Answered, Choice, Decision};
@@ -89,9 +91,20 @@ impl OpenDecisions {
         Some((own.next()?, own.filter(|slot| slot.is_open()).count()))
     }
 
-    pub fn follow(&mut self, panes: &[Pane]) {
-        self.slots.retain(|slot| panes.iter().any(|pane| pane.id == slot.decision.pane));
-        let mut listed: Vec<&Decision> = panes.iter().flat_map(|pane| &pane.decisions).collect();
+    /// The decision that the Answer command goes to in the inbox: the one after `current`, going round.
+    pub fn after(&self, current: Option<&str>) -> Option<&Decision> {
+        self.open().skip_while(|each| Some(&*each.id) != current).nth(1).or(self.open().next())
+    }
+
+    /// The decision that the Answer command goes to elsewhere: this pane's, or else the oldest.
+    pub fn nearest(&self, pane: Option<PaneId>) -> Option<&Decision> {
+        self.open().find(|each| Some(each.pane) == pane).or(self.open().next())
+    }
+
+    pub fn follow(&mut self, panes: &[impl Borrow<Pane>]) {
+        let panes = panes.iter().map(Borrow::<Pane>::borrow);
+        self.slots.retain(|slot| panes.clone().any(|pane| pane.id == slot.decision.pane));
+        let mut listed: Vec<&Decision> = panes.flat_map(|pane| &pane.decisions).collect();
         for slot in &mut self.slots {
             let now = listed.iter().position(|each| each.id == slot.decision.id).map(|at| listed.remove(at));
             if slot.listed != now.is_some() {

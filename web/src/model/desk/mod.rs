@@ -1,18 +1,25 @@
 //! What the page knows of the panes, and how it has them arranged.
 
-pub mod address;
 pub mod choices;
 pub mod commands;
+pub mod drag;
+pub mod history;
 pub mod hosts;
 pub mod launch;
 pub mod layout;
+mod navigation;
 pub mod nesting;
+pub mod route;
+pub mod saver;
 pub mod settings;
 pub mod task_commands;
 pub mod toasts;
 pub mod tree;
+pub mod view;
 pub mod words;
 pub mod work;
+
+use std::rc::Rc;
 
 use overpane_shared::hosts::Host;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
@@ -25,7 +32,7 @@ use self::commands::{Command, PaneCommand};
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
-use self::work::TaskPanel;
+use self::view::View;
 use super::attention::{self, Inbox, InboxReason};
 use super::people::following::Following;
 use super::people::presence::PanePresence;
@@ -34,21 +41,21 @@ use crate::model::decisions::words::plainly;
 /// The layout names only panes that exist.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Desk {
-    /// In order of id, so that nothing moves when one changes.
-    panes: Vec<Pane>,
+    /// In order of id, so that nothing moves when one changes. Copies of the desk and views share each pane.
+    panes: Vec<Rc<Pane>>,
     drivers: Vec<(PaneId, Driver)>,
     /// The panes that rang or notified since they last had the focus.
     rung: Vec<PaneId>,
     greeted: bool,
     /// None for a person who is not told of them.
     projects: Option<Vec<Project>>,
-    pub task_panel: Option<TaskPanel>,
-    /// From the palette, until Changes has taken it.
+    pub view: View,
+    /// The person, or the screen's shape, has closed the sidebar. A narrow screen ignores this.
+    is_sidebar_hidden: bool,
+    /// A narrow screen showed the list of panes more recently than the inbox.
+    came_from_list: bool,
+    /// The palette leaves a command here until the Changes view takes it.
     pub git_command: Option<task_commands::GitCommand>,
-    /// The inbox is on the stage, in place of the panes.
-    pub inbox: bool,
-    /// So are the recordings of this pane, which has the focus.
-    pub replay: Option<PaneId>,
     /// The screen has room for one pane, and the inbox is its home.
     pub narrow: bool,
     /// Too narrow for a terminal beside the task panel.
@@ -116,12 +123,17 @@ impl Desk {
             }
     }
 
-    pub fn panes(&self) -> &[Pane] {
+    pub fn panes(&self) -> &[Rc<Pane>] {
         &self.panes
     }
 
     pub fn pane(&self, id: PaneId) -> Option<&Pane> {
-        self.panes.iter().find(|pane| pane.id == id)
+        self.shared_pane(id).map(Rc::as_ref)
+    }
+
+    /// The pane as a view's props should hold it, since an unchanged one then compares equal by its address.
+    pub fn shared_pane(&self, id: PaneId) -> Option<&Rc<Pane>> {
+        self.panes.binary_search_by_key(&id, |pane| pane.id).ok().map(|at| &self.panes[at])
     }
 
     pub fn focused(&self) -> Option<&Pane> {
@@ -155,8 +167,8 @@ impl Desk {
                 && self.task_of(pane).is_none()
                 && !self.is_archived(pane)
         };
-        let rest: Vec<_> = self.panes.iter().filter(is_rest).collect();
-        for pane in &self.panes {
+        let rest: Vec<_> = self.panes.iter().map(Rc::as_ref).filter(is_rest).collect();
+        for pane in self.panes.iter().map(Rc::as_ref) {
             let folder = Some(nesting::folder(pane, &rest));
             let own = Some(pane).filter(is_rest);
             match sections.iter_mut().find(|section| (section.folder, section.host) == (folder, &pane.host)) {
@@ -179,7 +191,7 @@ impl Desk {
 
     /// The panes on the stage.
     pub fn shown(&self) -> Vec<PaneId> {
-        let is_in_sight = !self.inbox && !self.is_covered() && self.replay.is_none();
+        let is_in_sight = self.view.has_terminals() && !self.is_covered();
         self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| is_in_sight).collect()
     }
 
@@ -190,7 +202,7 @@ impl Desk {
         (self.greeted, self.you, self.visitors) = (true, hello.you.clone(), Vec::new());
         let had_none = first || self.panes.is_empty();
         if first {
-            (self.following, self.projects, self.task_panel) = (None, None, None);
+            (self.following, self.projects, self.view) = (None, None, View::Terminals);
             self.layout = hello.layout.as_deref().map(Layout::load).unwrap_or_default();
         }
         self.panes.clear();
@@ -215,6 +227,13 @@ impl Desk {
         }
     }
 
+    /// Adds a pane from the reply to a request. The socket may have told of it already, and more recently.
+    pub fn add_if_new(&mut self, pane: Pane) {
+        if self.pane(pane.id).is_none() {
+            self.update(pane);
+        }
+    }
+
     pub fn remove(&mut self, id: PaneId) {
         let had_tabs = self.layout.focus().is_some();
         self.panes.retain(|pane| pane.id != id);
@@ -229,6 +248,11 @@ impl Desk {
     pub fn set_driver(&mut self, pane: PaneId, driver: Driver) {
         self.drivers.retain(|(id, _)| *id != pane);
         self.drivers.push((pane, driver));
+    }
+
+    pub fn set_sized_elsewhere(&mut self, pane: PaneId, is_elsewhere: bool) {
+        self.sized_elsewhere.retain(|other| *other != pane);
+        self.sized_elsewhere.extend(is_elsewhere.then_some(pane));
     }
 
     pub fn fail(&mut self, text: String) {
@@ -259,7 +283,7 @@ impl Desk {
         self.toasts.add(Tone::Passing, event.pane, text);
     }
 
-    /// The focused pane has been seen.
+    /// Forgets that the focused pane rang, since the person has now seen it.
     pub fn clear_bell(&mut self) {
         let focus = self.layout.focus();
         self.rung.retain(|pane| Some(*pane) != focus);
@@ -276,8 +300,8 @@ impl Desk {
             decision.card.read_only = Some("Only an operator can answer.".to_owned());
         }
         match self.panes.binary_search_by_key(&pane.id, |pane| pane.id) {
-            Ok(at) => self.panes[at] = pane,
-            Err(at) => self.panes.insert(at, pane),
+            Ok(at) => self.panes[at] = Rc::new(pane),
+            Err(at) => self.panes.insert(at, Rc::new(pane)),
         }
     }
 
@@ -355,7 +379,7 @@ pub mod tests {
     #[test]
     fn an_address_opens_its_pane_where_it_is_or_alone() {
         let desk = opened(&split(1, 2), "/pane/p1");
-        assert_eq!((shown(&desk), desk.path().as_str()), (vec![1, 2], "/pane/p1"));
+        assert_eq!((shown(&desk), desk.route().path().as_str()), (vec![1, 2], "/pane/p1"));
         assert_eq!(shown(&opened(&split(1, 2), "/pane/c")), [3]);
         assert!(opened(&split(1, 2), "/pane/p9").toasts.shown()[0].text.contains("no pane p9"));
     }
@@ -363,14 +387,17 @@ pub mod tests {
     #[test]
     fn the_inbox_takes_the_stage_and_leaves_the_layout_alone() {
         let desk = opened(&split(1, 2), "/inbox");
-        assert_eq!((shown(&desk), desk.path().as_str(), desk.layout), (vec![], "/inbox", split(1, 2)));
+        assert_eq!(
+            (shown(&desk), desk.route().path().as_str(), desk.layout),
+            (vec![], "/inbox", split(1, 2))
+        );
     }
 
     #[test]
     fn a_narrow_screen_opens_on_the_inbox_and_shows_one_pane_of_a_split() {
         let mut desk = Desk { narrow: true, ..Desk::default() };
         desk.greet(&hello(vec![pane(1, "a"), pane(2, "b")], Some(&split(1, 2))), "/");
-        assert!(desk.inbox);
+        assert!(desk.view.is_inbox());
         desk.visit("/pane/p2");
         assert_eq!((shown(&desk), desk.layout), (vec![2], split(1, 2)));
     }
@@ -405,7 +432,7 @@ pub mod tests {
     #[test]
     fn another_person_in_this_browser_gets_their_own_layout() {
         let mut desk = opened(&split(1, 2), "/");
-        let mut theirs = hello(desk.panes.clone(), Some(&split(3, 2)));
+        let mut theirs = hello(vec![pane(1, "a"), pane(2, "b"), pane(3, "c")], Some(&split(3, 2)));
         theirs.you.name = "guest".into();
         desk.greet(&theirs, "/");
         assert_eq!(shown(&desk), [3, 2]);

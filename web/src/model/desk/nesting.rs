@@ -24,7 +24,8 @@ pub fn depth(pane: &Pane, listed: &[&Pane]) -> usize {
 /// The pane, its parent, and so on. A parent's id is always the lower, so it ends.
 fn line<'a>(pane: &'a Pane, listed: &[&'a Pane]) -> impl Iterator<Item = &'a Pane> {
     std::iter::successors(Some(pane), |child| {
-        listed.iter().copied().find(|pane| Some(pane.id) == child.parent)
+        let parent = child.parent?;
+        listed.iter().copied().find(|pane| pane.id == parent)
     })
 }
 

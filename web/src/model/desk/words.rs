@@ -1,5 +1,7 @@
 //! How a pane is described to a person.
 
+use std::borrow::Borrow;
+
 use overpane_shared::pane::{Pane, Status};
 
 use super::commands::PaneCommand;
@@ -55,15 +57,30 @@ pub fn last_part(path: &str) -> &str {
     path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }
 
-/// A name as the start that it shares with another, and the rest that tells it apart. It is cut between words.
-pub fn distinct<'a>(name: &'a str, panes: &[Pane]) -> (&'a str, &'a str) {
-    let others = panes.iter().filter(|other| other.name != name);
-    let shared =
-        others.map(|other| name.bytes().zip(other.name.bytes()).take_while(|(a, b)| a == b).count()).max();
-    let shared = name.floor_char_boundary(shared.unwrap_or(0).min(name.len().saturating_sub(1)));
-    let word = name[..shared].rfind(['-', '_', ' ', '/', '.']).filter(|at| shared - at <= 8);
-    let at = word.map_or(name.floor_char_boundary(shared.saturating_sub(2)), |at| at + 1);
-    name.split_at(if at < 6 { 0 } else { at })
+/// The panes' names, sorted, so that the one most like a given name is its neighbour.
+pub struct Names<'a>(Vec<&'a str>);
+
+impl<'a> Names<'a> {
+    pub fn of(panes: &'a [impl Borrow<Pane>]) -> Self {
+        let mut names = Vec::with_capacity(panes.len());
+        // Inserting in order keeps another copy of the sorting code out of the page's download.
+        for name in panes.iter().map(|pane| pane.borrow().name.as_str()) {
+            names.insert(names.partition_point(|other| *other < name), name);
+        }
+        Self(names)
+    }
+
+    /// How many bytes of a name are the start that it shares with another. It is cut between words.
+    pub fn shared_start(&self, name: &str) -> usize {
+        let (before, after) = self.0.split_at(self.0.partition_point(|other| *other < name));
+        let neighbours = before.last().into_iter().chain(after.iter().find(|other| **other != name));
+        let shared =
+            neighbours.map(|other| name.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count()).max();
+        let shared = name.floor_char_boundary(shared.unwrap_or(0).min(name.len().saturating_sub(1)));
+        let word = name[..shared].rfind(['-', '_', ' ', '/', '.']).filter(|at| shared - at <= 8);
+        let at = word.map_or(name.floor_char_boundary(shared.saturating_sub(2)), |at| at + 1);
+        if at < 6 { 0 } else { at }
+    }
 }
 
 /// The agent's label, or else the program's name.
@@ -138,7 +155,7 @@ mod tests {
     #[test]
     fn long_names_that_start_alike_are_cut_where_they_part() {
         let panes = ["payments-refactor-api", "payments-refactor-ui", "pa"].map(|name| pane(1, name));
-        let cut = panes.each_ref().map(|pane| distinct(&pane.name, &panes));
+        let cut = panes.each_ref().map(|pane| pane.name.split_at(Names::of(&panes).shared_start(&pane.name)));
         assert_eq!(cut, [("payments-refactor-", "api"), ("payments-refactor-", "ui"), ("", "pa")]);
     }
 

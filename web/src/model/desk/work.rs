@@ -1,9 +1,14 @@
 //! The projects and their tasks, and the task panel on which one task's changes or files lie.
 
+use std::rc::Rc;
+
 use overpane_shared::pane::{Pane, PaneId, Status};
-use overpane_shared::workspace::{Project, Task};
+use overpane_shared::workspace::{Project, Started, Task};
 
 use super::Desk;
+use super::layout::Place;
+use super::tree::Side;
+use super::view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
@@ -13,6 +18,10 @@ pub enum Tool {
     Task,
 }
 
+impl Tool {
+    pub const ALL: [Self; 3] = [Self::Changes, Self::Files, Self::Task];
+}
+
 /// A place in a task's files.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileLocation {
@@ -20,7 +29,7 @@ pub struct FileLocation {
     pub line: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TaskPanel {
     pub task: u32,
     pub tool: Tool,
@@ -59,14 +68,12 @@ impl Desk {
     }
 
     pub fn panes_of(&self, task: u32) -> impl Iterator<Item = &Pane> {
-        self.panes.iter().filter(move |pane| pane.task == Some(task))
+        self.panes.iter().map(Rc::as_ref).filter(move |pane| pane.task == Some(task))
     }
 
     /// The one on the task panel, or else the focused pane's.
     pub fn current_task(&self) -> Option<&Task> {
-        self.task(
-            self.task_panel.as_ref().map(|task_panel| task_panel.task).or_else(|| self.focused()?.task)?,
-        )
+        self.task(self.view.task_panel().map(|panel| panel.task).or_else(|| self.focused()?.task)?)
     }
 
     /// Its task is archived. It is listed with that task's history, and no longer in the sidebar.
@@ -77,7 +84,7 @@ impl Desk {
 
     /// Whether the task panel leaves the terminals no room.
     pub fn is_covered(&self) -> bool {
-        self.task_panel.as_ref().is_some_and(|task_panel| task_panel.wide || !self.fits_both())
+        self.view.task_panel().is_some_and(|panel| panel.wide || !self.fits_both())
     }
 
     /// Whether the terminals can lie beside the task panel.
@@ -94,28 +101,64 @@ impl Desk {
                 panes.into_iter().for_each(|pane| self.layout.hide(pane));
             }
         }
-        if self.task_panel.as_ref().is_some_and(|task_panel| self.task(task_panel.task).is_none()) {
-            self.task_panel = None;
+        if self.view.task_panel().is_some_and(|panel| self.task(panel.task).is_none()) {
+            self.view.set_task_panel(None);
             if is_first {
-                self.fail(super::address::NO_TASK.to_owned());
+                self.fail(super::route::NO_TASK.to_owned());
             }
         }
     }
 
     pub fn open_task_panel(&mut self, task: u32, tool: Tool) {
-        let wide = self.task_panel.as_ref().is_some_and(|task_panel| task_panel.wide);
-        (self.task_panel, self.inbox) = (Some(TaskPanel { task, tool, wide }), false);
+        let wide = self.view.task_panel().is_some_and(|panel| panel.wide);
+        self.view = View::Task(TaskPanel { task, tool, wide });
     }
 
-    /// For after a person has chosen a pane: it must be in sight, and the task panel goes along to its task.
+    pub fn widen_task_panel(&mut self, wide: bool) {
+        self.view.set_task_panel(self.view.task_panel().map(|panel| TaskPanel { wide, ..panel }));
+    }
+
+    /// Makes room for a pane that the person has just chosen, and takes the task panel along to its task.
     pub fn follow_with_task_panel(&mut self) {
         let task = self.focused().and_then(|pane| self.task_of(pane)).map(|task| task.id);
-        let task_panel = self.task_panel.take().filter(|_| self.fits_both());
-        self.task_panel = task_panel.zip(task).map(|(task_panel, task)| TaskPanel {
+        let panel = self.view.task_panel().filter(|_| self.fits_both());
+        self.view.set_task_panel(panel.zip(task).map(|(panel, task)| TaskPanel {
             task,
             wide: false,
-            tool: task_panel.tool,
-        });
+            ..panel
+        }));
+    }
+
+    /// Sees to it that a terminal beside the task panel is the task's own, an agent's if possible.
+    pub fn show_a_pane_of(&mut self, task: u32) {
+        let is_shown = self.arrange().panes.iter().any(|(id, _)| self.panes_of(task).any(|it| it.id == *id));
+        let best = self.panes_of(task).min_by_key(|pane| pane.agent.is_none()).map(|pane| pane.id);
+        if let Some(pane) = best.filter(|_| !is_shown) {
+            self.layout.show(pane);
+        }
+    }
+
+    /// Racers lie side by side in one tab. A lone task has its set-up below its agent.
+    pub fn show_started(&mut self, started: Vec<Started>) {
+        let is_race = started.len() > 1;
+        let mut placed: Vec<PaneId> = Vec::new();
+        for each in started {
+            for pane in each.pane.into_iter().chain(each.setup.filter(|_| !is_race)) {
+                let id = pane.id;
+                self.add_if_new(pane);
+                let place = placed.first().map_or(Place::NewTab, |first| Place::Beside(*first, Side::Below));
+                self.layout.put(id, place);
+                placed.push(id);
+            }
+        }
+        if is_race {
+            self.layout.gather(&placed);
+        }
+        if let Some(first) = placed.first() {
+            self.layout.show(*first);
+        }
+        self.view.close_inbox();
+        self.view.set_task_panel(None);
     }
 }
 
@@ -141,12 +184,12 @@ mod tests {
     }
 
     #[test]
-    fn an_archived_task_takes_its_panes_and_its_bench_out_of_sight() {
+    fn an_archived_task_takes_its_panes_and_its_panel_out_of_sight() {
         let mut desk = working();
         desk.layout.show(PaneId(3));
         desk.open_task_panel(2, Tool::Changes);
         desk.set_projects(shop(&[1]));
-        assert_eq!((desk.task_panel.clone(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
+        assert_eq!((desk.view.task_panel(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
     }
 
     #[test]
@@ -155,14 +198,14 @@ mod tests {
     }
 
     #[test]
-    fn the_bench_goes_along_to_a_chosen_panes_task_and_makes_room_for_it() {
+    fn the_task_panel_goes_along_to_a_chosen_panes_task_and_makes_room_for_it() {
         let mut desk = working();
-        desk.task_panel = Some(TaskPanel { task: 1, tool: Tool::Files, wide: true });
+        desk.view = View::Task(TaskPanel { task: 1, tool: Tool::Files, wide: true });
         assert_eq!(desk.shown(), []);
         desk.layout.show(PaneId(3));
         desk.follow_with_task_panel();
         assert_eq!(
-            (desk.task_panel.as_ref().map(|task_panel| task_panel.task), desk.shown()),
+            (desk.view.task_panel().map(|panel| panel.task), desk.shown()),
             (Some(2), vec![PaneId(3)])
         );
     }

@@ -20,7 +20,7 @@ impl Desk {
     pub fn follow(&mut self, name: String, is_narrow: bool) {
         self.stop_following(None);
         self.following = Some(Following { name, own: self.layout.clone(), view: None });
-        self.inbox = false;
+        self.view.close_inbox();
         self.keep_up(is_narrow);
     }
 

@@ -5,6 +5,8 @@ pub mod layout;
 pub mod turns;
 pub mod words;
 
+use std::rc::Rc;
+
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::review::{Change, Changes, Scope};
 
@@ -41,10 +43,10 @@ pub fn next_unviewed<'a>(files: &'a [Change], after: &str) -> Option<&'a Change>
 }
 
 /// The panes of a task that a prompt can go to.
-pub fn agents(panes: &[Pane], task: u32) -> Vec<&Pane> {
+pub fn agents(panes: &[Rc<Pane>], task: u32) -> Vec<&Pane> {
     let is_agent =
         |pane: &&Pane| pane.status == Status::Running && super::attention::main_agent(pane).is_some();
-    panes.iter().filter(|pane| pane.task == Some(task)).filter(is_agent).collect()
+    panes.iter().map(Rc::as_ref).filter(|pane| pane.task == Some(task)).filter(is_agent).collect()
 }
 
 #[cfg(test)]

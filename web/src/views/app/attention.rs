@@ -1,113 +1,126 @@
 //! Keeps track of what the person has seen and missed, and tells them.
 
 use gloo_timers::callback::Timeout;
-use overpane_shared::pane::{Event, PaneId};
+use overpane_shared::pane::{Event, Pane, PaneId};
 use wasm_bindgen_futures::spawn_local;
+use yew::Callback;
 
+use super::Msg;
 use super::notifications::{self, Notifications};
-use super::{App, Msg};
 use crate::connection::api;
 use crate::dom::{self, Stored};
 use crate::model::attention::absence::{Absence, Alert, Attendance, Digest};
 use crate::model::attention::seen::{DWELL_MS, SeenTracker, unseen_revision};
 use crate::model::desk::Desk;
-use crate::model::link::reattach::Status;
+use crate::model::desk::settings::Settings;
 
 /// The last event that the person was there for, in any tab.
-const PLACE: Stored = Stored::Lasting("overpane.cursor");
+const CURSOR: Stored = Stored::Lasting("overpane.cursor");
 
 #[derive(Default)]
 pub struct Attention {
-    pub digest: Digest,
+    digest: Digest,
     attendance: Attendance,
-    /// What this tab last wrote to [`PLACE`].
-    place: Option<String>,
+    /// What this tab last wrote to [`CURSOR`].
+    cursor: Option<String>,
     seen: SeenTracker,
     /// Set only while something unseen is in view.
     next_look: Option<Timeout>,
     notifications: Notifications,
     /// Alerts that came ahead of the pane's own news, which has their text.
     early: Vec<Alert>,
+    send: Callback<Msg>,
 }
 
-impl App {
-    fn is_attended(&self) -> bool {
-        self.status == Status::Live && self.desk.greeted() && self.connection.is_present()
+impl Attention {
+    pub fn new(send: Callback<Msg>) -> Self {
+        Self { send, ..Self::default() }
     }
 
-    /// The panes that a present person has before them, with nothing over them.
-    fn in_view(&self) -> Vec<PaneId> {
-        if self.is_attended() && self.dialog.is_none() { self.desk.shown() } else { Vec::new() }
+    pub fn digest(&self) -> &Digest {
+        &self.digest
     }
 
-    /// For after every change.
-    pub(super) fn attend(&mut self) {
-        let (attended, in_view, cursor) = (self.is_attended(), self.in_view(), self.connection.cursor());
-        let (desk, attention) = (&self.desk, &mut self.attention);
-        if let Some(from) = attention.attendance.step(attended, dom::now()) {
-            match PLACE.get().filter(|place| Some(place) != cursor.as_ref()) {
-                Some(place) => {
+    pub fn dismiss_digest(&mut self) {
+        self.digest = Digest::default();
+    }
+
+    pub fn drop_from_digest(&mut self, pane: PaneId) {
+        self.digest.alerts.retain(|alert| alert.pane != pane);
+    }
+
+    /// Must follow every change. `cursor` is how far the event log has been heard.
+    pub fn attend(&mut self, desk: &Desk, is_attended: bool, in_view: &[PaneId], cursor: Option<String>) {
+        if let Some(absence) = self.attendance.step(is_attended, dom::now()) {
+            match CURSOR.get().filter(|last| Some(last) != cursor.as_ref()) {
+                Some(last) => {
                     let send = self.send.clone();
-                    spawn_local(async move { send.emit(Msg::Missed(missed(place).await, from)) });
+                    spawn_local(async move { send.emit(Msg::Missed(missed(last).await, absence)) });
                 }
-                None => attention.attendance.catch_up(),
+                None => self.attendance.catch_up(),
             }
         }
-        if attention.attendance.is_following() && attention.place != cursor {
-            cursor.iter().for_each(|cursor| _ = PLACE.set(cursor));
-            attention.place = cursor;
+        if self.attendance.is_following() && self.cursor != cursor {
+            cursor.iter().for_each(|cursor| _ = CURSOR.set(cursor));
+            self.cursor = cursor;
         }
-        attention.digest.alerts.retain(|alert| desk.pane(alert.pane).is_some_and(|pane| !pane.silenced));
-        attention.notifications.withdraw(|pane| in_view.contains(&pane) || desk.pane(pane).is_none());
-        attention.seen.retain(|pane| in_view.contains(&pane));
-        if attention.next_look.is_none() && has_unseen(desk, &in_view) {
+        self.digest.alerts.retain(|alert| desk.pane(alert.pane).is_some_and(|pane| !pane.silenced));
+        self.notifications.withdraw(|pane| in_view.contains(&pane) || desk.pane(pane).is_none());
+        self.seen.retain(|pane| in_view.contains(&pane));
+        if self.next_look.is_none() && has_unseen(desk, in_view) {
             let send = self.send.clone();
-            attention.next_look = Some(Timeout::new(DWELL_MS, move || send.emit(Msg::Look)));
+            self.next_look = Some(Timeout::new(DWELL_MS, move || send.emit(Msg::Look)));
         }
     }
 
-    pub(super) fn look(&mut self) {
-        self.attention.next_look = None;
-        let drawn = self.in_view().into_iter().filter(|pane| self.terminals.is_drawn(*pane));
-        for (pane, revision) in self.attention.seen.look(drawn.filter_map(|pane| self.desk.pane(pane))) {
+    /// Tells the server what has stayed on screen since the last look.
+    pub fn look<'a>(&mut self, drawn: impl Iterator<Item = &'a Pane>) {
+        self.next_look = None;
+        for (pane, revision) in self.seen.look(drawn) {
             // After a failure the pane is still unseen, so a later look tries again.
             spawn_local(async move { _ = api::seen(pane, revision).await });
         }
     }
 
-    pub(super) fn take_missed(&mut self, missed: Result<Digest, api::Error>, from: Absence) {
+    /// Fails with the server's reason if it refused.
+    pub fn take_missed(
+        &mut self,
+        missed: Result<Digest, api::Error>,
+        absence: Absence,
+        in_view: &[PaneId],
+    ) -> Result<(), String> {
         match missed {
             Ok(mut digest) => {
-                let in_view = self.in_view();
-                digest.alerts.retain(|alert| from == Absence::Long || !in_view.contains(&alert.pane));
-                self.attention.digest.extend(digest);
-                self.attention.attendance.catch_up();
+                digest.alerts.retain(|alert| absence == Absence::Long || !in_view.contains(&alert.pane));
+                self.digest.extend(digest);
+                self.attendance.catch_up();
+                Ok(())
             }
             // No answer at all shows as the page being offline, and the next connection asks again.
-            Err(api::Error { status: None, .. }) => {}
-            Err(error) => self.desk_mut().fail(format!("Could not read what you missed: {}", error.message)),
+            Err(api::Error { status: None, .. }) => Ok(()),
+            Err(error) => Err(error.message),
         }
     }
 
-    pub(super) fn raise(&mut self, event: &Event) {
+    /// Sounds and notifies for an alert, unless the person is looking at its pane.
+    pub fn raise(&mut self, event: &Event, desk: &Desk, is_attended: bool, settings: &Settings) {
         let Some(alert) = Alert::of(event) else { return };
-        let looking = self.is_attended() && self.desk.shown().contains(&alert.pane);
-        let Some(pane) = self.desk.pane(alert.pane).filter(|pane| !looking && !pane.silenced) else { return };
-        if self.settings.sound {
+        let looking = is_attended && desk.shown().contains(&alert.pane);
+        let Some(pane) = desk.pane(alert.pane).filter(|pane| !looking && !pane.silenced) else { return };
+        if settings.sound {
             notifications::sound(alert.state);
         }
-        if self.settings.notify && alert.is_ahead_of(pane) {
-            self.attention.early.push(alert);
-        } else if self.settings.notify {
-            self.attention.notifications.notify(&alert, pane, &self.send);
+        if settings.notify && alert.is_ahead_of(pane) {
+            self.early.push(alert);
+        } else if settings.notify {
+            self.notifications.notify(&alert, pane, &self.send);
         }
     }
 
-    /// For after a pane's news, or with None after a beat, so that none waits for long.
-    pub(super) fn raise_early(&mut self, about: Option<PaneId>) {
-        let Attention { early, notifications, .. } = &mut self.attention;
-        for alert in early.extract_if(.., |alert| about.is_none_or(|pane| pane == alert.pane)) {
-            self.desk.pane(alert.pane).inspect(|pane| notifications.notify(&alert, pane, &self.send));
+    /// Shows the notifications that waited for this pane's news. None shows them all, so that none waits for long.
+    pub fn raise_early(&mut self, about: Option<PaneId>, desk: &Desk) {
+        for alert in self.early.extract_if(.., |alert| about.is_none_or(|pane| pane == alert.pane)) {
+            desk.pane(alert.pane).inspect(|pane| self.notifications.notify(&alert, pane, &self.send));
         }
     }
 }

@@ -5,19 +5,20 @@ use overpane_shared::people::Right;
 use overpane_shared::replay::Recording;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{App, Msg, TouchMsg, window};
+use super::{App, ComposeMsg, Msg, cards, window};
 use crate::connection::{api, replay};
 use crate::dom;
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::layout::Place;
+use crate::model::desk::route::Route;
 use crate::model::desk::toasts::Tone;
+use crate::model::desk::view::View;
 use crate::model::desk::words;
+use crate::model::focus::{Focus, Target};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
-use crate::views::search_bar::PaneSearch;
 use crate::views::task_panel::TaskPanelMsg;
-use crate::views::wall;
 
 impl App {
     pub(super) fn run(&mut self, command: Command) {
@@ -25,21 +26,17 @@ impl App {
         if !self.desk.you.may(command.right()) {
             return;
         }
-        // These would act on panes that the inbox hides.
-        if self.desk.inbox && matches!(command, Command::OnPane(_) | Command::TurnTab(_) | Command::Tile) {
-            self.desk_mut().inbox = false;
+        // These would act on panes that the inbox or a replay hides.
+        if matches!(command, Command::OnPane(_) | Command::TurnTab(_) | Command::Tile) {
+            self.desk_mut().view.close_inbox();
         }
         if matches!(command, Command::Answer | Command::TurnTab(_) | Command::Tile) {
-            self.desk_mut().replay = None;
+            self.desk_mut().view.close_replay();
         }
         match command {
-            Command::Inbox | Command::ToggleSidebar if self.desk.narrow && self.sidebar => {
-                self.on_touch(TouchMsg::Inbox)
-            }
-            Command::ToggleSidebar if self.desk.narrow => self.on_touch(TouchMsg::Panes),
-            Command::Inbox => self.desk_mut().inbox ^= true,
+            Command::Inbox => self.desk_mut().view.toggle_inbox(),
             Command::NextWaiting => {
-                let current = self.desk.layout.focus().filter(|_| !self.desk.inbox);
+                let current = self.desk.layout.focus().filter(|_| !self.desk.view.is_inbox());
                 match Inbox::of(self.desk.panes()).next_after(current) {
                     Some(pane) => self.show(pane),
                     None => self.desk_mut().toasts.add(Tone::Passing, None, "Nothing waits for you.".into()),
@@ -51,8 +48,7 @@ impl App {
             Command::NewTask => self.dialog = Some(Dialog::Work(Work::NewTask(None))),
             Command::AddProject => self.dialog = Some(Dialog::Work(Work::AddProject(None))),
             Command::Tool(tool) => {
-                let is_open = !self.desk.inbox
-                    && self.desk.task_panel.as_ref().is_some_and(|task_panel| task_panel.tool == tool);
+                let is_open = matches!(self.desk.view, View::Task(panel) if panel.tool == tool);
                 let task = self.desk.current_task().filter(|_| !is_open);
                 self.on_task_panel(
                     task.map_or(TaskPanelMsg::Close, |task| TaskPanelMsg::Open(task.id, tool)),
@@ -66,10 +62,14 @@ impl App {
             Command::Activity => self.dialog = Some(Dialog::Activity),
             Command::Timeline => self.dialog = Some(Dialog::Timeline),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
-            Command::Wall => _ = dom::window().open_with_url(&(dom::root() + wall::PATH)),
+            Command::Wall => _ = dom::window().open_with_url(&(dom::root() + &Route::Wall.path())),
             Command::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
             Command::Diagnostics => {
-                let report = format!("{}\n{}", self.terminals.diagnostics(), self.connection.diagnostics());
+                let report = format!(
+                    "{}\n{}",
+                    self.services.terminals.diagnostics(),
+                    self.services.connection.diagnostics()
+                );
                 self.dialog = Some(Dialog::Diagnostics(report));
             }
             Command::ResumeAll => {
@@ -80,8 +80,8 @@ impl App {
                 self.desk_mut().layout.tile(&panes);
             }
             Command::TurnTab(by) => self.desk_mut().layout.turn_tab(by),
-            Command::ToggleSidebar => self.sidebar = !self.sidebar,
-            Command::NextPart => (self.keyboard.moves_on, self.refocus) = (true, false),
+            Command::ToggleSidebar => self.desk_mut().toggle_sidebar(),
+            Command::NextPart => self.focus = Focus::To(Target::NextPart),
             Command::FullScreen => window::toggle_full_screen(self.send.reform(Msg::Failed)),
             Command::OnPane(command) => match (self.desk.layout.focus(), command) {
                 (Some(pane), _) => self.run_on(pane, command),
@@ -108,7 +108,7 @@ impl App {
             self.desk_mut().stop_following(Some(id));
         }
         // Most commands act on what a replay hides.
-        self.desk_mut().replay = None;
+        self.desk_mut().view.close_replay();
         let layout = &mut self.desk_mut().layout;
         match command {
             PaneCommand::Split(side) => {
@@ -126,7 +126,7 @@ impl App {
             PaneCommand::HideTab => layout.hide_tab(id),
             PaneCommand::TakeOver | PaneCommand::Fit => {
                 layout.show(id);
-                self.terminals.take_over(id);
+                self.services.terminals.take_over(id);
             }
             PaneCommand::Audience => self.dialog = Some(Dialog::Audience(id)),
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
@@ -137,7 +137,12 @@ impl App {
             PaneCommand::Close => {
                 self.request(pane, "close", api::remove(id, pane.status == Status::Running))
             }
-            PaneCommand::Compose if command.suits(pane) => self.compose(id),
+            PaneCommand::Compose if command.suits(pane) => {
+                match dom::focus_is_in(&format!("[data-pane={id}] .compose")) {
+                    true => self.on_compose(id, ComposeMsg::Close),
+                    false => self.open_compose_box(id),
+                }
+            }
             PaneCommand::Compose => {
                 self.desk_mut().toasts.add(Tone::Passing, Some(id), "No agent is in this pane.".into())
             }
@@ -145,18 +150,18 @@ impl App {
                 self.request(pane, "interrupt", api::act(id, "interrupt"));
                 // The correction that is typed next is for the open box, not for the terminal under it.
                 if self.drafts.shown(id).is_some() {
-                    self.open_box(id);
+                    self.open_compose_box(id);
                 }
             }
             PaneCommand::Details(topic) => {
-                let is_open = self.details.is_some_and(|open| (open.pane, open.topic) == (id, topic));
+                let is_open =
+                    self.overlays.details().is_some_and(|open| (open.pane, open.topic) == (id, topic));
                 self.show(id);
                 self.set_details((!is_open).then_some((id, topic)));
             }
             PaneCommand::Replay => {
                 self.show(id);
-                let desk = self.desk_mut();
-                (desk.replay, desk.task_panel) = (Some(id), None);
+                self.desk_mut().view = View::Replay(id);
             }
             PaneCommand::Record { keys } => {
                 self.request(pane, "record", replay::record(id, Recording { keys, ..Recording::PLAIN }))
@@ -166,22 +171,35 @@ impl App {
             }
             PaneCommand::Find => {
                 self.show(id);
-                self.jump(None);
-                self.find(id);
+                self.overlays.open_search(id);
+                self.focus.withdraw_terminal();
             }
-            PaneCommand::Terminal(command) => self.terminals.command(id, command),
+            PaneCommand::Terminal(command) => self.services.terminals.command(id, command),
         }
     }
 
-    fn find(&mut self, pane: PaneId) {
-        if self.finding.as_ref().is_some_and(|finding| finding.pane != pane) {
-            self.search(None);
+    /// Gives the keyboard to the focused pane's card, or else the oldest. In the inbox it goes round them.
+    fn go_to_card(&mut self) {
+        let (decisions, in_inbox) = (self.cards.decisions(), self.desk.view.is_inbox());
+        let chosen = match in_inbox {
+            true => decisions.after(cards::focused_card().as_deref()),
+            false => decisions.nearest(self.desk.layout.focus()),
+        };
+        let Some((id, pane)) = chosen.map(|decision| (decision.id.clone(), decision.pane)) else {
+            return self.desk_mut().toasts.add(Tone::Passing, None, "No decision is open.".into());
+        };
+        if in_inbox {
+            self.focus = Focus::To(Target::Card(id));
+        } else {
+            self.cards.unfold(&id);
+            self.show(pane);
+            // A screen reader gets the text of the terminal that asks.
+            self.services.terminals.aim_at(pane);
+            self.focus = Focus::To(Target::CardOf(pane));
         }
-        self.finding.get_or_insert_with(|| PaneSearch::new(pane)).focus_requests += 1;
-        self.refocus = false;
     }
 
-    /// Its success shows when the socket tells of the pane.
+    /// Reports only a failure. Success shows when the socket tells of the pane.
     fn request(&self, pane: &Pane, verb: &str, call: impl Future<Output = Result<(), api::Error>> + 'static) {
         let (send, attempt) = (self.send.clone(), format!("Could not {verb} {}", pane.name));
         spawn_local(async move {

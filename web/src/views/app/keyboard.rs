@@ -1,12 +1,16 @@
-//! Takes the keyboard from a terminal round the rest of the page, and gives it back after a dialog.
+//! Moves the keyboard focus to where [`crate::model::focus`] says.
 
+use gloo_utils::document_element;
+use overpane_shared::pane::PaneId;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
-use super::{App, window};
-use crate::dom;
+use crate::dom::{self, focus_is_in};
+use crate::model::desk::Desk;
+use crate::model::focus::{Move, Target, next_parts};
+use crate::terminal::Terminals;
 
-/// In the order in which they are visited. After the last comes the terminal.
+/// The parts of the page, in the order in which the keyboard goes round them.
 const PARTS: [&str; 16] = [
     ".sidebar",
     ".top-bar",
@@ -26,48 +30,87 @@ const PARTS: [&str; 16] = [
     ".toasts",
 ];
 
-/// Where Esc has no other use, and so goes back to the terminal.
+/// In these parts Esc has no other use, and so goes back to the terminal.
 pub const CHROME: &str =
     ".sidebar, .top-bar, .task-bar, .pane-header, .pane-banner, .divider, .review-actions, .toasts";
 
-#[derive(Default)]
 pub struct Keyboard {
-    /// The control on which a key opened the dialog.
+    terminals: Terminals,
+    /// The control on which a key opened the last dialog.
     opener: Option<HtmlElement>,
-    /// After the next render, the keyboard goes back to the opener.
-    pub returns: bool,
-    /// Or to the next part.
-    pub moves_on: bool,
 }
 
 impl Keyboard {
-    /// After a click it goes back to the terminal instead, where a person with a mouse expects to type.
+    pub fn new(terminals: Terminals) -> Self {
+        Self { terminals, opener: None }
+    }
+
+    /// A dialog that a click opened has no opener, since a person with a mouse expects to type in the terminal.
     pub fn note_opener(&mut self) {
         let opener = dom::document().query_selector(":focus-visible:not(.terminal-input)").ok().flatten();
         self.opener = opener.map(JsCast::unchecked_into);
     }
-}
 
-impl App {
-    /// For after a render with no dialog.
-    pub(super) fn move_keyboard(&mut self) {
-        let keyboard = &mut self.keyboard;
-        if std::mem::take(&mut keyboard.returns)
-            && let Some(opener) = keyboard.opener.as_ref().filter(|opener| opener.is_connected())
-        {
-            self.refocus &= opener.focus().is_err();
+    /// Says whether the keyboard has arrived.
+    pub fn carry_out(&self, next: Move, desk: &Desk) -> bool {
+        let Move::To(target) = next else {
+            return desk.layout.focus().inspect(|pane| self.enter_terminal(*pane)).is_some();
+        };
+        match target {
+            Target::Details => dom::focus_first(&document_element(), &[".details input", ".details"]),
+            Target::Dock(pane) => enter(&format!("[data-pane={pane}] .dock")),
+            Target::ComposeBox(pane) => enter(&compose_box(pane)),
+            Target::CardOf(pane) => enter(&format!("[data-pane={pane}] .decision-card")),
+            Target::Card(id) => enter(&format!("[data-decision={}]", serde_json::json!(id))),
+            Target::OpenCard { in_inbox: true } => enter(".inbox .decision-card:not(.closed)"),
+            Target::OpenCard { in_inbox: false } => {
+                enter(":is(.pane.focused, .lifted) .decision-card:not(.closed)")
+            }
+            Target::DialogOpener => {
+                self.opener.as_ref().is_some_and(|opener| opener.is_connected() && opener.focus().is_ok())
+            }
+            Target::NextPart => {
+                let current = PARTS.iter().position(|part| focus_is_in(part));
+                next_parts(PARTS.len(), current, !desk.shown().is_empty()).any(|at| enter_part(PARTS[at]))
+            }
         }
-        if std::mem::take(&mut keyboard.moves_on) {
-            let next = PARTS.iter().position(|part| window::focus_is_in(part)).map_or(0, |at| at + 1);
-            let again = if self.desk.shown().is_empty() { next } else { 0 };
-            self.refocus = !PARTS[next..].iter().chain(&PARTS[..again]).any(|part| enter(part));
+    }
+
+    /// On a touch screen the focus would call up a keyboard, so a terminal gets it only from another.
+    fn enter_terminal(&self, pane: PaneId) {
+        if !dom::is_touch() || focus_is_in(".pane-body") {
+            return self.terminals.focus(pane);
         }
+        self.terminals.aim_at(pane);
+        blur();
     }
 }
 
+/// The selector of the text area in a pane's compose box.
+pub fn compose_box(pane: PaneId) -> String {
+    format!("[data-pane={pane}] .compose [name=prompt]")
+}
+
+pub fn leave_terminal() {
+    if focus_is_in(".pane-body") {
+        blur();
+    }
+}
+
+fn blur() {
+    if let Some(element) = dom::document().active_element().and_then(|it| it.dyn_into::<HtmlElement>().ok()) {
+        let _ = element.blur();
+    }
+}
+
+/// Leaves the keyboard alone if it is within a match already.
+fn enter(selector: &str) -> bool {
+    focus_is_in(selector) || dom::focus_first(&document_element(), &[selector])
+}
+
 /// Says whether the part is there, and took the keyboard.
-fn enter(part: &str) -> bool {
-    ["[aria-current]", "> button", "[aria-pressed=true]", "button:enabled"]
-        .iter()
-        .any(|entry| window::focus_first(&[&format!("{part} {entry}")]) && window::focus_is_in(part))
+fn enter_part(part: &str) -> bool {
+    ["[aria-current]", "> button", "[aria-pressed=true]", "button:enabled"].iter().any(|entry| {
+        dom::focus_first(&document_element(), &[&format!("{part} {entry}")]) && focus_is_in(part)
+    })
 }

@@ -34,7 +34,7 @@ pub fn may_notify() -> bool {
     permission() == Some(NotificationPermission::Granted)
 }
 
-/// Only for a click on the setting.
+/// A browser asks the person only in answer to a click.
 pub async fn ask_permission() -> Result<(), &'static str> {
     permission()
         .ok_or("This browser has no notifications here. The sound and the tab's title still work.")?;

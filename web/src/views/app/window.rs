@@ -1,4 +1,4 @@
-//! The page's dealings with its window: shortcuts, address, title, full screen and leaving.
+//! The page's dealings with its window: shortcuts, history, title, full screen and leaving.
 
 use std::rc::Rc;
 
@@ -6,27 +6,26 @@ use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
 use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{HtmlElement, KeyboardEvent};
+use web_sys::KeyboardEvent;
 use yew::Callback;
 
 use super::Msg;
 use super::keyboard::CHROME;
 use crate::connection::{Connection, api};
-use crate::dom;
+use crate::dom::{self, focus_is_in};
 use crate::model::attention::{Inbox, words};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
 const ESCAPE: u32 = 27;
-const DARK: &str = "(prefers-color-scheme: dark)";
 
 pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventListener> {
     let (window, connection) = (dom::window(), connection.clone());
     let first = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
     let shortcuts = send.clone();
-    let changed = || {
+    let on = |target: &web_sys::EventTarget, name, message: fn() -> Msg| {
         let send = send.clone();
-        move |_: &web_sys::Event| send.emit(Msg::SurroundingsChanged)
+        EventListener::new(target, name, move |_| send.emit(message()))
     };
     let mut listeners = vec![
         EventListener::new_with_options(&window, "keydown", first, move |event| {
@@ -49,11 +48,15 @@ pub fn listen(connection: &Rc<Connection>, send: &Callback<Msg>) -> Vec<EventLis
                 event.prevent_default();
             }
         }),
-        EventListener::new(&window, "storage", changed()),
+        on(&window, "storage", || Msg::EnvironmentChanged),
+        on(&window, "popstate", || Msg::HistoryMoved),
         crate::views::controls::ignore_double_clicks(),
     ];
-    listeners.extend(dom::media(DARK).map(|query| EventListener::new(&query, "change", changed())));
-    listeners.extend(super::touch::listen(send));
+    let queries = [dom::DARK, dom::COARSE, dom::CRAMPED, dom::NARROW, dom::UPRIGHT].map(dom::media);
+    listeners.extend(queries.iter().flatten().map(|query| on(query, "change", || Msg::EnvironmentChanged)));
+    if let Some(viewport) = window.visual_viewport() {
+        listeners.extend(["resize", "scroll"].map(|name| on(&viewport, name, || Msg::ViewportChanged)));
+    }
     let send = send.clone();
     listeners.extend(crate::connection::push::listen(move |link| send.emit(Msg::Link(link))));
     listeners
@@ -70,35 +73,11 @@ fn shortcut(event: &KeyboardEvent) -> Option<Command> {
     (!(command.keys_edit_text() && focus_is_in(text_places))).then_some(command)
 }
 
-pub fn focus_is_in(selector: &str) -> bool {
-    dom::document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
-}
-
-/// From the element with the keyboard, or the nearest around it that has the attribute.
-pub fn focused_attribute(name: &str) -> Option<String> {
-    dom::document().active_element()?.closest(&format!("[{name}]")).ok()??.get_attribute(name)
-}
-
-/// Says whether any of them was there.
-pub fn focus_first(selectors: &[&str]) -> bool {
-    let found = selectors.iter().find_map(|selector| dom::document().query_selector(selector).ok()?);
-    found.is_some_and(|element| element.unchecked_into::<HtmlElement>().focus().is_ok())
-}
-
-pub fn leave_terminal() {
-    if let Some(input) = dom::document().active_element().filter(|_| focus_is_in(".pane-body")) {
-        let _ = input.unchecked_into::<HtmlElement>().blur();
-    }
-}
-
-pub fn prefers_dark() -> bool {
-    dom::matches(DARK)
-}
-
 /// Makes the title and the icon follow what waits.
 pub fn reflect(desk: &Desk) {
     let counts = Inbox::of(desk.panes()).counts();
-    let place = if desk.inbox { Some("Inbox") } else { desk.focused().map(|pane| pane.name.as_str()) };
+    let place =
+        if desk.view.is_inbox() { Some("Inbox") } else { desk.focused().map(|pane| pane.name.as_str()) };
     let title = words::title(&counts, place);
     if dom::document().title() != title {
         dom::document().set_title(&title);
@@ -106,7 +85,7 @@ pub fn reflect(desk: &Desk) {
     }
 }
 
-/// For a page that no longer knows what waits.
+/// Resets the title and the icon, for a page that no longer knows what waits.
 pub fn reflect_nothing() {
     dom::document().set_title(&words::title(&[], None));
     set_icon(None);
@@ -137,7 +116,7 @@ pub fn toggle_full_screen(failed: Callback<String>) {
     });
 }
 
-/// For methods whose promise web-sys drops, or which it lacks.
+/// Calls a method whose promise web-sys drops, or which it lacks.
 async fn call(object: &JsValue, method: &str) -> Result<JsValue, JsValue> {
     let result = Reflect::get(object, &method.into())?.dyn_into::<Function>()?.call0(object)?;
     JsFuture::from(Promise::resolve(&result)).await

@@ -20,13 +20,12 @@ use super::controls::{icon, icon_button, keep_keyboard, own_key, send_if, submit
 use crate::input::{files_in, files_of};
 use crate::model::compose::{Draft, Outcome, words};
 use crate::model::desk::Desk;
+use crate::views::context::{use_desk, use_send};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub draft: Rc<Draft>,
-    pub desk: Rc<Desk>,
     pub online: bool,
-    pub send: Callback<Msg>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +35,8 @@ enum Panel {
 }
 
 #[component]
-pub fn ComposeView(Props { draft, desk, online, send }: &Props) -> Html {
+pub fn ComposeView(Props { draft, online }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
     let (text_box, picker, panel) = (use_node_ref(), use_node_ref(), use_state(|| None));
     let id = draft.pane;
     let tell = send.reform(move |message| Msg::Compose(id, message));
@@ -91,7 +91,7 @@ pub fn ComposeView(Props { draft, desk, online, send }: &Props) -> Html {
             onmousedown={keep_keyboard} ondragover={|event: DragEvent| event.prevent_default()}
             ondrop={move |event: DragEvent| attach(&event, event.data_transfer(), &dropped)}>
             <div class="shelves">
-                <QueueView pane={id} queue={pane.queue.clone()} {online} {send} />
+                <QueueView pane={id} queue={pane.queue.clone()} {online} />
                 if *panel == Some(Panel::Saved) { <Saved text={draft.text.clone()} choose={use_saved} /> }
                 if *panel == Some(Panel::Targets) { {targets::targets(draft, desk, &tell)} }
                 <ul class="outcomes" role="status">{for draft.outcomes.iter().map(|each| outcome(each, pane, desk, draft))}</ul>

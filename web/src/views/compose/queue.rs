@@ -9,6 +9,7 @@ use yew::prelude::*;
 use crate::connection::api;
 use crate::dom::Stored;
 use crate::views::app::{ComposeMsg, Msg};
+use crate::views::context::sender;
 use crate::views::controls::{button, failure, icon_button, own_key, submits, typed};
 
 #[derive(Properties, PartialEq)]
@@ -16,7 +17,6 @@ pub struct Props {
     pub pane: PaneId,
     pub queue: Queue,
     pub online: bool,
-    pub send: Callback<Msg>,
 }
 
 /// The edits that are under way, by the prompts' ids, so that each outlasts its box and a reload.
@@ -188,7 +188,7 @@ impl QueueView {
     fn stop_editing(&mut self, context: &Context<Self>, text: String) {
         self.editing.take().inspect(|queued| keep_edit(&queued.id, None));
         self.failure = None;
-        context.props().send.emit(Msg::Compose(context.props().pane, ComposeMsg::Insert(text)));
+        sender(context).emit(Msg::Compose(context.props().pane, ComposeMsg::Insert(text)));
     }
 }
 

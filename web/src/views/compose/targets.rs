@@ -32,7 +32,7 @@ pub fn targets(draft: &Draft, desk: &Desk, tell: &Callback<ComposeMsg>) -> Html 
     html! {
         <section class="targets">
             <header><h3>{"Send to"}</h3></header>
-            <div>{for listed.map(row)}</div>
+            <div>{for listed.map(|pane| row(pane))}</div>
         </section>
     }
 }

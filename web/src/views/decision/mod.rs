@@ -22,6 +22,7 @@ use crate::dom;
 use crate::model::decisions::reply::Edit;
 use crate::model::decisions::{ARMING_MS, Position, Slot, words};
 use crate::model::desk::commands::Command;
+use crate::views::context::use_send;
 
 const UNSEEN: &str = "Not answered, since this was out of sight. Read it, and answer again.";
 
@@ -43,7 +44,6 @@ pub struct Props {
     pub placement: Placement,
     pub position: Position,
     pub online: bool,
-    pub send: Callback<Msg>,
 }
 
 /// False for a moment after each change of what a person would have aimed at.
@@ -62,7 +62,7 @@ fn use_armed<T: Clone + PartialEq + 'static>(shown: T) -> bool {
 
 #[component]
 pub fn CardView(props: &Props) -> Html {
-    let Props { slot, placement, send, .. } = props;
+    let (Props { slot, placement, .. }, send) = (props, &use_send());
     let (card, id) = (&slot.decision.card, slot.decision.id.clone());
     let (matter, is_unseen, pane) = (use_node_ref(), use_state_eq(|| false), slot.decision.pane);
     let tell = {
@@ -95,7 +95,7 @@ pub fn CardView(props: &Props) -> Html {
     html! {
         <article {class} tabindex="-1" aria-label={words::heading(card)} data-decision={slot.decision.id.clone()}
             aria-description={words::plainly(&card.summary)} data-armed={armed.to_string()} {onkeydown} onmousedown={keep_keyboard}>
-            {header(props, folded)}
+            {header(props, folded, send)}
             if !folded {
                 <div ref={matter} class="matter">
                     if let Detail::Questions { questions } = &card.detail {
@@ -119,7 +119,7 @@ pub fn CardView(props: &Props) -> Html {
     }
 }
 
-fn header(Props { slot, placement, send, .. }: &Props, folded: bool) -> Html {
+fn header(Props { slot, placement, .. }: &Props, folded: bool, send: &Callback<Msg>) -> Html {
     let (decision, pane) = (&slot.decision, slot.decision.pane);
     let heading = words::heading(&decision.card);
     html! {

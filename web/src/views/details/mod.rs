@@ -52,8 +52,8 @@ pub fn details(details: Details, pane: &Pane, grant: &Grant, send: &Callback<Msg
             <div class="topic">
                 {match details.topic {
                     Topic::Now => now::now(pane),
-                    Topic::Turns => html! { <Turns pane={pane.clone()} jump={details.jump} {send} /> },
-                    Topic::Why => html! { <Why pane={pane.clone()} may_record={grant.allows(Right::Operate)} {send} /> },
+                    Topic::Turns => html! { <Turns pane={pane.clone()} jump={details.jump} /> },
+                    Topic::Why => html! { <Why pane={pane.clone()} may_record={grant.allows(Right::Operate)} /> },
                 }}
             </div>
         </aside>

@@ -10,17 +10,18 @@ use crate::dom;
 use crate::model::attention::turns::{mentions, turn_search};
 use crate::views::answer::answered;
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::text_box;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub pane: Pane,
     pub jump: Option<Jump>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn Turns(Props { pane, jump, send }: &Props) -> Html {
+pub fn Turns(Props { pane, jump }: &Props) -> Html {
+    let send = &use_send();
     let (fetched, again) = use_fetched(pane, api::turns);
     let (query, chosen, input) = (use_state(String::new), use_state(|| None::<u64>), use_node_ref());
 

@@ -12,17 +12,18 @@ use crate::dom;
 use crate::views::agent::{badge, shape};
 use crate::views::answer::answered;
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::button;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub pane: Pane,
     pub may_record: bool,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn Why(Props { pane, may_record, send }: &Props) -> Html {
+pub fn Why(Props { pane, may_record }: &Props) -> Html {
+    let send = &use_send();
     let (id, (fetched, again)) = (pane.id, use_fetched(pane, api::explain));
     let on = pane.recording.as_ref().is_some_and(|recording| recording.on && recording.evidence);
     let toggle = attempt(send, "change the recording", move || {

@@ -12,7 +12,7 @@ use crate::views::controls::button;
 /// Cancel comes first and so has the focus: a second Enter loses nothing.
 pub fn confirm(pane: Box<Pane>, command: PaneCommand, warning: Warning, send: &Callback<Msg>) -> Html {
     html! {
-        <Modal key="confirm" class="confirm" label={warning.question} {send}>
+        <Modal key="confirm" class="confirm" label={warning.question}>
             <p>{warning.loss}</p>
             <footer>
                 {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}

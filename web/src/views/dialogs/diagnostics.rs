@@ -8,16 +8,17 @@ use super::Modal;
 use crate::dom;
 use crate::model::desk::commands::Command;
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::button;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub report: String,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn Diagnostics(Props { report, send }: &Props) -> Html {
+pub fn Diagnostics(Props { report }: &Props) -> Html {
+    let send = &use_send();
     let (text, outcome) = (use_node_ref(), use_state(|| "It holds no terminal text."));
     let copy = {
         let (text, outcome) = (text.clone(), outcome.setter());
@@ -33,7 +34,7 @@ pub fn Diagnostics(Props { report, send }: &Props) -> Html {
         })
     };
     html! {
-        <Modal class="diagnostics" label="Diagnostics" {send}>
+        <Modal class="diagnostics" label="Diagnostics">
             <textarea ref={text} readonly=true aria-label="Report" defaultvalue={report.clone()} value={report.clone()} />
             <footer>
                 <span role="status">{*outcome}</span>

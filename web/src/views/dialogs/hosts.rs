@@ -1,7 +1,5 @@
 //! The list of hosts, and the form that adds one.
 
-use std::rc::Rc;
-
 use icondata_lu as lu;
 use overpane_shared::hosts::{Host, NewHost, Way};
 use overpane_shared::people::Right;
@@ -11,20 +9,14 @@ use yew::prelude::*;
 use super::Modal;
 use crate::connection::hosts;
 use crate::dom;
-use crate::model::desk::Desk;
 use crate::views::answer::use_attempt;
-use crate::views::app::Msg;
+use crate::views::context::use_desk;
 use crate::views::controls::{button, choice, icon, on_enter, text_box, typed};
 
-#[derive(Properties, PartialEq)]
-pub struct Props {
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
-}
-
 #[component]
-pub fn HostsView(Props { desk, send }: &Props) -> Html {
-    let (attempt, doomed) = (use_attempt(send), use_state(|| None));
+pub fn HostsView() -> Html {
+    let desk = &use_desk();
+    let (attempt, doomed) = (use_attempt(), use_state(|| None));
     let row = |host: &Host| {
         let count = desk.panes().iter().filter(|pane| pane.id.host() == host.number).count();
         let panes = counted(count, "pane");
@@ -61,22 +53,22 @@ pub fn HostsView(Props { desk, send }: &Props) -> Html {
         }
     };
     html! {
-        <Modal class="hosts" label="Hosts" {send}>
+        <Modal class="hosts" label="Hosts">
             if desk.hosts.is_empty() {
                 <p class="aside">{"Show the panes of other machines here. Each needs overpane installed, and opens no port."}</p>
             } else {
                 <ul class="host-list">{for desk.hosts.iter().map(row)}</ul>
             }
             {attempt.failure()}
-            if desk.you.may(Right::Own) { <AddHost {desk} {send} /> }
+            if desk.you.may(Right::Own) { <AddHost /> }
         </Modal>
     }
 }
 
 #[component]
-fn AddHost(Props { send, .. }: &Props) -> Html {
+fn AddHost() -> Html {
     let (name, target, is_ssh) = (use_state(String::new), use_state(String::new), use_state(|| true));
-    let (attempt, name_box, target_box) = (use_attempt(send), use_node_ref(), use_node_ref());
+    let (attempt, name_box, target_box) = (use_attempt(), use_node_ref(), use_node_ref());
     let add = {
         let (attempt, boxes, is_ssh) = (attempt.clone(), [name_box.clone(), target_box.clone()], *is_ssh);
         let setters = [name.setter(), target.setter()];

@@ -19,6 +19,7 @@ use crate::model::desk::layout::Place;
 use crate::model::desk::tree::Side;
 use crate::model::desk::{Desk, words};
 use crate::views::app::Msg;
+use crate::views::context::sender;
 use crate::views::controls::{
     button, choice, failure, focus_and_select, on_enter, own_key, submits, text_box,
 };
@@ -31,7 +32,6 @@ pub struct Props {
     pub place: Place,
     pub desk: Rc<Desk>,
     pub room: Room,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -74,7 +74,7 @@ impl Component for LauncherView {
     fn create(context: &Context<Self>) -> Self {
         let Props { place, desk, .. } = context.props();
         let beside: Option<&Pane> = if let Place::Beside(pane, _) = place { desk.pane(*pane) } else { None };
-        let task = desk.task_panel.as_ref().and(desk.current_task()).map(|task| (&*task.host, &*task.path));
+        let task = desk.view.task_panel().and(desk.current_task()).map(|task| (&*task.host, &*task.path));
         let (host, folder) = beside.map(|pane| (&*pane.host, &*pane.cwd)).or(task).unwrap_or((LOCAL, ""));
         let (folder, host) = (words::short_path(folder, desk.home_on(host)), host.to_owned());
         ask_for_offer(context, host.clone());
@@ -142,7 +142,7 @@ impl Component for LauncherView {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let (Props { desk, send, .. }, link) = (context.props(), context.link());
+        let (desk, send, link) = (&context.props().desk, &sender(context), context.link());
         let (unused, nothing) = (NodeRef::default, Launcher::default());
         let offer = self.offer.as_ref().unwrap_or(&nothing);
         let short = |path: &str| words::short_path(path, desk.home_on(&self.form.host));
@@ -188,7 +188,7 @@ impl Component for LauncherView {
         });
         let entered = link.batch_callback(|event| submits(&event).then_some(Step::Submit));
         html! {
-            <Modal class="launcher" label="New pane" {send}>
+            <Modal class="launcher" label="New pane">
                 <div class="fields" onkeydown={on_enter(link.callback(|()| Step::Submit))}>
                     {hosts::field(desk, &self.form.host, &link.callback(Step::Host))}
                     <div class="field" onkeydown={arrows}>
@@ -254,7 +254,7 @@ impl LauncherView {
     }
 
     fn submit(&mut self, context: &Context<Self>) {
-        let Props { desk, room, send, .. } = context.props();
+        let Props { desk, room, .. } = context.props();
         let launch = match (self.last.take(), self.form.launch()) {
             (_, Err(why)) => return self.failure = Some(why.to_owned()),
             (Some((form, launch)), _) if form == self.form => launch,
@@ -264,7 +264,7 @@ impl LauncherView {
             ),
         };
         (self.last, self.starting, self.failure) = (Some((self.form.clone(), launch.clone())), true, None);
-        let (place, send, link) = (self.place, send.clone(), context.link().clone());
+        let (place, send, link) = (self.place, sender(context), context.link().clone());
         let host = self.form.host.clone();
         wasm_bindgen_futures::spawn_local(async move {
             match api::launch(&host, &launch).await {

@@ -82,7 +82,7 @@ pub fn menu(desk: &Desk, id: PaneId, at: (i32, i32), send: &Callback<Msg>) -> Ht
     let groups = GROUPS.iter().map(|group| group.iter().filter(is_offered).map(item).collect::<Vec<_>>());
     let items = groups.filter(|group| !group.is_empty()).collect::<Vec<_>>().join(&html! { <hr /> });
     html! {
-        <Modal key="menu" class="menu" label="Pane" bare=true {at} {send}>
+        <Modal key="menu" class="menu" label="Pane" bare=true {at}>
             <div role="menu" onkeydown={step_focus}>{for items}</div>
         </Modal>
     }

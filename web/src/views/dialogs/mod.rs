@@ -19,7 +19,6 @@ pub mod work;
 
 use icondata_lu as lu;
 use overpane_shared::pane::{Pane, PaneId};
-use wasm_bindgen::JsCast;
 use web_sys::{HtmlDialogElement, HtmlElement};
 use yew::prelude::*;
 
@@ -28,14 +27,16 @@ use super::controls::icon_button;
 use crate::dom;
 use crate::model::desk::commands::PaneCommand;
 use crate::model::desk::layout::Place;
+use crate::model::desk::route::Route;
 use crate::model::desk::words::Warning;
 use crate::model::people::Section;
+use crate::views::context::use_send;
 
 #[derive(Clone, PartialEq)]
 pub enum Dialog {
     Palette,
     Launcher(Place),
-    /// At a point of the viewport.
+    /// A pane's menu opens at a point of the viewport.
     Menu(PaneId, (i32, i32)),
     Tabs((i32, i32)),
     Rename(PaneId, String),
@@ -54,6 +55,21 @@ pub enum Dialog {
 }
 
 impl Dialog {
+    /// The dialog that an address opens, if any.
+    pub fn at(path: &str) -> Option<Self> {
+        let route = Route::parse(path, &[]).ok()?;
+        [Self::Activity, Self::Timeline].into_iter().find(|dialog| dialog.route() == Some(route))
+    }
+
+    /// Most dialogs have no address, and leave that of the view under them.
+    pub fn route(&self) -> Option<Route> {
+        match self {
+            Self::Activity => Some(Route::Activity),
+            Self::Timeline => Some(Route::Timeline),
+            _ => None,
+        }
+    }
+
     /// The pane without which it makes no sense.
     pub fn pane(&self) -> Option<PaneId> {
         match self {
@@ -76,7 +92,9 @@ pub struct Props {
     /// Opens by this point, instead of in the middle.
     #[prop_or_default]
     pub at: Option<(i32, i32)>,
-    pub send: Callback<Msg>,
+    /// Is called when the person closes it. By default that closes the app's dialog.
+    #[prop_or_default]
+    pub close: Option<Callback<()>>,
     pub children: Html,
 }
 
@@ -88,34 +106,32 @@ pub fn Modal(props: &Props) -> Html {
     use_effect_with((node.clone(), props.at), |(node, at)| {
         let Some(dialog) = node.cast::<HtmlDialogElement>() else { return };
         let _ = dialog.show_modal();
-        let starts = ["[data-first] input", "nav [aria-pressed=true]"];
-        if let Some(start) = starts.iter().find_map(|selector| dialog.query_selector(selector).ok()?) {
-            let _ = start.unchecked_into::<HtmlElement>().focus();
-        }
+        dom::focus_first(&dialog, &["[data-first] input", "nav [aria-pressed=true]"]);
         if let Some(((x, y), page)) = at.zip(dom::document().document_element()) {
             let x = x.min(page.client_width() - dialog.offset_width() - 8);
             let y = y.min(page.client_height() - dialog.offset_height() - 8);
             let _ = dialog.style().set_property("margin", &format!("{}px 0 0 {}px", y.max(0), x.max(0)));
         }
     });
-    let send = &props.send;
+    let send = use_send();
+    let close = props.close.clone().unwrap_or_else(|| send.reform(|()| Msg::CloseDialog));
     // The content fills the dialog, so a press on the dialog itself is one on its backdrop.
     let outside = {
-        let (node, send) = (node.clone(), send.clone());
+        let (node, close) = (node.clone(), close.clone());
         move |event: MouseEvent| {
             if event.target_dyn_into::<HtmlElement>() == node.cast() {
                 event.prevent_default();
-                send.emit(Msg::CloseDialog);
+                close.emit(());
             }
         }
     };
     html! {
         <dialog ref={node} class={props.class} aria-label={&props.label} onmousedown={outside}
-            oncancel={send.reform(|_| Msg::CloseDialog)} onclose={send.reform(|_| Msg::CloseDialog)}>
+            oncancel={close.reform(drop)} onclose={close.reform(drop)}>
             <div class="sheet">
                 if !props.bare { <h2>{&props.label}</h2> }
                 {props.children.clone()}
-                if !props.bare { {icon_button(lu::LuX, "Close (Esc)", send.reform(|_| Msg::CloseDialog))} }
+                if !props.bare { {icon_button(lu::LuX, "Close (Esc)", close.reform(drop))} }
             </div>
         </dialog>
     }

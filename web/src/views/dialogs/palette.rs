@@ -9,12 +9,12 @@ use super::{Modal, stepped};
 use crate::model::desk::Desk;
 use crate::model::desk::choices::{Choice, Pick, choices};
 use crate::views::app::Msg;
+use crate::views::context::sender;
 use crate::views::controls::{keys, mark, own_key, text_box};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -64,10 +64,9 @@ impl Component for Palette {
                 let (found, at) = self.found(&context.props().desk);
                 match stepped(&key, at, found.len()) {
                     Some(next) => self.highlighted = Some(found[next].pick),
-                    None => found
-                        .get(at)
-                        .into_iter()
-                        .for_each(|choice| context.props().send.emit(take(choice.pick))),
+                    None => {
+                        found.get(at).into_iter().for_each(|choice| sender(context).emit(take(choice.pick)))
+                    }
                 }
             }
         }
@@ -100,7 +99,7 @@ impl Component for Palette {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let (Props { desk, send }, link) = (context.props(), context.link());
+        let (desk, send, link) = (&context.props().desk, sender(context), context.link());
         let (found, at) = self.found(desk);
         let onkeydown = link.batch_callback(|event: KeyboardEvent| {
             let key = Some(own_key(&event))
@@ -126,7 +125,7 @@ impl Component for Palette {
         });
         let typed = link.callback(Step::Typed);
         html! {
-            <Modal class="palette" label="Search or run" bare=true {send}>
+            <Modal class="palette" label="Search or run" bare=true>
                 <div {onkeydown}>{text_box(&self.input, "search", &self.query, "Search panes and commands", typed)}</div>
                 <ul ref={&self.list} id="found" role="listbox" aria-label="Panes and commands" tabindex="-1">{for rows}</ul>
                 if found.is_empty() { <p class="aside">{"No pane or command matches. Try fewer letters."}</p> }

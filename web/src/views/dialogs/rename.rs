@@ -7,18 +7,18 @@ use yew::prelude::*;
 use super::Modal;
 use crate::connection::api;
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::{button, failure, focus_and_select, on_enter, text_box, typed};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub pane: PaneId,
     pub name: String,
-    pub send: Callback<Msg>,
 }
 
 #[component]
 pub fn Rename(props: &Props) -> Html {
-    let (pane, send) = (props.pane, &props.send);
+    let (pane, send) = (props.pane, &use_send());
     let (name, refusal) = (use_state(|| props.name.clone()), use_state(|| None));
     let input = use_node_ref();
     use_effect_with(input.clone(), focus_and_select);
@@ -37,7 +37,7 @@ pub fn Rename(props: &Props) -> Html {
         })
     };
     html! {
-        <Modal class="rename" label={format!("Rename {}", props.name)} {send}>
+        <Modal class="rename" label={format!("Rename {}", props.name)}>
             <div onkeydown={on_enter(submit.clone())}>{text_box(&input, "name", &name, "", name.setter().into())}</div>
             {failure(refusal.as_deref())}
             <footer>

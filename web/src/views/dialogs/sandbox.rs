@@ -10,14 +10,13 @@ use super::Modal;
 use crate::connection::api;
 use crate::model::desk::{Desk, words};
 use crate::views::answer::use_attempt;
-use crate::views::app::Msg;
 use crate::views::controls::{button, failure};
 use crate::views::details::fact;
 
-pub fn confinement(pane: &Pane, desk: &Desk, send: &Callback<Msg>) -> Html {
+pub fn confinement(pane: &Pane, desk: &Desk) -> Html {
     let Some(sandbox) = &pane.sandbox else {
         return html! {
-            <Modal key="unconfined" class="sandbox" label={format!("{} has no sandbox", pane.name)} {send}>
+            <Modal key="unconfined" class="sandbox" label={format!("{} has no sandbox", pane.name)}>
                 <p>{"Its agent runs without approvals, so it can read and change all that this account can, keys included."}</p>
                 <p>{"To confine it, start it again with Sandbox on in the launcher, or with "}<code>{"overpane run --sandbox"}</code>{"."}</p>
             </Modal>
@@ -32,7 +31,7 @@ pub fn confinement(pane: &Pane, desk: &Desk, send: &Callback<Msg>) -> Html {
     let may_answer = desk.you.may(Right::Operate) && sandbox.filtered;
     let row = |host: &String, said: Option<&'static str>, choice: Option<Choice>| {
         let change = may_answer.then(|| HostRule { host: host.clone(), choice });
-        html! { <HostRow key={host.as_str()} pane={pane.id} host={host.clone()} {said} {change} {send} /> }
+        html! { <HostRow key={host.as_str()} pane={pane.id} host={host.clone()} {said} {change} /> }
     };
     let Doings { allowed, reached, refused, ports, max_processes, max_memory, kept, git_problem } =
         &sandbox.doings;
@@ -47,7 +46,7 @@ pub fn confinement(pane: &Pane, desk: &Desk, send: &Callback<Msg>) -> Html {
         SandboxMode::Open | SandboxMode::Off => "Open, to this machine's own services too",
     };
     html! {
-        <Modal key="sandbox" class="sandbox" label={format!("The sandbox of {}", pane.name)} {send}>
+        <Modal key="sandbox" class="sandbox" label={format!("The sandbox of {}", pane.name)}>
             <div>{failure(git_problem.as_ref().map(|why| format!("{why}.")).as_deref())}</div>
             <dl class="facts">
                 {fact("Network", Some(network))}
@@ -77,12 +76,11 @@ struct Props {
     said: Option<&'static str>,
     /// What its button does, for a person who may answer.
     change: Option<HostRule>,
-    send: Callback<Msg>,
 }
 
 #[component]
-fn HostRow(Props { pane, host, said, change, send }: &Props) -> Html {
-    let attempt = use_attempt(send);
+fn HostRow(Props { pane, host, said, change }: &Props) -> Html {
+    let attempt = use_attempt();
     let action = change.clone().map(|rule| {
         let (attempt, pane, label) =
             (attempt.clone(), *pane, if rule.choice.is_some() { "Allow" } else { "Forget" });

@@ -32,7 +32,7 @@ pub fn settings(chosen: &Settings, shown: &Appearance, lacks_font: bool, send: &
     let resounded = Settings { sound: !chosen.sound, ..chosen.clone() };
     let (least, most) = Appearance::FONT_SIZES.into_inner();
     html! {
-        <Modal key="settings" class="settings" label="Settings" {send}>
+        <Modal key="settings" class="settings" label="Settings">
             <label class="field">
                 <span>{"Font"}</span>
                 <Committed kind="text" name="font" value={shown.font.clone()} hint="DejaVu Sans Mono (bundled)"

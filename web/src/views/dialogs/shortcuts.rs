@@ -6,9 +6,8 @@ use yew::prelude::*;
 use super::Modal;
 use crate::dom;
 use crate::model::desk::commands::{GESTURES, GROUPS, Keys};
-use crate::views::app::Msg;
 
-pub fn shortcuts(you: &Person, send: &Callback<Msg>) -> Html {
+pub fn shortcuts(you: &Person) -> Html {
     let groups = GROUPS.map(|(title, entries)| {
         group(
             title,
@@ -20,7 +19,7 @@ pub fn shortcuts(you: &Person, send: &Callback<Msg>) -> Html {
         )
     });
     html! {
-        <Modal key="shortcuts" class="shortcuts" label="Keyboard shortcuts" {send}>
+        <Modal key="shortcuts" class="shortcuts" label="Keyboard shortcuts">
             <div class="columns">{for groups}{group("Scrolling and the mouse", GESTURES.to_vec())}</div>
             <p class="aside">
                 {"Every other key goes to the program. Browsers keep Ctrl-W, Ctrl-T and Ctrl-N, \

@@ -62,7 +62,7 @@ impl Files {
 }
 
 pub fn dialog(files: &Files, state: &State, ask: &Ask) -> Html {
-    let (send, cancel) = (files.set(|state| state.ask = None), files.set(|state| state.ask = None));
+    let (close, cancel) = (Some(files.set(|state| state.ask = None)), files.set(|state| state.ask = None));
     let finish = |then: &Callback<()>| {
         let then = then.clone();
         files.on(move |files, _| {
@@ -76,18 +76,18 @@ pub fn dialog(files: &Files, state: &State, ask: &Ask) -> Html {
                 html! { <button type="button" class="row" role="menuitem" onclick={finish(then)}>{label}</button> }
             };
             html! {
-                <Modal key="menu" class="menu" label="Actions" bare=true {at} {send}>
+                <Modal key="menu" class="menu" label="Actions" bare=true {at} {close}>
                     <div role="menu" onkeydown={step_focus}>{for items.iter().map(item)}</div>
                 </Modal>
             }
         }
         Ask::Path { title, verb, first, then } => html! {
-            <Modal key="path" class="rename" label={title} {send}>
+            <Modal key="path" class="rename" label={title} {close}>
                 <PathForm {verb} {first} {then} {cancel} refusal={state.refusal.clone()} />
             </Modal>
         },
         Ask::Loss { question, loss, verb, then } => html! {
-            <Modal key="loss" class="confirm" label={question} {send}>
+            <Modal key="loss" class="confirm" label={question} {close}>
                 <p>{loss}</p>
                 <footer>{button("button", "Cancel", cancel)}{button("button danger", verb, finish(&then))}</footer>
             </Modal>

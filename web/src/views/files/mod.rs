@@ -12,8 +12,6 @@ mod source;
 mod store;
 mod tree;
 
-use std::rc::Rc;
-
 use icondata_lu as lu;
 use overpane_shared::workspace::Task;
 use wasm_bindgen::JsCast;
@@ -24,26 +22,23 @@ use self::document::DocumentView;
 use self::jobs::Job;
 pub use self::store::Files;
 use self::store::{Side, State, Surroundings};
-use super::app::Msg;
 use super::controls::{button, failure, icon, icon_button};
 use crate::dom;
 use crate::model::decisions::words::plainly;
-use crate::model::desk::Desk;
 use crate::model::files::name_of;
 use crate::model::files::tabs::{Subject, Tab};
+use crate::views::context::{use_desk, use_send};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 /// Keeps the desk, which changes with every pane, from drawing all of it again.
 #[component]
-pub fn FilesView(Props { task, desk, send }: &Props) -> Html {
+pub fn FilesView(Props { task }: &Props) -> Html {
     let files = Files::of(task);
-    files.around.replace(Surroundings { desk: desk.clone(), send: send.clone() });
+    files.around.replace(Surroundings { desk: use_desk(), send: use_send() });
     use_effect_with((files.clone(), task.revision), |(files, _)| files.refresh());
     use_effect_with(files.clone(), |files| {
         let files = files.clone();

@@ -18,6 +18,7 @@ use crate::dom::steady_now;
 use crate::model::replay::words::{self, Chapter};
 use crate::model::replay::{Playback, TICK_MS};
 use crate::terminal::Terminals;
+use crate::views::context::{sender, terminals};
 
 /// A tab in the background gets few ticks, and should not rush on in them.
 const LONGEST_TICK_MS: f64 = 250.0;
@@ -29,8 +30,6 @@ const RENDER_MS: f64 = 100.0;
 pub struct Props {
     pub pane: Pane,
     pub may_operate: bool,
-    pub terminals: Terminals,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -61,6 +60,8 @@ struct OpenRecording {
 }
 
 pub struct ReplayView {
+    terminals: Terminals,
+    send: Callback<Msg>,
     /// None until the server has said.
     tapes: Option<Vec<Tape>>,
     open_recording: Option<OpenRecording>,
@@ -87,6 +88,8 @@ impl Component for ReplayView {
         let mut playback = Playback::new();
         playback.is_playing = true;
         Self {
+            terminals: terminals(context),
+            send: sender(context),
             tapes: None,
             open_recording: None,
             playback,
@@ -121,10 +124,10 @@ impl Component for ReplayView {
         self.page(context)
     }
 
-    fn rendered(&mut self, context: &Context<Self>, first: bool) {
+    fn rendered(&mut self, _: &Context<Self>, first: bool) {
         self.rendered_at = steady_now();
         if first {
-            context.props().terminals.replay(self.body.cast::<HtmlElement>().as_ref());
+            self.terminals.replay(self.body.cast::<HtmlElement>().as_ref());
         }
         // A button that had the keyboard may have gone.
         if first || dom::document().active_element().is_some_and(|element| element.tag_name() == "BODY") {
@@ -132,8 +135,8 @@ impl Component for ReplayView {
         }
     }
 
-    fn destroy(&mut self, context: &Context<Self>) {
-        context.props().terminals.replay(None);
+    fn destroy(&mut self, _: &Context<Self>) {
+        self.terminals.replay(None);
     }
 }
 
@@ -191,10 +194,9 @@ impl ReplayView {
                 );
             }
             Step::Done(_, Ok(())) => self.load(context, id),
-            Step::Done(verb, Err(error)) => context
-                .props()
-                .send
-                .emit(Msg::Failed(format!("Could not {verb} the recording: {}", error.message))),
+            Step::Done(verb, Err(error)) => {
+                self.send.emit(Msg::Failed(format!("Could not {verb} the recording: {}", error.message)))
+            }
         }
     }
 
@@ -236,7 +238,7 @@ impl ReplayView {
 
     /// Draws, fetches and sets the timer, as the playback now needs.
     fn carry_on(&mut self, context: &Context<Self>) {
-        let (Props { pane, terminals, .. }, link) = (context.props(), context.link().clone());
+        let (pane, terminals, link) = (&context.props().pane, &self.terminals, context.link().clone());
         let Some(id) = self.id().filter(|_| self.failure.is_none()) else { return self.timer = None };
         self.playback.screen.iter().for_each(|screen| terminals.show_replay(screen));
         if let Some(ask) = self.playback.ask() {

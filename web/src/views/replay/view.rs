@@ -20,7 +20,7 @@ const NUDGE_MS: i64 = 5000;
 
 impl ReplayView {
     pub(super) fn page(&self, context: &Context<Self>) -> Html {
-        let (Props { pane, send, .. }, link) = (context.props(), context.link());
+        let (pane, send, link) = (&context.props().pane, &self.send, context.link());
         let (id, close) = (pane.id, send.clone());
         let onkeydown = link.batch_callback(move |event: KeyboardEvent| {
             let tag = event.target_unchecked_into::<Element>().tag_name();
@@ -68,7 +68,7 @@ impl ReplayView {
     }
 
     fn header(&self, context: &Context<Self>) -> Html {
-        let (Props { pane, may_operate, send, .. }, link) = (context.props(), context.link());
+        let (Props { pane, may_operate }, send, link) = (context.props(), &self.send, context.link());
         let (id, tapes) = (pane.id, self.tapes.as_deref().unwrap_or_default());
         let open = tapes.iter().find(|tape| Some(tape.id) == self.id());
         let option = |tape: &Tape| {
@@ -99,7 +99,7 @@ impl ReplayView {
 
     /// What stands in for the screen, if there is none to show.
     fn message(&self, context: &Context<Self>) -> Html {
-        let (Props { pane, may_operate, send, .. }, id) = (context.props(), self.id());
+        let (Props { pane, may_operate }, send, id) = (context.props(), &self.send, self.id());
         let (pane_id, record) = (pane.id, PaneCommand::Record { keys: false });
         html! {
             if let Some(why) = &self.failure {

@@ -151,7 +151,7 @@ impl ChangesView {
         };
         (self.busy, self.notice) = (Some(doing), None);
         let (guarded, work) = (action.guarded(), self.work(context, action));
-        let (link, send) = (context.link().clone(), context.props().send.clone());
+        let (link, send) = (context.link().clone(), self.app.clone());
         spawn_local(async move {
             let outcome = work.await;
             let is_gone = link.get_component().is_none();
@@ -274,7 +274,7 @@ impl ChangesView {
             Ok(Outcome::Done(said)) => conclude(said, None),
             Ok(Outcome::Undoable(done)) => {
                 self.sheet.take_if(|sheet| matches!(sheet, Sheet::Discard(_) | Sheet::Abort(_)));
-                context.props().send.emit(done.into());
+                self.app.emit(done.into());
             }
             Ok(Outcome::Stopped(files, prompt)) => {
                 self.sheet.take_if(|sheet| *sheet != Sheet::Comment);

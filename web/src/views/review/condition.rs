@@ -34,7 +34,7 @@ impl ChangesView {
 
     pub(super) fn banners(&self, props: &Props) -> Html {
         let (task, is_gone) = (props.task.id, props.task.git.as_ref().is_some_and(|git| git.base_is_gone));
-        let choose = props.send.reform(move |_| app::Msg::Open(Dialog::Work(Work::Base(task))));
+        let choose = self.app.reform(move |_| app::Msg::Open(Dialog::Work(Work::Base(task))));
         html! {
             <>
                 if let Some(stopped) = self.stopped(props) { {stopped} }

@@ -50,7 +50,7 @@ impl ChangesView {
             }
             _ => None,
         };
-        let open = props.send.reform(move |_| {
+        let open = self.app.reform(move |_| {
             app::Msg::TaskPanel(TaskPanelMsg::OpenFile(
                 task,
                 FileLocation { path: file.clone(), line: first },

@@ -33,6 +33,7 @@ use crate::model::desk::Desk;
 use crate::model::desk::task_commands::GitCommand;
 use crate::model::desk::toasts::is_about_an_outage;
 use crate::model::review::{Subject, kept, layout};
+use crate::views::context::sender;
 
 const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
 
@@ -52,7 +53,6 @@ thread_local!(static SAVED_STATES: RefCell<BTreeMap<String, SavedState>> = RefCe
 pub struct Props {
     pub task: Task,
     pub desk: Rc<Desk>,
-    pub send: Callback<app::Msg>,
 }
 
 pub enum Msg {
@@ -88,6 +88,7 @@ enum Listing {
 
 pub struct ChangesView {
     api: Api,
+    app: Callback<app::Msg>,
     /// One callback, so that the parts' props compare equal.
     send: Callback<Msg>,
     scope: Scope,
@@ -226,6 +227,7 @@ impl Component for ChangesView {
         let (task, returned) = (&context.props().task, context.link().callback(|()| Msg::Returned));
         let mut view = Self {
             api: Api(task.route()),
+            app: sender(context),
             send: context.link().callback(|message| message),
             scope: if task.base.is_some() { Scope::Branch } else { Scope::Uncommitted },
             split: SPLIT.get().is_some_and(|split| split == "true"),

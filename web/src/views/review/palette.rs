@@ -15,7 +15,7 @@ impl ChangesView {
         let props = context.props();
         if let Some(command) = props.desk.git_command {
             self.command = Some(command);
-            props.send.emit(app::Msg::TaskPanel(TaskPanelMsg::CommandTaken));
+            self.app.emit(app::Msg::TaskPanel(TaskPanelMsg::CommandTaken));
             self.fetch_branch(context);
         }
     }

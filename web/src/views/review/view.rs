@@ -68,7 +68,7 @@ impl ChangesView {
             }
         });
         let turn = self.turn().or(turns::first_shown(&self.turns.turns));
-        let open = |work: Work| props.send.reform(move |_| app::Msg::Open(Dialog::Work(work.clone())));
+        let open = |work: Work| self.app.reform(move |_| app::Msg::Open(Dialog::Work(work.clone())));
         html! {
             <header class="review-bar">
                 if props.task.base.is_some() || turn.is_some() || self.shows_turn() {
@@ -104,7 +104,7 @@ impl ChangesView {
 
     fn notice(&self, props: &Props) -> Html {
         let task = props.task.id;
-        let archive = props.send.reform(move |_| app::Msg::Open(Dialog::Work(Work::Archive(task))));
+        let archive = self.app.reform(move |_| app::Msg::Open(Dialog::Work(Work::Archive(task))));
         let close = icon_button(lu::LuX, "Dismiss", self.send.reform(|_| Msg::Dismiss));
         match &self.notice {
             None => Html::default(),

@@ -2,13 +2,12 @@
 
 mod tile;
 mod wake_lock;
-
-use std::rc::Rc;
+mod watchdog;
 
 use gloo_events::EventListener;
 use gloo_timers::callback::Interval;
 use icondata_lu as lu;
-use overpane_shared::api::{Appearance, Theme};
+use overpane_shared::api::Appearance;
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
 use overpane_shared::socket::Notice;
@@ -17,20 +16,19 @@ use yew::prelude::*;
 
 use self::tile::tile;
 use self::wake_lock::WakeLock;
+use self::watchdog::Watchdog;
 use super::agent::shape;
-use super::app::{Props, prefers_dark};
-use super::banners;
 use super::controls::icon;
-use super::other_person::OtherPerson;
-use crate::connection::{Connection, SignInLink, Update, api};
+use super::services::{Input, RootProps, Services, is_dark};
+use super::session::Session;
+use crate::connection::Update;
 use crate::dom;
 use crate::model::attention::words;
+use crate::model::desk::words::Names;
 use crate::model::link::reattach::Status;
 use crate::model::wall::grid::Room;
 use crate::model::wall::{Options, Page, counts};
-use crate::terminal::{Host, Report, Terminals};
-
-pub const PATH: &str = "/wall";
+use crate::terminal::Report;
 
 pub enum Msg {
     Connection(Update),
@@ -41,15 +39,13 @@ pub enum Msg {
 }
 
 pub struct Wall {
-    terminals: Terminals,
+    services: Services,
     options: Options,
-    status: Status,
-    sign_in_failure: Option<String>,
-    sign_in_link: Option<SignInLink>,
+    session: Session,
     /// None until the first greeting.
     panes: Option<Vec<Pane>>,
     appearance: Appearance,
-    /// Not a kiosk, so there is a desk to go back to. An installed app has no button for that.
+    /// The viewer is no kiosk, so there is a desk to go back to. An installed app has no button for that.
     is_visit: bool,
     renderer: &'static str,
     room: Room,
@@ -57,22 +53,27 @@ pub struct Wall {
     seconds_on_page: u32,
     tiles: NodeRef,
     wake_lock: WakeLock,
+    watchdog: Watchdog,
     _sources: (Interval, EventListener),
 }
 
 impl Component for Wall {
     type Message = Msg;
-    type Properties = Props;
+    type Properties = RootProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let (connection, send) = (&context.props().connection, context.link().callback(|message| message));
-        let (ticks, resizes) = (send.clone(), send.clone());
+        let link = context.link();
+        let reports = link.batch_callback(|report| match report {
+            Report::Renderer(renderer) => Some(Msg::Renderer(renderer)),
+            _ => None,
+        });
+        let services =
+            Services::start(context.props(), Input::Ignored, link.callback(Msg::Connection), reports);
+        let (ticks, resizes) = (link.clone(), link.clone());
         Self {
-            terminals: wire(connection, send),
+            session: Session::new(&services.connection),
+            services,
             options: Options::of(&dom::window().location().search().unwrap_or_default()),
-            status: connection.status(),
-            sign_in_failure: None,
-            sign_in_link: None,
             panes: None,
             appearance: Appearance::default(),
             is_visit: false,
@@ -82,9 +83,10 @@ impl Component for Wall {
             seconds_on_page: 0,
             tiles: NodeRef::default(),
             wake_lock: WakeLock::default(),
+            watchdog: Watchdog::default(),
             _sources: (
-                Interval::new(1000, move || ticks.emit(Msg::Second)),
-                EventListener::new(&dom::window(), "resize", move |_| resizes.emit(Msg::Resized)),
+                Interval::new(1000, move || ticks.send_message(Msg::Second)),
+                EventListener::new(&dom::window(), "resize", move |_| resizes.send_message(Msg::Resized)),
             ),
         }
     }
@@ -92,20 +94,16 @@ impl Component for Wall {
     fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
         match message {
             Msg::Connection(Update::Notice(notice)) => return self.hear(notice),
-            Msg::Connection(Update::Status(status)) => {
-                if status == Status::SignedOut {
-                    self.panes = None;
-                }
-                self.status = status;
+            Msg::Connection(update) => {
+                let is_news = self.session.hear(&update);
+                self.panes.take_if(|_| self.session.is_signed_out());
+                return is_news;
             }
-            Msg::Connection(Update::SignInFailed(why)) => self.sign_in_failure = Some(why),
-            Msg::Connection(Update::OtherPerson(sign_in_link)) => self.sign_in_link = Some(sign_in_link),
-            Msg::SignInAnswered => self.sign_in_link = None,
-            Msg::Connection(_) => return false,
+            Msg::SignInAnswered => self.session.forget_link(),
             Msg::Renderer(renderer) => self.renderer = renderer,
             Msg::Resized => {}
             // The next page's screens could not be had now.
-            Msg::Second if self.status != Status::Live => {}
+            Msg::Second if !self.session.is_live() => {}
             Msg::Second => {
                 self.seconds_on_page = (self.seconds_on_page + 1) % self.options.seconds_a_page;
                 if self.seconds_on_page == 0 {
@@ -117,23 +115,56 @@ impl Component for Wall {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        if self.status == Status::SignedOut {
-            return banners::signed_out(self.sign_in_failure.as_deref());
+        html! {
+            <ContextProvider<Services> context={self.services.clone()}>{self.page(context)}</ContextProvider<Services>>
         }
-        let (page, screens) =
-            (self.current(), (self.room.screens && !self.room.is_list).then_some(&self.terminals));
+    }
+
+    fn rendered(&mut self, context: &Context<Self>, _: bool) {
+        self.services
+            .apply_appearance(&self.appearance, is_dark(self.options.theme.unwrap_or(self.appearance.theme)));
+        if let Some(tiles) = self.tiles.cast::<HtmlElement>() {
+            let grid = self.current().grid;
+            let (across, down) = grid.span();
+            for (name, count) in
+                [("--cols", grid.cols), ("--rows", grid.rows), ("--across", across), ("--down", down)]
+            {
+                let _ = tiles.style().set_property(name, &count.to_string());
+            }
+            let em = dom::font_size(&tiles);
+            let (width, height) =
+                (f64::from(tiles.client_width()) / em, f64::from(tiles.client_height()) / em);
+            let room = Room { width, height, is_list: dom::matches(dom::NARROW), ..self.room };
+            if std::mem::replace(&mut self.room, room) != room {
+                context.link().send_message(Msg::Resized);
+            }
+        }
+        self.services.terminals.relayout();
+        self.wake_lock.hold();
+        self.watchdog.reset();
+    }
+}
+
+impl Wall {
+    fn page(&self, context: &Context<Self>) -> Html {
+        if self.session.is_signed_out() {
+            return self.session.sign_in_page();
+        }
+        let (page, screens) = (self.current(), self.room.screens && !self.room.is_list);
         // Times stand still with the states that they belong to.
-        let now = if let Status::Down { since: Some(since), .. } = self.status { since } else { dom::now() };
-        let (tiles, all) = (page.panes.iter().enumerate(), self.panes.as_deref().unwrap_or_default());
-        let tiles =
-            tiles.map(|(at, pane)| tile(pane, all, at < page.grid.large, now, self.renderer, screens));
-        let link = match self.status {
+        let now = self.session.stale_since().unwrap_or_else(dom::now);
+        let (tiles, names) =
+            (page.panes.iter().enumerate(), Names::of(self.panes.as_deref().unwrap_or_default()));
+        let tiles = tiles.map(|(at, pane)| {
+            tile(pane, &names, at < page.grid.large, now, screens.then_some(self.renderer))
+        });
+        let link = match self.session.status() {
             Status::Live => "live",
             Status::Down { .. } => "stale",
             _ => "connecting",
         };
         html! {
-            <div class={classes!("wall", if self.room.is_list { Some("list") } else { screens.is_none().then_some("status-only") })} data-link={link}>
+            <div class={classes!("wall", if self.room.is_list { Some("list") } else { (!screens).then_some("status-only") })} data-link={link}>
                 <header>
                     if self.is_visit { <a class="icon-button" href="./" aria-label="Back">{icon(lu::LuChevronLeft)}</a> }
                     <ul class="wall-counts">
@@ -152,44 +183,11 @@ impl Component for Wall {
                     <p class="wall-empty">{"Nothing is running. Agents show up here as they start."}</p>
                 }
                 {self.alarm()}
-                if let Some(sign_in_link) = self.sign_in_link.clone() {
-                    <OtherPerson {sign_in_link} connection={&context.props().connection}
-                        close={context.link().callback(|()| Msg::SignInAnswered)} />
-                }
+                {self.session.link_dialog(context.link().callback(|()| Msg::SignInAnswered))}
             </div>
         }
     }
 
-    fn rendered(&mut self, context: &Context<Self>, _: bool) {
-        let theme = self.options.theme.unwrap_or(self.appearance.theme);
-        let dark = theme == Theme::Dark || theme == Theme::System && prefers_dark();
-        let (root, theme) = (gloo_utils::document_element(), if dark { "dark" } else { "light" });
-        if root.get_attribute("data-theme").as_deref() != Some(theme) {
-            let _ = root.set_attribute("data-theme", theme);
-        }
-        self.terminals.set_appearance(&self.appearance, dark);
-        if let Some(tiles) = self.tiles.cast::<HtmlElement>() {
-            let grid = self.current().grid;
-            let (across, down) = grid.span();
-            for (name, count) in
-                [("--cols", grid.cols), ("--rows", grid.rows), ("--across", across), ("--down", down)]
-            {
-                let _ = tiles.style().set_property(name, &count.to_string());
-            }
-            let em = dom::font_size(&tiles);
-            let (width, height) =
-                (f64::from(tiles.client_width()) / em, f64::from(tiles.client_height()) / em);
-            let room = Room { width, height, is_list: dom::matches(dom::NARROW), ..self.room };
-            if std::mem::replace(&mut self.room, room) != room {
-                context.link().send_message(Msg::Resized);
-            }
-        }
-        self.terminals.relayout();
-        self.wake_lock.keep();
-    }
-}
-
-impl Wall {
     fn current(&self) -> Page<'_> {
         Page::new(self.panes.as_deref().unwrap_or_default(), self.room, self.page)
     }
@@ -200,8 +198,7 @@ impl Wall {
             (Notice::Hello(hello), _) => {
                 self.is_visit = hello.you.may(Right::Personal);
                 self.room.screens = hello.you.may(Right::Watch);
-                (self.panes, self.appearance, self.sign_in_failure) =
-                    (Some(hello.panes), hello.appearance, None);
+                (self.panes, self.appearance) = (Some(hello.panes), hello.appearance);
             }
             (Notice::Pane(new), Some(panes)) => {
                 panes.retain(|old| old.id != new.id);
@@ -214,7 +211,7 @@ impl Wall {
     }
 
     fn alarm(&self) -> Html {
-        let Status::Down { since, cause } = &self.status else { return Html::default() };
+        let Status::Down { since, cause } = self.session.status() else { return Html::default() };
         let heading = since.map_or_else(
             || "Not connected".to_owned(),
             |since| format!("Stale for {}", words::elapsed(dom::now().saturating_sub(since)).0),
@@ -228,33 +225,6 @@ impl Wall {
             </div>
         }
     }
-}
-
-/// Frames go to the tiles straight from the socket's handler.
-fn wire(connection: &Rc<Connection>, send: Callback<Msg>) -> Terminals {
-    let (sender, timekeeper, reports) = (connection.clone(), connection.clone(), send.clone());
-    let terminals = Terminals::new(Host {
-        send: Box::new(move |request| sender.send(request)),
-        clock: Box::new(move || timekeeper.clock()),
-        upload: Box::new(|pane, file| Box::pin(api::upload(pane, file))),
-        report: Box::new(move |report| {
-            if let Report::Renderer(renderer) = report {
-                reports.emit(Msg::Renderer(renderer));
-            }
-        }),
-    });
-    let direct = terminals.clone();
-    connection.listen(move |update| {
-        match update {
-            Update::Rows(rows) => return direct.rows(rows),
-            Update::Returned => return direct.returned(),
-            Update::Notice(Notice::Hello(_)) => direct.connected(),
-            Update::Status(ref status) if *status != Status::Live => direct.disconnected(),
-            _ => {}
-        }
-        send.emit(Msg::Connection(update));
-    });
-    terminals
 }
 
 /// Such as `14:32`, in the screen's own format.

@@ -8,21 +8,16 @@ use crate::dom;
 use crate::model::attention::words;
 use crate::model::decisions::words::plainly;
 use crate::model::desk;
+use crate::model::desk::words::Names;
 use crate::model::wall::{face, failure, question, waiter};
-use crate::terminal::Terminals;
 use crate::views::agent::shape;
+use crate::views::context::use_terminals;
 use crate::views::controls::{mark, pane_name};
 use crate::views::hosts;
 
-/// A tile with no `terminals` has only a name and a state.
-pub fn tile(
-    pane: &Pane,
-    all: &[Pane],
-    large: bool,
-    now: u64,
-    renderer: &'static str,
-    terminals: Option<&Terminals>,
-) -> Html {
+/// A tile with no `renderer` has no screen, only a name and a state.
+pub fn tile(pane: &Pane, names: &Names, large: bool, now: u64, renderer: Option<&'static str>) -> Html {
+    let name = plainly(&pane.name);
     let agent = face(pane);
     let state = agent.map_or(pane.state(), |agent| agent.state.as_str());
     let word = match agent {
@@ -32,16 +27,16 @@ pub fn tile(
     let time = agent.map(|agent| words::elapsed(now.saturating_sub(dom::parse_time(&agent.since))).0);
     html! {
         <section key={pane.id.0} class={classes!("tile", large.then_some("large"), waiter(pane).map(|_| "waits"))}
-            data-pane={pane.id.to_string()} data-state={state} data-renderer={terminals.map_or("dom", |_| renderer)}>
+            data-pane={pane.id.to_string()} data-state={state} data-renderer={renderer.unwrap_or("dom")}>
             <header>
-                <h2 class="name">{hosts::tag(&pane.host)}{pane_name(&plainly(&pane.name), all)}</h2>
+                <h2 class="name">{hosts::tag(&pane.host)}{pane_name(&name, names.shared_start(&name))}</h2>
                 <p class="tile-state">
                     {agent.map_or_else(|| mark(pane), |agent| shape(agent.state))}
                     <span class="tile-word">{word}</span>
                     if let Some(time) = time { <time>{time}</time> }
                 </p>
             </header>
-            if let Some(terminals) = terminals { <Picture pane={pane.id} terminals={terminals.clone()} /> }
+            if renderer.is_some() { <Picture pane={pane.id} /> }
             if let Some(line) = question(pane).or_else(|| failure(pane)) { <footer><p>{line}</p></footer> }
         </section>
     }
@@ -50,11 +45,11 @@ pub fn tile(
 #[derive(Properties, PartialEq)]
 struct Props {
     pane: PaneId,
-    terminals: Terminals,
 }
 
 #[component]
-fn Picture(Props { pane, terminals }: &Props) -> Html {
+fn Picture(Props { pane }: &Props) -> Html {
+    let terminals = &use_terminals();
     let body = use_node_ref();
     use_effect_with((body.clone(), terminals.clone(), *pane), |(body, terminals, pane)| {
         let (terminals, pane) = (terminals.clone(), *pane);

@@ -23,22 +23,23 @@ use crate::dom;
 use crate::model::activity::{GRAPH, bytes, in_order, line, percent, ports};
 use crate::model::desk::Desk;
 use crate::views::app::Msg;
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{choice, failure, icon, mark};
 
 const POLL_MS: u32 = 2000;
 
 /// The two parts are shown apart, since each grows as its figures arrive and would move the other.
-pub fn activity(is_timeline: bool, desk: &Rc<Desk>, send: &Callback<Msg>) -> Html {
+pub fn activity(is_timeline: bool, desk: &Desk, send: &Callback<Msg>) -> Html {
     let hosts = [LOCAL].into_iter().chain(desk.hosts.iter().map(|host| host.name.as_str()));
-    let hosts = hosts.map(|host| html! { <HostActivity key={host} host={host.to_owned()} {desk} {send} /> });
+    let hosts = hosts.map(|host| html! { <HostActivity key={host} host={host.to_owned()} /> });
     html! {
-        <Modal key="activity" class="usage" label="Activity" {send}>
+        <Modal key="activity" class="usage" label="Activity">
             <nav class="choices">
                 {choice("Usage", !is_timeline, send.reform(|_| Msg::Open(Dialog::Activity)))}
                 {choice("Timeline", is_timeline, send.reform(|_| Msg::Open(Dialog::Timeline)))}
             </nav>
             if is_timeline {
-                <TimelineView panes={desk.panes().iter().map(|pane| pane.id).collect::<Vec<_>>()} {send} />
+                <TimelineView panes={desk.panes().iter().map(|pane| pane.id).collect::<Vec<_>>()} />
             } else {
                 <>{for hosts}</>
                 <p class="aside">{"CPU is in percent of one core. Graphs begin when somebody looks, and hold up to two minutes."}</p>
@@ -50,13 +51,12 @@ pub fn activity(is_timeline: bool, desk: &Rc<Desk>, send: &Callback<Msg>) -> Htm
 #[derive(Properties, PartialEq)]
 struct Props {
     host: String,
-    desk: Rc<Desk>,
-    send: Callback<Msg>,
 }
 
 /// Each host asks for itself, so one that stalls holds up no other.
 #[component]
-fn HostActivity(Props { host, desk, send }: &Props) -> Html {
+fn HostActivity(Props { host }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
     let (last, problem) = (use_state(|| None::<Activity>), use_state(|| None::<String>));
     let (opened, order) = (use_state(|| None::<PaneId>), use_mut_ref(Vec::new));
     let (set_last, set_problem) = (last.setter(), problem.setter());
@@ -99,7 +99,7 @@ fn HostActivity(Props { host, desk, send }: &Props) -> Html {
                         </span>
                         {figures(&used.usage, 100.0, 0)}
                     </div>
-                    if is_open { <Processes used={used.clone()} may_end={desk.you.may(Right::Operate)} {send} /> }
+                    if is_open { <Processes used={used.clone()} may_end={desk.you.may(Right::Operate)} /> }
                 </li>
             })
         });

@@ -6,20 +6,18 @@ use yew::prelude::*;
 use crate::connection::activity;
 use crate::model::activity::{bytes, percent};
 use crate::views::answer::use_attempt;
-use crate::views::app::Msg;
 use crate::views::controls::button;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub used: PaneActivity,
     pub may_end: bool,
-    pub send: Callback<Msg>,
 }
 
 /// They are in order of pid, so that a change of load moves no row. The question names the one that was chosen.
 #[component]
-pub fn Processes(Props { used, may_end, send }: &Props) -> Html {
-    let (chosen, attempt) = (use_state(|| None::<Process>), use_attempt(send));
+pub fn Processes(Props { used, may_end }: &Props) -> Html {
+    let (chosen, attempt) = (use_state(|| None::<Process>), use_attempt());
     let mut listed: Vec<&Process> = used.processes.iter().collect();
     listed.sort_by_key(|process| process.pid);
     let rows = listed.into_iter().map(|process| {

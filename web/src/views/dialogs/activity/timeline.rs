@@ -12,6 +12,7 @@ use crate::model::timeline::{WINDOWS, length, start, verdict};
 use crate::views::agent::shape;
 use crate::views::app::Msg;
 use crate::views::band::band;
+use crate::views::context::sender;
 use crate::views::controls::{choice, failure};
 
 const REFRESH_MS: u32 = 10_000;
@@ -20,7 +21,6 @@ const REFRESH_MS: u32 = 10_000;
 pub struct Props {
     /// The panes that there still are.
     pub panes: Vec<PaneId>,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -81,14 +81,14 @@ impl Component for TimelineView {
                     Some(timeline) if timeline.lanes.is_empty() => html! {
                         <p class="aside">{"No agent ran in this time. Start one, or choose a longer time."}</p>
                     },
-                    Some(timeline) => lanes(timeline, context.props()),
+                    Some(timeline) => lanes(timeline, &context.props().panes, &sender(context)),
                 }}
             </section>
         }
     }
 }
 
-fn lanes(timeline: &Timeline, Props { panes, send }: &Props) -> Html {
+fn lanes(timeline: &Timeline, panes: &[PaneId], send: &Callback<Msg>) -> Html {
     let from = start(timeline);
     let row = |lane: &Lane| {
         let id = lane.pane;

@@ -11,6 +11,7 @@ use crate::connection::alerts;
 use crate::model::alerts::told;
 use crate::model::desk::commands::PaneCommand;
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::{button, choice, failure, icon};
 use crate::views::dialogs::Modal;
 
@@ -38,12 +39,12 @@ pub fn badge(pane: &Pane, send: &Callback<Msg>) -> Html {
 pub struct Props {
     pub pane: Pane,
     pub you: Person,
-    pub send: Callback<Msg>,
 }
 
 /// A change shows when the socket tells of the pane.
 #[component]
-pub fn AudienceView(Props { pane, you, send }: &Props) -> Html {
+pub fn AudienceView(Props { pane, you }: &Props) -> Html {
+    let send = &use_send();
     let (id, names, refusal) = (pane.id, use_state(Vec::new), use_state(|| None));
     let may_assign = you.may(Right::Operate);
     use_effect_with((names.setter(), refusal.setter()), move |(names, refusal)| {
@@ -74,7 +75,7 @@ pub fn AudienceView(Props { pane, you, send }: &Props) -> Html {
     let interests =
         [("As assigned", Interest::Usual), ("Follow", Interest::Follow), ("Mute", Interest::Mute)];
     html! {
-        <Modal class="audience" label={format!("Alerts of {}", pane.name)} {send}>
+        <Modal class="audience" label={format!("Alerts of {}", pane.name)}>
             if may_assign {
                 <div class="field">
                     <span>{"Assignee"}</span>

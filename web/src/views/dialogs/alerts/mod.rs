@@ -14,6 +14,7 @@ use self::webhooks::Webhooks;
 use super::Modal;
 use crate::connection::{alerts, push};
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::{button, choice, failure};
 
 /// A request, the part of the dialog that it is about, and what to say if it works.
@@ -29,11 +30,11 @@ enum Part {
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub you: Person,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn AlertsView(Props { you, send }: &Props) -> Html {
+pub fn AlertsView(Props { you }: &Props) -> Html {
+    let send = &use_send();
     // With this browser's endpoint, if it has one.
     let loaded = use_state(|| None::<Result<(Channels, Option<String>), String>>);
     let outcome = use_state(|| None::<(Part, Result<&'static str, String>)>);
@@ -95,7 +96,7 @@ pub fn AlertsView(Props { you, send }: &Props) -> Html {
         }
     };
     html! {
-        <Modal class="alerts" label="Alerts" {send}>
+        <Modal class="alerts" label="Alerts">
             <div class="fields">{body}</div>
             <footer>{button("button primary", "Done", send.reform(|_| Msg::CloseDialog))}</footer>
         </Modal>

@@ -11,12 +11,12 @@ use crate::dom;
 use crate::model::desk::Desk;
 use crate::model::people::audit::AuditEntry;
 use crate::views::app::Msg;
+use crate::views::context::sender;
 use crate::views::controls::{button, failure};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -69,7 +69,7 @@ impl Component for Activity {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let (Props { desk, send }, link) = (context.props(), context.link());
+        let (desk, send, link) = (&context.props().desk, &sender(context), context.link());
         html! {
             <>
                 if !self.events.is_empty() {

@@ -5,18 +5,20 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
-use super::members::{Props, device};
+use super::members::device;
 use super::secret;
 use crate::connection::{api, people};
 use crate::model::people::invite::Form;
 use crate::views::answer::{Answer, answered, use_answer};
+use crate::views::context::use_desk;
 use crate::views::controls::{button, failure, on_enter, text_box, typed};
 
 /// Stands for a kiosk that sees every pane, which may not exist yet. No name looks like it.
 const KIOSK: &str = "*";
 
 #[component]
-pub fn Devices(Props { desk }: &Props) -> Html {
+pub fn Devices() -> Html {
+    let desk = &use_desk();
     // A device that signs in also connects.
     let (members, again) = use_answer(desk.visitors.len(), people::members);
     let link = use_state(|| None);

@@ -1,17 +1,22 @@
 //! Invites a person by a link, or makes a token for a script.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use overpane_shared::api::Link;
 use overpane_shared::people::Role;
 use yew::prelude::*;
 
-use super::members::Props;
 use super::secret::{self, Secret};
 use crate::connection::{api, people};
 use crate::model::desk::{Desk, words};
 use crate::model::people::invite::{Edit, Form, LIVES, meaning};
 use crate::views::controls::{button, choice, failure, focus_and_select, on_enter, text_box};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub desk: Rc<Desk>,
+}
 
 pub enum Made {
     Link(Link),

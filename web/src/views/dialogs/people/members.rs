@@ -1,7 +1,5 @@
 //! People with their devices, and ending either.
 
-use std::rc::Rc;
-
 use overpane_shared::people::{Device, Member, OWNER};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -10,16 +8,13 @@ use crate::connection::people;
 use crate::dom;
 use crate::model::desk::Desk;
 use crate::views::answer::{answered, use_answer};
+use crate::views::context::use_desk;
 use crate::views::controls::{button, failure};
 use crate::views::presence::avatar;
 
-#[derive(Properties, PartialEq)]
-pub struct Props {
-    pub desk: Rc<Desk>,
-}
-
 #[component]
-pub fn Members(Props { desk }: &Props) -> Html {
+pub fn Members() -> Html {
+    let desk = &use_desk();
     let (members, again) = use_answer(desk.visitors.len(), people::members);
     answered(&members, &again, |members| {
         html! {

@@ -6,8 +6,6 @@ mod invite;
 mod members;
 mod secret;
 
-use std::rc::Rc;
-
 use yew::prelude::*;
 
 use self::activity::Activity;
@@ -15,32 +13,31 @@ use self::devices::Devices;
 use self::invite::InviteView;
 use self::members::Members;
 use super::{Dialog, Modal};
-use crate::model::desk::Desk;
 use crate::model::people::Section;
 use crate::views::app::Msg;
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::choice;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub section: Section,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn PeopleView(Props { section, desk, send }: &Props) -> Html {
+pub fn PeopleView(Props { section }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
     let open = Section::ALL.into_iter().filter(|each| each.is_open_to(&desk.you.grant));
     let sections = open.map(|each| {
         choice(each.label(), each == *section, send.reform(move |_| Msg::Open(Dialog::People(each))))
     });
     html! {
-        <Modal class="people" label="People and devices" {send}>
+        <Modal class="people" label="People and devices">
             <nav class="choices">{for sections}</nav>
             {match section {
-                Section::Devices => html! { <Devices {desk} /> },
-                Section::People => html! { <Members {desk} /> },
+                Section::Devices => html! { <Devices /> },
+                Section::People => html! { <Members /> },
                 Section::Invite => html! { <InviteView {desk} /> },
-                Section::Activity => html! { <Activity {desk} {send} /> },
+                Section::Activity => html! { <Activity {desk} /> },
             }}
         </Modal>
     }

@@ -1,16 +1,15 @@
 //! Adds a repository or a plain folder.
 
-use std::rc::Rc;
-
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::Project;
 use yew::prelude::*;
 
 use super::Work;
 use crate::connection::workspace;
-use crate::model::desk::{Desk, words};
+use crate::model::desk::words;
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{button, on_enter, text_box, typed};
 use crate::views::dialogs::folders::Folders;
 use crate::views::dialogs::{Dialog, Modal};
@@ -20,15 +19,14 @@ use crate::views::hosts;
 pub struct Props {
     /// A host and a folder.
     pub place: Option<(String, String)>,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
+pub fn AddProject(Props { place }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
     let (host, folder) = place.clone().unwrap_or_else(|| (LOCAL.to_owned(), String::new()));
     let folder = use_state(|| words::short_path(&folder, desk.home_on(&host)));
-    let (host, attempt) = (use_state(|| host), use_attempt(send));
+    let (host, attempt) = (use_state(|| host), use_attempt());
     let (set_host, set_folder) = (host.setter(), folder.setter());
     let move_to = Callback::from(move |host| {
         set_host.set(host);
@@ -48,7 +46,7 @@ pub fn AddProject(Props { place, desk, send }: &Props) -> Html {
     let (home, setter) = (desk.home_on(&host).to_owned(), folder.setter());
     let choose = Callback::from(move |path: String| setter.set(words::short_path(&path, &home)));
     html! {
-        <Modal class="launcher add-project" label="Add a project" {send}>
+        <Modal class="launcher add-project" label="Add a project">
             <p class="aside">{"Choose a git repository, to give each task a worktree of its own, or any folder."}</p>
             {hosts::field(desk, &host, &move_to)}
             <div onkeydown={on_enter(submit.clone())}>

@@ -8,6 +8,7 @@ use crate::connection::workspace;
 use crate::model::recovery::{self, Done};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::button;
 use crate::views::dialogs::Modal;
 use crate::views::unsaved;
@@ -17,12 +18,12 @@ const LISTED: usize = 50;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn ArchiveView(Props { task, send }: &Props) -> Html {
-    let (attempt, route) = (use_attempt(send), task.route());
+pub fn ArchiveView(Props { task }: &Props) -> Html {
+    let send = &use_send();
+    let (attempt, route) = (use_attempt(), task.route());
     // Also after a refusal, which means that there is more to lose than was shown.
     let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(route));
     let unsaved = unsaved::list(task);
@@ -59,7 +60,7 @@ pub fn ArchiveView(Props { task, send }: &Props) -> Html {
         button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, archive.into())
     });
     html! {
-        <Modal class="project archiving" label={format!("Archive {}?", task.name)} {send}>
+        <Modal class="project archiving" label={format!("Archive {}?", task.name)}>
             <p class="aside">{format!("Its worktree is removed. For {DAYS_KEPT} days, Unarchive brings it back with its files and notes. \
                 Its history and its panes' text stay, in the project's settings.")}</p>
             <div>{lists}</div>

@@ -1,7 +1,5 @@
 //! Archived tasks: their list, one's history, and the way back.
 
-use std::rc::Rc;
-
 use overpane_shared::checkpoints::DAYS_KEPT;
 use overpane_shared::workspace::{Project, Task};
 use yew::prelude::*;
@@ -9,9 +7,9 @@ use yew::prelude::*;
 use super::Work;
 use crate::connection::workspace;
 use crate::dom;
-use crate::model::desk::Desk;
 use crate::views::answer::{Attempt, answered, use_answer, use_attempt};
 use crate::views::app::{Msg, RecoveryMsg};
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{button, choice};
 use crate::views::dialogs::{Dialog, Modal};
 use crate::views::task::{History, Props as TaskProps};
@@ -44,8 +42,9 @@ pub fn list(tasks: &[Task], attempt: &Attempt, send: &Callback<Msg>) -> Html {
 }
 
 #[component]
-pub fn ArchivedView(TaskProps { task, desk, send }: &TaskProps) -> Html {
-    let attempt = use_attempt(send);
+pub fn ArchivedView(TaskProps { task }: &TaskProps) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
+    let attempt = use_attempt();
     let panes = desk.panes_of(task.id).map(|pane| {
         let id = pane.id;
         choice(&format!("Read {}", pane.name), false, send.reform(move |_| Msg::Show(id)))
@@ -53,30 +52,25 @@ pub fn ArchivedView(TaskProps { task, desk, send }: &TaskProps) -> Html {
     let kept = date(&task.kept_until)
         .map_or("Its files are not kept.".to_owned(), |until| format!("Its files are kept until {until}."));
     html! {
-        <Modal class="project" label={format!("{}, archived", task.name)} {send}>
+        <Modal class="project" label={format!("{}, archived", task.name)}>
             <p class="aside">{kept}</p>
             <div class="choices"><>{for panes}</>{unarchive(task, &attempt, send)}</div>
             <div>{attempt.failure()}</div>
-            <History task={task.clone()} {desk} {send} />
+            <History task={task.clone()} />
         </Modal>
     }
 }
 
-#[derive(Properties, PartialEq)]
-pub struct Props {
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
-}
-
 /// Those of every project.
 #[component]
-pub fn AllArchived(Props { desk, send }: &Props) -> Html {
+pub fn AllArchived() -> Html {
+    let desk = &use_desk();
     let sections = desk.projects().iter().map(|project| {
         let name = desk.place(&project.host, &project.name);
-        html! { <section key={project.id}><h3>{name}</h3><OfProject project={project.clone()} {send} /></section> }
+        html! { <section key={project.id}><h3>{name}</h3><OfProject project={project.clone()} /></section> }
     });
     html! {
-        <Modal class="project" label="Archived tasks" {send}>
+        <Modal class="project" label="Archived tasks">
             <p class="aside">{format!("For {DAYS_KEPT} days, a task can be brought back to its folder with its files and notes.")}</p>
             <>{for sections}</>
         </Modal>
@@ -86,12 +80,12 @@ pub fn AllArchived(Props { desk, send }: &Props) -> Html {
 #[derive(Properties, PartialEq)]
 struct ProjectProps {
     project: Project,
-    send: Callback<Msg>,
 }
 
 #[component]
-fn OfProject(ProjectProps { project, send }: &ProjectProps) -> Html {
-    let (attempt, route) = (use_attempt(send), project.route());
+fn OfProject(ProjectProps { project }: &ProjectProps) -> Html {
+    let send = &use_send();
+    let (attempt, route) = (use_attempt(), project.route());
     let (details, again) = use_answer(project.tasks.len(), move || workspace::project(route));
     let tasks = answered(&details, &again, |details| match &details.archived[..] {
         [] => html! { <p class="aside">{"A task is listed here once it is archived."}</p> },

@@ -6,6 +6,7 @@ use yew::prelude::*;
 use crate::connection::workspace;
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
+use crate::views::context::use_send;
 use crate::views::controls::{button, choice, focus_and_select, on_enter, text_box, typed};
 use crate::views::dialogs::Modal;
 
@@ -14,15 +15,15 @@ const BRANCHES_SHOWN: usize = 12;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn BaseView(Props { task, send }: &Props) -> Html {
+pub fn BaseView(Props { task }: &Props) -> Html {
+    let send = &use_send();
     let route = Project { id: task.project, ..Project::default() }.route();
     let (details, again) = use_answer((), move || workspace::project(route));
     let (base, input) = (use_state(|| task.base.clone().unwrap_or_default()), use_node_ref());
-    let attempt = use_attempt(send);
+    let attempt = use_attempt();
     use_effect_with(input.clone(), focus_and_select);
     let submit = {
         let (attempt, input, route) = (attempt.clone(), input.clone(), task.route());
@@ -42,7 +43,7 @@ pub fn BaseView(Props { task, send }: &Props) -> Html {
         html! { <div class="choices recent">{for choices}</div> }
     });
     html! {
-        <Modal class="base" label={format!("The base of {}", task.name)} {send}>
+        <Modal class="base" label={format!("The base of {}", task.name)}>
             <p class="aside">{"The task is compared with this branch, and merged into it. No file or commit changes."}</p>
             <div onkeydown={on_enter(submit.clone())}>{text_box(&input, "base", &base, "A branch", base.setter().into())}</div>
             <div>{branches}</div>

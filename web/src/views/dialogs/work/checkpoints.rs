@@ -12,6 +12,7 @@ use crate::model::recovery::{self, Done};
 use crate::model::review::{turns, words};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::{Msg, RecoveryMsg};
+use crate::views::context::use_send;
 use crate::views::controls::{button, choice, failure};
 use crate::views::dialogs::Modal;
 
@@ -21,11 +22,10 @@ const PAGE: usize = 50;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn CheckpointsView(Props { task, send }: &Props) -> Html {
+pub fn CheckpointsView(Props { task }: &Props) -> Html {
     let (route, only_removals, most) = (task.route(), use_state(|| false), use_state(|| PAGE));
     // Read so that no row moves under the pointer while an agent works.
     let (answer, again) = use_answer((), move || async move {
@@ -39,7 +39,7 @@ pub fn CheckpointsView(Props { task, send }: &Props) -> Html {
         let listed: Vec<_> = all.iter().rev().filter(|it| !*only_removals || it.cause.is_removal()).collect();
         let rows = listed.iter().take(*most).map(|&checkpoint| {
             let prompt = turns.iter().find(|turn| Some(turn.number) == checkpoint.turn).and_then(turns::gist);
-            html! { <Row key={checkpoint.id} checkpoint={checkpoint.clone()} {prompt} route={task.route()} {send} /> }
+            html! { <Row key={checkpoint.id} checkpoint={checkpoint.clone()} {prompt} route={task.route()} /> }
         });
         let (setter, more) = (most.setter(), *most + PAGE);
         html! {
@@ -56,7 +56,7 @@ pub fn CheckpointsView(Props { task, send }: &Props) -> Html {
     });
     let underway = task.git.as_ref().and_then(|git| git.condition.underway());
     html! {
-        <Modal class="project checkpoints" label={format!("Checkpoints of {}", task.name)} {send}>
+        <Modal class="project checkpoints" label={format!("Checkpoints of {}", task.name)}>
             <p class="aside">{format!("The files at each turn, and before each removal. They are kept for {DAYS_KEPT} days.")}</p>
             <div>if let Some(what) = underway { <p>{format!("A {what} is under way. Continue or abort it in Changes before you restore files.")}</p> }</div>
             <div class="choices">{filter("All", false)}{filter("Removals", true)}</div>
@@ -71,12 +71,12 @@ struct RowProps {
     /// Of its turn.
     prompt: Option<String>,
     route: String,
-    send: Callback<Msg>,
 }
 
 #[component]
-fn Row(RowProps { checkpoint, prompt, route, send }: &RowProps) -> Html {
-    let (attempt, is_asking) = (use_attempt(send), use_state(|| false));
+fn Row(RowProps { checkpoint, prompt, route }: &RowProps) -> Html {
+    let send = &use_send();
+    let (attempt, is_asking) = (use_attempt(), use_state(|| false));
     let restore = |only_removed: bool| {
         let (attempt, route, send, id) = (attempt.clone(), route.clone(), send.clone(), checkpoint.id);
         // The toast is out of reach while a dialog is open.

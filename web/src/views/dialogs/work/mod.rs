@@ -8,8 +8,6 @@ mod checkpoints;
 mod new_task;
 mod project;
 
-use std::rc::Rc;
-
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
@@ -22,7 +20,6 @@ use self::new_task::NewTaskView;
 use self::project::ProjectView;
 use crate::model::desk::Desk;
 use crate::model::desk::launch::Room;
-use crate::views::app::Msg;
 
 #[derive(Clone, PartialEq)]
 pub enum Work {
@@ -38,25 +35,25 @@ pub enum Work {
     Checkpoints(u32),
 }
 
-pub fn work(which: Work, desk: &Rc<Desk>, room: Room, send: &Callback<Msg>) -> Html {
+pub fn work(which: Work, desk: &Desk, room: Room) -> Html {
     match which {
-        Work::AddProject(place) => html! { <AddProject {place} {desk} {send} /> },
+        Work::AddProject(place) => html! { <AddProject {place} /> },
         Work::NewTask(None) if desk.projects().is_empty() => {
             let place = desk.focused().map(|pane| (pane.host.clone(), pane.cwd.clone()));
-            html! { <AddProject {place} {desk} {send} /> }
+            html! { <AddProject {place} /> }
         }
-        Work::NewTask(project) => html! { <NewTaskView {project} {desk} {room} {send} /> },
+        Work::NewTask(project) => html! { <NewTaskView {project} {room} /> },
         Work::Project(id) => html! {
-            if let Some(project) = desk.project(id).cloned() { <ProjectView {project} {desk} {send} /> }
+            if let Some(project) = desk.project(id).cloned() { <ProjectView {project} /> }
         },
         Work::Archive(id) => {
-            html! { if let Some(task) = desk.task(id).cloned() { <ArchiveView {task} {send} /> } }
+            html! { if let Some(task) = desk.task(id).cloned() { <ArchiveView {task} /> } }
         }
-        Work::Archived(task) => html! { <ArchivedView task={*task} {desk} {send} /> },
-        Work::AllArchived => html! { <AllArchived {desk} {send} /> },
-        Work::Base(id) => html! { if let Some(task) = desk.task(id).cloned() { <BaseView {task} {send} /> } },
+        Work::Archived(task) => html! { <ArchivedView task={*task} /> },
+        Work::AllArchived => html! { <AllArchived /> },
+        Work::Base(id) => html! { if let Some(task) = desk.task(id).cloned() { <BaseView {task} /> } },
         Work::Checkpoints(id) => {
-            html! { if let Some(task) = desk.task(id).cloned() { <CheckpointsView {task} {send} /> } }
+            html! { if let Some(task) = desk.task(id).cloned() { <CheckpointsView {task} /> } }
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Starts a task: a branch, a worktree and an agent, or several that race.
 
-use std::rc::Rc;
-
 use overpane_shared::api::{Launch, Program};
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::workspace::{NewTask, PROJECT_FILE};
@@ -9,10 +7,10 @@ use yew::prelude::*;
 
 use super::Work;
 use crate::connection::{api, workspace};
-use crate::model::desk::Desk;
 use crate::model::desk::launch::{Room, parts};
 use crate::views::answer::{answered, use_answer, use_attempt};
 use crate::views::app::Msg;
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{button, choice, focus_and_select, on_enter, submits, text_box, typed};
 use crate::views::dialogs::{Dialog, Modal, record};
 use crate::views::task_panel::TaskPanelMsg;
@@ -22,13 +20,12 @@ const BRANCHES_SHOWN: usize = 5;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub project: Option<u32>,
-    pub desk: Rc<Desk>,
     pub room: Room,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn NewTaskView(Props { project, desk, room, send }: &Props) -> Html {
+pub fn NewTaskView(Props { project, room }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
     let chosen = use_state(|| project.or(desk.current_task().map(|task| task.project)));
     let project = chosen.map_or(desk.projects().first(), |id| desk.project(id));
     let route = project.map(|project| project.route());
@@ -50,7 +47,7 @@ pub fn NewTaskView(Props { project, desk, room, send }: &Props) -> Html {
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
     let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
     let (name_box, base_box, prompt_box) = (use_node_ref(), use_node_ref(), use_node_ref());
-    let attempt = use_attempt(send);
+    let attempt = use_attempt();
     use_effect_with(name_box.clone(), focus_and_select);
 
     let form = {
@@ -124,7 +121,7 @@ pub fn NewTaskView(Props { project, desk, room, send }: &Props) -> Html {
     let open = |work: Work| send.reform(move |_| Msg::Open(Dialog::Work(work.clone())));
     let unapproved = details.filter(|details| details.proposal.is_some()).map(|details| details.project.id);
     html! {
-        <Modal class="launcher new-task" label="New task" {send}>
+        <Modal class="launcher new-task" label="New task">
             <div class="fields" onkeydown={on_enter(submit.clone())}>
                 <div class="field">
                     <span>{"Name"}</span>

@@ -1,7 +1,5 @@
 //! A project's settings, the worktrees that it could adopt, and its archived tasks.
 
-use std::rc::Rc;
-
 use overpane_shared::workspace::{PROJECT_FILE, Project, ProjectDetails, Settings};
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
@@ -11,6 +9,7 @@ use crate::connection::workspace;
 use crate::model::desk::{Desk, words};
 use crate::views::answer::{Attempt, answered, use_answer, use_attempt};
 use crate::views::app::Msg;
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{button, failure, text_box};
 use crate::views::details::fact;
 use crate::views::dialogs::Modal;
@@ -18,15 +17,12 @@ use crate::views::dialogs::Modal;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub project: Project,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn ProjectView(props: &Props) -> Html {
-    let Props { project, desk, send } = props;
-    let (settings, attempt, route) =
-        (use_state(|| project.settings.clone()), use_attempt(&props.send), project.route());
+pub fn ProjectView(Props { project }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
+    let (settings, attempt, route) = (use_state(|| project.settings.clone()), use_attempt(), project.route());
     let cause = (project.settings.clone(), project.tasks.len());
     let (details, again) = use_answer(cause, move || workspace::project(route));
     let change = |set: fn(&mut Settings, String)| {
@@ -82,7 +78,7 @@ pub fn ProjectView(props: &Props) -> Html {
     });
     let usual = words::short_path(&format!("{}.worktrees", project.path), desk.home_on(&project.host));
     html! {
-        <Modal class="launcher project" label={project.name.clone()} {send}>
+        <Modal class="launcher project" label={project.name.clone()}>
             <p class="aside">{desk.place(&project.host, &project.path)}</p>
             <div>{proposal}{failure(known.and_then(|details| details.problem.as_deref()))}</div>
             <div class="fields">
@@ -102,7 +98,7 @@ pub fn ProjectView(props: &Props) -> Html {
                     <small>{"Each new pane is recorded for replay, without its keys."}</small>
                 </label>
             </div>
-            <div>{answered(&details, &again, |details| lists(details, props, &attempt))}</div>
+            <div>{answered(&details, &again, |details| lists(details, desk, &attempt, send))}</div>
             {attempt.failure()}
             <footer>
                 <span>{button("link", "Remove from the list, and leave its files", remove.into())}</span>
@@ -113,7 +109,7 @@ pub fn ProjectView(props: &Props) -> Html {
     }
 }
 
-fn lists(details: &ProjectDetails, Props { desk, send, .. }: &Props, attempt: &Attempt) -> Html {
+fn lists(details: &ProjectDetails, desk: &Desk, attempt: &Attempt, send: &Callback<Msg>) -> Html {
     let adoptable = details.adoptable.iter().map(|worktree| {
         let (attempt, host, path) = (attempt.clone(), details.project.host.clone(), worktree.path.clone());
         let adopt = move |_| attempt.make(workspace::adopt(host.clone(), path.clone()), Callback::noop());

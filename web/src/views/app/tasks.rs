@@ -1,16 +1,16 @@
-//! Opens and closes the task panel, and shows new tasks.
+//! Carries out what is asked about tasks: their panel, their commands, and undoing.
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
-use overpane_shared::workspace::{Started, Task};
+use overpane_shared::workspace::Task;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{App, Msg};
+use super::{App, Msg, RecoveryMsg, undo};
 use crate::connection::files;
-use crate::model::desk::layout::Place;
 use crate::model::desk::task_commands::TaskCommand;
-use crate::model::desk::tree::Side;
-use crate::model::review::words;
+use crate::model::desk::toasts::Tone;
+use crate::model::recovery::Done;
+use crate::model::review::words::{self, failure};
 use crate::model::terminal::paths::Mention;
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
@@ -19,22 +19,27 @@ use crate::views::task_panel::{FileLocation, TaskPanelMsg, Tool};
 
 impl App {
     pub(super) fn on_task_panel(&mut self, message: TaskPanelMsg) {
-        self.desk_mut().replay = None;
+        self.desk_mut().view.close_replay();
         match message {
             TaskPanelMsg::Open(task, tool) => {
                 self.dialog = None;
-                self.show_a_pane_of(task);
+                self.desk_mut().show_a_pane_of(task);
                 self.desk_mut().open_task_panel(task, tool);
             }
-            TaskPanelMsg::OpenFile(task, location) => {
-                self.desk.task(task).inspect(|task| Files::of(task).open(&location.path, location.line));
+            TaskPanelMsg::OpenFile(task, file) => {
+                self.desk.task(task).inspect(|task| Files::of(task).open(&file.path, file.line));
                 self.desk_mut().open_task_panel(task, Tool::Files);
             }
-            TaskPanelMsg::Widen(wide) => {
-                self.desk_mut().task_panel.iter_mut().for_each(|task_panel| task_panel.wide = wide)
+            TaskPanelMsg::Widen(wide) => self.desk_mut().widen_task_panel(wide),
+            TaskPanelMsg::Close => {
+                self.desk_mut().view.set_task_panel(None);
+                self.focus.request_terminal();
             }
-            TaskPanelMsg::Close => (self.desk_mut().task_panel, self.refocus) = (None, true),
-            TaskPanelMsg::Started(started) => self.show_started(started),
+            TaskPanelMsg::Started(started) => {
+                self.close_dialog();
+                started.iter().for_each(|each| self.warn_of(&each.task));
+                self.desk_mut().show_started(started);
+            }
             TaskPanelMsg::CommandTaken => self.desk_mut().git_command = None,
         }
     }
@@ -45,16 +50,17 @@ impl App {
             TaskCommand::Git(command) => {
                 self.on_task_panel(TaskPanelMsg::Open(id, Tool::Changes));
                 // The sheet that opens takes the keyboard.
-                (self.desk_mut().git_command, self.refocus) = (Some(command), false);
+                self.focus.withdraw_terminal();
+                self.desk_mut().git_command = Some(command);
             }
             TaskCommand::Base => self.dialog = Some(Dialog::Work(Work::Base(id))),
             TaskCommand::Checkpoints => self.dialog = Some(Dialog::Work(Work::Checkpoints(id))),
-            TaskCommand::UndoTurn => self.undo_last_turn(route),
+            TaskCommand::UndoTurn => undo::last_turn(route, self.send.clone()),
             TaskCommand::Archive => self.dialog = Some(Dialog::Work(Work::Archive(id))),
         }
     }
 
-    pub(super) fn warn_of(&mut self, task: &Task) {
+    fn warn_of(&mut self, task: &Task) {
         if let Some(warning) = &task.warning {
             self.desk_mut().fail(words::warning(&task.name, warning));
         }
@@ -80,39 +86,30 @@ impl App {
         });
     }
 
-    /// So that the terminal beside the task panel is the task's own.
-    fn show_a_pane_of(&mut self, task: u32) {
-        let is_shown =
-            self.desk.arrange().panes.iter().any(|(id, _)| self.desk.panes_of(task).any(|it| it.id == *id));
-        let best = self.desk.panes_of(task).min_by_key(|pane| pane.agent.is_none()).map(|pane| pane.id);
-        if let Some(pane) = best.filter(|_| !is_shown) {
-            self.desk_mut().layout.show(pane);
-        }
-    }
-
-    /// Racers lie side by side in one tab. A lone task has its set-up below its agent.
-    fn show_started(&mut self, started: Vec<Started>) {
-        self.close_dialog();
-        started.iter().for_each(|each| self.warn_of(&each.task));
-        let desk = self.desk_mut();
-        let is_race = started.len() > 1;
-        let mut first: Option<PaneId> = None;
-        let mut placed = Vec::new();
-        for each in started {
-            for pane in each.pane.into_iter().chain(each.setup.filter(|_| !is_race)) {
-                let id = pane.id;
-                if desk.pane(id).is_none() {
-                    desk.update(pane);
+    pub(super) fn on_recovery(&mut self, message: RecoveryMsg) {
+        match message {
+            RecoveryMsg::Offer(done) => self.desk_mut().toasts.offer(Tone::Passing, done),
+            RecoveryMsg::Undo(toast) => {
+                let Some(undo) = self.desk.toasts.undo_of(toast).cloned() else { return };
+                self.dismiss_toast(toast);
+                undo::start(undo, self.send.clone());
+            }
+            RecoveryMsg::Refused(why, undo) => {
+                let text = failure("Not undone", &why);
+                self.desk_mut().toasts.offer(Tone::Failure, Done { text, undo: Some(undo) });
+            }
+            RecoveryMsg::Restored(done) => {
+                // No revision tells of a note or an ignored file that has come back.
+                if self.desk.view.task_panel().is_some_and(|panel| panel.tool == Tool::Files) {
+                    self.desk.current_task().inspect(|task| Files::of(task).read_again());
                 }
-                desk.layout.put(id, first.map_or(Place::NewTab, |first| Place::Beside(first, Side::Below)));
-                first.get_or_insert(id);
-                placed.push(id);
+                self.desk_mut().toasts.offer(Tone::Passing, done);
+            }
+            RecoveryMsg::Unarchived(task) => {
+                self.desk_mut().toasts.add(Tone::Passing, None, format!("{} is back.", task.name));
+                self.warn_of(&task);
+                self.on_task_panel(TaskPanelMsg::Open(task.id, Tool::Task));
             }
         }
-        if is_race {
-            desk.layout.gather(&placed);
-        }
-        first.into_iter().for_each(|pane| desk.layout.show(pane));
-        (desk.inbox, desk.task_panel) = (false, None);
     }
 }

@@ -8,21 +8,24 @@ use overpane_shared::prompt::Receipt;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{File, HtmlTextAreaElement};
+use yew::Callback;
 
-use super::{App, Msg, window};
+use super::Msg;
+use super::keyboard::compose_box;
 use crate::connection::api;
 use crate::dom::{self, Stored};
 use crate::model::compose::{Draft, StoredDrafts, storage_key, words};
+use crate::model::desk::Desk;
 use crate::model::desk::toasts::Tone;
+use crate::model::focus::{Focus, Target};
 use crate::model::link::RequestFailure;
-use crate::model::link::reattach::Status;
 
-const SHELF: Stored = Stored::Lasting("overpane.drafts");
+const DRAFTS: Stored = Stored::Lasting("overpane.drafts");
 
 pub enum ComposeMsg {
-    /// The box has the text.
+    /// The person has typed. The text is read from the box.
     Typed,
-    /// With what the box held at that moment.
+    /// Sends what the box held when the person asked.
     Send(String),
     Settled(PaneId, Result<Receipt, RequestFailure>),
     Target(PaneId, bool),
@@ -33,64 +36,68 @@ pub enum ComposeMsg {
     Close,
 }
 
-#[derive(Default)]
 pub struct Drafts {
-    /// Those of the panes whose box has been open.
+    /// The drafts of the panes whose box has ever been open.
     all: BTreeMap<PaneId, Rc<Draft>>,
     open: Vec<PaneId>,
+    send: Callback<Msg>,
 }
 
 impl Drafts {
+    pub fn new(send: Callback<Msg>) -> Self {
+        Self { all: BTreeMap::new(), open: Vec::new(), send }
+    }
+
     pub fn shown(&self, pane: PaneId) -> Option<&Rc<Draft>> {
         self.all.get(&pane).filter(|_| self.open.contains(&pane))
     }
-}
 
-impl App {
-    /// Opens the box and gives it the keyboard. If it has the keyboard already, closes it.
-    pub(super) fn compose(&mut self, id: PaneId) {
-        if window::focus_is_in(&format!("[data-pane={id}] .compose")) {
-            return self.on_compose(id, ComposeMsg::Close);
+    pub fn open(&mut self, id: PaneId, desk: &Desk) {
+        if !self.open.contains(&id) {
+            self.open.push(id);
         }
-        self.open_box(id);
-    }
-
-    pub(super) fn open_box(&mut self, id: PaneId) {
-        if !self.drafts.open.contains(&id) {
-            self.drafts.open.push(id);
-        }
-        let kept = || shelf().remove(&storage_key(self.desk.pane(id)?));
-        self.drafts.all.entry(id).or_insert_with(|| Rc::new(Draft::new(id, kept())));
-        self.show(id);
-        self.summon(text_box(id));
+        let stored = || load().remove(&storage_key(desk.pane(id)?));
+        self.all.entry(id).or_insert_with(|| Rc::new(Draft::new(id, stored())));
     }
 
     /// The box is read and written here and now, since a render can trail the person's typing.
-    pub(super) fn on_compose(&mut self, id: PaneId, message: ComposeMsg) {
-        let Some(mut draft) = self.drafts.all.get(&id).map(|draft| Draft::clone(draft)) else { return };
-        let element = dom::document().query_selector(&text_box(id)).ok().flatten();
-        let element = element.map(JsCast::unchecked_into::<HtmlTextAreaElement>);
-        let kept = draft.keep();
+    pub fn handle(
+        &mut self,
+        id: PaneId,
+        message: ComposeMsg,
+        online: bool,
+        desk: &mut Rc<Desk>,
+        focus: &mut Focus,
+    ) {
+        let Some(mut draft) = self.all.get(&id).map(|draft| Draft::clone(draft)) else { return };
+        let (element, stored) = (text_area(id), draft.keep());
         element.iter().for_each(|element| draft.text = element.value());
-        self.change_draft(&mut draft, message, element.is_some());
+        self.change(&mut draft, message, online, desk, focus);
         if let Some(element) = element.filter(|element| element.value() != draft.text) {
             element.set_value(&draft.text);
         }
-        if draft.keep() != kept {
-            self.shelve(&draft);
+        if draft.keep() != stored && !store(&draft, desk, online) {
+            Rc::make_mut(desk).fail("This browser would not keep the draft. It lasts until a reload.".into());
         }
-        self.drafts.all.insert(id, Rc::new(draft));
+        self.all.insert(id, Rc::new(draft));
     }
 
-    fn change_draft(&mut self, draft: &mut Draft, message: ComposeMsg, is_shown: bool) {
+    fn change(
+        &mut self,
+        draft: &mut Draft,
+        message: ComposeMsg,
+        online: bool,
+        desk: &mut Rc<Desk>,
+        focus: &mut Focus,
+    ) {
         let id = draft.pane;
         let tell = self.send.reform(move |message| Msg::Compose(id, message));
         match message {
             ComposeMsg::Typed if draft.is_sending() || draft.failures().next().is_some() => {}
             ComposeMsg::Typed => draft.outcomes.clear(),
-            ComposeMsg::Send(_) if self.status != Status::Live => {}
+            ComposeMsg::Send(_) if !online => {}
             ComposeMsg::Send(text) => {
-                for (pane, prompt) in draft.send(&text, self.desk.panes(), &api::request_id()) {
+                for (pane, prompt) in draft.send(&text, desk.panes(), &api::request_id()) {
                     let tell = tell.clone();
                     spawn_local(async move {
                         tell.emit(ComposeMsg::Settled(
@@ -102,19 +109,20 @@ impl App {
             }
             ComposeMsg::Settled(pane, result) => {
                 draft.settle(pane, result);
+                let is_shown = text_area(id).is_some();
                 if let Some((_, outcome)) = draft.failures().find(|(other, _)| *other == pane && !is_shown) {
                     let text = format!("Your prompt is still in its box. {}", words::outcome(outcome));
-                    self.desk_mut().toasts.add(Tone::Failure, Some(id), text);
+                    Rc::make_mut(desk).toasts.add(Tone::Failure, Some(id), text);
                 }
             }
             ComposeMsg::Target(pane, chosen) => draft.target(pane, chosen),
             ComposeMsg::Insert(text) => {
                 draft.add_paragraph(&text);
-                self.summon(text_box(id));
+                *focus = Focus::To(Target::ComposeBox(id));
             }
             ComposeMsg::Attach(files) => {
                 draft.uploads.extend(files.iter().map(File::name));
-                self.summon(text_box(id));
+                *focus = Focus::To(Target::ComposeBox(id));
                 spawn_local(async move {
                     for file in files {
                         tell.emit(ComposeMsg::Uploaded(file.name(), api::upload(id, file).await));
@@ -124,7 +132,7 @@ impl App {
             ComposeMsg::Uploaded(name, path) => {
                 draft.attach(&name, path.as_deref().ok());
                 if let Err(why) = path {
-                    self.desk_mut().toasts.add(
+                    Rc::make_mut(desk).toasts.add(
                         Tone::Failure,
                         Some(id),
                         format!("{name} was not uploaded: {why}"),
@@ -132,28 +140,27 @@ impl App {
                 }
             }
             ComposeMsg::Close => {
-                self.drafts.open.retain(|other| *other != id);
-                self.refocus = true;
+                self.open.retain(|other| *other != id);
+                focus.request_terminal();
             }
         }
     }
-
-    /// Leaves alone what other tabs keep for other panes, and drops the drafts of panes that are gone.
-    fn shelve(&mut self, draft: &Draft) {
-        let Some(key) = self.desk.pane(draft.pane).map(storage_key) else { return };
-        let (mut shelf, known): (_, Vec<_>) = (shelf(), self.desk.panes().iter().map(storage_key).collect());
-        shelf.retain(|other, _| *other != key && (self.status != Status::Live || known.contains(other)));
-        shelf.extend(draft.keep().map(|kept| (key, kept)));
-        if !SHELF.set(&serde_json::to_string(&shelf).unwrap_or_default()) {
-            self.desk_mut().fail("This browser would not keep the draft. It lasts until a reload.".into());
-        }
-    }
 }
 
-fn shelf() -> StoredDrafts {
-    SHELF.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+fn text_area(pane: PaneId) -> Option<HtmlTextAreaElement> {
+    dom::document().query_selector(&compose_box(pane)).ok()?.map(JsCast::unchecked_into)
 }
 
-fn text_box(pane: PaneId) -> String {
-    format!("[data-pane={pane}] .compose [name=prompt]")
+fn load() -> StoredDrafts {
+    DRAFTS.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+/// Leaves alone what other tabs keep for other panes, and drops the drafts of panes that are gone. Returns false
+/// if the browser refused.
+fn store(draft: &Draft, desk: &Desk, online: bool) -> bool {
+    let Some(key) = desk.pane(draft.pane).map(storage_key) else { return true };
+    let (mut all, known): (_, Vec<_>) = (load(), desk.panes().iter().map(|pane| storage_key(pane)).collect());
+    all.retain(|other, _| *other != key && (!online || known.contains(other)));
+    all.extend(draft.keep().map(|stored| (key, stored)));
+    DRAFTS.set(&serde_json::to_string(&all).unwrap_or_default())
 }
