@@ -20,7 +20,7 @@ pub fn member(object: &JsValue, name: &str) -> JsValue {
     js_sys::Reflect::get(object, &name.into()).unwrap_or_default()
 }
 
-/// From the API's RFC 3339 to milliseconds since 1970.
+/// Converts the API's RFC 3339 to milliseconds since 1970.
 pub fn parse_time(text: &str) -> u64 {
     js_sys::Date::parse(text) as u64
 }
@@ -164,7 +164,7 @@ pub fn announce_return() {
         .forget();
 }
 
-/// For a view that must then read everything again.
+/// Calls a view that must read everything again after [`announce_return`].
 pub fn on_return(act: impl Fn() + 'static) -> EventListener {
     EventListener::new(&window(), RETURN, move |_| act())
 }
@@ -184,9 +184,9 @@ pub fn save(file: &Blob, name: &str) -> Result<(), JsValue> {
 /// A text that the browser keeps. A browser may refuse to keep any.
 #[derive(Clone, Copy)]
 pub enum Stored {
-    /// For every tab of this origin.
+    /// Every tab of this origin shares the text.
     Lasting(&'static str),
-    /// For this tab.
+    /// Only this tab has the text.
     Tab(&'static str),
 }
 

@@ -12,7 +12,7 @@ use crate::dom;
 pub enum Arrival {
     Text(String),
     Bytes(Vec<u8>),
-    /// With the close code.
+    /// The socket has closed with this code.
     Closed(u16),
 }
 

@@ -33,7 +33,7 @@ fn mods(event: &MouseEvent) -> Mods {
 }
 
 impl State {
-    /// In columns and rows from the pane's first cell.
+    /// Where the pointer is, in columns and rows from the pane's first cell.
     pub(super) fn place(&self, id: PaneId, event: &MouseEvent) -> Option<(f64, f64)> {
         self.locate(id, (event.client_x().into(), event.client_y().into()))
     }

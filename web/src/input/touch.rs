@@ -31,7 +31,7 @@ pub struct Touch {
 }
 
 impl Touch {
-    /// For when the person types, or the pane goes away.
+    /// Must be called when the person types, or the pane goes away.
     pub fn settle(&mut self) {
         (self.momentum, self.menu) = (None, None);
     }

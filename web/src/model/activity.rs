@@ -29,7 +29,7 @@ pub fn line(values: &[f32], least_top: f32) -> String {
     points.collect::<Vec<_>>().join(" ")
 }
 
-/// Each port once, and whether another machine could reach it.
+/// Lists each port once, and whether another machine could reach it.
 pub fn ports(listened: &[Port]) -> Vec<(u16, bool)> {
     let same = listened.chunk_by(|one, next| one.port == next.port);
     same.map(|same| (same[0].port, same.iter().any(|each| !each.address.is_loopback()))).collect()

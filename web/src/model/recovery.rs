@@ -38,7 +38,7 @@ impl Done {
         Self { text: format!("Archived {}.", task.name), undo }
     }
 
-    /// After one restore, or several in a row.
+    /// Reports one restore, or several in a row.
     pub fn restored(route: &str, all: &[Restored]) -> Self {
         let files: Vec<String> = all.iter().flat_map(|each| each.files.clone()).collect();
         let left_out: Vec<String> = all.iter().flat_map(|each| each.left_out.clone()).collect();

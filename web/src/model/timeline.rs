@@ -2,7 +2,7 @@
 
 use overpane_shared::timeline::{Timeline, Totals};
 
-/// With their lengths in seconds.
+/// The spans of time on offer, with their lengths in seconds.
 pub const WINDOWS: [(&str, u32); 4] =
     [("1 h", 3600), ("8 h", 8 * 3600), ("24 h", 24 * 3600), ("7 days", 7 * 24 * 3600)];
 

@@ -22,7 +22,7 @@ pub enum Glyph {
 
 #[derive(Clone, Copy)]
 pub struct Sprite {
-    /// From the corner of the glyph's cell.
+    /// The area is measured from the corner of the glyph's cell.
     pub area: Rect,
     pub texel: (i32, i32),
     pub colored: bool,

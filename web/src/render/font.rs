@@ -11,7 +11,7 @@ use crate::model::terminal::metrics::{Metrics, Rect};
 use crate::model::terminal::paint::{Face, Form};
 use crate::model::terminal::raster::Bitmap;
 
-/// As the style sheet names it.
+/// The bundled font, as the style sheet names it.
 const BUNDLED: &str = "'overpane mono', monospace";
 
 /// Put first for wide cells: text fonts have small black-and-white forms of many emoji.
@@ -27,7 +27,7 @@ pub struct Font {
     canvas: HtmlCanvasElement,
     context: Option<CanvasRenderingContext2d>,
     family: String,
-    /// By [`Face::index`], whether the face has been asked for.
+    /// Whether each face has been asked for, by [`Face::index`].
     asked: [bool; 4],
     wanted: Vec<Face>,
 }

@@ -47,7 +47,7 @@ pub enum Report {
     Focused(PaneId),
     /// `webgl` or `dom`.
     Renderer(&'static str),
-    /// For a toast.
+    /// This text is to be shown in a toast.
     Message(String),
     /// `current` counts from 1, and is 0 if there is none.
     Matches {
@@ -180,7 +180,7 @@ impl Terminals {
         self.0.with(|state| state.toggle_sticky(pane, mods));
     }
 
-    /// For after each `Hello`.
+    /// Must be called after each `Hello`.
     pub fn connected(&self) {
         self.0.with(|state| state.set_online(true));
     }
@@ -189,7 +189,7 @@ impl Terminals {
         self.0.with(|state| state.set_online(false));
     }
 
-    /// Also acknowledges a frame.
+    /// Takes rows from the server, and acknowledges a frame.
     pub fn rows(&self, rows: Rows) {
         self.0.with(|state| state.rows(rows));
     }

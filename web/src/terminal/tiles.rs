@@ -39,7 +39,7 @@ struct Tile {
     outer: Rect,
     /// The box's font size, in device pixels.
     least_font: f64,
-    /// For a screen of this many columns.
+    /// The cell that was measured for a screen of this many columns.
     metrics: Option<(u16, Metrics)>,
     watched: bool,
     screen: Option<Screen>,

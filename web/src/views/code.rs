@@ -12,7 +12,7 @@ pub fn line(text: &str, spans: &[Span], marks: &[Range<usize>]) -> Html {
     line_with_current(text, spans, marks, None)
 }
 
-/// As [`line`], and one of the marks stands out.
+/// The same as [`line`], but one of the marks stands out.
 pub fn line_with_current(text: &str, spans: &[Span], marks: &[Range<usize>], current: Option<usize>) -> Html {
     let (shown, rest) = text.split_at(text.floor_char_boundary(MAX_LINE));
     html! {

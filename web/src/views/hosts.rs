@@ -9,13 +9,13 @@ use super::controls::{choice, icon};
 use crate::model::desk::commands::Command;
 use crate::model::desk::{Desk, hosts};
 
-/// Nothing for this machine.
+/// Names another host. This machine gets no tag.
 pub fn tag(host: &str) -> Html {
     let tag = |name: &str| html! { <span class="host-tag" title={format!("On {name}")}>{name}</span> };
     hosts::other(host).map(tag).unwrap_or_default()
 }
 
-/// Nothing while there is only this machine.
+/// The choice of a host, which is left out while there is only this machine.
 pub fn field(desk: &Desk, chosen: &str, choose: &Callback<String>) -> Html {
     let option = |name: &str, label: String| {
         let name = name.to_owned();

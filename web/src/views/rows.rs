@@ -14,7 +14,7 @@ pub struct Props {
     pub class: Classes,
     pub label: AttrValue,
     pub count: usize,
-    /// Of every row, in CSS pixels. Style sheets get it as `--row`.
+    /// The height of every row, in CSS pixels. Style sheets get it as `--row`.
     pub height: u32,
     /// Draws a row as one element, with a key.
     pub row: Callback<usize, Html>,
@@ -51,7 +51,7 @@ impl Rows {
         std::mem::replace(&mut self.held, held) != self.held
     }
 
-    /// For the rows that are not held.
+    /// Leaves room for the rows that are not in the page.
     fn make_room(&self, Props { count, height, .. }: &Props) {
         self.set("--row", format!("{height}px"));
         self.set("height", format!("{}px", *count as u64 * u64::from(*height)));

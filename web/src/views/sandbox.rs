@@ -19,7 +19,7 @@ fn headline(sandbox: &Sandbox) -> &'static str {
     }
 }
 
-/// For a pane's header.
+/// The badge in a pane's header.
 pub fn badge(pane: &Pane, send: &Callback<Msg>) -> Html {
     let (class, picture, label, title) = match &pane.sandbox {
         Some(sandbox) => ("confinement", lu::LuShieldCheck, headline(sandbox), "See what is confined"),
@@ -36,7 +36,7 @@ pub fn badge(pane: &Pane, send: &Callback<Msg>) -> Html {
     }
 }
 
-/// For a pane's row in the sidebar.
+/// The warning in a pane's row in the sidebar.
 pub fn warning(pane: &Pane) -> Html {
     html! {
         if pane.approvals_off && pane.sandbox.is_none() {

@@ -93,7 +93,7 @@ fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
     }
 }
 
-/// Newest first.
+/// The task's history, newest first.
 #[component]
 pub fn History(Props { task }: &Props) -> Html {
     let desk = &use_desk();

@@ -113,7 +113,7 @@ impl Unsaved {
         unsaved
     }
 
-    /// At first, those from before the page was loaded.
+    /// The unsaved texts, which at first are those from before the page was loaded.
     pub fn texts(&self) -> Vec<Text> {
         self.texts.borrow().clone()
     }

@@ -51,7 +51,7 @@ impl Alert {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Digest {
-    /// Each agent's last, oldest first.
+    /// Each agent's last alert, oldest first.
     pub alerts: Vec<Alert>,
     /// The log no longer reaches back to when the person left.
     pub incomplete: bool,
@@ -78,7 +78,7 @@ impl Digest {
     }
 }
 
-/// After less than this, what is on the screen needs no digest.
+/// After a shorter absence, what is on the screen needs no digest.
 const BRIEF_MS: u64 = 60_000;
 
 /// Whether the person follows the event log as it grows: they are present, and the page is connected.

@@ -75,7 +75,7 @@ pub struct Waiting<'a> {
     pub agent: &'a Agent,
 }
 
-/// By reason, and then oldest first.
+/// The agents that wait, ordered by reason and then oldest first.
 #[derive(Debug)]
 pub struct Inbox<'a>(pub Vec<Waiting<'a>>);
 
@@ -107,7 +107,7 @@ impl<'a> Inbox<'a> {
         Self(all)
     }
 
-    /// Each pane once, in the place of its most pressing agent.
+    /// Lists each pane once, in the place of its most pressing agent.
     pub fn panes(&self) -> Vec<Waiting<'a>> {
         let mut panes: Vec<Waiting> = Vec::new();
         for each in &self.0 {
@@ -132,7 +132,7 @@ impl<'a> Inbox<'a> {
     }
 }
 
-/// Each subagent after its parent, with its depth from 0.
+/// Lists each subagent after its parent, with its depth from 0.
 pub fn family(subagents: &[Subagent]) -> Vec<(usize, &Subagent)> {
     let mut rows: Vec<(usize, &Subagent)> = Vec::new();
     for subagent in subagents {

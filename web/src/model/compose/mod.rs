@@ -52,7 +52,7 @@ pub struct Draft {
     pub pane: PaneId,
     pub text: String,
     pub targets: Vec<PaneId>,
-    /// Of the last prompt.
+    /// What became of the last prompt in each pane.
     pub outcomes: Vec<(PaneId, Outcome)>,
     /// The names of the files on their way.
     pub uploads: Vec<String>,
@@ -73,7 +73,7 @@ pub struct StoredDraft {
     last: Option<Attempt>,
 }
 
-/// By [`storage_key`].
+/// The drafts in the browser's storage, by [`storage_key`].
 pub type StoredDrafts = BTreeMap<String, StoredDraft>;
 
 /// Another state folder behind the same address uses the same ids.

@@ -2,7 +2,7 @@
 
 use overpane_shared::prompt::SavedPrompt;
 
-/// In characters.
+/// A name that is made from a prompt has at most this many characters.
 const LONGEST_OWN_NAME: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,7 +11,7 @@ pub enum Change {
     Delete(SavedPrompt),
 }
 
-/// For a prompt that is given no name.
+/// Makes a name for a prompt that is given none.
 pub fn own_name(text: &str) -> String {
     let start: String = text.trim().lines().take(1).flat_map(str::chars).take(LONGEST_OWN_NAME).collect();
     start.trim_end().to_owned()

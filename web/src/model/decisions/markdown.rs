@@ -13,9 +13,9 @@ pub enum Node {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Element {
-    /// By its HTML name, with no attributes.
+    /// The HTML element of this name, with no attributes.
     Plain(&'static str),
-    /// With the first item's number.
+    /// A numbered list that starts at this number.
     Numbered(u64),
     Link(String),
     /// Only in a document: a link to another file, and a picture from one, by the address as it is written.

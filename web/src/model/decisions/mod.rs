@@ -31,7 +31,7 @@ pub struct Slot {
     folded: Option<bool>,
     /// The count of changes when its size may last have changed.
     version: u32,
-    /// Its pane still has it.
+    /// The pane still lists the decision.
     listed: bool,
     verdict: Option<String>,
     answered_here: bool,

@@ -7,7 +7,7 @@ use overpane_shared::decision::{Answer, Card, Choice, Detail, Question};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {
     pub message: String,
-    /// By the question's place.
+    /// What has been picked, by the question's index.
     picks: BTreeMap<usize, Pick>,
 }
 

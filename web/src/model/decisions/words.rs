@@ -30,7 +30,7 @@ pub fn button(kind: Kind, choice: Choice) -> &'static str {
     }
 }
 
-/// For the box whose text goes with a denial.
+/// The hint in the box whose text goes with a denial.
 pub fn message_hint(kind: Kind) -> &'static str {
     match kind {
         Kind::Permission | Kind::Host => "Why you deny it (optional)",
@@ -71,7 +71,7 @@ pub fn plainly(text: &str) -> String {
     })
 }
 
-/// Each line with its class.
+/// Gives each line of a diff its CSS class.
 pub fn diff_lines(diff: &str) -> impl Iterator<Item = (&'static str, String)> {
     diff.lines().map(|line| {
         let class = match line.as_bytes().first() {

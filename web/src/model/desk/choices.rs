@@ -18,7 +18,7 @@ pub struct Choice {
     pub detail: String,
 }
 
-/// Best first. Among equals, panes come before commands.
+/// Lists the best matches first. Among equals, panes come before commands.
 pub fn choices(desk: &Desk, query: &str) -> Vec<Choice> {
     let panes = desk.panes().iter().map(|pane| Choice {
         pick: Pick::Pane(pane.id),

@@ -24,7 +24,7 @@ pub struct Form {
 }
 
 impl Form {
-    /// With no id or size yet.
+    /// The launch that the form describes, with no id or size yet.
     pub fn launch(&self) -> Result<Launch, &'static str> {
         let argv = shlex::split(&self.command).ok_or("The command has a quote that is never closed.")?;
         if argv.is_empty() {
@@ -70,7 +70,7 @@ pub struct Room {
 }
 
 impl Room {
-    /// For a pane that takes this part of the stage.
+    /// Fits a launch to a pane that takes this part of the stage.
     pub fn fit(&self, launch: Launch, part: Rect) -> Launch {
         let (stage, part) = (self.stage, if self.is_narrow { Rect::STAGE } else { part });
         let (left, top) = (stage.x + part.x * stage.width, stage.y + part.y * stage.height);

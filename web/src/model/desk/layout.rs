@@ -250,7 +250,7 @@ mod tests {
         layout
     }
 
-    /// In hundredths of the stage.
+    /// Each pane's box, in hundredths of the stage.
     fn boxes(layout: &Layout) -> Vec<(PaneId, [u8; 4])> {
         let percent =
             |rect: Rect| [rect.x, rect.y, rect.width, rect.height].map(|v| (v * 100.0).round() as u8);

@@ -47,7 +47,7 @@ pub struct Desk {
     /// The panes that rang or notified since they last had the focus.
     rung: Vec<PaneId>,
     greeted: bool,
-    /// None for a person who is not told of them.
+    /// A person who is not told of projects has None.
     projects: Option<Vec<Project>>,
     pub view: View,
     /// The person, or the screen's shape, has closed the sidebar. A narrow screen ignores this.
@@ -58,7 +58,7 @@ pub struct Desk {
     pub git_command: Option<task_commands::GitCommand>,
     /// The screen has room for one pane, and the inbox is its home.
     pub narrow: bool,
-    /// Too narrow for a terminal beside the task panel.
+    /// The screen is too narrow for a terminal beside the task panel.
     pub cramped: bool,
     /// The sidebar lies over the panes while it is open, and leaves them their size.
     pub upright: bool,
@@ -156,7 +156,7 @@ impl Desk {
         self.rung.contains(&pane)
     }
 
-    /// Those that need a person, then those that are in no task by folder.
+    /// Lists the panes that need a person, and then by folder those that are in no task.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let waiting = Inbox::of(&self.panes).panes().into_iter();
         let first: Vec<_> =

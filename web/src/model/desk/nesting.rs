@@ -7,7 +7,7 @@ pub fn folder<'a>(pane: &'a Pane, listed: &[&'a Pane]) -> &'a str {
     &line(pane, listed).last().unwrap_or(pane).cwd
 }
 
-/// Each pane after its parent, and otherwise in order of id.
+/// Puts each pane after its parent, and otherwise in order of id.
 pub fn arrange(panes: &mut [&Pane]) {
     let listed = panes.to_vec();
     panes.sort_by_cached_key(|pane| {

@@ -70,7 +70,7 @@ impl Toasts {
         self.shown.push(Toast { id: self.made, tone, pane, text, undo });
     }
 
-    /// For when the server or a host is back.
+    /// Drops the toasts about an outage, once the server or a host is back.
     pub fn forget_outage(&mut self) {
         self.shown.retain(|toast| toast.undo.is_some() || !is_about_an_outage(&toast.text));
     }

@@ -88,7 +88,7 @@ impl Rect {
 /// The line between the halves of a split.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Divider {
-    /// Its place among the tab's splits, parents first.
+    /// The divider's place among the tab's splits, parents first.
     pub index: usize,
     pub axis: Axis,
     /// Both halves together.
@@ -111,7 +111,7 @@ impl Divider {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arrangement {
-    /// In reading order.
+    /// The panes are in reading order.
     pub panes: Vec<(PaneId, Rect)>,
     pub dividers: Vec<Divider>,
 }

@@ -45,7 +45,7 @@ pub fn state(pane: &Pane) -> Option<String> {
     }
 }
 
-/// With `~` for the home folder.
+/// Writes the home folder as `~`.
 pub fn short_path(path: &str, home: &str) -> String {
     match path.strip_prefix(home.trim_end_matches('/')) {
         Some(rest) if home.len() > 1 && (rest.is_empty() || rest.starts_with('/')) => format!("~{rest}"),

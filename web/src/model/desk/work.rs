@@ -14,7 +14,7 @@ use super::view::View;
 pub enum Tool {
     Changes,
     Files,
-    /// Its facts, scripts, rivals and history.
+    /// The task's facts, scripts, rivals and history.
     Task,
 }
 

@@ -6,7 +6,7 @@ use crate::model::unsaved::{Edit, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sheet {
-    /// With the text as typed, and the version that was last stored.
+    /// The note has the text as typed, and the version that was last stored.
     pub note: Note,
     stored: String,
     /// It stops being saved until the person decides.

@@ -61,7 +61,7 @@ fn original(document: &Document) -> Option<Rc<str>> {
     Some([if document.bom { BOM } else { "" }, document.text.as_ref()?].concat().into())
 }
 
-/// With plain line endings and no byte order mark.
+/// Gives the text plain line endings and no byte order mark.
 pub fn as_in_text_box(text: &str) -> String {
     text.strip_prefix(BOM).unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n")
 }

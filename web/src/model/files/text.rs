@@ -9,13 +9,13 @@ pub const MAX_MATCHES: usize = 5000;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Layout {
-    /// As `str::lines` gives them.
+    /// The lines' byte ranges, cut as `str::lines` cuts them.
     pub lines: Vec<Range<usize>>,
-    /// At least the width of the widest, in characters.
+    /// No line is wider than this many characters.
     pub columns: usize,
 }
 
-/// In columns. It errs on the wide side.
+/// A letter's width in columns. It errs on the wide side.
 pub fn width(letter: char) -> usize {
     if letter == '\t' { 4 } else { 1 + usize::from(letter >= '\u{1100}') }
 }
@@ -36,7 +36,7 @@ impl Layout {
     }
 }
 
-/// In any case.
+/// Finds the query in the text, ignoring case.
 pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
     // A letter whose small form has another length stays, so that places hold.
     let small =

@@ -22,7 +22,7 @@ const IN_FLIGHT_MS: u64 = 250;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// Not known yet.
+    /// The connection ended, and the cause is not known yet.
     Dropped,
     Unreachable,
     /// HTTP works and the socket does not.

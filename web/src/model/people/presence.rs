@@ -39,7 +39,7 @@ pub struct Colleague {
 pub enum ReadOnly {
     Role,
     Following(String),
-    /// By an active person.
+    /// The active person of this name drives the pane.
     Held(String),
 }
 

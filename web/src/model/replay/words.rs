@@ -61,7 +61,7 @@ pub fn next(chapters: &[Chapter], position: u64) -> Option<u64> {
     chapters.iter().map(|chapter| chapter.at).find(|at| *at > position)
 }
 
-/// Each state with its start and its end.
+/// Lists each state with its start and its end.
 pub fn spans(outline: &Outline) -> Vec<(AgentState, u64, u64)> {
     let states: Vec<_> =
         outline.markers.iter().filter_map(|marker| Some((marker.state()?, marker.at))).collect();

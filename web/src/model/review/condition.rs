@@ -2,7 +2,7 @@
 
 use overpane_shared::review::{Change, Changes, Condition, Kind, MARKERS_LEFT, Staged, counted};
 
-/// For the sidebar and the task's bar.
+/// The short name of a condition, for the sidebar and the task's bar.
 pub fn tag(condition: Condition) -> Option<&'static str> {
     match condition {
         Condition::Clean | Condition::Detached => None,

@@ -78,7 +78,7 @@ pub fn rows(lines: &[Line], split: bool, unfolded: &Unfolded, comments: &[Commen
     rows
 }
 
-/// In rows, with one for its frame. A longer text scrolls.
+/// A comment's height in rows, with one for its frame. A longer text scrolls.
 fn height(text: &str) -> usize {
     1 + text.lines().map(|line| line.chars().count() / 60 + 1).sum::<usize>().clamp(1, 5)
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use overpane_shared::palette::Rgb;
 
-/// As WCAG counts it, and asks of small text.
+/// The contrast ratio that WCAG asks of small text.
 const LEAST_CONTRAST: f32 = 4.5;
 
 /// The light that each level of a channel gives.
@@ -15,7 +15,7 @@ static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     })
 });
 
-/// From 1 to 21.
+/// The contrast ratio of two colours, from 1 to 21.
 pub fn contrast(one: Rgb, other: Rgb) -> f32 {
     let [one, other] = [one, other].map(|Rgb(red, green, blue)| {
         let [red, green, blue] = [red, green, blue].map(|level| LINEAR[usize::from(level)]);

@@ -29,7 +29,7 @@ pub struct Driving {
     is_deliberate: bool,
     /// Another page drove it when this one last heard.
     had_driver: bool,
-    /// Until then the focus takes no free pane.
+    /// Until this time, getting the focus does not begin to drive a free pane.
     waits_until: f64,
     /// The person may only watch.
     pub is_read_only: bool,

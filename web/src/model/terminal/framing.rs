@@ -9,7 +9,7 @@ use super::metrics::Placement;
 pub enum Framing {
     /// All of it, in a smaller font if need be.
     Whole(Placement),
-    /// Its lines wrapped to a window of this size.
+    /// The screen's lines are wrapped to a window of this size.
     Wrapped(Placement, Size),
     /// A part of it, under this magnifier.
     Panned(Placement, Magnifier),

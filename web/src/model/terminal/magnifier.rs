@@ -6,7 +6,7 @@ use overpane_shared::screen::{Cursor, CursorShape, Head};
 
 use super::metrics::{Metrics, Placement, Rect};
 
-/// As multiples of the chosen font size.
+/// The least and the greatest scale, as multiples of the chosen font size.
 const SCALES: (f64, f64) = (0.1, 3.0);
 
 /// In CSS pixels. No font is shrunk below this.
@@ -14,7 +14,7 @@ const LEGIBLE: f64 = 12.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Magnifier {
-    /// As a multiple of the chosen font size.
+    /// The scale is a multiple of the chosen font size.
     pub scale: f64,
     /// How many columns and rows are out of sight to the left and above.
     corner: (f64, f64),

@@ -17,7 +17,7 @@ pub struct Matches {
     pub stale: bool,
     pub more: bool,
     pub error: Option<String>,
-    /// Oldest first.
+    /// The matches are in order, oldest first.
     found: Vec<Match>,
     /// Where the current match starts. It outlives a refresh, so new output does not move it.
     current: Option<Point>,

@@ -57,14 +57,14 @@ impl Rect {
 pub struct Metrics {
     pub width: i32,
     pub height: i32,
-    /// From the top of the cell.
+    /// The baseline is measured from the top of the cell.
     pub baseline: i32,
-    /// In 64ths of a pixel.
+    /// The font's size, in 64ths of a pixel.
     em: i32,
 }
 
 impl Metrics {
-    /// From a font's size and what was measured of it.
+    /// Works out a cell from a font's size and what was measured of it.
     pub fn new(em: f64, advance: f64, ascent: f64, descent: f64) -> Self {
         let height = (ascent + descent).max(em * LINE_HEIGHT).round().max(1.0);
         Self {

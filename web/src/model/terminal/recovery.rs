@@ -50,7 +50,7 @@ pub enum Effect {
 pub struct Recovery {
     context: u32,
     live: bool,
-    /// With no context, when to try for one.
+    /// When to try for a context, while there is none.
     due: f64,
     /// The losses within the window, oldest first.
     recent: VecDeque<f64>,

@@ -14,7 +14,7 @@ const PATIENCE: f64 = 3000.0;
 pub struct Relocation {
     /// The pane as it is now.
     next: Buffer,
-    /// With when.
+    /// The points that were asked about, and when.
     asked: Option<(Vec<Point>, f64)>,
     answer: Option<Located>,
 }

@@ -35,7 +35,7 @@ pub enum Caret {
     Block,
     Underline,
     Bar,
-    /// In a pane that does not have the focus.
+    /// The cursor of a pane that does not have the focus.
     Hollow,
 }
 
@@ -46,7 +46,7 @@ pub struct Strip {
     /// `None` until it has been fetched.
     pub row: Option<Arc<Row>>,
     pub selected: Range<u16>,
-    /// With whether each is the current one.
+    /// The columns of each search match, and whether it is the current one.
     pub matches: Vec<(Range<u16>, bool)>,
     pub link: Range<u16>,
     pub caret: Option<(u16, Caret)>,

@@ -32,7 +32,7 @@ pub struct View {
     pub matches: Option<Matches>,
     /// The size to which it wraps the pane's lines, if it does.
     pub window: Option<Size>,
-    /// With none it follows the output.
+    /// A view with no anchor follows the output.
     anchor: Option<Anchor>,
     relocation: Option<Relocation>,
     /// When history was last asked for, until that request brings rows.
@@ -211,7 +211,7 @@ impl View {
         Projection { buffer: &self.buffer, window: self.window }
     }
 
-    /// Its anchor, unless following the output shows the same.
+    /// The view's anchor, unless following the output shows the same.
     fn scrolled(&self) -> Option<Anchor> {
         let (anchor, projection) = (self.anchor?, self.projection());
         let (oldest, lowest) = (Point { line: self.buffer.head().oldest, col: 0 }, projection.lowest());
@@ -246,7 +246,7 @@ impl View {
         self.size().rows().into()
     }
 
-    /// By the view's rows, down if positive. Says whether it moved.
+    /// Scrolls by the view's rows, down if positive. Says whether it moved.
     pub fn scroll_by(&mut self, rows: f64) -> bool {
         let (top, projection) = (self.top(), self.projection());
         let (whole, overhang) = ((top.overhang + rows).floor(), (top.overhang + rows).rem_euclid(1.0));
@@ -266,7 +266,7 @@ impl View {
         self.top() != top
     }
 
-    /// From 0 at the top of history to 1 at the screen.
+    /// The scroll position, from 0 at the top of history to 1 at the screen.
     pub fn position(&self) -> f64 {
         let Some(Anchor { point, overhang }) = self.scrolled() else { return 1.0 };
         let within = if self.window.is_some() { 0.0 } else { overhang };

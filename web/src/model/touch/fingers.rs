@@ -27,7 +27,7 @@ pub enum Step {
     /// The finger that held has moved on.
     Select(Place),
     Selected,
-    /// By how much the finger moved.
+    /// The finger has moved by this much.
     Drag(Place),
     Flick(Momentum),
     /// The middle of the two fingers, and their distance as a multiple of what it was at first.
@@ -45,9 +45,9 @@ enum Phase {
         held: bool,
     },
     Selecting,
-    /// With the latest places, oldest first.
+    /// One finger drags. These are its latest places, oldest first.
     Dragging(Vec<Finger>),
-    /// With the first distance.
+    /// Two fingers pinch, and began this far apart.
     Pinching(f64),
 }
 

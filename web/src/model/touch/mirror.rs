@@ -33,7 +33,7 @@ impl Mirror {
 mod tests {
     use super::*;
 
-    /// With `<` for a backspace.
+    /// What is sent for these states of the box, with `<` for a backspace.
     fn sent(boxes: &[(&str, bool)]) -> String {
         let mut mirror = Mirror::default();
         let edits = boxes.iter().map(|(now, is_settled)| mirror.follow(now, *is_settled));

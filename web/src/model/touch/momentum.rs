@@ -14,7 +14,7 @@ pub struct Momentum {
 }
 
 impl Momentum {
-    /// For a finger that went this far in this time as it left.
+    /// The momentum of a finger that went this far in this time as it left, if it has any.
     pub fn after((x, y): (f64, f64), time: f64) -> Option<Self> {
         let speed = x.hypot(y) / time;
         let share = speed.min(FASTEST) / speed / time;

@@ -27,7 +27,7 @@ impl Text {
         }
     }
 
-    /// For a list that a person reads.
+    /// Names the text in a list that a person reads.
     pub fn label(&self) -> String {
         match self {
             Self::File { path, .. } => path.clone(),

@@ -33,7 +33,7 @@ pub struct Store<S> {
     start: String,
     /// Differs for each load of the page.
     page: String,
-    /// By subject.
+    /// The records that this page holds, by subject.
     held: BTreeMap<String, Record>,
 }
 
@@ -62,7 +62,7 @@ impl<S: Storage> Store<S> {
         (store, texts)
     }
 
-    /// Those of every page.
+    /// The texts that any page has stored.
     pub fn all(&self) -> Vec<Text> {
         self.records().into_iter().map(|record| record.text).collect()
     }

@@ -67,7 +67,7 @@ pub struct Page<'a> {
     pub grid: Grid,
     /// Those that wait, longest first, and then this page's share of the others.
     pub panes: Vec<&'a Pane>,
-    /// From 0.
+    /// Pages are numbered from 0.
     pub number: usize,
     pub of: usize,
 }

@@ -25,7 +25,7 @@ const MOST_EDITS: usize = 20;
 
 pub enum Step {
     Change(QueueChange),
-    /// With the prompt's id, if it was an edit.
+    /// The server has answered a change. An edit carries the prompt's id.
     Changed(Result<(), api::Error>, Option<String>),
     Edit(Queued),
     Typed,
@@ -37,7 +37,7 @@ pub enum Step {
 
 #[derive(Default)]
 pub struct QueueView {
-    /// As it was when the editing began.
+    /// The prompt that is being edited, as it was when the editing began.
     editing: Option<Queued>,
     editor: NodeRef,
     to_editor: bool,
@@ -192,7 +192,7 @@ impl QueueView {
     }
 }
 
-/// Oldest first.
+/// The stored edits, oldest first.
 fn edits() -> Vec<(String, String)> {
     EDITS.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }

@@ -19,7 +19,7 @@ pub enum Step {
     Name(String),
     Save,
     Change(Change),
-    /// With the change that was made, if any.
+    /// The list has arrived, after the change that was made, if any.
     Listed(Result<Vec<SavedPrompt>, String>, Option<Change>),
 }
 

@@ -28,13 +28,13 @@ const UNSEEN: &str = "Not answered, since this was out of sight. Read it, and an
 
 #[derive(Clone, PartialEq)]
 pub enum Placement {
-    /// With how many more wait behind it.
+    /// The card floats over its pane, and this many more wait behind it.
     Pane(usize),
-    /// The same over the whole page, and so with its pane's name.
+    /// The card floats over the whole page, and so bears its pane's name.
     Lifted(String, usize),
-    /// Folded, while another pane's is lifted.
+    /// The card is folded while another pane's is lifted.
     Behind,
-    /// With its pane's name, and where that works.
+    /// The card is in the inbox, with its pane's name and where that works.
     Inbox(String, String),
 }
 

@@ -27,7 +27,7 @@ pub struct Details {
 /// How the search for the chosen turn stands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Jump {
-    /// With how many newer matches are to be passed.
+    /// The search is on, and this many newer matches are to be passed.
     Searching(usize),
     Found,
     Missing,

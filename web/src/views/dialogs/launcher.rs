@@ -35,7 +35,7 @@ pub struct Props {
 }
 
 pub enum Step {
-    /// By this host.
+    /// The host of this name has said what it can start.
     Offered(String, Result<Launcher, api::Error>),
     Host(String),
     Command(String),

@@ -86,7 +86,7 @@ impl Dialog {
 pub struct Props {
     pub class: &'static str,
     pub label: AttrValue,
-    /// With no heading and no close button.
+    /// The dialog has no heading and no close button.
     #[prop_or_default]
     pub bare: bool,
     /// Opens by this point, instead of in the middle.

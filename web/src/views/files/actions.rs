@@ -46,7 +46,7 @@ impl Files {
         }
     }
 
-    /// At once, or after a question if the tab has edits.
+    /// Acts at once, or after a question if the tab has edits.
     pub fn give_up_edits(&self, id: u32, act: impl Fn(&Self) + 'static) {
         let unsaved = self.state().tabs.all.iter().find(|tab| tab.id == id && tab.is_unsaved()).cloned();
         let Some(path) = unsaved.as_ref().and_then(Tab::path) else { return act(self) };

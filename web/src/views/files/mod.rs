@@ -168,7 +168,7 @@ fn find_on_key(event: KeyboardEvent) {
     }
 }
 
-/// Of a list's rows, in CSS pixels.
+/// The height of a list's rows, in CSS pixels.
 fn row_height() -> u32 {
     if dom::is_touch() { 44 } else { 26 }
 }

@@ -21,7 +21,7 @@ use crate::views::code;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub files: Files,
-    /// From which its links lead.
+    /// The folder that the document's links are relative to.
     pub folder: String,
     pub nodes: Rc<Option<Vec<Node>>>,
     pub matches: Matches,

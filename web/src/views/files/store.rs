@@ -58,7 +58,7 @@ pub struct State {
 }
 
 impl State {
-    /// With a tab for each text from before a reload.
+    /// Starts with a tab for each text from before a reload.
     fn restored(texts: Vec<Text>) -> Self {
         let mut state = Self { reading: !texts.is_empty(), ..Self::default() };
         for text in texts {
@@ -92,9 +92,9 @@ pub struct Inner {
     state: RefCell<State>,
     unsaved: Rc<Unsaved>,
     pub around: RefCell<Surroundings>,
-    /// While the view shows.
+    /// Draws the view again. It is set only while the view shows.
     pub redraw: RefCell<Option<Callback<()>>>,
-    /// Those that run, and whether each must run again.
+    /// The jobs that run, and whether each must run again.
     pub jobs: RefCell<BTreeMap<Job, bool>>,
 }
 
@@ -158,7 +158,7 @@ impl Files {
         Callback::from(move |event| act(&files, event))
     }
 
-    /// For an event that only changes the state.
+    /// A handler for an event that only changes the state.
     pub fn set<E: 'static>(&self, change: impl Fn(&mut State) + 'static) -> Callback<E> {
         self.on(move |files, _| files.change(&change))
     }

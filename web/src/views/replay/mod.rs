@@ -41,7 +41,7 @@ pub enum Step {
     Toggle,
     Seek(u64),
     Nudge(i64),
-    /// To the next chapter, or else the one before.
+    /// Goes to the next chapter if true, or else to the one before.
     Jump(bool),
     Speed(u64),
     SkipIdle,

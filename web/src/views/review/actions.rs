@@ -39,11 +39,11 @@ pub enum Action {
     Continue,
     /// Although conflict markers are left.
     Anyway(Guarded),
-    /// With what is under way, such as `merge`.
+    /// Aborts what is under way, such as `merge`.
     Abort(&'static str),
-    /// By the turn's number.
+    /// Undoes the turn with this number.
     Undo(u32),
-    /// By that, and the checkpoint from just before it was undone.
+    /// Redoes the turn with this number, from the checkpoint made just before it was undone.
     Redo(u32, u32),
     HandOver(PaneId, String),
     Push,

@@ -106,7 +106,7 @@ pub struct ChangesView {
     turns: Turns,
     /// It asks an agent to resolve what an update or a continuation stopped at.
     conflict_prompt: Option<String>,
-    /// From the palette, until it can be carried out.
+    /// A command from the palette waits here until it can be carried out.
     command: Option<GitCommand>,
     comments: Vec<Comment>,
     sheet: Option<Sheet>,

@@ -28,7 +28,7 @@ pub enum Sheet {
         prompt: String,
     },
     PullRequest,
-    /// With what is under way, such as `merge`.
+    /// Asks before aborting what is under way, such as `merge`.
     Abort(&'static str),
     /// The files that have conflict markers, and what was refused for them.
     Markers(String, Guarded),
@@ -49,7 +49,7 @@ pub struct Drafts {
     pub request_id: String,
 }
 
-/// By task. They outlast the reload that follows an upgrade.
+/// The commit messages, by task. They outlast the reload that follows an upgrade.
 const MESSAGES: Stored = Stored::Tab("overpane.commit-messages");
 
 fn kept_messages() -> BTreeMap<u32, String> {

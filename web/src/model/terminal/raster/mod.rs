@@ -43,7 +43,7 @@ impl Figure {
 /// RGBA, not premultiplied.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bitmap {
-    /// From the corner of the glyph's cell.
+    /// The area is measured from the corner of the glyph's cell.
     pub area: Rect,
     pub pixels: Vec<u8>,
 }

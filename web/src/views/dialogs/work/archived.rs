@@ -61,7 +61,7 @@ pub fn ArchivedView(TaskProps { task }: &TaskProps) -> Html {
     }
 }
 
-/// Those of every project.
+/// Lists the archived tasks of every project.
 #[component]
 pub fn AllArchived() -> Html {
     let desk = &use_desk();

@@ -68,7 +68,7 @@ pub fn CheckpointsView(Props { task }: &Props) -> Html {
 #[derive(Properties, PartialEq)]
 struct RowProps {
     checkpoint: Checkpoint,
-    /// Of its turn.
+    /// The prompt of the checkpoint's turn.
     prompt: Option<String>,
     route: String,
 }

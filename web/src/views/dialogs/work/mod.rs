@@ -23,10 +23,10 @@ use crate::model::desk::launch::Room;
 
 #[derive(Clone, PartialEq)]
 pub enum Work {
-    /// With the host and the folder to begin at.
+    /// Adds a project, beginning at this host and folder.
     AddProject(Option<(String, String)>),
     Project(u32),
-    /// In this project, or else the current one.
+    /// Starts a task in this project, or else in the current one.
     NewTask(Option<u32>),
     Archive(u32),
     Archived(Box<Task>),
