@@ -20,7 +20,7 @@ pub fn member(object: &JsValue, name: &str) -> JsValue {
     js_sys::Reflect::get(object, &name.into()).unwrap_or_default()
 }
 
-/// From the API's RFC 3339 to milliseconds since 1970.
+/// Converts the API's RFC 3339 to milliseconds since 1970.
 pub fn parse_time(text: &str) -> u64 {
     js_sys::Date::parse(text) as u64
 }
@@ -63,11 +63,15 @@ pub fn set_touch(touch: bool) {
 /// A phone stays one when it is turned on its side.
 pub const NARROW: &str = "(max-width: 720px), (max-height: 480px) and (pointer: coarse)";
 
-/// With the sidebar and the bench, a terminal would be left under 40 columns.
+/// With the sidebar and the task panel, a terminal would be left under 40 columns.
 pub const CRAMPED: &str = "(max-width: 1000px)";
 
 /// A tablet that stands upright needs all its width for the terminal.
 pub const UPRIGHT: &str = "(orientation: portrait) and (max-width: 1100px)";
+
+pub const COARSE: &str = "(pointer: coarse)";
+
+pub const DARK: &str = "(prefers-color-scheme: dark)";
 
 pub fn media(query: &str) -> Option<web_sys::MediaQueryList> {
     window().match_media(query).ok()?
@@ -80,6 +84,21 @@ pub fn matches(query: &str) -> bool {
 /// The window has become narrow, and the page has yet to hear of it and put its splits away.
 pub fn is_about_to_narrow() -> bool {
     matches(NARROW) && matches!(document().query_selector(".desk:not(.narrow)"), Ok(Some(_)))
+}
+
+pub fn focus_is_in(selector: &str) -> bool {
+    document().active_element().is_some_and(|element| matches!(element.closest(selector), Ok(Some(_))))
+}
+
+/// Reads an attribute of the element with the keyboard, or of the nearest around it that has one.
+pub fn focused_attribute(name: &str) -> Option<String> {
+    document().active_element()?.closest(&format!("[{name}]")).ok()??.get_attribute(name)
+}
+
+/// Focuses the match of the first selector that has one within `root`, and says whether there was any.
+pub fn focus_first(root: &web_sys::Element, selectors: &[&str]) -> bool {
+    let found = selectors.iter().find_map(|selector| root.query_selector(selector).ok()?);
+    found.is_some_and(|element| element.unchecked_into::<HtmlElement>().focus().is_ok())
 }
 
 /// Scrolls no further than it must, and says whether the element is there.
@@ -126,7 +145,7 @@ pub fn height_of(selector: &str) -> f64 {
 }
 
 /// Whether a line's worth of an element is on the screen, with nothing over it.
-pub fn is_in_sight(element: &web_sys::Element) -> bool {
+pub fn is_visible(element: &web_sys::Element) -> bool {
     let edges = element.get_bounding_client_rect();
     let shows = |y: f64| {
         let found = document().element_from_point((edges.left() + edges.width() / 2.0) as f32, y as f32);
@@ -145,7 +164,7 @@ pub fn announce_return() {
         .forget();
 }
 
-/// For a view that must then read everything again.
+/// Calls a view that must read everything again after [`announce_return`].
 pub fn on_return(act: impl Fn() + 'static) -> EventListener {
     EventListener::new(&window(), RETURN, move |_| act())
 }
@@ -165,9 +184,9 @@ pub fn save(file: &Blob, name: &str) -> Result<(), JsValue> {
 /// A text that the browser keeps. A browser may refuse to keep any.
 #[derive(Clone, Copy)]
 pub enum Stored {
-    /// For every tab of this origin.
+    /// Every tab of this origin shares the text.
     Lasting(&'static str),
-    /// For this tab.
+    /// Only this tab has the text.
     Tab(&'static str),
 }
 

@@ -1,6 +1,4 @@
-//! A task on the bench: its facts, its scripts, its rivals in a race, and its history.
-
-use std::rc::Rc;
+//! A task on the task panel: its facts, its scripts, its rivals in a race, and its history.
 
 use overpane_shared::review::counted;
 use overpane_shared::workspace::{Script, Task};
@@ -9,11 +7,12 @@ use yew::prelude::*;
 use super::agent::badge;
 use super::answer::{answered, use_answer, use_attempt};
 use super::app::Msg;
-use super::bench::{BenchMsg, Tool, standing};
+use super::context::{use_desk, use_send};
 use super::controls::button;
 use super::details::fact;
 use super::dialogs::Dialog;
 use super::dialogs::work::Work;
+use super::task_panel::{TaskPanelMsg, Tool, standing};
 use crate::connection::workspace;
 use crate::dom;
 use crate::model::desk::Desk;
@@ -23,13 +22,12 @@ use crate::model::desk::layout::Place;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 #[component]
-pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
-    let attempt = use_attempt(send);
+pub fn TaskView(Props { task }: &Props) -> Html {
+    let (desk, send) = (&use_desk(), &use_send());
+    let attempt = use_attempt();
     let settings = desk.project(task.project).map(|project| project.settings.clone()).unwrap_or_default();
     let script = |label, script: Script, text: &str| {
         let (attempt, route) = (attempt.clone(), task.route());
@@ -69,7 +67,7 @@ pub fn TaskView(Props { task, desk, send }: &Props) -> Html {
                 <div class="race">{for rivals.iter().map(|rival| result(desk, rival, send))}</div>
             }
             <h3>{"History"}</h3>
-            <History task={task.clone()} {desk} {send} />
+            <History task={task.clone()} />
         </div>
     }
 }
@@ -88,16 +86,17 @@ fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
             <span class="aside">{files}</span>
             <p>{agent.and_then(|agent| agent.activity.answer.as_deref()).unwrap_or("No answer yet.")}</p>
             <div class="choices">
-                {button("button", "Changes", send.reform(move |_| Msg::Bench(BenchMsg::Open(id, Tool::Changes))))}
+                {button("button", "Changes", send.reform(move |_| Msg::TaskPanel(TaskPanelMsg::Open(id, Tool::Changes))))}
                 {button("button", "Archive…", open(send, Work::Archive(id)))}
             </div>
         </article>
     }
 }
 
-/// Newest first.
+/// The task's history, newest first.
 #[component]
-pub fn History(Props { task, desk, .. }: &Props) -> Html {
+pub fn History(Props { task }: &Props) -> Html {
+    let desk = &use_desk();
     let turns: Vec<_> =
         desk.panes_of(task.id).map(|pane| pane.agent.as_ref().map(|agent| agent.revision)).collect();
     let route = task.route();

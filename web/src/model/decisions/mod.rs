@@ -1,16 +1,18 @@
 //! The decision cards: which show, in what order, and how far each one's answer has got.
 
+pub mod lifting;
 pub mod markdown;
 pub mod reply;
 pub mod words;
 
+use std::borrow::Borrow;
 use std::rc::Rc;
 
 use overpane_shared::decision::{Answer, Answered, Choice, Decision};
 use overpane_shared::pane::{Happening, Pane, PaneId};
 
 use self::reply::{Edit, Reply};
-use super::link::Miss;
+use super::link::RequestFailure;
 
 /// A card that has just appeared, changed or moved takes no answer for this long.
 pub const ARMING_MS: u32 = 500;
@@ -27,9 +29,9 @@ pub struct Slot {
     pub failure: Option<String>,
     pub sending: Option<Choice>,
     folded: Option<bool>,
-    /// The deck's count of changes when its size may last have changed.
+    /// The count of changes when its size may last have changed.
     version: u32,
-    /// Its pane still has it.
+    /// The pane still lists the decision.
     listed: bool,
     verdict: Option<String>,
     answered_here: bool,
@@ -66,12 +68,12 @@ pub type Position = (usize, u32);
 
 /// New cards go at the end, whatever their age.
 #[derive(Debug, Default)]
-pub struct Deck {
+pub struct OpenDecisions {
     slots: Vec<Rc<Slot>>,
     changes: u32,
 }
 
-impl Deck {
+impl OpenDecisions {
     pub fn list(&self) -> impl Iterator<Item = (Position, &Rc<Slot>)> {
         self.slots.iter().enumerate().scan(0, |newest, (index, slot)| {
             *newest = slot.version.max(*newest);
@@ -89,9 +91,20 @@ impl Deck {
         Some((own.next()?, own.filter(|slot| slot.is_open()).count()))
     }
 
-    pub fn follow(&mut self, panes: &[Pane]) {
-        self.slots.retain(|slot| panes.iter().any(|pane| pane.id == slot.decision.pane));
-        let mut listed: Vec<&Decision> = panes.iter().flat_map(|pane| &pane.decisions).collect();
+    /// The decision that the Answer command goes to in the inbox: the one after `current`, going round.
+    pub fn after(&self, current: Option<&str>) -> Option<&Decision> {
+        self.open().skip_while(|each| Some(&*each.id) != current).nth(1).or(self.open().next())
+    }
+
+    /// The decision that the Answer command goes to elsewhere: this pane's, or else the oldest.
+    pub fn nearest(&self, pane: Option<PaneId>) -> Option<&Decision> {
+        self.open().find(|each| Some(each.pane) == pane).or(self.open().next())
+    }
+
+    pub fn follow(&mut self, panes: &[impl Borrow<Pane>]) {
+        let panes = panes.iter().map(Borrow::<Pane>::borrow);
+        self.slots.retain(|slot| panes.clone().any(|pane| pane.id == slot.decision.pane));
+        let mut listed: Vec<&Decision> = panes.flat_map(|pane| &pane.decisions).collect();
         for slot in &mut self.slots {
             let now = listed.iter().position(|each| each.id == slot.decision.id).map(|at| listed.remove(at));
             if slot.listed != now.is_some() {
@@ -156,7 +169,7 @@ impl Deck {
         slot.doubt.clone()
     }
 
-    pub fn settle(&mut self, id: &str, result: Result<Answered, Miss>) {
+    pub fn settle(&mut self, id: &str, result: Result<Answered, RequestFailure>) {
         self.changes += 1;
         let version = self.changes;
         let Some(slot) = self.slot(id) else { return };
@@ -166,11 +179,13 @@ impl Deck {
                 slot.answered_here = true;
                 None
             }
-            Err(Miss::Refused(why)) => {
+            Err(RequestFailure::Refused(why)) => {
                 slot.doubt = None;
                 Some(format!("Your answer did not count: {why}"))
             }
-            Err(Miss::Lost) => Some("No reply came, so your answer may not have arrived.".to_owned()),
+            Err(RequestFailure::Lost) => {
+                Some("No reply came, so your answer may not have arrived.".to_owned())
+            }
         };
         if failure != slot.failure {
             (slot.failure, slot.version) = (failure, version);

@@ -1,18 +1,25 @@
 //! What the page knows of the panes, and how it has them arranged.
 
-pub mod address;
 pub mod choices;
 pub mod commands;
+pub mod drag;
+pub mod history;
 pub mod hosts;
-pub mod kin;
 pub mod launch;
 pub mod layout;
+mod navigation;
+pub mod nesting;
+pub mod route;
+pub mod saver;
 pub mod settings;
 pub mod task_commands;
 pub mod toasts;
 pub mod tree;
+pub mod view;
 pub mod words;
 pub mod work;
+
+use std::rc::Rc;
 
 use overpane_shared::hosts::Host;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
@@ -25,38 +32,38 @@ use self::commands::{Command, PaneCommand};
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
-use self::work::Bench;
-use super::attention::{self, Claim, Inbox};
-use super::people::crowd::Crowd;
+use self::view::View;
+use super::attention::{self, Inbox, InboxReason};
 use super::people::following::Following;
+use super::people::presence::PanePresence;
 use crate::model::decisions::words::plainly;
 
 /// The layout names only panes that exist.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Desk {
-    /// In order of id, so that nothing moves when one changes.
-    panes: Vec<Pane>,
+    /// In order of id, so that nothing moves when one changes. Copies of the desk and views share each pane.
+    panes: Vec<Rc<Pane>>,
     drivers: Vec<(PaneId, Driver)>,
     /// The panes that rang or notified since they last had the focus.
-    calling: Vec<PaneId>,
+    rung: Vec<PaneId>,
     greeted: bool,
-    /// None for a person who is not told of them.
+    /// A person who is not told of projects has None.
     projects: Option<Vec<Project>>,
-    pub bench: Option<Bench>,
-    /// From the palette, until Changes has taken it.
+    pub view: View,
+    /// The person, or the screen's shape, has closed the sidebar. A narrow screen ignores this.
+    is_sidebar_hidden: bool,
+    /// A narrow screen showed the list of panes more recently than the inbox.
+    came_from_list: bool,
+    /// The palette leaves a command here until the Changes view takes it.
     pub git_command: Option<task_commands::GitCommand>,
-    /// The inbox is on the stage, in place of the panes.
-    pub inbox: bool,
-    /// So are the recordings of this pane, which has the focus.
-    pub replay: Option<PaneId>,
     /// The screen has room for one pane, and the inbox is its home.
     pub narrow: bool,
-    /// Too narrow for a terminal beside the bench.
+    /// The screen is too narrow for a terminal beside the task panel.
     pub cramped: bool,
     /// The sidebar lies over the panes while it is open, and leaves them their size.
     pub upright: bool,
     /// The panes whose size is from elsewhere, and not this page's.
-    pub misfits: Vec<PaneId>,
+    pub sized_elsewhere: Vec<PaneId>,
     pub layout: Layout,
     pub toasts: Toasts,
     pub home: String,
@@ -64,7 +71,7 @@ pub struct Desk {
     pub hosts: Vec<Host>,
     pub you: Person,
     /// Every other page and attached terminal, this person's own too.
-    pub company: Vec<Visitor>,
+    pub visitors: Vec<Visitor>,
     pub following: Option<Following>,
 }
 
@@ -93,7 +100,7 @@ impl Desk {
         match command {
             Command::People(section) => section.is_open_to(&self.you.grant),
             Command::Activity | Command::Timeline if self.you.grant.is_limited() => false,
-            Command::Bench(_) => self.current_task().is_some(),
+            Command::Tool(_) => self.current_task().is_some(),
             Command::OnTask(command) => self.current_task().is_some_and(|task| command.suits(task)),
             Command::Unarchive => !self.projects().is_empty(),
             Command::Hosts => self.you.may(Right::Own) || !self.hosts.is_empty(),
@@ -106,8 +113,8 @@ impl Desk {
     pub fn offers_on(&self, pane: &Pane, command: PaneCommand) -> bool {
         self.you.may(command.right())
             && match command {
-                PaneCommand::TakeOver => Crowd::of(self, pane).may_take_over,
-                PaneCommand::Fit => Crowd::of(self, pane).may_fit,
+                PaneCommand::TakeOver => PanePresence::of(self, pane).may_take_over,
+                PaneCommand::Fit => PanePresence::of(self, pane).may_fit,
                 PaneCommand::Split(_) | PaneCommand::Focus(_) | PaneCommand::Grow(..) => !self.narrow,
                 PaneCommand::Zoom | PaneCommand::ToNewTab | PaneCommand::Hide | PaneCommand::HideTab => {
                     !self.narrow
@@ -116,12 +123,17 @@ impl Desk {
             }
     }
 
-    pub fn panes(&self) -> &[Pane] {
+    pub fn panes(&self) -> &[Rc<Pane>] {
         &self.panes
     }
 
     pub fn pane(&self, id: PaneId) -> Option<&Pane> {
-        self.panes.iter().find(|pane| pane.id == id)
+        self.shared_pane(id).map(Rc::as_ref)
+    }
+
+    /// The pane as a view's props should hold it, since an unchanged one then compares equal by its address.
+    pub fn shared_pane(&self, id: PaneId) -> Option<&Rc<Pane>> {
+        self.panes.binary_search_by_key(&id, |pane| pane.id).ok().map(|at| &self.panes[at])
     }
 
     pub fn focused(&self) -> Option<&Pane> {
@@ -140,31 +152,31 @@ impl Desk {
         self.drivers.iter().find(|(id, _)| *id == pane).map(|(_, driver)| *driver).unwrap_or_default()
     }
 
-    pub fn is_calling(&self, pane: PaneId) -> bool {
-        self.calling.contains(&pane)
+    pub fn has_rung(&self, pane: PaneId) -> bool {
+        self.rung.contains(&pane)
     }
 
-    /// Those that need a person, then those that are in no task by folder.
+    /// Lists the panes that need a person, and then by folder those that are in no task.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let waiting = Inbox::of(&self.panes).panes().into_iter();
         let first: Vec<_> =
-            waiting.filter(|each| each.claim == Claim::Decision).map(|each| each.pane).collect();
+            waiting.filter(|each| each.reason == InboxReason::Decision).map(|each| each.pane).collect();
         let mut sections = vec![Section { folder: None, host: "", panes: first.clone() }];
         let is_rest = |pane: &&Pane| {
             first.iter().all(|other| other.id != pane.id)
                 && self.task_of(pane).is_none()
-                && !self.is_shelved(pane)
+                && !self.is_archived(pane)
         };
-        let rest: Vec<_> = self.panes.iter().filter(is_rest).collect();
-        for pane in &self.panes {
-            let folder = Some(kin::folder(pane, &rest));
+        let rest: Vec<_> = self.panes.iter().map(Rc::as_ref).filter(is_rest).collect();
+        for pane in self.panes.iter().map(Rc::as_ref) {
+            let folder = Some(nesting::folder(pane, &rest));
             let own = Some(pane).filter(is_rest);
             match sections.iter_mut().find(|section| (section.folder, section.host) == (folder, &pane.host)) {
                 Some(section) => section.panes.extend(own),
                 None => sections.push(Section { folder, host: &pane.host, panes: Vec::from_iter(own) }),
             }
         }
-        sections.iter_mut().skip(1).for_each(|section| kin::arrange(&mut section.panes));
+        sections.iter_mut().skip(1).for_each(|section| nesting::arrange(&mut section.panes));
         sections.retain(|section| !section.panes.is_empty());
         sections
     }
@@ -179,7 +191,7 @@ impl Desk {
 
     /// The panes on the stage.
     pub fn shown(&self) -> Vec<PaneId> {
-        let is_in_sight = !self.inbox && !self.is_covered() && self.replay.is_none();
+        let is_in_sight = self.view.has_terminals() && !self.is_covered();
         self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| is_in_sight).collect()
     }
 
@@ -187,10 +199,10 @@ impl Desk {
     /// own arrangement stands, whatever other pages save.
     pub fn greet(&mut self, hello: &Hello, path: &str) {
         let first = self.is_new_to(hello);
-        (self.greeted, self.you, self.company) = (true, hello.you.clone(), Vec::new());
+        (self.greeted, self.you, self.visitors) = (true, hello.you.clone(), Vec::new());
         let had_none = first || self.panes.is_empty();
         if first {
-            (self.following, self.projects, self.bench) = (None, None, None);
+            (self.following, self.projects, self.view) = (None, None, View::Terminals);
             self.layout = hello.layout.as_deref().map(Layout::load).unwrap_or_default();
         }
         self.panes.clear();
@@ -215,11 +227,18 @@ impl Desk {
         }
     }
 
+    /// Adds a pane from the reply to a request. The socket may have told of it already, and more recently.
+    pub fn add_if_new(&mut self, pane: Pane) {
+        if self.pane(pane.id).is_none() {
+            self.update(pane);
+        }
+    }
+
     pub fn remove(&mut self, id: PaneId) {
         let had_tabs = self.layout.focus().is_some();
         self.panes.retain(|pane| pane.id != id);
         self.drivers.retain(|(pane, _)| *pane != id);
-        self.calling.retain(|pane| *pane != id);
+        self.rung.retain(|pane| *pane != id);
         self.layout.hide(id);
         if had_tabs {
             self.fill_empty_stage();
@@ -231,6 +250,11 @@ impl Desk {
         self.drivers.push((pane, driver));
     }
 
+    pub fn set_sized_elsewhere(&mut self, pane: PaneId, is_elsewhere: bool) {
+        self.sized_elsewhere.retain(|other| *other != pane);
+        self.sized_elsewhere.extend(is_elsewhere.then_some(pane));
+    }
+
     pub fn fail(&mut self, text: String) {
         self.toasts.add(Tone::Failure, None, text);
     }
@@ -239,11 +263,11 @@ impl Desk {
     pub fn tell(&mut self, event: Event) {
         if let (Some(pane), Happening::Bell | Happening::Notification { .. }) = (event.pane, &event.what) {
             // The server makes alerts of those of an agent's that matter.
-            if self.pane(pane).is_some_and(|pane| pane.silenced || attention::holder(pane).is_some()) {
+            if self.pane(pane).is_some_and(|pane| pane.silenced || attention::main_agent(pane).is_some()) {
                 return;
             }
-            if !self.is_calling(pane) {
-                self.calling.push(pane);
+            if !self.has_rung(pane) {
+                self.rung.push(pane);
             }
         }
         let text = match event.what {
@@ -259,10 +283,10 @@ impl Desk {
         self.toasts.add(Tone::Passing, event.pane, text);
     }
 
-    /// The focused pane has been seen.
-    pub fn answer_call(&mut self) {
+    /// Forgets that the focused pane rang, since the person has now seen it.
+    pub fn clear_bell(&mut self) {
         let focus = self.layout.focus();
-        self.calling.retain(|pane| Some(*pane) != focus);
+        self.rung.retain(|pane| Some(*pane) != focus);
     }
 
     fn store(&mut self, mut pane: Pane) {
@@ -276,8 +300,8 @@ impl Desk {
             decision.card.read_only = Some("Only an operator can answer.".to_owned());
         }
         match self.panes.binary_search_by_key(&pane.id, |pane| pane.id) {
-            Ok(at) => self.panes[at] = pane,
-            Err(at) => self.panes.insert(at, pane),
+            Ok(at) => self.panes[at] = Rc::new(pane),
+            Err(at) => self.panes.insert(at, Rc::new(pane)),
         }
     }
 
@@ -355,7 +379,7 @@ pub mod tests {
     #[test]
     fn an_address_opens_its_pane_where_it_is_or_alone() {
         let desk = opened(&split(1, 2), "/pane/p1");
-        assert_eq!((shown(&desk), desk.path().as_str()), (vec![1, 2], "/pane/p1"));
+        assert_eq!((shown(&desk), desk.route().path().as_str()), (vec![1, 2], "/pane/p1"));
         assert_eq!(shown(&opened(&split(1, 2), "/pane/c")), [3]);
         assert!(opened(&split(1, 2), "/pane/p9").toasts.shown()[0].text.contains("no pane p9"));
     }
@@ -363,14 +387,17 @@ pub mod tests {
     #[test]
     fn the_inbox_takes_the_stage_and_leaves_the_layout_alone() {
         let desk = opened(&split(1, 2), "/inbox");
-        assert_eq!((shown(&desk), desk.path().as_str(), desk.layout), (vec![], "/inbox", split(1, 2)));
+        assert_eq!(
+            (shown(&desk), desk.route().path().as_str(), desk.layout),
+            (vec![], "/inbox", split(1, 2))
+        );
     }
 
     #[test]
     fn a_narrow_screen_opens_on_the_inbox_and_shows_one_pane_of_a_split() {
         let mut desk = Desk { narrow: true, ..Desk::default() };
         desk.greet(&hello(vec![pane(1, "a"), pane(2, "b")], Some(&split(1, 2))), "/");
-        assert!(desk.inbox);
+        assert!(desk.view.is_inbox());
         desk.visit("/pane/p2");
         assert_eq!((shown(&desk), desk.layout), (vec![2], split(1, 2)));
     }
@@ -392,7 +419,7 @@ pub mod tests {
             desk.tell(Event { cursor: String::new(), at: String::new(), pane: Some(PaneId(id)), what });
         }
         let about: Vec<_> = desk.toasts.shown().iter().map(|toast| toast.pane).collect();
-        assert_eq!((about, desk.calling), (vec![Some(PaneId(2))], vec![PaneId(2)]));
+        assert_eq!((about, desk.rung), (vec![Some(PaneId(2))], vec![PaneId(2)]));
     }
 
     #[test]
@@ -405,7 +432,7 @@ pub mod tests {
     #[test]
     fn another_person_in_this_browser_gets_their_own_layout() {
         let mut desk = opened(&split(1, 2), "/");
-        let mut theirs = hello(desk.panes.clone(), Some(&split(3, 2)));
+        let mut theirs = hello(vec![pane(1, "a"), pane(2, "b"), pane(3, "c")], Some(&split(3, 2)));
         theirs.you.name = "guest".into();
         desk.greet(&theirs, "/");
         assert_eq!(shown(&desk), [3, 2]);

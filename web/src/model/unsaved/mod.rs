@@ -1,6 +1,6 @@
 //! Text that has been typed and that the server does not have, in the form in which the browser keeps it.
 
-pub mod shelf;
+pub mod store;
 
 use std::rc::Rc;
 
@@ -27,7 +27,7 @@ impl Text {
         }
     }
 
-    /// For a list that a person reads.
+    /// Names the text in a list that a person reads.
     pub fn label(&self) -> String {
         match self {
             Self::File { path, .. } => path.clone(),

@@ -9,6 +9,7 @@ use yew::prelude::*;
 use crate::connection::api;
 use crate::dom::Stored;
 use crate::views::app::{ComposeMsg, Msg};
+use crate::views::context::sender;
 use crate::views::controls::{button, failure, icon_button, own_key, submits, typed};
 
 #[derive(Properties, PartialEq)]
@@ -16,7 +17,6 @@ pub struct Props {
     pub pane: PaneId,
     pub queue: Queue,
     pub online: bool,
-    pub send: Callback<Msg>,
 }
 
 /// The edits that are under way, by the prompts' ids, so that each outlasts its box and a reload.
@@ -25,7 +25,7 @@ const MOST_EDITS: usize = 20;
 
 pub enum Step {
     Change(QueueChange),
-    /// With the prompt's id, if it was an edit.
+    /// The server has answered a change. An edit carries the prompt's id.
     Changed(Result<(), api::Error>, Option<String>),
     Edit(Queued),
     Typed,
@@ -37,7 +37,7 @@ pub enum Step {
 
 #[derive(Default)]
 pub struct QueueView {
-    /// As it was when the editing began.
+    /// The prompt that is being edited, as it was when the editing began.
     editing: Option<Queued>,
     editor: NodeRef,
     to_editor: bool,
@@ -188,11 +188,11 @@ impl QueueView {
     fn stop_editing(&mut self, context: &Context<Self>, text: String) {
         self.editing.take().inspect(|queued| keep_edit(&queued.id, None));
         self.failure = None;
-        context.props().send.emit(Msg::Compose(context.props().pane, ComposeMsg::Insert(text)));
+        sender(context).emit(Msg::Compose(context.props().pane, ComposeMsg::Insert(text)));
     }
 }
 
-/// Oldest first.
+/// The stored edits, oldest first.
 fn edits() -> Vec<(String, String)> {
     EDITS.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }

@@ -27,7 +27,7 @@ pub struct Details {
 /// How the search for the chosen turn stands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Jump {
-    /// With how many newer matches are to be passed.
+    /// The search is on, and this many newer matches are to be passed.
     Searching(usize),
     Found,
     Missing,
@@ -52,8 +52,8 @@ pub fn details(details: Details, pane: &Pane, grant: &Grant, send: &Callback<Msg
             <div class="topic">
                 {match details.topic {
                     Topic::Now => now::now(pane),
-                    Topic::Turns => html! { <Turns pane={pane.clone()} jump={details.jump} {send} /> },
-                    Topic::Why => html! { <Why pane={pane.clone()} may_record={grant.allows(Right::Operate)} {send} /> },
+                    Topic::Turns => html! { <Turns pane={pane.clone()} jump={details.jump} /> },
+                    Topic::Why => html! { <Why pane={pane.clone()} may_record={grant.allows(Right::Operate)} /> },
                 }}
             </div>
         </aside>

@@ -7,12 +7,10 @@ mod editor;
 mod jobs;
 mod notes;
 mod preview;
-mod seeking;
+mod search;
 mod source;
 mod store;
 mod tree;
-
-use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::workspace::Task;
@@ -24,26 +22,23 @@ use self::document::DocumentView;
 use self::jobs::Job;
 pub use self::store::Files;
 use self::store::{Side, State, Surroundings};
-use super::app::Msg;
 use super::controls::{button, failure, icon, icon_button};
 use crate::dom;
 use crate::model::decisions::words::plainly;
-use crate::model::desk::Desk;
 use crate::model::files::name_of;
 use crate::model::files::tabs::{Subject, Tab};
+use crate::views::context::{use_desk, use_send};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub task: Task,
-    pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 /// Keeps the desk, which changes with every pane, from drawing all of it again.
 #[component]
-pub fn FilesView(Props { task, desk, send }: &Props) -> Html {
+pub fn FilesView(Props { task }: &Props) -> Html {
     let files = Files::of(task);
-    files.around.replace(Surroundings { desk: desk.clone(), send: send.clone() });
+    files.around.replace(Surroundings { desk: use_desk(), send: use_send() });
     use_effect_with((files.clone(), task.revision), |(files, _)| files.refresh());
     use_effect_with(files.clone(), |files| {
         let files = files.clone();
@@ -107,7 +102,7 @@ fn Panel(PanelProps { files }: &PanelProps) -> Html {
                 </nav>
                 {match state.side {
                     Side::Tree => tree::side(files, &state),
-                    Side::Search => seeking::search(files, &state),
+                    Side::Search => search::search(files, &state),
                     Side::Notes => notes::side(files, &state),
                 }}
             </div>
@@ -173,7 +168,7 @@ fn find_on_key(event: KeyboardEvent) {
     }
 }
 
-/// Of a list's rows, in CSS pixels.
+/// The height of a list's rows, in CSS pixels.
 fn row_height() -> u32 {
     if dom::is_touch() { 44 } else { 26 }
 }

@@ -18,6 +18,7 @@ use crate::dom::steady_now;
 use crate::model::replay::words::{self, Chapter};
 use crate::model::replay::{Playback, TICK_MS};
 use crate::terminal::Terminals;
+use crate::views::context::{sender, terminals};
 
 /// A tab in the background gets few ticks, and should not rush on in them.
 const LONGEST_TICK_MS: f64 = 250.0;
@@ -29,8 +30,6 @@ const RENDER_MS: f64 = 100.0;
 pub struct Props {
     pub pane: Pane,
     pub may_operate: bool,
-    pub terminals: Terminals,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -42,7 +41,7 @@ pub enum Step {
     Toggle,
     Seek(u64),
     Nudge(i64),
-    /// To the next chapter, or else the one before.
+    /// Goes to the next chapter if true, or else to the one before.
     Jump(bool),
     Speed(u64),
     SkipIdle,
@@ -54,16 +53,18 @@ pub enum Step {
 }
 
 /// The recording that is open.
-struct Reel {
+struct OpenRecording {
     id: u64,
     chapters: Rc<[Chapter]>,
     band: Html,
 }
 
 pub struct ReplayView {
+    terminals: Terminals,
+    send: Callback<Msg>,
     /// None until the server has said.
     tapes: Option<Vec<Tape>>,
-    reel: Option<Reel>,
+    open_recording: Option<OpenRecording>,
     playback: Playback,
     /// Only the answer to the last load counts.
     loads: u32,
@@ -87,8 +88,10 @@ impl Component for ReplayView {
         let mut playback = Playback::new();
         playback.is_playing = true;
         Self {
+            terminals: terminals(context),
+            send: sender(context),
             tapes: None,
-            reel: None,
+            open_recording: None,
             playback,
             loads: 0,
             is_loading: false,
@@ -121,10 +124,10 @@ impl Component for ReplayView {
         self.page(context)
     }
 
-    fn rendered(&mut self, context: &Context<Self>, first: bool) {
+    fn rendered(&mut self, _: &Context<Self>, first: bool) {
         self.rendered_at = steady_now();
         if first {
-            context.props().terminals.replay(self.body.cast::<HtmlElement>().as_ref());
+            self.terminals.replay(self.body.cast::<HtmlElement>().as_ref());
         }
         // A button that had the keyboard may have gone.
         if first || dom::document().active_element().is_some_and(|element| element.tag_name() == "BODY") {
@@ -132,14 +135,14 @@ impl Component for ReplayView {
         }
     }
 
-    fn destroy(&mut self, context: &Context<Self>) {
-        context.props().terminals.replay(None);
+    fn destroy(&mut self, _: &Context<Self>) {
+        self.terminals.replay(None);
     }
 }
 
 impl ReplayView {
     fn id(&self) -> Option<u64> {
-        self.reel.as_ref().map(|reel| reel.id)
+        self.open_recording.as_ref().map(|open_recording| open_recording.id)
     }
 
     fn take(&mut self, context: &Context<Self>, step: Step) {
@@ -170,7 +173,8 @@ impl ReplayView {
             Step::Seek(to) => playback.seek(to),
             Step::Nudge(by) => playback.seek(playback.position.saturating_add_signed(by)),
             Step::Jump(forward) => {
-                let chapters = self.reel.as_ref().map_or(&[][..], |reel| &reel.chapters);
+                let chapters =
+                    self.open_recording.as_ref().map_or(&[][..], |open_recording| &open_recording.chapters);
                 playback.seek(match forward {
                     true => words::next(chapters, playback.position).unwrap_or(playback.length),
                     false => words::previous(chapters, playback.position, playback.is_playing),
@@ -190,10 +194,9 @@ impl ReplayView {
                 );
             }
             Step::Done(_, Ok(())) => self.load(context, id),
-            Step::Done(verb, Err(error)) => context
-                .props()
-                .send
-                .emit(Msg::Failed(format!("Could not {verb} the recording: {}", error.message))),
+            Step::Done(verb, Err(error)) => {
+                self.send.emit(Msg::Failed(format!("Could not {verb} the recording: {}", error.message)))
+            }
         }
     }
 
@@ -215,7 +218,7 @@ impl ReplayView {
         let was_at_end = std::mem::take(&mut self.is_at_end);
         let following = tapes.iter().map(|tape| tape.id).find(|id| Some(*id) > self.id());
         self.tapes = Some(tapes);
-        let Some(outline) = outline else { return self.reel = None };
+        let Some(outline) = outline else { return self.open_recording = None };
         if self.id() == Some(outline.id) {
             self.playback.extend(outline.length);
         } else {
@@ -223,7 +226,8 @@ impl ReplayView {
             self.is_deleting = false;
         }
         let band = super::band::band(words::spans(&outline).into_iter(), 0, outline.length);
-        self.reel = Some(Reel { id: outline.id, chapters: words::chapters(&outline).into(), band });
+        self.open_recording =
+            Some(OpenRecording { id: outline.id, chapters: words::chapters(&outline).into(), band });
         if was_at_end && self.playback.is_playing && self.playback.is_over() {
             match following {
                 Some(next) => self.load(context, Some(next)),
@@ -234,7 +238,7 @@ impl ReplayView {
 
     /// Draws, fetches and sets the timer, as the playback now needs.
     fn carry_on(&mut self, context: &Context<Self>) {
-        let (Props { pane, terminals, .. }, link) = (context.props(), context.link().clone());
+        let (pane, terminals, link) = (&context.props().pane, &self.terminals, context.link().clone());
         let Some(id) = self.id().filter(|_| self.failure.is_none()) else { return self.timer = None };
         self.playback.screen.iter().for_each(|screen| terminals.show_replay(screen));
         if let Some(ask) = self.playback.ask() {

@@ -7,7 +7,7 @@ use overpane_shared::replay::Tape;
 use web_sys::{Element, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{Props, Reel, ReplayView, Step};
+use super::{OpenRecording, Props, ReplayView, Step};
 use crate::dom;
 use crate::model::desk::commands::PaneCommand;
 use crate::model::replay::SPEEDS;
@@ -20,7 +20,7 @@ const NUDGE_MS: i64 = 5000;
 
 impl ReplayView {
     pub(super) fn page(&self, context: &Context<Self>) -> Html {
-        let (Props { pane, send, .. }, link) = (context.props(), context.link());
+        let (pane, send, link) = (&context.props().pane, &self.send, context.link());
         let (id, close) = (pane.id, send.clone());
         let onkeydown = link.batch_callback(move |event: KeyboardEvent| {
             let tag = event.target_unchecked_into::<Element>().tag_name();
@@ -41,7 +41,11 @@ impl ReplayView {
             step.inspect(|_| event.prevent_default())
         });
         let position = self.playback.position;
-        let chapters = self.reel.as_ref().map(|reel| reel.chapters.clone()).filter(|all| !all.is_empty());
+        let chapters = self
+            .open_recording
+            .as_ref()
+            .map(|open_recording| open_recording.chapters.clone())
+            .filter(|all| !all.is_empty());
         let chapters = chapters.map(|all| {
             let passed = all.partition_point(|chapter| chapter.at <= position);
             html! { <Chapters {all} {passed} /> }
@@ -58,13 +62,13 @@ impl ReplayView {
                     <div class="replay-screen"><div ref={&self.body} class="replay-body" />{self.message(context)}</div>
                     <nav class="chapters" aria-label="Turns and decisions" onclick={seek}>{for chapters}</nav>
                 </div>
-                if let Some(reel) = &self.reel { {self.controls(context, reel)} }
+                if let Some(open_recording) = &self.open_recording { {self.controls(context, open_recording)} }
             </section>
         }
     }
 
     fn header(&self, context: &Context<Self>) -> Html {
-        let (Props { pane, may_operate, send, .. }, link) = (context.props(), context.link());
+        let (Props { pane, may_operate }, send, link) = (context.props(), &self.send, context.link());
         let (id, tapes) = (pane.id, self.tapes.as_deref().unwrap_or_default());
         let open = tapes.iter().find(|tape| Some(tape.id) == self.id());
         let option = |tape: &Tape| {
@@ -95,7 +99,7 @@ impl ReplayView {
 
     /// What stands in for the screen, if there is none to show.
     fn message(&self, context: &Context<Self>) -> Html {
-        let (Props { pane, may_operate, send, .. }, id) = (context.props(), self.id());
+        let (Props { pane, may_operate }, send, id) = (context.props(), &self.send, self.id());
         let (pane_id, record) = (pane.id, PaneCommand::Record { keys: false });
         html! {
             if let Some(why) = &self.failure {
@@ -117,7 +121,7 @@ impl ReplayView {
         }
     }
 
-    fn controls(&self, context: &Context<Self>, reel: &Reel) -> Html {
+    fn controls(&self, context: &Context<Self>, open_recording: &OpenRecording) -> Html {
         let (link, playback) = (context.link(), &self.playback);
         let oninput = link.callback(|event: InputEvent| {
             Step::Seek(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u64)
@@ -130,7 +134,7 @@ impl ReplayView {
         html! {
             <footer>
                 <div class="scrubber">
-                    {reel.band.clone()}
+                    {open_recording.band.clone()}
                     <input type="range" aria-label="Position" aria-valuetext={clock(playback.position)}
                         max={playback.length.to_string()} value={playback.position.to_string()} {oninput} />
                 </div>
@@ -139,7 +143,7 @@ impl ReplayView {
                 {icon_button(lu::LuSkipForward, "Next turn or decision (↓)", link.callback(|_| Step::Jump(true)))}
                 <span class="replay-time">
                     {clock(playback.position)}{" / "}{clock(playback.length)}
-                    <span class="aside">{dom::time_of_day(reel.id + playback.position)}</span>
+                    <span class="aside">{dom::time_of_day(open_recording.id + playback.position)}</span>
                 </span>
                 <div class="choices">
                     {for speeds}

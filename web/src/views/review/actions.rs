@@ -39,11 +39,11 @@ pub enum Action {
     Continue,
     /// Although conflict markers are left.
     Anyway(Guarded),
-    /// With what is under way, such as `merge`.
+    /// Aborts what is under way, such as `merge`.
     Abort(&'static str),
-    /// By the turn's number.
+    /// Undoes the turn with this number.
     Undo(u32),
-    /// By that, and the checkpoint from just before it was undone.
+    /// Redoes the turn with this number, from the checkpoint made just before it was undone.
     Redo(u32, u32),
     HandOver(PaneId, String),
     Push,
@@ -89,7 +89,7 @@ pub enum Outcome {
 }
 
 /// What the word of a success leads on to.
-pub enum Sequel {
+pub enum FollowUp {
     Address(String),
     Archiving,
 }
@@ -151,7 +151,7 @@ impl ChangesView {
         };
         (self.busy, self.notice) = (Some(doing), None);
         let (guarded, work) = (action.guarded(), self.work(context, action));
-        let (link, send) = (context.link().clone(), context.props().send.clone());
+        let (link, send) = (context.link().clone(), self.app.clone());
         spawn_local(async move {
             let outcome = work.await;
             let is_gone = link.get_component().is_none();
@@ -252,7 +252,7 @@ impl ChangesView {
             self.drafts.request_id = api::request_id();
         }
         let mut conclude =
-            |said: String, sequel| (self.sheet, self.notice) = (None, Some(Ok((said, sequel))));
+            |said: String, follow_up| (self.sheet, self.notice) = (None, Some(Ok((said, follow_up))));
         match outcome {
             Err(why) => {
                 // What it names as lost may no longer be true.
@@ -274,7 +274,7 @@ impl ChangesView {
             Ok(Outcome::Done(said)) => conclude(said, None),
             Ok(Outcome::Undoable(done)) => {
                 self.sheet.take_if(|sheet| matches!(sheet, Sheet::Discard(_) | Sheet::Abort(_)));
-                context.props().send.emit(done.into());
+                self.app.emit(done.into());
             }
             Ok(Outcome::Stopped(files, prompt)) => {
                 self.sheet.take_if(|sheet| *sheet != Sheet::Comment);
@@ -287,11 +287,11 @@ impl ChangesView {
                 self.drafts.keep(context.props().task.id);
             }
             Ok(Outcome::Merged(said)) => {
-                conclude(said, context.props().task.worktree.then_some(Sequel::Archiving));
+                conclude(said, context.props().task.worktree.then_some(FollowUp::Archiving));
                 self.drafts.merge.message = None;
             }
             Ok(Outcome::Opened(url)) => {
-                conclude("Opened a pull request:".to_owned(), Some(Sequel::Address(url)))
+                conclude("Opened a pull request:".to_owned(), Some(FollowUp::Address(url)))
             }
         }
         self.refresh(context);

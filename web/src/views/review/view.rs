@@ -4,7 +4,7 @@ use icondata_lu as lu;
 use overpane_shared::review::{Changes, Scope, counted};
 use yew::prelude::*;
 
-use super::actions::{Action, Sequel};
+use super::actions::{Action, FollowUp};
 use super::list::{List, counts};
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
@@ -68,7 +68,7 @@ impl ChangesView {
             }
         });
         let turn = self.turn().or(turns::first_shown(&self.turns.turns));
-        let open = |work: Work| props.send.reform(move |_| app::Msg::Open(Dialog::Work(work.clone())));
+        let open = |work: Work| self.app.reform(move |_| app::Msg::Open(Dialog::Work(work.clone())));
         html! {
             <header class="review-bar">
                 if props.task.base.is_some() || turn.is_some() || self.shows_turn() {
@@ -104,22 +104,22 @@ impl ChangesView {
 
     fn notice(&self, props: &Props) -> Html {
         let task = props.task.id;
-        let archive = props.send.reform(move |_| app::Msg::Open(Dialog::Work(Work::Archive(task))));
+        let archive = self.app.reform(move |_| app::Msg::Open(Dialog::Work(Work::Archive(task))));
         let close = icon_button(lu::LuX, "Dismiss", self.send.reform(|_| Msg::Dismiss));
         match &self.notice {
             None => Html::default(),
             Some(Err(why)) => {
                 html! { <div class="review-notice" role="alert"><p class="failure">{why}</p>{close}</div> }
             }
-            Some(Ok((said, sequel))) => html! {
+            Some(Ok((said, follow_up))) => html! {
                 <div class="review-notice" role="status">
                     <p>
                         {said}
-                        if let Some(Sequel::Address(url)) = sequel {
+                        if let Some(FollowUp::Address(url)) = follow_up {
                             {" "}<a href={url.clone()} target="_blank" rel="noopener noreferrer">{url}</a>
                         }
                     </p>
-                    if let Some(Sequel::Archiving) = sequel { {button("button archive", "Archive task…", archive)} }
+                    if let Some(FollowUp::Archiving) = follow_up { {button("button archive", "Archive task…", archive)} }
                     {close}
                 </div>
             },

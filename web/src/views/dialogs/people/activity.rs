@@ -9,14 +9,14 @@ use yew::prelude::*;
 use crate::connection::{api, people};
 use crate::dom;
 use crate::model::desk::Desk;
-use crate::model::people::audit::Deed;
+use crate::model::people::audit::AuditEntry;
 use crate::views::app::Msg;
+use crate::views::context::sender;
 use crate::views::controls::{button, failure};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub desk: Rc<Desk>,
-    pub send: Callback<Msg>,
 }
 
 pub enum Step {
@@ -69,7 +69,7 @@ impl Component for Activity {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let (Props { desk, send }, link) = (context.props(), context.link());
+        let (desk, send, link) = (&context.props().desk, &sender(context), context.link());
         html! {
             <>
                 if !self.events.is_empty() {
@@ -90,7 +90,7 @@ impl Component for Activity {
 }
 
 fn line(event: &Event, desk: &Desk, send: &Callback<Msg>) -> Option<Html> {
-    let (Deed { by, verb, detail }, id) = (Deed::of(&event.what)?, event.pane?);
+    let (AuditEntry { by, verb, detail }, id) = (AuditEntry::of(&event.what)?, event.pane?);
     Some(html! {
         <li key={event.cursor.as_str()}>
             <p>

@@ -1,7 +1,5 @@
 //! People with their devices, and ending either.
 
-use std::rc::Rc;
-
 use overpane_shared::people::{Device, Member, OWNER};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -10,17 +8,14 @@ use crate::connection::people;
 use crate::dom;
 use crate::model::desk::Desk;
 use crate::views::answer::{answered, use_answer};
-use crate::views::company::avatar;
+use crate::views::context::use_desk;
 use crate::views::controls::{button, failure};
-
-#[derive(Properties, PartialEq)]
-pub struct Props {
-    pub desk: Rc<Desk>,
-}
+use crate::views::presence::avatar;
 
 #[component]
-pub fn Members(Props { desk }: &Props) -> Html {
-    let (members, again) = use_answer(desk.company.len(), people::members);
+pub fn Members() -> Html {
+    let desk = &use_desk();
+    let (members, again) = use_answer(desk.visitors.len(), people::members);
     answered(&members, &again, |members| {
         html! {
             <>
@@ -33,7 +28,7 @@ pub fn Members(Props { desk }: &Props) -> Html {
 
 fn member(Member { person, devices, invited_until }: &Member, desk: &Desk, done: &Callback<()>) -> Html {
     let name = &person.name;
-    let is_here = *name == desk.you.name || desk.company.iter().any(|other| other.name == *name);
+    let is_here = *name == desk.you.name || desk.visitors.iter().any(|other| other.name == *name);
     let invited = invited_until.as_deref().map(|until| dom::date_and_time(dom::parse_time(until)));
     let loss = format!("All links, tokens and sign-ins of {name} end now. Panes that they started run on.");
     html! {
