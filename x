@@ -75,7 +75,7 @@ dist() {
     name=overpane-${version##*@}-$(rustc --print host-tuple)
     rm -rf "dist/$name"
     mkdir -p "dist/$name"
-    cp -R target/release/overpane README.md CHANGELOG.md LICENSE docs "dist/$name"
+    cp -R target/release/overpane README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs "dist/$name"
     tar -C dist -czf "dist/$name.tar.gz" "$name"
     rm -r "dist/$name"
     echo "dist/$name.tar.gz"

@@ -117,6 +117,7 @@ need_peers() {
         announce "ttyd, tmux and zellij into $cache/peers"
         micromamba create -q -y -p "$cache/peers" -c conda-forge ttyd=1.7.7 tmux zellij=0.43.1 >/dev/null
     fi
+    command -v strace >/dev/null || need_packages strace
     local peer
     for peer in ttyd tmux zellij; do
         command -v "$peer" >/dev/null || { echo "The benchmarks need $peer. Install it, or micromamba." >&2; exit 1; }

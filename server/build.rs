@@ -14,7 +14,7 @@ const TARGET: &str = "wasm32-unknown-unknown";
 /// While this is set, the page stays as it was last built. That makes work on the server alone quicker.
 const KEEP_PAGE: &str = "OVERPANE_KEEP_PAGE";
 
-/// Leaves the page out, for the fuzzer, which serves nothing.
+/// Leaves the page out, for a check of the server alone.
 const NO_PAGE: &str = "OVERPANE_NO_PAGE";
 
 /// A file of the page: its name, its content type and its bytes.
@@ -43,8 +43,8 @@ fn main() -> Result<()> {
     }
 
     let wasm = compile(&root, &out, release)?;
-    let files = page_files(&root, &out, &wasm, release)?;
     let template = fs::read_to_string(root.join("web/index.html"))?;
+    let files = page_files(&root, &out, &wasm, &template, release)?;
     let mut hasher = DefaultHasher::new();
     (&files, &template).hash(&mut hasher);
     let build = format!("{:016x}", hasher.finish());
@@ -84,7 +84,7 @@ fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
     Ok(target_dir.join(TARGET).join(folder).join("overpane-web.wasm"))
 }
 
-fn page_files(root: &Path, out: &Path, wasm: &Path, release: bool) -> Result<Vec<File>> {
+fn page_files(root: &Path, out: &Path, wasm: &Path, template: &str, release: bool) -> Result<Vec<File>> {
     wasm_bindgen_cli_support::Bindgen::new()
         .input_path(wasm)
         .web(true)?
@@ -94,10 +94,7 @@ fn page_files(root: &Path, out: &Path, wasm: &Path, release: bool) -> Result<Vec
         .omit_default_module_path(false)
         .generate(out)?;
 
-    let mut sheets: Vec<PathBuf> =
-        fs::read_dir(root.join("web/styles"))?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-    sheets.sort();
-    let styles = sheets.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+    let styles = style_sheets(root, template)?;
     let script = fs::read_to_string(out.join("page.js"))? + "\n__wbg_init();\n";
     Ok(vec![
         ("page.js", "text/javascript", script.into_bytes()),
@@ -108,6 +105,15 @@ fn page_files(root: &Path, out: &Path, wasm: &Path, release: bool) -> Result<Vec
         ("icon-512.png", "image/png", fs::read(root.join("web/app/icon-512.png"))?),
         ("app.webmanifest", "application/manifest+json", fs::read(root.join("web/app/app.webmanifest"))?),
     ])
+}
+
+/// Those that the template names for Trunk, in its order, so that a release cascades as development does.
+fn style_sheets(root: &Path, template: &str) -> Result<Vec<u8>> {
+    let named = template
+        .lines()
+        .filter_map(|line| line.strip_prefix(r#"<link data-trunk rel="css" href=""#)?.split('"').next());
+    let sheets = named.map(|name| fs::read(root.join("web").join(name))).collect::<Result<Vec<_>, _>>()?;
+    Ok(sheets.concat())
 }
 
 fn fonts() -> [(&'static str, &'static [u8]); 4] {

@@ -9,9 +9,9 @@ pub const HISTORY: usize = 60;
 
 /// `GET /activity`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Resources"))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
-pub struct Activity {
+pub struct Resources {
     /// When the last sample was taken, in Unix milliseconds.
     pub at: u64,
     pub cores: u32,

@@ -176,7 +176,7 @@ pub struct Seen {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Report {
-    /// The launch's `OVERPANE_TOKEN`.
+    /// The launch's `OVERPANE_LAUNCH`.
     pub token: String,
     /// Null takes back the last report.
     pub state: Option<AgentState>,

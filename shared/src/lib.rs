@@ -22,6 +22,7 @@ pub mod prompt;
 pub mod quote;
 pub mod replay;
 pub mod review;
+pub mod routes;
 pub mod row;
 pub mod sandbox;
 pub mod screen;

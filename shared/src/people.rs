@@ -53,11 +53,11 @@ impl FromStr for Role {
 pub enum Right {
     Anyone,
     /// Names and states. Every grant has it.
-    Glance,
+    ReadStatus,
     /// Screens, and what agents do and ask.
-    Watch,
+    ReadScreens,
     /// History, search, turns and evidence.
-    View,
+    ReadHistory,
     /// One's own devices.
     Personal,
     Operate,
@@ -85,9 +85,9 @@ impl Grant {
 
     pub fn allows(&self, right: Right) -> bool {
         match right {
-            Right::Anyone | Right::Glance => true,
-            Right::Watch => !self.status_only,
-            Right::View => !self.status_only && self.role >= Role::Viewer,
+            Right::Anyone | Right::ReadStatus => true,
+            Right::ReadScreens => !self.status_only,
+            Right::ReadHistory => !self.status_only && self.role >= Role::Viewer,
             Right::Personal => self.role >= Role::Viewer,
             Right::Operate => self.role >= Role::Operator,
             Right::Own => self.role == Role::Owner,

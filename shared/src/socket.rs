@@ -138,7 +138,7 @@ pub enum Notice {
         by: String,
     },
     /// Every other client, whenever that changes. A connection starts with none.
-    Company(Vec<Visitor>),
+    Presence(Vec<Visitor>),
     /// Every host, whenever that changes. A connection starts with none.
     Hosts(Vec<Host>),
     /// A program set the clipboard. Only the pane's driver is told.

@@ -25,13 +25,6 @@ pub struct Project {
     pub tasks: Vec<Task>,
 }
 
-impl Project {
-    /// Where its routes begin, under `/api/v1`.
-    pub fn route(&self) -> String {
-        format!("/projects/{}", self.id)
-    }
-}
-
 /// `PUT /projects/ID/settings`. A person who saves a script's text here has approved it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -81,13 +74,6 @@ pub struct Task {
     pub problem: Option<String>,
     /// Differs after its files, index or branch may have changed.
     pub revision: u64,
-}
-
-impl Task {
-    /// Where its routes begin, under `/api/v1`.
-    pub fn route(&self) -> String {
-        format!("/tasks/{}", self.id)
-    }
 }
 
 /// How a task stands against its base, uncommitted work included.

@@ -6,7 +6,7 @@ use std::process::Command;
 use overpane_e2e::patience::until_seen;
 use overpane_e2e::processes;
 use overpane_e2e::server::{Server, eventually};
-use overpane_shared::activity::{Activity, PaneActivity, Process};
+use overpane_shared::activity::{PaneActivity, Process, Resources};
 use reqwest::Method;
 use serde_json::json;
 
@@ -19,12 +19,12 @@ const LOAD: &str = r#"echo $$ >$1.pid; : <go; printf -v ballast %8000000s; more=
 until read -ra stat </proc/$$/stat; ((stat[13] + stat[14] >= 103)); do :; done
 touch $1.done; read <>never"#;
 
-async fn look(server: &Server, token: &str, query: &str) -> Activity {
+async fn look(server: &Server, token: &str, query: &str) -> Resources {
     let asked = request(Method::GET, &server.api(&format!("/activity{query}"))).bearer_auth(token);
     asked.send().await.unwrap().error_for_status().unwrap().json().await.unwrap()
 }
 
-fn of<'a>(activity: &'a Activity, pane: &str) -> Option<&'a PaneActivity> {
+fn of<'a>(activity: &'a Resources, pane: &str) -> Option<&'a PaneActivity> {
     activity.panes.iter().find(|used| used.pane.to_string() == pane)
 }
 

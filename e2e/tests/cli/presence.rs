@@ -18,9 +18,9 @@ fn join(server: &Server, name: &str, grant: &str, panes: &[&str]) -> Client {
     client
 }
 
-fn company(client: &Client) -> &[Visitor] {
+fn visitors(client: &Client) -> &[Visitor] {
     let last = client.notices.iter().rev().find_map(|notice| match notice {
-        Notice::Company(all) => Some(all.as_slice()),
+        Notice::Presence(all) => Some(all.as_slice()),
         _ => None,
     });
     last.unwrap_or_default()
@@ -58,7 +58,7 @@ fn an_active_driver_keeps_a_pane_against_all_but_a_deliberate_takeover_and_is_to
     tablet.drive(&pane, "60x30");
     sized(60);
     tablet.send(Request::Presence { present: false });
-    first.until(|first| company(first).iter().any(|other| !other.present && !other.driving.is_empty()));
+    first.until(|first| visitors(first).iter().any(|other| !other.present && !other.driving.is_empty()));
     first.drive(&pane, "100x30");
     first.type_in(&pane, " typed");
     server.wait_for(&pane, "command typed");
@@ -79,16 +79,16 @@ fn each_hears_of_the_others_only_within_its_grant_and_nobody_hears_of_a_kiosk() 
     typist.send(Request::Watch { pane: id(&open), interval_ms: 0 });
     typist.type_in(&hidden, "x");
     let types = |all: &[Visitor]| all.iter().any(|other| other.typing == Some(id(&hidden)));
-    whole.until_told(|notice| matches!(notice, Notice::Company(all) if types(all)));
-    whole.until(|whole| !types(company(whole)));
-    let seen: Vec<_> = company(&whole).iter().map(|other| (&*other.name, other.focus)).collect();
+    whole.until_told(|notice| matches!(notice, Notice::Presence(all) if types(all)));
+    whole.until(|whole| !types(visitors(whole)));
+    let seen: Vec<_> = visitors(&whole).iter().map(|other| (&*other.name, other.focus)).collect();
     assert_eq!(seen, [("limited", None), ("typist", Some(id(&hidden)))]);
 
-    limited.until(|limited| !company(limited).is_empty());
+    limited.until(|limited| !visitors(limited).is_empty());
     drop(typist);
-    limited.until(|limited| company(limited).is_empty());
+    limited.until(|limited| visitors(limited).is_empty());
     let heard = serde_json::to_string(&limited.notices).unwrap();
     assert!(!heard.contains("\"p2\"") && !heard.contains("whole"), "{heard}");
     kiosk.catch_up();
-    assert!(!kiosk.notices.iter().any(|notice| matches!(notice, Notice::Company(_))));
+    assert!(!kiosk.notices.iter().any(|notice| matches!(notice, Notice::Presence(_))));
 }

@@ -4,6 +4,7 @@ use overpane_e2e::server::Server;
 use overpane_e2e::viewer::{Viewer, fit, id, refusal};
 use overpane_shared::geometry::Epoch;
 use overpane_shared::pane::PaneId;
+use overpane_shared::routes;
 use overpane_shared::search::{HistoryRange, Locate, Search};
 use overpane_shared::socket::Request;
 
@@ -177,24 +178,6 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("POST", "/api/v1/decisions/{decision}/answer", OPERATORS),
 ];
 
-const TABLE: &str = include_str!("../../../server/src/http/mod.rs");
-
-// While compiling, so that no route is added without this file being opened.
-const _: () = {
-    let (mut rest, mut paths) = (TABLE.as_bytes(), 0);
-    while let [_, tail @ ..] = rest {
-        paths += matches!(rest, [b' ', b'"', b'/', ..]) as usize;
-        rest = tail;
-    }
-    assert!(
-        paths == ROUTES.len(),
-        "each route in server/src/http/mod.rs needs one line in ROUTES in e2e/tests/cli/rights.rs, such as \
-         (\"POST\", \"/api/v1/path\", OPERATORS). The last part says who gets through: ANYONE for the right \
-         Anyone, SIGNED_IN for Glance, WATCHERS for Watch, VIEWERS for View if the path names a pane and \
-         FULL_VIEWERS if not, NO_KIOSKS for Personal, OPERATORS for Operate, OWNERS for Own"
-    );
-};
-
 /// With `p1` in the folder `inside`, `p2` outside it, and a token for each grant.
 fn prepare() -> (Server, Vec<(char, String)>) {
     let server = Server::start();
@@ -209,10 +192,14 @@ fn prepare() -> (Server, Vec<(char, String)>) {
 
 #[tokio::test]
 async fn every_route_lets_through_exactly_those_that_it_should() {
-    for entry in TABLE.split(" \"/").skip(1) {
-        let (path, handler) = entry.split_once("\",").unwrap();
-        let (path, method) = (format!("/{path}"), handler.split('(').next().unwrap().trim().to_uppercase());
-        let is_listed = ROUTES.iter().any(|listed| (listed.0, listed.1) == (&method, &path));
+    assert_eq!(
+        routes::all().count(),
+        ROUTES.len(),
+        "each route needs one line in ROUTES, which says who gets through"
+    );
+    for routes::Spec { method, path, .. } in routes::all() {
+        let method = method.as_str();
+        let is_listed = ROUTES.iter().any(|listed| (listed.0, listed.1) == (method, path));
         assert!(
             is_listed,
             "add ({method:?}, {path:?}, WHO) to ROUTES in {}, where WHO is a constant above it",
@@ -280,13 +267,13 @@ fn samples(pane: PaneId, typed: char) -> Vec<Request> {
             pane,
             range: HistoryRange { epoch: Default::default(), first: Default::default(), count: 1 },
         },
-        Request::Locate { pane, locate: Locate { epoch: Epoch(0), points: Vec::new() } },
         Request::Search { pane, id: 1, search: Search::default() },
         Request::Presence { present: true },
         Request::Ping,
         Request::Pong,
         Request::TakeOver { pane, fit: fit("50x10") },
         Request::Focus { pane: Some(pane) },
+        Request::Locate { pane, locate: Locate { epoch: Epoch(0), points: Vec::new() } },
     ]
 }
 

@@ -6,7 +6,6 @@ use std::io::BufRead;
 use anyhow::{Context, Result};
 use overpane_shared::geometry::Epoch;
 use overpane_shared::replay::Clip;
-use serde::Deserialize;
 
 use crate::cast::{Event, Reader};
 use crate::emulator::Emulator;
@@ -23,18 +22,11 @@ const MAX_STEPS: usize = 300;
 const MAX_ROWS: usize = 3000;
 
 /// Which frames a clip is to have.
-#[derive(Clone, Copy, Deserialize, schemars::JsonSchema)]
-#[serde(default)]
+#[derive(Clone, Copy)]
 pub struct Cut {
     pub from: u64,
     pub step: u64,
     pub count: usize,
-}
-
-impl Default for Cut {
-    fn default() -> Self {
-        Self { from: 0, step: 33, count: 150 }
-    }
 }
 
 pub struct Player<R> {

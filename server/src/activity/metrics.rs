@@ -1,8 +1,8 @@
-//! Activity and states in Prometheus's text format. No I/O.
+//! Resources and states in Prometheus's text format. No I/O.
 
 use std::fmt::Write;
 
-use overpane_shared::activity::{Activity, Usage};
+use overpane_shared::activity::{Resources, Usage};
 use overpane_shared::hosts::Host;
 use overpane_shared::pane::Pane;
 
@@ -34,9 +34,9 @@ fn labels(pairs: &[(&str, &str)]) -> String {
 }
 
 /// `panes` may be any host's. Usage is this host's alone.
-pub fn page(activity: &Activity, samples: u64, panes: &[Pane], hosts: &[Host], viewers: usize) -> String {
+pub fn page(activity: &Resources, samples: u64, panes: &[Pane], hosts: &[Host], viewers: usize) -> String {
     let mut page = Page::default();
-    let Activity { machine, overpane, .. } = activity;
+    let Resources { machine, overpane, .. } = activity;
     page.family(
         "build_info",
         "The server's version.",

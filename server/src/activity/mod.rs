@@ -12,7 +12,7 @@ use overpane_base::platform::ports::Listeners;
 use overpane_base::platform::processes::Table;
 use overpane_base::platform::usage;
 use overpane_base::{Error, clock};
-use overpane_shared::activity::{Activity, EndProcess, HISTORY, PaneActivity, Port, Process, Usage};
+use overpane_shared::activity::{EndProcess, HISTORY, PaneActivity, Port, Process, Resources, Usage};
 use overpane_shared::pane::{PaneId, Status};
 use rustix::process::{Pid, Signal, kill_process};
 use sysinfo::System;
@@ -41,13 +41,13 @@ struct Sampler {
     last: Option<Instant>,
     /// By owner, and for the machine under `None`.
     histories: BTreeMap<Option<Owner>, VecDeque<(f32, u64)>>,
-    activity: Activity,
+    activity: Resources,
     count: u64,
 }
 
 impl Monitor {
     /// Also how many samples this server has taken.
-    pub async fn look(&self, panes: &Arc<Panes>) -> Result<(Activity, u64), Error> {
+    pub async fn look(&self, panes: &Arc<Panes>) -> Result<(Resources, u64), Error> {
         self.with(panes, |sampler, panes| {
             let age = sampler.last.map(|last| last.elapsed());
             if age.is_none_or(|age| age > PAUSE) {
@@ -135,12 +135,12 @@ impl Sampler {
             ports: listeners.all(),
             ..Usage::default()
         };
-        let mut activity = Activity {
+        let mut activity = Resources {
             at,
             cores: self.system.cpus().len() as u32,
             total_memory: self.system.total_memory(),
             machine: with_history(None, machine),
-            ..Activity::default()
+            ..Resources::default()
         };
         for (owner, Share { spent, total, mut members }) in shares {
             let usage = Usage {

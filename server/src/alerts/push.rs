@@ -3,14 +3,13 @@
 use axum::http::Uri;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
-use overpane_base::{clock, secrets};
+use overpane_base::clock;
 use overpane_shared::alerts::{PushKeys, Subscription};
 use overpane_store::Store;
-use ring::error::Unspecified;
 use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as ES256, EcdsaKeyPair, KeyPair};
-use ring::{aead, agreement, hmac};
 use serde_json::json;
+use web_push_native::p256::PublicKey;
 
 use super::message::Message;
 use super::post::Post;
@@ -27,8 +26,6 @@ const SERVICES: [&str; 5] = [
 
 /// How long a service keeps a message for a device that is off, and how long a signature holds.
 const LIFE_SECONDS: u64 = 12 * 60 * 60;
-
-const RECORD_SIZE: u32 = 4096;
 
 pub struct Sender {
     key: EcdsaKeyPair,
@@ -57,9 +54,8 @@ impl Sender {
 
     pub fn post(&self, to: &Subscription, message: &Message) -> Result<Post, String> {
         let service = service(&to.endpoint, &self.more_services)?;
-        let body = encrypt(&to.keys, json!(message).to_string().into_bytes()).map_err(
-            |_| "the subscription's keys are not a P-256 point and a secret of 16 bytes, in base64url",
-        )?;
+        let body = encrypt(&to.keys, json!(message).to_string().into_bytes())
+            .ok_or("the subscription's keys are not a P-256 point and a secret of 16 bytes, in base64url")?;
         let claims =
             json!({"aud": service, "exp": clock::millis() / 1000 + LIFE_SECONDS, "sub": self.contact});
         let token =
@@ -94,32 +90,11 @@ fn service(endpoint: &str, more: &[String]) -> Result<String, String> {
     ))
 }
 
-fn encrypt(keys: &PushKeys, mut text: Vec<u8>) -> Result<Vec<u8>, Unspecified> {
-    let decode = |text: &str| BASE64.decode(text.trim_end_matches('=')).map_err(|_| Unspecified);
-    let (theirs, auth) = (decode(&keys.p256dh)?, <[u8; 16]>::try_from(&*decode(&keys.auth)?)?);
-    let secret = agreement::EphemeralPrivateKey::generate(&agreement::ECDH_P256, &SystemRandom::new())?;
-    let (ours, salt) = (secret.compute_public_key()?, secrets::random_bytes::<16>());
-    let peer = agreement::UnparsedPublicKey::new(&agreement::ECDH_P256, &theirs);
-    let info = [b"WebPush: info\0", &theirs[..], ours.as_ref()].concat();
-    let material = agreement::agree_ephemeral(secret, &peer, |shared| derive(&auth, shared, &info))?;
-    let key = derive(&salt, material.as_ref(), b"Content-Encoding: aes128gcm\0");
-    let nonce = derive(&salt, material.as_ref(), b"Content-Encoding: nonce\0");
-
-    // This byte marks the last record.
-    text.push(2);
-    aead::LessSafeKey::new(aead::UnboundKey::new(&aead::AES_128_GCM, &key.as_ref()[..16])?)
-        .seal_in_place_append_tag(
-            aead::Nonce::try_assume_unique_for_key(&nonce.as_ref()[..aead::NONCE_LEN])?,
-            aead::Aad::empty(),
-            &mut text,
-        )?;
-    Ok([&salt[..], &RECORD_SIZE.to_be_bytes(), &[ours.as_ref().len() as u8], ours.as_ref(), &text].concat())
-}
-
-/// The first block of HKDF with SHA-256.
-fn derive(salt: &[u8], secret: &[u8], info: &[u8]) -> hmac::Tag {
-    let mac = |key: &[u8], data: &[u8]| hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key), data);
-    mac(mac(salt, secret).as_ref(), &[info, &[1]].concat())
+fn encrypt(keys: &PushKeys, text: Vec<u8>) -> Option<Vec<u8>> {
+    let decode = |text: &str| BASE64.decode(text.trim_end_matches('=')).ok();
+    let theirs = PublicKey::from_sec1_bytes(&decode(&keys.p256dh)?).ok()?;
+    let auth = <[u8; 16]>::try_from(decode(&keys.auth)?).ok()?;
+    web_push_native::encrypt(text, &theirs, &auth.into()).ok()
 }
 
 #[cfg(test)]

@@ -5,10 +5,12 @@ use std::env;
 use anyhow::{Context, Result};
 use overpane_agents::hooks::LAUNCH_VARIABLE;
 use overpane_base::platform::processes::Table;
-use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Report, Turn, Waited};
+use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Report, Turn};
 use overpane_shared::pane::Pane;
+use overpane_shared::routes;
+use overpane_shared::routes::queries::{TurnSearchQuery, WaitQuery};
 
-use super::client::{Client, escaped, pane_path};
+use super::client::Client;
 use super::output::{Output, printable, table};
 
 #[derive(Debug, thiserror::Error)]
@@ -29,10 +31,12 @@ impl Unreached {
 
 pub async fn wait(client: &Client, wait: super::args::Wait, output: Output) -> Result<()> {
     let until: Vec<&str> = wait.until.iter().map(|state| state.as_str()).collect();
-    let mut path = format!("{}/wait?until={}", pane_path(&wait.pane)?, until.join(","));
-    path.extend(wait.after.map(|cursor| format!("&after={}", escaped(&cursor))));
-    path.extend(wait.timeout.map(|timeout| format!("&timeout={}", timeout.as_secs_f64())));
-    let waited: Waited = client.get(&path).await?;
+    let query = WaitQuery {
+        until: until.join(","),
+        after: wait.after,
+        timeout: wait.timeout.map(|it| it.as_secs_f64()),
+    };
+    let waited = client.call(routes::WAIT.of(&wait.pane).query(&query)).await?;
     let state = state(waited.state, waited.reason.as_deref());
     output.print(&waited, |waited| match waited.outcome {
         Outcome::Reached => format!("{}\n", waited.state.as_str()),
@@ -47,7 +51,7 @@ pub async fn wait(client: &Client, wait: super::args::Wait, output: Output) -> R
 }
 
 pub async fn explain(client: &Client, pane: &str, output: Output) -> Result<()> {
-    let all: Vec<Explanation> = client.get(&format!("{}/explain", pane_path(pane)?)).await?;
+    let all: Vec<Explanation> = client.call(routes::EXPLAIN.of(pane)).await?;
     let Some((own, guests)) = all.split_first() else {
         let why = "No agent is in this pane: none of its processes is one that a manifest names, and none has reported a state.\n";
         return output.print(&(), |()| why.to_owned());
@@ -78,12 +82,13 @@ pub async fn report(client: &Client, report: super::args::Report) -> Result<Pane
         message: report.message,
         ancestors: Table::default().ancestors(std::process::id()),
     };
-    client.act(&variable("OVERPANE_PANE")?, "report", &body).await
+    client.call(routes::REPORT.of(variable("OVERPANE_PANE")?).body(&body)).await
 }
 
 pub async fn turns(client: &Client, pane: &str, search: &str, output: Output) -> Result<()> {
-    let turns: Vec<Turn> =
-        client.get(&format!("{}/turns?search={}", pane_path(pane)?, escaped(search))).await?;
+    let turns: Vec<Turn> = client
+        .call(routes::LIST_TURNS.of(pane).query(&TurnSearchQuery { search: search.to_owned() }))
+        .await?;
     let lines = |mark: &str, text: &Option<String>| -> String {
         text.iter()
             .flat_map(|text| text.lines())

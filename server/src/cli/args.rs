@@ -191,6 +191,9 @@ pub enum Command {
     Openapi,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Print the help of every command, as Markdown
+    #[command(hide = true)]
+    Reference,
     /// A pane's own process. The arguments are there for whoever reads the process table
     #[command(hide = true)]
     Keeper { pane: String, state: Option<PathBuf> },

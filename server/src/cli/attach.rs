@@ -11,6 +11,7 @@ use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::modes::Modes;
 use overpane_shared::palette::Palette;
 use overpane_shared::pane::{Happening, Pane, PaneId, Status};
+use overpane_shared::routes;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Driver, FASTEST_MS, Fit, Notice, Request, Rows};
 use rustix::termios::{self, OptionalActions, Termios};
@@ -20,14 +21,14 @@ use tokio::sync::mpsc;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::client::{Client, pane_path};
+use super::client::Client;
 use super::output::{self, note, printable};
 use super::panes::status;
 
 const RECONNECT_DELAY: Duration = Duration::from_millis(250);
 
 pub async fn attach(client: &Client, pane: &str, detach_key: &str) -> Result<()> {
-    let pane: Pane = client.get(&pane_path(pane)?).await?;
+    let pane: Pane = client.call(routes::SHOW_PANE.of(pane)).await?;
     let id = pane.id;
     ensure!(!pane.unreachable, "{} is unreachable. `overpane host ls` says why", pane.host);
     ensure!(

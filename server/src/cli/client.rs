@@ -3,17 +3,15 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use hyper::{Method, Request, StatusCode};
+use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use overpane_base::home::Home;
 use overpane_shared::api::Failure;
-use overpane_shared::pane::Pane;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
+use overpane_shared::routes::{self, Call};
 use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
 use tokio_tungstenite::{WebSocketStream, tungstenite};
@@ -48,7 +46,8 @@ impl Client {
     }
 
     pub async fn web_socket(&self) -> Result<WebSocketStream<UnixStream>> {
-        match tokio_tungstenite::client_async("ws://localhost/ws", self.connect().await?).await {
+        let url = format!("ws://localhost{}", routes::SOCKET.into_request().target());
+        match tokio_tungstenite::client_async(url, self.connect().await?).await {
             Err(tungstenite::Error::Http(response)) => {
                 Err(refusal(response.status(), response.body().as_deref().unwrap_or_default()))
             }
@@ -56,51 +55,31 @@ impl Client {
         }
     }
 
-    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.call(Method::GET, path, Vec::new()).await
-    }
-
-    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
-        self.call(Method::POST, path, serde_json::to_vec(body)?).await
-    }
-
-    pub async fn patch(&self, path: &str, body: &impl Serialize) -> Result<Pane> {
-        self.call(Method::PATCH, path, serde_json::to_vec(body)?).await
-    }
-
-    pub async fn delete(&self, path: &str) -> Result<Pane> {
-        self.call(Method::DELETE, path, Vec::new()).await
-    }
-
-    /// Does something to a pane, and returns it as it is afterwards.
-    pub async fn act(&self, pane: &str, action: &str, body: &impl Serialize) -> Result<Pane> {
-        self.post(&format!("{}/{action}", pane_path(pane)?), body).await
-    }
-
-    pub async fn call<T: DeserializeOwned>(&self, method: Method, path: &str, body: Vec<u8>) -> Result<T> {
-        let bytes = whole(self.send(method, path, body).await?).await?;
-        serde_json::from_slice(&bytes)
+    pub async fn call<T: DeserializeOwned>(&self, route: Call<T>) -> Result<T> {
+        let answer = whole(self.send(route).await?).await?;
+        serde_json::from_slice(&answer)
             .context("the server's answer is from another release. Restart the server")
     }
 
-    /// The body of a success. `path` is below `/api/v1`.
-    pub async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Incoming> {
-        let (status, body) = self.exchange(method, path, body).await?;
+    /// The body of a success, unread.
+    pub async fn send<T>(&self, route: Call<T>) -> Result<Incoming> {
+        let (status, body) = self.exchange(route.into_request()).await?;
         if status.is_success() { Ok(body) } else { Err(refusal(status, &whole(body).await?)) }
     }
 
-    pub async fn exchange(
-        &self,
-        method: Method,
-        path: &str,
-        body: Vec<u8>,
-    ) -> Result<(StatusCode, Incoming)> {
+    pub async fn exchange(&self, request: routes::Request) -> Result<(StatusCode, Incoming)> {
+        if let Some(what) = request.unnamed() {
+            bail!("the {what}'s id or name is empty");
+        }
         let (mut sender, connection) =
             hyper::client::conn::http1::handshake(TokioIo::new(self.connect().await?)).await?;
         tokio::spawn(connection);
-        let request =
-            Request::builder().method(method).uri(format!("/api/v1{path}")).header("host", "localhost");
-        let response = sender.send_request(request.body(Full::new(Bytes::from(body)))?).await;
+        let head = Request::builder()
+            .method(request.method.as_str())
+            .uri(request.target())
+            .header("host", "localhost");
+        let response =
+            sender.send_request(head.body(Full::new(Bytes::from(request.body.unwrap_or_default())))?).await;
         let (head, body) = response.map_err(|_| NoServer::WentAway)?.into_parts();
         Ok((head.status, body))
     }
@@ -113,13 +92,4 @@ pub fn refusal(status: StatusCode, body: &[u8]) -> anyhow::Error {
 
 pub async fn whole(body: Incoming) -> Result<Bytes> {
     Ok(body.collect().await.map_err(|_| NoServer::WentAway)?.to_bytes())
-}
-
-pub fn pane_path(pane: &str) -> Result<String> {
-    ensure!(!pane.is_empty(), "the pane's id or name is empty");
-    Ok(format!("/panes/{}", escaped(pane)))
-}
-
-pub fn escaped(text: &str) -> String {
-    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
 }

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use overpane_shared::decision::{Answer, Answered, Choice, Decision, Detail, Question};
+use overpane_shared::routes;
 use serde_json::Value;
 
-use super::client::{Client, escaped};
+use super::client::Client;
 use super::output::{Output, note, printable, printable_lines, word};
 
 #[derive(Args)]
@@ -31,7 +32,7 @@ fn choice(text: &str) -> Result<Choice, &'static str> {
 }
 
 pub async fn list(client: &Client, output: Output) -> Result<()> {
-    output.print(&client.get::<Vec<Decision>>("/decisions").await?, |decisions| {
+    output.print(&client.call(routes::LIST_DECISIONS).await?, |decisions| {
         if decisions.is_empty() {
             note("No agent waits for a decision.");
         }
@@ -69,7 +70,7 @@ fn describe(Decision { id, card, .. }: &Decision) -> String {
 }
 
 pub async fn answer(client: &Client, given: Answering, output: Output) -> Result<()> {
-    let open: Vec<Decision> = client.get("/decisions").await?;
+    let open: Vec<Decision> = client.call(routes::LIST_DECISIONS).await?;
     let card = open.into_iter().find(|decision| decision.id == given.id).map(|decision| decision.card);
     // The server says what became of one that is not open.
     let answers = match (given.answers, &card) {
@@ -83,8 +84,7 @@ pub async fn answer(client: &Client, given: Answering, output: Output) -> Result
         message: given.message,
         answers,
     };
-    let answered: Answered =
-        client.post(&format!("/decisions/{}/answer", escaped(&given.id)), &answer).await?;
+    let answered: Answered = client.call(routes::ANSWER.of(&given.id).body(&answer)).await?;
     if is_unheard {
         note("Denied, but this dialog takes no message. Send it with `overpane prompt`.");
     }

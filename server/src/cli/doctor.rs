@@ -10,9 +10,8 @@ use overpane_agents::hooks::Hooks;
 use overpane_agents::manifest::{Catalog, Manifest};
 use overpane_base::environment::Login;
 use overpane_base::home::Home;
-use overpane_shared::api::ServerInfo;
-use overpane_shared::hosts::Host;
 use overpane_shared::pane::{Pane, Status};
+use overpane_shared::routes;
 use overpane_store::file::{self, Condition};
 use overpane_workspace::git::Git;
 use serde::Serialize;
@@ -152,7 +151,7 @@ fn database(home: &Home, findings: &mut Findings) {
 }
 
 async fn server(client: &Client, config: &Config, findings: &mut Findings) {
-    match client.get::<ServerInfo>("/server").await {
+    match client.call(routes::SHOW_SERVER).await {
         Ok(info) if info.version != env!("CARGO_PKG_VERSION") => {
             let found = format!("it runs {}, and this is {}", info.version, env!("CARGO_PKG_VERSION"));
             findings.add(
@@ -173,7 +172,7 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
                     "mend the cause; a notice of recovery goes at a restart",
                 );
             }
-            for host in client.get::<Vec<Host>>("/hosts").await.unwrap_or_default() {
+            for host in client.call(routes::LIST_HOSTS).await.unwrap_or_default() {
                 let (name, fix) =
                     (&host.name, format!("mend that, then `overpane host retry {}`", host.name));
                 match host.problem {
@@ -181,7 +180,7 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
                     None => findings.ok("hosts", name),
                 }
             }
-            panes(&client.get::<Vec<Pane>>("/panes").await.unwrap_or_default(), findings);
+            panes(&client.call(routes::LIST_PANES).await.unwrap_or_default(), findings);
         }
         Err(error) if !error.is::<NoServer>() => {
             findings.add(Level::Error, "server", format!("{error:#}"), "restart it")

@@ -2,21 +2,19 @@
 
 use anyhow::Result;
 use http_body_util::BodyExt;
-use hyper::Method;
 use overpane_shared::api::Events;
 use overpane_shared::pane::{Event, Happening};
+use overpane_shared::routes;
+use overpane_shared::routes::queries::EventRangeQuery;
 
 use super::agents;
-use super::client::{Client, NoServer, escaped};
+use super::client::{Client, NoServer};
 use super::output::{Output, command_line, printable, word};
 
 pub async fn print(client: &Client, mut after: Option<String>, follow: bool, output: Output) -> Result<()> {
-    let path = |after: &Option<String>| {
-        let after = after.as_ref().map(|cursor| format!("&after={}", escaped(cursor)));
-        format!("/events?follow={follow}{}", after.unwrap_or_default())
-    };
+    let route = |after| routes::LIST_EVENTS.query(&EventRangeQuery { after, limit: None, follow });
     if follow {
-        let mut body = client.send(Method::GET, &path(&after), Vec::new()).await?;
+        let mut body = client.send(route(after.clone())).await?;
         let mut received = Vec::new();
         while let Some(Ok(frame)) = body.frame().await {
             received.extend(frame.into_data().unwrap_or_default());
@@ -29,7 +27,7 @@ pub async fn print(client: &Client, mut after: Option<String>, follow: bool, out
         return Err(NoServer::StoppedAt(after.unwrap_or_else(|| "start".to_owned())).into());
     }
     loop {
-        let page: Events = client.get(&path(&after)).await?;
+        let page: Events = client.call(route(after.clone())).await?;
         for event in page.events {
             output.print(&event, describe)?;
             after = Some(event.cursor);

@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
-use hyper::Method;
 use overpane_base::descriptors::detach;
 use overpane_base::files;
 use overpane_base::home::{Home, user_home};
 use overpane_shared::hosts::{Host, LOCAL, NewHost, Way};
 use overpane_shared::pane::Pane;
+use overpane_shared::routes;
 use tokio::net::UnixStream;
 
-use super::client::{Client, NoServer, escaped};
+use super::client::{Client, NoServer};
 use super::output::{self, Output, note, printable, table};
 use super::panes::full_path;
 use crate::hosts::{GREETING, VERSION};
@@ -51,12 +51,12 @@ pub enum Command {
 /// The query that takes a request to a host, which is empty for this one, and a folder as it must be told there.
 pub fn locate(host: Option<&str>, folder: Option<&Path>) -> Result<(String, String)> {
     let Some(host) = host.filter(|host| *host != LOCAL) else {
-        return Ok((String::new(), full_path(folder)?));
+        return Ok((LOCAL.to_owned(), full_path(folder)?));
     };
     let folder = folder.unwrap_or(Path::new("~"));
     let folder =
         folder.to_str().with_context(|| format!("the folder {folder:?} has a name that is not UTF-8"))?;
-    Ok((format!("?host={}", escaped(host)), folder.to_owned()))
+    Ok((host.to_owned(), folder.to_owned()))
 }
 
 /// A folder as a list shows it.
@@ -65,25 +65,26 @@ pub fn place(host: &str, folder: &str) -> String {
 }
 
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
-    let (method, path) = match command {
+    let route = match command {
         Command::Ls => return list(client, output).await,
         Command::Add { name, target, command } => {
             let way = target.map_or_else(|| Way::Command(command.unwrap_or_default()), Way::Ssh);
-            let host: Host = client.post("/hosts", &NewHost { name, way }).await?;
+            let host: Host = client.call(routes::ADD_HOST.body(&NewHost { name, way })).await?;
             note(&format!(
                 "Added {0}. Start a pane there with `overpane run --host {0} -- PROGRAM`.",
                 host.name
             ));
             return output.print(&host, |_| String::new());
         }
-        Command::Rm { name } => (Method::DELETE, format!("/hosts/{}", escaped(&name))),
-        Command::Retry { name } => (Method::POST, format!("/hosts/{}/retry", escaped(&name))),
+        Command::Rm { name } => routes::REMOVE_HOST.of(name),
+        Command::Retry { name } => routes::RETRY_HOST.of(name),
     };
-    client.send(method, &path, Vec::new()).await.map(drop)
+    client.send(route).await.map(drop)
 }
 
 async fn list(client: &Client, output: Output) -> Result<()> {
-    let (hosts, panes): (Vec<Host>, Vec<Pane>) = (client.get("/hosts").await?, client.get("/panes").await?);
+    let (hosts, panes): (Vec<Host>, Vec<Pane>) =
+        (client.call(routes::LIST_HOSTS).await?, client.call(routes::LIST_PANES).await?);
     output.print(&hosts, |hosts| {
         if hosts.is_empty() {
             note("No hosts. Add one with `overpane host add NAME SSH_TARGET`.");

@@ -7,6 +7,7 @@ mod client;
 mod decisions;
 mod doctor;
 mod events;
+mod help;
 mod hooks;
 mod hosts;
 mod mcp;
@@ -29,11 +30,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use args::{Cli, Command};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use client::{Client, NoServer};
 use output::Output;
 use overpane_base::home::Home;
 use overpane_shared::api::{Keys, Rename, Resume, Text};
+use overpane_shared::routes;
+use overpane_shared::routes::queries::RemovalQuery;
 use tokio::runtime::Builder;
 
 use crate::http::openapi;
@@ -46,7 +49,8 @@ const NO_SERVER: u8 = 6;
 const IDLE_THREAD: Duration = Duration::from_millis(250);
 
 pub fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    let cli = Cli::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit());
+    let Err(error) = run(cli) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<output::Unprinted>().is_some_and(|error| error.0.kind() == ErrorKind::BrokenPipe)
     {
         // The reader, such as `head`, has what it wanted.
@@ -116,22 +120,29 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Service(action) => return service::change(&home, &client, action).await,
         Command::Doctor => return doctor::examine(&home, &client, output).await,
         Command::Openapi => return output::write(format!("{:#}\n", *openapi::DOCUMENT).as_bytes()),
+        Command::Reference => return output::write(help::reference().as_bytes()),
         Command::Completions { shell } => return completions(shell),
         Command::Keeper { .. } | Command::Sandbox { .. } => return Ok(()),
 
         Command::Report(report) => agents::report(&client, report).await?,
-        Command::Send { pane, text } => client.act(&pane, "input", &Text { text }).await?,
-        Command::Keys { pane, keys } => client.act(&pane, "keys", &Keys { keys }).await?,
-        Command::Resize { pane, size } => client.act(&pane, "resize", &size).await?,
-        Command::Interrupt { pane } => client.act(&pane, "interrupt", &()).await?,
-        Command::Kill { pane } => client.act(&pane, "kill", &()).await?,
-        Command::Resume { pane: Some(pane), fresh, .. } => {
-            client.act(&pane, "resume", &Resume { fresh }).await?
+        Command::Send { pane, text } => client.call(routes::TYPE_TEXT.of(&pane).body(&Text { text })).await?,
+        Command::Keys { pane, keys } => {
+            client.call(routes::PRESS_KEYS.of(&pane).body(&Keys { keys })).await?
         }
-        Command::Restart { pane, fresh } => client.act(&pane, "restart", &Resume { fresh }).await?,
-        Command::Rename { pane, name } => client.patch(&client::pane_path(&pane)?, &Rename { name }).await?,
+        Command::Resize { pane, size } => client.call(routes::RESIZE.of(&pane).body(&size)).await?,
+        Command::Interrupt { pane } => client.call(routes::INTERRUPT.of(&pane)).await?,
+        Command::Kill { pane } => client.call(routes::KILL.of(&pane)).await?,
+        Command::Resume { pane: Some(pane), fresh, .. } => {
+            client.call(routes::RESUME.of(&pane).body(&Some(Resume { fresh }))).await?
+        }
+        Command::Restart { pane, fresh } => {
+            client.call(routes::RESTART.of(&pane).body(&Some(Resume { fresh }))).await?
+        }
+        Command::Rename { pane, name } => {
+            client.call(routes::RENAME_PANE.of(pane).body(&Rename { name })).await?
+        }
         Command::Rm { pane, force } => {
-            client.delete(&format!("{}?force={force}", client::pane_path(&pane)?)).await?
+            client.call(routes::REMOVE_PANE.of(pane).query(&RemovalQuery { force })).await?
         }
     };
     output.print(&changed, |_| String::new())

@@ -1,46 +1,47 @@
-//! Turns what a person calls a task or a project into its route. In a route a number is an id, but it can be a name too.
+//! Turns what a person calls a task or a project into what a route takes for it. In a route a number is an id, but it can be a name too.
 
 use anyhow::{Result, bail, ensure};
 use overpane_shared::hosts::LOCAL;
+use overpane_shared::routes;
 use overpane_shared::workspace::{Project, Task};
 
-use super::client::{Client, escaped};
+use super::client::Client;
 
 /// Before a number that is meant as an id.
 const ID: &str = "id=";
 
 pub async fn project(client: &Client, word: &str) -> Result<String> {
     let known = async |host: &str| {
-        let all: Vec<Project> = client.get(&format!("/projects?host={}", escaped(host))).await?;
+        let all: Vec<Project> = client.call(routes::LIST_PROJECTS.on(host)).await?;
         Ok(all.into_iter().map(|project| (project.id, project.name, project.host == host)).collect())
     };
-    route("project", word, known).await
+    resolve("project", word, known).await
 }
 
 /// The name of an archived task counts only if `is_archived_meant`.
 pub async fn task(client: &Client, word: &str, is_archived_meant: bool) -> Result<String> {
     let known = async |host: &str| {
-        let all: Vec<Task> = client.get(&format!("/tasks?host={}", escaped(host))).await?;
+        let all: Vec<Task> = client.call(routes::LIST_TASKS.on(host)).await?;
         Ok(all
             .into_iter()
             .map(|task| (task.id, task.name, task.archived_at.is_none() || is_archived_meant))
             .collect())
     };
-    route("task", word, known).await
+    resolve("task", word, known).await
 }
 
 /// `known` gives a host's ids and names, and whether each name counts.
-async fn route(
+async fn resolve(
     kind: &str,
     word: &str,
     known: impl AsyncFn(&str) -> Result<Vec<(u32, String, bool)>>,
 ) -> Result<String> {
     ensure!(!word.is_empty(), "the {kind}'s id or name is empty");
     if let Some(id) = word.strip_prefix(ID).and_then(|id| id.parse::<u32>().ok()) {
-        return Ok(format!("/{kind}s/{id}"));
+        return Ok(id.to_string());
     }
     let (host, name) = word.split_once(':').unwrap_or((LOCAL, word));
-    let as_written = format!("/{kind}s/{}", escaped(word));
+    let as_written = word.to_owned();
     let Ok(number) = name.parse::<u32>() else { return Ok(as_written) };
     // What comes before a colon may be no host, but part of a name.
     let all = if host == LOCAL { known(host).await? } else { known(host).await.unwrap_or_default() };

@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use overpane_shared::decision::Choice;
 use overpane_shared::pane::Pane;
+use overpane_shared::routes;
 use overpane_shared::sandbox::{HostRule, Sandbox, SandboxMode};
 
-use super::client::{Client, pane_path};
+use super::client::Client;
 use super::output::{Output, table};
 
 #[derive(Args)]
@@ -23,8 +24,8 @@ pub struct Network {
 pub async fn run(client: &Client, Network { pane, host, choice }: Network, output: Output) -> Result<()> {
     let choice = Choice::ALL.into_iter().find(|each| choice.as_deref() == Some(each.as_str()));
     let pane: Pane = match host {
-        Some(host) => client.act(&pane, "network", &HostRule { host, choice }).await?,
-        None => client.get(&pane_path(&pane)?).await?,
+        Some(host) => client.call(routes::RULE_ON_HOST.of(&pane).body(&HostRule { host, choice })).await?,
+        None => client.call(routes::SHOW_PANE.of(&pane)).await?,
     };
     output.print(&pane.sandbox.with_context(|| format!("{} has no sandbox", pane.name))?, describe)
 }

@@ -6,13 +6,16 @@ use anyhow::{Context, Result, ensure};
 use overpane_base::environment;
 use overpane_base::home::expand_tilde;
 use overpane_shared::api::{Launch, Text};
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::{Limits, Pane, Status};
+use overpane_shared::routes;
+use overpane_shared::routes::queries::ReadingQuery;
 use overpane_shared::sandbox::SandboxMode;
 use overpane_shared::workspace::Task;
 
 use super::agents::summary;
 use super::args::Run;
-use super::client::{Client, pane_path};
+use super::client::Client;
 use super::hosts;
 use super::output::{Output, command_line, note, table};
 
@@ -49,18 +52,18 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         sandbox: modes.into_iter().find_map(|(is_chosen, mode)| is_chosen.then_some(mode)),
         allow_hosts: run.allow_host,
         env: run.env.into_iter().collect(),
-        base_env: there.is_empty().then(environment::own),
+        base_env: (there == LOCAL).then(environment::own),
         limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
         parent: None,
         by: None,
     };
-    let pane: Pane = client.post(&format!("/panes{there}"), &launch).await?;
+    let pane: Pane = client.call(routes::LAUNCH.on(&there).body(&launch)).await?;
     if let Some(what) = &pane.note {
         note(&format!("{} is {}. {what}", pane.id, status(&pane)));
     }
     if launch.worktree.is_some() {
         // The pane has started, whatever becomes of this.
-        let all: Vec<Task> = client.get(&format!("/tasks{there}")).await.unwrap_or_default();
+        let all: Vec<Task> = client.call(routes::LIST_TASKS.on(&there)).await.unwrap_or_default();
         all.iter()
             .filter(|task| task.archived_at.is_none() && Path::new(&pane.folder).starts_with(&task.path))
             .for_each(super::tasks::warn);
@@ -69,7 +72,7 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
 }
 
 pub async fn list(client: &Client, output: Output) -> Result<()> {
-    output.print(&client.get::<Vec<Pane>>("/panes").await?, |panes| {
+    output.print(&client.call(routes::LIST_PANES).await?, |panes| {
         if panes.is_empty() {
             note("No panes. Start one with `overpane run -- PROGRAM`.");
             return String::new();
@@ -92,7 +95,7 @@ pub async fn list(client: &Client, output: Output) -> Result<()> {
 }
 
 pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
-    output.print(&client.get::<Pane>(&pane_path(pane)?).await?, |pane| {
+    output.print(&client.call(routes::SHOW_PANE.of(pane)).await?, |pane| {
         let activity = pane.agent.clone().unwrap_or_default().activity;
         let facts = [
             ("id", Some(pane.id.to_string())),
@@ -134,17 +137,17 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
 }
 
 pub async fn read(client: &Client, pane: &str, history: bool, output: Output) -> Result<()> {
-    let text: Text = client.get(&format!("{}/text?history={history}", pane_path(pane)?)).await?;
+    let text: Text = client.call(routes::READ_PANE.of(pane).query(&ReadingQuery { history })).await?;
     output.print(&text, |text| text.text.clone())
 }
 
 /// One pane that cannot start does not hold back the others.
 pub async fn resume_all(client: &Client, output: Output) -> Result<()> {
-    let mut dormant: Vec<Pane> = client.get("/panes").await?;
+    let mut dormant: Vec<Pane> = client.call(routes::LIST_PANES).await?;
     dormant.retain(|pane| pane.status == Status::Dormant);
     let mut resumed = Vec::new();
     for pane in &dormant {
-        match client.act(&pane.id.to_string(), "resume", &()).await {
+        match client.call(routes::RESUME.of(pane.id).body(&None)).await {
             Ok(pane) => resumed.push(pane),
             Err(error) => note(&format!("overpane: {}: {error}", pane.id)),
         }

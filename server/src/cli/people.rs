@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use hyper::Method;
 use overpane_shared::api::{Link, NewLink};
 use overpane_shared::people::{Approval, Approved, Invite, Member, Role, SHELL_WARNING, Token};
+use overpane_shared::routes;
 use qrcode::QrCode;
 use qrcode::render::unicode::Dense1x2;
 
-use super::client::{Client, escaped};
+use super::client::Client;
 use super::output::{Output, note, table, write_error};
 use super::panes::full_path;
 use crate::caller::OWNER;
@@ -96,34 +96,39 @@ impl Limits {
 
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
     match command {
-        Command::Url { wall: true, limits, qr, .. } => {
-            print_link(client.post("/invites", &limits.invite(None, Role::Kiosk, None)?).await?, qr, output)
-        }
+        Command::Url { wall: true, limits, qr, .. } => print_link(
+            client.call(routes::INVITE.body(&limits.invite(None, Role::Kiosk, None)?)).await?,
+            qr,
+            output,
+        ),
         Command::Url { pane, limits, qr, .. } => {
             let is_whole = limits.panes.is_empty() && limits.projects.is_empty() && !limits.status_only;
             ensure!(is_whole, "the owner's link cannot be limited. Add --wall, or use `overpane invite`");
-            print_link(client.post("/links", &NewLink { pane }).await?, qr, output)
+            print_link(client.call(routes::MAKE_LINK.body(&NewLink { pane })).await?, qr, output)
         }
         Command::Invite { name, role, limits, expires, qr } => {
             let link: Link =
-                client.post("/invites", &limits.invite(Some(name), role, Some(expires))?).await?;
+                client.call(routes::INVITE.body(&limits.invite(Some(name), role, Some(expires))?)).await?;
             note(&format!("This link signs one device in as {}, until {}.", link.name, link.expires_at));
             warn_of(role);
             print_link(link, qr, output)
         }
         Command::Token { name, role, limits } => {
-            let token: Token = client.post("/tokens", &limits.invite(Some(name), role, None)?).await?;
+            let token: Token =
+                client.call(routes::MAKE_TOKEN.body(&limits.invite(Some(name), role, None)?)).await?;
             warn_of(role);
             output.print(&token, |token| format!("{}\n", token.token))
         }
-        Command::People => output.print(&client.get::<Vec<Member>>("/people").await?, |all| describe(all)),
+        Command::People => output.print(&client.call(routes::LIST_PEOPLE).await?, |all| describe(all)),
         Command::Revoke { name, device } => {
-            let (kind, which) = device.map_or(("people", name.unwrap_or_default()), |id| ("devices", id));
+            let (route, which) = device
+                .map_or((routes::REVOKE_PERSON, name.unwrap_or_default()), |id| (routes::REVOKE_DEVICE, id));
             ensure!(!which.is_empty(), "the name is empty");
-            client.send(Method::DELETE, &format!("/{kind}/{}", escaped(&which)), Vec::new()).await.map(drop)
+            client.send(route.of(which)).await.map(drop)
         }
         Command::Approve { code, name } => {
-            let approved: Approved = client.post("/pairings/approve", &Approval { code, name }).await?;
+            let approved: Approved =
+                client.call(routes::APPROVE_PAIRING.body(&Approval { code, name })).await?;
             output.print(&approved, |Approved { device, person }| {
                 format!("{device} is now signed in as {} ({}).\n", person.name, person.grant.describe())
             })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Subcommand;
-use hyper::Method;
+use overpane_shared::routes;
 use overpane_shared::workspace::{Location, PROJECT_FILE, Project, ProjectDetails};
 
 use super::client::Client;
@@ -38,18 +38,19 @@ pub async fn run(client: &Client, command: ProjectCommand, output: Output) -> Re
     let changed: Project = match command {
         ProjectCommand::Add { folder, host } => {
             let (there, path) = locate(host.as_deref(), folder.as_deref())?;
-            let project: Project = client.post(&format!("/projects{there}"), &Location { path }).await?;
+            let project: Project =
+                client.call(routes::ADD_PROJECT.on(&there).body(&Location { path })).await?;
             return output.print(&project, |project| format!("{}\n", project.id));
         }
         ProjectCommand::Ls => {
-            return output.print(&client.get::<Vec<Project>>("/projects").await?, |all| projects(all));
+            return output.print(&client.call(routes::LIST_PROJECTS).await?, |all| projects(all));
         }
         ProjectCommand::Rm { project } => {
-            client.call(Method::DELETE, &naming::project(client, &project).await?, Vec::new()).await?
+            client.call(routes::REMOVE_PROJECT.of(naming::project(client, &project).await?)).await?
         }
         ProjectCommand::Approve { project, yes } => {
-            let route = naming::project(client, &project).await?;
-            let details: ProjectDetails = client.get(&route).await?;
+            let project = naming::project(client, &project).await?;
+            let details: ProjectDetails = client.call(routes::SHOW_PROJECT.of(&project)).await?;
             details.problem.map_or(Ok(()), |problem| Err(anyhow::anyhow!(problem)))?;
             let proposal =
                 details.proposal.with_context(|| format!("{PROJECT_FILE} proposes nothing new"))?;
@@ -58,7 +59,7 @@ pub async fn run(client: &Client, command: ProjectCommand, output: Output) -> Re
             if !yes && !agrees("Let these run in each task of the project?")? {
                 bail!("nothing was approved. With no terminal to ask on, give --yes");
             }
-            client.call(Method::PUT, &(route + "/settings"), serde_json::to_vec(&proposal)?).await?
+            client.call(routes::CONFIGURE_PROJECT.of(project).body(&proposal)).await?
         }
     };
     output.print(&changed, |_| String::new())

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use futures_util::future::join_all;
-use hyper::{Method, StatusCode};
+use hyper::StatusCode;
 use overpane_base::secrets;
 use overpane_shared::pane::Pane;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt};
+use overpane_shared::routes;
 
-use super::client::{Client, pane_path, refusal, whole};
+use super::client::{Client, refusal, whole};
 use super::output::{Output, note, printable_lines, table};
 
 const ASK_AGAIN: Duration = Duration::from_millis(500);
@@ -61,14 +62,13 @@ pub struct Unmet {
 impl Client {
     /// A refusal is a receipt too. A wait outlasts a broken link to the pane's host, by asking again with the same id.
     pub async fn prompt(&self, pane: &str, prompt: &Prompt) -> Result<Receipt> {
-        let path = format!("{}/prompt", pane_path(pane)?);
         let request_id = prompt.request_id.clone().or_else(|| Some(secrets::random::<6>()));
         let (began, mut is_in_doubt) = (Instant::now(), false);
         loop {
             let timeout = prompt.timeout.map(|all| (all - began.elapsed().as_secs_f64()).max(0.0));
             let timeout = if is_in_doubt { timeout } else { prompt.timeout };
             let body = Prompt { request_id: request_id.clone(), timeout, ..prompt.clone() };
-            let (status, body) = self.exchange(Method::POST, &path, serde_json::to_vec(&body)?).await?;
+            let (status, body) = self.exchange(routes::PROMPT.of(pane).body(&body).into_request()).await?;
             let bytes = whole(body).await?;
             let unmet = |exit_code, what| Unmet {
                 exit_code,
@@ -168,8 +168,8 @@ pub async fn queue(client: &Client, pane: &str, change: Option<Change>, output: 
         Change::Resume => QueueChange::Resume,
     });
     let pane: Pane = match change {
-        Some(change) => client.act(pane, "queue", &change).await?,
-        None => client.get(&pane_path(pane)?).await?,
+        Some(change) => client.call(routes::CHANGE_QUEUE.of(pane).body(&change)).await?,
+        None => client.call(routes::SHOW_PANE.of(pane)).await?,
     };
     output.print(&pane.queue, |queue| {
         match (&queue.paused, &pane.readiness.reason) {

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use hyper::Method;
 use overpane_base::clock;
 use overpane_shared::replay::{Recording, Tape};
+use overpane_shared::routes;
+use overpane_shared::routes::queries::RecordingQuery;
 
-use super::client::{Client, pane_path, whole};
+use super::client::{Client, whole};
 use super::output::{self, Output, note, table};
 
 #[derive(Subcommand)]
@@ -63,7 +64,9 @@ impl Flags {
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
     match command {
         Command::Record { pane, stop, keys, evidence } => {
-            let pane = client.act(&pane, "recording", &Recording { on: !stop, keys, evidence }).await?;
+            let pane = client
+                .call(routes::SET_RECORDING.of(&pane).body(&Recording { on: !stop, keys, evidence }))
+                .await?;
             if !stop {
                 let typed = if keys { ", and what is typed" } else { "" };
                 note(&format!(
@@ -74,17 +77,18 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
             output.print(&pane, |pane| pane.recording.iter().map(|file| file.path.clone() + "\n").collect())
         }
         Command::Recordings { pane, delete: Some(id) } => {
-            let pane = client.delete(&format!("{}/recording?id={id}", pane_path(&pane)?)).await?;
+            let pane = client
+                .call(routes::DELETE_RECORDING.of(pane).query(&RecordingQuery { id: Some(id) }))
+                .await?;
             output.print(&pane, |_| String::new())
         }
         Command::Recordings { pane, delete: None } => {
-            let tapes: Vec<Tape> = client.get(&format!("{}/recordings", pane_path(&pane)?)).await?;
+            let tapes: Vec<Tape> = client.call(routes::LIST_RECORDINGS.of(&pane)).await?;
             output.print(&tapes, |tapes| list(tapes))
         }
         Command::Export { pane, id } => {
-            let which = id.map(|id| format!("?id={id}")).unwrap_or_default();
-            let route = format!("{}/recording{which}", pane_path(&pane)?);
-            output::write(&whole(client.send(Method::GET, &route, Vec::new()).await?).await?)
+            let route = routes::EXPORT_RECORDING.of(pane).query(&RecordingQuery { id });
+            output::write(&whole(client.send(route).await?).await?)
         }
     }
 }

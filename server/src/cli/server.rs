@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use hyper::Method;
 use overpane_base::home::Home;
-use overpane_shared::api::{Link, NewLink, Stop};
+use overpane_shared::api::{NewLink, Stop};
+use overpane_shared::routes;
 
 use super::client::{Client, NoServer};
 use super::output::note;
@@ -15,7 +15,7 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(10);
 
 pub async fn open(home: Home, client: &Client) -> Result<()> {
-    let link = async || client.post::<Link>("/links", &NewLink::default()).await;
+    let link = async || client.call(routes::MAKE_LINK.body(&NewLink::default())).await;
     match link().await {
         Err(error) if error.is::<NoServer>() => serve(home, Default::default(), true).await,
         opened => {
@@ -28,7 +28,7 @@ pub async fn open(home: Home, client: &Client) -> Result<()> {
 
 /// Waits on the state folder's lock, not the process, which may linger unreaped.
 pub async fn stop(home: &Home, client: &Client, kill: bool) -> Result<()> {
-    match client.send(Method::POST, "/server/stop", serde_json::to_vec(&Stop { kill })?).await {
+    match client.send(routes::STOP_SERVER.body(&Stop { kill })).await {
         Err(error) if !matches!(error.downcast_ref(), Some(NoServer::WentAway)) => return Err(error),
         _ => {}
     }

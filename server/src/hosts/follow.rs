@@ -9,8 +9,9 @@ use overpane_base::clock;
 use overpane_shared::hosts::{Way, host_of};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::people::Person;
+use overpane_shared::routes;
+use overpane_shared::routes::queries::AfterQuery;
 use overpane_store::{Known, Mirrored};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::Message;
@@ -50,8 +51,8 @@ impl Hosts {
             let _ends = link.ended.clone().drop_guard();
             let advice = "Its server is older than its program: run `overpane stop` there. Panes live on";
             dial::check_version(&link.version().await.map_err(broken)?, advice)?;
-            let after = cursor.map(|at| format!("?after={}", utf8_percent_encode(at, NON_ALPHANUMERIC)));
-            let path = format!("/api/v1/feed{}", after.unwrap_or_default());
+            let path =
+                routes::FEED.query(&AfterQuery { after: cursor.map(str::to_owned) }).into_request().target();
             let mut feed = link.socket(&path, &Person::owner()).await.map_err(broken)?;
             let first = read(&mut feed).await.map_err(broken)?;
             if first["instance"] == self.instance {

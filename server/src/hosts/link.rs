@@ -12,6 +12,7 @@ use hyper::upgrade::Upgraded;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use overpane_shared::api::{Failure, Health};
 use overpane_shared::people::Person;
+use overpane_shared::routes;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
@@ -70,7 +71,8 @@ impl Link {
 
     /// The far server's, which may be older than the program that greeted.
     pub async fn version(&self) -> Result<String> {
-        let request = Self::request(Method::GET, "/healthz", &Person::owner()).body(Body::empty())?;
+        let request = Self::request(Method::GET, &routes::HEALTH.into_request().target(), &Person::owner())
+            .body(Body::empty())?;
         let answer = to_bytes(self.send(request).await?.into_body(), 4096).await?;
         Ok(serde_json::from_slice::<Health>(&answer)?.version)
     }

@@ -158,7 +158,7 @@ impl Hosts {
 
     /// None for a person who may not know of them.
     pub fn list(&self, person: &Person) -> Vec<hosts::Host> {
-        let may = person.may(Right::View) && !person.grant.is_limited();
+        let may = person.may(Right::ReadHistory) && !person.grant.is_limited();
         self.all().values().filter(|_| may).map(|host| host.describe(person)).collect()
     }
 

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use futures_util::{SinkExt, StreamExt};
 use overpane_base::Error;
 use overpane_shared::pane::PaneId;
+use overpane_shared::routes;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::{Driver, Fit, Notice, Request, Rows};
 use tokio::sync::mpsc;
@@ -131,7 +132,8 @@ impl Tap {
     /// It succeeds when the client has gone.
     async fn carry(&mut self, link: &Link) -> Result<()> {
         let person = self.host.guest(&self.viewer.person).context("nothing there is in reach")?;
-        let mut socket = timeout(PATIENCE, link.socket("/ws", &person)).await??;
+        let mut socket =
+            timeout(PATIENCE, link.socket(&routes::SOCKET.into_request().target(), &person)).await??;
         let greeting = timeout(PATIENCE, socket.next()).await?.context("it was closed")??;
         let Notice::Hello(hello) = serde_json::from_str(greeting.to_text()?)? else {
             bail!("it did not greet")

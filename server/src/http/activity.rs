@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::{Extension, Json};
-use overpane_shared::activity::{Activity, EndProcess};
+use overpane_shared::activity::{EndProcess, Resources};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
 
@@ -14,7 +14,7 @@ use crate::activity::metrics;
 use crate::panes::Handle;
 use crate::people::{Access, Visibility};
 
-pub async fn show(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Activity> {
+pub async fn show(State(app): Shared, Extension(access): Extension<Access>) -> Reply<Resources> {
     let (mut activity, _) = app.monitor.look(&app.panes).await?;
     if !access.person.may(Right::Operate) {
         activity

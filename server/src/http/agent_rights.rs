@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::{ConnectInfo, FromRequestParts, Request};
 use axum::http::StatusCode;
+use overpane_shared::routes::Agents;
 use tokio::net::UnixStream;
 
 use super::App;
@@ -11,28 +12,6 @@ use super::error::ApiError;
 use super::sandboxed::Sandboxed;
 use crate::caller::Caller;
 use crate::panes::Handle;
-
-/// A route's column for agents.
-#[derive(Clone, Copy)]
-pub enum Agents {
-    May,
-    /// Only if the path names the agent's own pane.
-    InOwnPane,
-    /// Only if the path names a pane that it spawned, or that one of those did.
-    InSpawned,
-    /// With the reason.
-    Not(&'static str),
-}
-
-/// For every route that has not been thought about.
-pub const PEOPLE: Agents = Agents::Not(
-    "only a person may do this. An agent may list, read, wait, spawn, prompt and message, and end what it spawned",
-);
-pub const NO_KEYS: Agents = Agents::Not(
-    "only a person may send raw input, since it could answer a dialog. Use `overpane prompt` or `overpane message`",
-);
-pub const NO_ANSWERS: Agents =
-    Agents::Not("only a person may answer a decision. Tell yours that one is waiting");
 
 /// The process at the other end of the Unix socket. `None` if it is outside this server's pid namespace, and so
 /// in no pane.

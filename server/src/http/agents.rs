@@ -6,8 +6,7 @@ use axum::extract::State;
 use axum::{Extension, Json};
 use overpane_shared::agent::{AgentState, Explanation, Outcome, Report, Seen, Turn, Waited};
 use overpane_shared::pane::Pane;
-use schemars::JsonSchema;
-use serde::Deserialize;
+use overpane_shared::routes::queries::{TurnSearchQuery, WaitQuery};
 
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
@@ -17,27 +16,11 @@ use crate::people::{Access, Visibility};
 
 const MAX_REPORT_TEXT: usize = 4096;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Waiting {
-    /// States, with commas between them.
-    until: String,
-    /// A cursor. Without one, the present state counts.
-    after: Option<String>,
-    /// In seconds.
-    timeout: Option<f64>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Searching {
-    #[serde(default)]
-    search: String,
-}
-
 /// The wait is dropped with the request, when its caller goes.
 pub async fn wait(
     State(app): Shared,
     Anywhere(pane): Anywhere,
-    Query(waiting): Query<Waiting>,
+    Query(waiting): Query<WaitQuery>,
 ) -> Reply<Waited> {
     let until = waiting.until.split(',').map(str::parse).collect::<Result<_, _>>().map_err(ApiError::bad)?;
     let timeout = waiting.timeout.map(Duration::try_from_secs_f64).transpose().map_err(ApiError::bad)?;
@@ -53,7 +36,11 @@ pub async fn explain(pane: Handle) -> Reply<Vec<Explanation>> {
     Ok(Json(pane.explain().await?))
 }
 
-pub async fn turns(State(app): Shared, pane: Handle, Query(searching): Query<Searching>) -> Reply<Vec<Turn>> {
+pub async fn turns(
+    State(app): Shared,
+    pane: Handle,
+    Query(searching): Query<TurnSearchQuery>,
+) -> Reply<Vec<Turn>> {
     Ok(Json(app.services.store.turns(pane.id, searching.search).await?))
 }
 

@@ -23,7 +23,7 @@ const LINGER: Duration = Duration::from_secs(10);
 pub async fn whole(body: Body, needed: Right) -> Result<Bytes, ApiError> {
     let most = match needed {
         Right::Anyone => 16 << 10,
-        Right::Glance | Right::Watch | Right::View | Right::Personal => 1 << 20,
+        Right::ReadStatus | Right::ReadScreens | Right::ReadHistory | Right::Personal => 1 << 20,
         Right::Operate | Right::Own => 16 << 20,
     };
     let (mut limited, mut bytes) = (Limited::new(body, "this request's body", most), Vec::new());

@@ -9,8 +9,7 @@ use axum::{BoxError, Extension, Json};
 use futures_util::{StreamExt, TryStreamExt};
 use overpane_shared::api::Events;
 use overpane_shared::pane::Event;
-use schemars::JsonSchema;
-use serde::Deserialize;
+use overpane_shared::routes::queries::{AuditPageQuery, EventRangeQuery};
 
 use super::Shared;
 use super::error::{ApiError, Query, Reply};
@@ -20,27 +19,11 @@ use crate::people::{Access, Visibility};
 
 const AUDIT_PAGE: u32 = 100;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Range {
-    /// A cursor. Without one, from the oldest event that is kept.
-    after: Option<String>,
-    /// Up to 500.
-    limit: Option<u32>,
-    /// For a line of JSON per event, with no end.
-    #[serde(default)]
-    follow: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Earlier {
-    before: Option<String>,
-}
-
 pub async fn list(
     State(app): Shared,
     Extension(access): Extension<Access>,
     mut visibility: Visibility,
-    Query(Range { mut after, limit, follow }): Query<Range>,
+    Query(EventRangeQuery { mut after, limit, follow }): Query<EventRangeQuery>,
 ) -> Result<Prepared<Either<Json<Events>, Lines<Event>>>, ApiError> {
     // So that the removal of any of these is told.
     visibility.all();
@@ -61,7 +44,7 @@ pub async fn list(
     }
 }
 
-pub async fn audit(State(app): Shared, Query(earlier): Query<Earlier>) -> Reply<Events> {
+pub async fn audit(State(app): Shared, Query(earlier): Query<AuditPageQuery>) -> Reply<Events> {
     let mut events = app.services.store.audit(earlier.before, AUDIT_PAGE + 1).await?;
     let more = events.len() > AUDIT_PAGE as usize;
     events.truncate(AUDIT_PAGE as usize);

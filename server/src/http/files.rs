@@ -10,14 +10,13 @@ use overpane_shared::api::{Launch, Upload};
 use overpane_shared::checkpoints::{Cause, Kept};
 use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save, SaveAs};
 use overpane_shared::pane::Pane;
+use overpane_shared::routes::queries::{DestinationQuery, FileQuery, PathQuery, SearchQuery};
 use overpane_workspace::files::change::{self, Arrival};
-use overpane_workspace::files::find::{self, Wanted};
+use overpane_workspace::files::find;
 use overpane_workspace::files::{self, cannot, document, editor};
 use overpane_workspace::paths::{self, Access};
 use overpane_workspace::{Checkout, Error, Loss, blocking, to_the_end};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use tokio_util::codec::{BytesCodec, FramedRead};
 
 use super::error::{ApiError, Body, Query, Reply};
@@ -30,56 +29,35 @@ type By = Extension<Caller>;
 
 type Large<T> = Result<Prepared<Json<T>>, ApiError>;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Place {
-    path: String,
-    /// The version that the caller has. If the file still has it, the answer is null.
-    known: Option<String>,
-    /// In which the path was shown.
-    pane: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Target {
-    path: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Destination {
-    path: String,
-    #[serde(default)]
-    replace: bool,
-}
-
 pub async fn tree(InTask(checkout): InTask, Body(Folders { folders }): Body<Folders>) -> Reply<Vec<Listing>> {
     Ok(Json(files::tree::list(checkout, folders).await?))
 }
 
-pub async fn read(InTask(checkout): InTask, Query(place): Query<Place>) -> Large<Option<Document>> {
+pub async fn read(InTask(checkout): InTask, Query(place): Query<FileQuery>) -> Large<Option<Document>> {
     let is_news = move |document: &Document| place.known.as_ref() != Some(&document.version);
     large(move || Ok(Some(document::read(&checkout, &place.path)?).filter(is_news))).await
 }
 
-pub async fn colours(InTask(checkout): InTask, Query(place): Query<Place>) -> Large<Colours> {
+pub async fn colours(InTask(checkout): InTask, Query(place): Query<FileQuery>) -> Large<Colours> {
     large(move || document::colours(&checkout, &place.path)).await
 }
 
-pub async fn blame(InTask(checkout): InTask, Query(place): Query<Place>) -> Reply<Blame> {
+pub async fn blame(InTask(checkout): InTask, Query(place): Query<FileQuery>) -> Reply<Blame> {
     Ok(Json(files::blame::blame(checkout, place.path).await?))
 }
 
-pub async fn names(InTask(checkout): InTask, Query(wanted): Query<Wanted>) -> Reply<Found> {
+pub async fn names(InTask(checkout): InTask, Query(wanted): Query<SearchQuery>) -> Reply<Found> {
     Ok(Json(blocking(move || find::names(&checkout, &wanted.query)).await?))
 }
 
-pub async fn search(InTask(checkout): InTask, Query(wanted): Query<Wanted>) -> Large<Found> {
+pub async fn search(InTask(checkout): InTask, Query(wanted): Query<SearchQuery>) -> Large<Found> {
     large(move || find::search(&checkout, &wanted)).await
 }
 
 pub async fn locate(
     State(app): Shared,
     InTask(checkout): InTask,
-    Query(place): Query<Place>,
+    Query(place): Query<FileQuery>,
 ) -> Reply<Upload> {
     let pane = place.pane.map(|pane| app.panes.find(&pane)).transpose()?.map(|pane| pane.info());
     let path = blocking(move || {
@@ -94,7 +72,7 @@ pub async fn locate(
 /// Always as plain bytes, so that no browser runs it.
 pub async fn download(
     InTask(checkout): InTask,
-    Query(Place { path, .. }): Query<Place>,
+    Query(FileQuery { path, .. }): Query<FileQuery>,
 ) -> Result<Prepared<Octets>, ApiError> {
     let name = utf8_percent_encode(path.rsplit('/').next().unwrap_or_default(), NON_ALPHANUMERIC);
     let headers = [
@@ -131,7 +109,7 @@ pub async fn create(
     State(app): Shared,
     InTask(checkout): InTask,
     by: By,
-    Query(place): Query<Destination>,
+    Query(place): Query<DestinationQuery>,
     body: body::Body,
 ) -> Reply<Kept> {
     let loss = place.replace.then(|| Loss { cause: Cause::Replace, path: place.path.clone(), by: by.name() });
@@ -146,7 +124,7 @@ pub async fn create(
 pub async fn create_folder(
     State(app): Shared,
     InTask(checkout): InTask,
-    Query(place): Query<Target>,
+    Query(place): Query<PathQuery>,
 ) -> Reply<()> {
     alter(app, checkout, None, move |checkout| change::create_folder(checkout, &place.path)).await?;
     Ok(Json(()))
@@ -161,7 +139,7 @@ pub async fn delete(
     State(app): Shared,
     InTask(checkout): InTask,
     by: By,
-    Query(place): Query<Target>,
+    Query(place): Query<PathQuery>,
 ) -> Reply<Kept> {
     let loss = Loss { cause: Cause::Delete, path: place.path.clone(), by: by.name() };
     Ok(Json(alter(app, checkout, Some(loss), move |checkout| change::delete(checkout, &place.path)).await?.1))

@@ -10,8 +10,9 @@ use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use overpane_shared::people::{Person, Right};
+use overpane_shared::routes::Agents;
 
-use super::agent_rights::{self, Agents};
+use super::agent_rights;
 use super::error::ApiError;
 use super::openapi::Takes;
 use super::sandboxed::Sandboxed;
@@ -75,14 +76,16 @@ pub fn insist(person: &Person, needed: Right) -> Result<(), ApiError> {
         _ if person.may(needed) => return Ok(()),
         Right::Own => "an owner",
         Right::Operate => "an operator",
-        Right::View | Right::Watch if person.grant.status_only => "a grant that is not status-only",
+        Right::ReadHistory | Right::ReadScreens if person.grant.status_only => {
+            "a grant that is not status-only"
+        }
         _ => "a viewer",
     };
     Err(refusal(person, &format!("this needs {who}")))
 }
 
 /// A pane that the path names must be in reach. Without one, only the routes that filter what they give are
-/// open to a limited grant: those that need `Glance` or `Watch`.
+/// open to a limited grant: those that need `ReadStatus` or `ReadScreens`.
 async fn keep_within_limits(
     app: &App,
     person: &Person,
@@ -99,7 +102,7 @@ async fn keep_within_limits(
     match path.iter().find(|(key, _)| *key == "pane") {
         // The same for a pane that does not exist, so that names cannot be tried.
         Some((_, name)) if !reaches(name) => Err(refusal(person, &format!("that takes in no pane {name:?}"))),
-        None if needed == Right::View => Err(refusal(person, "this is about all panes")),
+        None if needed == Right::ReadHistory => Err(refusal(person, "this is about all panes")),
         _ => Ok(()),
     }
 }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body as RawBody;
 use axum::extract::{FromRequestParts, Path, State, WebSocketUpgrade};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Json};
 use futures_util::future::join_all;
@@ -15,10 +14,9 @@ use overpane_shared::alerts::Assign;
 use overpane_shared::hosts::{Host, NewHost};
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Person;
+use overpane_shared::routes;
+use overpane_shared::routes::queries::AfterQuery;
 use overpane_shared::workspace::Project;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Prepared, Upgraded};
@@ -31,11 +29,6 @@ use crate::people::Access;
 const REFRESHING: Duration = Duration::from_secs(10);
 /// The same for a list of all hosts' projects, which one host must not hold up for long.
 const MEASURING: Duration = Duration::from_secs(2);
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Resume {
-    after: Option<String>,
-}
 
 pub async fn list(State(app): Shared, Extension(access): Extension<Access>) -> Json<Vec<Host>> {
     Json(app.hosts.list(&access.person))
@@ -64,7 +57,7 @@ pub async fn feed(
     State(app): Shared,
     Extension(access): Extension<Access>,
     Extension(stay): Extension<Arc<Stay>>,
-    Query(resume): Query<Resume>,
+    Query(resume): Query<AfterQuery>,
     upgrade: WebSocketUpgrade,
 ) -> Prepared<Upgraded> {
     Prepared::new(upgrade.max_message_size(100).read_buffer_size(1 << 10).on_upgrade(|socket| async move {
@@ -87,7 +80,7 @@ impl FromRequestParts<Arc<App>> for Anywhere {
         let Path(name) = name.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
         let id = app.panes.locate(&name)?;
         if let Some(host) = app.hosts.get(id.host()) {
-            refresh(&host, &format!("/api/v1/panes/{}", id.on(0)), REFRESHING).await;
+            refresh(&host, routes::SHOW_PANE.of(id.on(0)).into_request(), REFRESHING).await;
         }
         Ok(app.panes.info(id).map(|_| Self(id)).ok_or(Error::NoPane(name))?)
     }
@@ -95,16 +88,18 @@ impl FromRequestParts<Arc<App>> for Anywhere {
 
 /// Those of every host, measured now if it answers soon.
 pub async fn projects(app: &App) -> Vec<Project> {
-    join_all(app.hosts.each().iter().map(|host| refresh(host, "/api/v1/projects", MEASURING))).await;
+    join_all(
+        app.hosts.each().iter().map(|host| refresh(host, routes::LIST_PROJECTS.into_request(), MEASURING)),
+    )
+    .await;
     app.hosts.projects()
 }
 
 /// Has a host look at something anew, and waits for the hub's copy to follow.
-async fn refresh(host: &Arc<hosts::Host>, path: &str, patience: Duration) {
+async fn refresh(host: &Arc<hosts::Host>, request: routes::Request, patience: Duration) {
     let refreshing = async {
-        let owner = Person::owner();
-        relay::call(host, &owner, Method::GET, path, RawBody::empty()).await.ok()?;
-        host.sync(&host.link(&owner).await.ok()?).await;
+        relay::call_as_owner(host, request).await.ok()?;
+        host.sync(&host.link(&Person::owner()).await.ok()?).await;
         Some(())
     };
     let _ = tokio::time::timeout(patience, refreshing).await;
@@ -113,8 +108,7 @@ async fn refresh(host: &Arc<hosts::Host>, path: &str, patience: Duration) {
 /// For a pane of a host, which takes the hub's word that there is such a person.
 pub async fn assign(app: &App, pane: PaneId, name: Option<String>) -> Result<Response, ApiError> {
     let host = app.hosts.get(pane.host()).ok_or_else(|| Error::NoPane(pane.to_string()))?;
-    let (path, body) = (format!("/api/v1/panes/{}/assignee", pane.on(0)), json!(Assign { name }).to_string());
-    relay::call(&host, &Person::owner(), Method::PUT, &path, body.into()).await
+    relay::call_as_owner(&host, routes::ASSIGN.of(pane.on(0)).body(&Assign { name }).into_request()).await
 }
 
 /// What was assigned to a person who is gone goes to everybody again, on the hosts that can be reached.

@@ -10,18 +10,12 @@ use axum::extract::State;
 use overpane_agents::manifest::Manifest;
 use overpane_base::environment::user_shell;
 use overpane_shared::api::{Folder, Launcher, Program};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use overpane_shared::routes::queries::FolderQuery;
 
 use super::Shared;
 use super::error::{ApiError, Query, Reply};
 
 const SHELLS: [&str; 5] = ["bash", "zsh", "fish", "nu", "sh"];
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Place {
-    path: Option<String>,
-}
 
 pub async fn choices(State(app): Shared) -> Reply<Launcher> {
     let panes = &app.panes;
@@ -53,7 +47,7 @@ pub async fn choices(State(app): Shared) -> Reply<Launcher> {
     Ok(Json(Launcher { programs, folder: text(&panes.folder(None)), recent_folders }))
 }
 
-pub async fn folder(State(app): Shared, Query(place): Query<Place>) -> Reply<Folder> {
+pub async fn folder(State(app): Shared, Query(place): Query<FolderQuery>) -> Reply<Folder> {
     let path = app.panes.folder(place.path.as_deref());
     let listing = tokio::task::spawn_blocking(move || {
         let entries =

@@ -9,10 +9,9 @@ use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
+use overpane_shared::routes::queries::{ReadingQuery, RemovalQuery};
 use overpane_shared::sandbox::HostRule;
 use overpane_workspace::to_the_end;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::Shared;
 use super::error::{ApiError, Body, Query, Reply};
@@ -21,18 +20,6 @@ use super::hosts::Anywhere;
 use crate::caller::Caller;
 use crate::panes::Handle;
 use crate::people::{Access, Visibility};
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Removal {
-    #[serde(default)]
-    force: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Reading {
-    #[serde(default)]
-    history: bool,
-}
 
 pub async fn list(State(app): Shared, mut visibility: Visibility) -> Json<Vec<Pane>> {
     Json(visibility.panes(app.panes.everywhere().await))
@@ -73,10 +60,10 @@ pub async fn rename(State(app): Shared, pane: Handle, Body(rename): Body<Rename>
 pub async fn text(
     pane: Handle,
     Extension(access): Extension<Access>,
-    Query(reading): Query<Reading>,
+    Query(reading): Query<ReadingQuery>,
 ) -> Reply<Text> {
     if reading.history {
-        insist(&access.person, Right::View)?;
+        insist(&access.person, Right::ReadHistory)?;
     }
     let text = match reading.history {
         false => pane.screen().await?.text(),
@@ -150,6 +137,6 @@ async fn start_again(pane: Handle, force: bool, Resume { fresh }: Resume) -> Rep
 }
 
 /// The caller may be in the pane that it removes, and go with it.
-pub async fn remove(pane: Handle, Query(removal): Query<Removal>) -> Reply<Pane> {
+pub async fn remove(pane: Handle, Query(removal): Query<RemovalQuery>) -> Reply<Pane> {
     Ok(to_the_end(async move { pane.remove(removal.force).await.map(|()| Json(pane.info())) }).await?)
 }

@@ -3,6 +3,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use overpane_pane::check_prompt;
 use overpane_shared::pane::Pane;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Receipt, SavedPrompt};
 use serde_json::json;
@@ -12,7 +13,6 @@ use super::error::{ApiError, Body, Reply};
 use super::openapi::{Either, Prepared, Refused};
 use crate::caller::Caller;
 use crate::panes::Handle;
-use overpane_pane::check_prompt;
 
 const SAVED: &str = "saved_prompts";
 const MAX_SAVED: usize = 200;

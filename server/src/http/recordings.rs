@@ -12,20 +12,13 @@ use overpane_keeper::shelf::{self, Shelved};
 use overpane_pane::markers;
 use overpane_shared::pane::Pane;
 use overpane_shared::replay::{Outline, Recording, Tape};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use overpane_shared::routes::queries::{FramesQuery, RecordingQuery};
 use tokio::task::spawn_blocking;
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Cast, Prepared};
 use super::{App, Shared};
 use crate::panes::Handle;
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Which {
-    /// The newest recording, unless this names one.
-    id: Option<u64>,
-}
 
 pub async fn set(pane: Handle, Body(recording): Body<Recording>) -> Reply<Pane> {
     pane.set_recording(recording).await?;
@@ -39,7 +32,7 @@ pub async fn list(State(app): Shared, pane: Handle) -> Reply<Vec<Tape>> {
 pub async fn export(
     State(app): Shared,
     pane: Handle,
-    Query(which): Query<Which>,
+    Query(which): Query<RecordingQuery>,
 ) -> Result<Prepared<Cast>, ApiError> {
     let tape = find(&app, &pane, which).await?;
     let mut bytes = tokio::fs::read(&tape.path).await.map_err(failed("read", &tape.path))?;
@@ -52,7 +45,7 @@ pub async fn export(
     )))
 }
 
-pub async fn remove(State(app): Shared, pane: Handle, Query(which): Query<Which>) -> Reply<Pane> {
+pub async fn remove(State(app): Shared, pane: Handle, Query(which): Query<RecordingQuery>) -> Reply<Pane> {
     if which.id.is_none() {
         return Err(ApiError::bad("name the recording to delete with `id`"));
     }
@@ -65,7 +58,11 @@ pub async fn remove(State(app): Shared, pane: Handle, Query(which): Query<Which>
     Ok(Json(pane.info()))
 }
 
-pub async fn outline(State(app): Shared, pane: Handle, Query(which): Query<Which>) -> Reply<Outline> {
+pub async fn outline(
+    State(app): Shared,
+    pane: Handle,
+    Query(which): Query<RecordingQuery>,
+) -> Reply<Outline> {
     let tape = find(&app, &pane, which).await?;
     let (id, path) = (tape.id, tape.path.clone());
     let read = spawn_blocking(move || markers::outline(id, BufReader::new(File::open(path)?))).await;
@@ -75,10 +72,9 @@ pub async fn outline(State(app): Shared, pane: Handle, Query(which): Query<Which
 pub async fn frames(
     State(app): Shared,
     pane: Handle,
-    Query(which): Query<Which>,
-    Query(cut): Query<Cut>,
+    Query(FramesQuery { id, from, step, count }): Query<FramesQuery>,
 ) -> Result<Vec<u8>, ApiError> {
-    let tape = find(&app, &pane, which).await?;
+    let (tape, cut) = (find(&app, &pane, RecordingQuery { id }).await?, Cut { from, step, count });
     let clip = app.replays.clip(tape.path.clone().into(), cut).await;
     clip.and_then(|clip| Ok(postcard::to_extend(&clip, Vec::new())?)).map_err(failed("replay", &tape.path))
 }
@@ -97,7 +93,7 @@ async fn tapes(app: &App, pane: &Handle) -> Result<Vec<Tape>, ApiError> {
     Ok(all.map_err(failed("list", &name))?.into_iter().map(tape).collect())
 }
 
-async fn find(app: &App, pane: &Handle, Which { id }: Which) -> Result<Tape, ApiError> {
+async fn find(app: &App, pane: &Handle, RecordingQuery { id }: RecordingQuery) -> Result<Tape, ApiError> {
     let found = tapes(app, pane).await?.into_iter().rfind(|tape| id.is_none_or(|id| id == tape.id));
     let missing = match id {
         Some(id) => format!("{} has no recording {id}. The size cap or its age may have removed it", pane.id),

@@ -15,6 +15,7 @@ use overpane_base::Error;
 use overpane_shared::hosts::{LOCAL, host_of, on_host};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::{Person, Right};
+use overpane_shared::routes;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
@@ -24,17 +25,6 @@ use super::{App, bodies};
 use crate::caller::Caller;
 use crate::hosts::{Host, Link, PERSON_HEADER, ids};
 use crate::people::Access;
-
-/// Their handlers serve any host's pane, from the hub's own log and people.
-const SERVED_HERE: [(Method, &str); 4] = [
-    (Method::GET, "/api/v1/panes/{pane}"),
-    (Method::GET, "/api/v1/panes/{pane}/wait"),
-    (Method::GET, "/api/v1/panes/{pane}/assignees"),
-    (Method::PUT, "/api/v1/panes/{pane}/assignee"),
-];
-
-/// The POSTs whose body is a file, which passes untouched.
-const UPLOADS: [&str; 2] = ["/api/v1/panes/{pane}/uploads", "/api/v1/tasks/{task}/files"];
 
 /// A host's answer comes from the hub's origin, so any other type is taken for plain bytes.
 const SAFE_TYPES: [&str; 3] = ["image/", "text/plain", "application/x-asciicast"];
@@ -71,7 +61,8 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
             return Err(ApiError::bad(TWO_HOSTS));
         }
     }
-    if parts.method == Method::POST && needed == Right::Operate && !UPLOADS.contains(&route.as_str()) {
+    if parts.method == Method::POST && needed == Right::Operate && !is_among(uploads(), &parts.method, &route)
+    {
         let mut bytes = bodies::whole(body, needed).await?;
         let mut json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         for named in ids::move_request(&mut json, 0) {
@@ -93,7 +84,7 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     else {
         return Err(ApiError(StatusCode::FORBIDDEN, "only a person may reach another host".to_owned()));
     };
-    if SERVED_HERE.iter().any(|(method, path)| *method == parts.method && *path == route) {
+    if is_among(served_here(), &parts.method, &route) {
         return Ok(next.run(Request::from_parts(parts, body)).await);
     }
     let query = query.into_iter().map(|pair| match pair.strip_prefix("pane=").and_then(ids::pane_in) {
@@ -102,14 +93,30 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
         None => Ok(pair),
     });
     let path = format!("{path}?{}", query.collect::<Result<Vec<_>, _>>()?.join("&"));
-    let is_launch = parts.method == Method::POST && route == "/api/v1/panes";
+    let is_launch = is_among([routes::LAUNCH.into_request()], &parts.method, &route);
     let answer = call(&host, person, parts.method.clone(), &path, body).await?;
     if is_launch && answer.status().is_success() { checked_launch(&host, answer).await } else { Ok(answer) }
 }
 
+/// Whether a request is for one of these routes.
+fn is_among<const N: usize>(routes: [routes::Request; N], method: &Method, pattern: &str) -> bool {
+    routes.iter().any(|route| route.is_for(method.as_str(), pattern))
+}
+
+/// Their handlers serve any host's pane, from the hub's own log and people.
+fn served_here() -> [routes::Request; 4] {
+    use routes::{ASSIGN, LIST_ASSIGNEES, SHOW_PANE, WAIT};
+    [SHOW_PANE.into_request(), WAIT.into_request(), LIST_ASSIGNEES.into_request(), ASSIGN.into_request()]
+}
+
+/// Their body is a file, which passes untouched.
+fn uploads() -> [routes::Request; 2] {
+    [routes::UPLOAD_TO_PANE.into_request(), routes::UPLOAD_FILE.into_request()]
+}
+
 /// Whether `?host=` sends on a route that needs this right and names nothing.
 pub fn takes_host(needed: Right) -> bool {
-    matches!(needed, Right::Watch | Right::View | Right::Operate)
+    matches!(needed, Right::ReadScreens | Right::ReadHistory | Right::Operate)
 }
 
 /// The value of `host`, and the rest.
@@ -190,6 +197,12 @@ pub async fn call(
         answer = answer.header(CONTENT_DISPOSITION, disposition);
     }
     answer.body(body).map_err(ApiError::bad)
+}
+
+/// Makes a request of a host in the owner's name.
+pub async fn call_as_owner(host: &Arc<Host>, request: routes::Request) -> Result<Response, ApiError> {
+    let method = request.method.as_str().parse().map_err(ApiError::bad)?;
+    call(host, &Person::owner(), method, &request.target(), request.body.unwrap_or_default().into()).await
 }
 
 /// Scripts act on the id that a launch gives, so it must be one of that host's.

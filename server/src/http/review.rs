@@ -5,19 +5,19 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::{Extension, Json};
+use overpane_shared::api::Empty;
 use overpane_shared::checkpoints::Kept;
 use overpane_shared::prompt::{Delivery, Prompt, Receipt};
 use overpane_shared::review::{
     Base, Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
     Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed, counted,
 };
+use overpane_shared::routes::queries::{ChangesQuery, CommentQuery, DiffQuery, PatchQuery};
 use overpane_shared::workspace::Task;
 use overpane_workspace::review::{
     branch, changes, comments, commit, diff, merge, patch, publish, staging, update,
 };
 use overpane_workspace::{Checkout, Error, Workspace, to_the_end};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Octets, Prepared};
@@ -27,42 +27,11 @@ use crate::caller::Caller;
 
 type By = Extension<Caller>;
 
-#[derive(Serialize, JsonSchema)]
-pub struct Empty {}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Scoped {
-    #[serde(default)]
-    scope: Scope,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Named {
-    #[serde(default)]
-    scope: Scope,
-    path: String,
-    from: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Patched {
-    #[serde(default)]
-    scope: Scope,
-    /// Only how much each file changed.
-    #[serde(default)]
-    stat: bool,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Numbered {
-    id: u32,
-}
-
 pub async fn list(
     State(app): Shared,
     InTask(checkout): InTask,
     by: By,
-    Query(query): Query<Scoped>,
+    Query(query): Query<ChangesQuery>,
 ) -> Reply<Changes> {
     if let Scope::Turn(number) = query.scope {
         return Ok(Json(app.workspace.turn_changes(&checkout, number).await?));
@@ -74,7 +43,7 @@ pub async fn list(
 pub async fn patch(
     State(app): Shared,
     InTask(checkout): InTask,
-    Query(query): Query<Patched>,
+    Query(query): Query<PatchQuery>,
 ) -> Result<Prepared<Octets>, ApiError> {
     let patch = match query.scope {
         Scope::Turn(number) => app.workspace.turn_patch(&checkout, number, query.stat).await?,
@@ -86,7 +55,7 @@ pub async fn patch(
 pub async fn diff(
     State(app): Shared,
     InTask(checkout): InTask,
-    Query(Named { scope, path, from }): Query<Named>,
+    Query(DiffQuery { scope, path, from }): Query<DiffQuery>,
 ) -> Result<Prepared<Json<Diff>>, ApiError> {
     let diff = match scope {
         Scope::Turn(number) => {
@@ -304,7 +273,7 @@ pub async fn remove_comment(
     State(app): Shared,
     InTask(checkout): InTask,
     by: By,
-    Query(which): Query<Numbered>,
+    Query(which): Query<CommentQuery>,
 ) -> Reply<Vec<Comment>> {
     app.services.store.remove_comments(checkout.task.id, by.name(), vec![which.id]).await?;
     comments(State(app), InTask(checkout), by).await

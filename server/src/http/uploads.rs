@@ -8,23 +8,16 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use overpane_base::files;
 use overpane_shared::api::Upload;
-use schemars::JsonSchema;
-use serde::Deserialize;
+use overpane_shared::routes::queries::UploadQuery;
 
 use super::error::{ApiError, Query, Reply};
 use super::{Shared, bodies};
 use crate::panes::Handle;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Naming {
-    #[serde(default)]
-    name: String,
-}
-
 pub async fn save(
     State(app): Shared,
     pane: Handle,
-    Query(naming): Query<Naming>,
+    Query(naming): Query<UploadQuery>,
     body: Body,
 ) -> Reply<Upload> {
     let failed = |error: std::io::Error| {

@@ -50,7 +50,7 @@ impl Visibility {
         pane.agent.iter_mut().chain(&mut pane.guests).for_each(|agent| agent.seen = agent.revision <= seen);
         let name = &self.person.name;
         let (interest, is_told) = (pane.audience.interest(name), pane.audience.includes(name));
-        let mut pane = if self.person.may(Right::Watch) { pane } else { status::pane(pane) };
+        let mut pane = if self.person.may(Right::ReadScreens) { pane } else { status::pane(pane) };
         pane.audience.muted.clear();
         pane.audience.set_interest(name, interest);
         Some(Pane { silenced: !is_told || self.panes.has_muted(name), ..pane })
@@ -72,10 +72,11 @@ impl Visibility {
             (gap @ Happening::Gap { .. }, _) => gap,
             (_, Some(pane)) if !self.reaches(pane) => return None,
             (_, None) if self.person.grant.is_limited() => return None,
-            (Happening::Host { name, reachable, .. }, _) if !self.person.may(Right::Operate) => {
-                self.person.may(Right::View).then_some(Happening::Host { name, reachable, reason: None })?
-            }
-            (what, _) if self.person.may(Right::Watch) => what,
+            (Happening::Host { name, reachable, .. }, _) if !self.person.may(Right::Operate) => self
+                .person
+                .may(Right::ReadHistory)
+                .then_some(Happening::Host { name, reachable, reason: None })?,
+            (what, _) if self.person.may(Right::ReadScreens) => what,
             (what, _) => status::happening(what)?,
         };
         Some(Event { what, ..event })

@@ -274,7 +274,7 @@ impl Workspace {
         let cwd: PathBuf = Path::new(&task.path).join(below).components().collect();
         let cwd = cwd.to_str().filter(|_| cwd.is_dir()).unwrap_or(&task.path).to_owned();
         let name = launch.name.clone().unwrap_or_else(|| self.panes.unused_name(&task.name));
-        Ok(self.panes.clone().start(Launch { cwd: Some(cwd), name: Some(name), ..launch }).await?)
+        self.panes.clone().start(Launch { cwd: Some(cwd), name: Some(name), ..launch }).await
     }
 
     /// The task stands without it, so what goes wrong is told in its history.

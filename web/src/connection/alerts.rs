@@ -2,55 +2,56 @@
 
 use overpane_shared::alerts::{Assign, Channels, Endpoint, Heed, Interest, Mute, NewWebhook, Subscription};
 use overpane_shared::pane::PaneId;
+use overpane_shared::routes;
 
-use super::api::{Body, call, json, parse};
+use super::api::{Error, call, perform};
 
-async fn act(attempt: &str, method: &str, route: &str, body: Body<'_>) -> Result<(), String> {
-    call(method, route, body).await.map(drop).map_err(|error| format!("{attempt}: {}", error.message))
+fn failed(attempt: &str) -> impl FnOnce(Error) -> String {
+    move |error| format!("{attempt}: {}", error.message)
 }
 
 pub async fn channels() -> Result<Channels, String> {
-    let channels = call("GET", "/alerts", Body::None).await.and_then(parse);
-    channels.map_err(|error| format!("Could not load your alerts: {}", error.message))
+    call(routes::LIST_CHANNELS).await.map_err(failed("Could not load your alerts"))
 }
 
 pub async fn mute(muted: bool) -> Result<(), String> {
-    act("Not changed", "PUT", "/alerts", json(&Mute { muted })).await
+    perform(routes::MUTE.body(&Mute { muted })).await.map_err(failed("Not changed"))
 }
 
 pub async fn subscribe(subscription: &Subscription) -> Result<(), String> {
-    act("Push is not on", "PUT", "/push", json(subscription)).await
+    perform(routes::SUBSCRIBE.body(subscription)).await.map_err(failed("Push is not on"))
 }
 
 pub async fn unsubscribe(endpoint: String) -> Result<(), String> {
-    act("Push is still on", "DELETE", "/push", json(&Endpoint { endpoint, ..Endpoint::default() })).await
+    let endpoint = Endpoint { endpoint, ..Endpoint::default() };
+    perform(routes::UNSUBSCRIBE.body(&endpoint)).await.map_err(failed("Push is still on"))
 }
 
 pub async fn test_push(endpoint: String) -> Result<(), String> {
-    act("The test failed", "POST", "/push/test", json(&Endpoint { endpoint, ..Endpoint::default() })).await
+    let endpoint = Endpoint { endpoint, ..Endpoint::default() };
+    perform(routes::TEST_PUSH.body(&endpoint)).await.map_err(failed("The test failed"))
 }
 
 pub async fn add_webhook(webhook: NewWebhook) -> Result<(), String> {
-    act("Not added", "POST", "/webhooks", json(&webhook)).await
+    perform(routes::ADD_WEBHOOK.body(&webhook)).await.map_err(failed("Not added"))
 }
 
 pub async fn remove_webhook(id: String) -> Result<(), String> {
-    act("Not removed", "DELETE", &format!("/webhooks/{id}"), Body::None).await
+    perform(routes::REMOVE_WEBHOOK.of(id)).await.map_err(failed("Not removed"))
 }
 
 pub async fn test_webhook(id: String) -> Result<(), String> {
-    act("The test failed", "POST", &format!("/webhooks/{id}/test"), Body::None).await
+    perform(routes::TEST_WEBHOOK.of(id)).await.map_err(failed("The test failed"))
 }
 
 pub async fn assignees(pane: PaneId) -> Result<Vec<String>, String> {
-    let names = call("GET", &format!("/panes/{pane}/assignees"), Body::None).await.and_then(parse);
-    names.map_err(|error| format!("Could not list the people: {}", error.message))
+    call(routes::LIST_ASSIGNEES.of(pane)).await.map_err(failed("Could not list the people"))
 }
 
 pub async fn assign(pane: PaneId, name: Option<String>) -> Result<(), String> {
-    act("Not assigned", "PUT", &format!("/panes/{pane}/assignee"), json(&Assign { name })).await
+    perform(routes::ASSIGN.of(pane).body(&Assign { name })).await.map_err(failed("Not assigned"))
 }
 
 pub async fn heed(pane: PaneId, interest: Interest) -> Result<(), String> {
-    act("Not changed", "PUT", &format!("/panes/{pane}/interest"), json(&Heed { interest })).await
+    perform(routes::SET_INTEREST.of(pane).body(&Heed { interest })).await.map_err(failed("Not changed"))
 }

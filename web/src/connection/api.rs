@@ -2,23 +2,25 @@
 
 use overpane_shared::agent::{Explanation, Seen, Turn};
 use overpane_shared::api::{
-    Events, Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text, Upload,
+    Events, Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text,
 };
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
+use overpane_shared::routes::queries::{
+    EventRangeQuery, FolderQuery, RemovalQuery, TimelineQuery, UploadQuery,
+};
+use overpane_shared::routes::{self, Bytes, Call, Method, Request, Route};
 use overpane_shared::sandbox::HostRule;
 use overpane_shared::timeline::Timeline;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, File, Headers, RequestCache, RequestInit, Response};
 
-use super::hosts::on;
 use super::once;
 use crate::dom::{self, Stored};
-use crate::model::link::Miss;
+use crate::model::link::RequestFailure;
 
 /// The page's half of its sign-in.
 pub const KEY: Stored = Stored::Lasting("overpane.key");
@@ -42,33 +44,20 @@ impl From<JsValue> for Error {
     }
 }
 
-impl From<Error> for Miss {
+impl From<Error> for RequestFailure {
     /// A status above 500 may be a proxy's, for a request that did arrive.
     fn from(error: Error) -> Self {
         if error.status.is_none_or(|status| status > 500) { Self::Lost } else { Self::Refused(error.message) }
     }
 }
 
-pub(super) enum Body<'a> {
-    None,
-    /// None, for an answer that takes as long as it takes.
-    Awaited,
-    Json(String),
-    File(&'a File),
-    /// JSON, for an answer that takes as long as it takes.
-    Slow(String),
-}
-
-pub(super) fn json(body: &impl Serialize) -> Body<'static> {
-    Body::Json(serde_json::to_string(body).unwrap_or_default())
-}
-
-pub(super) fn slow(body: &impl Serialize) -> Body<'static> {
-    Body::Slow(serde_json::to_string(body).unwrap_or_default())
-}
-
-async fn fetch(method: &str, path: &str, body: Body<'_>) -> Result<String, Error> {
-    text_of(&respond(method, path, body).await?).await
+/// What a request carries besides its route, and how long it may take.
+#[derive(Clone, Copy)]
+pub(super) enum Mode<'a> {
+    Timed,
+    /// For an answer that takes as long as it takes.
+    Patient,
+    Upload(&'a File),
 }
 
 async fn text_of(response: &Response) -> Result<String, Error> {
@@ -76,25 +65,19 @@ async fn text_of(response: &Response) -> Result<String, Error> {
 }
 
 /// Only a success, with its body yet to be read.
-pub(super) async fn respond(method: &str, path: &str, body: Body<'_>) -> Result<Response, Error> {
+async fn respond(method: &str, path: &str, json: Option<&str>, mode: Mode<'_>) -> Result<Response, Error> {
     let (request, headers) = (RequestInit::new(), Headers::new()?);
     request.set_method(method);
     // `NoStore` would keep the page out of the back-forward cache.
     request.set_cache(RequestCache::NoCache);
-    if !matches!(body, Body::File(_) | Body::Awaited) {
-        request.set_signal(Some(&AbortSignal::timeout_with_u32(PATIENCE_MS)));
+    match mode {
+        Mode::Timed => request.set_signal(Some(&AbortSignal::timeout_with_u32(PATIENCE_MS))),
+        Mode::Patient => {}
+        Mode::Upload(file) => request.set_body(file),
     }
-    match body {
-        Body::None | Body::Awaited => {}
-        Body::File(file) => request.set_body(file),
-        Body::Slow(text) => {
-            request.set_signal(None);
-            request.set_body(&text.into());
-        }
-        Body::Json(text) => {
-            headers.set("content-type", "application/json")?;
-            request.set_body(&text.into());
-        }
+    if let Some(text) = json {
+        headers.set("content-type", "application/json")?;
+        request.set_body(&text.into());
     }
     if let Some(key) = KEY.get() {
         headers.set(KEY_HEADER, &key)?;
@@ -113,18 +96,50 @@ pub(super) async fn respond(method: &str, path: &str, body: Body<'_>) -> Result<
     Err(Error { status: Some(status), message })
 }
 
-pub(super) async fn call(method: &str, route: &str, body: Body<'_>) -> Result<String, Error> {
-    let path = format!("/api/v1{route}");
-    let text = match &body {
-        Body::File(_) => return fetch(method, &path, body).await,
-        _ if method == "GET" => return fetch(method, &path, body).await,
-        Body::Json(text) | Body::Slow(text) => text,
-        Body::None | Body::Awaited => "",
-    };
-    once::share(format!("{method} {route} {text}"), fetch(method, &path, body)).await
+/// For an answer that is not JSON.
+pub(super) async fn open(route: Call<Bytes>, mode: Mode<'_>) -> Result<Response, Error> {
+    let request = route.into_request();
+    respond(request.method.as_str(), &request.target(), None, mode).await
 }
 
-pub(super) fn parse<T: DeserializeOwned>(text: String) -> Result<T, Error> {
+/// A change that is asked for twice at once is made once.
+async fn send(request: Request, mode: Mode<'_>) -> Result<String, Error> {
+    let (method, target, json) = (request.method.as_str(), request.target(), request.body.as_deref());
+    let fetch = async { text_of(&respond(method, &target, json, mode).await?).await };
+    match mode {
+        Mode::Timed | Mode::Patient if request.method != Method::Get => {
+            once::share(format!("{method} {target} {}", json.unwrap_or_default()), fetch).await
+        }
+        _ => fetch.await,
+    }
+}
+
+pub(super) async fn call<T: DeserializeOwned>(route: Call<T>) -> Result<T, Error> {
+    parse(send(route.into_request(), Mode::Timed).await?)
+}
+
+/// With no limit on time, since hooks, remotes and large files take what they take.
+pub(super) async fn call_patiently<T: DeserializeOwned>(route: Call<T>) -> Result<T, Error> {
+    parse(send(route.into_request(), Mode::Patient).await?)
+}
+
+pub(super) async fn call_with_file<T: DeserializeOwned>(
+    route: Route<(), (), Bytes, T>,
+    file: &File,
+) -> Result<T, Error> {
+    parse(send(route.into_request(), Mode::Upload(file)).await?)
+}
+
+/// For a request whose answer is not needed.
+pub(super) fn perform<T>(route: Call<T>) -> impl Future<Output = Result<(), Error>> + use<T> {
+    succeed(route.into_request())
+}
+
+async fn succeed(request: Request) -> Result<(), Error> {
+    send(request, Mode::Timed).await.map(drop)
+}
+
+fn parse<T: DeserializeOwned>(text: String) -> Result<T, Error> {
     let unreadable = |error| Error { status: None, message: format!("the answer cannot be read: {error}") };
     serde_json::from_str(&text).map_err(unreadable)
 }
@@ -140,101 +155,112 @@ pub fn request_id() -> String {
 
 /// The HTML that a reload would get.
 pub async fn page() -> Result<String, Error> {
-    fetch("GET", &dom::path(), Body::None).await
+    text_of(&respond("GET", &dom::path(), None, Mode::Timed).await?).await
 }
 
 /// Succeeds if the server answers and this browser is signed in.
 pub async fn check() -> Result<(), Error> {
-    call("GET", "/server", Body::None).await.map(drop)
+    perform(routes::SHOW_SERVER).await
 }
 
 pub async fn sign_in(secret: String, keep_person: bool) -> Result<Session, Error> {
-    parse(call("POST", "/session", json(&SignIn { secret, keep_person })).await?)
+    call(routes::SIGN_IN.body(&SignIn { secret, keep_person })).await
 }
 
 pub async fn launcher(host: String) -> Result<Launcher, Error> {
-    parse(call("GET", &on(&host, "/launcher"), Body::None).await?)
+    call(routes::LAUNCHER.on(&host)).await
 }
 
 pub async fn folder(host: &str, path: &str) -> Result<Folder, Error> {
-    parse(call("GET", &on(host, &format!("/folders?path={}", escape(path))), Body::None).await?)
+    call(routes::LIST_FOLDERS.query(&FolderQuery { path: Some(path.to_owned()) }).on(host)).await
 }
 
 pub async fn layout() -> Result<String, Error> {
-    parse::<Text>(call("GET", "/layout", Body::None).await?).map(|layout| layout.text)
+    Ok(call(routes::SHOW_LAYOUT).await?.text)
 }
 
 pub async fn save_layout(text: String) -> Result<(), Error> {
-    call("PUT", "/layout", json(&Text { text })).await.map(drop)
+    perform(routes::SAVE_LAYOUT.body(&Text { text })).await
 }
 
 pub async fn launch(host: &str, launch: &Launch) -> Result<Pane, Error> {
-    parse(call("POST", &on(host, "/panes"), json(launch)).await?)
+    call(routes::LAUNCH.on(host).body(launch)).await
 }
 
 pub async fn rename(pane: PaneId, name: String) -> Result<(), Error> {
-    call("PATCH", &format!("/panes/{pane}"), json(&Rename { name })).await.map(drop)
+    perform(routes::RENAME_PANE.of(pane).body(&Rename { name })).await
 }
 
 /// Without `force`, a pane that is running is refused.
 pub async fn remove(pane: PaneId, force: bool) -> Result<(), Error> {
-    call("DELETE", &format!("/panes/{pane}?force={force}"), Body::None).await.map(drop)
+    perform(routes::REMOVE_PANE.of(pane).query(&RemovalQuery { force })).await
 }
 
-/// `verb` is `kill`, `restart`, `resume` or `interrupt`.
-pub async fn act(pane: PaneId, verb: &str) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/{verb}"), Body::None).await.map(drop)
+pub async fn kill(pane: PaneId) -> Result<(), Error> {
+    perform(routes::KILL.of(pane)).await
+}
+
+pub async fn restart(pane: PaneId) -> Result<(), Error> {
+    perform(routes::RESTART.of(pane).body(&None)).await
+}
+
+pub async fn resume(pane: PaneId) -> Result<(), Error> {
+    perform(routes::RESUME.of(pane).body(&None)).await
+}
+
+pub async fn interrupt(pane: PaneId) -> Result<(), Error> {
+    perform(routes::INTERRUPT.of(pane)).await
 }
 
 pub async fn rule_on_host(pane: PaneId, rule: HostRule) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/network"), json(&rule)).await.map(drop)
+    perform(routes::RULE_ON_HOST.of(pane).body(&rule)).await
 }
 
 pub async fn prompt(pane: PaneId, prompt: &Prompt) -> Result<Receipt, Error> {
-    let receipt = call("POST", &format!("/panes/{pane}/prompt"), json(prompt)).await;
+    let receipt = call(routes::PROMPT.of(pane).body(prompt)).await;
     // The page names the pane in its own way.
     let reason = |message: &str| message.trim_start_matches(&format!("not sent to {pane}: ")).to_owned();
-    parse(receipt.map_err(|error| Error { message: reason(&error.message), ..error })?)
+    receipt.map_err(|error| Error { message: reason(&error.message), ..error })
 }
 
 pub async fn change_queue(pane: PaneId, change: &QueueChange) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/queue"), json(change)).await.map(drop)
+    perform(routes::CHANGE_QUEUE.of(pane).body(change)).await
 }
 
 pub async fn saved_prompts() -> Result<Vec<SavedPrompt>, Error> {
-    parse(call("GET", "/saved-prompts", Body::None).await?)
+    call(routes::LIST_SAVED_PROMPTS).await
 }
 
 pub async fn save_prompts(prompts: &[SavedPrompt]) -> Result<(), Error> {
-    call("PUT", "/saved-prompts", json(&prompts)).await.map(drop)
+    perform(routes::SAVE_PROMPTS.body(&prompts.to_vec())).await
 }
 
 pub async fn answer(decision: &str, answer: &Answer) -> Result<Answered, Error> {
-    parse(call("POST", &format!("/decisions/{}/answer", escape(decision)), json(answer)).await?)
+    call(routes::ANSWER.of(decision).body(answer)).await
 }
 
 pub async fn events(after: &str) -> Result<Events, Error> {
-    parse(call("GET", &format!("/events?after={}", escape(after)), Body::None).await?)
+    call(routes::LIST_EVENTS.query(&EventRangeQuery { after: Some(after.to_owned()), ..Default::default() }))
+        .await
 }
 
 pub async fn explain(pane: PaneId) -> Result<Vec<Explanation>, Error> {
-    parse(call("GET", &format!("/panes/{pane}/explain"), Body::None).await?)
+    call(routes::EXPLAIN.of(pane)).await
 }
 
 pub async fn turns(pane: PaneId) -> Result<Vec<Turn>, Error> {
-    parse(call("GET", &format!("/panes/{pane}/turns"), Body::None).await?)
+    call(routes::LIST_TURNS.of(pane).query(&Default::default())).await
 }
 
 pub async fn timeline(seconds: u32) -> Result<Timeline, Error> {
-    parse(call("GET", &format!("/timeline?seconds={seconds}"), Body::None).await?)
+    call(routes::SHOW_TIMELINE.query(&TimelineQuery { seconds: Some(seconds.into()) })).await
 }
 
 pub async fn seen(pane: PaneId, revision: u64) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/seen"), json(&Seen { revision })).await.map(drop)
+    perform(routes::MARK_SEEN.of(pane).body(&Seen { revision })).await
 }
 
 pub async fn upload(pane: PaneId, file: File) -> Result<String, String> {
-    let route = format!("/panes/{pane}/uploads?name={}", escape(&file.name()));
-    let upload = call("POST", &route, Body::File(&file)).await.and_then(parse::<Upload>);
-    upload.map(|upload| upload.path).map_err(|error| error.message)
+    let route = routes::UPLOAD_TO_PANE.of(pane).query(&UploadQuery { name: file.name() });
+    call_with_file(route, &file).await.map(|upload| upload.path).map_err(|error| error.message)
 }

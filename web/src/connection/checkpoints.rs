@@ -1,21 +1,22 @@
-//! The routes of a task's checkpoints and turns. `task` is where its routes begin.
+//! The routes of a task's checkpoints and turns.
 
 use overpane_shared::checkpoints::{Checkpoint, Restore, Restored, Turns, Undo, Undone};
+use overpane_shared::routes;
 
-use super::api::{Body, Error, call, parse, slow};
+use super::api::{Error, call, call_patiently};
 
-pub async fn list(task: &str) -> Result<Vec<Checkpoint>, Error> {
-    parse(call("GET", &format!("{task}/checkpoints"), Body::None).await?)
+pub async fn list(task: u32) -> Result<Vec<Checkpoint>, Error> {
+    call(routes::LIST_CHECKPOINTS.of(task)).await
 }
 
-pub async fn turns(task: &str) -> Result<Turns, Error> {
-    parse(call("GET", &format!("{task}/turns"), Body::None).await?)
+pub async fn turns(task: u32) -> Result<Turns, Error> {
+    call(routes::LIST_TASK_TURNS.of(task)).await
 }
 
-pub async fn restore(task: &str, checkpoint: u32, only_removed: bool) -> Result<Restored, Error> {
-    parse(call("POST", &format!("{task}/restore"), slow(&Restore { checkpoint, only_removed })).await?)
+pub async fn restore(task: u32, checkpoint: u32, only_removed: bool) -> Result<Restored, Error> {
+    call_patiently(routes::RESTORE.of(task).body(&Restore { checkpoint, only_removed })).await
 }
 
-pub async fn undo(task: &str, turn: Option<u32>) -> Result<Undone, Error> {
-    parse(call("POST", &format!("{task}/undo"), slow(&Undo { turn })).await?)
+pub async fn undo(task: u32, turn: Option<u32>) -> Result<Undone, Error> {
+    call_patiently(routes::UNDO.of(task).body(&Undo { turn })).await
 }

@@ -1,25 +1,18 @@
 //! The routes about hosts.
 
-use overpane_shared::hosts::{LOCAL, NewHost};
+use overpane_shared::hosts::NewHost;
+use overpane_shared::routes;
 
-use super::api::{Body, Error, call, escape, json};
-
-/// A route that names no pane or task, as it is on this host.
-pub fn on(host: &str, route: &str) -> String {
-    match host {
-        LOCAL => route.to_owned(),
-        _ => format!("{route}{}host={}", if route.contains('?') { '&' } else { '?' }, escape(host)),
-    }
-}
+use super::api::{Error, perform};
 
 pub async fn add(new: NewHost) -> Result<(), Error> {
-    call("POST", "/hosts", json(&new)).await.map(drop)
+    perform(routes::ADD_HOST.body(&new)).await
 }
 
 pub async fn remove(name: String) -> Result<(), Error> {
-    call("DELETE", &format!("/hosts/{}", escape(&name)), Body::None).await.map(drop)
+    perform(routes::REMOVE_HOST.of(name)).await
 }
 
 pub async fn retry(name: String) -> Result<(), Error> {
-    call("POST", &format!("/hosts/{}/retry", escape(&name)), Body::None).await.map(drop)
+    perform(routes::RETRY_HOST.of(name)).await
 }

@@ -48,8 +48,6 @@ pub enum Update {
     OtherPerson(SignInLink),
 }
 
-type Switch = SignInLink;
-
 #[derive(Clone, PartialEq)]
 pub struct SignInLink {
     pub secret: String,

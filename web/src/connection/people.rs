@@ -2,46 +2,47 @@
 
 use overpane_shared::api::{Events, Link, NewLink, SignIn};
 use overpane_shared::people::{Approval, Approved, Invite, Member, Pairing, PairingStatus, Token};
+use overpane_shared::routes;
+use overpane_shared::routes::queries::AuditPageQuery;
 
-use super::api::{Body, Error, call, escape, json, parse};
+use super::api::{Error, call, perform};
 
 pub async fn members() -> Result<Vec<Member>, Error> {
-    parse(call("GET", "/people", Body::None).await?)
+    call(routes::LIST_PEOPLE).await
 }
 
 pub async fn link() -> Result<Link, Error> {
-    parse(call("POST", "/links", json(&NewLink::default())).await?)
+    call(routes::MAKE_LINK.body(&NewLink::default())).await
 }
 
 pub async fn invite(invite: &Invite) -> Result<Link, Error> {
-    parse(call("POST", "/invites", json(invite)).await?)
+    call(routes::INVITE.body(invite)).await
 }
 
 pub async fn token(invite: &Invite) -> Result<Token, Error> {
-    parse(call("POST", "/tokens", json(invite)).await?)
+    call(routes::MAKE_TOKEN.body(invite)).await
 }
 
 pub async fn revoke_person(name: &str) -> Result<(), Error> {
-    call("DELETE", &format!("/people/{}", escape(name)), Body::None).await.map(drop)
+    perform(routes::REVOKE_PERSON.of(name)).await
 }
 
 pub async fn revoke_device(id: &str) -> Result<(), Error> {
-    call("DELETE", &format!("/devices/{}", escape(id)), Body::None).await.map(drop)
+    perform(routes::REVOKE_DEVICE.of(id)).await
 }
 
 pub async fn begin_pairing() -> Result<Pairing, Error> {
-    parse(call("POST", "/pairings", Body::None).await?)
+    call(routes::BEGIN_PAIRING).await
 }
 
 pub async fn pairing_status(secret: String) -> Result<PairingStatus, Error> {
-    parse(call("POST", "/pairings/status", json(&SignIn { secret, keep_person: false })).await?)
+    call(routes::PAIRING_STATUS.body(&SignIn { secret, keep_person: false })).await
 }
 
 pub async fn approve(approval: &Approval) -> Result<Approved, Error> {
-    parse(call("POST", "/pairings/approve", json(approval)).await?)
+    call(routes::APPROVE_PAIRING.body(approval)).await
 }
 
 pub async fn audit(before: Option<String>) -> Result<Events, Error> {
-    let query = before.map(|cursor| format!("?before={}", escape(&cursor))).unwrap_or_default();
-    parse(call("GET", &format!("/audit{query}"), Body::None).await?)
+    call(routes::AUDIT.query(&AuditPageQuery { before })).await
 }

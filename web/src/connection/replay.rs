@@ -2,40 +2,42 @@
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::replay::{Clip, Outline, Recording, Tape};
+use overpane_shared::routes;
+use overpane_shared::routes::queries::{FramesQuery, RecordingQuery};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 
-use super::api::{Body, Error, call, json, parse, respond};
+use super::api::{Error, Mode, call, open, perform};
 use crate::dom;
 use crate::model::replay::Ask;
 
 pub async fn record(pane: PaneId, wish: Recording) -> Result<(), Error> {
-    call("POST", &format!("/panes/{pane}/recording"), json(&wish)).await.map(drop)
+    perform(routes::SET_RECORDING.of(pane).body(&wish)).await
 }
 
 pub async fn tapes(pane: PaneId) -> Result<Vec<Tape>, Error> {
-    parse(call("GET", &format!("/panes/{pane}/recordings"), Body::None).await?)
+    call(routes::LIST_RECORDINGS.of(pane)).await
 }
 
 pub async fn outline(pane: PaneId, id: u64) -> Result<Outline, Error> {
-    parse(call("GET", &format!("/panes/{pane}/replay?id={id}"), Body::None).await?)
+    call(routes::OUTLINE_RECORDING.of(pane).query(&RecordingQuery { id: Some(id) })).await
 }
 
 pub async fn clip(pane: PaneId, id: u64, Ask { from, step, count }: Ask) -> Result<Clip, Error> {
-    let path = format!("/api/v1/panes/{pane}/replay/frames?id={id}&from={from}&step={step}&count={count}");
-    let buffer = JsFuture::from(respond("GET", &path, Body::None).await?.array_buffer()?).await?;
+    let route = routes::REPLAY_FRAMES.of(pane).query(&FramesQuery { id: Some(id), from, step, count });
+    let buffer = JsFuture::from(open(route, Mode::Timed).await?.array_buffer()?).await?;
     postcard::from_bytes(&js_sys::Uint8Array::new(&buffer).to_vec())
         .map_err(|_| Error { status: None, message: "its frames cannot be read".to_owned() })
 }
 
 pub async fn delete(pane: PaneId, id: u64) -> Result<(), Error> {
-    call("DELETE", &format!("/panes/{pane}/recording?id={id}"), Body::None).await.map(drop)
+    perform(routes::DELETE_RECORDING.of(pane).query(&RecordingQuery { id: Some(id) })).await
 }
 
 /// The newest, if none is named.
 pub async fn download(pane: PaneId, id: Option<u64>) -> Result<(), Error> {
-    let with_id = |before: &str| id.map(|id| format!("{before}{id}")).unwrap_or_default();
-    let route = format!("/api/v1/panes/{pane}/recording{}", with_id("?id="));
-    let file = JsFuture::from(respond("GET", &route, Body::None).await?.blob()?).await?;
-    Ok(dom::save(file.unchecked_ref(), &format!("{pane}{}.cast", with_id("-")))?)
+    let route = routes::EXPORT_RECORDING.of(pane).query(&RecordingQuery { id });
+    let file = JsFuture::from(open(route, Mode::Timed).await?.blob()?).await?;
+    let which = id.map(|id| format!("-{id}")).unwrap_or_default();
+    Ok(dom::save(file.unchecked_ref(), &format!("{pane}{which}.cast"))?)
 }

@@ -6,91 +6,82 @@ use overpane_shared::review::{
     Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
     Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed,
 };
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use overpane_shared::routes;
+use overpane_shared::routes::queries::{ChangesQuery, CommentQuery, DiffQuery};
 
-use super::api::{Body, Error, call, escape, json, parse, slow};
+use super::api::{Error, call, call_patiently, perform};
 
-/// By the task's route.
+/// By the task's id.
 #[derive(Clone, PartialEq)]
-pub struct Api(pub String);
+pub struct Api(pub u32);
 
 impl Api {
-    async fn ask<T: DeserializeOwned>(&self, method: &str, route: &str, body: Body<'_>) -> Result<T, Error> {
-        parse(call(method, &format!("{}{route}", self.0), body).await?)
-    }
-
-    /// With no limit on time, since hooks and remotes take what they take.
-    async fn act<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T, Error> {
-        self.ask("POST", route, slow(body)).await
-    }
-
     pub async fn changes(&self, scope: Scope) -> Result<Changes, Error> {
-        self.ask("GET", &format!("/changes?scope={scope}"), Body::None).await
+        call(routes::LIST_CHANGES.of(self.0).query(&ChangesQuery { scope })).await
     }
 
     pub async fn diff(&self, scope: Scope, path: &str, from: Option<&str>) -> Result<Diff, Error> {
-        let from = from.map(|from| format!("&from={}", escape(from))).unwrap_or_default();
-        self.ask("GET", &format!("/diff?scope={scope}&path={}{from}", escape(path)), Body::Awaited).await
+        let query = DiffQuery { scope, path: path.to_owned(), from: from.map(str::to_owned) };
+        call_patiently(routes::SHOW_DIFF.of(self.0).query(&query)).await
     }
 
     pub async fn set_viewed(&self, mark: &Viewed) -> Result<(), Error> {
-        self.ask::<serde_json::Value>("PUT", "/viewed", json(mark)).await.map(drop)
+        perform(routes::MARK_VIEWED.of(self.0).body(mark)).await
     }
 
     pub async fn stage(&self, stage: &Stage) -> Result<(), Error> {
-        self.act::<serde_json::Value>("/stage", stage).await.map(drop)
+        call_patiently(routes::STAGE.of(self.0).body(stage)).await.map(drop)
     }
 
     pub async fn discard(&self, discard: &Discard) -> Result<Kept, Error> {
-        self.act("/discard", discard).await
+        call_patiently(routes::DISCARD.of(self.0).body(discard)).await
     }
 
     pub async fn commit(&self, commit: &Commit) -> Result<Committed, Error> {
-        self.act("/commit", commit).await
+        call_patiently(routes::COMMIT.of(self.0).body(commit)).await
     }
 
     pub async fn branch(&self) -> Result<Branch, Error> {
-        self.ask("GET", "/branch", Body::None).await
+        call(routes::SHOW_BRANCH.of(self.0)).await
     }
 
     pub async fn merge(&self, options: &MergeOptions) -> Result<Merge, Error> {
-        self.act("/merge", options).await
+        call_patiently(routes::MERGE.of(self.0).body(options)).await
     }
 
     pub async fn update(&self) -> Result<Progress, Error> {
-        self.ask("POST", "/update", Body::Awaited).await
+        call_patiently(routes::UPDATE_TASK.of(self.0)).await
     }
 
     pub async fn resume(&self, allow_markers: bool) -> Result<Progress, Error> {
-        self.act("/continue", &Continue { allow_markers }).await
+        call_patiently(routes::CONTINUE_TASK.of(self.0).body(&Continue { allow_markers })).await
     }
 
     pub async fn abort(&self) -> Result<Kept, Error> {
-        self.ask("POST", "/abort", Body::Awaited).await
+        call_patiently(routes::ABORT.of(self.0)).await
     }
 
     pub async fn push(&self) -> Result<Pushed, Error> {
-        self.act("/push", &()).await
+        call_patiently(routes::PUSH.of(self.0)).await
     }
 
     pub async fn pull_request(&self, request: &PullRequest) -> Result<Opened, Error> {
-        self.act("/pull-request", request).await
+        call_patiently(routes::OPEN_PULL_REQUEST.of(self.0).body(request)).await
     }
 
     pub async fn comments(&self) -> Result<Vec<Comment>, Error> {
-        self.ask("GET", "/comments", Body::None).await
+        call(routes::LIST_COMMENTS.of(self.0)).await
     }
 
     pub async fn save_comment(&self, comment: &Comment) -> Result<Vec<Comment>, Error> {
-        self.ask("POST", "/comments", json(comment)).await
+        call(routes::SAVE_COMMENT.of(self.0).body(comment)).await
     }
 
     pub async fn remove_comment(&self, id: u32) -> Result<Vec<Comment>, Error> {
-        self.ask("DELETE", &format!("/comments?id={id}"), Body::None).await
+        call(routes::REMOVE_COMMENT.of(self.0).query(&CommentQuery { id })).await
     }
 
     pub async fn send_comments(&self, send: &SendComments) -> Result<Receipt, Error> {
-        self.act("/comments/send", send).await
+        call_patiently(routes::SEND_COMMENTS.of(self.0).body(send)).await
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use overpane_shared::api::LOGIN_FRAGMENT;
 use wasm_bindgen_futures::spawn_local;
 
-use super::{Connection, Switch, Update, api};
+use super::{Connection, SignInLink, Update, api};
 use crate::dom;
 use crate::model::link::reattach::Input;
 
@@ -47,7 +47,7 @@ impl Connection {
             let answer = api::sign_in(secret.clone(), keep_person).await;
             if let Err(api::Error { status: Some(409), message: why }) = answer {
                 this.signing_in.set(false);
-                return this.tell(Update::OtherPerson(Switch { secret, why }));
+                return this.tell(Update::OtherPerson(SignInLink { secret, why }));
             }
             let outcome = answer.map_err(|error| error.message).and_then(|session| {
                 let refused =

@@ -2,11 +2,11 @@
 
 use gloo_events::EventListener;
 use js_sys::{Array, Uint8Array};
+use overpane_shared::routes::{self, queries::AfterQuery};
 use overpane_shared::socket::{KEY_PROTOCOL, PROTOCOL, Request};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{BinaryType, CloseEvent, MessageEvent, WebSocket};
 
-use super::api;
 use crate::dom;
 
 pub enum Arrival {
@@ -28,13 +28,14 @@ impl Socket {
         arrive: impl Fn(Arrival) + Clone + 'static,
     ) -> Result<Self, JsValue> {
         let origin = dom::window().location().origin()?.replacen("http", "ws", 1) + &dom::root();
-        let after = after.map(|cursor| format!("after={}", api::escape(cursor))).unwrap_or_default();
+        let target =
+            routes::SOCKET.query(&AfterQuery { after: after.map(str::to_owned) }).into_request().target();
         // Trunk's proxy answers no subprotocol. Elsewhere the key stays out of the URL, and so out of logs.
         let socket = if dom::document().query_selector("meta[name=build]")?.is_none() {
-            WebSocket::new(&format!("{origin}/ws?key={key}&{after}"))?
+            WebSocket::new(&format!("{origin}{target}{}key={key}", if after.is_some() { '&' } else { '?' }))?
         } else {
             let protocols = Array::of2(&PROTOCOL.into(), &format!("{KEY_PROTOCOL}{key}").into());
-            WebSocket::new_with_str_sequence(&format!("{origin}/ws?{after}"), &protocols)?
+            WebSocket::new_with_str_sequence(&format!("{origin}{target}"), &protocols)?
         };
         socket.set_binary_type(BinaryType::Arraybuffer);
         let closed = arrive.clone();

@@ -1,59 +1,59 @@
-//! The routes about projects and tasks. `route` is a project's or a task's own.
+//! The routes about projects and tasks.
 
 use overpane_shared::pane::Pane;
 use overpane_shared::review::Base;
+use overpane_shared::routes;
 use overpane_shared::workspace::{
     Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Script, Settings, Started, Task,
     TaskDetails,
 };
 
-use super::api::{Body, Error, call, json, parse, slow};
-use super::hosts::on;
+use super::api::{Error, call, call_patiently, perform};
 
 pub async fn add_project(host: String, path: String) -> Result<Project, Error> {
-    parse(call("POST", &on(&host, "/projects"), json(&Location { path })).await?)
+    call(routes::ADD_PROJECT.on(&host).body(&Location { path })).await
 }
 
-pub async fn project(route: String) -> Result<ProjectDetails, Error> {
-    parse(call("GET", &route, Body::None).await?)
+pub async fn project(project: u32) -> Result<ProjectDetails, Error> {
+    call(routes::SHOW_PROJECT.of(project)).await
 }
 
-pub async fn remove_project(route: String) -> Result<(), Error> {
-    call("DELETE", &route, Body::None).await.map(drop)
+pub async fn remove_project(project: u32) -> Result<(), Error> {
+    perform(routes::REMOVE_PROJECT.of(project)).await
 }
 
-pub async fn configure(route: String, settings: Settings) -> Result<(), Error> {
-    call("PUT", &(route + "/settings"), json(&settings)).await.map(drop)
+pub async fn configure(project: u32, settings: Settings) -> Result<(), Error> {
+    perform(routes::CONFIGURE_PROJECT.of(project).body(&settings)).await
 }
 
-pub async fn start(route: String, new: NewTask) -> Result<Vec<Started>, Error> {
-    parse(call("POST", &(route + "/tasks"), json(&new)).await?)
+pub async fn start(project: u32, new: NewTask) -> Result<Vec<Started>, Error> {
+    call(routes::START_TASK.of(project).body(&new)).await
 }
 
 pub async fn adopt(host: String, path: String) -> Result<Task, Error> {
-    parse(call("POST", &on(&host, "/tasks"), json(&Location { path })).await?)
+    call(routes::ADOPT_TASK.on(&host).body(&Location { path })).await
 }
 
-pub async fn task(route: String) -> Result<TaskDetails, Error> {
-    parse(call("GET", &route, Body::None).await?)
+pub async fn task(task: u32) -> Result<TaskDetails, Error> {
+    call(routes::SHOW_TASK.of(task)).await
 }
 
-pub async fn run_script(route: String, script: Script) -> Result<Pane, Error> {
-    parse(call("POST", &(route + "/script"), json(&RunScript { script })).await?)
+pub async fn run_script(task: u32, script: Script) -> Result<Pane, Error> {
+    call(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await
 }
 
-pub async fn losses(route: String) -> Result<Losses, Error> {
-    parse(call("GET", &(route + "/losses"), Body::None).await?)
+pub async fn losses(task: u32) -> Result<Losses, Error> {
+    call(routes::SHOW_LOSSES.of(task)).await
 }
 
-pub async fn archive(route: String, digest: String) -> Result<Task, Error> {
-    parse(call("POST", &(route + "/archive"), slow(&Archive { accept: Some(digest) })).await?)
+pub async fn archive(task: u32, digest: String) -> Result<Task, Error> {
+    call_patiently(routes::ARCHIVE.of(task).body(&Archive { accept: Some(digest) })).await
 }
 
-pub async fn unarchive(route: String) -> Result<Task, Error> {
-    parse(call("POST", &(route + "/unarchive"), Body::Awaited).await?)
+pub async fn unarchive(task: u32) -> Result<Task, Error> {
+    call_patiently(routes::UNARCHIVE.of(task)).await
 }
 
-pub async fn set_base(route: String, base: String) -> Result<Task, Error> {
-    parse(call("PUT", &(route + "/base"), json(&Base { base })).await?)
+pub async fn set_base(task: u32, base: String) -> Result<Task, Error> {
+    call(routes::SET_BASE.of(task).body(&Base { base })).await
 }

@@ -1,6 +1,6 @@
 //! Loads as words and as graphs.
 
-use overpane_shared::activity::{Activity, PaneActivity, Port};
+use overpane_shared::activity::{PaneActivity, Port, Resources};
 use overpane_shared::pane::PaneId;
 
 /// A graph's box. Its samples fill the width, the newest at the right.
@@ -36,7 +36,7 @@ pub fn ports(listened: &[Port]) -> Vec<(u16, bool)> {
 }
 
 /// The busiest first when the view opens. After that a row keeps its place, and a new one goes to the end.
-pub fn in_order<'a>(activity: &'a Activity, order: &mut Vec<PaneId>) -> Vec<&'a PaneActivity> {
+pub fn in_order<'a>(activity: &'a Resources, order: &mut Vec<PaneId>) -> Vec<&'a PaneActivity> {
     let mut new: Vec<_> = activity.panes.iter().filter(|used| !order.contains(&used.pane)).collect();
     new.sort_by_key(|used| std::cmp::Reverse((used.usage.cpu as u32, used.usage.memory)));
     order.extend(new.iter().map(|used| used.pane));
@@ -72,7 +72,7 @@ mod tests {
                 processes: Vec::new(),
             };
             let activity =
-                Activity { panes: loads.iter().zip(1..).map(used).collect(), ..Activity::default() };
+                Resources { panes: loads.iter().zip(1..).map(used).collect(), ..Resources::default() };
             in_order(&activity, &mut order).iter().map(|used| used.pane.0).collect::<Vec<_>>()
         };
         assert_eq!(shown(&[1.0, 90.0]), [2, 1]);

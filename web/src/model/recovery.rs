@@ -6,16 +6,16 @@ use overpane_shared::workspace::{Losses, Task};
 
 use super::decisions::words::plainly;
 
-/// What the Undo of a toast does. `route` is the task's.
+/// What the Undo of a toast does. `task_id` is the task's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Undo {
     /// Puts back what each of these removed, the last one first.
     Restore {
-        route: String,
+        task_id: u32,
         checkpoints: Vec<u32>,
     },
     Unarchive {
-        route: String,
+        task_id: u32,
     },
 }
 
@@ -28,18 +28,18 @@ pub struct Done {
 
 impl Done {
     /// With no checkpoint there is nothing to undo.
-    pub fn kept(text: String, route: &str, checkpoints: impl IntoIterator<Item = u32>) -> Self {
-        let (route, checkpoints) = (route.to_owned(), Vec::from_iter(checkpoints));
-        Self { text, undo: (!checkpoints.is_empty()).then_some(Undo::Restore { route, checkpoints }) }
+    pub fn kept(text: String, task_id: u32, checkpoints: impl IntoIterator<Item = u32>) -> Self {
+        let checkpoints = Vec::from_iter(checkpoints);
+        Self { text, undo: (!checkpoints.is_empty()).then_some(Undo::Restore { task_id, checkpoints }) }
     }
 
     pub fn archived(task: &Task) -> Self {
-        let undo = task.kept_until.as_ref().map(|_| Undo::Unarchive { route: task.route() });
+        let undo = task.kept_until.as_ref().map(|_| Undo::Unarchive { task_id: task.id });
         Self { text: format!("Archived {}.", task.name), undo }
     }
 
     /// Reports one restore, or several in a row.
-    pub fn restored(route: &str, all: &[Restored]) -> Self {
+    pub fn restored(task_id: u32, all: &[Restored]) -> Self {
         let files: Vec<String> = all.iter().flat_map(|each| each.files.clone()).collect();
         let left_out: Vec<String> = all.iter().flat_map(|each| each.left_out.clone()).collect();
         let mut text = match &files[..] {
@@ -49,15 +49,15 @@ impl Done {
         if !left_out.is_empty() {
             text += &format!(" Left out: {}.", named(&left_out));
         }
-        Self::kept(text, route, all.iter().filter_map(|each| each.checkpoint))
+        Self::kept(text, task_id, all.iter().filter_map(|each| each.checkpoint))
     }
 
     /// A clash is an error that names the files.
-    pub fn undone(route: &str, outcome: &Undone) -> Result<Self, String> {
+    pub fn undone(task_id: u32, outcome: &Undone) -> Result<Self, String> {
         match outcome {
             Undone::Undone { turn, files, checkpoint, caveats } => {
                 let said = [&[format!("Undid turn {turn} in {}.", named(files))], &caveats[..]].concat();
-                Ok(Self::kept(said.join(" "), route, [*checkpoint]))
+                Ok(Self::kept(said.join(" "), task_id, [*checkpoint]))
             }
             Undone::Conflict { turn, files } => {
                 let files = plainly(&files.join(", "));
@@ -115,15 +115,15 @@ mod tests {
     fn a_restore_names_its_files_and_can_be_undone_if_it_changed_any() {
         let first = Restored { files: paths("a b c d"), checkpoint: Some(7), left_out: paths("big") };
         let second = Restored { files: paths("e"), checkpoint: Some(8), left_out: vec![] };
-        let done = Done::restored("/tasks/1", &[first, second]);
+        let done = Done::restored(1, &[first, second]);
         assert_eq!(done.text, "Restored a, b, c and 2 more. Left out: big.");
-        assert_eq!(done.undo, Some(Undo::Restore { route: "/tasks/1".into(), checkpoints: vec![7, 8] }));
-        assert_eq!(Done::restored("/tasks/1", &[Restored::default()]).undo, None);
+        assert_eq!(done.undo, Some(Undo::Restore { task_id: 1, checkpoints: vec![7, 8] }));
+        assert_eq!(Done::restored(1, &[Restored::default()]).undo, None);
     }
 
     #[test]
     fn a_clash_names_every_file() {
-        let why = Done::undone("", &Undone::Conflict { turn: 2, files: paths("a b c d e") }).unwrap_err();
+        let why = Done::undone(1, &Undone::Conflict { turn: 2, files: paths("a b c d e") }).unwrap_err();
         assert!(why.contains("a, b, c, d, e clash with turn 2"), "{why}");
     }
 
@@ -131,7 +131,7 @@ mod tests {
     fn an_archive_that_kept_nothing_offers_no_undo() {
         assert_eq!(Done::archived(&Task::default()).undo, None);
         let kept = Task { id: 3, kept_until: Some("later".into()), ..Task::default() };
-        assert_eq!(Done::archived(&kept).undo, Some(Undo::Unarchive { route: "/tasks/3".into() }));
+        assert_eq!(Done::archived(&kept).undo, Some(Undo::Unarchive { task_id: 3 }));
     }
 
     #[test]

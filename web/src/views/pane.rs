@@ -54,7 +54,8 @@ pub fn PaneView(props: &Props) -> Html {
         (terminals.clone(), props.presence.read_only.is_some()),
         move |(terminals, read_only)| terminals.set_read_only(id, *read_only),
     );
-    let (may_watch, may_operate) = (props.grant.allows(Right::Watch), props.grant.allows(Right::Operate));
+    let (may_watch, may_operate) =
+        (props.grant.allows(Right::ReadScreens), props.grant.allows(Right::Operate));
     use_effect_with((body.clone(), terminals.clone(), may_watch), move |(body, terminals, _)| {
         body.cast::<HtmlElement>().filter(|_| may_watch).inspect(|body| terminals.mount(id, body));
         let terminals = terminals.clone();

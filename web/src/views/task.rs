@@ -30,9 +30,9 @@ pub fn TaskView(Props { task }: &Props) -> Html {
     let attempt = use_attempt();
     let settings = desk.project(task.project).map(|project| project.settings.clone()).unwrap_or_default();
     let script = |label, script: Script, text: &str| {
-        let (attempt, route) = (attempt.clone(), task.route());
+        let (attempt, task_id) = (attempt.clone(), task.id);
         let shown = send.reform(|pane| Msg::Launched(Box::new(pane), Place::NewTab));
-        let run = move |_| attempt.make(workspace::run_script(route.clone(), script), shown.clone());
+        let run = move |_| attempt.make(workspace::run_script(task_id, script), shown.clone());
         (!text.trim().is_empty()).then(|| button("button", label, run.into()))
     };
     let (id, project) = (task.id, task.project);
@@ -99,8 +99,8 @@ pub fn History(Props { task }: &Props) -> Html {
     let desk = &use_desk();
     let turns: Vec<_> =
         desk.panes_of(task.id).map(|pane| pane.agent.as_ref().map(|agent| agent.revision)).collect();
-    let route = task.route();
-    let (details, again) = use_answer((task.id, task.revision, turns), move || workspace::task(route));
+    let task_id = task.id;
+    let (details, again) = use_answer((task.id, task.revision, turns), move || workspace::task(task_id));
     answered(&details, &again, |details| {
         let entries = details.history.iter().rev().map(|entry| {
             let when = dom::date_and_time(dom::parse_time(&entry.at));

@@ -1,6 +1,8 @@
 //! Panes, history, viewers and events, each at a usual size and at ten times that.
 
 mod busy;
+mod crowd;
+mod disk;
 mod viewers;
 
 use std::thread::sleep;
@@ -34,7 +36,7 @@ fn idle_panes() {
         let mut server = Server::start();
         let launch = timed(|| (0..count).for_each(|_| drop(server.run(&["--", "bash"])))) / f64::from(count);
         // Past the last save of a screen, and the database's backup.
-        sleep(Duration::from_secs(12));
+        sleep(Duration::from_secs(22));
         let pids = usage::own(&server);
         let [cpu] = usage::cpu_during([&pids], || sleep(Duration::from_secs(10)));
         let memory = usage::memory(&pids) / f64::from(count) / MB;

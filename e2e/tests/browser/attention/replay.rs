@@ -113,7 +113,7 @@ async fn the_launcher_records_keys_and_a_replay_goes_on_from_one_recording_to_th
     browser.until_count(".replay[data-position='0']", 1).await;
     let slider = browser.area(".scrubber input").await;
     browser.click_at(slider.at(0.8, 0.5)).await;
-    browser.until_text(".replay-body", "Claude Code").await;
+    browser.until_text(".replay-body", "Creating a marker file").await;
     visit.keep_pictures("replay-claude").await;
     browser.set_viewport(500, 700).await;
     browser.until_count(".narrow .replay", 1).await;

@@ -116,7 +116,7 @@ async fn a_review_and_the_files_need_no_pointer() {
 
     visit.command("browse the files").await;
     browser.until_count(".file-row", 3).await;
-    visit.until_focus(&pane).await;
+    visit.until_keyboard_in(".focused .pane-body").await;
     visit.reach(MOVE_ON, ".files-side *", "").await;
     visit.reach("tab", ".file-row > [aria-expanded]", "src").await;
     browser.press("enter").await;

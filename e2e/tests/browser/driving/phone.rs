@@ -77,7 +77,7 @@ async fn a_phone_opens_on_the_inbox_and_sends_a_dictated_prompt_with_a_photo() {
         browser.until(&format!("localStorage['overpane.drafts'].includes('{heard}')")).await;
     }
     browser.cdp("Input.insertText", json!({"text": "cat >~/got"})).await;
-    browser.pick_files(".key-bar [accept='image/*']", &[server.write("IMG_1.jpg", "a photo")]).await;
+    browser.pick_files(".compose [type=file]", &[server.write("IMG_1.jpg", "a photo")]).await;
     browser.until("document.querySelector('.compose textarea').value.includes('IMG_1.jpg')").await;
     browser.tap(".compose .primary[aria-disabled=false]").await;
     until("the photo", async || visit.file("p2", "got") == "a photo").await;

@@ -184,17 +184,14 @@ async fn the_servers_problems_show_as_a_banner() {
 }
 
 #[tokio::test]
-async fn the_text_of_a_program_that_has_ended_stays_legible_and_the_wheel_pans_it() {
+async fn the_text_of_a_program_that_has_ended_stays_legible_and_wraps_to_the_screen() {
     let visit = Visit::prepare(Engine::Chromium, Server::start).await;
     let Visit { browser, server, .. } = &visit;
-    let pane = server.script(r"printf 'left\033[111G\033[48;2;0;255;0m          \033[m\n'");
+    let pane = server.script(r"printf 'left\033[111G\033[48;2;0;255;0m         .\033[m\n'");
     server.wait_for_exit(&pane);
     browser.set_viewport(500, 700).await;
     browser.open(&server.link(Some(&pane))).await;
     visit.until_screen("left").await;
-    assert_eq!(browser.picture().await.count(super::GREEN), 0);
-    let wheel = serde_json::json!({"type": "mouseWheel", "x": 250, "y": 300, "deltaX": 2000, "deltaY": 0});
-    browser.cdp("Input.dispatchMouseEvent", wheel).await;
     browser.until_picture("ten cells of 7 by 14 or more", |picture| picture.count(super::GREEN) >= 980).await;
 }
 

@@ -109,7 +109,8 @@ async fn a_live_page_follows_zoom_and_theme() {
 async fn wide_cells_end_where_the_emulator_says_and_leave_no_residue() {
     let stage = Stage::open(Engine::Chromium, 1).await;
     let (pane, (cols, _)) = (&stage.panes[0], stage.size());
-    pane.print("\x1b[?25l");
+    // Mode 2027 has clusters measured whole, as agents do.
+    pane.print("\x1b[?25l\x1b[?2027h");
     let empty =
         stage.until_panes("an empty pane", |panes| exactly(&panes[0], PAGE) == panes[0].pixels.len()).await;
     for wide in ["❤️", "🇩🇪", "👨‍👩‍👧", "😀", "日"] {

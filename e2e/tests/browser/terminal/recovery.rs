@@ -7,8 +7,9 @@ use super::stage::{Stage, background};
 
 const INK: Color = [255, 255, 0];
 
+/// Dark enough that the ink is not changed for contrast.
 fn color_of(pane: usize) -> Color {
-    [(pane % 4 * 60) as u8, (pane / 4 % 4 * 60) as u8, (pane / 16 * 60 + 100) as u8]
+    [(pane % 4 * 40) as u8, (pane / 4 % 4 * 35) as u8, (pane / 16 * 60 + 100) as u8]
 }
 
 /// A page whose panes each have a colour and a text, and what they looked like on a healthy context.

@@ -32,7 +32,7 @@ impl<'a> Reviewer<'a> {
         let project: Project =
             from_value(server.post("/projects", &json!({"path": project.path})).1).unwrap();
         let (task, token) = (&project.tasks[0], server.token("Ada L", "operator"));
-        Self { server, route: task.route(), token, work: Repo::at(server, &task.path) }
+        Self { server, route: format!("/tasks/{}", task.id), token, work: Repo::at(server, &task.path) }
     }
 
     /// Ada, at a new task on the branch `fix`.
@@ -43,7 +43,7 @@ impl<'a> Reviewer<'a> {
             .unwrap_or_else(|_| panic!("{started}"))
             .remove(0)
             .task;
-        Self { route: task.route(), work: Repo::at(server, task.path), ..own }
+        Self { route: format!("/tasks/{}", task.id), work: Repo::at(server, task.path), ..own }
     }
 
     fn colleague(&self, name: &str, role: &str) -> Self {

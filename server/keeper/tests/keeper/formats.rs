@@ -4,6 +4,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
+use overpane_keeper::archive::Archive;
 use overpane_keeper::protocol::{
     Agents, Answer, FromKeeper, Greeting, Order, Query, Recorded, Signal, Start, ToKeeper, encode,
 };
@@ -206,4 +207,12 @@ fn every_message_has_its_golden_bytes() {
     let (to, from) = for_watchers();
     let encoded = encoded + &lines("to", to) + &lines("from", from);
     assert!(encoded == include_str!("protocol.golden"), "the messages now encode as:\n{encoded}");
+}
+
+#[test]
+fn rows_that_the_first_release_saved_keep_their_colours_widths_and_links() {
+    let screen = Archive::decode(include_bytes!("rows-1")).unwrap().screen();
+    let row = &screen.rows()[0];
+    assert_eq!((row.text(), row.runs[0].style.fg), ("red 日本 🇩🇪 link kept".into(), Color::Indexed(1)));
+    assert!(row.runs.iter().any(|run| run.link.as_deref() == Some("https://example.org")));
 }

@@ -8,6 +8,8 @@ use overpane_shared::agent::{AgentState, Turn, Waited};
 use overpane_shared::api::{Launch, Launcher, Text};
 use overpane_shared::pane::{Limits, Pane};
 use overpane_shared::prompt::Prompt;
+use overpane_shared::routes;
+use overpane_shared::routes::queries::{ReadingQuery, WaitQuery};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::{tool, tool_router};
@@ -16,7 +18,6 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Tools, words};
-use crate::cli::client::{escaped, pane_path};
 
 /// Agents give up on a tool after a minute or more.
 const DEFAULT_SECONDS: u32 = 50;
@@ -100,7 +101,7 @@ impl Tools {
     async fn list_agents(&self, stop: CancellationToken) -> Said {
         say(stop, async {
             let (panes, launcher): (Vec<Pane>, Launcher) =
-                (self.client.get("/panes").await?, self.client.get("/launcher").await?);
+                (self.client.call(routes::LIST_PANES).await?, self.client.call(routes::LAUNCHER).await?);
             Ok(words::roster(&panes, self.own_pane(), &launcher))
         })
         .await
@@ -111,7 +112,7 @@ impl Tools {
     #[tool]
     async fn spawn(&self, Parameters(asked): Parameters<Spawning>, stop: CancellationToken) -> Said {
         say(stop, async {
-            let launcher: Launcher = self.client.get("/launcher").await?;
+            let launcher: Launcher = self.client.call(routes::LAUNCHER).await?;
             let program =
                 launcher.programs.iter().find(|program| program.agent.as_ref() == Some(&asked.kind));
             let cwd = overpane_base::home::expand_tilde(asked.cwd.as_deref().unwrap_or("."));
@@ -130,7 +131,7 @@ impl Tools {
                 base_env: self.environment.clone(),
                 ..Launch::default()
             };
-            Ok(format!("Spawned {}", words::standing(&self.client.post("/panes", &launch).await?)))
+            Ok(format!("Spawned {}", words::standing(&self.client.call(routes::LAUNCH.body(&launch)).await?)))
         })
         .await
     }
@@ -163,8 +164,9 @@ impl Tools {
     #[tool(annotations(read_only_hint = true))]
     async fn read(&self, Parameters(asked): Parameters<Reading>, stop: CancellationToken) -> Said {
         say(stop, async {
-            let path = format!("{}/text?history={}", pane_path(&asked.agent)?, asked.lines.is_some());
-            let Text { text } = self.client.get(&path).await?;
+            let route =
+                routes::READ_PANE.of(&asked.agent).query(&ReadingQuery { history: asked.lines.is_some() });
+            let Text { text } = self.client.call(route).await?;
             let lines: Vec<&str> = text.trim_end().lines().collect();
             Ok(lines[lines.len().saturating_sub(asked.lines.unwrap_or(MAX_LINES).min(MAX_LINES))..]
                 .join("\n"))
@@ -176,7 +178,7 @@ impl Tools {
     #[tool]
     async fn interrupt(&self, Parameters(asked): Parameters<Naming>, stop: CancellationToken) -> Said {
         say(stop, async {
-            let pane = self.client.act(&asked.agent, "interrupt", &()).await?;
+            let pane = self.client.call(routes::INTERRUPT.of(&asked.agent)).await?;
             Ok(format!("Interrupted {}", words::standing(&pane)))
         })
         .await
@@ -186,7 +188,7 @@ impl Tools {
     #[tool]
     async fn end(&self, Parameters(asked): Parameters<Naming>, stop: CancellationToken) -> Said {
         say(stop, async {
-            Ok(format!("Ended {}", words::standing(&self.client.act(&asked.agent, "kill", &()).await?)))
+            Ok(format!("Ended {}", words::standing(&self.client.call(routes::KILL.of(&asked.agent)).await?)))
         })
         .await
     }
@@ -199,28 +201,31 @@ impl Tools {
 
     async fn deliver(&self, agent: &str, prompt: Prompt) -> Result<String> {
         let receipt = self.client.prompt(agent, &prompt).await?;
-        let pane: Option<Pane> = self.client.get(&format!("/panes/{}", receipt.pane)).await.ok();
+        let pane: Option<Pane> = self.client.call(routes::SHOW_PANE.of(receipt.pane)).await.ok();
         words::receipt(&receipt, prompt.wait, pane.as_ref())
     }
 
     async fn until_at_rest(&self, agent: &str, deadline: Instant) -> Result<String> {
-        let mut pane: Pane = self.client.get(&pane_path(agent)?).await?;
-        let path = format!("/panes/{}", pane.id);
+        let mut pane: Pane = self.client.call(routes::SHOW_PANE.of(agent)).await?;
+        let id = pane.id;
+        let wait = |until: &str, after, timeout| {
+            routes::WAIT.of(id).query(&WaitQuery { until: until.to_owned(), after, timeout: Some(timeout) })
+        };
         ensure!(self.own_pane() != Some(&pane.id.to_string()), "that is your own pane");
         let any = AgentState::ALL.map(AgentState::as_str).join(",");
-        let mut waited: Waited = self.client.get(&format!("{path}/wait?until=exited&timeout=0")).await?;
+        let mut waited: Waited = self.client.call(wait("exited", None, 0.0)).await?;
         loop {
-            pane = self.client.get(&path).await?;
+            pane = self.client.call(routes::SHOW_PANE.of(id)).await?;
             let left = deadline.saturating_duration_since(Instant::now());
             if words::is_at_rest(&pane) {
-                let turns: Vec<Turn> = self.client.get(&format!("{path}/turns")).await?;
+                let turns: Vec<Turn> =
+                    self.client.call(routes::LIST_TURNS.of(id).query(&Default::default())).await?;
                 return Ok(words::outcome(&pane, turns.last()));
             } else if left.is_zero() {
                 return Ok(format!("Timed out. {} Call `wait` again.", words::standing(&pane)));
             }
-            let (after, timeout) = (escaped(&waited.cursor), left.min(RECHECK).as_secs_f64());
             waited =
-                self.client.get(&format!("{path}/wait?until={any}&after={after}&timeout={timeout}")).await?;
+                self.client.call(wait(&any, Some(waited.cursor), left.min(RECHECK).as_secs_f64())).await?;
         }
     }
 }

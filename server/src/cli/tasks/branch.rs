@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Subcommand;
-use hyper::Method;
 use overpane_shared::checkpoints::{Kept, Turns};
 use overpane_shared::review::{
     Base, Branch, Commit, Committed, Continue, MARKERS_LEFT, Merge, MergeOptions, Opened, Progress,
     PullRequest, Pushed, Scope,
 };
+use overpane_shared::routes;
+use overpane_shared::routes::queries::PatchQuery;
 use overpane_shared::workspace::Task;
 use serde_json::json;
 
@@ -92,9 +93,6 @@ pub enum WhichTurn {
 }
 
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
-    let post = async |task: &Task, route: &str| -> Result<Progress> {
-        client.post(&(task.route() + route), &()).await
-    };
     match command {
         Command::Diff { task, uncommitted, turn, stat } => {
             let task = find(client, &task).await?;
@@ -103,8 +101,8 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
                 None if uncommitted => Scope::Uncommitted,
                 None => Scope::Branch,
             };
-            let route = format!("{}/patch?scope={scope}&stat={stat}", task.route());
-            let patch = whole(client.send(Method::GET, &route, Vec::new()).await?).await?;
+            let route = routes::SHOW_PATCH.of(task.id).query(&PatchQuery { scope, stat });
+            let patch = whole(client.send(route).await?).await?;
             if !output.json && !io::stdout().is_terminal() {
                 return output::write(&patch);
             }
@@ -116,7 +114,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         Command::Commit { task, message, staged, allow_markers } => {
             let (task, body) = (find(client, &task).await?, Commit { message, all: !staged, allow_markers });
             let commit: Committed =
-                client.post(&(task.route() + "/commit"), &body).await.map_err(with_way_on)?;
+                client.call(routes::COMMIT.of(task.id).body(&body)).await.map_err(with_way_on)?;
             output.print(&commit, |commit| {
                 format!("Committed {:.7} in {}: {}\n", commit.id, title(&task), commit.subject)
             })
@@ -126,14 +124,15 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
             let base = task.base.as_deref().unwrap_or_default();
             report(
                 &task,
-                &post(&task, "/update").await?,
+                &client.call(routes::UPDATE_TASK.of(task.id)).await?,
                 format!("Updated {} from {base}", title(&task)),
                 output,
             )
         }
         Command::Continue { task, allow_markers } => {
             let task = find(client, &task).await?;
-            let progress = client.post(&(task.route() + "/continue"), &Continue { allow_markers }).await;
+            let progress =
+                client.call(routes::CONTINUE_TASK.of(task.id).body(&Continue { allow_markers })).await;
             report(
                 &task,
                 &progress.map_err(with_way_on)?,
@@ -143,7 +142,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         }
         Command::Abort { task } => {
             let task = find(client, &task).await?;
-            let kept: Kept = client.post(&(task.route() + "/abort"), &()).await?;
+            let kept: Kept = client.call(routes::ABORT.of(task.id)).await?;
             let (what, id) = (underway(&task), kept.checkpoint.unwrap_or_default());
             output.print(&kept, |_| {
                 format!(
@@ -153,9 +152,8 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
             })
         }
         Command::Base { task, branch } => {
-            let (route, body) =
-                (find(client, &task).await?.route() + "/base", serde_json::to_vec(&Base { base: branch })?);
-            let task: Task = client.call(Method::PUT, &route, body).await?;
+            let route = routes::SET_BASE.of(find(client, &task).await?.id);
+            let task = client.call(route.body(&Base { base: branch })).await?;
             output.print(&task, |task| {
                 format!("The base of {} is {}\n", title(task), task.base.as_deref().unwrap_or_default())
             })
@@ -164,7 +162,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
             let (task, options) =
                 (find(client, &task).await?, MergeOptions { squash, message, allow_markers });
             let merge: Merge =
-                client.post(&(task.route() + "/merge"), &options).await.map_err(with_way_on)?;
+                client.call(routes::MERGE.of(task.id).body(&options)).await.map_err(with_way_on)?;
             let (name, base) = (title(&task), task.base.as_deref().unwrap_or_default());
             match &merge {
                 Merge::Merged { commit } => {
@@ -182,12 +180,12 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         }
         Command::Push { task } => {
             let task = find(client, &task).await?;
-            let pushed: Pushed = client.post(&(task.route() + "/push"), &()).await?;
+            let pushed: Pushed = client.call(routes::PUSH.of(task.id)).await?;
             output.print(&pushed, |it| format!("Pushed {} of {} to {}\n", it.branch, title(&task), it.remote))
         }
         Command::Pr { task, title, body, draft } => {
             let task = find(client, &task).await?;
-            let Branch { commits, .. } = client.get(&(task.route() + "/branch")).await?;
+            let Branch { commits, .. } = client.call(routes::SHOW_BRANCH.of(task.id)).await?;
             let (usual_title, usual_body) = match &commits[..] {
                 [only] => (only.subject.clone(), String::new()),
                 all => (
@@ -197,7 +195,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
             };
             let request =
                 PullRequest { title: title.unwrap_or(usual_title), body: body.unwrap_or(usual_body), draft };
-            let opened: Opened = client.post(&(task.route() + "/pull-request"), &request).await?;
+            let opened: Opened = client.call(routes::OPEN_PULL_REQUEST.of(task.id).body(&request)).await?;
             output.print(&opened, |opened| format!("{}\n", opened.url))
         }
     }
@@ -210,7 +208,7 @@ fn which_turn(text: &str) -> Result<WhichTurn, &'static str> {
 
 /// It also says what a reader of that turn's diff should know.
 async fn turn_number(client: &Client, task: &Task, which: WhichTurn) -> Result<u32> {
-    let Turns { turns, problem } = client.get(&(task.route() + "/turns")).await?;
+    let Turns { turns, problem } = client.call(routes::LIST_TASK_TURNS.of(task.id)).await?;
     problem.iter().for_each(|problem| note(problem));
     let number = match which {
         WhichTurn::Number(number) => number,

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use clap::Subcommand;
 use overpane_shared::checkpoints::{Checkpoint, Restore, Restored, Turn, Turns, Undo, Undone};
 use overpane_shared::review::counted;
+use overpane_shared::routes;
 
 use super::{find, listed, title};
 use crate::cli::client::Client;
@@ -36,23 +37,26 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
     match command {
         Command::Checkpoints { task } => {
             let task = find(client, &task).await?;
-            let all: Vec<Checkpoint> = client.get(&(task.route() + "/checkpoints")).await?;
+            let all: Vec<Checkpoint> = client.call(routes::LIST_CHECKPOINTS.of(task.id)).await?;
             let is_open = task.archived_at.is_none();
-            let Turns { turns, problem } =
-                if is_open { client.get(&(task.route() + "/turns")).await? } else { Turns::default() };
+            let Turns { turns, problem } = if is_open {
+                client.call(routes::LIST_TASK_TURNS.of(task.id)).await?
+            } else {
+                Turns::default()
+            };
             problem.iter().for_each(|problem| note(problem));
             output.print(&all, |all| checkpoints(all, &turns))
         }
         Command::Checkpoint { task } => {
             let made: Checkpoint =
-                client.post(&(find(client, &task).await?.route() + "/checkpoints"), &()).await?;
+                client.call(routes::MAKE_CHECKPOINT.of(find(client, &task).await?.id)).await?;
             say_left_out(&made.left_out);
             output.print(&made, |made| format!("{}\n", made.id))
         }
         Command::Restore { task, checkpoint, only_removed } => {
             let task = find(client, &task).await?;
             let restored: Restored =
-                client.post(&(task.route() + "/restore"), &Restore { checkpoint, only_removed }).await?;
+                client.call(routes::RESTORE.of(task.id).body(&Restore { checkpoint, only_removed })).await?;
             say_left_out(&restored.left_out);
             output.print(&restored, |restored| match restored.checkpoint {
                 Some(kept) => format!(
@@ -67,7 +71,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         }
         Command::Undo { task, turn } => {
             let task = find(client, &task).await?;
-            let undone: Undone = client.post(&(task.route() + "/undo"), &Undo { turn }).await?;
+            let undone: Undone = client.call(routes::UNDO.of(task.id).body(&Undo { turn })).await?;
             match &undone {
                 Undone::Undone { turn, files, checkpoint, caveats } => {
                     caveats.iter().for_each(|caveat| note(caveat));

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use overpane_shared::checkpoints::DAYS_KEPT;
-use overpane_shared::hosts::Host;
 use overpane_shared::pane::Pane;
+use overpane_shared::routes;
 use overpane_shared::workspace::{Archive, Location, Losses, Project, RunScript, Script, Task, TaskDetails};
 
-use super::client::{Client, escaped};
+use super::client::Client;
 use super::hosts::{locate, place};
 use super::naming;
 use super::output::{Output, note, printable_lines, table, write_error};
@@ -59,9 +59,9 @@ pub enum TaskCommand {
 pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Result<()> {
     match command {
         TaskCommand::Ls { archived: true } => {
-            let mut all: Vec<Task> = client.get("/tasks").await?;
-            for host in client.get::<Vec<Host>>("/hosts").await? {
-                match client.get::<Vec<Task>>(&format!("/tasks?host={}", escaped(&host.name))).await {
+            let mut all: Vec<Task> = client.call(routes::LIST_TASKS).await?;
+            for host in client.call(routes::LIST_HOSTS).await? {
+                match client.call(routes::LIST_TASKS.on(&host.name)).await {
                     Ok(theirs) => all.extend(theirs),
                     Err(error) => note(&format!("Those on {} are not listed: {error}", host.name)),
                 }
@@ -70,12 +70,13 @@ pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Resul
             output.print(&all, |all| if all.is_empty() { String::new() } else { tasks(all) })
         }
         TaskCommand::Ls { .. } => {
-            let projects: Vec<Project> = client.get("/projects").await?;
+            let projects: Vec<Project> = client.call(routes::LIST_PROJECTS).await?;
             let all: Vec<Task> = projects.into_iter().flat_map(|project| project.tasks).collect();
             output.print(&all, |all| tasks(all))
         }
         TaskCommand::Show { task } => {
-            let details: TaskDetails = client.get(&naming::task(client, &task, false).await?).await?;
+            let details: TaskDetails =
+                client.call(routes::SHOW_TASK.of(naming::task(client, &task, false).await?)).await?;
             output.print(&details, |details| {
                 let history = details
                     .history
@@ -86,26 +87,27 @@ pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Resul
         }
         TaskCommand::Adopt { folder, host } => {
             let (there, path) = locate(host.as_deref(), folder.as_deref())?;
-            let task: Task = client.post(&format!("/tasks{there}"), &Location { path }).await?;
+            let task: Task = client.call(routes::ADOPT_TASK.on(&there).body(&Location { path })).await?;
             output.print(&task, |task| format!("{}\n", task.id))
         }
         TaskCommand::Run { task, setup } => {
-            let (route, script) =
+            let (task, script) =
                 (naming::task(client, &task, false).await?, if setup { Script::Setup } else { Script::Run });
-            let pane: Pane = client.post(&(route + "/script"), &RunScript { script }).await?;
+            let pane: Pane = client.call(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await?;
             output.print(&pane, |pane| format!("{}\n", pane.id))
         }
         TaskCommand::Branch(command) => branch::run(client, command, output).await,
         TaskCommand::Checkpoints(command) => checkpoints::run(client, command, output).await,
         TaskCommand::Archive { task, force } => {
             let task = find(client, &task).await?;
-            let losses: Losses = client.get(&(task.route() + "/losses")).await?;
+            let losses: Losses = client.call(routes::SHOW_LOSSES.of(task.id)).await?;
             losses.sentences().iter().for_each(|sentence| note(sentence));
             if losses.is_weighty() && !force {
                 bail!("{} is not archived. Give --force to go ahead", title(&task));
             }
-            let task: Task =
-                client.post(&(task.route() + "/archive"), &Archive { accept: Some(losses.digest) }).await?;
+            let task: Task = client
+                .call(routes::ARCHIVE.of(task.id).body(&Archive { accept: Some(losses.digest) }))
+                .await?;
             let way_back =
                 format!(" For {DAYS_KEPT} days, `overpane task unarchive id={}` brings it back.", task.id);
             let way_back = task.kept_until.as_ref().map(|_| way_back).unwrap_or_default();
@@ -113,7 +115,7 @@ pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Resul
         }
         TaskCommand::Unarchive { task } => {
             let task: Task =
-                client.post(&(naming::task(client, &task, true).await? + "/unarchive"), &()).await?;
+                client.call(routes::UNARCHIVE.of(naming::task(client, &task, true).await?)).await?;
             warn(&task);
             output.print(&task, |task| {
                 format!("{} is back in {}\n", title(task), place(&task.host, &task.path))
@@ -129,7 +131,7 @@ pub fn warn(task: &Task) {
 
 /// From here on a command goes by its id, so that it acts on the task that it names.
 async fn find(client: &Client, word: &str) -> Result<Task> {
-    client.get(&naming::task(client, word, false).await?).await
+    Ok(client.call(routes::SHOW_TASK.of(naming::task(client, word, false).await?)).await?.task)
 }
 
 /// Such as `fix-login (task 4)`.

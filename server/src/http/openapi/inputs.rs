@@ -4,6 +4,7 @@ use axum::Extension;
 use axum::extract::{Path, State, WebSocketUpgrade};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Uri};
+use overpane_shared::routes::Bytes;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -15,25 +16,43 @@ use crate::http::workspace::InTask;
 use crate::panes::Handle;
 use crate::people::Visibility;
 
-/// Most add nothing: the path's parameters are read from the path, and the caller sends no more.
 pub trait Input {
+    /// The handler's query and body, given those of the arguments before this one.
+    type Query<Before>;
+    type Body<Before>;
+
     fn describe(_: &mut Draft) {}
 }
 
-impl<T> Input for State<T> {}
-impl<T> Input for Extension<T> {}
-impl<T> Input for Path<T> {}
-impl<T, E> Input for Result<Path<T>, E> {}
-impl Input for Anywhere {}
-impl Input for InTask {}
-impl Input for Handle {}
-impl Input for HeaderMap {}
-impl Input for Parts {}
-impl Input for Visibility {}
-impl Input for Uri {}
-impl Input for WebSocketUpgrade {}
+/// These add nothing: the path's parameters are read from the path, and the caller sends no more.
+macro_rules! plain {
+    ($([$($parameter:ident)*] $input:ty,)*) => {$(
+        impl<$($parameter),*> Input for $input {
+            type Query<Before> = Before;
+            type Body<Before> = Before;
+        }
+    )*};
+}
+
+plain! {
+    [T] State<T>,
+    [T] Extension<T>,
+    [T] Path<T>,
+    [T E] Result<Path<T>, E>,
+    [] Anywhere,
+    [] InTask,
+    [] Handle,
+    [] HeaderMap,
+    [] Parts,
+    [] Visibility,
+    [] Uri,
+    [] WebSocketUpgrade,
+}
 
 impl<T: JsonSchema + DeserializeOwned> Input for Body<T> {
+    type Query<Before> = Before;
+    type Body<Before> = T;
+
     fn describe(draft: &mut Draft) {
         let schema = draft.requests.subschema_for::<T>().into();
         draft.takes("application/json", schema, serde_json::from_str::<T>("{}").is_err());
@@ -41,12 +60,18 @@ impl<T: JsonSchema + DeserializeOwned> Input for Body<T> {
 }
 
 impl Input for axum::body::Body {
+    type Query<Before> = Before;
+    type Body<Before> = Bytes;
+
     fn describe(draft: &mut Draft) {
         draft.takes("application/octet-stream", json!({}), true);
     }
 }
 
 impl<T: JsonSchema> Input for Query<T> {
+    type Query<Before> = T;
+    type Body<Before> = Before;
+
     fn describe(draft: &mut Draft) {
         let mut all = T::json_schema(&mut draft.requests).to_value();
         all.sort_all_objects();

@@ -9,16 +9,16 @@ mod takes;
 use std::sync::LazyLock;
 
 use axum::Json;
-pub use endpoint::{Endpoint, delete, get, patch, post, put};
+pub use endpoint::{Endpoint, bind};
 pub use outputs::{Asset, Cast, Either, Lines, Metrics, Octets, Prepared, Refused, Script, Upgraded};
 use overpane_shared::api::{Failure, KEY_HEADER};
 use overpane_shared::people::Right;
+use overpane_shared::routes::{Agents, Spec};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 pub use takes::Takes;
 
-use super::agent_rights::Agents;
 use super::relay;
 
 const SCHEMAS: &str = "#/components/schemas/";
@@ -34,8 +34,8 @@ const ABOUT: &str = "The same routes are served on TCP, and on the Unix socket `
 
 pub static DOCUMENT: LazyLock<Value> = LazyLock::new(document);
 
-pub async fn show() -> Json<&'static Value> {
-    Json(&DOCUMENT)
+pub async fn show() -> Prepared<Json<Value>> {
+    Prepared::new(Json(&*DOCUMENT))
 }
 
 /// One operation as its handler's types fill it in, and the schemas of all so far.
@@ -80,11 +80,13 @@ impl Draft {
 fn document() -> Value {
     let mut draft = Draft::new();
     let mut paths = json!({});
-    for (right, agents, path, endpoint, summary) in super::table() {
+    for endpoint in super::endpoints() {
+        let Spec { method, path, right, agents, summary } = endpoint.spec;
+        let method = method.as_str().to_lowercase();
         let path = path.replace('*', "");
         let words = path.trim_start_matches("/api/v1").split(|each: char| !each.is_alphanumeric());
         let id: Vec<&str> =
-            [endpoint.method].into_iter().chain(words.filter(|word| !word.is_empty())).collect();
+            [method.as_str()].into_iter().chain(words.filter(|word| !word.is_empty())).collect();
         let (name, who) = describe_right(right);
         draft.operation = json!({
             "operationId": id.join("_"),
@@ -108,7 +110,7 @@ fn document() -> Value {
         if !draft.parameters.is_empty() {
             draft.operation["parameters"] = std::mem::take(&mut draft.parameters).into();
         }
-        paths[path][endpoint.method] = draft.operation.take();
+        paths[path][method] = draft.operation.take();
     }
     let failure = json!({
         "description": "400 for a wrong request, 401 for no sign-in, 403 for too few rights or a foreign Host or \
@@ -169,9 +171,9 @@ fn path_parameter(segment: &str) -> Option<Value> {
 fn describe_right(right: Right) -> (&'static str, &'static str) {
     match right {
         Right::Anyone => ("anyone", "anyone, with no sign-in"),
-        Right::Glance => ("glance", "every role"),
-        Right::Watch => ("watch", "every role, unless its grant is status-only"),
-        Right::View => {
+        Right::ReadStatus => ("glance", "every role"),
+        Right::ReadScreens => ("watch", "every role, unless its grant is status-only"),
+        Right::ReadHistory => {
             ("view", "operators and owners, and to viewers whose grant takes in all that it shows")
         }
         Right::Personal => ("personal", "every role but kiosks"),

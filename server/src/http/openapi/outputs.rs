@@ -6,6 +6,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use overpane_shared::api::Failure;
+use overpane_shared::routes::{Bytes, NoContent};
 use schemars::JsonSchema;
 use serde_json::json;
 
@@ -16,6 +17,9 @@ const SUCCESS: &str = "Success";
 const JSON: &str = "application/json";
 
 pub trait Output {
+    /// What the route's declaration says that it gives.
+    type Declared;
+
     fn describe(draft: &mut Draft);
 }
 
@@ -35,18 +39,24 @@ impl<T> IntoResponse for Prepared<T> {
 }
 
 impl<T: Output> Output for Prepared<T> {
+    type Declared = T::Declared;
+
     fn describe(draft: &mut Draft) {
         T::describe(draft);
     }
 }
 
 impl<T: Output> Output for Result<T, ApiError> {
+    type Declared = T::Declared;
+
     fn describe(draft: &mut Draft) {
         T::describe(draft);
     }
 }
 
 impl<T: JsonSchema> Output for Json<T> {
+    type Declared = T;
+
     fn describe(draft: &mut Draft) {
         let schema = draft.written::<T>();
         draft.answers("200", SUCCESS, Some((JSON, schema)));
@@ -55,6 +65,8 @@ impl<T: JsonSchema> Output for Json<T> {
 
 /// Handlers give no other status without a body.
 impl Output for StatusCode {
+    type Declared = NoContent;
+
     fn describe(draft: &mut Draft) {
         draft.answers("204", SUCCESS, None);
     }
@@ -63,6 +75,8 @@ impl Output for StatusCode {
 pub struct Either<A, B>(PhantomData<(A, B)>);
 
 impl<A: Output, B: Output> Output for Either<A, B> {
+    type Declared = A::Declared;
+
     fn describe(draft: &mut Draft) {
         A::describe(draft);
         B::describe(draft);
@@ -73,6 +87,8 @@ impl<A: Output, B: Output> Output for Either<A, B> {
 pub struct Lines<T>(PhantomData<T>);
 
 impl<T: JsonSchema> Output for Lines<T> {
+    type Declared = Bytes;
+
     fn describe(draft: &mut Draft) {
         let schema = draft.written::<T>();
         draft.answers("200", SUCCESS, Some(("application/x-ndjson", schema)));
@@ -83,6 +99,8 @@ impl<T: JsonSchema> Output for Lines<T> {
 pub struct Refused<T>(PhantomData<T>);
 
 impl<T: JsonSchema> Output for Refused<T> {
+    type Declared = T;
+
     fn describe(draft: &mut Draft) {
         let (failure, more) = (draft.written::<Failure>(), draft.written::<T>());
         draft.answers(
@@ -96,6 +114,8 @@ impl<T: JsonSchema> Output for Refused<T> {
 pub enum Upgraded {}
 
 impl Output for Upgraded {
+    type Declared = Bytes;
+
     fn describe(draft: &mut Draft) {
         draft.answers("101", "A WebSocket, whose messages are not a stable interface", None);
     }
@@ -110,6 +130,8 @@ pub enum Script {}
 macro_rules! media {
     ($($kind:ty => $media:literal,)*) => {$(
         impl Output for $kind {
+            type Declared = Bytes;
+
             fn describe(draft: &mut Draft) {
                 draft.answers("200", SUCCESS, Some(($media, json!({}))));
             }

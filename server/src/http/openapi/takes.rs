@@ -9,6 +9,7 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use overpane_shared::people::Right;
+use overpane_shared::routes::Method;
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
@@ -45,7 +46,10 @@ enum Content {
 
 impl Takes {
     pub fn of(endpoint: &Endpoint) -> Self {
-        Self { describe: (endpoint.method != "get").then_some(endpoint.describe), known: OnceLock::new() }
+        Self {
+            describe: (endpoint.spec.method != Method::Get).then_some(endpoint.describe),
+            known: OnceLock::new(),
+        }
     }
 
     /// Gives the request back as it was. `needed` sets the limit of its body.

@@ -13,23 +13,22 @@ use anyhow::{Result, anyhow, bail, ensure};
 use axum::Extension;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use overpane_base::home::user_home;
-use overpane_shared::pane::PaneId;
+use overpane_shared::pane::{Event, Happening, PaneId};
 use overpane_shared::people::Right;
+use overpane_shared::routes::queries::AfterQuery;
 use overpane_shared::socket::{BEAT_MS, Hello, MAX_INPUT, Notice, PROTOCOL};
 pub use presence::Presence;
 pub use requests::Audience;
 use requests::Client;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Error::Capacity;
 use tokio_tungstenite::tungstenite::error::CapacityError::MessageTooLong;
 
 use super::error::Query;
 use super::openapi::{Prepared, Upgraded};
-use super::{BUILD, Shared, bodies};
+use super::{App, BUILD, Shared, bodies};
 use crate::connections::Stay;
 use crate::people::Access;
 
@@ -39,16 +38,11 @@ const SILENCE: Duration = BEAT.saturating_mul(6);
 /// From a person who cannot paste.
 const MAX_WATCHER_MESSAGE: usize = 64 << 10;
 
-#[derive(Deserialize, JsonSchema)]
-pub struct Resume {
-    after: Option<String>,
-}
-
 pub async fn upgrade(
     State(app): Shared,
     Extension(access): Extension<Access>,
     Extension(stay): Extension<Arc<Stay>>,
-    Query(resume): Query<Resume>,
+    Query(resume): Query<AfterQuery>,
     upgrade: WebSocketUpgrade,
 ) -> Prepared<Upgraded> {
     let most = if access.person.may(Right::Operate) { MAX_INPUT * 2 } else { MAX_WATCHER_MESSAGE };
@@ -77,7 +71,8 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
     let (mut hosts, mut told_hosts) = (app.hosts.subscribe(), Vec::new());
     hosts.mark_changed();
     let hello = hello(&mut client, after).await?;
-    let mut events = pin!(app.panes.clone().follow(Some(hello.cursor.clone())));
+    let events = app.panes.clone().follow(Some(hello.cursor.clone()));
+    let mut events = pin!(events.and_then(|event| after_its_pane(&app, event).map(Ok)));
     wire.notice(&Notice::Hello(hello)).await?;
     let mut beats = interval_at(Instant::now() + BEAT, BEAT);
     beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -149,6 +144,15 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
     }
 }
 
+/// A page makes a notification from an alert and its pane, so the change of the pane must be on its way first. Changes
+/// are sent before events whenever both are ready.
+async fn after_its_pane(app: &App, event: Event) -> Event {
+    if let (Some(pane), Happening::Alert { .. }) = (event.pane, &event.what) {
+        app.panes.settled(pane).await;
+    }
+    event
+}
+
 async fn hello(client: &mut Client, after: Option<String>) -> Result<Hello> {
     let Client { app, viewer, visibility, .. } = client;
     let store = &app.services.store;
@@ -162,7 +166,7 @@ async fn hello(client: &mut Client, after: Option<String>) -> Result<Hello> {
         now: app.clock(),
         panes: visibility.all(),
         appearance: app.services.config.appearance(),
-        home: if viewer.person.may(Right::Watch) {
+        home: if viewer.person.may(Right::ReadScreens) {
             user_home().to_string_lossy().into_owned()
         } else {
             String::new()

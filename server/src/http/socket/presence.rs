@@ -104,7 +104,7 @@ impl Seat {
     /// The others as this client may see them, unless that is what it was told last.
     pub fn news(&mut self, visibility: &mut Visibility) -> Option<Notice> {
         let person = &self.viewer.person;
-        if !person.may(Right::View) {
+        if !person.may(Right::ReadHistory) {
             return None;
         }
         let mut others = self.changes.borrow().clone();
@@ -117,7 +117,7 @@ impl Seat {
             (!person.grant.is_limited() || !other.watching.is_empty()).then_some(other)
         };
         let others: Vec<_> = others.into_values().filter_map(in_sight).collect();
-        (std::mem::replace(&mut self.told, others) != self.told).then(|| Notice::Company(self.told.clone()))
+        (std::mem::replace(&mut self.told, others) != self.told).then(|| Notice::Presence(self.told.clone()))
     }
 }
 

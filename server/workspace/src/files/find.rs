@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use overpane_shared::files::{Found, Hit};
+use overpane_shared::routes::queries::SearchQuery;
 use regex::{Regex, RegexBuilder};
-use serde::Deserialize;
 
 use super::document::{self, BOM, MAX_TEXT};
 use super::{cannot, reach};
@@ -23,14 +23,6 @@ const PATIENCE: Duration = Duration::from_secs(15);
 /// How much of a line is given before its first match, and in all, in bytes.
 const LEAD: usize = 12;
 const EXCERPT: usize = 240;
-
-#[derive(Default, Deserialize, schemars::JsonSchema)]
-#[serde(default)]
-pub struct Wanted {
-    pub query: String,
-    regex: bool,
-    case: bool,
-}
 
 /// Every file that git would not ignore, in order. It follows no link but one that is swapped in meanwhile, so a
 /// name is shown only if it [`is_within`] the task.
@@ -72,7 +64,7 @@ pub fn names(checkout: &Checkout, query: &str) -> Result<Found, Error> {
     Ok(Found { hits: matches.take(MAX_NAMES).map(hit).collect(), limit })
 }
 
-pub fn search(checkout: &Checkout, wanted: &Wanted) -> Result<Found, Error> {
+pub fn search(checkout: &Checkout, wanted: &SearchQuery) -> Result<Found, Error> {
     if wanted.query.is_empty() {
         return Err(Error::Invalid("`query` says what to search for".to_owned()));
     }

@@ -1,6 +1,6 @@
 //! The server's alerts, and the digest of those that came while the person was away.
 
-use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 
 use super::{agents, words};
@@ -34,12 +34,6 @@ impl Alert {
             at: event.at.clone(),
             cursor: event.cursor.clone(),
         })
-    }
-
-    /// The event has come before the pane that shows its state.
-    pub fn is_ahead_of(&self, pane: &Pane) -> bool {
-        let is_behind = |agent: &Agent| agent.state != self.state && agent.since <= self.at;
-        self.message.is_none() && agents(pane).any(|agent| agent.entry == self.entry && is_behind(agent))
     }
 
     /// Its message, or else what its agent says while still in that state, such as the answer.

@@ -287,10 +287,10 @@ impl Command {
             Self::NewTask | Self::AddProject | Self::Tool(_) => Right::Operate,
             Self::OnTask(_) | Self::Unarchive => Right::Operate,
             Self::People(section) => section.right(),
-            Self::Activity | Self::Timeline => Right::View,
+            Self::Activity | Self::Timeline => Right::ReadHistory,
             Self::Alerts => Right::Personal,
             Self::OnPane(command) => command.right(),
-            _ => Right::Glance,
+            _ => Right::ReadStatus,
         }
     }
 
@@ -324,12 +324,12 @@ impl PaneCommand {
     pub fn right(self) -> Right {
         match self {
             Self::Focus(_) | Self::Grow(..) | Self::Zoom | Self::ToNewTab | Self::Hide | Self::HideTab => {
-                Right::Glance
+                Right::ReadStatus
             }
             Self::Audience => Right::Personal,
-            Self::Details(Topic::Now) => Right::Watch,
+            Self::Details(Topic::Now) => Right::ReadScreens,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => Right::Operate,
-            Self::Details(_) | Self::Replay | Self::Find | Self::Terminal(_) => Right::View,
+            Self::Details(_) | Self::Replay | Self::Find | Self::Terminal(_) => Right::ReadHistory,
             _ => Right::Operate,
         }
     }

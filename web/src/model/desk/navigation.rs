@@ -45,7 +45,7 @@ impl Desk {
             }
             Route::View(View::Replay(pane)) => {
                 self.layout.show(pane);
-                if self.you.may(Right::View) { View::Replay(pane) } else { View::Terminals }
+                if self.you.may(Right::ReadHistory) { View::Replay(pane) } else { View::Terminals }
             }
             Route::View(View::Task(panel)) => {
                 let may_exist = self.projects.is_none() || self.task(panel.task).is_some();

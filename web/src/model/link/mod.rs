@@ -4,8 +4,6 @@ pub mod presence;
 pub mod reattach;
 pub mod upgrade;
 
-pub type Miss = RequestFailure;
-
 /// Why a request that must act only once has no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RequestFailure {

@@ -32,7 +32,7 @@ impl Section {
         match self {
             Self::Devices => Right::Personal,
             Self::People | Self::Invite => Right::Own,
-            Self::Activity => Right::View,
+            Self::Activity => Right::ReadHistory,
         }
     }
 

@@ -27,8 +27,6 @@ pub struct Attention {
     /// Set only while something unseen is in view.
     next_look: Option<Timeout>,
     notifications: Notifications,
-    /// Alerts that came ahead of the pane's own news, which has their text.
-    early: Vec<Alert>,
     send: Callback<Msg>,
 }
 
@@ -110,17 +108,8 @@ impl Attention {
         if settings.sound {
             notifications::sound(alert.state);
         }
-        if settings.notify && alert.is_ahead_of(pane) {
-            self.early.push(alert);
-        } else if settings.notify {
+        if settings.notify {
             self.notifications.notify(&alert, pane, &self.send);
-        }
-    }
-
-    /// Shows the notifications that waited for this pane's news. None shows them all, so that none waits for long.
-    pub fn raise_early(&mut self, about: Option<PaneId>, desk: &Desk) {
-        for alert in self.early.extract_if(.., |alert| about.is_none_or(|pane| pane == alert.pane)) {
-            desk.pane(alert.pane).inspect(|pane| self.notifications.notify(&alert, pane, &self.send));
         }
     }
 }

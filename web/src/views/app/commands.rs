@@ -130,9 +130,9 @@ impl App {
             }
             PaneCommand::Audience => self.dialog = Some(Dialog::Audience(id)),
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
-            PaneCommand::Resume => self.request(pane, "resume", api::act(id, "resume")),
-            PaneCommand::Restart => self.request(pane, "restart", api::act(id, "restart")),
-            PaneCommand::End => self.request(pane, "end", api::act(id, "kill")),
+            PaneCommand::Resume => self.request(pane, "resume", api::resume(id)),
+            PaneCommand::Restart => self.request(pane, "restart", api::restart(id)),
+            PaneCommand::End => self.request(pane, "end", api::kill(id)),
             // A program that was started after the question is not one that the person agreed to end.
             PaneCommand::Close => {
                 self.request(pane, "close", api::remove(id, pane.status == Status::Running))
@@ -147,7 +147,7 @@ impl App {
                 self.desk_mut().toasts.add(Tone::Passing, Some(id), "No agent is in this pane.".into())
             }
             PaneCommand::Interrupt => {
-                self.request(pane, "interrupt", api::act(id, "interrupt"));
+                self.request(pane, "interrupt", api::interrupt(id));
                 // The correction that is typed next is for the open box, not for the terminal under it.
                 if self.drafts.shown(id).is_some() {
                     self.open_compose_box(id);

@@ -72,11 +72,7 @@ impl App {
                 self.preferences.set_defaults(hello.appearance);
                 self.apply_preferences();
             }
-            Notice::Pane(pane) => {
-                let id = pane.id;
-                self.desk_mut().update(*pane);
-                self.attention.raise_early(Some(id), &self.desk);
-            }
+            Notice::Pane(pane) => self.desk_mut().update(*pane),
             Notice::Gone { pane } => {
                 self.desk_mut().remove(pane);
                 self.services.terminals.forget(pane);
@@ -93,7 +89,7 @@ impl App {
             Notice::TakenOver { pane, by } => {
                 self.desk_mut().toasts.add(Tone::Passing, Some(pane), format!("{by} took over."))
             }
-            Notice::Company(visitors) => {
+            Notice::Presence(visitors) => {
                 let is_narrow = self.desk.narrow;
                 self.desk_mut().meet(visitors, is_narrow)
             }
@@ -108,8 +104,7 @@ impl App {
             }
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
-            Notice::Beat { .. } => self.attention.raise_early(None, &self.desk),
-            Notice::Clipboard { .. } => {}
+            Notice::Beat { .. } | Notice::Clipboard { .. } => {}
         }
     }
 

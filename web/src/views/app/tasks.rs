@@ -45,7 +45,7 @@ impl App {
     }
 
     pub(super) fn run_on_task(&mut self, command: TaskCommand) {
-        let Some((id, route)) = self.desk.current_task().map(|task| (task.id, task.route())) else { return };
+        let Some(id) = self.desk.current_task().map(|task| task.id) else { return };
         match command {
             TaskCommand::Git(command) => {
                 self.on_task_panel(TaskPanelMsg::Open(id, Tool::Changes));
@@ -55,7 +55,7 @@ impl App {
             }
             TaskCommand::Base => self.dialog = Some(Dialog::Work(Work::Base(id))),
             TaskCommand::Checkpoints => self.dialog = Some(Dialog::Work(Work::Checkpoints(id))),
-            TaskCommand::UndoTurn => undo::last_turn(route, self.send.clone()),
+            TaskCommand::UndoTurn => undo::last_turn(id, self.send.clone()),
             TaskCommand::Archive => self.dialog = Some(Dialog::Work(Work::Archive(id))),
         }
     }
@@ -75,9 +75,9 @@ impl App {
             };
             return self.desk_mut().fail(format!("{path} cannot be opened: {why}."));
         };
-        let (route, task, send) = (task.route(), task.id, self.send.clone());
+        let (task, send) = (task.id, self.send.clone());
         spawn_local(async move {
-            send.emit(match files::locate(&route, &path, id).await {
+            send.emit(match files::locate(task, &path, id).await {
                 Ok(path) => {
                     Msg::TaskPanel(TaskPanelMsg::OpenFile(task, FileLocation { path, line: Some(line) }))
                 }

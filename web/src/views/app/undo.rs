@@ -29,10 +29,10 @@ pub fn start(undo: Undo, send: Callback<Msg>) {
     spawn_local(async move { carry_out(undo, |it| send.emit(Msg::Recovery(it))).await });
 }
 
-pub fn last_turn(route: String, send: Callback<Msg>) {
+pub fn last_turn(task_id: u32, send: Callback<Msg>) {
     spawn_local(async move {
-        let outcome = checkpoints::undo(&route, None).await.map_err(|error| error.message);
-        send.emit(match outcome.and_then(|outcome| Done::undone(&route, &outcome)) {
+        let outcome = checkpoints::undo(task_id, None).await.map_err(|error| error.message);
+        send.emit(match outcome.and_then(|outcome| Done::undone(task_id, &outcome)) {
             Ok(done) => done.into(),
             Err(why) => Msg::Failed(failure("Not undone", &why)),
         })
@@ -41,17 +41,17 @@ pub fn last_turn(route: String, send: Callback<Msg>) {
 
 async fn carry_out(undo: Undo, tell: impl Fn(RecoveryMsg)) {
     match undo {
-        Undo::Unarchive { route } => tell(match workspace::unarchive(route.clone()).await {
+        Undo::Unarchive { task_id } => tell(match workspace::unarchive(task_id).await {
             Ok(task) => RecoveryMsg::Unarchived(task.into()),
-            Err(error) => RecoveryMsg::Refused(error.message, Undo::Unarchive { route }),
+            Err(error) => RecoveryMsg::Refused(error.message, Undo::Unarchive { task_id }),
         }),
-        Undo::Restore { route, mut checkpoints } => {
+        Undo::Restore { task_id, mut checkpoints } => {
             let mut restored = Vec::new();
             while let Some(&last) = checkpoints.last() {
-                match checkpoints::restore(&route, last, true).await {
+                match checkpoints::restore(task_id, last, true).await {
                     Ok(each) => restored.push(each),
                     Err(error) => {
-                        let rest = Undo::Restore { route: route.clone(), checkpoints };
+                        let rest = Undo::Restore { task_id, checkpoints };
                         tell(RecoveryMsg::Refused(error.message, rest));
                         break;
                     }
@@ -59,7 +59,7 @@ async fn carry_out(undo: Undo, tell: impl Fn(RecoveryMsg)) {
                 checkpoints.pop();
             }
             if !restored.is_empty() {
-                tell(RecoveryMsg::Restored(Done::restored(&route, &restored)));
+                tell(RecoveryMsg::Restored(Done::restored(task_id, &restored)));
             }
         }
     }

@@ -139,7 +139,7 @@ impl App {
             }
             Msg::Permitted(Err(why)) => self.desk_mut().fail(why.to_owned()),
             Msg::Preview(pane, Some(top)) => {
-                self.preview = self.desk.you.may(Right::Watch).then_some((pane, top))
+                self.preview = self.desk.you.may(Right::ReadScreens).then_some((pane, top))
             }
             Msg::Preview(pane, None) => self.preview = self.preview.filter(|(other, _)| *other != pane),
             Msg::Details(wanted) => self.set_details(wanted),

@@ -46,7 +46,7 @@ pub fn details(details: Details, pane: &Pane, grant: &Grant, send: &Callback<Msg
             <header>
                 {mark(pane)}
                 <span class="name">{&pane.name}</span>
-                <div class="choices">if grant.allows(Right::View) { {for topics} }</div>
+                <div class="choices">if grant.allows(Right::ReadHistory) { {for topics} }</div>
                 {icon_button(lu::LuX, "Close (Esc)", send.reform(|_| Msg::Details(None)))}
             </header>
             <div class="topic">

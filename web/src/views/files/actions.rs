@@ -70,7 +70,7 @@ impl Files {
         });
         let Some(save) = begun else { return };
         self.spawn(async move |files| {
-            let answer = api::save(&files.route, &save).await;
+            let answer = api::save(files.task_id, &save).await;
             files.change_tab(id, |tab| match (answer, &mut tab.draft) {
                 (Ok(document), _) => tab.saved(save.text.into(), document),
                 (Err(error), Some(draft)) => (draft.saving, draft.refusal) = (false, Some(error.message)),
@@ -88,7 +88,7 @@ impl Files {
         let title = "Save your text as another file".to_owned();
         self.ask_path(title, "Create", first, async move |files: Self, path: String| {
             let save = SaveAs { path: tidy(path), text: text.to_string(), original: original.to_string() };
-            api::save_as(&files.route, &save).await?;
+            api::save_as(files.task_id, &save).await?;
             files.change_tab(id, |tab| tab.draft = None);
             files.open(&save.path, None);
             Ok(())
@@ -105,7 +105,7 @@ impl Files {
     ) {
         self.ask_path(title.to_owned(), "Create", first, async move |files: Self, path: String| {
             let path = tidy(path);
-            api::create(&files.route, &path, &text).await?;
+            api::create(files.task_id, &path, &text).await?;
             then(&files);
             files.open(&path, None);
             Ok(())
@@ -118,7 +118,7 @@ impl Files {
 
     pub fn new_folder(&self, folder: &str) {
         self.ask_path("New folder".into(), "Create", join(folder, ""), async |files: Self, path: String| {
-            api::create_folder(&files.route, &path).await?;
+            api::create_folder(files.task_id, &path).await?;
             files.change(|state| state.tree.reveal(&tidy(path)));
             Ok(())
         });
@@ -128,7 +128,7 @@ impl Files {
         let (title, from) = (format!("Rename or move {}", name_of(path)), path.to_owned());
         self.ask_path(title, "Rename", from.clone(), async move |files: Self, to: String| {
             let paths = Move { from, to: tidy(to) };
-            api::rename(&files.route, &paths).await?;
+            api::rename(files.task_id, &paths).await?;
             files.change(|state| {
                 state.tabs.rename(&paths.from, &paths.to);
                 state.tree.reveal(&paths.to);
@@ -152,7 +152,7 @@ impl Files {
         self.confirm(format!("Delete {}?", name_of(&path)), loss, "Delete", move |files| {
             let (path, goes) = (path.clone(), goes.clone());
             files.spawn(async move |files| {
-                match api::delete(&files.route, &path).await {
+                match api::delete(files.task_id, &path).await {
                     Ok(kept) => {
                         files.change(|state| state.tabs.close(goes));
                         files.offer_undo(format!("Deleted {}.", named(&[path])), kept.checkpoint);
@@ -165,7 +165,7 @@ impl Files {
     }
 
     pub fn offer_undo(&self, said: String, checkpoints: impl IntoIterator<Item = u32>) {
-        self.send(Done::kept(said, &self.route, checkpoints).into());
+        self.send(Done::kept(said, self.task_id, checkpoints).into());
     }
 
     async fn transfer<T>(&self, words: String, work: impl Future<Output = T>) -> T {
@@ -189,7 +189,7 @@ impl Files {
             for file in chosen {
                 let path = join(&folder, &file.name());
                 match files
-                    .transfer(format!("Uploading {path}…"), api::upload(&files.route, &path, &file, replace))
+                    .transfer(format!("Uploading {path}…"), api::upload(files.task_id, &path, &file, replace))
                     .await
                 {
                     Ok(kept) => {
@@ -221,7 +221,7 @@ impl Files {
         let path = path.to_owned();
         let download = async move |files: &Self| -> Result<(), Error> {
             let blob =
-                files.transfer(format!("Downloading {path}…"), api::download(&files.route, &path)).await?;
+                files.transfer(format!("Downloading {path}…"), api::download(files.task_id, &path)).await?;
             Ok(dom::save(&blob, name_of(&path))?)
         };
         self.spawn(async move |files| download(&files).await.unwrap_or_else(|error| files.fail(error)));
@@ -229,7 +229,7 @@ impl Files {
 
     pub fn edit_in_pane(&self, path: &str, line: Option<u32>) {
         let edit = Edit { path: path.to_owned(), line, size: None };
-        self.spawn(async move |files| match api::editor(&files.route, &edit).await {
+        self.spawn(async move |files| match api::editor(files.task_id, &edit).await {
             Ok(pane) => files.send(Msg::Launched(pane.into(), Place::NewTab)),
             Err(error) => files.fail(error),
         });

@@ -53,7 +53,7 @@ impl Files {
         match job {
             Job::Tree => {
                 let wanted = self.state().tree.wanted();
-                match api::tree(&self.route, wanted).await {
+                match api::tree(self.task_id, wanted).await {
                     Ok(listings) => self.change(|state| state.tree.take(listings)),
                     Err(error) => self.change(|state| state.tree.fail(&error.message)),
                 }
@@ -93,7 +93,7 @@ impl Files {
 
     async fn read(&self) -> Option<()> {
         let (asked, path) = self.shown_file()?;
-        let answer = api::read(&self.route, &path, asked.version()).await;
+        let answer = api::read(self.task_id, &path, asked.version()).await;
         self.change_tab(asked.id, |tab| {
             // A save or a new name has come in between, and is followed by another look.
             let is_saving = tab.draft.as_ref().is_some_and(|draft| draft.saving);
@@ -111,7 +111,7 @@ impl Files {
         let (tab, path) = self.shown_file()?;
         let document = tab.document.filter(|document| document.text.is_some() && tab.problem.is_none())?;
         if tab.colours.is_none_or(|colours| colours.version != document.version) {
-            let colours = api::colours(&self.route, &path).await.ok()?;
+            let colours = api::colours(self.task_id, &path).await.ok()?;
             self.change_tab(tab.id, |tab| tab.colours = Some(Rc::new(colours)));
         }
         Some(())
@@ -120,7 +120,7 @@ impl Files {
     /// Also for a file that is unchanged, since it may have been committed.
     async fn blame(&self) -> Option<()> {
         let (tab, path) = self.shown_file().filter(|(tab, _)| tab.blaming && tab.problem.is_none())?;
-        match api::blame(&self.route, &path).await {
+        match api::blame(self.task_id, &path).await {
             Ok(blame) => self.change_tab(tab.id, |tab| tab.blame = Some(Rc::new(blame))),
             Err(error) => {
                 self.change_tab(tab.id, |tab| tab.blaming = false);
@@ -136,8 +136,8 @@ impl Files {
         let asked = self.change(question);
         let answer = match &asked {
             (query, ..) if query.is_empty() => Ok(Default::default()),
-            (query, ..) if job == Job::Names => api::names(&self.route, query).await,
-            (query, regex, case) => api::search(&self.route, query, *regex, *case).await,
+            (query, ..) if job == Job::Names => api::names(self.task_id, query).await,
+            (query, regex, case) => api::search(self.task_id, query, *regex, *case).await,
         };
         self.change(|state| {
             let waiting = question(state) != asked;
@@ -157,11 +157,11 @@ impl Files {
         match request {
             None => self.list_notes().await?,
             Some(NoteRequest::Discard(id)) => {
-                let kept = api::discard_note(&self.route, id).await?;
+                let kept = api::discard_note(self.task_id, id).await?;
                 self.change(|state| state.notes.discarded(id));
                 kept.checkpoint.inspect(|kept| self.offer_undo("Discarded the note.".to_owned(), [*kept]));
             }
-            Some(NoteRequest::Save(note)) => match api::save_note(&self.route, &note).await {
+            Some(NoteRequest::Save(note)) => match api::save_note(self.task_id, &note).await {
                 Ok(note) => self.change(|state| state.notes.saved(note)),
                 Err(Error { status: Some(404 | 409), .. }) => self.list_notes().await?,
                 Err(error) => return Err(error),
@@ -175,7 +175,7 @@ impl Files {
 
     async fn list_notes(&self) -> Result<(), Error> {
         let known: Vec<u32> = self.state().notes.all.iter().map(|sheet| sheet.note.id).collect();
-        let listed = api::notes(&self.route).await?;
+        let listed = api::notes(self.task_id).await?;
         self.change(|State { notes, tabs, .. }| {
             notes.take(listed, &known);
             tabs.close(|tab| matches!(tab.subject, Subject::Note(id) if notes.find(id).is_none()));

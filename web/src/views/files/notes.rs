@@ -27,7 +27,7 @@ impl Files {
     }
 
     fn new_note(&self) {
-        self.spawn(async |files| match api::add_note(&files.route).await {
+        self.spawn(async |files| match api::add_note(files.task_id).await {
             Ok(note) => {
                 let id = note.id;
                 files.change(|state| state.notes.add(note));

@@ -108,11 +108,11 @@ struct PictureProps {
 #[component]
 fn Picture(PictureProps { files, path, alt }: &PictureProps) -> Html {
     let fetched = use_state(|| None::<(String, AttrValue)>);
-    let (route, set) = (files.route.clone(), fetched.setter());
+    let (task_id, set) = (files.task_id, fetched.setter());
     use_effect_with(path.clone(), move |path| {
         let Some(path) = path.clone() else { return };
         spawn_local(async move {
-            if let Ok(Some(Document { image: Some(image), .. })) = api::read(&route, &path, None).await {
+            if let Ok(Some(Document { image: Some(image), .. })) = api::read(task_id, &path, None).await {
                 set.set(Some((path, image.into())));
             }
         });

@@ -88,7 +88,7 @@ pub struct Surroundings {
 
 pub struct Inner {
     pub task: u32,
-    pub route: String,
+    pub task_id: u32,
     state: RefCell<State>,
     unsaved: Rc<Unsaved>,
     pub around: RefCell<Surroundings>,
@@ -127,7 +127,7 @@ impl Files {
         let unsaved = Unsaved::of(task, Source::Files);
         Self(Rc::new(Inner {
             task: task.id,
-            route: task.route(),
+            task_id: task.id,
             state: RefCell::new(State::restored(unsaved.texts())),
             unsaved,
             around: RefCell::default(),

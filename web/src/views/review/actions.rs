@@ -187,7 +187,7 @@ impl ChangesView {
                     let paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
                     let said = format!("Discarded the changes to {}.", named(&paths));
                     let kept = api.discard(&Discard { files }).await?;
-                    Outcome::Undoable(Done::kept(said, &api.0, kept.checkpoint))
+                    Outcome::Undoable(Done::kept(said, api.0, kept.checkpoint))
                 }
                 Action::SaveComment => {
                     Outcome::Saved(drafts.comment.id, api.save_comment(&drafts.comment).await?)
@@ -214,15 +214,15 @@ impl ChangesView {
                     let kept = api.abort().await?.checkpoint;
                     let limit = kept.map(|_| format!(" Undo brings back its files, but not the {what}."));
                     let said = format!("Aborted the {what}.{}", limit.unwrap_or_default());
-                    Outcome::Undoable(Done::kept(said, &api.0, kept))
+                    Outcome::Undoable(Done::kept(said, api.0, kept))
                 }
                 Action::Undo(turn) => {
-                    let undone = checkpoints::undo(&api.0, Some(turn)).await?;
-                    Outcome::Undoable(Done::undone(&api.0, &undone).map_err(refusal)?)
+                    let undone = checkpoints::undo(api.0, Some(turn)).await?;
+                    Outcome::Undoable(Done::undone(api.0, &undone).map_err(refusal)?)
                 }
                 Action::Redo(turn, checkpoint) => {
-                    let kept = checkpoints::restore(&api.0, checkpoint, true).await?.checkpoint;
-                    Outcome::Undoable(Done::kept(format!("Redid turn {turn}."), &api.0, kept))
+                    let kept = checkpoints::restore(api.0, checkpoint, true).await?.checkpoint;
+                    Outcome::Undoable(Done::kept(format!("Redid turn {turn}."), api.0, kept))
                 }
                 Action::HandOver(pane, text) => {
                     let prompt = Prompt {
@@ -239,7 +239,7 @@ impl ChangesView {
                 }
                 Action::PullRequest => Outcome::Opened(api.pull_request(&drafts.request).await?.url),
                 Action::Download(path) => {
-                    dom::save(&files::download(&api.0, &path).await?, words::parts(&path).1)?;
+                    dom::save(&files::download(api.0, &path).await?, words::parts(&path).1)?;
                     Outcome::Quiet
                 }
             })

@@ -146,7 +146,7 @@ impl ChangesView {
         self.listing = Listing::Asked;
         let (api, scope) = (self.api.clone(), self.scope);
         context.link().send_future(async move {
-            Msg::Listed(scope, api.changes(scope).await, checkpoints::turns(&api.0).await.ok())
+            Msg::Listed(scope, api.changes(scope).await, checkpoints::turns(api.0).await.ok())
         });
     }
 
@@ -226,7 +226,7 @@ impl Component for ChangesView {
     fn create(context: &Context<Self>) -> Self {
         let (task, returned) = (&context.props().task, context.link().callback(|()| Msg::Returned));
         let mut view = Self {
-            api: Api(task.route()),
+            api: Api(task.id),
             app: sender(context),
             send: context.link().callback(|message| message),
             scope: if task.base.is_some() { Scope::Branch } else { Scope::Uncommitted },

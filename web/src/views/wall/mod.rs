@@ -197,7 +197,7 @@ impl Wall {
         match (notice, &mut self.panes) {
             (Notice::Hello(hello), _) => {
                 self.is_visit = hello.you.may(Right::Personal);
-                self.room.screens = hello.you.may(Right::Watch);
+                self.room.screens = hello.you.may(Right::ReadScreens);
                 (self.panes, self.appearance) = (Some(hello.panes), hello.appearance);
             }
             (Notice::Pane(new), Some(panes)) => {

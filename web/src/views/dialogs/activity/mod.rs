@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use gloo_timers::future::TimeoutFuture;
 use icondata_lu as lu;
-use overpane_shared::activity::{Activity, Usage};
+use overpane_shared::activity::{Resources, Usage};
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::Right;
@@ -57,7 +57,7 @@ struct Props {
 #[component]
 fn HostActivity(Props { host }: &Props) -> Html {
     let (desk, send) = (&use_desk(), &use_send());
-    let (last, problem) = (use_state(|| None::<Activity>), use_state(|| None::<String>));
+    let (last, problem) = (use_state(|| None::<Resources>), use_state(|| None::<String>));
     let (opened, order) = (use_state(|| None::<PaneId>), use_mut_ref(Vec::new));
     let (set_last, set_problem) = (last.setter(), problem.setter());
     use_effect_with(host.clone(), move |host| {

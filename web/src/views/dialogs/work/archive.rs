@@ -23,9 +23,9 @@ pub struct Props {
 #[component]
 pub fn ArchiveView(Props { task }: &Props) -> Html {
     let send = &use_send();
-    let (attempt, route) = (use_attempt(), task.route());
+    let (attempt, task_id) = (use_attempt(), task.id);
     // Also after a refusal, which means that there is more to lose than was shown.
-    let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(route));
+    let (losses, again) = use_answer(attempt.has_failed(), move || workspace::losses(task_id));
     let unsaved = unsaved::list(task);
     let lists = answered(&losses, &again, |losses| {
         let lists = losses.lists().into_iter().map(|(heading, list)| {
@@ -49,13 +49,13 @@ pub fn ArchiveView(Props { task }: &Props) -> Html {
         }
     });
     let confirm = losses.as_ref().and_then(|losses| losses.as_ref().ok()).map(|losses| {
-        let (making, route, digest) = (attempt.clone(), task.route(), losses.digest.clone());
+        let (making, task_id, digest) = (attempt.clone(), task.id, losses.digest.clone());
         let send = send.clone();
         let done = Callback::from(move |task: Task| {
             send.emit(Msg::CloseDialog);
             send.emit(Done::archived(&task).into());
         });
-        let archive = move |_| making.make(workspace::archive(route.clone(), digest.clone()), done.clone());
+        let archive = move |_| making.make(workspace::archive(task_id, digest.clone()), done.clone());
         let class = if losses.lost.is_empty() { "button primary" } else { "button danger" };
         button(class, if attempt.is_busy() { "Archiving…" } else { "Archive" }, archive.into())
     });

@@ -19,9 +19,9 @@ fn date(at: &Option<String>) -> Option<String> {
 }
 
 fn unarchive(task: &Task, attempt: &Attempt, send: &Callback<Msg>) -> Html {
-    let (attempt, route) = (attempt.clone(), task.route());
+    let (attempt, id) = (attempt.clone(), task.id);
     let back = send.reform(|task: Task| Msg::Recovery(RecoveryMsg::Unarchived(task.into())));
-    let onclick = move |_| attempt.make(workspace::unarchive(route.clone()), back.clone());
+    let onclick = move |_| attempt.make(workspace::unarchive(id), back.clone());
     html! { if task.kept_until.is_some() { {button("button unarchive", "Unarchive", onclick.into())} } }
 }
 
@@ -85,8 +85,8 @@ struct ProjectProps {
 #[component]
 fn OfProject(ProjectProps { project }: &ProjectProps) -> Html {
     let send = &use_send();
-    let (attempt, route) = (use_attempt(), project.route());
-    let (details, again) = use_answer(project.tasks.len(), move || workspace::project(route));
+    let (attempt, id) = (use_attempt(), project.id);
+    let (details, again) = use_answer(project.tasks.len(), move || workspace::project(id));
     let tasks = answered(&details, &again, |details| match &details.archived[..] {
         [] => html! { <p class="aside">{"A task is listed here once it is archived."}</p> },
         tasks => list(tasks, &attempt, send),

@@ -1,6 +1,6 @@
 //! Chooses the branch that a task is compared with and merged into.
 
-use overpane_shared::workspace::{Project, Task};
+use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
 use crate::connection::workspace;
@@ -20,17 +20,17 @@ pub struct Props {
 #[component]
 pub fn BaseView(Props { task }: &Props) -> Html {
     let send = &use_send();
-    let route = Project { id: task.project, ..Project::default() }.route();
-    let (details, again) = use_answer((), move || workspace::project(route));
+    let project = task.project;
+    let (details, again) = use_answer((), move || workspace::project(project));
     let (base, input) = (use_state(|| task.base.clone().unwrap_or_default()), use_node_ref());
     let attempt = use_attempt();
     use_effect_with(input.clone(), focus_and_select);
     let submit = {
-        let (attempt, input, route) = (attempt.clone(), input.clone(), task.route());
+        let (attempt, input, task_id) = (attempt.clone(), input.clone(), task.id);
         let closed = send.reform(|_: Task| Msg::CloseDialog);
         Callback::from(move |()| match typed(&input).trim() {
             "" => attempt.refuse("Choose a branch."),
-            base => attempt.make(workspace::set_base(route.clone(), base.to_owned()), closed.clone()),
+            base => attempt.make(workspace::set_base(task_id, base.to_owned()), closed.clone()),
         })
     };
     let own = task.git.as_ref().and_then(|git| git.branch.as_ref());

@@ -26,10 +26,10 @@ pub struct Props {
 
 #[component]
 pub fn CheckpointsView(Props { task }: &Props) -> Html {
-    let (route, only_removals, most) = (task.route(), use_state(|| false), use_state(|| PAGE));
+    let (task_id, only_removals, most) = (task.id, use_state(|| false), use_state(|| PAGE));
     // Read so that no row moves under the pointer while an agent works.
     let (answer, again) = use_answer((), move || async move {
-        Ok::<_, Error>((checkpoints::list(&route).await?, checkpoints::turns(&route).await?))
+        Ok::<_, Error>((checkpoints::list(task_id).await?, checkpoints::turns(task_id).await?))
     });
     let filter = |label, wanted: bool| {
         let setter = only_removals.setter();
@@ -39,7 +39,7 @@ pub fn CheckpointsView(Props { task }: &Props) -> Html {
         let listed: Vec<_> = all.iter().rev().filter(|it| !*only_removals || it.cause.is_removal()).collect();
         let rows = listed.iter().take(*most).map(|&checkpoint| {
             let prompt = turns.iter().find(|turn| Some(turn.number) == checkpoint.turn).and_then(turns::gist);
-            html! { <Row key={checkpoint.id} checkpoint={checkpoint.clone()} {prompt} route={task.route()} /> }
+            html! { <Row key={checkpoint.id} checkpoint={checkpoint.clone()} {prompt} task_id={task.id} /> }
         });
         let (setter, more) = (most.setter(), *most + PAGE);
         html! {
@@ -70,24 +70,23 @@ struct RowProps {
     checkpoint: Checkpoint,
     /// The prompt of the checkpoint's turn.
     prompt: Option<String>,
-    route: String,
+    task_id: u32,
 }
 
 #[component]
-fn Row(RowProps { checkpoint, prompt, route }: &RowProps) -> Html {
+fn Row(RowProps { checkpoint, prompt, task_id }: &RowProps) -> Html {
     let send = &use_send();
     let (attempt, is_asking) = (use_attempt(), use_state(|| false));
     let restore = |only_removed: bool| {
-        let (attempt, route, send, id) = (attempt.clone(), route.clone(), send.clone(), checkpoint.id);
+        let (attempt, task_id, send, id) = (attempt.clone(), *task_id, send.clone(), checkpoint.id);
         // The toast is out of reach while a dialog is open.
         let done = Callback::from(move |done| {
             send.emit(Msg::CloseDialog);
             send.emit(Msg::Recovery(RecoveryMsg::Restored(done)));
         });
         Callback::from(move |_| {
-            let route = route.clone();
             let request = async move {
-                Ok(Done::restored(&route, &[checkpoints::restore(&route, id, only_removed).await?]))
+                Ok(Done::restored(task_id, &[checkpoints::restore(task_id, id, only_removed).await?]))
             };
             attempt.make(request, done.clone());
         })

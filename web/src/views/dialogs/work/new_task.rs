@@ -28,11 +28,10 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
     let (desk, send) = (&use_desk(), &use_send());
     let chosen = use_state(|| project.or(desk.current_task().map(|task| task.project)));
     let project = chosen.map_or(desk.projects().first(), |id| desk.project(id));
-    let route = project.map(|project| project.route());
-    let asked = route.clone();
-    let (details, _) = use_answer(route.clone(), move || async move {
-        match asked {
-            Some(route) => workspace::project(route).await,
+    let project_id = project.map(|project| project.id);
+    let (details, _) = use_answer(project_id, move || async move {
+        match project_id {
+            Some(project_id) => workspace::project(project_id).await,
             // The socket has yet to tell of it.
             None => std::future::pending().await,
         }
@@ -45,7 +44,7 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
     let (sandbox, record) = (use_state(|| None), use_state(|| None));
     let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
-    let last = use_mut_ref(|| None::<(Option<String>, NewTask, String)>);
+    let last = use_mut_ref(|| None::<(Option<u32>, NewTask, String)>);
     let (name_box, base_box, prompt_box) = (use_node_ref(), use_node_ref(), use_node_ref());
     let attempt = use_attempt();
     use_effect_with(name_box.clone(), focus_and_select);
@@ -67,14 +66,14 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
         let (attempt, started) =
             (attempt.clone(), send.reform(|started| Msg::TaskPanel(TaskPanelMsg::Started(started))));
         Callback::from(move |()| {
-            let Some(to) = route.clone() else { return attempt.refuse("Choose a project.") };
+            let Some(to) = project_id else { return attempt.refuse("Choose a project.") };
             let form = form();
             if form.panes.is_empty() {
                 return attempt.refuse("Choose an agent.");
             }
-            let same = last.take().filter(|(place, sent, _)| (place, sent) == (&route, &form));
+            let same = last.take().filter(|(place, sent, _)| (place, sent) == (&project_id, &form));
             let id = same.map_or_else(api::request_id, |(.., id)| id);
-            last.replace(Some((route.clone(), form.clone(), id.clone())));
+            last.replace(Some((project_id, form.clone(), id.clone())));
             attempt.make(workspace::start(to, NewTask { request_id: Some(id), ..form }), started.clone());
         })
     };

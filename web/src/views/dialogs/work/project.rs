@@ -22,9 +22,9 @@ pub struct Props {
 #[component]
 pub fn ProjectView(Props { project }: &Props) -> Html {
     let (desk, send) = (&use_desk(), &use_send());
-    let (settings, attempt, route) = (use_state(|| project.settings.clone()), use_attempt(), project.route());
+    let (settings, attempt, project_id) = (use_state(|| project.settings.clone()), use_attempt(), project.id);
     let cause = (project.settings.clone(), project.tasks.len());
-    let (details, again) = use_answer(cause, move || workspace::project(route));
+    let (details, again) = use_answer(cause, move || workspace::project(project_id));
     let change = |set: fn(&mut Settings, String)| {
         let settings = settings.clone();
         Callback::from(move |text| {
@@ -50,24 +50,24 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
     };
     let closed = send.reform(|()| Msg::CloseDialog);
     let save = {
-        let (attempt, route, closed, mut settings) =
-            (attempt.clone(), project.route(), closed.clone(), (*settings).clone());
+        let (attempt, project_id, closed, mut settings) =
+            (attempt.clone(), project.id, closed.clone(), (*settings).clone());
         settings.copy =
             settings.copy.iter().map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()).collect();
-        move |_| attempt.make(workspace::configure(route.clone(), settings.clone()), closed.clone())
+        move |_| attempt.make(workspace::configure(project_id, settings.clone()), closed.clone())
     };
     let remove = {
-        let (attempt, route) = (attempt.clone(), project.route());
-        move |_| attempt.make(workspace::remove_project(route.clone()), closed.clone())
+        let (attempt, project_id) = (attempt.clone(), project.id);
+        move |_| attempt.make(workspace::remove_project(project_id), closed.clone())
     };
     let known = details.as_ref().and_then(|details| details.as_ref().ok());
     let proposal = known.and_then(|details| details.proposal.clone()).map(|proposed| {
         let text = |text: &str| Some(html! { <pre>{text}</pre> }).filter(|_| !text.is_empty());
         let facts = [("Copy", &proposed.copy.join("\n")), ("Set up", &proposed.setup), ("Run", &proposed.run)]
             .map(|(name, value)| fact(name, text(value)));
-        let (attempt, route, setter, taken) = (attempt.clone(), project.route(), settings.setter(), proposed.clone());
+        let (attempt, project_id, setter, taken) = (attempt.clone(), project.id, settings.setter(), proposed.clone());
         let approved = Callback::from(move |()| setter.set(taken.clone()));
-        let approve = move |_| attempt.make(workspace::configure(route.clone(), proposed.clone()), approved.clone());
+        let approve = move |_| attempt.make(workspace::configure(project_id, proposed.clone()), approved.clone());
         html! {
             <section class="proposal">
                 <p>{format!("{PROJECT_FILE} proposes this. Once you approve it, it runs with your rights in each task.")}</p>

@@ -1,0 +1,6 @@
+//! A pane's rules on a made-up clock, with a made-up keeper, agent and database around them.
+
+mod agent;
+mod crashes;
+mod storing;
+mod world;
