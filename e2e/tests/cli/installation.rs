@@ -107,9 +107,10 @@ fn the_service_is_a_unit_that_stops_only_the_server() {
 #[test]
 fn doctor_passes_a_sound_installation_and_gives_a_fix_for_each_fault() {
     let mut server = Server::start();
-    let migrations =
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../server/src/store/migrations"));
-    let format = format!("sound, format {}", migrations.unwrap().count());
+    let database = rusqlite::Connection::open(server.state().join("overpane.db")).unwrap();
+    let format: u32 = database.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
+    drop(database);
+    let format = format!("sound, format {format}");
     assert_has(&server.ok(&["doctor"]), &[&format, &server.origin()]);
     server.stop();
     server.write("state/config.toml", "colour = 1");

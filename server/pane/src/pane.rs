@@ -541,6 +541,7 @@ impl Pane {
         }
         self.cx.emit(Effect::Connected);
         if is_adopted {
+            self.typing.adopted(self.cx.now());
             self.cx.emit(Effect::Ask(Query::Sync, Purpose::Nothing));
         }
         self.backlog.push_front(Input::Stirred);
@@ -718,7 +719,7 @@ impl Pane {
     }
 
     fn view(&self) -> AgentView {
-        AgentView::new(&self.cx, self.detection.screen().cloned(), self.typing.keyed())
+        AgentView::new(&self.cx, self.detection.screen().cloned(), self.typing.last_foreign_key())
     }
 
     /// Moves the cards and the prompts on. Only with `is_fresh` is anything typed.

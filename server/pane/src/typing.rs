@@ -23,9 +23,20 @@ pub struct Typing {
     is_asking: bool,
     /// When somebody else last pressed a key, in Unix milliseconds.
     keyed: u64,
+    /// When this server took the pane over. What the last one had just typed may not be on the screen yet.
+    adopted: u64,
 }
 
 impl Typing {
+    pub fn adopted(&mut self, now: Now) {
+        self.adopted = now.millis;
+    }
+
+    /// The last moment at which the terminal may have got keys that this pane did not send.
+    pub fn last_foreign_key(&self) -> u64 {
+        self.keyed.max(self.adopted)
+    }
+
     pub fn keyed(&self) -> u64 {
         self.keyed
     }

@@ -70,7 +70,9 @@ impl Visit {
     }
 
     pub async fn until_keyboard_in(&self, selector: &str) {
-        self.browser.until(&format!("document.activeElement.closest({})", json!(selector))).await;
+        let (active, selector) = ("document.activeElement", json!(selector));
+        let elsewhere = format!("[location.pathname, {active}.cloneNode().outerHTML, !!document.querySelector({selector})]");
+        self.browser.until_value(&format!("{active}.closest({selector}) ? true : {elsewhere}"), |seen| seen == true).await;
     }
 
     pub async fn until_focus(&self, pane: &str) {

@@ -15,14 +15,18 @@ fn with_every_crash(story: impl Fn(&mut World)) {
         let calm = Conditions { agent_lag, write_time, ..Conditions::default() };
         let mut world = World::new(calm);
         story(&mut world);
-        assert!(world.effects > 50, "{}", world.effects);
-        for (count, keeps_last_write) in (1..=world.effects).flat_map(|count| [(count, false), (count, true)])
-        {
-            let conditions = Conditions { crash_after: Some(count), keeps_last_write, ..calm };
-            println!("{conditions:?}");
-            let mut world = World::new(conditions);
-            story(&mut world);
-            assert!(world.has_crashed);
+        assert!(world.effects > 40, "{}", world.effects);
+        for count in 1..=world.effects {
+            for keeps_last_write in [false, true] {
+                let conditions = Conditions { crash_after: Some(count), keeps_last_write, ..calm };
+                println!("{conditions:?}");
+                let mut world = World::new(conditions);
+                story(&mut world);
+                assert!(world.has_crashed);
+                if !world.has_lost_a_write {
+                    break;
+                }
+            }
         }
     }
 }

@@ -58,6 +58,7 @@ pub struct World {
     pub effects: usize,
     pub surveys: usize,
     pub has_crashed: bool,
+    pub has_lost_a_write: bool,
     pub now: u64,
     conditions: Conditions,
     began: Instant,
@@ -110,6 +111,7 @@ impl World {
             effects: 0,
             surveys: 0,
             has_crashed: false,
+            has_lost_a_write: false,
             now: START,
             conditions,
             began,
@@ -223,6 +225,7 @@ impl World {
     }
 
     fn crash(&mut self) {
+        self.has_lost_a_write = self.writing.is_some() && !self.conditions.keeps_last_write;
         if let Some((_, write)) = self.writing.take().filter(|_| self.conditions.keeps_last_write) {
             self.database.commit(write).unwrap();
         }
