@@ -15,7 +15,7 @@ usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests
        ./x fuzz [TARGET]   fuzzes each parser, or one, for 10 minutes, or for MINUTES
        ./x stress          50 prompts to each real agent while every core is busy
        ./x bench [FILTER]  the benchmarks, on a release build
-       ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots
+       ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots, and the manual's pictures
        ./x dist            an archive of the release build and its manual, into dist
        ./x installs        tries that archive and `cargo install --git`, outside the checkout
        ./x dev             the page under Trunk, reloading as you edit, against a live server
@@ -131,6 +131,7 @@ case $task in
     screenshots)
         mkdir -p target/screenshots
         OVERPANE_SHOTS=$PWD/target/screenshots run_long screenshots:: --include-ignored
+        for name in desk phone review; do cp "target/screenshots/manual-$name.png" "docs/pictures/$name.png"; done
         ;;
     dist) dist ;;
     installs) installs ;;

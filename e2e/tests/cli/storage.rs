@@ -96,6 +96,14 @@ fn the_backup_follows_the_database_while_the_server_runs() {
 }
 
 #[test]
+fn a_server_that_stops_leaves_the_whole_database_in_one_file() {
+    let mut server = Server::start();
+    server.shell();
+    server.stop();
+    assert!(!server.state().join("overpane.db-wal").exists());
+}
+
+#[test]
 fn a_database_from_a_newer_release_is_refused_and_left_alone() {
     let mut server = Server::start();
     server.stop();

@@ -44,7 +44,14 @@ impl Store {
 
     /// The place after the writes that have been asked for, and before any that are asked for later.
     pub fn cursor_between_writes(&self) -> impl Future<Output = Result<String, StoreError>> + use<> {
-        self.0.writer.read(last_cursor)
+        let (store, in_order) = (self.clone(), self.write(last_cursor));
+        // It fails with the writes of its group, whose events are then in no log.
+        async move {
+            match in_order.await {
+                Err(_) => store.cursor().await,
+                cursor => cursor,
+            }
+        }
     }
 
     /// From the oldest that is kept, if there is no cursor.

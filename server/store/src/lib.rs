@@ -60,8 +60,9 @@ impl From<StoreError> for overpane_base::Error {
 pub struct Store(Arc<Inner>);
 
 struct Inner {
-    writer: Writer,
     readers: Readers,
+    /// It closes last, and so is the one that empties the write-ahead log.
+    writer: Writer,
     backup: Mutex<Backup>,
     /// Part of every cursor that this server makes, so that none repeats after a backup is restored.
     run: String,

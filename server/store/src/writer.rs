@@ -5,6 +5,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc;
+use std::thread::JoinHandle;
 
 use overpane_base::problems::{Problems, Topic};
 use rusqlite::Connection;
@@ -21,7 +22,22 @@ type Tell = Box<dyn FnOnce(Result<(), StoreError>) + Send>;
 /// Work that fails, or that is given no transaction, tells its caller itself.
 type Job = Box<dyn FnOnce(Result<&Connection, StoreError>) -> Result<Tell, StoreError> + Send>;
 
-pub struct Writer(mpsc::Sender<Job>);
+pub struct Writer {
+    queue: mpsc::Sender<Job>,
+    /// After the queue, which must close first.
+    _thread: Joined,
+}
+
+/// Waits for the thread to close the database, so that a server that stops leaves no write-ahead log beside it.
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        // A job can hold the last reference to the store.
+        let thread = self.0.take().filter(|thread| thread.thread().id() != std::thread::current().id());
+        thread.into_iter().for_each(|thread| _ = thread.join());
+    }
+}
 
 struct Thread {
     db: Connection,
@@ -40,7 +56,7 @@ impl Writer {
     ) -> io::Result<Self> {
         let (sender, jobs) = mpsc::channel::<Job>();
         let thread = Thread { db, path, problems, written };
-        std::thread::Builder::new().name("store".to_owned()).spawn(move || {
+        let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || {
             while let Ok(first) = jobs.recv() {
                 let mut group = std::iter::once(first).chain(jobs.try_iter()).take(MAX_GROUP).peekable();
                 while group.peek().is_some() {
@@ -48,7 +64,7 @@ impl Writer {
                 }
             }
         })?;
-        Ok(Self(sender))
+        Ok(Self { queue: sender, _thread: Joined(Some(thread)) })
     }
 
     /// The work takes its place in the queue at once. The answer comes when it is on the disk.
@@ -57,41 +73,17 @@ impl Writer {
         T: Send + 'static,
         W: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     {
-        self.enqueue(work, |value, committed| committed.map(|()| value))
-    }
-
-    /// For a query that must come between two writes. If those before it are not committed, it is asked again.
-    pub fn read<T: Send + 'static>(
-        &self,
-        query: fn(&Connection) -> rusqlite::Result<T>,
-    ) -> impl Future<Output = Result<T, StoreError>> + use<T> {
-        let (writer, first) = (Self(self.0.clone()), self.write(query));
-        async move {
-            match first.await {
-                Err(_) => writer.enqueue(query, |value, _| Ok(value)).await,
-                answer => answer,
-            }
-        }
-    }
-
-    fn enqueue<T, W>(
-        &self,
-        work: W,
-        conclude: fn(T, Result<(), StoreError>) -> Result<T, StoreError>,
-    ) -> impl Future<Output = Result<T, StoreError>> + use<T, W>
-    where
-        T: Send + 'static,
-        W: FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
-    {
         let (reply, answer) = oneshot::channel();
         let job: Job = Box::new(move |db| match db.and_then(|db| in_savepoint(db, work)) {
-            Ok(value) => Ok(Box::new(move |committed| drop(reply.send(conclude(value, committed)))) as Tell),
+            Ok(value) => Ok(Box::new(move |committed: Result<(), StoreError>| {
+                drop(reply.send(committed.map(|()| value)))
+            }) as Tell),
             Err(error) => {
                 let _ = reply.send(Err(error.clone()));
                 Err(error)
             }
         });
-        let _ = self.0.send(job);
+        let _ = self.queue.send(job);
         async { answer.await.unwrap_or_else(|_| Err(StoreError("its writer has stopped".to_owned()))) }
     }
 }
@@ -189,7 +181,7 @@ mod tests {
         let writes: Vec<_> = (1..=100).map(|number| add(&writer, vec![number])).collect();
         drop(release);
         assert!(join_all(writes).await.iter().all(Result::is_ok));
-        assert_eq!((commits() - before, writer.read(sum).await.unwrap()), (1, 5050));
+        assert_eq!((commits() - before, writer.write(sum).await.unwrap()), (1, 5050));
     }
 
     #[tokio::test]
@@ -199,12 +191,12 @@ mod tests {
         let first = add(&writer, vec![1]);
         let (failing, panicking) =
             (add(&writer, vec![20, 1]), writer.write(|_| -> rusqlite::Result<()> { panic!() }));
-        let (between, last) = (writer.read(sum), add(&writer, vec![300]));
+        let (between, last) = (writer.write(sum), add(&writer, vec![300]));
         drop(release);
         assert!(
             first.await.is_ok() && failing.await.is_err() && panicking.await.is_err() && last.await.is_ok()
         );
-        assert_eq!((between.await.unwrap(), writer.read(sum).await.unwrap()), (1, 301));
+        assert_eq!((between.await.unwrap(), writer.write(sum).await.unwrap()), (1, 301));
     }
 
     #[tokio::test]
@@ -216,6 +208,6 @@ mod tests {
         let last = add(&writer, vec![20]);
         drop(release);
         assert!(first.await.is_err() && fatal.await.is_err() && last.await.is_ok());
-        assert_eq!(writer.read(sum).await.unwrap(), 20);
+        assert_eq!(writer.write(sum).await.unwrap(), 20);
     }
 }

@@ -13,7 +13,7 @@ use rustix::process::{Signal, kill_process_group};
 
 use super::profiles::Profile;
 use super::steps::Gates;
-use super::{cards, sandbox, undo, workbench};
+use super::{cards, sandbox, screenshots, undo, workbench};
 
 pub const PANE: &str = "p1";
 
@@ -42,8 +42,14 @@ impl Desk {
         let _turn = BrowserTurn::take().await;
         let confined = confine(&[profile.kind, "node", "chromedriver"])?;
         let gates = Gates::default();
-        let scripts =
-            [gates.script(), cards::script(), workbench::script(), undo::script(), sandbox::script()];
+        let scripts = [
+            gates.script(),
+            cards::script(),
+            workbench::script(),
+            undo::script(),
+            sandbox::script(),
+            screenshots::script(),
+        ];
         let api = ModelApi::start(scripts.concat()).await;
         let mut server = Server::prepare();
         api.set_up_agents(&confined, &mut server);

@@ -5,6 +5,7 @@ mod contrast;
 mod desk;
 mod profiles;
 mod sandbox;
+mod screenshots;
 mod steps;
 mod team;
 mod undo;

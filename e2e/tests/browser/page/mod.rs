@@ -71,8 +71,12 @@ impl Visit {
 
     pub async fn until_keyboard_in(&self, selector: &str) {
         let (active, selector) = ("document.activeElement", json!(selector));
-        let elsewhere = format!("[location.pathname, {active}.cloneNode().outerHTML, !!document.querySelector({selector})]");
-        self.browser.until_value(&format!("{active}.closest({selector}) ? true : {elsewhere}"), |seen| seen == true).await;
+        let elsewhere = format!(
+            "[location.pathname, {active}.cloneNode().outerHTML, !!document.querySelector({selector})]"
+        );
+        self.browser
+            .until_value(&format!("{active}.closest({selector}) ? true : {elsewhere}"), |seen| seen == true)
+            .await;
     }
 
     pub async fn until_focus(&self, pane: &str) {

@@ -31,8 +31,8 @@ async fn a_discard_and_an_archive_are_undone_from_their_toasts_and_from_the_list
     assert_eq!(work.files(), before);
 
     discard().await;
-    browser.reload().await;
-    visit.until_keyboard_in(".focused .pane-body").await;
+    visit.open("/pane/p1").await;
+    visit.until_focus("p1").await;
     visit.command("checkpoints").await;
     browser.until_text(".checkpoints li", "Discarded 2 files").await;
     visit.keep_pictures("recovery-checkpoints").await;
