@@ -80,7 +80,9 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
     }
-    store.back_up().await;
+    if let Err(error) = store.settle().await {
+        tracing::warn!("the database's last writes stay in its write-ahead log: {error}");
+    }
     tracing::info!("stopped; running panes live on");
     // The system lets the lock go when this process ends, so the next server cannot overlap its last writes.
     std::mem::forget(lock);

@@ -163,6 +163,14 @@ pub struct Text {
     pub text: String,
 }
 
+/// `POST /layout`, for a page that must not overwrite what another has just saved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct LayoutSwap {
+    pub from: String,
+    pub to: String,
+}
+
 /// `POST /panes/ID/keys`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

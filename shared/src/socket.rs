@@ -105,7 +105,7 @@ pub struct Hello {
     pub panes: Vec<Pane>,
     /// Where in the event log this connection starts.
     pub cursor: String,
-    /// As last given to `PUT /api/v1/layout`.
+    /// As last saved through `/api/v1/layout`.
     pub layout: Option<String>,
     pub appearance: Appearance,
     /// The home folder, to shorten paths with.

@@ -69,6 +69,7 @@ const ROUTES: &[(&str, &str, &str)] = &[
     ("POST", "/api/v1/links", NO_KIOSKS),
     ("GET", "/api/v1/layout", SIGNED_IN),
     ("PUT", "/api/v1/layout", SIGNED_IN),
+    ("POST", "/api/v1/layout", SIGNED_IN),
     ("GET", "/api/v1/events", SIGNED_IN),
     ("GET", "/api/v1/launcher", OPERATORS),
     ("GET", "/api/v1/folders", OPERATORS),

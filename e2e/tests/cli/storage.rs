@@ -100,7 +100,10 @@ fn a_server_that_stops_leaves_the_whole_database_in_one_file() {
     let mut server = Server::start();
     server.shell();
     server.stop();
-    assert!(!server.state().join("overpane.db-wal").exists());
+    let copy = server.home().join("copy.db");
+    fs::copy(server.state().join("overpane.db"), &copy).unwrap();
+    let copy = rusqlite::Connection::open(copy).unwrap();
+    assert_eq!(copy.query_row("SELECT count(*) FROM panes", [], |row| row.get(0)), Ok(1));
 }
 
 #[test]

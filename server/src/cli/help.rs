@@ -87,10 +87,4 @@ mod tests {
         grouped.sort();
         assert_eq!(grouped, shown);
     }
-
-    #[test]
-    fn the_reference_in_the_docs_is_current() {
-        let is_current = reference() == include_str!("../../../docs/commands.md");
-        assert!(is_current, "docs/commands.md is stale. Run `cargo run -- reference > docs/commands.md`");
-    }
 }

@@ -150,6 +150,7 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::MAKE_LINK, sign_in::link),
         bind(routes::SHOW_LAYOUT, server::layout),
         bind(routes::SAVE_LAYOUT, server::save_layout),
+        bind(routes::SWAP_LAYOUT, server::swap_layout),
         bind(routes::LIST_EVENTS, events::list),
         bind(routes::LAUNCHER, launcher::choices),
         bind(routes::LIST_FOLDERS, launcher::folder),

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use overpane_shared::api::{Health, ServerInfo, Stop, Text};
+use overpane_shared::api::{Health, LayoutSwap, ServerInfo, Stop, Text};
 
 use super::error::{ApiError, Body, Reply};
 use super::{BUILD, Shared};
@@ -50,9 +50,23 @@ pub async fn save_layout(
     Extension(access): Extension<Access>,
     Body(layout): Body<Text>,
 ) -> Result<StatusCode, ApiError> {
-    if layout.text.len() > MAX_LAYOUT {
-        return Err(ApiError(StatusCode::PAYLOAD_TOO_LARGE, "a layout may take 256 KiB at most".to_owned()));
-    }
+    check_layout(&layout.text)?;
     app.services.store.set_layout(access.person.name, layout.text).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn swap_layout(
+    State(app): Shared,
+    Extension(access): Extension<Access>,
+    Body(LayoutSwap { from, to }): Body<LayoutSwap>,
+) -> Reply<Text> {
+    check_layout(&to)?;
+    Ok(Json(Text { text: app.services.store.swap_layout(access.person.name, from, to).await? }))
+}
+
+fn check_layout(layout: &str) -> Result<(), ApiError> {
+    if layout.len() > MAX_LAYOUT {
+        return Err(ApiError(StatusCode::PAYLOAD_TOO_LARGE, "a layout may take 256 KiB at most".to_owned()));
+    }
+    Ok(())
 }

@@ -123,6 +123,12 @@ fn connect(path: &Path, migrations: &[(usize, &str)]) -> Result<Connection> {
     Ok(db)
 }
 
+/// Moves what the write-ahead log holds into the database's own file.
+pub(crate) fn empty_log(path: &Path) -> rusqlite::Result<()> {
+    let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+}
+
 /// The copy takes the last one's place only once it has passed SQLite's integrity check.
 pub fn back_up(db: &Connection, to: &Path) -> Result<()> {
     let copy = |draft: &Path| -> Result<()> {

@@ -60,8 +60,8 @@ impl From<StoreError> for overpane_base::Error {
 pub struct Store(Arc<Inner>);
 
 struct Inner {
+    path: PathBuf,
     readers: Readers,
-    /// It closes last, and so is the one that empties the write-ahead log.
     writer: Writer,
     backup: Mutex<Backup>,
     /// Part of every cursor that this server makes, so that none repeats after a backup is restored.
@@ -77,8 +77,8 @@ impl Store {
         problems.set(Topic::Restored, recovery);
         let (run, written) = (secrets::random::<6>(), watch::Sender::default());
         let writer = Writer::start(db, path.clone(), problems.clone(), written.clone())?;
-        let (readers, backup) = (Readers::open(&path)?, Mutex::new(Backup::of(path)));
-        Ok(Self(Arc::new(Inner { writer, readers, backup, run, events_kept, written, problems })))
+        let (readers, backup) = (Readers::open(&path)?, Mutex::new(Backup::of(path.clone())));
+        Ok(Self(Arc::new(Inner { path, writer, readers, backup, run, events_kept, written, problems })))
     }
 
     /// Changes after every transaction.
@@ -96,7 +96,16 @@ impl Store {
         }
     }
 
-    pub async fn back_up(&self) {
+    /// For a server that stops: the database's own file then holds all that was written, and so does the backup.
+    pub async fn settle(&self) -> anyhow::Result<()> {
+        // What is still queued comes first.
+        let _ = self.write(|_| Ok(())).await;
+        self.back_up().await;
+        let path = self.0.path.clone();
+        Ok(tokio::task::spawn_blocking(move || file::empty_log(&path)).await??)
+    }
+
+    async fn back_up(&self) {
         let inner = self.0.clone();
         let result = tokio::task::spawn_blocking(move || locked(&inner.backup).update()).await;
         let failure = result.map_err(anyhow::Error::from).flatten().err();

@@ -70,6 +70,17 @@ impl Store {
         })
         .await
     }
+
+    /// Gives the layout that is saved afterwards, which is `to` only if it was `from`.
+    pub async fn swap_layout(&self, name: String, from: String, to: String) -> Result<String, StoreError> {
+        self.write(move |db| {
+            let swap = "UPDATE people SET layout = ? WHERE name = ? AND coalesce(layout, '') = ?";
+            db.execute(swap, (&to, &name, from))?;
+            let saved = "SELECT coalesce(layout, '') FROM people WHERE name = ?";
+            Ok(db.query_row(saved, [name], |row| row.get(0)).optional()?.unwrap_or(to))
+        })
+        .await
+    }
 }
 
 pub(super) fn add(db: &Connection, person: &Person) -> rusqlite::Result<()> {

@@ -5,7 +5,6 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc;
-use std::thread::JoinHandle;
 
 use overpane_base::problems::{Problems, Topic};
 use rusqlite::Connection;
@@ -24,19 +23,6 @@ type Job = Box<dyn FnOnce(Result<&Connection, StoreError>) -> Result<Tell, Store
 
 pub struct Writer {
     queue: mpsc::Sender<Job>,
-    /// After the queue, which must close first.
-    _thread: Joined,
-}
-
-/// Waits for the thread to close the database, so that a server that stops leaves no write-ahead log beside it.
-struct Joined(Option<JoinHandle<()>>);
-
-impl Drop for Joined {
-    fn drop(&mut self) {
-        // A job can hold the last reference to the store.
-        let thread = self.0.take().filter(|thread| thread.thread().id() != std::thread::current().id());
-        thread.into_iter().for_each(|thread| _ = thread.join());
-    }
 }
 
 struct Thread {
@@ -56,7 +42,7 @@ impl Writer {
     ) -> io::Result<Self> {
         let (sender, jobs) = mpsc::channel::<Job>();
         let thread = Thread { db, path, problems, written };
-        let thread = std::thread::Builder::new().name("store".to_owned()).spawn(move || {
+        std::thread::Builder::new().name("store".to_owned()).spawn(move || {
             while let Ok(first) = jobs.recv() {
                 let mut group = std::iter::once(first).chain(jobs.try_iter()).take(MAX_GROUP).peekable();
                 while group.peek().is_some() {
@@ -64,7 +50,7 @@ impl Writer {
                 }
             }
         })?;
-        Ok(Self { queue: sender, _thread: Joined(Some(thread)) })
+        Ok(Self { queue: sender })
     }
 
     /// The work takes its place in the queue at once. The answer comes when it is on the disk.

@@ -13,8 +13,8 @@ use crate::activity::{EndProcess, Resources};
 use crate::agent::{Explanation, Report, Seen, Turn, Waited};
 use crate::alerts::{Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Subscription, Webhook};
 use crate::api::{
-    Empty, Events, Folder, Health, Keys, Launch, Launcher, Link, NewLink, Rename, Resume, ServerInfo,
-    Session, SignIn, Stop, Text, Upload,
+    Empty, Events, Folder, Health, Keys, Launch, Launcher, LayoutSwap, Link, NewLink, Rename, Resume,
+    ServerInfo, Session, SignIn, Stop, Text, Upload,
 };
 use crate::checkpoints::{Checkpoint, Kept, Restore, Restored, Turns, Undo, Undone};
 use crate::decision::{Answer, Answered, Decision};
@@ -167,6 +167,9 @@ routes! {
 
     "Save the caller's layout"
     SAVE_LAYOUT(): Put "/api/v1/layout", ReadStatus, PEOPLE, body Text, gives NoContent;
+
+    "Replace the caller's layout if it is still `from`, and give the one that is saved then"
+    SWAP_LAYOUT(): Post "/api/v1/layout", ReadStatus, PEOPLE, body LayoutSwap, gives Text;
 
     "Read or follow the event log"
     LIST_EVENTS(): Get "/api/v1/events", ReadStatus, May, query EventRangeQuery, gives Events;

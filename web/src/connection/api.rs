@@ -2,7 +2,7 @@
 
 use overpane_shared::agent::{Explanation, Seen, Turn};
 use overpane_shared::api::{
-    Events, Failure, Folder, KEY_HEADER, Launch, Launcher, Rename, Session, SignIn, Text,
+    Events, Failure, Folder, KEY_HEADER, Launch, Launcher, LayoutSwap, Rename, Session, SignIn,
 };
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
@@ -179,8 +179,9 @@ pub async fn layout() -> Result<String, Error> {
     Ok(call(routes::SHOW_LAYOUT).await?.text)
 }
 
-pub async fn save_layout(text: String) -> Result<(), Error> {
-    perform(routes::SAVE_LAYOUT.body(&Text { text })).await
+/// Gives the layout that the server has afterwards.
+pub async fn swap_layout(from: String, to: String) -> Result<String, Error> {
+    Ok(call(routes::SWAP_LAYOUT.body(&LayoutSwap { from, to })).await?.text)
 }
 
 pub async fn launch(host: &str, launch: &Launch) -> Result<Pane, Error> {

@@ -62,6 +62,8 @@ pub struct PromptDelivery {
     pub id: String,
     pub by: String,
     pub text: String,
+    /// Its sender would have it wait in the queue, should the agent turn out not to be ready.
+    pub may_queue: bool,
     /// The sender's time has run out.
     pub is_late: bool,
     /// The files are still being read for the turn's first checkpoint.
@@ -74,7 +76,7 @@ pub struct PromptDelivery {
 impl PromptDelivery {
     pub fn new(id: String, by: String, text: String, entry: u64, now: u64) -> Self {
         let (phase, heard) = (Phase::Waiting(now), Heard::default());
-        Self { id, by, text, is_late: false, awaits_baseline: false, entry, phase, heard }
+        Self { id, by, text, may_queue: false, is_late: false, awaits_baseline: false, entry, phase, heard }
     }
 
     /// The model sees neither the agent's own commands nor those for a shell.
@@ -95,6 +97,12 @@ impl PromptDelivery {
 
     pub fn has_typed(&self) -> bool {
         !matches!(self.phase, Phase::Waiting(_))
+    }
+
+    /// Whether the queue is the place for it, now that something is in its way.
+    pub fn can_wait(&self, view: &AgentView) -> bool {
+        let is_passing = view.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Closed(_)));
+        self.may_queue && !self.is_late && !self.has_typed() && is_passing
     }
 
     /// No other prompt may start meanwhile.

@@ -83,7 +83,9 @@ impl Prompts {
             }
             None => {
                 let entry = view.agent().map_or(0, |agent| agent.entry);
-                self.admit(cx, view, PromptDelivery::new(id, by, prompt.text, entry, view.now), prompt.queue);
+                let mut delivery = PromptDelivery::new(id, by, prompt.text, entry, view.now);
+                delivery.may_queue = prompt.queue;
+                self.admit(cx, view, delivery);
             }
         }
         // Now, since a queued prompt may be on its way a moment later.
@@ -169,7 +171,8 @@ impl Prompts {
         self.in_hand().any(PromptDelivery::holds_input)
     }
 
-    fn admit(&mut self, cx: &mut Context, view: &AgentView, prompt: PromptDelivery, may_queue: bool) {
+    fn admit(&mut self, cx: &mut Context, view: &AgentView, prompt: PromptDelivery) {
+        let may_queue = prompt.may_queue;
         let obstacle = match view.obstacle() {
             Some(Obstacle::Closed(why)) => Some(Obstacle::Closed(why)),
             _ if self.holds_input() => Some(Obstacle::Busy(SENDING.to_owned())),
@@ -235,6 +238,13 @@ impl Prompts {
             // It keeps its place, and goes when the agent is ready again.
             Step::Over { .. } if is_queued && !prompt.has_typed() && view.obstacle().is_some() => {
                 self.tell(cx, &prompt.id, Delivery::Queued, None, None, false);
+                return false;
+            }
+            Step::Over { reason: Some(why), .. } if prompt.can_wait(view) => {
+                self.enqueue(cx, prompt, why);
+                // Whatever has been queued meanwhile was sent after it. A full queue has refused it.
+                let _ =
+                    cx.record.prompts.change(QueueChange::Move { id: prompt.id.clone(), to: 0 }, &prompt.by);
                 return false;
             }
             Step::Over { outcome, reason, answer } => {

@@ -35,17 +35,24 @@ impl LayoutSaver {
     pub fn keep(&mut self, layout: &Layout) {
         let Some(base) = self.saver.begin(layout) else { return };
         let (own, send) = (layout.clone(), self.send.clone());
-        spawn_local(async move {
-            let save = async {
-                api::save_layout(own.merged(&base, Layout::load(&api::layout().await?)).save()).await
-            };
-            send.emit(Msg::Saved(save.await))
-        });
+        spawn_local(async move { send.emit(Msg::Saved(save(&own, &base).await)) });
     }
 
     /// Fails with the server's reason if it refused. No answer at all shows as the page being offline.
     pub fn finish(&mut self, outcome: Result<(), api::Error>) -> Result<(), String> {
         self.saver.finish(outcome.is_ok());
         outcome.or_else(|error| error.status.map_or(Ok(()), |_| Err(error.message)))
+    }
+}
+
+/// It merges again whenever another page has saved first.
+async fn save(own: &Layout, base: &Layout) -> Result<(), api::Error> {
+    let mut saved = api::layout().await?;
+    loop {
+        let merged = own.merged(base, Layout::load(&saved)).save();
+        saved = api::swap_layout(saved, merged.clone()).await?;
+        if saved == merged {
+            return Ok(());
+        }
     }
 }

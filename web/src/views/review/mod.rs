@@ -15,6 +15,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use futures_util::future::join;
 use gloo_events::EventListener;
 use overpane_shared::checkpoints::Turns;
 use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, Scope};
@@ -146,7 +147,8 @@ impl ChangesView {
         self.listing = Listing::Asked;
         let (api, scope) = (self.api.clone(), self.scope);
         context.link().send_future(async move {
-            Msg::Listed(scope, api.changes(scope).await, checkpoints::turns(api.0).await.ok())
+            let (changes, turns) = join(api.changes(scope), checkpoints::turns(api.0)).await;
+            Msg::Listed(scope, changes, turns.ok())
         });
     }
 
