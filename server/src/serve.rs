@@ -80,6 +80,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
     }
+    panes.finish_sending().await;
     if let Err(error) = store.settle().await {
         tracing::warn!("the database's last writes stay in its write-ahead log: {error}");
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pane::PaneId;
+use crate::pane_id::PaneId;
 
 /// `GET /decisions` gives the open ones, oldest first. Its content may grow more exact while it is open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

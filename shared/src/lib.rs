@@ -15,6 +15,7 @@ pub mod modes;
 pub mod mouse;
 pub mod palette;
 pub mod pane;
+mod pane_id;
 pub mod paste;
 pub mod people;
 pub mod presence;

@@ -1,77 +1,16 @@
 //! A pane and its events, as the API shows them. Scripts rely on these names.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::NonZero;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, AgentState};
 use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
-use crate::hosts::{LAST_HOST, LAST_OWN_ID, host_of, on_host};
+pub use crate::pane_id::{NotAPaneId, PaneId};
 use crate::prompt::{Delivery, Queue, Readiness};
 use crate::sandbox::Sandbox;
-
-/// Written `p7`, or `h2p7` for that pane of host number 2. Never used twice in one state folder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(into = "String", try_from = "String")]
-pub struct PaneId(pub u32);
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a pane's id looks like p7")]
-pub struct NotAPaneId;
-
-impl PaneId {
-    /// Its host's number, which is 0 for the server's own.
-    pub fn host(self) -> u32 {
-        host_of(self.0)
-    }
-
-    pub fn on(self, host: u32) -> Self {
-        Self(on_host(self.0, host))
-    }
-}
-
-impl fmt::Display for PaneId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.host() {
-            0 => write!(f, "p{}", self.0),
-            host => write!(f, "h{host}p{}", self.on(0).0),
-        }
-    }
-}
-
-impl FromStr for PaneId {
-    type Err = NotAPaneId;
-
-    fn from_str(text: &str) -> Result<Self, NotAPaneId> {
-        let number = |digits: &str, last: u32| {
-            let is_plain = digits.bytes().all(|byte| byte.is_ascii_digit());
-            digits.parse().ok().filter(|number| is_plain && *number <= last).ok_or(NotAPaneId)
-        };
-        let (host, own) = text.split_once('p').ok_or(NotAPaneId)?;
-        let host =
-            if host.is_empty() { 0 } else { number(host.strip_prefix('h').ok_or(NotAPaneId)?, LAST_HOST)? };
-        Ok(Self(number(own, LAST_OWN_ID)?).on(host))
-    }
-}
-
-impl From<PaneId> for String {
-    fn from(id: PaneId) -> Self {
-        id.to_string()
-    }
-}
-
-impl TryFrom<String> for PaneId {
-    type Error = NotAPaneId;
-
-    fn try_from(text: String) -> Result<Self, NotAPaneId> {
-        text.parse()
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -4,8 +4,6 @@
 pub mod connection;
 #[cfg(target_arch = "wasm32")]
 mod dom;
-#[cfg(target_arch = "wasm32")]
-mod input;
 pub mod model;
 #[cfg(target_arch = "wasm32")]
 mod render;

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use overpane_e2e::server::{Server, eventually};
+use overpane_e2e::stand_in::{boxed, prompts_taken, typed, wait_for_agent, with_boxed_agent};
 use overpane_e2e::viewer::Viewer;
+use overpane_shared::agent::AgentState;
 use overpane_shared::pane::Status;
 use overpane_shared::socket::Notice;
 
@@ -65,6 +67,52 @@ fn a_corrupt_database_is_set_aside_and_the_backup_restored_with_every_pane() {
 }
 
 #[test]
+fn after_a_restore_an_agent_has_its_present_state_and_no_prompt_or_id_comes_twice() {
+    let mut server = with_boxed_agent();
+    let pane = boxed(&server, &[]);
+    server.ok(&["prompt", &pane, "hold"]);
+    server.ok(&["prompt", "--queue", &pane, "say once"]);
+    server.stop();
+    let backup = server.state().join("overpane.db.backup");
+    let early_backup = fs::read(&backup).unwrap();
+    server.serve();
+    server.write("go", "");
+    eventually(|| (prompts_taken(&server).len() == 2).then_some(()).ok_or("it is queued".to_owned()));
+    server.wait_until(&pane, |pane| pane.queue.prompts.is_empty());
+    wait_for_agent(&server, &pane, "claude", AgentState::Done);
+    let removed = server.shell();
+    server.ok(&["rm", "--force", &removed]);
+    server.stop();
+    fs::write(&backup, early_backup).unwrap();
+    server.write("state/overpane.db", "rubbish, and enough of it to be looked at");
+
+    // The second start finds a sound database.
+    for _ in 0..2 {
+        server.serve();
+        wait_for_agent(&server, &pane, "claude", AgentState::Done);
+        assert_has(&server.show(&pane).queue.paused.unwrap(), &["restored"]);
+        server.stop();
+    }
+    server.serve();
+    assert_ne!(server.shell(), removed);
+    assert_eq!(prompts_taken(&server), ["hold", "say once"]);
+}
+
+#[test]
+fn a_stop_lets_the_prompt_that_is_being_typed_go_in() {
+    let mut server = with_boxed_agent();
+    let pane = boxed(&server, &[]);
+    server.ok(&["prompt", &pane, "hold"]);
+    server.ok(&["prompt", "--queue", &pane, "say next"]);
+    server.write("go", "");
+    eventually(|| typed(&server).contains("say next").then_some(()).ok_or("it is queued".to_owned()));
+    server.stop();
+    assert_eq!(prompts_taken(&server), ["hold", "say next"]);
+    server.serve();
+    assert_eq!(server.show(&pane).queue, Default::default());
+}
+
+#[test]
 fn with_no_good_backup_either_the_panes_are_still_found() {
     let mut server = Server::start();
     let (running, ended) = (server.shell(), server.script("echo bye; exit 4"));
@@ -79,7 +127,7 @@ fn with_no_good_backup_either_the_panes_are_still_found() {
     assert_eq!(set_aside(&server).len(), 2);
     assert_has(&problems(&server).concat(), &["no good copy"]);
     assert_eq!((server.show(&running).status, server.show(&ended).exit_code), (Status::Running, Some(4)));
-    assert_eq!(server.shell(), "p3");
+    assert_eq!(server.shell(), "p103");
 }
 
 #[test]

@@ -269,7 +269,9 @@ impl Pane {
             Input::Tick if self.is_out_of_time() || self.detection.is_due(&self.cx) && !is_known => {
                 Need::Processes
             }
-            Input::Greeted { .. } if self.new_run(input).is_some() => Need::Processes,
+            Input::Greeted { .. } if self.new_run(input).is_some() || self.cx.record.is_from_backup => {
+                Need::Processes
+            }
             Input::Answered(Purpose::Typing, _) | Input::NextCommand(_) => Need::Processes,
             Input::Answered(..) if self.detection.is_catching_up() => Need::Processes,
             Input::Request(Request::Prompt { .. } | Request::Interrupt { .. } | Request::Report(..)) => {
@@ -530,6 +532,12 @@ impl Pane {
     fn greeted(&mut self, greeting: Greeting, is_adopted: bool) {
         let is_new = self.lifecycle.is_new_run(&self.cx.record, &greeting);
         self.detection.connected(is_adopted);
+        if std::mem::take(&mut self.cx.record.is_from_backup) && !is_new {
+            // The keeper sends no signal again that the lost database had stored.
+            let status = greeting.latest.iter().filter(|signal| matches!(signal, Signal::Status(_)));
+            status.for_each(|signal| self.detection.signal(&mut self.cx, signal));
+            self.spread_news(None);
+        }
         self.lifecycle.greeted(&mut self.cx, &mut self.flood, greeting);
         if let (Some(sandbox), Some(pids)) = (&mut self.cx.record.sandbox, self.found.take()) {
             sandbox.pids = pids;

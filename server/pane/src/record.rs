@@ -70,6 +70,9 @@ pub struct PaneRecord {
     /// What its agent is to be told with the next prompt.
     #[serde(default)]
     pub(crate) notices: Vec<String>,
+    /// It comes from a backup, and has yet to hear what its keeper knows.
+    #[serde(default)]
+    pub(crate) is_from_backup: bool,
 }
 
 impl PaneRecord {
@@ -110,6 +113,7 @@ impl PaneRecord {
             is_untried: true,
             withheld: Withheld::default(),
             notices: Vec::new(),
+            is_from_backup: false,
         }
     }
 
@@ -118,6 +122,12 @@ impl PaneRecord {
         self.launch_hash = Some(token_hash);
         self.conversation.offer(conversation);
         self.is_untried = true;
+    }
+
+    /// For a record out of a backup, which lacks what happened last.
+    pub fn mark_restored(&mut self) {
+        self.is_from_backup = true;
+        self.prompts.pause("the database was restored, so the agent may have had these already".to_owned());
     }
 
     /// The folder that it started in, by which it belongs to a task.

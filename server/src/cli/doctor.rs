@@ -169,7 +169,7 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
                     Level::Warning,
                     "server",
                     problem,
-                    "mend the cause; a notice of recovery goes at a restart",
+                    "mend the cause. If it tells of a restored database, that is done, and the notice goes at a restart",
                 );
             }
             for host in client.call(routes::LIST_HOSTS).await.unwrap_or_default() {

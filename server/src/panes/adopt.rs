@@ -18,6 +18,9 @@ use super::workers::Workers;
 use super::{Handle, Panes};
 use crate::services::Services;
 
+/// Skipped after a restore, since panes may have come and gone that the backup never knew.
+const LOST_IDS: u32 = 100;
+
 impl Panes {
     /// Returns once each pane shows what happened to it while there was no server.
     ///
@@ -32,7 +35,16 @@ impl Panes {
         let mut records: BTreeMap<PaneId, PaneRecord> =
             store.panes::<PaneRecord>().await?.into_iter().map(|record| (record.id, record)).collect();
         ids.extend(records.keys());
-        let last_id = store.last_pane_id().await?.max(ids.last().map_or(0, |id| id.0));
+        let mut last_id = store.last_pane_id().await?.max(ids.last().map_or(0, |id| id.0));
+        if store.is_restored() {
+            last_id += LOST_IDS;
+            records.values_mut().for_each(PaneRecord::mark_restored);
+            let save =
+                |record: &PaneRecord| store.save_pane(record.id, record.clone(), Vec::new(), Vec::new());
+            // A failure shows as a problem, and the panes are taken over all the same.
+            join_all(records.values().map(save)).await;
+            let _ = store.set_last_pane_id(last_id).await;
+        }
         let panes = Arc::new(Self {
             catalog: watch::Sender::new(load_manifests(home, problems)),
             muted: store.muted().await?.into(),

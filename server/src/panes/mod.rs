@@ -23,6 +23,7 @@ mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 pub use handle::Handle;
@@ -31,6 +32,7 @@ use overpane_base::Error;
 use overpane_base::environment::Environment;
 use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
+use overpane_pane::SENDING;
 use overpane_sandbox::sockets::SandboxSockets;
 use overpane_shared::pane::{Pane, PaneId};
 use tokio::sync::{broadcast, watch};
@@ -86,6 +88,17 @@ impl Panes {
 
     pub fn all(&self) -> Vec<Handle> {
         self.handles().values().cloned().collect()
+    }
+
+    /// Gives prompts that are being typed a moment to get their Enter, so that a stop leaves none in an input box.
+    pub async fn finish_sending(&self) {
+        let is_sending = |pane: &Handle| pane.peek(|pane| pane.readiness.reason.as_deref() == Some(SENDING));
+        let finish = async {
+            while self.all().iter().any(is_sending) {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let _ = tokio::time::timeout(Duration::from_secs(2), finish).await;
     }
 
     /// The panes as they are after every event that is in the log by now.

@@ -48,7 +48,8 @@ pub fn inspect(path: &Path) -> Result<Condition> {
         Ok(if verdict == "ok" {
             Condition::Sound { version }
         } else {
-            Condition::Damaged(verdict.replace('\n', " "))
+            // It lists up to a hundred faults, after a line that names the database.
+            Condition::Damaged(verdict.lines().take(2).collect::<Vec<_>>().join(" "))
         })
     });
     match looked {
@@ -78,11 +79,12 @@ pub fn open(path: &Path) -> Result<(Connection, Option<String>)> {
         }
         Condition::Damaged(cause) => {
             let aside = set_aside(path).with_context(|| format!("cannot set {} aside", path.display()))?;
-            let now =
-                if restore(path)? { "The last good copy is" } else { "With no good copy, a new one is" };
+            let now = match restore(path)? {
+                true => "The last good copy is in use, which may lack the changes of the last 30 s",
+                false => "With no good copy, a new one is in use, without projects, queues, people or events",
+            };
             Some(format!(
-                "The database was damaged ({cause}) and is set aside as {}. {now} in use: panes are kept, but \
-                 recent events, sign-ins and layout changes may be missing.",
+                "The database was damaged ({cause}) and is set aside as {}. {now}. Every pane is kept.",
                 aside.display()
             ))
         }

@@ -61,6 +61,7 @@ pub struct Store(Arc<Inner>);
 
 struct Inner {
     path: PathBuf,
+    is_restored: bool,
     readers: Readers,
     writer: Writer,
     backup: Mutex<Backup>,
@@ -74,11 +75,27 @@ struct Inner {
 impl Store {
     pub fn open(path: PathBuf, events_kept: u32, problems: Problems) -> anyhow::Result<Self> {
         let (db, recovery) = file::open(&path)?;
+        let is_restored = recovery.is_some();
         problems.set(Topic::Restored, recovery);
         let (run, written) = (secrets::random::<6>(), watch::Sender::default());
         let writer = Writer::start(db, path.clone(), problems.clone(), written.clone())?;
         let (readers, backup) = (Readers::open(&path)?, Mutex::new(Backup::of(path.clone())));
-        Ok(Self(Arc::new(Inner { path, writer, readers, backup, run, events_kept, written, problems })))
+        Ok(Self(Arc::new(Inner {
+            path,
+            is_restored,
+            writer,
+            readers,
+            backup,
+            run,
+            events_kept,
+            written,
+            problems,
+        })))
+    }
+
+    /// Whether the database was lost or damaged, so that this one lacks what was written last.
+    pub fn is_restored(&self) -> bool {
+        self.0.is_restored
     }
 
     /// Changes after every transaction.

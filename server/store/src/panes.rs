@@ -24,6 +24,15 @@ impl Store {
         self.read(|db| db.query_row(query, [], |row| row.get(0))).await
     }
 
+    /// No pane gets an id up to this one.
+    pub async fn set_last_pane_id(&self, id: u32) -> Result<(), StoreError> {
+        self.write(move |db| {
+            db.execute("DELETE FROM sqlite_sequence WHERE name = 'panes'", [])?;
+            db.execute("INSERT INTO sqlite_sequence VALUES ('panes', ?)", [id]).map(drop)
+        })
+        .await
+    }
+
     /// It takes its place in the writer's queue at once, whether or not it is awaited.
     pub fn save_pane<R: Serialize + Send + 'static>(
         &self,

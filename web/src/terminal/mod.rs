@@ -2,12 +2,13 @@
 
 mod display;
 mod drawing;
-pub(crate) mod overlay;
+pub mod input;
+mod overlay;
 mod pane;
 mod preview;
 mod replay;
 mod requests;
-pub(crate) mod state;
+mod state;
 mod tiles;
 
 use std::pin::Pin;
@@ -88,6 +89,11 @@ impl Terminals {
 
     pub fn set_appearance(&self, appearance: &Appearance, dark: bool) {
         self.0.with(|state| state.set_appearance(appearance, dark));
+    }
+
+    /// When input last went to any pane, on the steady clock.
+    pub fn last_key_at(&self) -> f64 {
+        self.0.with(|state| state.input.last_key_at)
     }
 
     /// Shows a pane in an empty, transparent, positioned box, and follows that box's size.

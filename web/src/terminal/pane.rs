@@ -8,9 +8,9 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{HtmlElement, ResizeObserver};
 
+use super::input;
 use super::overlay::Overlay;
 use super::state::State;
-use crate::input;
 use crate::model::terminal::driving::Driving;
 use crate::model::terminal::framing::Framing;
 use crate::model::terminal::links::Link;

@@ -164,7 +164,7 @@ impl State {
     pub fn step_match(&mut self, id: PaneId, down: bool) {
         self.change_view(id, |view| {
             if let Some(found) = view.matches.as_mut().and_then(|matches| matches.step(down)) {
-                view.reveal(found);
+                view.reveal(found.start);
             }
         });
         self.report_matches(id);

@@ -14,12 +14,12 @@ use wasm_bindgen::JsCast;
 use web_sys::EventTarget;
 
 use super::display::Display;
+use super::input::Input;
 use super::pane::Pane;
 use super::preview::Preview;
 use super::replay::Replay;
 use super::tiles::Tiles;
 use super::{Host, Report};
-use crate::input::Input;
 
 type Effect = Box<dyn FnOnce(&Host)>;
 

@@ -115,6 +115,8 @@ struct Props {
 fn Elapsed(Props { since }: &Props) -> Html {
     let redraw = use_force_update();
     let (text, wait) = words::elapsed(dom::now().saturating_sub(dom::parse_time(since)));
+    // All wake on the clock's full second, so that a long list is painted once for them.
+    let wait = (dom::now() + wait).next_multiple_of(1000).saturating_sub(dom::now());
     use_effect(move || {
         let timer = Timeout::new(wait as u32, move || redraw.force_update());
         move || drop(timer)

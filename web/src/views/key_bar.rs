@@ -14,8 +14,9 @@ use yew::prelude::*;
 use super::app::{Msg, TouchMsg};
 use super::context::{use_send, use_terminals};
 use super::controls::{icon, keep_keyboard};
+use super::decision::sight;
 use super::field_keys;
-use crate::input::files_of;
+use crate::terminal::input::files_of;
 
 /// An arrow that is held repeats after the first of these, and then at the second.
 const REPEAT_MS: (u32, u32) = (500, 70);
@@ -39,6 +40,7 @@ pub fn KeyBar(Props { pane, takes_prompts, sticky }: &Props) -> Html {
         Callback::from(move |()| {
             match field_keys::target(id) {
                 Some(target) => _ = field_keys::press(&target, key, mods | *held),
+                None if key == Key::Enter && sight::holds_back_enter(id) => {}
                 None => terminals.press(id, KeyPress::new(key, mods)),
             }
             held.set(Mods::empty());

@@ -70,6 +70,38 @@ async fn the_key_bars_enter_goes_where_the_focus_is_and_an_answer_in_the_termina
 }
 
 #[tokio::test]
+async fn a_command_is_allowed_only_once_its_end_has_shown_and_enter_first_brings_it_into_sight() {
+    let visit = Visit::with_boxed(&["orders"]).await;
+    let Visit { browser, server, .. } = &visit;
+    visit.become_phone().await;
+    server.ok(&["prompt", "p1", r#"ask "$(seq 80; echo rm -r orders)""#]);
+    let card = ".decision-card";
+    browser.until_count(&format!("{card} [data-choice=allow]"), 1).await;
+    let typed = visit.file("p1", "typed");
+    let scrolled = format!("document.querySelector({}).scrollTop", json!(format!("{card} .matter")));
+    browser.tap(".key-bar [data-key=enter]").await;
+    browser.until(&format!("{scrolled} > 0")).await;
+    choose(browser, card, "allow").await;
+    browser.until_text(&format!("{card} .failure"), "to its end").await;
+    visit.keep_pictures("card-goes-on").await;
+
+    browser.operate(&format!("{card} [aria-label=Fold]"), "").await;
+    browser.until_count(&format!("{card}.folded"), 1).await;
+    browser.run("document.querySelector('.pane-body textarea').focus()").await;
+    browser.press("shift+pageup").await;
+    browser.until("!document.querySelector('.terminal-to-bottom').hidden").await;
+    browser.tap(".key-bar [data-key=enter]").await;
+    browser.until("document.querySelector('.terminal-to-bottom').hidden").await;
+    assert_eq!((visit.file("p1", "typed"), server.show("p1").decisions.len()), (typed, 1));
+
+    browser.operate(&format!("{card} [aria-label=Unfold]"), "").await;
+    browser.until_count(&format!("{card} .matter"), 1).await;
+    browser.run(&format!("{scrolled} = 1e6")).await;
+    choose(browser, card, "allow").await;
+    assert_eq!(visit.decision("p1").await["behavior"], "allow");
+}
+
+#[tokio::test]
 async fn nothing_covers_a_card_in_the_inbox_after_an_absence_or_above_a_keyboard() {
     let visit = Visit::with_boxed(&["orders", "stock", "prices"]).await;
     let Visit { browser, server, .. } = &visit;

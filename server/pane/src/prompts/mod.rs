@@ -25,7 +25,7 @@ use crate::{Reply, notices};
 /// How much of a prompt the event log keeps. The list of turns has all of it.
 const LOGGED_TEXT: usize = 200;
 
-const SENDING: &str = "another prompt is on its way in";
+pub const SENDING: &str = "another prompt is on its way in";
 
 #[derive(Default)]
 pub struct Prompts {

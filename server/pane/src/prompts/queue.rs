@@ -51,7 +51,8 @@ impl PromptQueue {
             if matches!(outcome, Delivery::Sending | Delivery::Unconfirmed) {
                 *outcome = Delivery::Unconfirmed;
                 if self.queue.prompts.iter().any(|prompt| prompt.id == *id) {
-                    let why = "the server stopped while it sent a prompt. See whether the agent has it";
+                    let why = "the server stopped while it sent a prompt. If the agent has had it, take it from the \
+                               queue. If it is in the input box, clear the box";
                     self.queue.paused.get_or_insert_with(|| why.to_owned());
                 }
             }

@@ -9,6 +9,7 @@ pub mod launch;
 pub mod layout;
 mod navigation;
 pub mod nesting;
+pub mod pace;
 pub mod route;
 pub mod saver;
 pub mod settings;

@@ -36,7 +36,10 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(outer: Rect, ratio: f64, metrics: Metrics, head: &Head) -> Self {
-        let draws_screen = head.modes.flags.contains(ModeFlags::ALT_SCREEN);
+        let has = |flag| head.modes.flags.contains(flag);
+        // `top` draws on the main screen. A shell may set that mode of the keys too, but shows its cursor.
+        let is_like_top = has(ModeFlags::APP_CURSOR) && head.cursor.shape == CursorShape::Hidden;
+        let draws_screen = has(ModeFlags::ALT_SCREEN) || is_like_top;
         Self { outer, ratio, metrics, size: head.size, cursor: head.cursor, draws_screen }
     }
 

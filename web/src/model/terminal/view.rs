@@ -5,7 +5,7 @@ use std::ops::Range;
 use overpane_shared::geometry::{Line, Point, Size};
 use overpane_shared::row::Row;
 use overpane_shared::screen::{Frame, FrameError};
-use overpane_shared::search::{Found, History, HistoryRange, Locate, Located, Match};
+use overpane_shared::search::{Found, History, HistoryRange, Locate, Located};
 
 use super::buffer::{Buffer, each_line};
 use super::matches::Matches;
@@ -34,6 +34,8 @@ pub struct View {
     pub window: Option<Size>,
     /// A view with no anchor follows the output.
     anchor: Option<Anchor>,
+    /// Where it was put to show the current match. While it stays there, a resize keeps that match in sight.
+    revealed_at: Option<Anchor>,
     relocation: Option<Relocation>,
     /// When history was last asked for, until that request brings rows.
     asked: Option<f64>,
@@ -107,6 +109,7 @@ impl View {
         };
         let (before, mut places) = (std::mem::replace(&mut self.buffer, buffer), places.into_iter());
         let mut next = || places.next().flatten();
+        let shows_match = self.revealed_at.take().is_some_and(|at| Some(at) == self.anchor);
         self.anchor = self.anchor.and_then(|anchor| Some(Anchor { point: next()?, ..anchor }));
         self.selection = self.selection.take().and_then(|selection| {
             let [start, end, from, to] = [(); 4].map(|()| next());
@@ -114,6 +117,9 @@ impl View {
         });
         self.matches.iter_mut().for_each(|matches| matches.moved(matches.start().and_then(|_| next())));
         self.relocation = None;
+        if let Some(found) = self.matches.as_ref().and_then(Matches::start).filter(|_| shows_match) {
+            self.reveal(found);
+        }
         self.forget_request();
         self.check_selection(std::iter::empty());
         None
@@ -138,7 +144,7 @@ impl View {
             return false;
         }
         if let Some(first) = matches.answer(result, bottom) {
-            self.reveal(first);
+            self.reveal(first.start);
         }
         true
     }
@@ -281,15 +287,16 @@ impl View {
     }
 
     /// Brings a match to the middle, unless it shows already.
-    pub fn reveal(&mut self, found: Match) {
-        let start = self.projection().down_from(found.start).next().map(|slice| slice.start);
+    pub fn reveal(&mut self, found: Point) {
+        let start = self.projection().down_from(found).next().map(|slice| slice.start);
         let cut = usize::from(self.overhang() > 0.0);
         let whole = self.slices().into_iter().take(self.size().rows().into()).skip(cut);
         if !whole.map(|slice| Some(slice.start)).any(|shown| shown == start) {
-            let above = self.projection().up_from(found.start).take((self.size().rows() / 2 + 1).into());
+            let above = self.projection().up_from(found).take((self.size().rows() / 2 + 1).into());
             self.anchor = above.last().map(|slice| Anchor { point: slice.start, overhang: 0.0 });
             self.anchor = self.scrolled();
         }
+        self.revealed_at = self.anchor;
     }
 
     /// The rows that show, in whole or in part.
@@ -413,6 +420,21 @@ mod tests {
             view.located(located(1, &points, 300, &["top", now]));
             assert_eq!(view.relocate(1.0), None);
             assert_eq!((view.lines(), copied(&view).as_deref()), (Line(300)..Line(303), kept));
+        }
+    }
+
+    #[test]
+    fn a_resize_keeps_the_match_in_sight_unless_the_view_has_left_it() {
+        for (rows_scrolled, top) in [(0.0, 319), (-1.0, 300)] {
+            let mut view = View { selection: None, ..view() };
+            view.matches = Some(Matches::new(Default::default()));
+            view.matches.as_mut().unwrap().moved(Some(at(50, 0)));
+            view.reveal(at(50, 0));
+            view.scroll_by(rows_scrolled);
+            view.frame(resized(1, 400, &["x", "y"])).unwrap();
+            assert!(view.relocate(0.0).is_some());
+            view.located(located(1, &[at(300, 0), at(320, 0)], 300, &["top"]));
+            assert_eq!((view.relocate(1.0), view.lines().start), (None, Line(top)));
         }
     }
 

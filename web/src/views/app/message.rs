@@ -18,6 +18,8 @@ use crate::views::task_panel::TaskPanelMsg;
 
 pub enum Msg {
     Connection(Update),
+    /// The notices that were held back are due.
+    HeldNotices,
     Terminals(Report),
     /// Runs a command, on the focused pane if it needs one.
     Run(Command),

@@ -8,6 +8,7 @@ mod cards;
 mod commands;
 mod drafts;
 mod drag;
+mod held;
 mod keyboard;
 mod message;
 mod notices;
@@ -35,6 +36,7 @@ use self::cards::Cards;
 pub use self::drafts::ComposeMsg;
 use self::drafts::Drafts;
 use self::drag::Pointer;
+use self::held::HeldNotices;
 use self::keyboard::Keyboard;
 pub use self::message::{Msg, TouchMsg};
 pub use self::notifications::may_notify;
@@ -57,6 +59,7 @@ pub struct App {
     /// Every view sends its messages through this one callback, so that the context never changes.
     send: Callback<Msg>,
     session: Session,
+    held: HeldNotices,
     preferences: Preferences,
 
     desk: Rc<Desk>,
@@ -99,6 +102,7 @@ impl Component for App {
         Self {
             _listeners: window::listen(&services.connection, &send),
             session: Session::new(&services.connection),
+            held: HeldNotices::new(send.clone()),
             preferences,
             desk: Rc::new(desk),
             dialog: None,
@@ -123,6 +127,11 @@ impl Component for App {
     }
 
     fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
+        let last_key_at = self.services.terminals.last_key_at();
+        let Some(message) = self.held.hold(message, &self.desk, last_key_at) else { return false };
+        if !self.held.is_empty() && !matches!(message, Msg::HeldNotices) {
+            self.take(Msg::HeldNotices);
+        }
         self.take(message);
         true
     }

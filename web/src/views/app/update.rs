@@ -6,6 +6,7 @@ use overpane_shared::socket::Request;
 use wasm_bindgen_futures::spawn_local;
 
 use super::{App, ComposeMsg, Msg, TouchMsg, keyboard, notifications, screen};
+use crate::connection::Update;
 use crate::dom;
 use crate::model::attention::pending_link::PendingLink;
 use crate::model::desk::commands::{Command, Topic};
@@ -17,7 +18,7 @@ impl App {
     pub(super) fn take(&mut self, message: Msg) {
         let (focused, location, had_dialog) =
             (self.desk.layout.focus(), self.desk.location(), self.dialog.is_some());
-        let from_server = matches!(message, Msg::Connection(_));
+        let from_server = matches!(message, Msg::Connection(_) | Msg::HeldNotices);
         let is_a_step = !from_server && !matches!(message, Msg::HistoryMoved);
         let is_a_choice = matches!(message, Msg::Show(_) | Msg::TaskPanel(_));
         let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
@@ -74,6 +75,9 @@ impl App {
     fn handle(&mut self, message: Msg) {
         match message {
             Msg::Connection(update) => self.hear(update),
+            Msg::HeldNotices => {
+                self.held.take().into_iter().for_each(|notice| self.hear(Update::Notice(notice)))
+            }
             Msg::Terminals(report) => self.take_report(report),
             Msg::Shortcut(command) => self.on_shortcut(command),
             Msg::Run(command) => self.run(command),

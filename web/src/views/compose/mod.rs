@@ -17,9 +17,9 @@ use self::queue::QueueView;
 use self::saved::Saved;
 use super::app::{ComposeMsg, Msg};
 use super::controls::{icon, icon_button, keep_keyboard, own_key, send_if, submits};
-use crate::input::{files_in, files_of};
 use crate::model::compose::{Draft, Outcome, words};
 use crate::model::desk::Desk;
+use crate::terminal::input::{files_in, files_of};
 use crate::views::context::{use_desk, use_send};
 
 #[derive(Properties, PartialEq)]

@@ -18,7 +18,7 @@ pub fn DetailView(Props { card }: &Props) -> Html {
     match &card.detail {
         Detail::Command { command, description } => html! {
             <>
-                <pre>{plainly(command)}</pre>
+                <pre class="command">{plainly(command)}</pre>
                 if let Some(description) = description { <p class="aside">{description}</p> }
             </>
         },

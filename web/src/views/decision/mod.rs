@@ -2,6 +2,7 @@
 
 mod detail;
 mod questions;
+pub mod sight;
 
 use std::rc::Rc;
 
@@ -18,13 +19,10 @@ use super::app::{CardMsg, Msg};
 use super::controls::{
     button, failure, icon_button, keep_keyboard, keys, on_enter, own_key, prose_box, send_if,
 };
-use crate::dom;
 use crate::model::decisions::reply::Edit;
 use crate::model::decisions::{ARMING_MS, Position, Slot, words};
 use crate::model::desk::commands::Command;
 use crate::views::context::use_send;
-
-const UNSEEN: &str = "Not answered, since this was out of sight. Read it, and answer again.";
 
 #[derive(Clone, PartialEq)]
 pub enum Placement {
@@ -64,18 +62,16 @@ fn use_armed<T: Clone + PartialEq + 'static>(shown: T) -> bool {
 pub fn CardView(props: &Props) -> Html {
     let (Props { slot, placement, .. }, send) = (props, &use_send());
     let (card, id) = (&slot.decision.card, slot.decision.id.clone());
-    let (matter, is_unseen, pane) = (use_node_ref(), use_state_eq(|| false), slot.decision.pane);
+    let (matter, held_back, pane) = (use_node_ref(), use_state_eq(|| None), slot.decision.pane);
     let tell = {
-        let (matter, is_unseen) = (matter.clone(), is_unseen.setter());
+        let (matter, held_back) = (matter.clone(), held_back.setter());
         send_if(send, move |step| {
-            let is_answer = matches!(step, CardMsg::Answer(_));
-            let unseen = matter.cast::<Element>().filter(|matter| is_answer && !dom::is_visible(matter));
-            is_unseen.set(unseen.is_some());
-            unseen
-                .as_ref()
-                .and_then(|matter| matter.parent_element())
-                .inspect(|card| card.scroll_into_view());
-            unseen.is_none().then(|| Msg::Card(id.clone(), step))
+            let why = match (&step, matter.cast::<Element>()) {
+                (CardMsg::Answer(choice), Some(matter)) => sight::hold_back(&matter, *choice),
+                _ => None,
+            };
+            held_back.set(why);
+            why.is_none().then(|| Msg::Card(id.clone(), step))
         })
     };
     let is_docked = !matches!(placement, Placement::Inbox(..));
@@ -105,7 +101,7 @@ pub fn CardView(props: &Props) -> Html {
                     }
                 </div>
                 {notes(card)}
-                {failure(slot.failure.as_deref().or(is_unseen.then_some(UNSEEN)))}
+                {failure(slot.failure.as_deref().or(*held_back))}
                 {footer(props, &tell, armed)}
             }
             if is_docked {

@@ -8,10 +8,10 @@ use yew::prelude::*;
 use super::jobs::Job;
 use super::store::{Files, State};
 use super::{row_height, search, trouble};
-use crate::input::files_of;
 use crate::model::decisions::words::plainly;
 use crate::model::files::folder_of;
 use crate::model::files::tree::Row;
+use crate::terminal::input::files_of;
 use crate::views::controls::{icon, icon_button, step_focus};
 use crate::views::rows::Rows;
 

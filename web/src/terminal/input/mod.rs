@@ -29,6 +29,7 @@ use crate::terminal::{Command, Report};
 
 /// There is one keyboard and one pointer, however many panes.
 pub struct Input {
+    pub last_key_at: f64,
     pub keyboard: Keyboard,
     pub composing: bool,
     pub touch: Touch,
@@ -55,6 +56,7 @@ impl Input {
             keyboard.platform = Platform::Windows;
         }
         Self {
+            last_key_at: f64::NEG_INFINITY,
             keyboard,
             composing: false,
             touch: Touch::default(),
@@ -177,7 +179,7 @@ impl State {
         if pane.driving.is_read_only {
             return self.report(Report::ReadOnly(id));
         }
-        pane.awaits_echo = true;
+        (pane.awaits_echo, self.input.last_key_at) = (true, dom::steady_now());
         pane.magnifier.iter_mut().for_each(|magnifier| magnifier.follows_cursor = true);
         pane.driving.typed();
         if pane.view.is_scrolled() || pane.view.selection.is_some() {

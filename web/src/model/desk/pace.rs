@@ -1,0 +1,22 @@
+//! How often the page takes in news of panes that it does not show. Each time costs a render of the whole list, and a
+//! key that comes meanwhile waits for that.
+
+/// In milliseconds. A person who pressed a key this recently is typing.
+const TYPING: f64 = 1000.0;
+
+/// The least time between two such renders, in milliseconds.
+pub fn spacing(panes: usize, since_key: f64) -> f64 {
+    let (for_each_pane, most) = if since_key < TYPING { (5.0, 1000.0) } else { (0.5, 250.0) };
+    (panes as f64 * for_each_pane).min(most)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn news_waits_longer_in_a_long_list_and_for_a_typist_but_never_over_a_second() {
+        assert_eq!([10, 200, 5000].map(|panes| spacing(panes, 9000.0)), [5.0, 100.0, 250.0]);
+        assert_eq!([10, 200, 5000].map(|panes| spacing(panes, 100.0)), [50.0, 1000.0, 1000.0]);
+    }
+}
