@@ -175,7 +175,7 @@ async fn the_servers_problems_show_as_a_banner() {
         .server
         .write("state/overpane.db", "this is not a database, and it is long enough to be read as one");
     visit.server.serve();
-    visit.start_shells(&["first"]).await;
+    visit.sign_in(Some(&visit.server.shell())).await;
     until("the banner", async || {
         visit.browser.texts(".banner.problem").await.concat().contains("overpane.db")
     })

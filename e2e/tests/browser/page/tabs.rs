@@ -8,18 +8,28 @@ use super::Visit;
 use super::layout::saved_layout;
 use crate::driving::click_in_view;
 
+/// A press on the second row, with no release.
+const PRESS: &str = "const item = document.querySelector('[data-item=p2]'), box = item.getBoundingClientRect();
+    const init = {bubbles: true, isPrimary: true, pointerType: 'mouse', clientX: box.x + 9, clientY: box.y + 9};
+    item.dispatchEvent(new PointerEvent('pointerdown', {...init, buttons: 1}))";
+
 #[tokio::test]
 async fn a_press_whose_release_the_page_missed_is_no_drag() {
     let visit = Visit::with_shells(&["api", "web"]).await;
     let browser = &visit.browser;
-    let press = "const item = document.querySelector('[data-item=p2]'), box = item.getBoundingClientRect();
-        const init = {bubbles: true, isPrimary: true, pointerType: 'mouse', clientX: box.x + 9, clientY: box.y + 9};
-        item.dispatchEvent(new PointerEvent('pointerdown', {...init, buttons: 1}))";
-    browser.run(press).await;
+    browser.run(PRESS).await;
     browser.click_at(browser.area(".stage").await.at(0.9, 0.5)).await;
     visit.round_trip("still").await;
     visit.until_shown(&["p1"]).await;
     assert_eq!(browser.texts(".drop-hint").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_click_whose_release_the_page_missed_is_saved() {
+    let visit = Visit::with_shells(&["api", "web"]).await;
+    visit.browser.run(&format!("{PRESS}; item.click()")).await;
+    until_seen("the layout to be saved", async || saved_layout(&visit.server), |saved| saved.contains("p2"))
+        .await;
 }
 
 #[tokio::test]

@@ -16,8 +16,9 @@ use crate::model::desk::drag::{Drag, DragHandle};
 pub struct Pointer(Option<(Drag, [EventListener; 3])>);
 
 impl Pointer {
-    pub fn is_down(&self) -> bool {
-        self.0.is_some()
+    /// A mere press does not count, since the page may never hear of its release.
+    pub fn is_dragging(&self) -> bool {
+        self.drag().and_then(Drag::moving).is_some()
     }
 
     pub fn drag(&self) -> Option<&Drag> {

@@ -63,7 +63,7 @@ impl App {
         if self.desk.layout.focus().is_some_and(|pane| shown.contains(&pane)) {
             self.desk_mut().clear_bell();
         }
-        if self.session.is_live() && !self.pointer.is_down() && self.desk.following.is_none() {
+        if self.session.is_live() && !self.pointer.is_dragging() && self.desk.following.is_none() {
             self.saver.keep(&self.desk.layout);
         }
         self.cards.follow(&self.desk);
