@@ -209,6 +209,10 @@ impl Camera {
             Moment::Before(time) => (time..=now).contains(&at),
             Moment::After(time) => (time + 1..=now).contains(&at),
         };
+        let was_left_out = |path: &Path| {
+            let name = path.to_string_lossy();
+            cache.as_ref().is_some_and(|cache| cache.attributes.left_out.contains_key(&*name))
+        };
         let (mut next, mut unread, mut gone) = (Snapshot::default(), Vec::new(), Vec::new());
         let mut rest = held.iter().peekable();
         for file in &scan.files {
@@ -216,7 +220,10 @@ impl Camera {
             gone.extend(std::iter::from_fn(|| rest.next_if(|old| *old.path < *name)));
             match rest.next_if(|old| old.path == name) {
                 Some(old) if old.stamp == file.stamp => next.files.push(old.clone()),
-                old if file.size > LARGEST_FILE => {
+                // One that has grown too large only since the moment is late, like any other.
+                old if file.size > LARGEST_FILE
+                    && (!is_late(file.changed_at) || was_left_out(&file.path)) =>
+                {
                     let why = format!("over {} MiB", LARGEST_FILE >> 20);
                     leave_out(&mut next.attributes, &file.path, &why, file.stamp);
                     gone.extend(old);
