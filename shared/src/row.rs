@@ -127,6 +127,13 @@ impl Row {
         text.truncate(text.trim_end_matches(' ').len());
         text
     }
+
+    /// The same, with a blank for each concealed run.
+    pub fn shown_text(&self) -> String {
+        let is_hidden = |run: &Run| run.style.attrs.contains(Attrs::HIDDEN);
+        let text: String = self.runs.iter().map(|run| if is_hidden(run) { " " } else { &run.text }).collect();
+        text.trim_end_matches(' ').to_owned()
+    }
 }
 
 #[cfg(test)]

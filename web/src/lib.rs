@@ -10,4 +10,6 @@ mod render;
 #[cfg(target_arch = "wasm32")]
 pub mod terminal;
 #[cfg(target_arch = "wasm32")]
+mod typist;
+#[cfg(target_arch = "wasm32")]
 pub mod views;

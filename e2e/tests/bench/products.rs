@@ -101,6 +101,11 @@ impl Product {
 }
 
 impl Served {
+    /// A file in its home.
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.server.home().join(name)).unwrap()
+    }
+
     /// Signs in and opens the terminal, by a port that leads to this one.
     pub async fn open(&self, browser: &Browser, port: u16) {
         let origin = format!("http://127.0.0.1:{port}");

@@ -22,7 +22,7 @@ const SHORT_LIMIT: Duration = Duration::from_secs(6);
 struct Trial {
     browser: Browser,
     _link: Option<SlowLink>,
-    _served: Served,
+    served: Served,
 }
 
 impl Trial {
@@ -37,7 +37,7 @@ impl Trial {
         // A peer's shell may not have started yet.
         sleep(Duration::from_secs(2)).await;
         browser.click_at(MIDDLE).await;
-        let trial = Self { browser, _link: link, _served: served };
+        let trial = Self { browser, _link: link, served };
         trial.light().await;
         trial.enter("clear").await;
         until("a clear screen", async || !trial.is_lit().await).await;
@@ -162,6 +162,27 @@ fn bare_pty() -> f64 {
     millis_since(start)
 }
 
+/// The same until `cat` returns, in a pane that is being watched.
+async fn in_a_pane() -> f64 {
+    let trial = Trial::start(Product::Overpane, false).await;
+    trial
+        .millis_until_lit(trial.enter("TIMEFORMAT=%R; { time cat build.log; } 2>took; lit").await, LIMIT)
+        .await;
+    1000.0 * trial.served.read("took").trim().parse::<f64>().unwrap()
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn flood_beside_a_bare_pty() {
+    let (mut ours, mut bare) = (Vec::new(), Vec::new());
+    for _ in 0..3 * rounds() {
+        ours.push(in_a_pane().await);
+        bare.push(bare_pty());
+    }
+    println!("\nThe flood's `cat`, in ms: in a pane {ours:.0?}; on a bare PTY {bare:.0?}");
+    judge("as a share of a bare PTY's", median(ours) / median(bare), 1.0);
+}
+
 #[tokio::test]
 #[ignore = "a benchmark"]
 async fn beside_the_peers() {
@@ -187,8 +208,4 @@ async fn beside_the_peers() {
     judge("reload, of the best peer's", ratio("reload, ms", &Product::ALL[1..]), 0.7);
     judge("draws on an idle page", figure("draws in 3 idle seconds", Product::Overpane), 0.0);
     judge("first load in KB", figure("first load, KB", Product::Overpane), 900.0);
-    println!(
-        "  a bare PTY drains the flood in {:.0} ms",
-        median((0..rounds()).map(|_| bare_pty()).collect())
-    );
 }

@@ -22,6 +22,12 @@ const LOOKS: [Duration; 3] =
 /// pane's own program is its only agent.
 const POLL: Duration = Duration::from_secs(1);
 
+/// How old they may be known while that agent works steadily.
+const STEADY_POLL: Duration = Duration::from_secs(5);
+
+/// How long a new frame of a spinner in the title may wait to be shown.
+const SPIN_DELAY: Duration = Duration::from_millis(500);
+
 #[derive(Default)]
 pub struct Detection {
     screen: Option<Arc<Screen>>,
@@ -73,8 +79,19 @@ impl Detection {
 
     /// Whether the processes that were last seen are still good enough for a look.
     pub fn knows_processes(&self, cx: &Context) -> bool {
-        let is_recent = self.surveyed_at.is_some_and(|at| cx.now().instant < at + POLL);
-        is_recent && cx.record.program().is_some_and(|root| cx.record.roster.is_only(root))
+        let age = if cx.record.roster.is_steady() { STEADY_POLL } else { POLL };
+        self.surveyed_at.is_some_and(|at| cx.now().instant < at + age) && is_one_agent(cx)
+    }
+
+    /// Whether these signals can have no effect but on the title.
+    pub fn are_spins(&self, cx: &Context, signals: &[Signal]) -> bool {
+        !self.is_catching_up && self.knows_processes(cx) && cx.record.roster.are_spins(signals, cx.catalog())
+    }
+
+    /// The title has changed, and nothing else.
+    pub fn spin(&mut self, now: Now) {
+        let later = now.instant + SPIN_DELAY;
+        self.look_at = Some(self.look_at.map_or(later, |due| due.min(later)));
     }
 
     /// Runs `work` on the roster, with the processes of the last survey.
@@ -168,7 +185,8 @@ impl Detection {
             roster.tick(moment);
             moment.table.job_of(moment.root)
         });
-        self.looks_done += 1;
+        // No program can start in the foreground of an agent, so its last look is enough.
+        self.looks_done += if is_one_agent(cx) && self.looks_done == 0 { LOOKS.len() - 1 } else { 1 };
         let delay = LOOKS.get(self.looks_done).copied().or(cx.record.roster.needs_polling().then_some(POLL));
         self.look_at = delay.map(|delay| cx.now().instant + delay);
     }
@@ -180,6 +198,10 @@ impl Detection {
             cx.emit(crate::Effect::Ask(Query::Tap(is_wanted), Purpose::Nothing));
         }
     }
+}
+
+fn is_one_agent(cx: &Context) -> bool {
+    cx.record.program().is_some_and(|root| cx.record.roster.is_only(root))
 }
 
 fn follow_conversation(cx: &mut Context, News { agent, effect, .. }: &News) {

@@ -32,7 +32,7 @@ mod withheld;
 pub use decisions::pane_of;
 pub use messages::{Done, Effect, Input, Job, Now, Purpose, RecordingState, Request, Surroundings, Write};
 pub use pane::Pane;
-pub use prompts::SENDING;
+pub use prompts::is_sending;
 pub use prompts::queue::{PromptQueue, check as check_prompt};
 pub use record::PaneRecord;
 pub use reply::{Caller, Reply};

@@ -10,6 +10,9 @@ use crate::{PaneRecord, Reply};
 /// The same driver is logged again after this many milliseconds.
 const DRIVE_SPACING: u64 = 60 * 60 * 1000;
 
+/// How many frames of a spinner in the title a keeper is left to hold, to spare it a wake-up for each.
+const UNACKNOWLEDGED_SPINS: u64 = 64;
+
 const LOST_ENVIRONMENT: &str =
     "The server restarted while it was held, so it gets the login shell's environment and not its parent's";
 
@@ -26,6 +29,8 @@ pub struct Lifecycle {
     is_announced: bool,
     /// The last signal that the keeper was told is stored.
     acknowledged: u64,
+    /// The last signal that was more than a spinner's frame.
+    last_telling: u64,
     /// Callers who wait for the program's end.
     killers: Vec<Reply<()>>,
     /// Let the keeper go at the exit, whatever it could not save.
@@ -44,6 +49,7 @@ impl Lifecycle {
             keeper: if has_keeper { Keeper::Connecting } else { Keeper::None },
             is_announced: is_stored,
             acknowledged: 0,
+            last_telling: 0,
             killers: Vec::new(),
             must_release: false,
             title: String::new(),
@@ -103,7 +109,7 @@ impl Lifecycle {
             (self.title, self.cwd, self.unsaved) = Default::default();
             set_status(&mut cx.record, Status::Running);
         }
-        (self.keeper, self.acknowledged) = (Keeper::Greeted, 0);
+        (self.keeper, self.acknowledged, self.last_telling) = (Keeper::Greeted, 0, cx.record.last_signal);
         // The exit comes as a numbered signal too, after all that the program said before it.
         for signal in greeting.latest.into_iter().filter(|signal| !matches!(signal, Signal::Exit(_))) {
             self.describe(cx, flood, signal);
@@ -113,6 +119,7 @@ impl Lifecycle {
     /// `number` must be above the last one's.
     pub fn signal(&mut self, cx: &mut Context, flood: &mut FloodControl, number: u64, signal: Signal) {
         let unheard = number - std::mem::replace(&mut cx.record.last_signal, number);
+        self.last_telling = number;
         match signal {
             Signal::Bell => flood.bell(cx),
             Signal::Notification { title, body } => flood.alert(cx, Happening::Notification { title, body }),
@@ -121,9 +128,18 @@ impl Lifecycle {
         }
     }
 
+    /// In place of [`Self::signal`], for a spinner's frame.
+    pub fn spin(&mut self, cx: &mut Context, flood: &mut FloodControl, number: u64, signal: Signal) {
+        cx.record.last_signal = number;
+        self.describe(cx, flood, signal);
+    }
+
     /// The signals of this run up to this number are stored.
     pub fn acknowledge(&mut self, cx: &mut Context, (run, number): (Option<u32>, u64)) {
-        if self.is_greeted()
+        let is_due =
+            self.acknowledged < self.last_telling || number >= self.acknowledged + UNACKNOWLEDGED_SPINS;
+        if is_due
+            && self.is_greeted()
             && run == cx.record.pid
             && std::mem::replace(&mut self.acknowledged, number) != number
         {

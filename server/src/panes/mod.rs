@@ -32,7 +32,6 @@ use overpane_base::Error;
 use overpane_base::environment::Environment;
 use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
-use overpane_pane::SENDING;
 use overpane_sandbox::sockets::SandboxSockets;
 use overpane_shared::pane::{Pane, PaneId};
 use tokio::sync::{broadcast, watch};
@@ -92,7 +91,7 @@ impl Panes {
 
     /// Gives prompts that are being typed a moment to get their Enter, so that a stop leaves none in an input box.
     pub async fn finish_sending(&self) {
-        let is_sending = |pane: &Handle| pane.peek(|pane| pane.readiness.reason.as_deref() == Some(SENDING));
+        let is_sending = |pane: &Handle| pane.peek(|pane| overpane_pane::is_sending(&pane.readiness));
         let finish = async {
             while self.all().iter().any(is_sending) {
                 tokio::time::sleep(Duration::from_millis(10)).await;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use notify::{Event, EventKind, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use overpane_agents::hooks::{Hooks, spool};
 use overpane_agents::manifest::Catalog;
 use overpane_base::files;
@@ -38,11 +38,11 @@ impl Panes {
 
     fn watch(self: &Arc<Self>, hooks: &Hooks) -> anyhow::Result<()> {
         let (sender, changes) = mpsc::unbounded_channel();
-        let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            if let Some(event) = event.ok().filter(|event| !matches!(event.kind, EventKind::Access(_))) {
-                let _ = sender.send(event);
-            }
-        })?;
+        // Every survey opens the spool, and that is no news.
+        let changes_only = Config::default().with_event_kinds(EventKindMask::CORE);
+        let tell =
+            move |event: notify::Result<Event>| event.into_iter().for_each(|event| drop(sender.send(event)));
+        let mut watcher = RecommendedWatcher::new(tell, changes_only)?;
         watcher.watch(&hooks.spool(), RecursiveMode::NonRecursive)?;
         // A configuration folder that is read-only has no manifests to come.
         if files::create_folder(&self.services.home.manifests()).is_ok() {

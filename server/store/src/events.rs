@@ -32,9 +32,9 @@ impl Store {
         what: &Happening,
     ) -> rusqlite::Result<()> {
         let insert = "INSERT INTO events (run, at, pane, what) VALUES (?, ?, ?, ?)";
-        db.execute(insert, (&self.0.run, at, pane.map(|pane| pane.0), to_json(what)?))?;
+        db.prepare_cached(insert)?.execute((&self.0.run, at, pane.map(|pane| pane.0), to_json(what)?))?;
         let oldest_dropped = db.last_insert_rowid() - i64::from(self.0.events_kept);
-        db.execute("DELETE FROM events WHERE seq <= ?", [oldest_dropped]).map(drop)
+        db.prepare_cached("DELETE FROM events WHERE seq <= ?")?.execute([oldest_dropped]).map(drop)
     }
 
     /// The place after the last event.
@@ -95,7 +95,7 @@ fn last_cursor(db: &Connection) -> rusqlite::Result<String> {
 
 fn read_events(db: &Connection, which: &str, values: impl Params) -> rusqlite::Result<Vec<Event>> {
     let mut query =
-        db.prepare(&format!("SELECT run || '-' || seq, at, pane, what FROM events WHERE {which}"))?;
+        db.prepare_cached(&format!("SELECT run || '-' || seq, at, pane, what FROM events WHERE {which}"))?;
     let events = query.query_map(values, |row| {
         let pane = row.get::<_, Option<u32>>(2)?.map(PaneId);
         Ok(Event { cursor: row.get(0)?, at: row.get(1)?, pane, what: json(row, "what")? })
@@ -111,5 +111,7 @@ fn locate(db: &Connection, cursor: &str) -> rusqlite::Result<Option<i64>> {
     }
     let (run, seq) = cursor.split_once('-').unwrap_or_default();
     let place = (run, seq.parse::<i64>().ok());
-    db.query_row("SELECT seq FROM events WHERE run = ? AND seq = ?", place, |row| row.get(0)).optional()
+    db.prepare_cached("SELECT seq FROM events WHERE run = ? AND seq = ?")?
+        .query_row(place, |row| row.get(0))
+        .optional()
 }

@@ -82,7 +82,7 @@ impl TextLayer {
             let row: HtmlElement = create("div", "");
             match &mut paints {
                 Some(paints) => paint_row(&row, scene, strip, paints),
-                None => row.set_text_content(strip.row.as_ref().map(|row| row.text()).as_deref()),
+                None => row.set_text_content(strip.row.as_ref().map(|row| row.shown_text()).as_deref()),
             }
             self.rows.insert_before(&row, next.as_ref()).ok();
             row

@@ -91,11 +91,6 @@ impl Terminals {
         self.0.with(|state| state.set_appearance(appearance, dark));
     }
 
-    /// When input last went to any pane, on the steady clock.
-    pub fn last_key_at(&self) -> f64 {
-        self.0.with(|state| state.input.last_key_at)
-    }
-
     /// Shows a pane in an empty, transparent, positioned box, and follows that box's size.
     pub fn mount(&self, pane: PaneId, body: &HtmlElement) {
         self.0.with(|state| state.mount(pane, body));

@@ -121,6 +121,7 @@ impl State {
             self.draw_preview(id);
         } else if std::mem::take(&mut pane.awaits_echo) {
             self.draw_at_once(id);
+            crate::typist::note_echo();
         } else {
             self.redraw(id);
         }

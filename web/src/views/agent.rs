@@ -7,9 +7,9 @@ use overpane_shared::pane::Pane;
 use yew::prelude::*;
 
 use super::controls::icon;
-use crate::dom;
 use crate::model::attention::{InboxReason, family, words};
 use crate::model::compose;
+use crate::{dom, typist};
 
 pub fn shape(state: AgentState) -> Html {
     let picture = match state {
@@ -118,7 +118,8 @@ fn Elapsed(Props { since }: &Props) -> Html {
     // All wake on the clock's full second, so that a long list is painted once for them.
     let wait = (dom::now() + wait).next_multiple_of(1000).saturating_sub(dom::now());
     use_effect(move || {
-        let timer = Timeout::new(wait as u32, move || redraw.force_update());
+        let redraw = Callback::from(move |()| redraw.force_update());
+        let timer = Timeout::new(wait as u32, || typist::when_out_of_the_way(redraw));
         move || drop(timer)
     });
     html! { <time datetime={since.clone()}>{text}</time> }

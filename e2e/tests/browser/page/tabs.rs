@@ -33,6 +33,18 @@ async fn a_click_whose_release_the_page_missed_is_saved() {
 }
 
 #[tokio::test]
+async fn a_drag_that_is_over_before_a_busy_page_has_handled_its_press_counts() {
+    let visit = Visit::with_shells(&["api", "web"]).await;
+    let (x, y) = visit.browser.area(".stage").await.at(0.9, 0.5);
+    let rest = format!(
+        "for (const [name, buttons] of [['pointermove', 1], ['pointerup', 0]])
+            document.body.dispatchEvent(new PointerEvent(name, {{...init, buttons, clientX: {x}, clientY: {y}}}))"
+    );
+    visit.browser.run(&format!("{PRESS}; {rest}")).await;
+    visit.until_shown(&["p1", "p2"]).await;
+}
+
+#[tokio::test]
 async fn a_split_in_one_page_outlasts_a_click_in_another() {
     let visit = Visit::with_shells(&["api", "web", "docs"]).await;
     let Visit { browser, server, .. } = &visit;

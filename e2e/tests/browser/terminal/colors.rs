@@ -17,6 +17,8 @@ async fn both_renderers_keep_text_readable_in_both_themes_and_concealed_text_hid
     let stage = Stage::open(Engine::Chromium, 1).await;
     stage.panes[0].print(LINES);
     stage.until_text("end").await;
+    let heard = stage.browser.run("return document.querySelector('.pane-body').textContent").await;
+    assert_eq!(heard.as_str().unwrap().matches("MMMM").count(), 4, "a screen reader hears {heard}");
     stage.spy().await;
     for renderer in ["webgl", "dom"] {
         stage.until_renderer(renderer).await;

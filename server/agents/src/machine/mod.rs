@@ -32,7 +32,7 @@ const ECHO: u64 = 1000;
 #[derive(Clone, Copy, Debug)]
 pub enum Observation<'a> {
     Signal(&'a Signal),
-    /// About every 100 ms while it changes.
+    /// About every 100 ms while it changes, and less often while the machine [is steady](Machine::is_steady).
     Screen(&'a Screen),
     /// Raw, and needed only if [`Manifest::wants_lines`].
     Output(&'a [u8]),
@@ -165,6 +165,21 @@ impl Machine {
 
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// Whether it works and every source agrees. The end of that shows first in a signal or a hook, or else lasts
+    /// until somebody answers, so its screen need not be followed closely.
+    pub fn is_steady(&self) -> bool {
+        let mut claims = self.view.claims().chain(&self.own).chain(&self.hooks.claim).chain([&self.shown]);
+        let is_disturbed =
+            self.notice.is_some() || self.stopped.is_some() || self.hooks.asks.first().is_some();
+        self.turn.is_open && !is_disturbed && claims.all(|claim| claim.state == AgentState::Working)
+    }
+
+    /// Whether a signal is only the next frame of a spinner in the title.
+    pub fn is_spin(&self, manifest: &Manifest, signal: &Signal) -> bool {
+        let Signal::Title(title) = signal else { return false };
+        self.is_steady() && self.view.has_said(manifest, self.turn.phase(), title)
     }
 
     pub fn activity(&self) -> Activity {

@@ -71,6 +71,16 @@ impl View {
         news(&mut self.title, Source::Title, claim)
     }
 
+    /// Whether a title would say what the last one did.
+    pub fn has_said(&self, manifest: &Manifest, phase: When, title: &str) -> bool {
+        let claim = first_match(manifest, On::Title, phase, title, Source::Title, 0);
+        self.title.as_ref().zip(claim).is_some_and(|(old, new)| old.says_the_same(&new))
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        [&self.sequence, &self.title, &self.screen, &self.line].into_iter().flatten()
+    }
+
     pub fn screen(&mut self, manifest: &Manifest, phase: When, screen: &Screen, now: u64) -> News {
         let page = Page::new(screen, manifest.input_box.as_ref());
         let changed = std::mem::replace(&mut self.screen_print, fingerprint(&page.text)) != self.screen_print;

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use entry::{Entry, Standing};
 use overpane_base::platform::snapshot::Snapshot;
+use overpane_keeper::protocol::Signal;
 use overpane_shared::agent::{Agent, AgentState, Explanation};
 pub use scope::Scope;
 use serde::{Deserialize, Serialize};
@@ -102,6 +103,18 @@ impl Roster {
     pub fn is_only(&self, root: u32) -> bool {
         let is_root = |entry: &Entry| entry.pid == root && entry.is_known_agent();
         matches!(&self.entries[..], [only] if is_root(only) && self.holder == Some(only.id))
+    }
+
+    /// See [`Machine::is_steady`](crate::machine::Machine::is_steady).
+    pub fn is_steady(&self) -> bool {
+        self.holder_at().is_some_and(|at| self.entries[at].machine.is_steady())
+    }
+
+    /// Whether these signals only turn a spinner in the title.
+    pub fn are_spins(&self, signals: &[Signal], catalog: &Catalog) -> bool {
+        self.holder_at().map(|at| &self.entries[at]).is_some_and(|entry| {
+            signals.iter().all(|signal| entry.machine.is_spin(&entry.manifest(catalog), signal))
+        })
     }
 
     /// Whether an entry could end with nothing showing on the terminal.

@@ -25,7 +25,12 @@ use crate::{Reply, notices};
 /// How much of a prompt the event log keeps. The list of turns has all of it.
 const LOGGED_TEXT: usize = 200;
 
-pub const SENDING: &str = "another prompt is on its way in";
+const SENDING: &str = "another prompt is on its way in";
+
+/// Whether a prompt is being typed.
+pub fn is_sending(readiness: &Readiness) -> bool {
+    readiness.reason.as_deref() == Some(SENDING)
+}
 
 #[derive(Default)]
 pub struct Prompts {

@@ -4,9 +4,13 @@
 /// In milliseconds. A person who pressed a key this recently is typing.
 const TYPING: f64 = 1000.0;
 
+pub fn is_typing(since_key: f64) -> bool {
+    since_key < TYPING
+}
+
 /// The least time between two such renders, in milliseconds.
 pub fn spacing(panes: usize, since_key: f64) -> f64 {
-    let (for_each_pane, most) = if since_key < TYPING { (5.0, 1000.0) } else { (0.5, 250.0) };
+    let (for_each_pane, most) = if is_typing(since_key) { (5.0, 1000.0) } else { (0.5, 250.0) };
     (panes as f64 * for_each_pane).min(most)
 }
 

@@ -29,6 +29,8 @@ pub struct Driving {
     is_deliberate: bool,
     /// Another page drove it when this one last heard.
     had_driver: bool,
+    /// This page drove it when its connection ended.
+    drove: bool,
     /// Until this time, getting the focus does not begin to drive a free pane.
     waits_until: f64,
     /// The person may only watch.
@@ -59,7 +61,8 @@ impl Driving {
 
     /// The other page may have lost its connection too, and come back a little later.
     pub fn connection_ended(&mut self) {
-        *self = Self { is_read_only: self.is_read_only, had_driver: self.had_driver, ..Self::default() };
+        let (had_driver, drove) = (self.had_driver, self.drove || self.is_driving());
+        *self = Self { is_read_only: self.is_read_only, had_driver, drove, ..Self::default() };
     }
 
     /// The server forgets a driver that stops watching.
@@ -97,7 +100,10 @@ impl Driving {
             self.waits_until = now + GRACE;
         }
         let first = std::mem::take(&mut self.answer_due);
+        let drove = std::mem::take(&mut self.drove);
         self.state = match (driver, self.state) {
+            // With or without the focus, since the pane is still of its size.
+            (Driver::Nobody, _) if drove && !self.is_read_only => DriverState::Driving,
             (Driver::You, _) => DriverState::Driving,
             // The answer to the watch is older than the request to drive that followed it.
             (_, DriverState::Driving) if first => DriverState::Driving,
@@ -177,6 +183,18 @@ mod tests {
             driving.told(Driver::Nobody, 0.0);
             assert!(!sends(&mut driving, 80, true));
         }
+    }
+
+    #[test]
+    fn a_driver_goes_on_after_an_outage_with_no_focus_unless_another_has_begun() {
+        let taken = [Driver::Nobody, Driver::Other].map(|driver| {
+            let mut driving = watching(Driver::You);
+            driving.connection_ended();
+            driving.watch_began();
+            driving.told(driver, 0.0);
+            sends(&mut driving, 80, false)
+        });
+        assert_eq!(taken, [true, false]);
     }
 
     #[test]

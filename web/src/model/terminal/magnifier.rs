@@ -40,7 +40,10 @@ impl Subject {
         // `top` draws on the main screen. A shell may set that mode of the keys too, but shows its cursor.
         let is_like_top = has(ModeFlags::APP_CURSOR) && head.cursor.shape == CursorShape::Hidden;
         let draws_screen = has(ModeFlags::ALT_SCREEN) || is_like_top;
-        Self { outer, ratio, metrics, size: head.size, cursor: head.cursor, draws_screen }
+        // It leaves its cursor wherever it last wrote, and is read from the top.
+        let is_parked = is_like_top && !has(ModeFlags::ALT_SCREEN);
+        let cursor = if is_parked { Cursor { row: 0, col: 0, ..head.cursor } } else { head.cursor };
+        Self { outer, ratio, metrics, size: head.size, cursor, draws_screen }
     }
 
     /// Whether all of it shows in a font that can still be read.
@@ -139,6 +142,16 @@ mod tests {
     fn text_that_would_be_too_small_is_kept_legible_with_the_cursors_row_in_sight() {
         let placement = Magnifier::legible(subject()).place(subject());
         assert_eq!((placement.metrics.width, placement.locate(8.0, 304.0)), (8, (0.0, 36.0)));
+    }
+
+    #[test]
+    fn top_is_panned_from_its_first_row() {
+        let Subject { outer, metrics, cursor, .. } = subject();
+        let mut head = Head { cursor, ..Head::default() };
+        head.modes.flags = ModeFlags::APP_CURSOR;
+        let top = Subject::new(outer, 1.0, metrics, &head);
+        assert!(top.draws_screen);
+        assert_eq!(Magnifier::legible(top).place(top).locate(8.0, 4.0), (0.0, 0.0));
     }
 
     #[test]

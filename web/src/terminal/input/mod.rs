@@ -29,7 +29,6 @@ use crate::terminal::{Command, Report};
 
 /// There is one keyboard and one pointer, however many panes.
 pub struct Input {
-    pub last_key_at: f64,
     pub keyboard: Keyboard,
     pub composing: bool,
     pub touch: Touch,
@@ -56,7 +55,6 @@ impl Input {
             keyboard.platform = Platform::Windows;
         }
         Self {
-            last_key_at: f64::NEG_INFINITY,
             keyboard,
             composing: false,
             touch: Touch::default(),
@@ -179,7 +177,8 @@ impl State {
         if pane.driving.is_read_only {
             return self.report(Report::ReadOnly(id));
         }
-        (pane.awaits_echo, self.input.last_key_at) = (true, dom::steady_now());
+        pane.awaits_echo = true;
+        crate::typist::note_key();
         pane.magnifier.iter_mut().for_each(|magnifier| magnifier.follows_cursor = true);
         pane.driving.typed();
         if pane.view.is_scrolled() || pane.view.selection.is_some() {

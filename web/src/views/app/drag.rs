@@ -1,5 +1,6 @@
 //! Follows the pointer while it holds a pane or a divider.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use gloo_events::{EventListener, EventListenerOptions};
@@ -12,36 +13,50 @@ use crate::dom;
 use crate::model::desk::Desk;
 use crate::model::desk::drag::{Drag, DragHandle};
 
-#[derive(Default)]
-pub struct Pointer(Option<(Drag, [EventListener; 3])>);
+pub struct Pointer {
+    drag: Option<Drag>,
+    _listeners: [EventListener; 4],
+}
 
 impl Pointer {
+    /// It listens from the start, since a busy page handles a press only after the moves that follow it.
+    pub fn new(send: &Callback<Msg>) -> Self {
+        let is_pressed = Rc::new(Cell::new(false));
+        let listen = |name| {
+            let (send, early) = (send.clone(), EventListenerOptions::run_in_capture_phase());
+            let is_pressed = is_pressed.clone();
+            EventListener::new_with_options(&dom::window(), name, early, move |event| {
+                let event: &PointerEvent = event.unchecked_ref();
+                // The first move with no button tells of a release that the page was not shown.
+                if is_pressed.replace(event.buttons() != 0) && name != "pointerdown" {
+                    send.emit(Msg::Pointer(event.clone()));
+                }
+            })
+        };
+        Self {
+            drag: None,
+            _listeners: ["pointerdown", "pointermove", "pointerup", "pointercancel"].map(listen),
+        }
+    }
+
     /// A mere press does not count, since the page may never hear of its release.
     pub fn is_dragging(&self) -> bool {
         self.drag().and_then(Drag::moving).is_some()
     }
 
     pub fn drag(&self) -> Option<&Drag> {
-        self.0.as_ref().map(|(drag, _)| drag)
+        self.drag.as_ref()
     }
 
-    pub fn grab(&mut self, handle: DragHandle, event: &PointerEvent, send: &Callback<Msg>) {
-        if event.button() != 0 {
-            return;
+    pub fn grab(&mut self, handle: DragHandle, event: &PointerEvent) {
+        if event.button() == 0 {
+            self.drag = Some(Drag::new(handle, (event.client_x(), event.client_y())));
         }
-        let listeners = ["pointermove", "pointerup", "pointercancel"].map(|name| {
-            let (send, early) = (send.clone(), EventListenerOptions::run_in_capture_phase());
-            let follow =
-                move |event: &web_sys::Event| send.emit(Msg::Pointer(event.clone().unchecked_into()));
-            EventListener::new_with_options(&dom::window(), name, early, follow)
-        });
-        self.0 = Some((Drag::new(handle, (event.client_x(), event.client_y())), listeners));
     }
 
     /// Says whether the event is part of a drag, and not of a click.
     pub fn follow(&mut self, event: &PointerEvent, stage: &NodeRef, desk: &mut Rc<Desk>) -> bool {
-        let Some((mut drag, listeners)) = self.0.take() else { return false };
-        // A busy page may have begun to listen only after the button was let go.
+        let Some(mut drag) = self.drag.take() else { return false };
         if event.type_() == "pointermove" && event.buttons() == 0 {
             return false;
         }
@@ -52,7 +67,7 @@ impl Pointer {
             "pointermove" => {
                 let point = screen::measure(stage).locate((x.into(), y.into()));
                 drag.move_to(point, &mut Rc::make_mut(desk).layout);
-                self.0 = Some((drag, listeners));
+                self.drag = Some(drag);
             }
             "pointerup" => drag.release(Rc::make_mut(desk)),
             _ => {}

@@ -6,8 +6,8 @@ use yew::Callback;
 
 use super::Msg;
 use crate::connection::Update;
-use crate::dom;
 use crate::model::desk::{Desk, pace};
+use crate::{dom, typist};
 
 pub struct HeldNotices {
     notices: Vec<Notice>,
@@ -23,7 +23,7 @@ impl HeldNotices {
     }
 
     /// Gives the message back unless it can wait. Whatever is held must then be taken first.
-    pub fn hold(&mut self, message: Msg, desk: &Desk, last_key_at: f64) -> Option<Msg> {
+    pub fn hold(&mut self, message: Msg, desk: &Desk) -> Option<Msg> {
         let Msg::Connection(Update::Notice(notice)) = message else { return Some(message) };
         let pane = match &notice {
             Notice::Pane(pane) => Some(pane.id),
@@ -32,12 +32,12 @@ impl HeldNotices {
         };
         // A hidden page's timers can be a minute late, and its notifications must not be.
         if pane.is_some_and(|pane| !desk.shown().contains(&pane)) && !dom::document().hidden() {
-            let now = dom::steady_now();
-            let wait = self.passed_at + pace::spacing(desk.panes().len(), now - last_key_at) - now;
-            if wait >= 1.0 {
-                let send = self.send.clone();
+            let (now, since_key) = (dom::steady_now(), typist::since_key());
+            let wait = self.passed_at + pace::spacing(desk.panes().len(), since_key) - now;
+            if wait >= 1.0 || pace::is_typing(since_key) {
+                let due = self.send.reform(|()| Msg::HeldNotices);
                 self.timer
-                    .get_or_insert_with(|| Timeout::new(wait as u32, move || send.emit(Msg::HeldNotices)));
+                    .get_or_insert_with(|| Timeout::new(wait as u32, || typist::when_out_of_the_way(due)));
                 self.notices.push(notice);
                 return None;
             }

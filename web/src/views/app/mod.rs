@@ -112,7 +112,7 @@ impl Component for App {
             pending_link: PendingLink::default(),
             focus: Focus::default(),
             keyboard: Keyboard::new(services.terminals.clone()),
-            pointer: Pointer::default(),
+            pointer: Pointer::new(&send),
             attention: Attention::new(send.clone()),
             cards: Cards::new(send.clone()),
             drafts: Drafts::new(send.clone()),
@@ -127,8 +127,10 @@ impl Component for App {
     }
 
     fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
-        let last_key_at = self.services.terminals.last_key_at();
-        let Some(message) = self.held.hold(message, &self.desk, last_key_at) else { return false };
+        if matches!(message, Msg::Pointer(_)) && self.pointer.drag().is_none() {
+            return false;
+        }
+        let Some(message) = self.held.hold(message, &self.desk) else { return false };
         if !self.held.is_empty() && !matches!(message, Msg::HeldNotices) {
             self.take(Msg::HeldNotices);
         }

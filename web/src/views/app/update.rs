@@ -115,7 +115,7 @@ impl App {
                 self.overlays.set_search(search);
             }
             Msg::StepMatch(step) => self.overlays.step_match(step),
-            Msg::Grab(handle, event) => self.pointer.grab(handle, &event, &self.send),
+            Msg::Grab(handle, event) => self.pointer.grab(handle, &event),
             Msg::Pointer(event) => {
                 if self.pointer.follow(&event, &self.stage, &mut self.desk) {
                     self.focus.request_terminal();

@@ -1,5 +1,7 @@
 //! Puts a pane's inputs in order, hands each to the part that it concerns, and commits what comes of it.
 
+mod surveys;
+
 use std::collections::BTreeMap;
 use std::time::Instant;
 
@@ -30,13 +32,13 @@ use crate::spool::Spool;
 use crate::turns::{self, Source, TurnClock};
 use crate::typing::{self, Typing};
 use crate::{
-    Done, Effect, Input, Job, PaneRecord, Purpose, RecordingState, Reply, Request, SpooledHook, Surroundings,
-    Survey, SurveyRequest, command_line, notices,
+    Done, Effect, Input, Job, PaneRecord, Purpose, Reply, Request, SpooledHook, Surroundings, command_line,
+    notices,
 };
 
-/// How often a pane that nobody watches sends its screen: for an agent's rules, or just to show activity.
-const AGENT_FRAME_MS: u16 = 100;
-const PLAIN_FRAME_MS: u16 = 500;
+/// How often a pane that nobody watches sends its screen: while its agent's state may be changing, and otherwise.
+const CLOSE_FRAME_MS: u16 = 100;
+const SLOW_FRAME_MS: u16 = 500;
 
 /// More ancestors than this of one report are not looked at.
 const MAX_REPORTERS: usize = 64;
@@ -69,15 +71,6 @@ struct Renaming {
     before: String,
     write: u64,
     reply: Reply<()>,
-}
-
-/// What an input must know of the world. Each takes in those before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Need {
-    Nothing,
-    Hooks,
-    Processes,
-    Files,
 }
 
 impl Pane {
@@ -173,7 +166,8 @@ impl Pane {
 
     /// The longest time between frames that its rules can do with.
     pub fn frame_interval_ms(&self) -> u16 {
-        if self.cx.record.roster.has_holder() { AGENT_FRAME_MS } else { PLAIN_FRAME_MS }
+        let roster = &self.cx.record.roster;
+        if roster.has_holder() && !roster.is_steady() { CLOSE_FRAME_MS } else { SLOW_FRAME_MS }
     }
 
     /// As the API shows it, but for its task.
@@ -238,7 +232,7 @@ impl Pane {
                 Some(pid) if self.cx.record.sandbox.is_some() && self.found.is_none() => {
                     self.cx.start_job(Job::FindProgram(pid));
                 }
-                _ if !self.backlog.is_front_covered() && self.need(next) > Need::Nothing => self.survey(),
+                _ if !self.backlog.is_front_covered() && self.needs_survey(next) => self.survey(),
                 _ => self.backlog.pop().into_iter().for_each(|input| self.handle(input)),
             }
         }
@@ -248,72 +242,6 @@ impl Pane {
     fn new_run(&self, input: &Input) -> Option<u32> {
         let Input::Greeted { greeting, .. } = input else { return None };
         self.lifecycle.is_new_run(&self.cx.record, greeting).then_some(greeting.pid)
-    }
-
-    fn need(&self, input: &Input) -> Need {
-        let is_known =
-            self.detection.knows_processes(&self.cx) && self.cx.record.decisions.holds().next().is_none();
-        let is_exit = |signal: &Signal| matches!(signal, Signal::Exit(_));
-        match input {
-            Input::Stirred | Input::KeeperGone { .. } | Input::Request(Request::RecordingsDeleted(_)) => {
-                Need::Files
-            }
-            Input::Recording(RecordingState::Off | RecordingState::Failed(_)) => Need::Files,
-            Input::Signals { signals, .. } if signals.iter().any(is_exit) => Need::Files,
-            // So that they go to whoever holds the terminal now, and after the hooks that came before them.
-            Input::Signals { .. } if self.cx.record.is_running() && !self.flood.is_behind() => match is_known
-            {
-                true => Need::Hooks,
-                false => Need::Processes,
-            },
-            Input::Tick if self.is_out_of_time() || self.detection.is_due(&self.cx) && !is_known => {
-                Need::Processes
-            }
-            Input::Greeted { .. } if self.new_run(input).is_some() || self.cx.record.is_from_backup => {
-                Need::Processes
-            }
-            Input::Answered(Purpose::Typing, _) | Input::NextCommand(_) => Need::Processes,
-            Input::Answered(..) if self.detection.is_catching_up() => Need::Processes,
-            Input::Request(Request::Prompt { .. } | Request::Interrupt { .. } | Request::Report(..)) => {
-                Need::Processes
-            }
-            // These may add a notice, and must know whether the last one was taken.
-            Input::Request(Request::Notice(..) | Request::HostRule { .. }) => Need::Hooks,
-            Input::Request(Request::Answer { .. }) if self.cx.record.sandbox.is_some() => Need::Hooks,
-            _ => Need::Nothing,
-        }
-    }
-
-    fn survey(&mut self) {
-        let mut backlog = std::mem::take(&mut self.backlog);
-        let (mut need, mut reporters, mut new_run) = (Need::Nothing, Vec::new(), None);
-        for input in backlog.cover() {
-            (need, new_run) = (need.max(self.need(input)), self.new_run(input));
-            if let Input::Request(Request::Report(report, _)) = input {
-                reporters.extend(report.ancestors.iter().take(MAX_REPORTERS));
-            }
-        }
-        self.backlog = backlog;
-        let record = &self.cx.record;
-        let root = self.found.as_ref().map(|pids| pids.program).or(new_run);
-        let root = root.or(record.program().filter(|_| record.is_running()));
-        // A new run's hooks count only after its greeting.
-        self.surveying = (new_run.is_none(), need == Need::Files);
-        let request = SurveyRequest {
-            scope: root.map(|root| record.roster.scope(root)),
-            needs_processes: need >= Need::Processes || !self.detection.knows_processes(&self.cx),
-            needs_hooks: self.surveying.0,
-            needs_files: self.surveying.1,
-            has_notice: !record.notices.is_empty(),
-            delivered: self.spool.delivered(),
-            holds: record.decisions.holds().cloned().collect(),
-            reporters,
-            sandbox: self
-                .found
-                .clone()
-                .or_else(|| record.sandbox.as_ref().map(|sandbox| sandbox.pids.clone())),
-        };
-        self.cx.start_job(Job::Survey(request));
     }
 
     fn job_done(&mut self, done: Done) {
@@ -331,30 +259,6 @@ impl Pane {
                 self.network.saved(&mut self.cx, result);
                 self.backlog.push_front(Input::Stirred);
             }
-        }
-    }
-
-    fn surveyed(&mut self, survey: Survey) {
-        let (has_hooks, has_files) = self.surveying;
-        if let Some(processes) = survey.processes {
-            self.detection.set_processes(processes, survey.numbers_inside, self.cx.now());
-        }
-        if has_files {
-            self.recorder.set_newest(survey.newest_recording);
-            self.network.set_files(survey.sandbox);
-        }
-        self.reporters = survey.reporters;
-        self.decisions.set_dead_holds(survey.dead_holds);
-        notices::follow_file(&mut self.cx, survey.has_notice);
-        let is_news = !survey.hooks.is_empty();
-        survey.hooks.into_iter().for_each(|hook| self.hook(hook));
-        if survey.has_more_hooks {
-            self.backlog.uncover();
-        } else if has_hooks {
-            self.spool.forget_removed(&mut self.cx);
-        }
-        if is_news {
-            self.commit();
         }
     }
 
@@ -567,11 +471,19 @@ impl Pane {
     }
 
     fn signals(&mut self, first: u64, signals: Vec<Signal>) {
+        let heard = self.cx.record.last_signal;
+        if self.detection.are_spins(&self.cx, &signals) {
+            for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard) {
+                self.detection.signal(&mut self.cx, &signal);
+                self.lifecycle.spin(&mut self.cx, &mut self.flood, number, signal);
+            }
+            self.spread_news(None);
+            return self.detection.spin(self.cx.now());
+        }
         if self.cx.record.is_running() && !self.flood.is_behind() {
             self.with_roster(Roster::discover);
             self.detection.stir(false, self.cx.now());
         }
-        let heard = self.cx.record.last_signal;
         for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard) {
             if let Signal::Clipboard(text) = &signal
                 && !text.is_empty()
