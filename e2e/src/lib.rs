@@ -8,6 +8,7 @@ pub mod nginx;
 pub mod patience;
 pub mod processes;
 pub mod receiver;
+pub mod record;
 pub mod relay;
 pub mod repo;
 pub mod server;

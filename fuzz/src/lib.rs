@@ -1,5 +1,6 @@
 //! Fuzz targets. Each takes any bytes, and panics only if overpane does or if it breaks a promise.
 
+mod conversations;
 mod fixtures;
 mod frames;
 mod git;
@@ -17,5 +18,12 @@ pub struct Target {
     pub words: fn() -> Vec<String>,
 }
 
-pub static TARGETS: [Target; 6] =
-    [terminal::TARGET, frames::TARGET, keeper::TARGET, hooks::TARGET, recordings::TARGET, git::TARGET];
+pub static TARGETS: [Target; 7] = [
+    terminal::TARGET,
+    frames::TARGET,
+    keeper::TARGET,
+    hooks::TARGET,
+    recordings::TARGET,
+    git::TARGET,
+    conversations::TARGET,
+];

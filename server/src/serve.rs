@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use overpane_base::home::{self, Home};
 use overpane_base::problems::Problems;
 use overpane_base::{descriptors, platform};
+use overpane_conversations::Conversations;
 use overpane_store::Store;
 use tokio::net::{TcpListener, UnixListener};
 use tokio::signal::unix::{SignalKind, signal};
@@ -42,8 +43,9 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
 
     // From before the panes catch up, so that what happened with no server is told too.
     let alerts_after = store.cursor().await?;
+    let conversations = Conversations::start(home.conversations(), config.prices.clone(), problems.clone())?;
     let (config, login, turns) = (Arc::new(config), Arc::default(), Arc::default());
-    let services = Services { home, config, store: store.clone(), login, problems, turns };
+    let services = Services { home, config, store: store.clone(), conversations, login, problems, turns };
     let panes = Panes::adopt(services.clone(), address.port()).await?;
     let app = App::new(services.clone(), panes.clone(), site).await?;
     app.site.announce();

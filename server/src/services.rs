@@ -5,6 +5,7 @@ use std::sync::Arc;
 use overpane_base::environment::Login;
 use overpane_base::home::Home;
 use overpane_base::problems::Problems;
+use overpane_conversations::Conversations;
 use overpane_store::Store;
 use overpane_workspace::TurnFeed;
 
@@ -15,6 +16,7 @@ pub struct Services {
     pub home: Home,
     pub config: Arc<Config>,
     pub store: Store,
+    pub conversations: Conversations,
     pub login: Arc<Login>,
     pub problems: Problems,
     pub turns: Arc<TurnFeed>,

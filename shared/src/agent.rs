@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::usage::{Quota, Usage, short_count};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -98,9 +100,28 @@ pub struct Activity {
     /// The last turn's answer.
     pub answer: Option<String>,
     pub model: Option<String>,
+    /// How full the model's context was at its last request. The share needs the model's size to be known.
+    pub context_tokens: Option<u64>,
     pub context_percent: Option<u8>,
+    /// Of all the pane's conversations.
+    pub usage: Option<Usage>,
+    pub quotas: Vec<Quota>,
+    /// What it has said last, also in the middle of a turn.
+    pub latest_words: Option<String>,
     /// Parents come before their children.
     pub subagents: Vec<Subagent>,
+}
+
+impl Activity {
+    /// Its context, its tokens and its quotas in words, each with a name.
+    pub fn spending(&self, time: impl Fn(&str) -> String) -> Vec<(&'static str, String)> {
+        let share = self.context_percent.map(|percent| format!(", {percent}% full")).unwrap_or_default();
+        let context = self.context_tokens.map(|tokens| format!("{} tokens{share}", short_count(tokens)));
+        let usage = self.usage.map(|usage| usage.describe());
+        let own =
+            [("Context", context), ("Usage", usage)].into_iter().filter_map(|(name, it)| Some((name, it?)));
+        own.chain(self.quotas.iter().map(|quota| ("Quota", quota.describe(&time)))).collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

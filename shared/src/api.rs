@@ -109,6 +109,10 @@ pub struct Launch {
     /// Dark, if left out.
     pub look: Option<Look>,
     pub agent: Option<String>,
+    /// The id of a past conversation to go on with. It gives the agent, the folder, the sandbox and the approval mode,
+    /// where those are left out.
+    #[serde(rename = "continue", skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
     /// Kept in the queue until the agent is ready.
     pub prompt: Option<String>,
     /// If left out, its parent's, or else its project's default.

@@ -119,6 +119,9 @@ pub struct Pane {
     #[serde(default)]
     pub silenced: bool,
     pub recording: Option<RecordingFile>,
+    /// Changes with its conversation. Null unless it has, or has had, an agent whose records can be read.
+    #[serde(default)]
+    pub conversation_revision: Option<u64>,
     pub created_at: String,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
     pub note: Option<String>,

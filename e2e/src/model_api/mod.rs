@@ -23,6 +23,16 @@ use crate::patience::until;
 /// What [`Reply::Fail`] says.
 pub const FAILURE: &str = "The scripted model refuses";
 
+/// What a subscriber's answers say of their quota, to Codex and to Claude Code.
+const QUOTA: [(&str, &str); 6] = [
+    ("x-codex-primary-used-percent", "42.0"),
+    ("x-codex-primary-window-minutes", "300"),
+    ("x-codex-primary-reset-at", "4102444800"),
+    ("anthropic-ratelimit-unified-status", "allowed"),
+    ("anthropic-ratelimit-unified-5h-utilization", "0.42"),
+    ("anthropic-ratelimit-unified-5h-reset", "4102444800"),
+];
+
 #[derive(Clone)]
 pub enum Reply {
     Say(String),
@@ -75,7 +85,31 @@ impl Gate {
 /// Each prompt with its replies: the first, and one more after each tool's result.
 pub type Script = Vec<(&'static str, Vec<Reply>)>;
 
-type Heard = Arc<Mutex<Vec<Vec<Value>>>>;
+/// What the API says that a request has cost. No two get the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Counts {
+    /// Without the cache's.
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+impl Counts {
+    /// Only Anthropic's API counts what is written to its cache.
+    fn of_request(number: u64, wire: Wire) -> Self {
+        let cache_write = if wire == Wire::Messages { 50 + number } else { 0 };
+        Self {
+            input: 1000 + 37 * number,
+            output: 20 + 3 * number,
+            cache_read: 200 + 11 * number,
+            cache_write,
+        }
+    }
+}
+
+/// The requests that were part of a turn.
+type Heard = Arc<Mutex<Vec<(Vec<Value>, Counts)>>>;
 
 pub struct ModelApi {
     pub url: String,
@@ -101,7 +135,17 @@ impl ModelApi {
 
     /// The messages of each request so far that was part of a turn.
     pub fn conversations(&self) -> Vec<Vec<Value>> {
-        self.heard.lock().unwrap().clone()
+        self.heard.lock().unwrap().iter().map(|(messages, _)| messages.clone()).collect()
+    }
+
+    /// The sum for those requests.
+    pub fn counted(&self) -> Counts {
+        self.heard.lock().unwrap().iter().fold(Counts::default(), |sum, (_, each)| Counts {
+            input: sum.input + each.input,
+            output: sum.output + each.output,
+            cache_read: sum.cache_read + each.cache_read,
+            cache_write: sum.cache_write + each.cache_write,
+        })
     }
 }
 
@@ -117,11 +161,13 @@ async fn respond(
     Json(request): Json<Value>,
 ) -> Response {
     let wire = Wire::at(uri.path());
-    let mut reply = match wire.aside(&request) {
-        Some(text) => Reply::say(text),
+    let (mut reply, counts) = match wire.aside(&request) {
+        Some(text) => (Reply::say(text), Counts { input: 10, output: 10, ..Counts::default() }),
         None => {
-            heard.lock().unwrap().push(wire.conversation(&request).to_vec());
-            next_reply(&script, wire.conversation(&request))
+            let mut heard = heard.lock().unwrap();
+            let counts = Counts::of_request(heard.len() as u64, wire);
+            heard.push((wire.conversation(&request).to_vec(), counts));
+            (next_reply(&script, wire.conversation(&request)), counts)
         }
     };
     while let Reply::After(gate, held) = reply {
@@ -138,7 +184,7 @@ async fn respond(
         let error = json!({"type": "invalid_request_error", "code": 400, "message": FAILURE});
         return (StatusCode::BAD_REQUEST, Json(json!({"type": "error", "error": error}))).into_response();
     }
-    wire.encode(&reply, &request)
+    (QUOTA, wire.encode(&reply, &request, counts)).into_response()
 }
 
 /// Goes by the last scripted prompt that the user said, and by how many tools have run since.

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::Reply;
+use super::{Counts, Reply};
 
 /// One of these is in the JSON of a message that carries a tool's result.
 pub const RESULT_MARKS: [&str; 4] =
@@ -62,14 +62,14 @@ impl Wire {
         request[field].as_array().unwrap()
     }
 
-    pub fn encode(self, reply: &Reply, request: &Value) -> Response {
+    pub fn encode(self, reply: &Reply, request: &Value, counts: Counts) -> Response {
         let (part, id) = (self.part(reply), fastrand::u64(..));
         let (body, end) = match self {
-            Self::Messages => messages(&part, id, &request["model"]),
-            Self::Responses => responses(&part, id),
-            Self::Chat => chat(&part, id),
-            Self::Gemini => gemini(&part),
-            Self::GeminiUnstreamed => return Json(gemini(&part).0.remove(0)).into_response(),
+            Self::Messages => messages(&part, id, &request["model"], counts),
+            Self::Responses => responses(&part, id, counts),
+            Self::Chat => chat(&part, id, counts),
+            Self::Gemini => gemini(&part, counts),
+            Self::GeminiUnstreamed => return Json(gemini(&part, counts).0.remove(0)).into_response(),
         };
         let end = match reply {
             Reply::Stall(_) => stream::pending().left_stream(),
@@ -118,7 +118,7 @@ impl Wire {
     }
 }
 
-fn messages(part: &Part<'_>, id: u64, model: &Value) -> Events {
+fn messages(part: &Part<'_>, id: u64, model: &Value, counts: Counts) -> Events {
     let (block, delta, stop) = match part {
         Part::Text(text) => {
             (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
@@ -131,7 +131,10 @@ fn messages(part: &Part<'_>, id: u64, model: &Value) -> Events {
     };
     let message = json!({
         "id": format!("msg_{id}"), "type": "message", "role": "assistant", "content": [], "model": model,
-        "usage": {"input_tokens": 10, "output_tokens": 1},
+        "usage": {
+            "input_tokens": counts.input, "output_tokens": 1,
+            "cache_read_input_tokens": counts.cache_read, "cache_creation_input_tokens": counts.cache_write,
+        },
     });
     let body = vec![
         json!({"type": "message_start", "message": message}),
@@ -140,13 +143,13 @@ fn messages(part: &Part<'_>, id: u64, model: &Value) -> Events {
     ];
     let end = vec![
         json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}),
+        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": counts.output}}),
         json!({"type": "message_stop"}),
     ];
     (body, end)
 }
 
-fn responses(part: &Part<'_>, id: u64) -> Events {
+fn responses(part: &Part<'_>, id: u64, counts: Counts) -> Events {
     let mut body = vec![json!({"type": "response.created", "response": {"id": format!("resp_{id}")}})];
     let item = match part {
         Part::Text(text) => {
@@ -157,12 +160,20 @@ fn responses(part: &Part<'_>, id: u64) -> Events {
             item["content"] = json!([{"type": "output_text", "text": text}]);
             item
         }
-        Part::Call(name, input) => json!({
-            "type": "function_call", "call_id": format!("call_{id}"), "name": name,
-            "arguments": input.to_string(),
-        }),
+        Part::Call(name, input) => {
+            let (namespace, name) =
+                name.split_once('/').map_or((None, *name), |(space, name)| (Some(space), name));
+            json!({
+                "type": "function_call", "call_id": format!("call_{id}"), "namespace": namespace, "name": name,
+                "arguments": input.to_string(),
+            })
+        }
     };
-    let usage = json!({"input_tokens": 10, "output_tokens": 10, "total_tokens": 20});
+    let input = counts.input + counts.cache_read;
+    let usage = json!({
+        "input_tokens": input, "input_tokens_details": {"cached_tokens": counts.cache_read},
+        "output_tokens": counts.output, "total_tokens": input + counts.output,
+    });
     let end = vec![
         json!({"type": "response.output_item.done", "item": item}),
         json!({"type": "response.completed", "response": {"id": format!("resp_{id}"), "usage": usage}}),
@@ -170,7 +181,7 @@ fn responses(part: &Part<'_>, id: u64) -> Events {
     (body, end)
 }
 
-fn chat(part: &Part<'_>, id: u64) -> Events {
+fn chat(part: &Part<'_>, id: u64, counts: Counts) -> Events {
     let (delta, finish) = match part {
         Part::Text(text) => (json!({"content": text}), "stop"),
         Part::Call(name, input) => {
@@ -180,19 +191,28 @@ fn chat(part: &Part<'_>, id: u64) -> Events {
             (json!({"tool_calls": [call]}), "tool_calls")
         }
     };
-    let chunk = |choice| vec![json!({"id": id.to_string(), "model": "scripted", "choices": [choice]})];
-    (
-        chunk(json!({"index": 0, "delta": delta})),
-        chunk(json!({"index": 0, "delta": {}, "finish_reason": finish})),
-    )
+    let chunk = |choice| json!({"id": id.to_string(), "model": "scripted", "choices": [choice]});
+    let mut last = chunk(json!({"index": 0, "delta": {}, "finish_reason": finish}));
+    let input = counts.input + counts.cache_read;
+    last["usage"] = json!({
+        "prompt_tokens": input, "prompt_tokens_details": {"cached_tokens": counts.cache_read},
+        "completion_tokens": counts.output, "total_tokens": input + counts.output,
+    });
+    (vec![chunk(json!({"index": 0, "delta": delta}))], vec![last])
 }
 
-fn gemini(part: &Part<'_>) -> Events {
+fn gemini(part: &Part<'_>, counts: Counts) -> Events {
     let part = match part {
         Part::Text(text) => json!({"text": text}),
         Part::Call(name, input) => json!({"functionCall": {"name": name, "args": input}}),
     };
     let content = |part| json!({"role": "model", "parts": [part]});
     let end = json!({"content": content(json!({"text": ""})), "finishReason": "STOP"});
-    (vec![json!({"candidates": [{"content": content(part)}]})], vec![json!({"candidates": [end]})])
+    let input = counts.input + counts.cache_read;
+    let usage = json!({
+        "promptTokenCount": input, "cachedContentTokenCount": counts.cache_read,
+        "candidatesTokenCount": counts.output, "totalTokenCount": input + counts.output,
+    });
+    let body = json!({"candidates": [{"content": content(part)}]});
+    (vec![body], vec![json!({"candidates": [end], "usageMetadata": usage})])
 }

@@ -1,6 +1,7 @@
 //! Speed beside other browser terminals, and cost at scale. `./x bench` runs these on a release build.
 
 mod checkpoints;
+mod conversations;
 mod products;
 mod sandbox;
 mod scale;

@@ -28,12 +28,13 @@ impl Conversation {
 
     /// What hooks have said: `None` for a conversation with nothing in it yet, as after `/clear`.
     pub fn reported(&mut self, id: Option<&str>) {
-        // It goes onto a command line.
-        let is_plain = |id: &&str| {
-            let is_word = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-            is_word && (1..=MAX_ID).contains(&id.len()) && !id.starts_with('-')
-        };
-        (self.id, self.offered, self.is_reported) = (id.filter(is_plain).map(str::to_owned), None, true);
+        (self.id, self.offered, self.is_reported) =
+            (id.filter(|id| is_plain_id(id)).map(str::to_owned), None, true);
+    }
+
+    /// What the agent's records have shown, where no hook tells.
+    pub fn found(&mut self, id: &str) {
+        self.id = Some(id.to_owned()).filter(|id| is_plain_id(id)).or(self.id.take());
     }
 
     /// Comes before each start.
@@ -94,6 +95,12 @@ impl Conversation {
         }
         kept
     }
+}
+
+/// Whether an id is safe on a command line and in a file's name.
+pub fn is_plain_id(id: &str) -> bool {
+    let is_word = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    is_word && (1..=MAX_ID).contains(&id.len()) && !id.starts_with('-')
 }
 
 fn name(word: &str) -> &str {

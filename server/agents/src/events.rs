@@ -11,7 +11,6 @@ pub(crate) struct Heard<'a> {
     /// The subagent that it is about, where the session does not tell.
     pub subagent: Option<&'a str>,
     pub model: Option<&'a str>,
-    pub context_percent: Option<u8>,
 }
 
 pub(crate) enum Event<'a> {

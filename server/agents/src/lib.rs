@@ -9,3 +9,5 @@ pub mod manifest;
 pub mod replay;
 pub mod request;
 pub mod roster;
+
+pub use events::main_argument;

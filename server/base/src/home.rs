@@ -67,6 +67,10 @@ impl Home {
         self.state.join("overpane.db")
     }
 
+    pub fn conversations(&self) -> PathBuf {
+        self.state.join("conversations.db")
+    }
+
     pub fn checkpoints(&self) -> PathBuf {
         self.state.join("checkpoints")
     }

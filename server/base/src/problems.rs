@@ -11,6 +11,7 @@ pub enum Topic {
     Backup,
     Hooks,
     Manifests,
+    Conversations,
 }
 
 #[derive(Clone, Default)]

@@ -11,6 +11,8 @@ pub struct TaskFolder {
     pub project: PathBuf,
     pub sandbox: overpane_shared::sandbox::SandboxMode,
     pub task: u32,
+    pub name: String,
+    pub project_name: String,
     pub port: Option<u16>,
     pub record: bool,
 }

@@ -7,6 +7,7 @@ mod agent_view;
 mod backlog;
 pub mod command_line;
 mod context;
+pub mod conversations;
 mod decisions;
 mod detection;
 mod flood;

@@ -23,6 +23,7 @@ use overpane_shared::sandbox::HostRule;
 use overpane_shared::screen::Screen;
 use serde_json::Value;
 
+use crate::conversations::{Held, Present};
 use crate::turns::{Step, Worker};
 use crate::{PaneRecord, Reply, Survey, SurveyRequest};
 
@@ -136,6 +137,8 @@ pub enum Request {
     },
     /// The next start begins a new conversation.
     ForgetConversation,
+    /// The reader of the records has found the conversation of an agent with no hooks.
+    ConversationFound(Held),
     Explain(Reply<Vec<Explanation>>),
     Report(Report, Reply<()>),
     /// A person has had this revision of the agents on screen.
@@ -211,6 +214,8 @@ pub enum Effect {
     ReleaseHook(PathBuf),
     /// Brings the copy of the record in the pane's folder up to date.
     SaveCopy,
+    /// For the reader of the agents' records, beside the record's list of conversations.
+    Conversations(Present),
     /// For the driver's clipboard.
     Clipboard(String),
     Checkpoint {

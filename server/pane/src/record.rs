@@ -13,6 +13,7 @@ use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::replay::Recording;
 use serde::{Deserialize, Serialize};
 
+use crate::conversations::Held;
 use crate::decisions::OpenDecisions;
 use crate::prompts::queue::PromptQueue;
 use crate::spawn::Spawn;
@@ -62,6 +63,9 @@ pub struct PaneRecord {
     #[serde(rename = "deck")]
     pub(crate) decisions: OpenDecisions,
     pub(crate) conversation: Conversation,
+    /// Every conversation that its agents have been in, oldest first.
+    #[serde(default)]
+    pub held: Vec<Held>,
     /// The launch's values of its manifest's `keep_env`.
     pub kept_env: BTreeMap<String, String>,
     /// Its agent has not got past starting since it was last started.
@@ -76,8 +80,15 @@ pub struct PaneRecord {
 }
 
 impl PaneRecord {
+    /// The conversation that a resume goes on with.
+    pub fn conversation_id(&self) -> Option<&str> {
+        self.conversation.id()
+    }
+
     /// As far as the launch itself says. `now` is in Unix milliseconds.
     pub fn new(id: PaneId, name: String, cwd: String, launch: Launch, now: u64) -> Self {
+        let mut conversation = Conversation::default();
+        launch.conversation.iter().for_each(|id| conversation.found(id));
         Self {
             id,
             name,
@@ -108,7 +119,8 @@ impl PaneRecord {
             prompts: PromptQueue::default(),
             recording: launch.record.unwrap_or(Recording::PLAIN),
             decisions: OpenDecisions::default(),
-            conversation: Conversation::default(),
+            conversation,
+            held: Vec::new(),
             kept_env: BTreeMap::new(),
             is_untried: true,
             withheld: Withheld::default(),

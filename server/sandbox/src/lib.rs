@@ -113,6 +113,20 @@ impl Confinement {
         Ok(Some(Self { shown, is_first: true, is_open: mode == SandboxMode::Open, hosts, ..Self::default() }))
     }
 
+    /// What a launch would have to ask for to get the same.
+    pub fn as_asked(&self) -> (SandboxMode, Vec<String>) {
+        match (self.shown.network, self.is_open) {
+            (false, _) => (SandboxMode::Offline, Vec::new()),
+            (true, true) => (SandboxMode::Open, Vec::new()),
+            (true, false) => (SandboxMode::On, self.hosts.iter().map(Pattern::to_string).collect()),
+        }
+    }
+
+    /// The variables that say where its agents' folders are. No sandbox has chosen them.
+    pub fn places(&self) -> BTreeMap<String, String> {
+        self.places.clone().unwrap_or_default()
+    }
+
     /// For what this sandbox's pane spawns: the same, or with less of the network if it asks for that.
     pub fn passed_on(
         &self,

@@ -7,6 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use overpane_agents::manifest::{StateKind, StatePath};
+pub use overpane_agents::manifest::{expand, variable};
 use overpane_base::files;
 
 use super::plan::{Guard, Mount, Plan, real};
@@ -19,24 +20,8 @@ const PROJECT_FOLDERS: [&str; 4] = [".claude", ".codex", ".gemini", ".opencode"]
 /// The same, but protected only where they exist.
 const PROJECT_FILES: [&str; 4] = [".agents", ".mcp.json", "opencode.json", "opencode.jsonc"];
 
-/// `None` if its variable is not set, or it would not be absolute.
-pub fn expand(path: &str, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
-    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-    let start = match variable(first) {
-        Some(name) => Path::new(variables.get(name)?).join(rest),
-        None => path.into(),
-    };
-    start.is_absolute().then(|| start.components().collect())
-}
-
-/// The one that a path starts with.
-pub fn variable(path: &str) -> Option<&str> {
-    let first = path.split('/').next()?;
-    if first == "~" { Some("HOME") } else { first.strip_prefix('$') }
-}
-
 fn find(state: &StatePath, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
-    state.path.iter().find_map(|path| expand(path, variables)).map(|path| real(&path))
+    state.find(variables).map(|path| real(&path))
 }
 
 /// What other agents' sandboxes must not read.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use overpane_shared::activity::{Resources, Usage};
 use overpane_shared::hosts::Host;
 use overpane_shared::pane::Pane;
+use overpane_shared::usage::{self, UsageRow};
 
 pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -21,6 +22,22 @@ impl Page {
         }
     }
 
+    /// `labelled` gives a subject's labels, with more after them. A cost that is unknown has no sample.
+    fn tokens<T>(
+        &mut self,
+        of: &str,
+        all: &[(T, usage::Usage)],
+        labelled: impl Fn(&T, &[(&str, &str)]) -> String,
+    ) {
+        let counts = all.iter().flat_map(|(subject, usage)| {
+            usage.by_kind().map(|(kind, tokens)| (labelled(subject, &[("kind", kind)]), tokens as f64))
+        });
+        self.family(&format!("{of}_tokens_total"), &format!("The tokens of a {of}'s requests."), counts);
+        let costs =
+            all.iter().filter_map(|(subject, usage)| Some((labelled(subject, &[]), usage.cost_usd?.into())));
+        self.family(&format!("{of}_cost_dollars_total"), "Their estimated cost, where it is known.", costs);
+    }
+
     fn single(&mut self, name: &str, help: &str, value: f64) {
         self.family(name, help, [(String::new(), value)]);
     }
@@ -33,8 +50,15 @@ fn labels(pairs: &[(&str, &str)]) -> String {
     format!("{{{}}}", pairs.join(","))
 }
 
-/// `panes` may be any host's. Usage is this host's alone.
-pub fn page(activity: &Resources, samples: u64, panes: &[Pane], hosts: &[Host], viewers: usize) -> String {
+/// `panes` may be any host's. Processes are this host's alone. `models` has each host's name and tokens.
+pub fn page(
+    activity: &Resources,
+    samples: u64,
+    panes: &[Pane],
+    hosts: &[Host],
+    viewers: usize,
+    models: &[(String, Vec<UsageRow>)],
+) -> String {
     let mut page = Page::default();
     let Resources { machine, overpane, .. } = activity;
     page.family(
@@ -70,6 +94,14 @@ pub fn page(activity: &Resources, samples: u64, panes: &[Pane], hosts: &[Host], 
     page.family("pane_state", "A pane's agent's state, or else its status.", panes.iter().map(state));
     let decisions = panes.iter().map(|pane| (of(pane, &[]), pane.decisions.len() as f64));
     page.family("pane_decisions", "Decisions that wait for a person.", decisions);
+    let spending: Vec<_> =
+        panes.iter().filter_map(|pane| Some((pane, pane.agent.as_ref()?.activity.usage?))).collect();
+    page.tokens("pane", &spending, |pane, more| of(pane, more));
+    let models =
+        models.iter().flat_map(|(host, rows)| rows.iter().map(move |row| ([&row.name, host], row.usage)));
+    page.tokens("model", &models.collect::<Vec<_>>(), |[model, host], more| {
+        labels(&[&[("model", model.as_str()), ("host", host.as_str())], more].concat())
+    });
     let mut usage = |name, help, value: fn(&Usage) -> f64| {
         let samples = activity.panes.iter().filter_map(|used| {
             Some((of(panes.iter().find(|pane| pane.id == used.pane)?, &[]), value(&used.usage)))

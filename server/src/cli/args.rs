@@ -175,6 +175,8 @@ pub enum Command {
         #[arg(long, value_name = "TEXT")]
         search: Option<String>,
     },
+    #[command(flatten)]
+    Conversations(super::conversations::Command),
     /// From inside a pane, set the state of the script that runs this
     Report(Report),
     #[command(flatten)]
@@ -228,6 +230,9 @@ pub struct Run {
     /// The agent behind a wrapper: claude, codex, gemini or opencode
     #[arg(long, value_name = "KIND")]
     pub agent: Option<String>,
+    /// Go on with a past conversation, in its folder and with its sandbox and approval mode. It needs no program
+    #[arg(long = "continue", value_name = "ID", conflicts_with = "worktree")]
+    pub conversation: Option<String>,
     /// The agent's first prompt. It is kept until the agent is ready
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
@@ -255,7 +260,7 @@ pub struct Run {
     #[arg(long, value_name = "SECONDS")]
     pub time_limit: Option<NonZero<u32>>,
     /// The program and its arguments, run with no shell. @NAME stands for a profile's
-    #[arg(required = true, trailing_var_arg = true)]
+    #[arg(required_unless_present = "conversation", trailing_var_arg = true)]
     pub argv: Vec<String>,
 }
 

@@ -11,8 +11,12 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Run the server", &["serve", "stop", "service", "doctor"]),
     ("Start and end panes", &["run", "ls", "show", "rename", "kill", "resume", "restart", "rm"]),
     ("Use a terminal", &["attach", "read", "send", "keys", "resize"]),
-    ("Drive an agent", &["prompt", "queue", "interrupt", "decisions", "answer", "network", "wait"]),
+    (
+        "Drive an agent",
+        &["prompt", "queue", "interrupt", "decisions", "answer", "network", "wait", "hand-over"],
+    ),
     ("Work in git", &["project", "task"]),
+    ("Read conversations", &["conversation", "search", "conversations", "usage"]),
     ("Look back", &["turns", "events", "explain", "record", "recordings", "export"]),
     ("Let people and devices in", &["url", "invite", "approve", "token", "people", "revoke"]),
     ("Use other machines", &["host", "stdio"]),

@@ -4,6 +4,7 @@ mod agents;
 mod args;
 mod attach;
 mod client;
+mod conversations;
 mod decisions;
 mod doctor;
 mod events;
@@ -115,6 +116,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Turns { pane, search } => {
             return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;
         }
+        Command::Conversations(command) => return conversations::run(&client, command, output).await,
         Command::Recordings(command) => return recordings::run(&client, command, output).await,
         Command::Hooks(action) => return hooks::change(&home, action, output),
         Command::Service(action) => return service::change(&home, &client, action).await,

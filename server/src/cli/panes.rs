@@ -42,7 +42,8 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         request_id: None,
         argv: run.argv,
         name: run.name,
-        cwd: Some(cwd),
+        cwd: Some(cwd).filter(|_| run.cwd.is_some() || run.conversation.is_none()),
+        conversation: run.conversation,
         worktree: run.worktree,
         size: Some(run.size),
         look: None,
@@ -97,6 +98,7 @@ pub async fn list(client: &Client, output: Output) -> Result<()> {
 pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
     output.print(&client.call(routes::SHOW_PANE.of(pane)).await?, |pane| {
         let activity = pane.agent.clone().unwrap_or_default().activity;
+        let spending = activity.spending(str::to_owned);
         let facts = [
             ("id", Some(pane.id.to_string())),
             ("name", Some(pane.name.clone())),
@@ -131,6 +133,7 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             &facts
                 .into_iter()
                 .filter_map(|(name, value)| Some([name.to_owned(), value?]))
+                .chain(spending.into_iter().map(|(name, value)| [name.to_lowercase(), value]))
                 .collect::<Vec<_>>(),
         )
     })

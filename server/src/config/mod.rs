@@ -41,6 +41,7 @@ pub struct Config {
     pub sandbox: overpane_sandbox::Settings,
     pub alerts: sections::Alerts,
     pub recording: sections::Recording,
+    pub prices: overpane_conversations::Prices,
     pub sso: Option<Sso>,
     pub profiles: BTreeMap<String, Profile>,
 }
@@ -122,6 +123,7 @@ impl Default for Config {
             alerts: Default::default(),
             recording: Default::default(),
             sandbox: Default::default(),
+            prices: Default::default(),
             sso: None,
             profiles: BTreeMap::new(),
             together: Default::default(),

@@ -6,10 +6,13 @@ use axum::{Extension, Json};
 use overpane_shared::activity::{EndProcess, Resources};
 use overpane_shared::pane::Pane;
 use overpane_shared::people::Right;
+use overpane_shared::routes::queries::UsageQuery;
+use overpane_shared::usage::Grouping;
 
-use super::Shared;
 use super::error::{ApiError, Body, Reply};
+use super::everywhere::Everywhere;
 use super::openapi::{Metrics, Prepared};
+use super::{Shared, usage};
 use crate::activity::metrics;
 use crate::panes::Handle;
 use crate::people::{Access, Visibility};
@@ -41,7 +44,11 @@ pub async fn metrics(
     State(app): Shared,
     Extension(access): Extension<Access>,
     mut visibility: Visibility,
+    everywhere: Everywhere,
 ) -> Result<Prepared<Metrics>, ApiError> {
+    let by_model = UsageQuery { by: Grouping::Model, seconds: None };
+    // The other figures must not depend on the index of conversations.
+    let (models, _) = usage::by_host(&app, &access.person, &everywhere, &by_model).await.unwrap_or_default();
     let (activity, samples) = app.monitor.look(&app.panes).await?;
     let page = metrics::page(
         &activity,
@@ -49,6 +56,7 @@ pub async fn metrics(
         &visibility.all(),
         &app.hosts.list(&access.person),
         app.audience.count().0,
+        &models,
     );
     Ok(Prepared::new(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], page)))
 }

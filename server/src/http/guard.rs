@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use axum::Extension;
-use axum::extract::{FromRequestParts, RawPathParams, Request, State};
+use axum::extract::{FromRequestParts, MatchedPath, RawPathParams, Request, State};
 use axum::http::header::AsHeaderName;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use overpane_shared::people::{Person, Right};
-use overpane_shared::routes::Agents;
+use overpane_shared::routes::{self, Agents};
 
 use super::agent_rights;
 use super::error::ApiError;
@@ -85,7 +85,7 @@ pub fn insist(person: &Person, needed: Right) -> Result<(), ApiError> {
 }
 
 /// A pane that the path names must be in reach. Without one, only the routes that filter what they give are
-/// open to a limited grant: those that need `ReadStatus` or `ReadScreens`.
+/// open to a limited grant: those that need `ReadStatus` or `ReadScreens`, and those of `filtering`.
 async fn keep_within_limits(
     app: &App,
     person: &Person,
@@ -99,12 +99,21 @@ async fn keep_within_limits(
     let path = path.map_err(|rejection| ApiError::bad(rejection.body_text()))?;
     let reaches =
         |name| app.panes.locate(name).is_ok_and(|pane| Visibility::new(person, &app.panes).reaches(pane));
+    let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
     match path.iter().find(|(key, _)| *key == "pane") {
         // The same for a pane that does not exist, so that names cannot be tried.
         Some((_, name)) if !reaches(name) => Err(refusal(person, &format!("that takes in no pane {name:?}"))),
-        None if needed == Right::ReadHistory => Err(refusal(person, "this is about all panes")),
+        None if needed == Right::ReadHistory && !relay::is_among(filtering(), &parts.method, route) => {
+            Err(refusal(person, "this is about all panes"))
+        }
         _ => Ok(()),
     }
+}
+
+/// They give only what is in the grant's reach, or nothing of any pane.
+fn filtering() -> [routes::Request; 3] {
+    use routes::{COLOUR_SNIPPET, SEARCH_CONVERSATIONS, SHOW_USAGE};
+    [SEARCH_CONVERSATIONS.into_request(), SHOW_USAGE.into_request(), COLOUR_SNIPPET.into_request()]
 }
 
 fn refusal(person: &Person, why: &str) -> ApiError {

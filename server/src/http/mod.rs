@@ -8,10 +8,12 @@ mod alerts;
 mod assets;
 mod bodies;
 mod checkpoints;
+mod conversations;
 mod credentials;
 mod decisions;
 mod error;
 mod events;
+mod everywhere;
 mod files;
 mod guard;
 mod hosts;
@@ -31,6 +33,7 @@ mod site;
 mod socket;
 mod timeline;
 mod uploads;
+mod usage;
 mod workspace;
 
 use std::sync::Arc;
@@ -249,6 +252,13 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::WAIT, agents::wait),
         bind(routes::EXPLAIN, agents::explain),
         bind(routes::LIST_TURNS, agents::turns),
+        bind(routes::SHOW_CONVERSATION, conversations::show),
+        bind(routes::HAND_OVER, conversations::hand_over),
+        bind(routes::LIST_PAST, conversations::list_past),
+        bind(routes::SHOW_PAST, conversations::show_past),
+        bind(routes::SEARCH_CONVERSATIONS, conversations::search),
+        bind(routes::SHOW_USAGE, usage::show),
+        bind(routes::COLOUR_SNIPPET, conversations::colours),
         bind(routes::MARK_SEEN, agents::seen),
         bind(routes::REPORT, agents::report),
         bind(routes::SET_RECORDING, recordings::set),

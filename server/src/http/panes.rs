@@ -38,6 +38,9 @@ pub async fn launch(
             return Err(ApiError::bad("not spawned: a worktree would be outside its parent's sandbox"));
         }
     }
+    if launch.worktree.is_some() && launch.conversation.is_some() {
+        return Err(ApiError::bad("a conversation goes on in its own folder, so it takes no `worktree`"));
+    }
     if let Some(branch) = launch.worktree.take() {
         return Ok(Json(to_the_end(async move { app.workspace.launch_on(&branch, launch).await }).await?));
     }
@@ -47,6 +50,10 @@ pub async fn launch(
 pub async fn show(State(app): Shared, Anywhere(id): Anywhere, mut visibility: Visibility) -> Reply<Pane> {
     if let Some(pane) = app.panes.get(id) {
         pane.sync().await;
+        if pane.info().conversation_revision.is_some() {
+            app.services.conversations.catch_up(Some(id)).await;
+            pane.settled().await;
+        }
     }
     let pane = app.panes.info(id).and_then(|pane| visibility.pane(pane));
     Ok(Json(pane.ok_or_else(|| Error::NoPane(id.to_string()))?))

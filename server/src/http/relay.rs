@@ -8,7 +8,7 @@ use axum::body::{Body, to_bytes};
 use axum::extract::{FromRequestParts, MatchedPath, RawPathParams, Request};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
 use overpane_base::Error;
@@ -93,13 +93,14 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
         None => Ok(pair),
     });
     let path = format!("{path}?{}", query.collect::<Result<Vec<_>, _>>()?.join("&"));
-    let is_launch = is_among([routes::LAUNCH.into_request()], &parts.method, &route);
+    let is_launch =
+        is_among([routes::LAUNCH.into_request(), routes::HAND_OVER.into_request()], &parts.method, &route);
     let answer = call(&host, person, parts.method.clone(), &path, body).await?;
     if is_launch && answer.status().is_success() { checked_launch(&host, answer).await } else { Ok(answer) }
 }
 
 /// Whether a request is for one of these routes.
-fn is_among<const N: usize>(routes: [routes::Request; N], method: &Method, pattern: &str) -> bool {
+pub fn is_among<const N: usize>(routes: [routes::Request; N], method: &Method, pattern: &str) -> bool {
     routes.iter().any(|route| route.is_for(method.as_str(), pattern))
 }
 
@@ -117,6 +118,10 @@ fn uploads() -> [routes::Request; 2] {
 /// Whether `?host=` sends on a route that needs this right and names nothing.
 pub fn takes_host(needed: Right) -> bool {
     matches!(needed, Right::ReadScreens | Right::ReadHistory | Right::Operate)
+}
+
+pub fn names_host(uri: &Uri) -> bool {
+    split_query(uri.query().unwrap_or_default()).0.is_some()
 }
 
 /// The value of `host`, and the rest.

@@ -57,6 +57,7 @@ impl Panes {
             handles: Default::default(),
             naming: last_id.into(),
             counting: Default::default(),
+            holdings: Default::default(),
             task_folders: Default::default(),
             changes: broadcast::Sender::new(1024),
         });
@@ -70,6 +71,7 @@ impl Panes {
                 .with_context(|| format!("cannot take over {id}"))?;
         }
         join_all(panes.all().iter().map(Handle::sync)).await;
+        panes.services.conversations.keep_only(panes.all().iter().map(|pane| pane.id).collect());
         Ok(panes)
     }
 

@@ -48,6 +48,8 @@ pub(super) enum Command {
     /// Hooks have arrived, or the manifests, the tasks or a sandbox's report have changed.
     Stir,
     Request(Request),
+    /// What has been read of its conversations.
+    Summary(Box<overpane_conversations::Summary>),
     Resume(Reply<()>),
     /// Starts a held pane, or cancels it.
     Release {

@@ -59,6 +59,7 @@ impl Panes {
         };
         profiles::expand(&self.services.config.profiles, &self.catalog(), &mut launch)
             .map_err(Error::Invalid)?;
+        self.continue_past(&mut launch, &base).await?;
         let mut last_id = self.naming.lock().await;
         let is_retry = |handle: &Handle| {
             launch.request_id.is_some() && handle.request_id() == launch.request_id.as_deref()
@@ -66,6 +67,7 @@ impl Panes {
         if let Some(first) = self.all().into_iter().find(is_retry) {
             return Ok(first);
         }
+        self.require_unheld(launch.conversation.as_deref(), "Use that pane, or end it first")?;
         let most = self.services.config.max_panes.0 as usize;
         if self.handles().len() >= most {
             return Err(Error::Conflict(format!(
@@ -127,12 +129,8 @@ impl Panes {
             );
         }
         let catalog = self.catalog();
-        let agent = match launch.agent.as_deref().map(|kind| (kind, catalog.get(kind))) {
-            Some((kind, None)) => {
-                let kinds = catalog.all().map(|known| known.kind.as_str()).collect::<Vec<_>>().join(", ");
-                return invalid(format!("there is no agent {kind:?}. The known ones are {kinds}"));
-            }
-            Some((_, known)) => known,
+        let agent = match &launch.agent {
+            Some(kind) => Some(self.manifest(kind)?),
             None => catalog.recognise(&launch.argv).map(|agent| agent.manifest),
         };
         let mut prompts = PromptQueue::default();

@@ -10,10 +10,12 @@ mod launch;
 mod link;
 pub mod log;
 mod messages;
+mod reading;
 mod remote;
 mod runner;
 mod sandboxes;
 mod spawns;
+mod succession;
 mod tasks;
 mod terminal;
 pub mod viewers;
@@ -58,6 +60,8 @@ pub struct Panes {
     counting: tokio::sync::Mutex<()>,
     /// The people who have muted every pane.
     muted: Mutex<BTreeSet<String>>,
+    /// The conversations that each running pane's agents are in.
+    holdings: Mutex<BTreeMap<PaneId, Vec<String>>>,
     task_folders: Mutex<Vec<TaskFolder>>,
     changes: broadcast::Sender<PaneId>,
 }

@@ -30,6 +30,7 @@ use super::handle::{Command, Handle};
 use super::jobs::PaneFiles;
 use super::launch::NewRun;
 use super::link::Link;
+use super::reading::Reading;
 use super::terminal::{Asker, Broken, Terminal};
 use super::{ENDED_UNSEEN, Panes};
 
@@ -54,6 +55,7 @@ pub struct Runner {
     rules: Pane,
     terminal: Terminal,
     files: Arc<PaneFiles>,
+    reading: Reading,
     /// What the rest of the server sees of the pane.
     shown: watch::Sender<pane::Pane>,
     is_announced: bool,
@@ -76,6 +78,8 @@ impl Runner {
         let rules = Pane::new(record, is_stored, link.is_some(), surroundings(&panes, false));
         let terminal = Terminal::new(home, id, link);
         let (shown, (commands, inbox)) = (watch::Sender::new(rules.describe()), mpsc::unbounded_channel());
+        let reading = Reading::new(commands.downgrade());
+        reading.note_holding(&panes, rules.record());
         let handle = Handle::new(id, request_id, commands, shown.subscribe());
         panes.handles().insert(id, handle.clone());
         let outcomes = FuturesUnordered::new();
@@ -85,6 +89,7 @@ impl Runner {
             rules,
             terminal,
             files,
+            reading,
             shown,
             is_announced: false,
             outcomes,
@@ -151,6 +156,13 @@ impl Runner {
             }
             Command::Stir => self.feed([Input::Stirred]),
             Command::Request(request) => self.feed([Input::Request(request)]),
+            Command::Summary(summary) => {
+                self.reading.set_summary(*summary);
+                if self.is_announced {
+                    let shown = self.shown.borrow().clone();
+                    self.publish(shown);
+                }
+            }
             // These are boxed since they are rare, and every pane would carry their state.
             Command::Resume(reply) => {
                 let result = Box::pin(self.resume()).await;
@@ -201,6 +213,7 @@ impl Runner {
             Effect::ReleaseHook(path) => drop(surveys.run(move || hold::release(&path))),
             // The copy only serves a recovery, in which an old one does little harm.
             Effect::SaveCopy => drop(self.panes.save_copy(self.rules.record())),
+            Effect::Conversations(present) => self.reading.follow(&self.panes, self.rules.record(), present),
             Effect::Clipboard(text) => self.terminal.copy_to_driver(text),
             Effect::Checkpoint { worker, step, is_awaited } => {
                 let done = services.turns.send(worker, step);
@@ -260,7 +273,9 @@ impl Runner {
     }
 
     fn publish(&mut self, mut pane: pane::Pane) {
-        pane.task = self.panes.task_of(&pane.folder).map(|folder| folder.task);
+        let task = self.panes.task_of(&pane.folder);
+        pane.task = task.as_ref().map(|folder| folder.task);
+        self.reading.complete(&mut pane, &self.panes, self.rules.record(), task);
         if !std::mem::replace(&mut self.is_announced, true) || *self.shown.borrow() != pane {
             self.shown.send_replace(pane);
             self.panes.announce(self.id);
@@ -352,6 +367,9 @@ impl Runner {
     async fn resume(&mut self) -> Result<(), Error> {
         self.require_no_keeper()?;
         self.settle().await;
+        self.reading.note_holding(&self.panes, self.rules.record());
+        let advice = "End that pane first, or start this one with --fresh";
+        self.panes.require_unheld(self.rules.record().conversation_id(), advice)?;
         if self.rules.has_unreadable_rows() {
             // The new keeper would save over them.
             let rows = self.panes.services.home.rows(self.id);
@@ -391,6 +409,8 @@ impl Runner {
         self.feed([Input::Stirred]);
         self.settle().await;
         self.panes.services.store.remove_pane(self.id).await?;
+        // A failure shows as a problem, and the text is deleted as soon as the index can be written.
+        let _ = self.panes.services.conversations.forget(self.id).await;
         self.forget();
         Ok(())
     }

@@ -35,8 +35,17 @@ static KINDS: LazyLock<Vec<(Scope, Option<Kind>)>> = LazyLock::new(|| {
 
 /// One list for each of `text.lines()`, in order and with no overlaps. It blocks, for seconds on a large text.
 pub fn lines(path: &str, text: &str) -> Vec<Vec<Span>> {
+    lines_in(grammar(path, text), text)
+}
+
+/// The same for a language as a Markdown fence names it.
+pub fn snippet(language: &str, text: &str) -> Vec<Vec<Span>> {
+    lines_in(GRAMMARS.find_syntax_by_token(if language == "shell" { "sh" } else { language }), text)
+}
+
+fn lines_in(grammar: Option<&SyntaxReference>, text: &str) -> Vec<Vec<Span>> {
     let mut all = Vec::new();
-    if let Some(grammar) = grammar(path, text) {
+    if let Some(grammar) = grammar {
         let (mut parser, mut stack) = (ParseState::new(grammar), ScopeStack::new());
         for line in text[..text.floor_char_boundary(MAX_TEXT)].lines() {
             let spans = if line.len() > MAX_LINE { None } else { spans(line, &mut parser, &mut stack) };

@@ -166,8 +166,18 @@ impl Workspace {
             let project = state.projects.get(&task.project).filter(|project| !project.removed)?;
             let record = project.settings.record;
             let sandbox = project.settings.sandbox;
+            let (name, project_name) = (task.name.clone(), project.name.clone());
             let (path, project) = (task.path.clone().into(), project.path.clone().into());
-            Some(TaskFolder { path, project, sandbox, task: task.id, port: task.port, record })
+            Some(TaskFolder {
+                path,
+                project,
+                sandbox,
+                task: task.id,
+                name,
+                project_name,
+                port: task.port,
+                record,
+            })
         };
         let folders = state.tasks.values().filter_map(folder).collect();
         drop(state);

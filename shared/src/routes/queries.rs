@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::review::Scope;
+use crate::usage::Grouping;
 
 pub const MAX_TIMELINE_SECONDS: u32 = 366 * 24 * 3600;
 
@@ -170,4 +171,48 @@ impl Default for FramesQuery {
     fn default() -> Self {
         Self { id: None, from: 0, step: 33, count: 150 }
     }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct ConversationQuery {
+    /// Only entries with a lower id.
+    pub before: Option<u64>,
+    /// The entries before and after the one with this id. Only for a pane.
+    pub around: Option<u64>,
+    /// Only entries that have changed since this revision.
+    pub after: Option<u64>,
+    /// Up to 500, and 50 unless given.
+    pub limit: Option<u32>,
+    /// The entries of this subagent.
+    pub subagent: Option<String>,
+    /// With the input, the output and the diff of each tool, if the caller is an operator and no agent.
+    pub details: bool,
+    pub pictures: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct PastQuery {
+    /// Only those that were held in this folder.
+    pub cwd: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct WordsQuery {
+    /// An entry must hold a word that begins with each of these.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct UsageQuery {
+    pub by: Grouping,
+    /// How far back it reaches. All time, unless given.
+    pub seconds: Option<u64>,
 }

@@ -17,6 +17,8 @@ use crate::api::{
     ServerInfo, Session, SignIn, Stop, Text, Upload,
 };
 use crate::checkpoints::{Checkpoint, Kept, Restore, Restored, Turns, Undo, Undone};
+use crate::code::Span;
+use crate::conversation::{HandOver, Page, PastConversation, SearchResults, Snippet};
 use crate::decision::{Answer, Answered, Decision};
 use crate::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs};
 use crate::geometry::Size;
@@ -32,6 +34,7 @@ use crate::review::{
 };
 use crate::sandbox::HostRule;
 use crate::timeline::Timeline;
+use crate::usage::UsageReport;
 use crate::workspace::{
     Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Settings, Started, Task,
     TaskDetails,
@@ -64,10 +67,13 @@ const VIEWS: &[(&str, &str)] = &[
     ("/wall", "The page, as the wall"),
     ("/pane/{pane}", "The page, at a pane"),
     ("/pane/{pane}/replay", "The page, at a pane's recordings"),
+    ("/pane/{pane}/conversation", "The page, at a pane's conversation"),
+    ("/pane/{pane}/terminal", "The page, at a pane's terminal"),
     ("/task/{task}/{view}", "The page, at a task's changes, files or facts"),
     ("/panes", "The page, at a narrow screen's list of panes"),
     ("/activity", "The page, at the activity"),
     ("/timeline", "The page, at the timeline"),
+    ("/usage", "The page, at the tokens and their cost"),
 ];
 
 pub fn views() -> impl Iterator<Item = Spec> {
@@ -481,6 +487,29 @@ routes! {
 
     "List prompts and answers"
     LIST_TURNS(pane): Get "/api/v1/panes/{pane}/turns", ReadHistory, May, query TurnSearchQuery, gives Vec<Turn>;
+
+    "Read the conversation"
+    SHOW_CONVERSATION(pane): Get "/api/v1/panes/{pane}/conversation", ReadHistory, May,
+        query ConversationQuery, gives Page;
+
+    "Start another agent on the same work"
+    HAND_OVER(pane): Post "/api/v1/panes/{pane}/hand-over", Operate, PEOPLE, body HandOver, gives Pane;
+
+    "List past conversations"
+    LIST_PAST(): Get "/api/v1/conversations", Operate, PEOPLE, query PastQuery, gives Vec<PastConversation>;
+
+    "Read a past conversation"
+    SHOW_PAST(conversation): Get "/api/v1/conversations/{conversation}", Operate, PEOPLE,
+        query ConversationQuery, gives Page;
+
+    "Search the conversations"
+    SEARCH_CONVERSATIONS(): Get "/api/v1/search", ReadHistory, May, query WordsQuery, gives SearchResults;
+
+    "Add up tokens and cost"
+    SHOW_USAGE(): Get "/api/v1/usage", ReadHistory, May, query UsageQuery, gives UsageReport;
+
+    "Give the syntax colours of some code"
+    COLOUR_SNIPPET(): Post "/api/v1/colours", ReadHistory, PEOPLE, body Snippet, gives Vec<Vec<Span>>;
 
     "Mark a state as seen"
     MARK_SEEN(pane): Post "/api/v1/panes/{pane}/seen", ReadStatus, PEOPLE, body Seen, gives Pane;

@@ -5,6 +5,7 @@ pub mod alerts;
 pub mod attention;
 pub mod code;
 pub mod compose;
+pub mod conversation;
 pub mod decisions;
 pub mod desk;
 pub mod files;

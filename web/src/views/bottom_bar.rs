@@ -12,6 +12,7 @@ use crate::dom;
 use crate::model::attention::Inbox;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::faces::Face;
 use crate::model::desk::route::Route;
 
 /// `is_composing` says that the focused pane's compose box is open.
@@ -33,12 +34,13 @@ pub fn bottom_bar(desk: &Desk, sticky: Mods, is_composing: bool, send: &Callback
             </nav>
         };
     }
-    let has_keys = dom::is_touch() && !desk.shown().is_empty() && desk.you.may(Right::Operate);
+    let has_terminal = desk.shown().into_iter().any(|pane| desk.face(pane) == Face::Terminal);
+    let has_keys = dom::is_touch() && has_terminal && desk.you.may(Right::Operate);
     // It keeps its room for a pane that has ended, so that the others keep their size.
     let Some(pane) = desk.focused().filter(|_| has_keys) else { return Html::default() };
     let takes_prompts = PaneCommand::Compose.suits(pane) && !is_composing;
     html! {
-        <fieldset disabled={pane.status != Status::Running}>
+        <fieldset disabled={pane.status != Status::Running || desk.face(pane.id) != Face::Terminal}>
             <KeyBar pane={pane.id} {takes_prompts} {sticky} />
         </fieldset>
     }

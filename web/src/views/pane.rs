@@ -11,6 +11,7 @@ use yew::prelude::*;
 use super::app::{Msg, TouchMsg};
 use super::context::{use_send, use_terminals};
 use super::controls::{button, hint, icon_button, mark, place};
+use super::conversation::ConversationView;
 use super::dialogs::menu::open_menu;
 use super::search_bar::{PaneSearch, SearchBar};
 use super::{agent, hosts, presence};
@@ -18,6 +19,7 @@ use crate::dom;
 use crate::model::attention::main_agent;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::drag::DragHandle;
+use crate::model::desk::faces::Face;
 use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::words;
 use crate::model::people::presence::PanePresence;
@@ -35,6 +37,8 @@ pub struct Props {
     pub renderer: &'static str,
     pub stale_since: Option<u64>,
     pub search: Option<PaneSearch>,
+    /// `None` if it has only its terminal.
+    pub face: Option<Face>,
     pub dock: Html,
     /// Its dock floats over the whole page.
     pub is_lifted: bool,
@@ -56,11 +60,15 @@ pub fn PaneView(props: &Props) -> Html {
     );
     let (may_watch, may_operate) =
         (props.grant.allows(Right::ReadScreens), props.grant.allows(Right::Operate));
-    use_effect_with((body.clone(), terminals.clone(), may_watch), move |(body, terminals, _)| {
-        body.cast::<HtmlElement>().filter(|_| may_watch).inspect(|body| terminals.mount(id, body));
-        let terminals = terminals.clone();
-        move || terminals.unmount(id)
-    });
+    let is_reading = props.face == Some(Face::Conversation);
+    use_effect_with(
+        (body.clone(), terminals.clone(), may_watch && !is_reading),
+        move |(body, terminals, is_shown)| {
+            body.cast::<HtmlElement>().filter(|_| *is_shown).inspect(|body| terminals.mount(id, body));
+            let terminals = terminals.clone();
+            move || terminals.unmount(id)
+        },
+    );
     use_effect_with((terminals.clone(), running), move |(terminals, running)| {
         terminals.set_running(id, *running)
     });
@@ -69,6 +77,7 @@ pub fn PaneView(props: &Props) -> Html {
     let class = classes!(
         "pane",
         props.focused.then_some("focused"),
+        is_reading.then_some("reading"),
         (props.stale_since.is_some() || pane.unreachable).then_some("stale")
     );
     html! {
@@ -78,7 +87,10 @@ pub fn PaneView(props: &Props) -> Html {
             <div class="pane-room">
                 <div ref={body} class="pane-body" />
                 if !may_watch { <div class="message"><p>{"You may see names and states, but no screens."}</p></div> }
-                <div class={classes!("dock", props.is_lifted.then_some("lifted"))} onfocusin={send.reform(move |_| Msg::Docked(id))}>{props.dock.clone()}</div>
+                <div class={classes!("dock", props.is_lifted.then_some("lifted"))} onfocusin={send.reform(move |_| Msg::Docked(id))}>
+                    if is_reading { <ConversationView pane={props.pane.clone()} /> }
+                    {props.dock.clone()}
+                </div>
             </div>
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">
@@ -149,6 +161,12 @@ fn header(props: &Props, send: &Callback<Msg>) -> Html {
                 </button>
             }
             if PaneCommand::Compose.suits(pane) { {tool(lu::LuMessageSquareText, PaneCommand::Compose)} }
+            if let Some(face) = props.face {
+                <span class="to-face">{match face {
+                    Face::Terminal => tool(lu::LuMessagesSquare, PaneCommand::Face(Face::Conversation)),
+                    Face::Conversation => tool(lu::LuSquareTerminal, PaneCommand::Face(Face::Terminal)),
+                }}</span>
+            }
             if main_agent(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }
             <span class="spare">
                 {tool(lu::LuColumns2, PaneCommand::Split(Side::Right))}

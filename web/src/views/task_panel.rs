@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use icondata_lu as lu;
+use overpane_shared::pane::PaneId;
 use overpane_shared::workspace::{Started, Task};
 use yew::prelude::*;
 
@@ -15,6 +16,7 @@ use super::review::ChangesView;
 use super::task::TaskView;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::faces::Face;
 use crate::model::desk::view::View;
 pub use crate::model::desk::work::{FileLocation, Tool};
 use crate::model::review::condition;
@@ -22,6 +24,8 @@ use crate::model::review::condition;
 pub enum TaskPanelMsg {
     Open(u32, Tool),
     OpenFile(u32, FileLocation),
+    /// Opens the changes of a task's turn, by its number.
+    ShowTurn(u32, u32),
     Widen(bool),
     Close,
     Started(Vec<Started>),
@@ -31,10 +35,17 @@ pub enum TaskPanelMsg {
 
 /// It is there as soon as there is a project, so that no change of focus resizes a terminal.
 pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
-    if desk.projects().is_empty() || desk.view.is_inbox() {
+    let faces = desk
+        .focused()
+        .filter(|pane| desk.narrow && desk.has_conversation(pane))
+        .map(|it| faces(desk, it.id, send));
+    if desk.projects().is_empty() && faces.is_none() || desk.view.is_inbox() {
         return Html::default();
     }
     let Some(task) = desk.current_task() else {
+        if let Some(faces) = faces {
+            return html! { <nav class="task-bar" aria-label="Task">{faces}</nav> };
+        }
         let add = desk.focused().map(|pane| (pane.host.clone(), pane.cwd.clone())).map(|place| {
             let open = send.reform(move |_| Msg::Open(Dialog::Work(Work::AddProject(Some(place.clone())))));
             button("link", "Add this folder as a project", open)
@@ -76,7 +87,7 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
                 }
                 <span class="name">{&task.name}</span>
             </span>
-            {tab("Terminals", None, 0)}
+            {faces.unwrap_or_else(|| tab("Terminals", None, 0))}
             if let Some(git) = &task.git { {tab("Changes", Some(Tool::Changes), git.files)} }
             {tab("Files", Some(Tool::Files), 0)}
             {tab("Task", Some(Tool::Task), 0)}
@@ -88,6 +99,18 @@ pub fn task_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             {width}
         </nav>
     }
+}
+
+/// A narrow screen has these among its tabs. A wider one has a button in each pane's header.
+fn faces(desk: &Desk, pane: PaneId, send: &Callback<Msg>) -> Html {
+    let tab = |(label, face): (&'static str, Face)| {
+        let is_shown = desk.view == View::Terminals && desk.face(pane) == face;
+        html! {
+            <button type="button" class="to-tool" data-tool={label} aria-pressed={is_shown.to_string()}
+                onclick={send.reform(move |_| Msg::RunOn(pane, PaneCommand::Face(face)))}>{label}</button>
+        }
+    };
+    [("Conversation", Face::Conversation), ("Terminal", Face::Terminal)].into_iter().map(tab).collect()
 }
 
 /// Its branch, its changed lines, and its commits ahead and behind.

@@ -9,8 +9,7 @@ use crate::page::Visit;
 const MARKUP: &str = "<b>Rewrite</b> the search";
 
 const WORK: &str = r#"
-event PreToolUse '"tool_name": "Bash", "tool_input": {"command": "cargo test search"}, "model": "big-one",
-    "context_window": {"used_percentage": 42}'
+event PreToolUse '"tool_name": "Bash", "tool_input": {"command": "cargo test search"}, "model": "big-one"'
 event SubagentStart '"agent_id": "a1", "agent_type": "tokenizer"'
 event PreToolUse '"agent_id": "a1", "tool_name": "Edit", "tool_input": {"file_path": "src/token.rs"}'
 ORDERS=~/orders setsid claude &"#;
@@ -21,6 +20,7 @@ async fn the_page_shows_tool_subagents_guests_and_evidence_and_gives_a_recording
     let Visit { browser, server, .. } = &visit;
     visit.finish("p1", "Plan it", "Three steps");
     visit.begin("p1", MARKUP);
+    overpane_e2e::record::Record::of(server, "p1").prompt("Plan it").say("Three steps").write();
     visit.act("p1", WORK, AgentState::Working);
     order(server, "hook UserPromptSubmit 'Review the change'");
     browser.until_text("[data-pane=p1][data-state=working] .tool", "Bash cargo test search").await;
@@ -32,7 +32,7 @@ async fn the_page_shows_tool_subagents_guests_and_evidence_and_gives_a_recording
     let size = |pane: overpane_shared::pane::Pane| (pane.cols, pane.rows);
     let before = size(server.show("p1"));
     browser.click("[aria-label='Agent details']").await;
-    for text in [MARKUP, "cargo test search", "tokenizer", "big-one", "42% used"] {
+    for text in [MARKUP, "cargo test search", "tokenizer", "big-one", "35k tokens"] {
         browser.until_text(".details section:not(.guest)", text).await;
     }
     browser.until_text(".details .guest", "Review the change").await;

@@ -2,6 +2,7 @@
 
 mod cards;
 mod contrast;
+mod conversation;
 mod desk;
 mod profiles;
 mod sandbox;

@@ -2,6 +2,7 @@
 
 mod cards;
 mod compose;
+mod conversation;
 mod keyboard;
 mod phone;
 mod screenshots;

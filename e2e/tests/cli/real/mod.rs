@@ -1,5 +1,6 @@
 //! The real agents, driven by commands alone, with a scripted model and no network.
 
+mod conversations;
 mod sandboxed;
 mod stress;
 mod undo;

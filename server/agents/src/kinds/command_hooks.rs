@@ -26,9 +26,6 @@ pub fn read<'a>(event: &str, payload: &'a Value) -> Heard<'a> {
         session: payload["session_id"].as_str(),
         subagent: payload["agent_id"].as_str(),
         model: payload["model"].as_str(),
-        context_percent: payload["context_window"]["used_percentage"]
-            .as_f64()
-            .map(|used| used.round().clamp(0.0, 100.0) as u8),
     }
 }
 

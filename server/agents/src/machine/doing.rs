@@ -17,7 +17,6 @@ pub struct Doing {
     pub prompt: Option<String>,
     pub answer: Option<String>,
     pub model: Option<String>,
-    pub context_percent: Option<u8>,
     /// The tools that have not ended, oldest first.
     calls: Vec<Running>,
     /// Parents come before their children.
@@ -148,8 +147,8 @@ impl Doing {
             message,
             answer: self.answer.clone(),
             model: self.model.clone(),
-            context_percent: self.context_percent,
             subagents: self.children.iter().map(subagent).collect(),
+            ..Activity::default()
         }
     }
 

@@ -35,6 +35,11 @@ impl Machine {
         Some(Some(self.hooks.session.as_deref()?).filter(|_| self.hooks.is_saved))
     }
 
+    /// The one that its hooks last named, whether or not anything is in it.
+    pub fn session(&self) -> Option<&str> {
+        self.hooks.session.as_deref()
+    }
+
     pub(super) fn hook(&mut self, dialect: Dialect, name: &str, payload: &Value, at: u64) {
         let heard = dialect.integration().read(name, payload);
         let Some(event) = heard.event else { return };
@@ -67,7 +72,6 @@ impl Machine {
         let is_resumed = matches!(payload["source"].as_str(), Some("resume" | "fork"));
         self.hooks.is_saved |= is_resumed || matches!(event, Event::Prompt(_));
         self.doing.model = heard.model.map(|model| cut(model, MAX_NAME)).or(self.doing.model.take());
-        self.doing.context_percent = heard.context_percent.or(self.doing.context_percent);
         if self.turn.ended_after(at) {
             self.late_hook(event)
         } else {

@@ -1,5 +1,7 @@
 //! How much an agent may do unasked: the arguments that choose that, and what a command line says of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Catalog, Manifest};
@@ -24,7 +26,7 @@ impl ApprovalMode {
     }
 }
 
-/// A manifest's `[approval]`. All but the first three list options as `--flag` or `--flag=value`, where a
+/// A manifest's `[approval]`. All that begin with `m` list options as `--flag` or `--flag=value`, where a
 /// last `*` stands for any ending.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +34,9 @@ pub(super) struct Approval {
     ask: Option<Vec<String>>,
     edits: Option<Vec<String>>,
     never: Option<Vec<String>>,
+    /// Variables, for an agent that has no arguments for the mode.
+    ask_env: BTreeMap<String, String>,
+    edits_env: BTreeMap<String, String>,
     means_ask: Vec<String>,
     means_edits: Vec<String>,
     means_never: Vec<String>,
@@ -57,6 +62,35 @@ impl Manifest {
         }
     }
 
+    /// What selects a mode that has no arguments. It is empty if nothing does.
+    pub fn approval_variables(&self, mode: ApprovalMode) -> BTreeMap<String, String> {
+        match mode {
+            ApprovalMode::Ask => self.approval.ask_env.clone(),
+            ApprovalMode::Edits => self.approval.edits_env.clone(),
+            ApprovalMode::Never => BTreeMap::new(),
+        }
+    }
+
+    /// The strictest that a launch names, which is the only one that it surely has. `argv` is the whole command line.
+    pub fn approval_mode(
+        &self,
+        argv: &[String],
+        env: &BTreeMap<String, String>,
+        catalog: &Catalog,
+    ) -> Option<ApprovalMode> {
+        let is_set = |mode: &ApprovalMode| {
+            let wanted = self.approval_variables(*mode);
+            !wanted.is_empty() && wanted.iter().all(|(name, value)| env.get(name) == Some(value))
+        };
+        let by_variables = [ApprovalMode::Ask, ApprovalMode::Edits].into_iter().filter(is_set);
+        self.signs_of_launch(argv, catalog).iter().filter_map(|sign| sign.mode).chain(by_variables).min()
+    }
+
+    fn signs_of_launch(&self, argv: &[String], catalog: &Catalog) -> Vec<ApprovalSign> {
+        let start = catalog.recognise(argv).map_or(0, |agent| agent.program_at) + 1;
+        self.approval_signs(argv.get(start..).unwrap_or_default())
+    }
+
     /// `arguments` are those after the program's name.
     pub fn approval_signs(&self, arguments: &[String]) -> Vec<ApprovalSign> {
         let Approval { means_ask, means_edits, means_never, may_loosen, .. } = &self.approval;
@@ -78,9 +112,7 @@ impl Manifest {
 
     /// Whether a whole command line, the agent's own or its wrapper's, chooses `never`.
     pub fn turns_approvals_off(&self, argv: &[String], catalog: &Catalog) -> bool {
-        let start = catalog.recognise(argv).map_or(0, |agent| agent.program_at) + 1;
-        let signs = self.approval_signs(argv.get(start..).unwrap_or_default());
-        signs.iter().any(|sign| sign.mode == Some(ApprovalMode::Never))
+        self.signs_of_launch(argv, catalog).iter().any(|sign| sign.mode == Some(ApprovalMode::Never))
     }
 
     /// Each flag, with its value after a `=` however it was given.

@@ -16,7 +16,7 @@ use overpane_shared::keys::KeyPress;
 pub use recognise::Recognised;
 pub(super) use rule::{On, Rule, When};
 pub use rule::{Page, Pattern};
-pub use sandbox::{Network, StateKind, StatePath};
+pub use sandbox::{Network, StateKind, StatePath, expand, variable};
 
 use crate::kinds::Dialect;
 
@@ -65,7 +65,7 @@ pub struct Manifest {
     pub(super) prompt_flags: Vec<String>,
     /// Variables that are no secrets, and are stored for a resume.
     pub keep_env: Vec<String>,
-    /// Where it keeps its own files, for a sandbox.
+    /// Where it keeps its own files. Its conversations are in the first.
     pub state: Vec<StatePath>,
     /// The hosts that a sandbox lets it reach.
     pub network: Network,

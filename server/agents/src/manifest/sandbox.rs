@@ -1,5 +1,8 @@
 //! What a manifest says that its agent needs in a sandbox.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use overpane_base::host_pattern::Pattern;
 use serde::Deserialize;
 
@@ -22,6 +25,28 @@ pub struct StatePath {
     /// The sandbox starts without them.
     #[serde(default)]
     pub private: Vec<String>,
+}
+
+impl StatePath {
+    pub fn find(&self, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
+        self.path.iter().find_map(|path| expand(path, variables))
+    }
+}
+
+/// `None` if its variable is not set, or it would not be absolute.
+pub fn expand(path: &str, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    let start = match variable(first) {
+        Some(name) => Path::new(variables.get(name)?).join(rest),
+        None => path.into(),
+    };
+    start.is_absolute().then(|| start.components().collect())
+}
+
+/// The one that a path starts with.
+pub fn variable(path: &str) -> Option<&str> {
+    let first = path.split('/').next()?;
+    if first == "~" { Some("HOME") } else { first.strip_prefix('$') }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -80,6 +80,16 @@ impl Roster {
             .conversation()
     }
 
+    /// The kind, the process and the hooks' session of each agent that no other has started.
+    pub fn sessions(&self) -> impl Iterator<Item = (&str, u32, Option<&str>)> {
+        let own = self.entries.iter().filter(|entry| !entry.nested);
+        own.filter_map(|entry| Some((entry.kind.as_deref()?, entry.pid, entry.machine.session())))
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = AgentState> {
+        self.entries.iter().map(|entry| entry.machine.verdict().state)
+    }
+
     pub fn has_approvals_off(&self) -> bool {
         self.entries.iter().any(|entry| entry.approvals_off)
     }

@@ -18,6 +18,7 @@ use overpane_shared::people::OWNER;
 use crate::agent_view::AgentView;
 use crate::backlog::Backlog;
 use crate::context::Context;
+use crate::conversations::{self, Conversations};
 use crate::decisions::{self, Decisions};
 use crate::detection::Detection;
 use crate::flood::FloodControl;
@@ -48,6 +49,7 @@ pub struct Pane {
     backlog: Backlog,
     lifecycle: Lifecycle,
     detection: Detection,
+    conversations: Conversations,
     spool: Spool,
     prompts: Prompts,
     decisions: Decisions,
@@ -87,6 +89,7 @@ impl Pane {
             backlog: Backlog::default(),
             lifecycle: Lifecycle::new(is_stored, has_keeper),
             detection: Detection::default(),
+            conversations: Conversations::default(),
             spool: Spool::default(),
             prompts: Prompts::default(),
             decisions: Decisions::new(&mut cx),
@@ -170,7 +173,7 @@ impl Pane {
         if roster.has_holder() && !roster.is_steady() { CLOSE_FRAME_MS } else { SLOW_FRAME_MS }
     }
 
-    /// As the API shows it, but for its task.
+    /// As the API shows it, but for its task and what its agents' records say.
     pub fn describe(&self) -> pane::Pane {
         let (record, catalog) = (&self.cx.record, self.cx.catalog());
         let seen = record.seen.get(OWNER).copied().unwrap_or(0);
@@ -211,6 +214,7 @@ impl Pane {
             queue: record.prompts.queue.clone(),
             decisions: record.decisions.decisions(record.id).into_iter().chain(host_cards).collect(),
             recording: self.recorder.file().cloned(),
+            conversation_revision: None,
             parent: record.parent,
             depth: record.spawn.depth,
             limits: record.spawn.limits,
@@ -267,6 +271,9 @@ impl Pane {
         match input {
             Input::Begin => {
                 turns::tell_of_running_turn(&mut self.cx);
+                // A record of the first release has no list of them.
+                let created = clock::parse(&self.cx.record.created_at).unwrap_or(now.millis);
+                conversations::note_sessions(&mut self.cx, created);
                 if self.cx.record.status != Status::Held || self.lifecycle.has_keeper() {
                     return;
                 }
@@ -350,6 +357,7 @@ impl Pane {
             }
             Request::Kill { release, reply } => self.lifecycle.kill(cx, release, reply),
             Request::ForgetConversation => cx.record.conversation.reported(None),
+            Request::ConversationFound(held) => conversations::found(cx, held),
             Request::Explain(reply) => cx.reply(reply, Ok(cx.record.roster.explain(cx.catalog()))),
             Request::Report(report, reply) => {
                 let result = self.report(report);
@@ -545,6 +553,7 @@ impl Pane {
             if let Some(id) = record.agent.as_ref().and_then(|kind| record.roster.conversation(kind)) {
                 record.conversation.reported(id);
             }
+            conversations::note_sessions(&mut self.cx, hook.at);
             self.detection.stir(false, self.cx.now());
         }
         if let Some(hold) = hold.filter(|hold| self.cx.record.decisions.holds().all(|kept| kept != hold)) {
@@ -633,6 +642,7 @@ impl Pane {
             is_stale: self.detection.is_catching_up(),
             entered: self.prompts.entered_text(),
         };
+        self.conversations.hear(cx, &news, self.detection.screen().map(|screen| &**screen), source.entered);
         self.turns.hear(cx, &news, source);
         self.prompts.hear(&news, cx.now().millis);
         news.into_iter().for_each(|news| log_news(cx, &mut self.flood, news));
@@ -659,6 +669,7 @@ impl Pane {
         self.flood.committed();
         self.steer(false);
         self.detection.adjust_tap(&mut self.cx);
+        self.conversations.tell(&mut self.cx);
         self.flush();
     }
 

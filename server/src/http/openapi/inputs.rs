@@ -36,6 +36,7 @@ macro_rules! plain {
 
 plain! {
     [T] State<T>,
+    [] crate::http::everywhere::Everywhere,
     [T] Extension<T>,
     [T] Path<T>,
     [T E] Result<Path<T>, E>,

@@ -1,6 +1,6 @@
 //! Markdown from an agent or a file as a tree that is safe to show: HTML stays text, and nothing is fetched.
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
 /// Deeper elements give their text to their parent, since the tree is walked by recursion.
 const DEEPEST: usize = 24;
@@ -18,6 +18,8 @@ pub enum Element {
     /// A numbered list that starts at this number.
     Numbered(u64),
     Link(String),
+    /// Outside a document: a block of code in this language.
+    Code(String),
     /// Only in a document: a link to another file, and a picture from one, by the address as it is written.
     Local(String),
     Picture(String),
@@ -75,7 +77,7 @@ fn in_document(tag: &Tag) -> Element {
         Tag::Heading { level, .. } => {
             Element::Plain(["h1", "h2", "h3", "h4", "h5", "h6"][*level as usize - 1])
         }
-        Tag::MetadataBlock(_) => Element::Plain("pre"),
+        Tag::MetadataBlock(_) | Tag::CodeBlock(_) => Element::Plain("pre"),
         _ => element(tag),
     }
 }
@@ -84,6 +86,11 @@ fn element(tag: &Tag) -> Element {
     Element::Plain(match tag {
         Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } if is_web_address(dest_url) => {
             return Element::Link(dest_url.to_string());
+        }
+        Tag::CodeBlock(CodeBlockKind::Fenced(words))
+            if let Some(language) = words.split([' ', ',']).find(|it| !it.is_empty()) =>
+        {
+            return Element::Code(language.to_owned());
         }
         Tag::List(Some(first)) => return Element::Numbered(*first),
         Tag::List(None) => "ul",

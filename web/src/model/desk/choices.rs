@@ -9,6 +9,8 @@ use super::{Desk, words};
 pub enum Pick {
     Pane(PaneId),
     Command(Command),
+    /// An entry of this pane's conversation.
+    Entry(PaneId, u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::people::Right;
 
+use super::faces::Face;
 use super::task_commands::{GitCommand, TaskCommand};
 use super::tree::{Axis, Side};
 use super::work::Tool;
@@ -31,6 +32,8 @@ pub enum Command {
     NextPart,
     FullScreen,
     Settings,
+    PastConversations,
+    Spending,
     Activity,
     Timeline,
     Alerts,
@@ -57,8 +60,10 @@ pub enum PaneCommand {
     Restart,
     End,
     Close,
+    Face(Face),
     Compose,
     Interrupt,
+    HandOver,
     TakeOver,
     Fit,
     Audience,
@@ -140,6 +145,11 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
             page(Command::Answer, "Answer a decision", Keys::Page("Space")),
             pane(PaneCommand::Compose, "Write a prompt", Keys::Page("Enter")),
             pane(PaneCommand::Interrupt, "Interrupt the agent", Keys::None),
+            pane(PaneCommand::Face(Face::Conversation), "Read the conversation", Keys::None),
+            pane(PaneCommand::Face(Face::Terminal), "Show the terminal", Keys::None),
+            pane(PaneCommand::HandOver, "Hand over to another agent", Keys::None),
+            page(Command::PastConversations, "Past conversations", Keys::None),
+            page(Command::Spending, "Tokens and cost: usage", Keys::None),
             pane(PaneCommand::Audience, "Assign, follow or mute", Keys::None),
             pane(PaneCommand::Details(Topic::Now), "Agent details", Keys::None),
             pane(PaneCommand::Details(Topic::Turns), "Prompts and answers", Keys::None),
@@ -283,11 +293,11 @@ impl Command {
     /// The page offers a command only to those who have this.
     pub fn right(self) -> Right {
         match self {
-            Self::NewPane | Self::Answer | Self::ResumeAll => Right::Operate,
+            Self::NewPane | Self::PastConversations | Self::Answer | Self::ResumeAll => Right::Operate,
             Self::NewTask | Self::AddProject | Self::Tool(_) => Right::Operate,
             Self::OnTask(_) | Self::Unarchive => Right::Operate,
             Self::People(section) => section.right(),
-            Self::Activity | Self::Timeline => Right::ReadHistory,
+            Self::Spending | Self::Activity | Self::Timeline => Right::ReadHistory,
             Self::Alerts => Right::Personal,
             Self::OnPane(command) => command.right(),
             _ => Right::ReadStatus,
@@ -329,9 +339,19 @@ impl PaneCommand {
             Self::Audience => Right::Personal,
             Self::Details(Topic::Now) => Right::ReadScreens,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => Right::Operate,
-            Self::Details(_) | Self::Replay | Self::Find | Self::Terminal(_) => Right::ReadHistory,
+            Self::Face(_) | Self::Details(_) | Self::Replay | Self::Find | Self::Terminal(_) => {
+                Right::ReadHistory
+            }
             _ => Right::Operate,
         }
+    }
+
+    /// Whether it makes sense only with the terminal on screen.
+    pub fn needs_terminal(self) -> bool {
+        matches!(
+            self,
+            Self::TakeOver | Self::Fit | Self::Find | Self::Details(Topic::Turns) | Self::Terminal(_)
+        )
     }
 
     pub fn suits(self, pane: &Pane) -> bool {
@@ -342,6 +362,7 @@ impl PaneCommand {
             Self::StopRecording => pane.recording.as_ref().is_some_and(|recording| recording.on),
             // A queue outlasts its agent.
             Self::Compose => main_agent(pane).is_some() || !pane.queue.prompts.is_empty(),
+            Self::HandOver => pane.conversation_revision.is_some() || main_agent(pane).is_some(),
             Self::Interrupt => main_agent(pane).is_some_and(|agent| agent.state == AgentState::Working),
             Self::Restart | Self::End | Self::TakeOver | Self::Fit => running,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => running,

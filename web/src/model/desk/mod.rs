@@ -3,6 +3,7 @@
 pub mod choices;
 pub mod commands;
 pub mod drag;
+pub mod faces;
 pub mod history;
 pub mod hosts;
 pub mod launch;
@@ -20,6 +21,7 @@ pub mod view;
 pub mod words;
 pub mod work;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use overpane_shared::hosts::Host;
@@ -30,6 +32,7 @@ use overpane_shared::socket::{Driver, Hello};
 use overpane_shared::workspace::Project;
 
 use self::commands::{Command, PaneCommand};
+use self::faces::Face;
 use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
@@ -47,6 +50,9 @@ pub struct Desk {
     drivers: Vec<(PaneId, Driver)>,
     /// The panes that rang or notified since they last had the focus.
     rung: Vec<PaneId>,
+    faces: BTreeMap<PaneId, Face>,
+    /// The entry at which a pane's conversation is opened.
+    sought: Option<(PaneId, u64)>,
     greeted: bool,
     /// A person who is not told of projects has None.
     projects: Option<Vec<Project>>,
@@ -116,6 +122,7 @@ impl Desk {
             && match command {
                 PaneCommand::TakeOver => PanePresence::of(self, pane).may_take_over,
                 PaneCommand::Fit => PanePresence::of(self, pane).may_fit,
+                PaneCommand::Face(face) => self.has_conversation(pane) && self.face(pane.id) != face,
                 PaneCommand::Split(_) | PaneCommand::Focus(_) | PaneCommand::Grow(..) => !self.narrow,
                 PaneCommand::Zoom | PaneCommand::ToNewTab | PaneCommand::Hide | PaneCommand::HideTab => {
                     !self.narrow
@@ -240,6 +247,7 @@ impl Desk {
         self.panes.retain(|pane| pane.id != id);
         self.drivers.retain(|(pane, _)| *pane != id);
         self.rung.retain(|pane| *pane != id);
+        self.faces.remove(&id);
         self.layout.hide(id);
         if had_tabs {
             self.fill_empty_stage();

@@ -10,7 +10,12 @@ use super::work::TaskPanel;
 
 impl Desk {
     pub fn route(&self) -> Route {
-        self.route_of(self.view)
+        match self.route_of(self.view) {
+            Route::Pane(pane) if self.face(pane) != self.usual_face(pane) => {
+                Route::Face(pane, self.face(pane))
+            }
+            route => route,
+        }
     }
 
     /// Changes when the person goes elsewhere. Unlike the address, it outlasts a change of the screen's size.
@@ -43,6 +48,11 @@ impl Desk {
                 self.layout.show(pane);
                 View::Terminals
             }
+            Route::Face(pane, face) => {
+                self.layout.show(pane);
+                self.set_face(pane, face);
+                View::Terminals
+            }
             Route::View(View::Replay(pane)) => {
                 self.layout.show(pane);
                 if self.you.may(Right::ReadHistory) { View::Replay(pane) } else { View::Terminals }
@@ -55,7 +65,11 @@ impl Desk {
                 View::Task(TaskPanel { wide: self.view.task_panel().is_some_and(|old| old.wide), ..panel })
             }
             Route::View(View::PaneList(_)) if !self.narrow => home,
-            Route::View(View::Terminals) | Route::Activity | Route::Timeline | Route::Wall => home,
+            Route::View(View::Terminals)
+            | Route::Spending
+            | Route::Activity
+            | Route::Timeline
+            | Route::Wall => home,
             Route::View(view) => view,
         })
     }
@@ -104,6 +118,7 @@ impl Desk {
     /// Must follow every change. A replay ends when its pane loses the focus, and a narrow screen with no
     /// pane to show lists them.
     pub fn settle_view(&mut self) {
+        self.settle_faces();
         let focus = self.layout.focus();
         if matches!(self.view, View::Replay(pane) if Some(pane) != focus) {
             self.view.close_replay();

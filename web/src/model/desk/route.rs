@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use overpane_shared::pane::{Pane, PaneId};
 
+use super::faces::Face;
 use super::view::View;
 use super::work::{TaskPanel, Tool};
 
@@ -15,6 +16,10 @@ pub enum Route {
     View(View),
     /// The terminals, with the focus on this pane.
     Pane(PaneId),
+    /// The same, for a pane that shows another face than it would on this screen.
+    Face(PaneId, Face),
+    /// The dialog of tokens and cost.
+    Spending,
     /// The Activity dialog's usage figures.
     Activity,
     /// The Activity dialog's timeline.
@@ -35,6 +40,9 @@ impl Route {
             Self::View(View::Inbox(_)) => "/inbox".to_owned(),
             Self::View(View::PaneList(_)) => "/panes".to_owned(),
             Self::Pane(pane) => format!("/pane/{pane}"),
+            Self::Face(pane, Face::Conversation) => format!("/pane/{pane}/conversation"),
+            Self::Face(pane, Face::Terminal) => format!("/pane/{pane}/terminal"),
+            Self::Spending => "/usage".to_owned(),
             Self::Activity => "/activity".to_owned(),
             Self::Timeline => "/timeline".to_owned(),
             Self::Wall => "/wall".to_owned(),
@@ -50,6 +58,8 @@ impl Route {
     pub fn parse(path: &str, panes: &[Rc<Pane>]) -> Result<Self, String> {
         Ok(match path.split('/').skip(1).collect::<Vec<_>>()[..] {
             ["pane", pane, "replay"] => Self::View(View::Replay(find_pane(pane, panes)?)),
+            ["pane", pane, "conversation"] => Self::Face(find_pane(pane, panes)?, Face::Conversation),
+            ["pane", pane, "terminal"] => Self::Face(find_pane(pane, panes)?, Face::Terminal),
             ["pane", pane, ..] => Self::Pane(find_pane(pane, panes)?),
             ["task", task, tool] => {
                 let tool = Tool::ALL.into_iter().find(|each| tool_name(*each) == tool);
@@ -58,6 +68,7 @@ impl Route {
             }
             ["inbox"] => Self::View(View::Inbox(None)),
             ["panes"] => Self::View(View::PaneList(None)),
+            ["usage"] => Self::Spending,
             ["activity"] => Self::Activity,
             ["timeline"] => Self::Timeline,
             ["wall"] => Self::Wall,
@@ -98,6 +109,7 @@ mod tests {
             (task(Tool::Task), "/task/7/about"),
             (Route::View(View::Inbox(None)), "/inbox"),
             (Route::View(View::PaneList(None)), "/panes"),
+            (Route::Spending, "/usage"),
             (Route::Activity, "/activity"),
             (Route::Timeline, "/timeline"),
             (Route::Wall, "/wall"),

@@ -21,9 +21,13 @@ pub enum GitCommand {
     Update,
     Continue,
     Abort,
-    Merge { squash: bool },
+    Merge {
+        squash: bool,
+    },
     Push,
     PullRequest,
+    /// Shows the changes of the turn with this number.
+    ShowTurn(u32),
 }
 
 impl TaskCommand {
@@ -46,6 +50,7 @@ impl GitCommand {
         match self {
             Self::Commit => is_settled || git.condition == Condition::Merging,
             Self::Continue => can_continue(git.condition),
+            Self::ShowTurn(_) => true,
             Self::Abort => !is_settled,
             Self::Update | Self::Merge { .. } => is_settled && has_base,
             Self::Push => git.condition == Condition::Clean,

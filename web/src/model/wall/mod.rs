@@ -15,6 +15,8 @@ use super::attention::{InboxReason, agents, main_agent, words};
 pub struct Options {
     pub seconds_a_page: u32,
     pub theme: Option<Theme>,
+    /// An agent's tile has its latest words in place of its screen.
+    pub has_words: bool,
 }
 
 impl Options {
@@ -22,7 +24,11 @@ impl Options {
         let value = |name| query.trim_start_matches('?').split('&').find_map(|pair| pair.strip_prefix(name));
         let seconds = value("seconds=").and_then(|seconds| seconds.parse().ok());
         let theme = value("theme=").and_then(|theme| serde_json::from_value(theme.into()).ok());
-        Self { seconds_a_page: seconds.unwrap_or(12).max(1), theme }
+        Self {
+            seconds_a_page: seconds.unwrap_or(12).max(1),
+            theme,
+            has_words: value("show=") == Some("words"),
+        }
     }
 }
 
@@ -44,6 +50,12 @@ pub fn question(pane: &Pane) -> Option<String> {
     let card = pane.decisions.first().map(|decision| decision.card.summary.clone());
     let reason = || agent.reason.as_ref().map(|reason| reason.replace('_', " "));
     card.or_else(|| agent.activity.message.clone()).or_else(reason)
+}
+
+/// What its agent has said last, or else what it was asked.
+pub fn latest_words(pane: &Pane) -> Option<&str> {
+    let activity = &main_agent(pane)?.activity;
+    [&activity.latest_words, &activity.answer, &activity.prompt].into_iter().find_map(Option::as_deref)
 }
 
 /// What a failed agent gave as the cause.
@@ -128,7 +140,7 @@ mod tests {
     fn an_address_that_makes_no_sense_gives_the_defaults() {
         assert_eq!(
             Options::of("?theme=dark&seconds=0"),
-            Options { seconds_a_page: 1, theme: Some(Theme::Dark) }
+            Options { seconds_a_page: 1, theme: Some(Theme::Dark), has_words: false }
         );
         assert_eq!(Options::of("?theme=pink&seconds=-3"), Options::of(""));
     }

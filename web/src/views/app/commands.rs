@@ -1,5 +1,6 @@
 //! Carries out the commands.
 
+use overpane_shared::hosts::LOCAL;
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::people::Right;
 use overpane_shared::replay::Recording;
@@ -10,6 +11,7 @@ use crate::connection::{api, replay};
 use crate::dom;
 use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
+use crate::model::desk::faces::Face;
 use crate::model::desk::layout::Place;
 use crate::model::desk::route::Route;
 use crate::model::desk::toasts::Tone;
@@ -17,6 +19,7 @@ use crate::model::desk::view::View;
 use crate::model::desk::words;
 use crate::model::focus::{Focus, Target};
 use crate::views::dialogs::Dialog;
+use crate::views::dialogs::past::Whereabouts;
 use crate::views::dialogs::work::Work;
 use crate::views::task_panel::TaskPanelMsg;
 
@@ -59,6 +62,13 @@ impl App {
             Command::Settings => self.dialog = Some(Dialog::Settings),
             Command::People(section) => self.dialog = Some(Dialog::People(section)),
             Command::Hosts => self.dialog = Some(Dialog::Hosts),
+            Command::PastConversations => {
+                let (host, folder) =
+                    self.desk.focused().map_or((LOCAL, ""), |pane| (&pane.host, &pane.folder));
+                let (host, folder) = (host.to_owned(), words::short_path(folder, self.desk.home_on(host)));
+                self.dialog = Some(Dialog::Past(Whereabouts { host, folder, place: Place::NewTab }));
+            }
+            Command::Spending => self.dialog = Some(Dialog::Spending),
             Command::Activity => self.dialog = Some(Dialog::Activity),
             Command::Timeline => self.dialog = Some(Dialog::Timeline),
             Command::Alerts => self.dialog = Some(Dialog::Alerts),
@@ -109,6 +119,9 @@ impl App {
         }
         // Most commands act on what a replay hides.
         self.desk_mut().view.close_replay();
+        if command.needs_terminal() {
+            self.desk_mut().set_face(id, Face::Terminal);
+        }
         let layout = &mut self.desk_mut().layout;
         match command {
             PaneCommand::Split(side) => {
@@ -128,6 +141,11 @@ impl App {
                 layout.show(id);
                 self.services.terminals.take_over(id);
             }
+            PaneCommand::Face(face) => {
+                self.show(id);
+                self.desk_mut().set_face(id, face);
+            }
+            PaneCommand::HandOver => self.dialog = Some(Dialog::HandOver(id)),
             PaneCommand::Audience => self.dialog = Some(Dialog::Audience(id)),
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
             PaneCommand::Resume => self.request(pane, "resume", api::resume(id)),
@@ -149,7 +167,7 @@ impl App {
             PaneCommand::Interrupt => {
                 self.request(pane, "interrupt", api::interrupt(id));
                 // The correction that is typed next is for the open box, not for the terminal under it.
-                if self.drafts.shown(id).is_some() {
+                if self.drafts.shown(id, &self.desk).is_some() {
                     self.open_compose_box(id);
                 }
             }

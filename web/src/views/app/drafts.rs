@@ -16,6 +16,8 @@ use crate::connection::api;
 use crate::dom::{self, Stored};
 use crate::model::compose::{Draft, StoredDrafts, storage_key, words};
 use crate::model::desk::Desk;
+use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::faces::Face;
 use crate::model::desk::toasts::Tone;
 use crate::model::focus::{Focus, Target};
 use crate::model::link::RequestFailure;
@@ -48,14 +50,23 @@ impl Drafts {
         Self { all: BTreeMap::new(), open: Vec::new(), send }
     }
 
-    pub fn shown(&self, pane: PaneId) -> Option<&Rc<Draft>> {
-        self.all.get(&pane).filter(|_| self.open.contains(&pane))
+    pub fn shown(&self, pane: PaneId, desk: &Desk) -> Option<&Rc<Draft>> {
+        self.all.get(&pane).filter(|_| self.open.contains(&pane) || is_always_open(pane, desk))
     }
 
     pub fn open(&mut self, id: PaneId, desk: &Desk) {
-        if !self.open.contains(&id) {
+        if !self.open.contains(&id) && !is_always_open(id, desk) {
             self.open.push(id);
         }
+        self.prepare(id, desk);
+    }
+
+    /// Must follow every change of the desk.
+    pub fn follow(&mut self, desk: &Desk) {
+        desk.shown().into_iter().filter(|id| is_always_open(*id, desk)).for_each(|id| self.prepare(id, desk));
+    }
+
+    fn prepare(&mut self, id: PaneId, desk: &Desk) {
         let stored = || load().remove(&storage_key(desk.pane(id)?));
         self.all.entry(id).or_insert_with(|| Rc::new(Draft::new(id, stored())));
     }
@@ -145,6 +156,12 @@ impl Drafts {
             }
         }
     }
+}
+
+/// As it is under a conversation.
+fn is_always_open(id: PaneId, desk: &Desk) -> bool {
+    let takes_prompts = |pane| PaneCommand::Compose.suits(pane) && desk.offers_on(pane, PaneCommand::Compose);
+    desk.face(id) == Face::Conversation && desk.pane(id).is_some_and(takes_prompts)
 }
 
 fn text_area(pane: PaneId) -> Option<HtmlTextAreaElement> {

@@ -7,6 +7,7 @@ use web_sys::HtmlElement;
 
 use crate::dom::{self, focus_is_in};
 use crate::model::desk::Desk;
+use crate::model::desk::faces::Face;
 use crate::model::focus::{Move, Target, next_parts};
 use crate::terminal::Terminals;
 
@@ -54,7 +55,12 @@ impl Keyboard {
     /// Says whether the keyboard has arrived.
     pub fn carry_out(&self, next: Move, desk: &Desk) -> bool {
         let Move::To(target) = next else {
-            return desk.layout.focus().inspect(|pane| self.enter_terminal(*pane)).is_some();
+            let Some(pane) = desk.layout.focus() else { return false };
+            match desk.face(pane) {
+                Face::Terminal => self.enter_terminal(pane),
+                Face::Conversation => self.enter_conversation(pane),
+            }
+            return true;
         };
         match target {
             Target::Details => dom::focus_first(&document_element(), &[".details input", ".details"]),
@@ -73,6 +79,17 @@ impl Keyboard {
                 let current = PARTS.iter().position(|part| focus_is_in(part));
                 next_parts(PARTS.len(), current, !desk.shown().is_empty()).any(|at| enter_part(PARTS[at]))
             }
+        }
+    }
+
+    fn enter_conversation(&self, pane: PaneId) {
+        self.terminals.aim_at(pane);
+        leave_terminal();
+        if !dom::is_touch() {
+            dom::focus_first(
+                &document_element(),
+                &[&compose_box(pane), &format!("[data-pane={pane}] .conversation")],
+            );
         }
     }
 

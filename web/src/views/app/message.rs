@@ -28,6 +28,8 @@ pub enum Msg {
     /// The person has agreed to lose what the pane, as it was then, would lose.
     Confirmed(Box<Pane>, PaneCommand),
     Show(PaneId),
+    /// Shows a pane's conversation at the entry with this id.
+    Seek(PaneId, u64),
     /// A notification was clicked that leads to this path.
     Link(String),
     /// The person has used the browser's Back or Forward.

@@ -24,15 +24,18 @@ use crate::views::dialogs::alerts::AlertsView;
 use crate::views::dialogs::alerts::audience::AudienceView;
 use crate::views::dialogs::confirm::confirm;
 use crate::views::dialogs::diagnostics::Diagnostics;
+use crate::views::dialogs::hand_over::HandOverView;
 use crate::views::dialogs::hosts::HostsView;
 use crate::views::dialogs::launcher::LauncherView;
 use crate::views::dialogs::menu::menu;
 use crate::views::dialogs::palette::Palette;
+use crate::views::dialogs::past::PastView;
 use crate::views::dialogs::people::PeopleView;
 use crate::views::dialogs::rename::Rename;
 use crate::views::dialogs::sandbox::confinement;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
+use crate::views::dialogs::spending::SpendingView;
 use crate::views::dialogs::work::work;
 use crate::views::inbox::{digest, inbox};
 use crate::views::pane::PaneView;
@@ -71,7 +74,7 @@ impl App {
             .and_then(|open| Some(details(open, desk.pane(open.pane)?, &desk.you.grant, send)));
         let (in_inbox, has_sidebar) = (desk.view.is_inbox(), desk.has_sidebar());
         let is_covered = desk.is_covered() && !in_inbox;
-        let is_composing = desk.layout.focus().is_some_and(|pane| self.drafts.shown(pane).is_some());
+        let is_composing = desk.layout.focus().is_some_and(|pane| self.drafts.shown(pane, desk).is_some());
         let missed = self.attention.digest();
         html! {
             <div class={classes!("desk", desk.narrow.then_some("narrow"), desk.upright.then_some("upright"))}>
@@ -132,7 +135,7 @@ impl App {
     /// One flat list in order of id, so that no change of layout moves or remounts a pane's element.
     fn panes(&self) -> Html {
         let (desk, send) = (&*self.desk, &self.send);
-        let (arrangement, is_composing) = (desk.arrange(), |pane| self.drafts.shown(pane).is_some());
+        let (arrangement, is_composing) = (desk.arrange(), |pane| self.drafts.shown(pane, desk).is_some());
         let lifted = lifted(desk, self.cards.decisions(), is_composing, || screen::measure(&self.stage));
         let stale_since = self.session.stale_since();
         let panes = desk.panes().iter().filter_map(|pane| {
@@ -146,6 +149,7 @@ impl App {
                     grant={desk.you.grant.clone()}
                     renderer={self.renderer}
                     search={self.overlays.search().filter(|search| search.pane == pane.id).cloned()}
+                    face={desk.has_conversation(pane).then(|| desk.face(pane.id))}
                     dock={self.dock(pane, lifted)} is_lifted={lifted == Some(pane.id)} />
             })
         });
@@ -164,7 +168,7 @@ impl App {
 
     /// What floats at the bottom of a pane: one card, and under it the compose box.
     fn dock(&self, pane: &Pane, lifted: Option<PaneId>) -> Html {
-        let (online, draft) = (self.session.is_live(), self.drafts.shown(pane.id));
+        let (online, draft) = (self.session.is_live(), self.drafts.shown(pane.id, &self.desk));
         // The box and its queue push the card up.
         let position = (draft.map_or(0, |draft| 1 + draft.outcomes.len() + pane.queue.prompts.len()), 0);
         html! {
@@ -192,6 +196,11 @@ impl App {
             Dialog::Launcher(place) => {
                 html! { <LauncherView {place} {desk} room={self.room()} /> }
             }
+            Dialog::Past(at) => html! { <PastView {at} room={self.room()} /> },
+            Dialog::HandOver(id) => html! {
+                if let Some(pane) = desk.shared_pane(id) { <HandOverView {pane} room={self.room()} /> }
+            },
+            Dialog::Spending => html! { <SpendingView /> },
             Dialog::Work(which) => work(which, desk, self.room()),
             Dialog::Tabs(at) => tab_list(desk, at, send),
             Dialog::Menu(pane, at) => menu(desk, pane, at, send),

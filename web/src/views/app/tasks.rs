@@ -7,7 +7,7 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::{App, Msg, RecoveryMsg, undo};
 use crate::connection::files;
-use crate::model::desk::task_commands::TaskCommand;
+use crate::model::desk::task_commands::{GitCommand, TaskCommand};
 use crate::model::desk::toasts::Tone;
 use crate::model::recovery::Done;
 use crate::model::review::words::{self, failure};
@@ -29,6 +29,10 @@ impl App {
             TaskPanelMsg::OpenFile(task, file) => {
                 self.desk.task(task).inspect(|task| Files::of(task).open(&file.path, file.line));
                 self.desk_mut().open_task_panel(task, Tool::Files);
+            }
+            TaskPanelMsg::ShowTurn(task, turn) => {
+                self.on_task_panel(TaskPanelMsg::Open(task, Tool::Changes));
+                self.desk_mut().git_command = Some(GitCommand::ShowTurn(turn));
             }
             TaskPanelMsg::Widen(wide) => self.desk_mut().widen_task_panel(wide),
             TaskPanelMsg::Close => {

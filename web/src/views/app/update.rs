@@ -10,8 +10,10 @@ use crate::connection::Update;
 use crate::dom;
 use crate::model::attention::pending_link::PendingLink;
 use crate::model::desk::commands::{Command, Topic};
+use crate::model::desk::faces::Face;
 use crate::model::desk::settings::Settings;
 use crate::model::focus::{Focus, Target};
+use crate::views::conversation;
 use crate::views::dialogs::Dialog;
 
 impl App {
@@ -20,7 +22,7 @@ impl App {
             (self.desk.layout.focus(), self.desk.location(), self.dialog.is_some());
         let from_server = matches!(message, Msg::Connection(_) | Msg::HeldNotices);
         let is_a_step = !from_server && !matches!(message, Msg::HistoryMoved);
-        let is_a_choice = matches!(message, Msg::Show(_) | Msg::TaskPanel(_));
+        let is_a_choice = matches!(message, Msg::Show(_) | Msg::Seek(..) | Msg::TaskPanel(_));
         let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
         let followed = may_stray.then(|| self.desk.shown());
 
@@ -68,6 +70,7 @@ impl App {
         }
         self.cards.follow(&self.desk);
         self.reach_pending_link();
+        self.drafts.follow(&self.desk);
         let (cursor, in_view) = (self.services.connection.cursor(), self.in_view());
         self.attention.attend(&self.desk, self.is_attended(), &in_view, cursor);
     }
@@ -86,6 +89,10 @@ impl App {
             Msg::Link(link) => self.follow_link(&link),
             Msg::HistoryMoved => self.follow_history(),
             Msg::Show(pane) => self.show(pane),
+            Msg::Seek(pane, entry) => {
+                self.show(pane);
+                self.desk_mut().seek(pane, entry);
+            }
             Msg::Open(dialog) => self.dialog = Some(dialog),
             Msg::CloseDialog => (self.dialog, self.focus) = (None, Focus::ToOrTerminal(Target::DialogOpener)),
             Msg::SignInAnswered => {
@@ -98,7 +105,7 @@ impl App {
                 desk.layout.put(id, place);
                 desk.view.close_inbox();
                 desk.follow_with_task_panel();
-                if matches!(self.dialog, Some(Dialog::Launcher(_))) {
+                if matches!(self.dialog, Some(Dialog::Launcher(_) | Dialog::Past(_) | Dialog::HandOver(_))) {
                     self.close_dialog();
                 }
             }
@@ -152,6 +159,7 @@ impl App {
                 let (online, view) = (self.session.is_live(), self.desk.view);
                 if let Some(pane) = self.cards.handle(id, message, online, view, &mut self.focus) {
                     self.show(pane);
+                    self.desk_mut().set_face(pane, Face::Terminal);
                 }
             }
             Msg::SweepCards => self.cards.sweep(self.desk.view, &mut self.focus),
@@ -174,7 +182,9 @@ impl App {
             Msg::TaskPanel(message) => self.on_task_panel(message),
             Msg::Recovery(message) => self.on_recovery(message),
             Msg::Look => {
-                let drawn = self.in_view().into_iter().filter(|pane| self.services.terminals.is_drawn(*pane));
+                let is_drawn =
+                    |pane: &PaneId| self.services.terminals.is_drawn(*pane) || conversation::is_drawn(*pane);
+                let drawn = self.in_view().into_iter().filter(is_drawn);
                 self.attention.look(drawn.filter_map(|pane| self.desk.pane(pane)));
             }
             Msg::Missed(missed, absence) => {

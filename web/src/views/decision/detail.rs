@@ -2,10 +2,9 @@
 
 use overpane_shared::decision::{Card, Detail};
 use yew::prelude::*;
-use yew::virtual_dom::VTag;
 
-use crate::model::decisions::markdown::{self, Element, Node};
 use crate::model::decisions::words::{diff_lines, plainly};
+use crate::views::markdown::markdown;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -22,36 +21,19 @@ pub fn DetailView(Props { card }: &Props) -> Html {
                 if let Some(description) = description { <p class="aside">{description}</p> }
             </>
         },
-        Detail::Diff { path, diff } => html! {
+        Detail::Diff { path, diff: lines } => html! {
             <>
                 <code>{plainly(path)}</code>
-                <pre class="diff">{for diff_lines(diff).map(|(class, line)| html! { <div {class}>{line}</div> })}</pre>
+                {diff(lines)}
             </>
         },
         Detail::Text { text } => html! { <><p>{&card.summary}</p><pre>{plainly(text)}</pre></> },
         Detail::Host { host, note } => html! { <><pre>{plainly(host)}</pre><p class="aside">{note}</p></> },
-        Detail::Plan { markdown } => {
-            html! { <div class="markdown">{for markdown::parse(markdown).into_iter().map(node)}</div> }
-        }
+        Detail::Plan { markdown: plan } => markdown(plan, false),
         Detail::None | Detail::Questions { .. } => html! { <p>{&card.summary}</p> },
     }
 }
 
-fn node(part: Node) -> Html {
-    let (element, children) = match part {
-        Node::Text(text) => return text.into(),
-        Node::Element(element, children) => (element, children.into_iter().map(node)),
-    };
-    match element {
-        Element::Plain(name) => {
-            let mut tag = VTag::new(name);
-            tag.add_children(children);
-            tag.into()
-        }
-        Element::Numbered(first) => html! { <ol start={first.to_string()}>{for children}</ol> },
-        Element::Link(url) => html! {
-            <a href={url.clone()} title={url} target="_blank" rel="noopener noreferrer">{for children}</a>
-        },
-        Element::Local(_) | Element::Picture(_) => html! { <span>{for children}</span> },
-    }
+pub fn diff(lines: &str) -> Html {
+    html! { <pre class="diff">{for diff_lines(lines).map(|(class, line)| html! { <div {class}>{line}</div> })}</pre> }
 }

@@ -14,6 +14,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use self::detail::DetailView;
+pub use self::detail::diff;
 use super::agent::{elapsed, shape};
 use super::app::{CardMsg, Msg};
 use super::controls::{

@@ -5,6 +5,7 @@ use overpane_shared::pane::Pane;
 use yew::prelude::*;
 
 use super::fact;
+use crate::dom;
 use crate::model::attention::agents;
 use crate::views::agent::{badge, shape, subagents, time_in, tool};
 
@@ -18,9 +19,7 @@ pub fn now(pane: &Pane) -> Html {
 
 fn section(agent: &Agent, guest: bool) -> Html {
     let activity = &agent.activity;
-    let context = activity.context_percent.map(|percent| {
-        html! { <><progress max="100" value={percent.to_string()} />{format!("{percent}% used")}</> }
-    });
+    let spending = activity.spending(|at| dom::date_and_time(dom::parse_time(at)));
     html! {
         <section key={agent.entry} class={classes!(guest.then_some("guest"))}>
             <h3 class="heading">
@@ -39,7 +38,7 @@ fn section(agent: &Agent, guest: bool) -> Html {
                 {fact("Subagents", (!activity.subagents.is_empty()).then(|| subagents(agent)))}
                 {fact("Last answer", activity.answer.as_deref())}
                 {fact("Model", activity.model.as_deref())}
-                {fact("Context", context)}
+                {for spending.into_iter().map(|(name, value)| fact(name, Some(value)))}
             </dl>
             if *activity == Default::default() {
                 <p class="aside">{"It has reported no prompt, tool or answer. Those come from its hooks."}</p>

@@ -11,7 +11,8 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::folders::Folders;
-use super::{Modal, record, stepped};
+use super::past::Whereabouts;
+use super::{Dialog, Modal, record, stepped};
 use crate::connection::api;
 use crate::dom;
 use crate::model::desk::launch::{Form, Room, command_line, part};
@@ -186,6 +187,7 @@ impl Component for LauncherView {
         let written = link.callback(|event: InputEvent| {
             Step::Prompt(event.target_unchecked_into::<HtmlTextAreaElement>().value())
         });
+        let past = Whereabouts { host: self.form.host.clone(), folder: folder.clone(), place: self.place };
         let entered = link.batch_callback(|event| submits(&event).then_some(Step::Submit));
         html! {
             <Modal class="launcher" label="New pane">
@@ -230,6 +232,7 @@ impl Component for LauncherView {
                 </div>
                 {failure(self.failure.as_deref())}
                 <footer>
+                    {button("link to-past", "Past conversations…", send.reform(move |_| Msg::Open(Dialog::Past(past.clone()))))}
                     {button("button", "Cancel", send.reform(|_| Msg::CloseDialog))}
                     {button("button primary", if self.starting { "Starting…" } else { "Start" }, link.callback(|_| Step::Submit))}
                 </footer>

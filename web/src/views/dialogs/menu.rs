@@ -8,6 +8,7 @@ use super::{Dialog, Modal};
 use crate::model::attention::main_agent;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
+use crate::model::desk::faces::Face;
 use crate::model::desk::tree::Side;
 use crate::views::app::Msg;
 use crate::views::controls::{keys, step_focus};
@@ -17,10 +18,13 @@ const GROUPS: [&[PaneCommand]; 5] = [
         PaneCommand::Compose,
         PaneCommand::Interrupt,
         PaneCommand::Resume,
+        PaneCommand::HandOver,
         PaneCommand::TakeOver,
         PaneCommand::Fit,
     ],
     &[
+        PaneCommand::Face(Face::Conversation),
+        PaneCommand::Face(Face::Terminal),
         PaneCommand::Find,
         PaneCommand::Details(Topic::Now),
         PaneCommand::Details(Topic::Turns),

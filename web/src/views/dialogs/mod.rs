@@ -5,16 +5,19 @@ pub mod alerts;
 pub mod confirm;
 pub mod diagnostics;
 mod folders;
+pub mod hand_over;
 pub mod hosts;
 pub mod launcher;
 pub mod menu;
 pub mod palette;
+pub mod past;
 pub mod people;
 mod record;
 pub mod rename;
 pub mod sandbox;
 pub mod settings;
 pub mod shortcuts;
+pub mod spending;
 pub mod work;
 
 use icondata_lu as lu;
@@ -36,6 +39,9 @@ use crate::views::context::use_send;
 pub enum Dialog {
     Palette,
     Launcher(Place),
+    Past(past::Whereabouts),
+    HandOver(PaneId),
+    Spending,
     /// A pane's menu opens at a point of the viewport.
     Menu(PaneId, (i32, i32)),
     Tabs((i32, i32)),
@@ -58,12 +64,15 @@ impl Dialog {
     /// The dialog that an address opens, if any.
     pub fn at(path: &str) -> Option<Self> {
         let route = Route::parse(path, &[]).ok()?;
-        [Self::Activity, Self::Timeline].into_iter().find(|dialog| dialog.route() == Some(route))
+        [Self::Spending, Self::Activity, Self::Timeline]
+            .into_iter()
+            .find(|dialog| dialog.route() == Some(route))
     }
 
     /// Most dialogs have no address, and leave that of the view under them.
     pub fn route(&self) -> Option<Route> {
         match self {
+            Self::Spending => Some(Route::Spending),
             Self::Activity => Some(Route::Activity),
             Self::Timeline => Some(Route::Timeline),
             _ => None,
@@ -76,6 +85,7 @@ impl Dialog {
             Self::Menu(pane, _) | Self::Rename(pane, _) | Self::Audience(pane) | Self::Sandbox(pane) => {
                 Some(*pane)
             }
+            Self::HandOver(pane) => Some(*pane),
             Self::Confirm(pane, ..) => Some(pane.id),
             _ => None,
         }

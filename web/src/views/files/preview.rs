@@ -62,6 +62,7 @@ fn node(props: &Props, part: &Node, at: &mut usize) -> Html {
             tag.add_children(children);
             tag.into()
         }
+        Element::Code(_) => html! { <pre>{children}</pre> },
         Element::Numbered(first) => html! { <ol start={first.to_string()}>{children}</ol> },
         Element::Link(url) => html! {
             <a href={url.clone()} title={url.clone()} target="_blank" rel="noopener noreferrer">{children}</a>

@@ -1,5 +1,6 @@
 //! Carries out what the palette asked for, as the buttons would.
 
+use overpane_shared::review::Scope;
 use yew::prelude::*;
 
 use super::ChangesView;
@@ -25,6 +26,7 @@ impl ChangesView {
         let is_ready = self.changes.is_some() && self.knows_branch && self.busy.is_none();
         let Some(command) = self.command.take_if(|_| is_ready) else { return };
         match command {
+            GitCommand::ShowTurn(turn) => self.set_scope(context, Scope::Turn(turn)),
             GitCommand::Update => self.act(context, Action::Update),
             GitCommand::Continue => self.act(context, Action::Continue),
             GitCommand::Push => self.act(context, Action::Push),

@@ -156,7 +156,14 @@ impl Wall {
         let (tiles, names) =
             (page.panes.iter().enumerate(), Names::of(self.panes.as_deref().unwrap_or_default()));
         let tiles = tiles.map(|(at, pane)| {
-            tile(pane, &names, at < page.grid.large, now, screens.then_some(self.renderer))
+            tile(
+                pane,
+                &names,
+                at < page.grid.large,
+                now,
+                screens.then_some(self.renderer),
+                self.options.has_words,
+            )
         });
         let link = match self.session.status() {
             Status::Live => "live",

@@ -9,14 +9,22 @@ use crate::model::attention::words;
 use crate::model::decisions::words::plainly;
 use crate::model::desk;
 use crate::model::desk::words::Names;
-use crate::model::wall::{face, failure, question, waiter};
+use crate::model::wall::{face, failure, latest_words, question, waiter};
 use crate::views::agent::shape;
 use crate::views::context::use_terminals;
 use crate::views::controls::{mark, pane_name};
 use crate::views::hosts;
+use crate::views::markdown::markdown;
 
 /// A tile with no `renderer` has no screen, only a name and a state.
-pub fn tile(pane: &Pane, names: &Names, large: bool, now: u64, renderer: Option<&'static str>) -> Html {
+pub fn tile(
+    pane: &Pane,
+    names: &Names,
+    large: bool,
+    now: u64,
+    renderer: Option<&'static str>,
+    has_words: bool,
+) -> Html {
     let name = plainly(&pane.name);
     let agent = face(pane);
     let state = agent.map_or(pane.state(), |agent| agent.state.as_str());
@@ -36,7 +44,9 @@ pub fn tile(pane: &Pane, names: &Names, large: bool, now: u64, renderer: Option<
                     if let Some(time) = time { <time>{time}</time> }
                 </p>
             </header>
-            if renderer.is_some() { <Picture pane={pane.id} /> }
+            if let Some(words) = latest_words(pane).filter(|_| has_words && renderer.is_some()) {
+                <div class="tile-words" dir="auto">{markdown(words, false)}</div>
+            } else if renderer.is_some() { <Picture pane={pane.id} /> }
             if let Some(line) = question(pane).or_else(|| failure(pane)) { <footer><p>{line}</p></footer> }
         </section>
     }

@@ -1,0 +1,244 @@
+//! opencode: the tables `session`, `message` and `part` of `opencode.db`. Its other tables hold credentials, and the
+//! connection is not allowed to read them.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use overpane_base::files;
+use overpane_shared::conversation::Role;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::{Connection, OpenFlags, Row};
+use serde_json::{Value, json};
+
+use super::lines::MAX_LINE;
+use super::{Heading, Place, Reader, Record, Source, first_prompt};
+use crate::event::{
+    self, COMPACTED, Counts, Event, INTERRUPTED, Outcome, Prompt, Target, Timed, count, items, text,
+};
+use crate::tools;
+
+const FILE: &str = "opencode.db";
+const TABLES: [&str; 3] = ["session", "message", "part"];
+
+/// A sandbox can write the database, and so could make a query endless.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Messages change while they are among the last, so these many are read again each time.
+const UNSETTLED: usize = 4;
+const MESSAGES_AT_ONCE: usize = 200;
+
+/// A rewind deletes messages, which shows in the absence of one of these many prompts.
+const PROMPTS_KEPT: usize = 100;
+
+pub struct Opencode;
+
+struct Session {
+    db: Connection,
+    id: String,
+}
+
+impl Reader for Opencode {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn find(&self, root: &Path, id: &str) -> io::Result<Vec<String>> {
+        query(root, "SELECT 1 FROM session WHERE id = ?", &id, |_| Ok(FILE.to_owned()))
+    }
+
+    fn subagents(&self, root: &Path, of: &Record, _: &[String]) -> Vec<Record> {
+        let sql = "SELECT id FROM session WHERE parent_id = ?1 OR parent_id IN (SELECT id FROM session WHERE parent_id = ?1)";
+        query(root, sql, &of.id, |row| Ok(Record { id: row.get(0)?, file: FILE.to_owned() }))
+            .unwrap_or_default()
+    }
+
+    fn list(&self, root: &Path, since: u64) -> io::Result<Vec<(u64, Record)>> {
+        let sql = "SELECT time_updated, id FROM session WHERE parent_id IS NULL AND time_updated >= ?";
+        let listed = |row: &Row<'_>| {
+            Ok((row.get::<_, i64>(0)? as u64, Record { id: row.get(1)?, file: FILE.to_owned() }))
+        };
+        query(root, sql, &(since as i64), listed)
+    }
+
+    fn heading(&self, root: &Path, record: &Record) -> Option<Heading> {
+        let (session, mut events) = (Session { db: connect(root).ok()?, id: record.id.clone() }, Vec::new());
+        let sql = "SELECT directory FROM session WHERE id = ?";
+        let folder = session.db.query_row(sql, [&record.id], |row| row.get(0)).ok()?;
+        session.read_on(&mut Place::default(), 1, &mut events).ok()?;
+        let (began, first_prompt) = first_prompt(&events)?;
+        Some(Heading { id: record.id.clone(), folder, first_prompt: first_prompt.to_owned(), began })
+    }
+
+    fn stamp(&self, root: &Path, _: &str) -> String {
+        files::stamp(&root.join(FILE)) + &files::stamp(&root.join(format!("{FILE}-wal")))
+    }
+
+    fn open(&self, root: &Path, record: &Record) -> io::Result<Box<dyn Source>> {
+        Ok(Box::new(Session { db: connect(root)?, id: record.id.clone() }))
+    }
+}
+
+fn connect(root: &Path) -> io::Result<Connection> {
+    let path = root.canonicalize()?.join(FILE);
+    if !path.symlink_metadata()?.is_file() {
+        return Err(io::Error::other("it is no plain file"));
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+    let (mut db, began) =
+        (Connection::open_with_flags(path, flags).map_err(io::Error::other)?, Instant::now());
+    let judge = |asked: AuthContext<'_>| match asked.action {
+        AuthAction::Read { table_name, .. } if TABLES.contains(&table_name) => Authorization::Allow,
+        AuthAction::Select | AuthAction::Function { .. } | AuthAction::Transaction { .. } => {
+            Authorization::Allow
+        }
+        _ => Authorization::Deny,
+    };
+    let limited = db.progress_handler(10_000, Some(move || began.elapsed() > PATIENCE));
+    limited.and_then(|()| db.authorizer(Some(judge))).map_err(io::Error::other)?;
+    Ok(db)
+}
+
+/// With no database there are no rows.
+fn query<T>(
+    root: &Path,
+    sql: &str,
+    value: &dyn rusqlite::ToSql,
+    read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+) -> io::Result<Vec<T>> {
+    let db = match connect(root) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        db => db?,
+    };
+    let rows = db.prepare(sql).and_then(|mut query| query.query_map([value], read)?.collect());
+    rows.map_err(io::Error::other)
+}
+
+impl Source for Session {
+    fn length(&self) -> io::Result<Option<u64>> {
+        Ok(None)
+    }
+
+    fn read(&mut self, place: &mut Place, _: u64, events: &mut Vec<Timed>) -> io::Result<bool> {
+        self.read_on(place, MESSAGES_AT_ONCE, events).map_err(io::Error::other)
+    }
+}
+
+impl Session {
+    /// Its memory has the first message that is `unsettled`, the `last` that was read, and the latest `prompts`.
+    fn read_on(&self, place: &mut Place, most: usize, events: &mut Vec<Timed>) -> rusqlite::Result<bool> {
+        let _snapshot = self.db.unchecked_transaction()?;
+        let position =
+            |value: &Value| serde_json::from_value::<(i64, String)>(value.clone()).unwrap_or_default();
+        let (unsettled, last) = (position(&place.memory["unsettled"]), position(&place.memory["last"]));
+        let mut prompts: Vec<String> = items(&place.memory["prompts"]).map(text).collect();
+        let mut exists = self.db.prepare("SELECT 1 FROM message WHERE id = ?")?;
+        let mut gone = None;
+        while let Some(id) = prompts.last()
+            && !exists.exists([id])?
+        {
+            gone = prompts.pop();
+        }
+        let rewind = |id: String| Event::Rewind { key: format!("rewind {id}"), to_before: Target::Key(id) };
+        events.extend(gone.map(|id| Timed { at: place.at, offset: 0, event: rewind(id) }));
+
+        let sql = "SELECT time_created, id, iif(octet_length(data) < ?5, data, '') FROM message
+                   WHERE session_id = ?1 AND (time_created, id) >= (?2, ?3) ORDER BY time_created, id LIMIT ?4";
+        let values = (&self.id, unsettled.0, &unsettled.1, most as i64, MAX_LINE as i64);
+        let mut query = self.db.prepare(sql)?;
+        let rows = query.query_map(values, |row| Ok(((row.get(0)?, row.get(1)?), data(row, 2)?)))?;
+        let messages: Vec<((i64, String), Value)> = rows.collect::<Result<_, _>>()?;
+        for (own @ (created, id), message) in &messages {
+            let mut found = self.message(id, message, *created as u64)?;
+            found.retain(|(_, event)| *own > last || !matches!(event, Event::Skipped));
+            if found.iter().any(|(_, event)| matches!(event, Event::Prompt(_))) && !prompts.contains(id) {
+                prompts.push(id.clone());
+            }
+            events.extend(found.into_iter().map(|(at, event)| Timed { at, offset: 0, event }));
+            place.at = *created as u64;
+        }
+        prompts.drain(..prompts.len().saturating_sub(PROMPTS_KEPT));
+        let unsettled =
+            messages.get(messages.len().saturating_sub(UNSETTLED)).map_or(&unsettled, |(own, _)| own);
+        let last = messages.last().map_or(&last, |(own, _)| own);
+        place.memory = json!({"unsettled": unsettled, "last": last, "prompts": prompts});
+        Ok(messages.len() == most)
+    }
+
+    fn message(&self, id: &str, message: &Value, created: u64) -> rusqlite::Result<Vec<(u64, Event)>> {
+        let sql =
+            "SELECT id, iif(octet_length(data) < ?2, data, '') FROM part WHERE message_id = ?1 ORDER BY id";
+        let mut query = self.db.prepare_cached(sql)?;
+        let parts = query.query_map((id, MAX_LINE as i64), |row| Ok((row.get(0)?, data(row, 1)?)))?;
+        let parts: Vec<(String, Value)> = parts.collect::<Result<_, _>>()?;
+        Ok(parse(id, message, &parts, created))
+    }
+}
+
+fn data(row: &Row<'_>, column: usize) -> rusqlite::Result<Value> {
+    Ok(serde_json::from_slice(row.get_ref(column)?.as_bytes().unwrap_or_default()).unwrap_or_default())
+}
+
+pub fn parse(id: &str, message: &Value, parts: &[(String, Value)], created: u64) -> Vec<(u64, Event)> {
+    let (mut events, mut prompt) = (Vec::new(), Prompt { key: id.to_owned(), ..Prompt::default() });
+    let is_users = message["role"] == "user";
+    let time = |value: &Value| value.as_u64().unwrap_or(created);
+    for (key, part) in parts.iter().map(|(key, part)| (key.clone(), part)) {
+        match part["type"].as_str().unwrap_or_default() {
+            "text" if part["synthetic"] == true || part["ignored"] == true || message["summary"] == true => {}
+            // The plugin adds overpane's own notices to a prompt.
+            "text" if is_users => {
+                prompt.text += text(&part["text"]).split("\n\n[overpane:").next().unwrap_or_default()
+            }
+            "text" => {
+                let said = Event::Text { key, role: Role::Assistant, text: text(&part["text"]) };
+                events.push((time(&part["time"]["end"]), said));
+            }
+            "file" => prompt.pictures.push(text(&part["url"])),
+            "compaction" => events.push((created, event::note(key, COMPACTED))),
+            "tool" => {
+                let (state, name) = (&part["state"], text(&part["tool"]));
+                let call = Event::Call { key: key.clone(), name, input: state["input"].clone() };
+                events.push((time(&state["time"]["start"]), call));
+                events.extend(outcome(key, state).map(|outcome| (time(&state["time"]["end"]), outcome)));
+            }
+            "agent" | "patch" | "reasoning" | "retry" | "snapshot" | "step-finish" | "step-start"
+            | "subtask" => {}
+            _ => events.push((created, Event::Skipped)),
+        }
+    }
+    if is_users {
+        events.extend((!prompt.text.is_empty()).then_some((created, Event::Prompt(prompt))));
+        return events;
+    }
+    let (ended, error, tokens) = (time(&message["time"]["completed"]), &message["error"], &message["tokens"]);
+    match error["name"].as_str() {
+        Some("MessageAbortedError") => events.push((ended, event::note(id.to_owned(), INTERRUPTED))),
+        Some(name) => events
+            .push((ended, event::failure(id.to_owned(), error["data"]["message"].as_str().unwrap_or(name)))),
+        None => {}
+    }
+    let counts = Counts {
+        input: count(&tokens["input"]),
+        output: count(&tokens["output"]) + count(&tokens["reasoning"]),
+        cache_read: count(&tokens["cache"]["read"]),
+        cache_write: count(&tokens["cache"]["write"]),
+        cache_write_1h: 0,
+    };
+    events.push((ended, Event::Request { key: id.to_owned(), model: text(&message["modelID"]), counts }));
+    events
+}
+
+fn outcome(key: String, state: &Value) -> Option<Event> {
+    let (about, is_failure) = (&state["metadata"], state["status"] == "error");
+    (is_failure || state["status"] == "completed").then(|| {
+        Event::Outcome(Outcome {
+            key,
+            output: text(&state[if is_failure { "error" } else { "output" }]),
+            is_failure: is_failure || about["exit"].as_i64().is_some_and(|code| code != 0),
+            diff: about["diff"].as_str().map(tools::hunks),
+            subagent: about["sessionId"].as_str().map(str::to_owned),
+            is_second_best: false,
+        })
+    })
+}
