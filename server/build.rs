@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -75,8 +75,22 @@ fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
     let target_dir = profile_dir.and_then(Path::parent).unwrap_or(out).join("wasm");
     let (profile, folder) = if release { ("page", "page") } else { ("dev", "debug") };
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["build", "--package", "overpane-web", "--target", TARGET, "--profile", profile]);
+    cargo.args([
+        "rustc",
+        "--package",
+        "overpane-web",
+        "--bin",
+        "overpane-web",
+        "--features",
+        "split",
+        "--target",
+        TARGET,
+        "--profile",
+        profile,
+    ]);
     cargo.arg("--target-dir").arg(&target_dir).current_dir(root).env("RUSTC", toolchain.join("rustc"));
+    // Splitting needs to know what refers to what.
+    cargo.args(["--", "-Clink-arg=--emit-relocs"]);
     for meant_for_the_server in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER"] {
         cargo.env_remove(meant_for_the_server);
     }
@@ -85,8 +99,22 @@ fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
 }
 
 fn page_files(root: &Path, out: &Path, wasm: &Path, template: &str, release: bool) -> Result<Vec<File>> {
+    let (whole, first) = (fs::read(wasm)?, out.join("first.wasm"));
+    let mut split = wasm_split_cli_support::Options::new(&whole);
+    (split.output_dir, split.main_out_path) = (out, &first);
+    (split.link_name, split.main_module) = ("./split.js", "./page.js");
+    let later = wasm_split_cli_support::transform(split)
+        .map_err(|error| anyhow!("cannot split the page: {error:#}"))?;
+    ensure!(
+        later.split_modules == [out.join("split_later.wasm")],
+        "the page has other parts than are embedded: {:?}",
+        later.split_modules
+    );
+
     wasm_bindgen_cli_support::Bindgen::new()
-        .input_path(wasm)
+        .input_path(first)
+        .keep_lld_exports(true)
+        .demangle(false)
         .web(true)?
         .out_name("page")
         .remove_name_section(release)
@@ -99,6 +127,8 @@ fn page_files(root: &Path, out: &Path, wasm: &Path, template: &str, release: boo
     Ok(vec![
         ("page.js", "text/javascript", script.into_bytes()),
         ("page_bg.wasm", "application/wasm", fs::read(out.join("page_bg.wasm"))?),
+        ("split.js", "text/javascript", fs::read(out.join("split.js"))?),
+        ("split_later.wasm", "application/wasm", fs::read(out.join("split_later.wasm"))?),
         ("page.css", "text/css", styles),
         ("icon.svg", "image/svg+xml", fs::read(root.join("web/icon.svg"))?),
         ("icon-192.png", "image/png", fs::read(root.join("web/app/icon-192.png"))?),
@@ -130,6 +160,7 @@ fn index(template: &str, build: &str) -> String {
 <link rel="manifest" href="assets/{build}/app.webmanifest" crossorigin="use-credentials">
 <link rel="stylesheet" href="assets/{build}/page.css">
 <link rel="preload" href="assets/{build}/page_bg.wasm" as="fetch" type="application/wasm" crossorigin>
+<link rel="modulepreload" href="assets/{build}/split.js">
 <script type="module" src="assets/{build}/page.js"></script>
 </head>"#
     );

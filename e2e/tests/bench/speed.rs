@@ -129,8 +129,10 @@ impl Trial {
     }
 
     /// Kilobytes on the wire, fonts aside.
-    async fn first_load(&self) -> f64 {
-        let files = "performance.getEntries().filter(e => e.transferSize && !e.name.endsWith('.ttf'))";
+    /// With `is_later`, what overpane's page loads once its first screen is up.
+    async fn load(&self, is_later: bool) -> f64 {
+        let is_meant = format!("!e.name.endsWith('.ttf') && e.name.endsWith('split_later.wasm') == {is_later}");
+        let files = format!("performance.getEntries().filter(e => e.transferSize && {is_meant})");
         self.number(&format!("{files}.reduce((sum, e) => sum + e.transferSize, 0) / 1000")).await
     }
 }
@@ -138,8 +140,9 @@ impl Trial {
 async fn round(product: Product) -> Vec<(&'static str, f64)> {
     let near = Trial::start(product, false).await;
     let mut figures = vec![
-        ("first load, KB", near.first_load().await),
+        ("first load, KB", near.load(false).await),
         ("draws in 3 idle seconds", near.idle_draws().await),
+        ("loaded later, KB", near.load(true).await),
         ("echo, ms", near.echo().await),
     ];
     let (time, received) = near.flood().await;

@@ -22,7 +22,9 @@ fn node(part: Node, has_colours: bool) -> Html {
                 .filter_map(|child| if let Node::Text(text) = child { Some(&**text) } else { None });
             return html! { <CodeBlock {language} text={texts.collect::<String>()} /> };
         }
-        Node::Element(element, children) => (element, children.into_iter().map(|child| node(child, has_colours))),
+        Node::Element(element, children) => {
+            (element, children.into_iter().map(|child| node(child, has_colours)))
+        }
     };
     match element {
         Element::Plain(name) => {

@@ -11,7 +11,6 @@ use yew::prelude::*;
 use super::app::{Msg, TouchMsg};
 use super::context::{use_send, use_terminals};
 use super::controls::{button, hint, icon_button, mark, place};
-use super::conversation::ConversationView;
 use super::dialogs::menu::open_menu;
 use super::search_bar::{PaneSearch, SearchBar};
 use super::{agent, hosts, presence};
@@ -87,10 +86,7 @@ pub fn PaneView(props: &Props) -> Html {
             <div class="pane-room">
                 <div ref={body} class="pane-body" />
                 if !may_watch { <div class="message"><p>{"You may see names and states, but no screens."}</p></div> }
-                <div class={classes!("dock", props.is_lifted.then_some("lifted"))} onfocusin={send.reform(move |_| Msg::Docked(id))}>
-                    if is_reading { <ConversationView pane={props.pane.clone()} /> }
-                    {props.dock.clone()}
-                </div>
+                <div class={classes!("dock", props.is_lifted.then_some("lifted"))} onfocusin={send.reform(move |_| Msg::Docked(id))}>{props.dock.clone()}</div>
             </div>
             if let Some(text) = words::banner(pane) {
                 <footer class="pane-banner" role="status">

@@ -36,7 +36,7 @@ async fn a_phone_prompts_answers_reads_a_diff_and_undoes_and_the_desk_keeps_its_
         phone.until_text(".answer", answer).await;
         desk.until_agent(|it| it.state == Done && it.seen);
     }
-    phone.until_count(".turn.changed", 2).await;
+    phone.until_count(".turn-end.changed", 2).await;
     phone.until_text("[data-turn='2']", " tokens · $").await;
     phone.operate("[data-turn='1'] ~ .call summary", "+1").await;
     phone.until_text(".particulars .added", "+cake 9").await;

@@ -53,7 +53,7 @@ async fn a_turn_unfolds_to_its_details_follows_the_agent_and_stays_text() {
     visit.until_keyboard_in(".compose").await;
     browser.until_text(".answer .c-keyword", "let").await;
     browser.until_count(".answer td", 6).await;
-    browser.until("document.querySelector('.picture')?.naturalWidth == 1").await;
+    browser.until("document.querySelector('.attached')?.naturalWidth == 1").await;
     browser.until_text("[data-step='under way']", "Add paging").await;
     visit.keep_pictures("conversation").await;
     for (line, within, text) in [
@@ -62,6 +62,10 @@ async fn a_turn_unfolds_to_its_details_follows_the_agent_and_stays_text() {
         ("Agent", ".call .answer", "Every index is used."),
         ("cargo test orders", ".output", "<b>1</b> failed"),
     ] {
+        let summary = format!(
+            "[...document.querySelectorAll('summary')].find(it => it.textContent.includes('{line}'))"
+        );
+        browser.run(&format!("{summary}.scrollIntoView({{block: 'center'}})")).await;
         browser.operate("summary", line).await;
         browser.until_text(within, text).await;
     }
@@ -96,7 +100,7 @@ async fn a_turn_unfolds_to_its_details_follows_the_agent_and_stays_text() {
     browser.until_text(".palette .hit", "Each row runs").await;
     visit.keep_pictures("conversation-search").await;
     browser.click(".palette .hit").await;
-    browser.until_text(".sought", "Each row runs").await;
+    browser.until_text(".sought-entry", "Each row runs").await;
     browser.operate(".later", "").await;
     browser.until_text(".answer", "Number 61.").await;
     visit.assert_quiet_but_for(&[]).await;
@@ -110,7 +114,7 @@ async fn a_phone_opens_it_leads_to_the_terminal_and_a_viewer_gets_no_output() {
     let before = size();
     browser.become_touch_screen(PHONE).await;
     browser.open(&server.link(Some("p1"))).await;
-    browser.until_text(".turn", "tokens · $").await;
+    browser.until_text(".turn-end", "tokens · $").await;
     server.wait_until("p1", |pane| pane.agent.as_ref().unwrap().seen);
     visit.until_fit_for_fingers(":is(.dock, .task-bar)").await;
     visit.keep_pictures("conversation-phone").await;

@@ -1,6 +1,6 @@
 //! What is read of the real agents' records, beside what the model's API saw.
 
-use overpane_e2e::model_api::{Counts, Reply, Script, show_agents_to_sandboxes};
+use overpane_e2e::model_api::{Counts, Gate, Reply, Script, show_agents_to_sandboxes};
 use overpane_e2e::server::eventually;
 use overpane_shared::conversation::{Entry, Role, ToolStatus};
 use overpane_shared::prompt::Takes;
@@ -11,7 +11,7 @@ use crate::assert_has;
 use crate::conversations::{entries, usage};
 
 /// A turn with a plan, an edit and a command that fails, and one with a subagent.
-fn script(kind: &str) -> Script {
+fn script(kind: &str, counting: &Gate) -> Script {
     let (task, list) = ("Count every shelf", "figs\nplums\n");
     let [plan, write, delegate] = match kind {
         "claude" => [
@@ -46,7 +46,7 @@ fn script(kind: &str) -> Script {
             vec![plan, write, Reply::Run("echo no-$((1+1)); touch x; exit 3"), Reply::say("Listed.")],
         ),
         ("Have it counted", vec![delegate, Reply::say("Counted.")]),
-        (task, vec![count]),
+        (task, vec![count.after(counting)]),
     ]
 }
 
@@ -92,7 +92,8 @@ fn speech(all: &[Entry]) -> Vec<String> {
 }
 
 async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
-    let Some(mut shop) = Shop::prepare(kind, script(kind)).await else { return };
+    let counting = Gate::default();
+    let Some(mut shop) = Shop::prepare(kind, script(kind, &counting)).await else { return };
     shop.launch(&["--env", "CLAUDE_CODE_ENABLE_TODO_TOOLS=1"], &[]);
     shop.converse("p1", "Make the list", "Listed.");
     let tools: Vec<_> = entries(&shop.server, "p1").into_iter().filter_map(|entry| entry.tool).collect();
@@ -120,7 +121,19 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
     shop.assert_counted();
 
     shop.server.ok(&["prompt", "p1", clear]);
-    shop.converse("p1", "Have it counted", "Counted.");
+    shop.until_at_rest();
+    shop.server.ok(&["prompt", "p1", "Have it counted"]);
+    counting.until_reached().await;
+    // These two go on while their subagent works, and Claude Code answers once more when that has finished.
+    let answers = |count| {
+        let said = entries(&shop.server, "p1").into_iter().filter(|entry| entry.text == "Counted.").count();
+        (said == count).then_some(()).ok_or(format!("{said} answers"))
+    };
+    if ["claude", "codex"].contains(&kind) {
+        eventually(|| answers(1));
+    }
+    counting.open();
+    eventually(|| answers(1 + usize::from(kind == "claude")));
     shop.assert_counted();
     let all = entries(&shop.server, "p1");
     let said = [
@@ -134,10 +147,8 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
         "Counted.",
     ];
     let expected: Vec<_> = said.iter().zip(2..).map(|(text, at)| format!("{} {text}", at / 2)).collect();
-    let mut read = speech(&all);
-    // Codex asks the model once more if its subagent has finished within the turn.
-    read.pop_if(|_| kind == "codex" && all.iter().filter(|entry| entry.text == "Counted.").count() == 2);
-    assert_eq!(read, expected);
+    assert_eq!(speech(&all)[..expected.len()], expected);
+    assert_eq!(speech(&all).len(), expected.len() + usize::from(kind == "claude"));
     let subagent = all.iter().find_map(|entry| entry.tool.as_ref()?.subagent.clone()).unwrap();
     assert_has(
         &shop.server.ok(&["conversation", "p1", "--subagent", &subagent, "--json"]),

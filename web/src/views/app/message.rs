@@ -20,6 +20,8 @@ pub enum Msg {
     Connection(Update),
     /// The notices that were held back are due.
     HeldNotices,
+    /// The views that load later are there, or have failed to come.
+    Loaded,
     Terminals(Report),
     /// Runs a command, on the focused pane if it needs one.
     Run(Command),

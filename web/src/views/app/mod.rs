@@ -1,6 +1,6 @@
 //! The desk's root component. It holds the page's state, and every change to that is a [`Msg`].
 //!
-//! `update`, `commands`, `tasks` and `notices` pass messages on to the parts, and `page` draws them. Every other
+//! `update`, `commands`, `tasks` and `notices` pass messages on to the parts, and `page` and `later` draw them. Every other
 //! module here is a part that keeps its state to itself and knows nothing of [`App`].
 
 mod attention;
@@ -10,6 +10,7 @@ mod drafts;
 mod drag;
 mod held;
 mod keyboard;
+mod later;
 mod message;
 mod notices;
 mod notifications;
@@ -38,6 +39,7 @@ use self::drafts::Drafts;
 use self::drag::Pointer;
 use self::held::HeldNotices;
 use self::keyboard::Keyboard;
+use self::later::Later;
 pub use self::message::{Msg, TouchMsg};
 pub use self::notifications::may_notify;
 use self::overlays::Overlays;
@@ -60,6 +62,7 @@ pub struct App {
     send: Callback<Msg>,
     session: Session,
     held: HeldNotices,
+    later: Rc<Later>,
     preferences: Preferences,
 
     desk: Rc<Desk>,
@@ -103,6 +106,7 @@ impl Component for App {
             _listeners: window::listen(&services.connection, &send),
             session: Session::new(&services.connection),
             held: HeldNotices::new(send.clone()),
+            later: Later::start(send.clone()),
             preferences,
             desk: Rc::new(desk),
             dialog: None,

@@ -1,13 +1,16 @@
 //! Puts the page together from its parts.
 
+use std::rc::Rc;
+
 use overpane_shared::pane::{Pane, PaneId};
-use overpane_shared::people::Right;
 use yew::prelude::*;
 
+use super::later::LaterView;
 use super::{App, Msg, screen};
 use crate::model::decisions::lifting::lifted;
 use crate::model::desk::commands::Command;
 use crate::model::desk::drag::{Drag, DragHandle};
+use crate::model::desk::faces::Face;
 use crate::model::desk::launch::Room;
 use crate::model::desk::tree::Axis;
 use crate::model::desk::view::View;
@@ -19,32 +22,23 @@ use crate::views::compose::ComposeView;
 use crate::views::decision::{CardView, Placement};
 use crate::views::details::details;
 use crate::views::dialogs::Dialog;
-use crate::views::dialogs::activity::activity;
-use crate::views::dialogs::alerts::AlertsView;
 use crate::views::dialogs::alerts::audience::AudienceView;
 use crate::views::dialogs::confirm::confirm;
 use crate::views::dialogs::diagnostics::Diagnostics;
-use crate::views::dialogs::hand_over::HandOverView;
-use crate::views::dialogs::hosts::HostsView;
 use crate::views::dialogs::launcher::LauncherView;
 use crate::views::dialogs::menu::menu;
 use crate::views::dialogs::palette::Palette;
-use crate::views::dialogs::past::PastView;
-use crate::views::dialogs::people::PeopleView;
 use crate::views::dialogs::rename::Rename;
 use crate::views::dialogs::sandbox::confinement;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
-use crate::views::dialogs::spending::SpendingView;
-use crate::views::dialogs::work::work;
 use crate::views::inbox::{digest, inbox};
 use crate::views::pane::PaneView;
 use crate::views::presence;
 use crate::views::preview::Preview;
-use crate::views::replay::ReplayView;
 use crate::views::sidebar::sidebar;
 use crate::views::stage::{self, DividerView, DropHint};
-use crate::views::task_panel::{task_bar, task_panel};
+use crate::views::task_panel::task_bar;
 use crate::views::top_bar::{tab_list, top_bar};
 
 impl App {
@@ -93,7 +87,7 @@ impl App {
                             <div>{for open}</div>
                             {banners::offline(self.session.status(), send)}
                         </div>
-                        {task_panel(&self.desk)}
+                        if let View::Task(_) = desk.view { {self.later(LaterView::TaskPanel)} }
                     </div>
                     // Under the inbox they take room of their own, and so cover no card.
                     <div class={classes!("toasts", matches!(desk.view, View::Inbox(_)).then_some("below"))} role="status">
@@ -119,7 +113,7 @@ impl App {
             View::Terminals | View::Task(_) => self.panes(),
             View::Replay(pane) => html! {
                 if let Some(pane) = desk.pane(pane) {
-                    <ReplayView key={pane.id.0} pane={pane.clone()} may_operate={desk.you.may(Right::Operate)} />
+                    {self.later(LaterView::Replay(pane))}
                 }
             },
             View::Inbox(_) | View::PaneList(_) => inbox(
@@ -166,13 +160,14 @@ impl App {
         }
     }
 
-    /// What floats at the bottom of a pane: one card, and under it the compose box.
-    fn dock(&self, pane: &Pane, lifted: Option<PaneId>) -> Html {
+    /// What floats at the bottom of a pane: one card, and under it the compose box. A conversation fills the rest.
+    fn dock(&self, pane: &Rc<Pane>, lifted: Option<PaneId>) -> Html {
         let (online, draft) = (self.session.is_live(), self.drafts.shown(pane.id, &self.desk));
         // The box and its queue push the card up.
         let position = (draft.map_or(0, |draft| 1 + draft.outcomes.len() + pane.queue.prompts.len()), 0);
         html! {
             <>
+                if self.desk.face(pane.id) == Face::Conversation { {self.later(LaterView::Conversation(pane))} }
                 if let Some((slot, more)) = self.cards.decisions().top(pane.id) {
                     <CardView key={slot.decision.id.as_str()} {slot} {position} {online} placement={match lifted {
                         None => Placement::Pane(more),
@@ -185,7 +180,7 @@ impl App {
         }
     }
 
-    fn room(&self) -> Room {
+    pub(super) fn room(&self) -> Room {
         screen::room(&self.stage, &self.desk, &self.services.terminals, self.preferences.is_dark())
     }
 
@@ -196,12 +191,6 @@ impl App {
             Dialog::Launcher(place) => {
                 html! { <LauncherView {place} {desk} room={self.room()} /> }
             }
-            Dialog::Past(at) => html! { <PastView {at} room={self.room()} /> },
-            Dialog::HandOver(id) => html! {
-                if let Some(pane) = desk.shared_pane(id) { <HandOverView {pane} room={self.room()} /> }
-            },
-            Dialog::Spending => html! { <SpendingView /> },
-            Dialog::Work(which) => work(which, desk, self.room()),
             Dialog::Tabs(at) => tab_list(desk, at, send),
             Dialog::Menu(pane, at) => menu(desk, pane, at, send),
             Dialog::Rename(pane, name) => html! { <Rename {pane} {name} /> },
@@ -210,16 +199,21 @@ impl App {
                 let (preferences, lacks_font) = (&self.preferences, self.services.terminals.lacks_font());
                 settings(preferences.settings(), &preferences.appearance(), lacks_font, send)
             }
-            Dialog::People(section) => html! { <PeopleView {section} /> },
-            Dialog::Activity | Dialog::Timeline => activity(*dialog == Dialog::Timeline, desk, send),
             Dialog::Sandbox(id) => desk.pane(id).map(|pane| confinement(pane, desk)).unwrap_or_default(),
             Dialog::Shortcuts => shortcuts(&desk.you),
-            Dialog::Hosts => html! { <HostsView /> },
-            Dialog::Alerts => html! { <AlertsView you={desk.you.clone()} /> },
             Dialog::Audience(id) => html! {
                 if let Some(pane) = desk.pane(id).cloned() { <AudienceView {pane} you={desk.you.clone()} /> }
             },
             Dialog::Diagnostics(report) => html! { <Diagnostics {report} /> },
+            Dialog::Past(_)
+            | Dialog::HandOver(_)
+            | Dialog::Spending
+            | Dialog::Work(_)
+            | Dialog::People(_)
+            | Dialog::Activity
+            | Dialog::Timeline
+            | Dialog::Hosts
+            | Dialog::Alerts => self.later(LaterView::Dialog(dialog)),
         }
     }
 }

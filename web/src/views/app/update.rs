@@ -20,7 +20,7 @@ impl App {
     pub(super) fn take(&mut self, message: Msg) {
         let (focused, location, had_dialog) =
             (self.desk.layout.focus(), self.desk.location(), self.dialog.is_some());
-        let from_server = matches!(message, Msg::Connection(_) | Msg::HeldNotices);
+        let from_server = matches!(message, Msg::Connection(_) | Msg::HeldNotices | Msg::Loaded);
         let is_a_step = !from_server && !matches!(message, Msg::HistoryMoved);
         let is_a_choice = matches!(message, Msg::Show(_) | Msg::Seek(..) | Msg::TaskPanel(_));
         let may_stray = self.desk.following.is_some() && !from_server && !matches!(message, Msg::Follow(_));
@@ -81,6 +81,7 @@ impl App {
             Msg::HeldNotices => {
                 self.held.take().into_iter().for_each(|notice| self.hear(Update::Notice(notice)))
             }
+            Msg::Loaded => {}
             Msg::Terminals(report) => self.take_report(report),
             Msg::Shortcut(command) => self.on_shortcut(command),
             Msg::Run(command) => self.run(command),

@@ -19,6 +19,7 @@ use super::app::{ComposeMsg, Msg};
 use super::controls::{icon, icon_button, keep_keyboard, own_key, send_if, submits};
 use crate::model::compose::{Draft, Outcome, words};
 use crate::model::desk::Desk;
+use crate::model::desk::faces::Face;
 use crate::terminal::input::{files_in, files_of};
 use crate::views::context::{use_desk, use_send};
 
@@ -86,6 +87,11 @@ pub fn ComposeView(Props { draft, online }: &Props) -> Html {
         [only] if only.readiness.takes == Takes::Later => Some(words::readiness(only)),
         _ => None,
     });
+    // Under a conversation the box is one line, and lies in its pane beyond doubt.
+    let placeholder = match desk.face(id) {
+        Face::Conversation => "Write a prompt…".to_owned(),
+        Face::Terminal => format!("Write a prompt for {}…", pane.name),
+    };
     html! {
         <section class="compose" aria-label={format!("Prompt for {}", pane.name)} onkeydown={on_escape}
             onmousedown={keep_keyboard} ondragover={|event: DragEvent| event.prevent_default()}
@@ -97,7 +103,7 @@ pub fn ComposeView(Props { draft, online }: &Props) -> Html {
                 <ul class="outcomes" role="status">{for draft.outcomes.iter().map(|each| outcome(each, pane, desk, draft))}</ul>
             </div>
             <textarea ref={text_box} name="prompt" aria-label="Prompt" rows="2" defaultvalue={(*first).clone()}
-                placeholder={format!("Write a prompt for {}…", pane.name)}
+                {placeholder}
                 oninput={tell.reform(|_| ComposeMsg::Typed)} onkeydown={on_key}
                 onpaste={move |event: Event| attach(&event, event.unchecked_ref::<ClipboardEvent>().clipboard_data(), &pasted)} />
             <footer>

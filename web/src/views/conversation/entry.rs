@@ -28,7 +28,7 @@ pub struct Props {
 
 #[component]
 pub fn EntryView(Props { entry, source, revision, is_sought }: &Props) -> Html {
-    let (sought, text, is_open) = (is_sought.then_some("sought"), &entry.text, use_state_eq(|| false));
+    let (sought, text, is_open) = (is_sought.then_some("sought-entry"), &entry.text, use_state_eq(|| false));
     let whole = html! { <Whole entry={entry.clone()} source={source.clone()} /> };
     match (entry.role, &entry.tool) {
         (_, Some(tool)) if !tool.plan.is_empty() => {
@@ -107,7 +107,7 @@ fn Whole(WholeProps { entry, source }: &WholeProps) -> Html {
     answered(&whole, &again, |whole| {
         let enlarge =
             |event: MouseEvent| _ = event.target_unchecked_into::<Element>().class_list().toggle("large");
-        let picture = |url: &String| html! { <img class="picture" src={url.clone()} alt="An attached picture" onclick={enlarge} /> };
+        let picture = |url: &String| html! { <img class="attached" src={url.clone()} alt="An attached picture" onclick={enlarge} /> };
         html! { <>{for whole.pictures.iter().map(picture)}{for whole.tool.iter().map(|tool| details(whole, tool))}</> }
     })
 }

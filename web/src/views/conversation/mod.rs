@@ -56,7 +56,7 @@ pub fn ConversationView(Props { pane }: &Props) -> Html {
             <>{for pane.queue.prompts.iter().filter(|_| !desk.you.may(Right::Operate)).map(|queued| html! {
                 <div class="said waiting"><span class="aside">{"Queued"}</span><p dir="auto">{&queued.text}</p></div>
             })}</>
-            <p class="aside spent">{for spending.map(|(name, value)| html! { <span>{name}{": "}{value}</span> })}</p>
+            <p class="aside totals">{for spending.map(|(name, value)| html! { <span>{name}{": "}{value}</span> })}</p>
         </Thread>
     }
 }

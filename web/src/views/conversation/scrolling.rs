@@ -100,7 +100,7 @@ impl Scrolling {
             Move::ToTheEnd => frame.set_scroll_top(frame.scroll_height()),
             Move::ToTheSought => {
                 let top = |element: &Element| element.get_bounding_client_rect().top() as i32;
-                let below = top(&frame.query_selector(".sought").ok()??) - top(&frame);
+                let below = top(&frame.query_selector(".sought-entry").ok()??) - top(&frame);
                 frame.set_scroll_top(frame.scroll_top() + below - frame.client_height() / 4);
             }
             Move::Above(distance) => frame.set_scroll_top(frame.scroll_height() - distance),
@@ -119,7 +119,7 @@ impl Scrolling {
         let on_click = move |event: &Event| {
             if event
                 .target_dyn_into::<Element>()
-                .is_some_and(|it| matches!(it.closest("summary, .picture"), Ok(Some(_))))
+                .is_some_and(|it| matches!(it.closest("summary, .attached"), Ok(Some(_))))
             {
                 clicked.set(false);
             }

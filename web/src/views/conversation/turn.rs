@@ -39,19 +39,19 @@ pub fn EndOfTurn(Props { summary, checkpointed }: &Props) -> Html {
     let figures =
         html! { <span class="aside figures" title={dom::date_and_time(began)}>{took}{usage}</span> };
     let Some((task, turn)) = checkpointed.clone().filter(|(_, turn)| turn.files > 0) else {
-        return html! { <footer class="turn" data-turn={summary.turn.to_string()}>{figures}</footer> };
+        return html! { <footer class="turn-end" data-turn={summary.turn.to_string()}>{figures}</footer> };
     };
     let Turn { number, undone_by, .. } = turn;
     let review = send.reform(move |_| Msg::TaskPanel(TaskPanelMsg::ShowTurn(task, number)));
     let (tell, own) = (send.reform(Msg::from), attempt.clone());
     let change = Callback::from(move |_| own.make(undo_or_redo(task, number, undone_by), tell.clone()));
     html! {
-        <footer class="turn changed" data-turn={summary.turn.to_string()}>
+        <footer class="turn-end changed" data-turn={summary.turn.to_string()}>
             <strong>{counted(turn.files as usize, "file")}{undone_by.map(|_| ", undone")}</strong>
             {figures}
             {for turn.caveats().into_iter().map(|caveat| html! { <p class="aside">{caveat}</p> })}
             <div class="choices">
-                {button("button review-turn-button", "Review", review)}
+                {button("button", "Review", review)}
                 {button("button undo-turn", if undone_by.is_some() { "Redo this turn" } else { "Undo this turn" }, change)}
             </div>
             {attempt.failure()}
