@@ -131,7 +131,8 @@ impl Trial {
     /// Kilobytes on the wire, fonts aside.
     /// With `is_later`, what overpane's page loads once its first screen is up.
     async fn load(&self, is_later: bool) -> f64 {
-        let is_meant = format!("!e.name.endsWith('.ttf') && e.name.endsWith('split_later.wasm') == {is_later}");
+        let is_meant =
+            format!("!e.name.endsWith('.ttf') && e.name.endsWith('split_later.wasm') == {is_later}");
         let files = format!("performance.getEntries().filter(e => e.transferSize && {is_meant})");
         self.number(&format!("{files}.reduce((sum, e) => sum + e.transferSize, 0) / 1000")).await
     }

@@ -5,7 +5,7 @@ use std::fs;
 use overpane_e2e::record::{Record, TOKENS};
 use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::{act, boxed, prompts_taken, ready_claude, with_agents, with_boxed_agent};
-use overpane_shared::agent::AgentState::{Done, Working};
+use overpane_shared::agent::AgentState::{Done, NeedsYou, Working};
 use overpane_shared::conversation::{Entry, Page};
 use overpane_shared::usage::UsageRow;
 use reqwest::Method;
@@ -223,6 +223,8 @@ fn a_past_conversation_is_continued_once_at_a_time_and_never_by_an_agent() {
 
     server.ok(&["kill", &pane]);
     server.run(&["--continue", "old-one"]);
+    assert_eq!(texts(&server, "p2").len(), 2);
+    assert_eq!(json(&server, &["search", "door"]).as_array().unwrap().len(), 1);
     assert_has(&server.fails(1, &["resume", &pane]), &["p2 is in that conversation"]);
 }
 
@@ -238,8 +240,11 @@ fn a_hand_over_waits_for_the_turn_and_keeps_the_approval_mode() {
     server.run(&["--", "claude", "--permission-mode", "acceptEdits"]);
     Record::of(&server, "p1").prompt("Paint the door").say("Half is blue.").write();
     act(&server, "p1", "hook UserPromptSubmit 'Paint the door'", Working);
-    assert_has(&server.fails(1, &["hand-over", "p1", "--to", "codex"]), &["still working"]);
-    act(&server, "p1", "hook Stop 'Half is blue.'", Done);
+    for (line, state) in [("status working", Working), ("status blocked:kind=permission", NeedsYou)] {
+        act(&server, "p1", line, state);
+        assert_has(&server.fails(1, &["hand-over", "p1", "--to", "codex"]), &["middle of a turn"]);
+    }
+    act(&server, "p1", "hook Stop 'Half is blue.'; status done", Done);
     assert_eq!(server.ok(&["hand-over", "p1", "--to", "codex"]), "p2\n");
     let next = server.show("p2");
     assert_has(&next.argv.join(" "), &["codex", "workspace-write"]);

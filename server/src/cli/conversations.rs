@@ -124,6 +124,9 @@ impl Reader<'_> {
                 "Parts of the record that were unknown, damaged or too large are left out: {skipped}."
             ));
         }
+        if entries.is_empty() && problem.is_none() {
+            note("Nothing has been said there, as far as an agent's record or hooks tell.");
+        }
         entries.retain(|entry| !output.json || is_speech(entry));
         output.print(&entries, |entries| entries.iter().map(describe).collect())
     }

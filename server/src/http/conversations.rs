@@ -136,10 +136,13 @@ pub async fn search(
         hits.extend(results.hits);
         gaps.extend(results.gaps.iter().map(|gap| format!("On {host}: {gap}")));
     }
-    hits.sort_by_cached_key(|hit| Reverse(hit.at.clone()));
-    if hits.len() > MAX_HITS {
+    let has_more = hits.len() > MAX_HITS;
+    hits.sort_by_cached_key(|hit| Reverse((hit.at.clone(), hit.text.clone(), hit.pane)));
+    // A conversation that has been continued is in each pane that has held it.
+    hits.dedup_by(|one, kept| (&one.at, &one.text) == (&kept.at, &kept.text) && one.pane != kept.pane);
+    if has_more {
         hits.truncate(MAX_HITS);
-        gaps.push(format!("These are the newest {MAX_HITS}. Add a word to find older ones."));
+        gaps.push("These are only the newest. Add a word to find older ones.".to_owned());
     }
     Ok(Json(SearchResults { hits, gaps }))
 }

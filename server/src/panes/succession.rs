@@ -76,10 +76,13 @@ impl Panes {
         let manifest = self.manifest(&to.to)?;
         from.sync().await;
         let pane = from.info();
-        let is_working = pane.agent.as_ref().is_some_and(|agent| agent.state == AgentState::Working);
+        let is_working = pane
+            .agent
+            .as_ref()
+            .is_some_and(|agent| matches!(agent.state, AgentState::Working | AgentState::NeedsYou));
         if is_working && pane.status == Status::Running {
             return Err(Error::Conflict(format!(
-                "not handed over: {0} is still working. Wait for it, or use `overpane interrupt {0}`",
+                "not handed over: {0} is in the middle of a turn. Let it finish, or use `overpane interrupt {0}`",
                 pane.id
             )));
         }

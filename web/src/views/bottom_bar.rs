@@ -11,7 +11,7 @@ use super::key_bar::KeyBar;
 use crate::dom;
 use crate::model::attention::Inbox;
 use crate::model::desk::Desk;
-use crate::model::desk::commands::PaneCommand;
+use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::faces::Face;
 use crate::model::desk::route::Route;
 
@@ -30,6 +30,7 @@ pub fn bottom_bar(desk: &Desk, sticky: Mods, is_composing: bool, send: &Callback
             <nav class="views" aria-label="Views">
                 {tab(html! { "Panes" }, is_list, || TouchMsg::Panes)}
                 {tab(html! { <>{"Inbox"}{waiting}</> }, !is_list, || TouchMsg::Inbox)}
+                <button type="button" onclick={send.reform(|_| Msg::Run(Command::Palette))}>{"Search"}</button>
                 <a href={Route::Wall.href()}>{"Wall"}</a>
             </nav>
         };

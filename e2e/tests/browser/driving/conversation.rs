@@ -11,6 +11,9 @@ use crate::page::Visit;
 const ANSWER: &str = "Fixed. `list_orders` now makes <b>one</b> query.\n\n| Rows | Before | After |\n|-|-|-|\n\
     | 10,000 | 31 s | 40 ms |\n\n```rust\nlet page = orders.limit(100); // a page\n```\n\n[More](javascript:alert(1))";
 
+const AT_THE_END: &str =
+    "(it => it.scrollHeight - it.scrollTop - it.clientHeight < 2)(document.querySelector('.conversation'))";
+
 /// One pixel.
 const PICTURE: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
@@ -39,7 +42,7 @@ async fn with_a_turn() -> (Visit, Record) {
         json!({"agentId": "a1"}),
     );
     record.subagent("a1").prompt("Check the indexes").say("Every index is used.").write();
-    record.run("cargo test orders", "Exit code 1\n<b>1</b> failed").say(ANSWER).write();
+    record.run("cargo test orders", "Exit code 1\n<b>1</b> \x1b[31mfailed\x1b[m").say(ANSWER).write();
     act(&visit.server, &pane, "hook Stop Fixed.", Done);
     (visit, record)
 }
@@ -84,15 +87,16 @@ async fn a_turn_unfolds_to_its_details_follows_the_agent_and_stays_text() {
     record.write();
     browser.until_text(".present .tool", "Bash make").await;
     browser.until_text(".answer", "Number 60.").await;
-    let at_the_end = "(it => it.scrollHeight - it.scrollTop - it.clientHeight < 2)(document.querySelector('.conversation'))";
-    browser.until(at_the_end).await;
-    browser.run("document.querySelector('.conversation').scrollTop = 100").await;
+    browser.until(AT_THE_END).await;
+    visit.until_keyboard_in(".compose").await;
+    browser.press("pageup").await;
     browser.area(".to-end .button").await;
+    browser.run("document.querySelector('.conversation').scrollTop = 100").await;
     record.say("Number 61.").write();
     browser.until_text(".answer", "Number 61.").await;
     assert_eq!(browser.run("return document.querySelector('.conversation').scrollTop").await, 100);
     browser.click(".to-end .button").await;
-    browser.until(at_the_end).await;
+    browser.until(AT_THE_END).await;
 
     browser.press("ctrl+shift+k").await;
     visit.until_keyboard_in(".palette").await;
@@ -101,7 +105,10 @@ async fn a_turn_unfolds_to_its_details_follows_the_agent_and_stays_text() {
     visit.keep_pictures("conversation-search").await;
     browser.click(".palette .hit").await;
     browser.until_text(".sought-entry", "Each row runs").await;
-    browser.operate(".later", "").await;
+    browser.operate("[aria-label='Show the terminal']", "").await;
+    browser.operate("[aria-label='Read the conversation']", "").await;
+    browser.until_text(".answer", "Each row runs").await;
+    super::click_in_view(browser, ".later").await;
     browser.until_text(".answer", "Number 61.").await;
     visit.assert_quiet_but_for(&[]).await;
 }
@@ -118,6 +125,9 @@ async fn a_phone_opens_it_leads_to_the_terminal_and_a_viewer_gets_no_output() {
     server.wait_until("p1", |pane| pane.agent.as_ref().unwrap().seen);
     visit.until_fit_for_fingers(":is(.dock, .task-bar)").await;
     visit.keep_pictures("conversation-phone").await;
+    browser.become_touch_screen((PHONE.1, PHONE.0)).await;
+    browser.until(AT_THE_END).await;
+    browser.become_touch_screen(PHONE).await;
     act(server, "p1", "overpane report blocked --reason login --message 'Sign in again'", Blocked);
     browser.until_text(".present", "Sign in again").await;
     visit.keep_pictures("conversation-phone-blocked").await;

@@ -55,6 +55,7 @@ async fn a_phone_opens_on_the_inbox_and_sends_a_dictated_prompt_with_a_photo() {
     browser.tap(".views button").await;
     browser.tap("[data-item=p2]").await;
     visit.until_shown(&["p2"]).await;
+    browser.operate("[data-tool=Terminal]", "").await;
     visit.until_screen("Try something").await;
     visit.until_fit_for_fingers(".key-bar").await;
     visit.until_fit_for_fingers(".pane-header").await;
@@ -64,7 +65,7 @@ async fn a_phone_opens_on_the_inbox_and_sends_a_dictated_prompt_with_a_photo() {
     browser.tap("[data-item=p2]").await;
 
     // Dictation holds a composition open, which any write to the box would end.
-    browser.tap(".key-bar .write").await;
+    browser.tap(".compose textarea").await;
     visit.until_keyboard_in(".compose").await;
     for heard in ["cat", "cat > got"] {
         let end = heard.len();

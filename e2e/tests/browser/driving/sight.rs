@@ -119,12 +119,17 @@ async fn nothing_covers_a_card_in_the_inbox_after_an_absence_or_above_a_keyboard
     visit.keep_pictures("phone-inbox-after-absence").await;
 
     browser.operate(".decision-card .name", "").await;
-    browser.operate(".key-bar .write", "").await;
-    for screen in [(PHONE.0, 430), (PHONE.1, PHONE.0), (320, 400)] {
-        browser.become_touch_screen(screen).await;
-        browser.until(&format!("innerHeight == {}", screen.1)).await;
-        visit.until_in_sight(".dock .decision-card").await;
-        browser.keep_picture(&format!("card-at-{}x{}", screen.0, screen.1)).await;
+    for (face, compose) in [("Conversation", "[name=prompt]"), ("Terminal", ".key-bar .write")] {
+        browser.become_touch_screen(PHONE).await;
+        browser.operate(&format!("[data-tool={face}]"), "").await;
+        browser.operate(compose, "").await;
+        for screen in [(PHONE.0, 430), (PHONE.1, PHONE.0), (320, 400)] {
+            browser.become_touch_screen(screen).await;
+            browser.until(&format!("innerHeight == {}", screen.1)).await;
+            visit.until_in_sight(".dock .decision-card").await;
+            browser.until("document.querySelector('[name=prompt]').clientWidth > 100").await;
+            browser.keep_picture(&format!("card-in-{face}-at-{}x{}", screen.0, screen.1)).await;
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! Stores what a reader has found. The same events may come again, and then change nothing.
 
+use std::sync::LazyLock;
+
 use overpane_agents::conversation::is_plain_id;
 use overpane_agents::request::one_line;
 use overpane_shared::conversation::{Role, Step, ToolStatus};
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::counted;
+use regex::Regex;
 use rusqlite::params;
 use serde_json::Value;
 
@@ -328,9 +331,13 @@ impl Writer<'_> {
     }
 }
 
+/// Without the sequences by which a program has coloured its output.
 fn cut(text: &str, bytes: usize) -> String {
+    static STYLING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("\x1b\\[[0-?]*[ -/]*[@-~]").expect("it is valid"));
+    let text = STYLING.replace_all(text, "");
     if text.len() <= bytes {
-        return text.to_owned();
+        return text.into_owned();
     }
     let (end, start) = (text.floor_char_boundary(bytes / 2), text.ceil_char_boundary(text.len() - bytes / 2));
     format!("{}\n… {} bytes are left out …\n{}", &text[..end], start - end, &text[start..])

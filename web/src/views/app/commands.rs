@@ -119,7 +119,9 @@ impl App {
         }
         // Most commands act on what a replay hides.
         self.desk_mut().view.close_replay();
-        if command.needs_terminal() {
+        if command == PaneCommand::Find && self.desk.face(id) == Face::Conversation {
+            return self.run(Command::Palette);
+        } else if command.needs_terminal() {
             self.desk_mut().set_face(id, Face::Terminal);
         }
         let layout = &mut self.desk_mut().layout;

@@ -21,6 +21,7 @@ use crate::model::desk::faces::Face;
 use crate::model::desk::toasts::Tone;
 use crate::model::focus::{Focus, Target};
 use crate::model::link::RequestFailure;
+use crate::views::conversation;
 
 const DRAFTS: Stored = Stored::Lasting("overpane.drafts");
 
@@ -108,6 +109,7 @@ impl Drafts {
             ComposeMsg::Typed => draft.outcomes.clear(),
             ComposeMsg::Send(_) if !online => {}
             ComposeMsg::Send(text) => {
+                conversation::go_to_the_latest(id);
                 for (pane, prompt) in draft.send(&text, desk.panes(), &api::request_id()) {
                     let tell = tell.clone();
                     spawn_local(async move {

@@ -84,7 +84,9 @@ impl Keyboard {
 
     fn enter_conversation(&self, pane: PaneId) {
         self.terminals.aim_at(pane);
-        leave_terminal();
+        if focus_is_in(".pane-body") {
+            blur();
+        }
         if !dom::is_touch() {
             dom::focus_first(
                 &document_element(),
@@ -108,8 +110,9 @@ pub fn compose_box(pane: PaneId) -> String {
     format!("[data-pane={pane}] .compose [name=prompt]")
 }
 
+/// A conversation's compose box stands in for its terminal.
 pub fn leave_terminal() {
-    if focus_is_in(".pane-body") {
+    if focus_is_in(".pane-body, .reading .compose") {
         blur();
     }
 }

@@ -22,6 +22,7 @@ use crate::model::desk::Desk;
 use crate::model::desk::faces::Face;
 use crate::terminal::input::{files_in, files_of};
 use crate::views::context::{use_desk, use_send};
+use crate::views::conversation;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -50,7 +51,10 @@ pub fn ComposeView(Props { draft, online }: &Props) -> Html {
         let text = move || text_box.cast::<HtmlTextAreaElement>().map(|element| element.value());
         tell.reform(move |()| ComposeMsg::Send(text().unwrap_or_default()))
     };
-    let on_key = send_if(&submit, |event| submits(&event).then_some(()));
+    let on_key = send_if(&submit, move |event| {
+        conversation::turn_page(id, &event);
+        submits(&event).then_some(())
+    });
     let on_escape = send_if(&tell, |event| (own_key(&event) == "Escape").then_some(ComposeMsg::Close));
     let toggle = |picture, label: &'static str, own: Panel| {
         let (is_open, panel) = (*panel == Some(own), panel.setter());

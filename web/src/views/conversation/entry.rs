@@ -17,6 +17,9 @@ use crate::views::controls::icon;
 use crate::views::decision::diff;
 use crate::views::markdown::markdown;
 
+/// A prompt of so many lines scrolls, which not every browser shows.
+const LONG: usize = 16;
+
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub entry: Rc<Entry>,
@@ -54,6 +57,7 @@ pub fn EntryView(Props { entry, source, revision, is_sought }: &Props) -> Html {
         (Role::User, _) => html! {
             <div class={classes!("said", sought)} title={dom::date_and_time(dom::parse_time(&entry.at))}>
                 <p dir="auto">{text}</p>
+                if let lines @ LONG.. = text.lines().count() { <span class="aside">{format!("{lines} lines")}</span> }
                 if entry.picture_count > 0 { {whole} }
             </div>
         },

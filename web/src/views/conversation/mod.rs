@@ -10,6 +10,8 @@ use std::rc::Rc;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::people::Right;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use self::thread::Thread;
@@ -86,10 +88,27 @@ fn present(pane: &Pane, agent: &Agent, to_terminal: Callback<MouseEvent>) -> Htm
     }
 }
 
+fn find(pane: PaneId, selector: &str) -> Option<HtmlElement> {
+    dom::document()
+        .query_selector(&format!("[data-pane={pane}] {selector}"))
+        .ok()?
+        .map(JsCast::unchecked_into)
+}
+
 /// Whether a pane's conversation is on the page, and current.
 pub fn is_drawn(pane: PaneId) -> bool {
-    matches!(
-        dom::document().query_selector(&format!("[data-pane={pane}] .conversation[data-loaded]")),
-        Ok(Some(_))
-    )
+    find(pane, ".conversation[data-loaded]").is_some()
+}
+
+pub fn go_to_the_latest(pane: PaneId) {
+    find(pane, ".to-end .button").iter().for_each(HtmlElement::click);
+}
+
+/// For the keys of the compose box under it.
+pub fn turn_page(pane: PaneId, event: &KeyboardEvent) -> Option<()> {
+    let (_, part) = [("PageUp", -0.9), ("PageDown", 0.9)].into_iter().find(|(key, _)| event.key() == *key)?;
+    let frame = find(pane, ".conversation")?;
+    event.prevent_default();
+    frame.scroll_by_with_x_and_y(0.0, part * f64::from(frame.client_height()));
+    Some(())
 }

@@ -25,6 +25,8 @@ enum Move {
     ToTheSought,
     /// To this many pixels above the end.
     Above(i32),
+    /// To this many below the start.
+    Below(i32),
 }
 
 struct Place {
@@ -32,6 +34,8 @@ struct Place {
     is_at_the_end: Cell<bool>,
     /// Where it was last seen or put. Only a move up from there is the person's.
     top: Cell<i32>,
+    /// The frame's size then. A change of it moves the content too.
+    size: Cell<(i32, i32)>,
     moved: Callback<()>,
 }
 
@@ -50,8 +54,13 @@ impl Drop for Watchers {
 impl Scrolling {
     /// `moved` is called when the person leaves the end or comes back to it.
     pub fn new(moved: Callback<()>) -> Self {
-        let place =
-            Place { frame: NodeRef::default(), is_at_the_end: Cell::new(true), top: Cell::new(0), moved };
+        let place = Place {
+            frame: NodeRef::default(),
+            is_at_the_end: Cell::new(true),
+            top: Cell::new(0),
+            size: Cell::default(),
+            moved,
+        };
         Self { place: Rc::new(place), content: NodeRef::default(), next: None, watchers: None }
     }
 
@@ -86,6 +95,16 @@ impl Scrolling {
             .map(|frame| Move::Above(frame.scroll_height() - frame.scroll_top()));
     }
 
+    /// `None` at the end.
+    pub fn top(&self) -> Option<i32> {
+        Some(self.place.top.get()).filter(|_| !self.is_at_the_end())
+    }
+
+    pub fn go_back_to(&mut self, top: i32) {
+        self.stay();
+        self.next = Some(Move::Below(top));
+    }
+
     pub fn stay(&self) {
         self.place.is_at_the_end.set(false);
     }
@@ -103,6 +122,7 @@ impl Scrolling {
                 let below = top(&frame.query_selector(".sought-entry").ok()??) - top(&frame);
                 frame.set_scroll_top(frame.scroll_top() + below - frame.client_height() / 4);
             }
+            Move::Below(top) => frame.set_scroll_top(top),
             Move::Above(distance) => frame.set_scroll_top(frame.scroll_height() - distance),
         }
         self.place.follow();
@@ -137,7 +157,8 @@ impl Place {
     fn follow(&self) -> Option<()> {
         let frame = self.frame.cast::<Element>()?;
         let is_near = frame.scroll_height() - frame.scroll_top() - frame.client_height() < NEAR;
-        let has_gone_up = frame.scroll_top() < self.top.get();
+        let size = (frame.client_width(), frame.client_height());
+        let has_gone_up = self.size.replace(size) == size && frame.scroll_top() < self.top.get();
         if self.is_at_the_end.get() && !has_gone_up {
             frame.set_scroll_top(frame.scroll_height());
         } else {

@@ -1,5 +1,6 @@
 //! The entries of one conversation or subagent. It keeps them current, and reads further back on request.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -20,6 +21,17 @@ use crate::views::controls::{button, failure};
 
 /// How soon it asks again while a long record is read, or after a failure.
 const AGAIN_MS: u32 = 3000;
+
+const MAX_LEFT: usize = 8;
+
+/// A conversation that the person was in the middle of when they looked elsewhere.
+struct Left {
+    source: Source,
+    transcript: Transcript,
+    top: i32,
+}
+
+thread_local!(static LEFT: RefCell<Vec<Left>> = RefCell::default());
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -63,14 +75,29 @@ impl Component for Thread {
 
     fn create(context: &Context<Self>) -> Self {
         let returned = context.link().callback(|()| Step::Ask(Part::Changes));
-        context.link().send_message(Step::Ask(context.props().sought.map_or(Part::Latest, Part::Around)));
+        let Props { source, sought, .. } = context.props();
+        let left = LEFT.with_borrow_mut(|all| all.extract_if(.., |left| left.source == *source).next());
+        let left = left.filter(|_| sought.is_none());
+        let mut scrolling = Scrolling::new(context.link().callback(|()| Step::Moved));
+        left.iter().for_each(|left| scrolling.go_back_to(left.top));
+        let usual = if left.is_some() { Part::Changes } else { Part::Latest };
+        context.link().send_message(Step::Ask(sought.map_or(usual, Part::Around)));
         Self {
-            transcript: None,
+            transcript: left.map(|left| left.transcript),
             wanted: VecDeque::new(),
             failure: None,
-            scrolling: Scrolling::new(context.link().callback(|()| Step::Moved)),
+            scrolling,
             again: None,
             _on_return: dom::on_return(move || returned.emit(())),
+        }
+    }
+
+    fn destroy(&mut self, context: &Context<Self>) {
+        if let Some((transcript, top)) = self.transcript.take().zip(self.scrolling.top()) {
+            LEFT.with_borrow_mut(|all| {
+                all.insert(0, Left { source: context.props().source.clone(), transcript, top });
+                all.truncate(MAX_LEFT);
+            });
         }
     }
 

@@ -187,7 +187,11 @@ impl Component for LauncherView {
         let written = link.callback(|event: InputEvent| {
             Step::Prompt(event.target_unchecked_into::<HtmlTextAreaElement>().value())
         });
-        let past = Whereabouts { host: self.form.host.clone(), folder: folder.clone(), place: self.place };
+        let past = Whereabouts {
+            host: self.form.host.clone(),
+            folder: self.form.folder.trim().to_owned(),
+            place: self.place,
+        };
         let entered = link.batch_callback(|event| submits(&event).then_some(Step::Submit));
         html! {
             <Modal class="launcher" label="New pane">

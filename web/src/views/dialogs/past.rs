@@ -42,11 +42,12 @@ pub fn PastView(Props { at, room }: &Props) -> Html {
     };
     let row = |past: &PastConversation| {
         let (chosen, own) = (chosen.setter(), past.clone());
+        let open = past.pane.and_then(|pane| desk.pane(pane)).map(|pane| format!(" · open in {}", pane.name));
         let when = dom::date_and_time(dom::parse_time(&past.updated_at));
         html! {
             <button type="button" class="row" onclick={move |_| chosen.set(Some(own.clone()))}>
                 <span class="label">{&past.title}</span>
-                <span class="detail">{format!("{} · {when} · {}", past.label, desk.place(&at.host, &past.folder))}</span>
+                <span class="detail">{format!("{} · {when} · {}", past.label, desk.place(&at.host, &past.folder))}{open}</span>
             </button>
         }
     };

@@ -26,7 +26,7 @@ async fn colleagues_and_viewers_fit_every_screen() {
         tour.keep("following", ".following").await;
 
         browser.open("about:blank").await;
-        browser.open(&relay.via(&server.invite("guest", "viewer").replace("/#", "/pane/p1#"))).await;
+        browser.open(&relay.via(&server.invite("guest", "viewer").replace("/#", "/pane/p1/terminal#"))).await;
         browser.operate(".other-person button", "Use the link").await;
         visit.until_screen("proceed").await;
         browser.click(".decision-card [aria-label=Unfold]").await;

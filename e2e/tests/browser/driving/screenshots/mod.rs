@@ -105,7 +105,7 @@ impl<'a> Tour<'a> {
     }
 
     async fn open_pane(&self, pane: &str, text: &str) {
-        self.open(&format!("/pane/{pane}")).await;
+        self.open(&format!("/pane/{pane}/terminal")).await;
         self.visit.until_screen(text).await;
     }
 

@@ -1,6 +1,7 @@
 //! Projects, tasks, their tools and dialogs, and another host.
 
 use overpane_e2e::browser::{PHONE, TABLET};
+use overpane_e2e::record::Record;
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;
 use serde_json::json;
@@ -32,6 +33,23 @@ async fn look_round(size: (u32, u32)) {
         browser.tap(".views button").await;
         tour.keep("projects", ".task-row .git").await;
     }
+    let mut record = Record::of(server, "p2");
+    record
+        .prompt("Index the orders")
+        .run("echo 'CREATE INDEX;' >> orders.sql", "")
+        .say("The query takes **3 ms** now.")
+        .write();
+    tour.open("/pane/p2/conversation").await;
+    tour.keep("conversation", ".turn-end").await;
+    for (view, query, shown) in [
+        ("spending", "tokens and cost", ".spending rect"),
+        ("past", "past conversations", ".past .row"),
+        ("hand-over", "hand over", ".hand-over .choices"),
+    ] {
+        visit.command(query).await;
+        tour.keep(view, shown).await;
+        tour.close_dialog().await;
+    }
     tour.open_pane("p2", "Try something").await;
     tour.keep("in-a-task", "[data-tool=Changes]").await;
     browser.operate("[data-tool=Replay]", "").await;
@@ -48,7 +66,7 @@ async fn look_round(size: (u32, u32)) {
     tour.keep("files", ".file-row").await;
     browser.operate(".file-row button", "orders.sql").await;
     tour.keep("file", ".source .c-keyword").await;
-    browser.operate("[data-tool=Terminals]", "").await;
+    browser.operate("[data-tool^=Terminal]", "").await;
     browser.until_count(".bench", 0).await;
     visit.command("new task").await;
     browser.area(".new-task .programs .choice").await;

@@ -37,6 +37,7 @@ pub fn activity(is_timeline: bool, desk: &Desk, send: &Callback<Msg>) -> Html {
             <nav class="choices">
                 {choice("Usage", !is_timeline, send.reform(|_| Msg::Open(Dialog::Activity)))}
                 {choice("Timeline", is_timeline, send.reform(|_| Msg::Open(Dialog::Timeline)))}
+                {choice("Tokens and cost", false, send.reform(|_| Msg::Open(Dialog::Spending)))}
             </nav>
             if is_timeline {
                 <TimelineView panes={desk.panes().iter().map(|pane| pane.id).collect::<Vec<_>>()} />
