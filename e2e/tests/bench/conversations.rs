@@ -36,7 +36,7 @@ fn conversations_of_twenty_and_two_hundred_megabytes() {
             record.prompt(format!("Look into order{turn} of customer{}", turn % 997));
             record.run(
                 &format!("grep -r item{turn} src"),
-                &format!("src/stock.rs:{turn}: let count = 40;\n").repeat(12),
+                &format!("src/stock.rs:{turn}: let count = 40;\n").repeat(18),
             );
             record
                 .say(&format!(
@@ -86,5 +86,5 @@ fn conversations_of_twenty_and_two_hundred_megabytes() {
         println!("  a search for {word:?}: {own:.1} ms, grep {grep:.1} ms");
         judge("a search over grep", own / grep, 1.0);
     }
-    judge("the server's growth at most, in MB", most.max(memory(&[server.pid()])) - before, 30.0);
+    judge("the server's growth at most, in MB", (most.max(memory(&[server.pid()])) - before) / 1e6, 30.0);
 }

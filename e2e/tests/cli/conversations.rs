@@ -252,6 +252,24 @@ fn a_hand_over_waits_for_the_turn_and_keeps_the_approval_mode() {
 }
 
 #[test]
+fn a_long_record_gives_its_end_at_once_and_then_all_of_it() {
+    let server = with_agents();
+    let pane = ready_claude(&server, &[]);
+    let mut record = Record::of(&server, &pane);
+    for turn in 1..=2600 {
+        record.prompt(format!("Count shelf {turn}")).run("ls", &"figs ".repeat(400)).say("Counted.");
+    }
+    record.write();
+    act(&server, &pane, "hook UserPromptSubmit Go", Working);
+    assert_eq!(page(&server, &pane).entries.iter().nth_back(2).unwrap().text, "Count shelf 2600");
+    let all = entries(&server, &pane);
+    assert_eq!((all.len(), all[7799].turn), (7800, 2600));
+    let hits = json(&server, &["search", "count"]);
+    assert_eq!((hits.as_array().unwrap().len(), &hits[0]["turn"]), (200, &json!(2600)));
+    assert_eq!(json(&server, &["search", "shelf", "1234"])[0]["turn"], 1234);
+}
+
+#[test]
 fn following_prints_each_entry_once_until_the_program_ends() {
     let server = with_agents();
     let mut record = at_work(&server, &[], "Count the figs");

@@ -77,6 +77,7 @@ pub fn PaneView(props: &Props) -> Html {
         "pane",
         props.focused.then_some("focused"),
         is_reading.then_some("reading"),
+        props.is_lifted.then_some("lifting"),
         (props.stale_since.is_some() || pane.unreachable).then_some("stale")
     );
     html! {

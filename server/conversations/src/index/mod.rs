@@ -100,7 +100,7 @@ impl Index {
     }
 
     fn checked(db: Connection) -> Result<Self> {
-        db.set_prepared_statement_cache_capacity(32);
+        db.set_prepared_statement_cache_capacity(64);
         let index = Self { db };
         match index.format()? {
             ..=FORMAT => Ok(index),

@@ -95,6 +95,7 @@ CREATE TABLE entries (
 
 CREATE INDEX entries_of_thread ON entries (pane, thread);
 CREATE INDEX entries_by_revision ON entries (pane, revision);
+CREATE INDEX entries_by_time ON entries (at);
 CREATE INDEX entries_by_anchor ON entries (pane, anchor) WHERE anchor IS NOT NULL;
 CREATE INDEX entries_by_subagent ON entries (pane, subagent) WHERE subagent IS NOT NULL;
 

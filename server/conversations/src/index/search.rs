@@ -11,6 +11,9 @@ use super::{Index, Result, number, to_json, variant};
 /// How many characters before a match are shown.
 const LEAD: usize = 60;
 
+/// With more matches than these it is quicker to go back from the newest entry than to sort them all.
+const COMMON: u32 = 5000;
+
 impl Index {
     /// Newest first, among these panes.
     pub fn search(&self, text: &str, panes: &[PaneId], limit: usize) -> Result<Vec<Hit>> {
@@ -24,8 +27,12 @@ impl Index {
         let (indexed, others): (Vec<&str>, Vec<&str>) = words.iter().copied().partition(is_indexed);
         let phrases: Vec<String> =
             indexed.iter().map(|word| format!("\"{}\"*", word.replace('"', "\"\""))).collect();
+        let (phrases, nth) = (phrases.join(" "), "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1 OFFSET ?");
         let from = match indexed.is_empty() {
-            true => "entries WHERE ?1 = ''",
+            true => "entries INDEXED BY entries_by_time WHERE ?1 = ''",
+            false if self.one(nth, (&phrases, COMMON), |_| Ok(()))?.is_some() => {
+                "entries INDEXED BY entries_by_time WHERE +id IN (SELECT rowid FROM words WHERE words MATCH ?1)"
+            }
             false => "words CROSS JOIN entries ON entries.id = words.rowid WHERE words MATCH ?1",
         };
         let holds_others = match others.is_empty() {
@@ -40,9 +47,7 @@ impl Index {
                  AND NOT is_rewound AND role != 'note' ORDER BY at DESC, entries.id DESC LIMIT ?4
              ) ORDER BY at DESC, id DESC"
         );
-        self.all(&sql, (phrases.join(" "), panes, to_json(&others)?, limit as i64), |row| {
-            self.hit(row, &words)
-        })
+        self.all(&sql, (phrases, panes, to_json(&others)?, limit as i64), |row| self.hit(row, &words))
     }
 
     fn hit(&self, row: &Row<'_>, words: &[&str]) -> Result<Hit> {

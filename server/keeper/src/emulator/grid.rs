@@ -16,7 +16,16 @@ use crate::lines::{self, Lines};
 
 impl Emulator {
     pub fn screen(&self) -> Screen {
-        Screen::new(self.head(), self.core.screen_rows().map(Arc::new))
+        let (mut shown, mut line) = (self.shown.borrow_mut(), LogicalLine::default());
+        shown.resize_with(self.core.term.screen_lines(), || (line.clone(), Arc::new(line.to_row())));
+        for ((known, row), at) in shown.iter_mut().zip(0..) {
+            squares::read(&self.core.term.grid, at, &mut line);
+            if line != *known {
+                *row = Arc::new(line.to_row());
+                std::mem::swap(known, &mut line);
+            }
+        }
+        Screen::new(self.head(), shown.iter().map(|(_, row)| row.clone()))
     }
 
     /// All that lies above the screen. While the alternate screen shows, that includes the whole main one.

@@ -12,9 +12,11 @@ mod text;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use overpane_shared::geometry::{CellPixels, Epoch, Line, Size};
 use overpane_shared::palette::{Palette, Rgb, Slot};
+use overpane_shared::row::Row;
 use rio_vt::ansi::CursorShape;
 use rio_vt::config::colors::ColorRgb;
 use rio_vt::crosswords::pos::Cursor;
@@ -49,6 +51,8 @@ pub struct Effects {
 pub struct Emulator {
     filter: Filter,
     core: Core,
+    /// The rows of the last screen, which the next one shares where they are the same.
+    shown: RefCell<Vec<(LogicalLine, Arc<Row>)>>,
 }
 
 struct Core {
@@ -125,7 +129,7 @@ impl Emulator {
             unchecked: 0,
             effects: Effects::default(),
         };
-        Self { filter: Filter::default(), core }
+        Self { filter: Filter::default(), core, shown: RefCell::default() }
     }
 
     /// Takes some output and returns how much. It stops early after costly work, and at the end of a

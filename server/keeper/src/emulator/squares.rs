@@ -32,6 +32,13 @@ const UNDERLINES: [(UnderlineKind, Underline); 5] = [
 /// Squares that are equal in these bits differ only in their character: its low 21 bits, and the wrap in bit 23.
 const LOOK: u64 = !0x9f_ffff;
 
+/// The bits of a square's character that ASCII leaves clear.
+const NOT_ASCII: u64 = 0x1f_ff80;
+
+// In squares.
+const GROUP: usize = 8;
+const ASCII_AT_ONCE: usize = 128;
+
 /// The row that far from the top of the screen.
 pub(super) fn row(grid: &Grid<Square>, at: i32) -> Row {
     let mut line = LogicalLine::default();
@@ -48,7 +55,8 @@ pub(super) fn read(grid: &Grid<Square>, at: i32, line: &mut LogicalLine) {
         Some(last) if wraps && last.wide() == Wide::LeadingSpacer => (squares.len() - 1, squares.len() - 1),
         _ if wraps => (squares.len(), squares.len()),
         _ => {
-            let written = length(squares, |square| square.raw() != 0);
+            let written =
+                length(&squares[..squares.len() - untouched_end(squares)], |square| square.raw() != 0);
             let used = length(&squares[..written], |square| !is_blank(grid, square));
             (used, length(&squares[..used], has_text))
         }
@@ -87,17 +95,50 @@ fn read_alike(grid: &Grid<Square>, squares: &[Square], most: usize, line: &mut L
             || if is_tab { next.c() != WITHIN_TAB } else { next.c() == '\t' }
     };
     let count = match shape == Shape::Narrow && first.wide() == Wide::Narrow {
-        true => squares[1..most].iter().position(differs).map_or(most, |alike| alike + 1),
+        true => {
+            let known = if is_tab { 1 } else { alike_start(&squares[..most]).max(1) };
+            squares[known..most].iter().position(differs).map_or(most, |alike| alike + known)
+        }
         false => 1,
     };
     style.attrs.set(Attrs::TAB, is_tab);
     line.write(style, shape, link, |text| {
-        text.extend(
-            squares[..count].iter().map(|square| square.c()).map(|c| if c.is_control() { ' ' } else { c }),
-        );
+        squares[..count].chunks(ASCII_AT_ONCE).for_each(|chunk| push_text(text, chunk));
         text.extend(marks);
     });
     count + usize::from(is_wide)
+}
+
+// These three take several squares at a time with no branch, which the compiler turns into vector instructions.
+
+/// How many squares at the end, in whole groups, were never written.
+fn untouched_end(squares: &[Square]) -> usize {
+    let is_untouched =
+        |group: &&[Square; GROUP]| group.iter().fold(0, |bits, square| bits | square.raw()) == 0;
+    GROUP * squares.as_rchunks().1.iter().rev().take_while(is_untouched).count()
+}
+
+/// How many squares at the start, in whole groups, look like the first and are no tab.
+fn alike_start(squares: &[Square]) -> usize {
+    let differences =
+        |square: &Square| (square.raw() ^ squares[0].raw()) & LOOK | u64::from(square.raw() as u8 == b'\t');
+    let is_alike =
+        |group: &&[Square; GROUP]| group.iter().fold(0, |bits, square| bits | differences(square)) == 0;
+    GROUP * squares.as_chunks().0.iter().take_while(is_alike).count()
+}
+
+fn push_text(text: &mut String, squares: &[Square]) {
+    let mut bytes = [0; ASCII_AT_ONCE];
+    let bytes = &mut bytes[..squares.len()];
+    bytes.iter_mut().zip(squares).for_each(|(byte, square)| *byte = square.raw() as u8);
+    bytes.iter_mut().for_each(|byte| *byte = if byte.is_ascii_control() { b' ' } else { *byte });
+    let is_ascii = squares.iter().fold(0, |bits, square| bits | square.raw()) & NOT_ASCII == 0;
+    match str::from_utf8(bytes) {
+        Ok(ascii) if is_ascii => text.push_str(ascii),
+        _ => {
+            text.extend(squares.iter().map(|square| square.c()).map(|c| if c.is_control() { ' ' } else { c }))
+        }
+    }
 }
 
 /// Fills a blank row. What does not fit is left out.

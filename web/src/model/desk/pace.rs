@@ -10,8 +10,13 @@ pub fn is_typing(since_key: f64) -> bool {
 
 /// The least time between two such renders, in milliseconds.
 pub fn spacing(panes: usize, since_key: f64) -> f64 {
-    let (for_each_pane, most) = if is_typing(since_key) { (5.0, 1000.0) } else { (0.5, 250.0) };
+    let (for_each_pane, most) = if is_typing(since_key) { (10.0, 2000.0) } else { (0.5, 250.0) };
     (panes as f64 * for_each_pane).min(most)
+}
+
+/// The least time between two changes of the times that a list shows, in milliseconds.
+pub fn tick(since_key: f64) -> u64 {
+    if is_typing(since_key) { 5000 } else { 1000 }
 }
 
 #[cfg(test)]
@@ -19,8 +24,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn news_waits_longer_in_a_long_list_and_for_a_typist_but_never_over_a_second() {
+    fn news_waits_longer_in_a_long_list_and_for_a_typist_but_never_over_two_seconds() {
         assert_eq!([10, 200, 5000].map(|panes| spacing(panes, 9000.0)), [5.0, 100.0, 250.0]);
-        assert_eq!([10, 200, 5000].map(|panes| spacing(panes, 100.0)), [50.0, 1000.0, 1000.0]);
+        assert_eq!([10, 200, 5000].map(|panes| spacing(panes, 100.0)), [100.0, 2000.0, 2000.0]);
     }
 }

@@ -71,7 +71,7 @@ impl App {
         let is_composing = desk.layout.focus().is_some_and(|pane| self.drafts.shown(pane, desk).is_some());
         let missed = self.attention.digest();
         html! {
-            <div class={classes!("desk", desk.narrow.then_some("narrow"), desk.upright.then_some("upright"))}>
+            <div class={self.classes()}>
                 if has_sidebar { {sidebar(desk, send)} }
                 if has_sidebar && desk.upright {
                     <div class="scrim" onclick={send.reform(|_| Msg::Run(Command::ToggleSidebar))} />
@@ -104,6 +104,25 @@ impl App {
                 {self.session.link_dialog(send.reform(|()| Msg::SignInAnswered))}
             </div>
         }
+    }
+
+    /// A `:has()` so high in the page would have the browser work out every style anew at each change below it.
+    fn classes(&self) -> Classes {
+        let desk = &*self.desk;
+        let is_docked = |pane: PaneId| {
+            let has_card = self.cards.decisions().top(pane).is_some();
+            has_card || self.drafts.shown(pane, desk).is_some() || desk.face(pane) == Face::Conversation
+        };
+        let all = [
+            ("desk", true),
+            ("narrow", desk.narrow),
+            ("upright", desk.upright),
+            ("docked", desk.shown().into_iter().any(is_docked)),
+            ("with-task-panel", matches!(desk.view, View::Task(_))),
+            ("follower", desk.following.is_some()),
+            ("searching", self.overlays.search().is_some()),
+        ];
+        all.into_iter().filter_map(|(class, applies)| applies.then_some(class)).collect()
     }
 
     fn stage_view(&self) -> Html {
