@@ -1,5 +1,5 @@
 //! Keeps work that can wait out of a typist's way. The page has one thread, and a key that comes during a long
-//! render waits for its end. The moment after an echo is the one at which the next key is furthest off.
+//! render waits for its end. Such work is done in a pause, or else after an echo, when the next key is furthest off.
 
 use std::cell::{Cell, RefCell};
 
@@ -7,13 +7,14 @@ use gloo_timers::callback::Timeout;
 use yew::Callback;
 
 use crate::dom::steady_now;
-
-/// A person who has pressed no key for this long has paused. No work waits longer than this for an echo.
-const PAUSE_MS: u32 = 400;
+use crate::model::desk::pace::{self, PAUSE};
 
 thread_local! {
     static LAST_KEY_AT: Cell<f64> = const { Cell::new(f64::NEG_INFINITY) };
+    static PATIENCE: Cell<f64> = const { Cell::new(0.0) };
     static WAITING: RefCell<Vec<Callback<()>>> = RefCell::default();
+    /// From then on, what waits no longer waits for a pause.
+    static DUE_AT: Cell<f64> = const { Cell::new(0.0) };
     static TIMER: Cell<Option<Timeout>> = Cell::default();
 }
 
@@ -21,29 +22,45 @@ pub fn note_key() {
     LAST_KEY_AT.set(steady_now());
 }
 
-/// In milliseconds.
-pub fn since_key() -> f64 {
-    steady_now() - LAST_KEY_AT.get()
+/// A longer list costs more to draw, and so waits longer.
+pub fn note_panes(count: usize) {
+    PATIENCE.set(pace::patience(count));
+}
+
+pub fn is_typing() -> bool {
+    until_pause() > 0.0
 }
 
 /// An echo has been drawn.
 pub fn note_echo() {
-    if !WAITING.with_borrow(Vec::is_empty) {
-        run_after(0);
+    if !WAITING.with_borrow(Vec::is_empty) && steady_now() >= DUE_AT.get() {
+        TIMER.set(Some(Timeout::new(0, run)));
     }
 }
 
-/// Calls back at once, or else after the next echo.
+/// Calls back at once unless the person is typing.
 pub fn when_out_of_the_way(work: Callback<()>) {
-    if since_key() >= PAUSE_MS.into() {
+    if !is_typing() {
         return work.emit(());
     }
     if WAITING.with_borrow(Vec::is_empty) {
-        run_after(PAUSE_MS);
+        DUE_AT.set(steady_now() + PATIENCE.get());
+        wait_for_pause();
     }
     WAITING.with_borrow_mut(|waiting| waiting.push(work));
 }
 
-fn run_after(ms: u32) {
-    TIMER.set(Some(Timeout::new(ms, || WAITING.take().iter().for_each(|work| work.emit(())))));
+/// In milliseconds, if no other key comes.
+fn until_pause() -> f64 {
+    LAST_KEY_AT.get() + PAUSE - steady_now()
+}
+
+fn wait_for_pause() {
+    // Some keys get no echo.
+    let look = || if is_typing() && steady_now() < DUE_AT.get() + PAUSE { wait_for_pause() } else { run() };
+    TIMER.set(Some(Timeout::new(until_pause().ceil() as u32, look)));
+}
+
+fn run() {
+    WAITING.take().iter().for_each(|work| work.emit(()));
 }

@@ -9,7 +9,6 @@ use yew::prelude::*;
 use super::controls::icon;
 use crate::model::attention::{InboxReason, family, words};
 use crate::model::compose;
-use crate::model::desk::pace;
 use crate::{dom, typist};
 
 pub fn shape(state: AgentState) -> Html {
@@ -117,8 +116,7 @@ fn Elapsed(Props { since }: &Props) -> Html {
     let redraw = use_force_update();
     let (text, wait) = words::elapsed(dom::now().saturating_sub(dom::parse_time(since)));
     // All wake on the clock's full second, so that a long list is painted once for them.
-    let wait =
-        (dom::now() + wait).next_multiple_of(pace::tick(typist::since_key())).saturating_sub(dom::now());
+    let wait = (dom::now() + wait).next_multiple_of(1000).saturating_sub(dom::now());
     use_effect(move || {
         let redraw = Callback::from(move |()| redraw.force_update());
         let timer = Timeout::new(wait as u32, || typist::when_out_of_the_way(redraw));

@@ -1,6 +1,7 @@
 //! The Conversation view and what leads to it, from records that the tests write themselves.
 
 use overpane_e2e::browser::{Engine, PHONE};
+use overpane_e2e::patience::until;
 use overpane_e2e::record::Record;
 use overpane_e2e::stand_in::{act, ready_claude, with_agents};
 use overpane_shared::agent::AgentState::{Blocked, Done, Working};
@@ -178,6 +179,18 @@ async fn the_cost_the_past_and_the_wall_show_it_too() {
     visit.keep_sizes("past-read").await;
     visit.click(".past", "Continue").await;
     visit.until_focus("p2").await;
+    visit.command("tile all").await;
+    for pane in ["p1", "p2"] {
+        browser.operate(&format!("[data-pane={pane}] [aria-label='Read the conversation']"), "").await;
+    }
+    visit.until_keyboard_in("[data-pane=p2] .compose").await;
+    until("the layout", async || {
+        server.call("GET", "/layout", &json!(null)).1.to_string().to_lowercase().contains("split")
+    })
+    .await;
+    browser.reload().await;
+    browser.until_count(".conversation[data-loaded]", 2).await;
+    visit.keep_pictures("conversations-in-a-split").await;
 
     visit.open("/wall?show=words").await;
     browser.until_text("[data-pane=p1] .tile-words", "now makes <b>one</b> query").await;

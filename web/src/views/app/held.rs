@@ -32,9 +32,10 @@ impl HeldNotices {
         };
         // A hidden page's timers can be a minute late, and its notifications must not be.
         if pane.is_some_and(|pane| !desk.shown().contains(&pane)) && !dom::document().hidden() {
-            let (now, since_key) = (dom::steady_now(), typist::since_key());
-            let wait = self.passed_at + pace::spacing(desk.panes().len(), since_key) - now;
-            if wait >= 1.0 || pace::is_typing(since_key) {
+            let (now, panes) = (dom::steady_now(), desk.panes().len());
+            let wait = self.passed_at + pace::spacing(panes) - now;
+            typist::note_panes(panes);
+            if wait >= 1.0 || typist::is_typing() {
                 let due = self.send.reform(|()| Msg::HeldNotices);
                 self.timer
                     .get_or_insert_with(|| Timeout::new(wait as u32, || typist::when_out_of_the_way(due)));

@@ -8,6 +8,7 @@ mod cards;
 mod commands;
 mod drafts;
 mod drag;
+mod faces;
 mod held;
 mod keyboard;
 mod later;
@@ -37,6 +38,7 @@ use self::cards::Cards;
 pub use self::drafts::ComposeMsg;
 use self::drafts::Drafts;
 use self::drag::Pointer;
+use self::faces::KeptFaces;
 use self::held::HeldNotices;
 use self::keyboard::Keyboard;
 use self::later::Later;
@@ -81,6 +83,7 @@ pub struct App {
     cards: Cards,
     drafts: Drafts,
     saver: LayoutSaver,
+    faces: KeptFaces,
 
     /// The terminals' renderer, as they last reported it.
     renderer: &'static str,
@@ -121,6 +124,7 @@ impl Component for App {
             cards: Cards::new(send.clone()),
             drafts: Drafts::new(send.clone()),
             saver: LayoutSaver::new(send.clone()),
+            faces: KeptFaces::default(),
             renderer: "webgl",
             sticky: Mods::empty(),
             told_focus: None,

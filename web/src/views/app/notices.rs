@@ -5,6 +5,7 @@ use overpane_shared::people::Role;
 use overpane_shared::socket::Notice;
 use wasm_bindgen_futures::spawn_local;
 
+use super::faces::KeptFaces;
 use super::{App, Msg, window};
 use crate::connection::{Update, push};
 use crate::dom;
@@ -65,6 +66,7 @@ impl App {
                 self.desk_mut().greet(&hello, &dom::path());
                 if is_first {
                     self.dialog = Dialog::at(&dom::path());
+                    KeptFaces::restore(self.desk_mut());
                     self.arrive();
                 } else {
                     self.something_returned();

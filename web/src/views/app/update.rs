@@ -71,6 +71,7 @@ impl App {
         self.cards.follow(&self.desk);
         self.reach_pending_link();
         self.drafts.follow(&self.desk);
+        self.faces.follow(&self.desk);
         let (cursor, in_view) = (self.services.connection.cursor(), self.in_view());
         self.attention.attend(&self.desk, self.is_attended(), &in_view, cursor);
     }
