@@ -7,6 +7,13 @@ use overpane_shared::agent::AgentState::Done;
 use super::desk::Desk;
 use super::profiles::CLAUDE;
 
+async fn tap_in_turn(phone: &Browser, turn: u32, label: &str) {
+    let button = format!("[data-turn='{turn}'] .button");
+    phone.area(&button).await;
+    phone.run(&format!("document.querySelector({button:?}).scrollIntoView({{block: 'center'}})")).await;
+    phone.operate(&button, label).await;
+}
+
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_phone_prompts_answers_reads_a_diff_and_undoes_and_the_desk_keeps_its_size() {
     let Some(desk) = Desk::prepare(&CLAUDE).await else { return };
@@ -36,16 +43,18 @@ async fn a_phone_prompts_answers_reads_a_diff_and_undoes_and_the_desk_keeps_its_
         phone.until_text(".answer", answer).await;
         desk.until_agent(|it| it.state == Done && it.seen);
     }
+    // The answered card takes room until it goes.
+    phone.until_count(".decision-card", 0).await;
     phone.until_count(".turn-end.changed", 2).await;
     phone.until_text("[data-turn='2']", " tokens · $").await;
     phone.operate("[data-turn='1'] ~ .call summary", "+1").await;
     phone.until_text(".particulars .added", "+cake 9").await;
     phone.keep_picture("conversation-real").await;
 
-    phone.operate("[data-turn='1'] .button", "Review").await;
+    tap_in_turn(&phone, 1, "Review").await;
     phone.until_text(".diff-line.added", "tea 3").await;
     phone.operate("[data-tool=Conversation]", "").await;
-    phone.operate("[data-turn='2'] .button", "Undo this turn").await;
+    tap_in_turn(&phone, 2, "Undo this turn").await;
     phone.until_text("[data-turn='2']", "Redo this turn").await;
     assert_eq!(project.read("menu.txt"), "tea 3\ncake 4\n");
     assert_eq!(size(), before);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use overpane_base::files;
 use overpane_shared::conversation::Role;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, OpenFlags, Row};
 use serde_json::{Value, json};
@@ -84,9 +85,10 @@ fn connect(root: &Path) -> io::Result<Connection> {
     if !path.symlink_metadata()?.is_file() {
         return Err(io::Error::other("it is no plain file"));
     }
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW;
+    let flags =
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NOFOLLOW | OpenFlags::SQLITE_OPEN_URI;
     let (mut db, began) =
-        (Connection::open_with_flags(path, flags).map_err(io::Error::other)?, Instant::now());
+        (Connection::open_with_flags(address(&path), flags).map_err(io::Error::other)?, Instant::now());
     let judge = |asked: AuthContext<'_>| match asked.action {
         AuthAction::Read { table_name, .. } if TABLES.contains(&table_name) => Authorization::Allow,
         AuthAction::Select | AuthAction::Function { .. } | AuthAction::Transaction { .. } => {
@@ -97,6 +99,20 @@ fn connect(root: &Path) -> io::Result<Connection> {
     let limited = db.progress_handler(10_000, Some(move || began.elapsed() > PATIENCE));
     limited.and_then(|()| db.authorizer(Some(judge))).map_err(io::Error::other)?;
     Ok(db)
+}
+
+/// An ordinary reader that comes first locks the write-ahead log to rebuild its index, and an opencode that starts at
+/// that moment ends with "database is locked". So this one leaves the index alone, and takes no lock if there is no log.
+fn address(path: &Path) -> String {
+    let size =
+        |ending: &str| path.with_file_name(format!("{FILE}-{ending}")).metadata().ok().map(|it| it.len());
+    let how = match (size("wal"), size("shm")) {
+        (Some(_), Some(_)) => "readonly_shm=1",
+        // Only a copy has a log and no index.
+        (Some(1..), None) => "mode=ro",
+        _ => "immutable=1",
+    };
+    format!("file:{}?{how}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }
 
 /// With no database there are no rows.
@@ -241,4 +257,38 @@ fn outcome(key: String, state: &Value) -> Option<Event> {
             is_second_best: false,
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn reading_a_database_that_no_opencode_has_open_writes_nothing_beside_it() {
+        let [closed, killed] =
+            ["closed ?", "killed #"].map(|name| tempfile::TempDir::with_prefix(name).unwrap());
+        let db = Connection::open(closed.path().join(FILE)).unwrap();
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; CREATE TABLE session (id); INSERT INTO session VALUES ('one')",
+        )
+        .unwrap();
+        let files = |root: &Path| {
+            let all = fs::read_dir(root).unwrap().flatten();
+            let state = |file: fs::DirEntry| (file.file_name(), file.metadata().unwrap().modified().unwrap());
+            all.map(state).collect::<std::collections::BTreeMap<_, _>>()
+        };
+        for name in files(closed.path()).keys() {
+            fs::copy(closed.path().join(name), killed.path().join(name)).unwrap();
+            let copy = fs::File::options().write(true).open(killed.path().join(name)).unwrap();
+            copy.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+        }
+        drop(db);
+        for root in [closed.path(), killed.path()] {
+            let before = files(root);
+            assert_eq!(Opencode.find(root, "one").unwrap(), [FILE]);
+            assert_eq!(files(root), before);
+        }
+    }
 }
