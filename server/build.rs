@@ -124,10 +124,12 @@ fn page_files(root: &Path, out: &Path, wasm: &Path, template: &str, release: boo
 
     let styles = style_sheets(root, template)?;
     let script = fs::read_to_string(out.join("page.js"))? + "\n__wbg_init();\n";
+    // A load that an outage cuts off is no fault: the page says so, and tries again.
+    let loader = fs::read_to_string(out.join("split.js"))?.replace("console.error", "console.warn");
     Ok(vec![
         ("page.js", "text/javascript", script.into_bytes()),
         ("page_bg.wasm", "application/wasm", fs::read(out.join("page_bg.wasm"))?),
-        ("split.js", "text/javascript", fs::read(out.join("split.js"))?),
+        ("split.js", "text/javascript", loader.into_bytes()),
         ("split_later.wasm", "application/wasm", fs::read(out.join("split_later.wasm"))?),
         ("page.css", "text/css", styles),
         ("icon.svg", "image/svg+xml", fs::read(root.join("web/icon.svg"))?),

@@ -51,7 +51,8 @@ async fn a_stopped_merge_is_shown_aborted_and_then_concluded_with_the_tasks_own_
     browser.operate(".to-commit", "").await;
     write(&visit, "Keep our limit").await;
     browser.operate(".review-commit .primary", "Commit").await;
-    browser.until_count(".review-condition", 0).await;
+    // The palette goes by the task's row, which can hear of it after the view.
+    browser.until_count(".review-condition, .task-row .stopped", 0).await;
     visit.command("squash").await;
     write(&visit, "Show more orders").await;
     visit.keep_pictures("condition-squash").await;

@@ -38,12 +38,12 @@ async fn an_installed_font_shows_its_glyphs_in_every_engine() {
         let stage =
             Stage::open(Options { fonts: vec![unusual_font(folder.path())], ..engine.into() }, 1).await;
         let show = async |style: &str, mark: &str| {
-            stage.panes[0].print(&format!("\x1b[2J\x1b[H\x1b[{style}m{TEXT} \x1b[8m{mark}\x1b[0m"));
+            stage.panes[0].print(&format!("\x1b[2J\x1b[H\x1b[{style}m{TEXT}{mark}\x1b[0m"));
             stage.until_text(mark).await;
             stage.browser.until("document.fonts.status == 'loaded'").await;
             ink(&stage.until_panes("text", |_| true).await[0])
         };
-        let (heavy, regular) = (show("1;3", "heavy").await, show("0", "regular").await);
+        let (heavy, regular) = (show("1;3", ".").await, show("0", ",").await);
         assert!(heavy > regular * 5 / 4, "{engine:?}: {heavy} against {regular}");
         stage.choose_font(FAMILY).await;
         stage.until_panes("the installed font", |panes| ink(&panes[0]).abs_diff(heavy) < heavy / 12).await;
