@@ -61,10 +61,7 @@ impl Panes {
             .map_err(Error::Invalid)?;
         self.continue_past(&mut launch, &base).await?;
         let mut last_id = self.naming.lock().await;
-        let is_retry = |handle: &Handle| {
-            launch.request_id.is_some() && handle.request_id() == launch.request_id.as_deref()
-        };
-        if let Some(first) = self.all().into_iter().find(is_retry) {
+        if let Some(first) = self.launched_by(launch.request_id.as_deref()) {
             return Ok(first);
         }
         self.require_unheld(launch.conversation.as_deref(), "Use that pane, or end it first")?;
@@ -91,6 +88,11 @@ impl Panes {
         let handle = Runner::spawn(self.clone(), record, origin?);
         *last_id += 1;
         Ok(handle)
+    }
+
+    /// The pane that a request has started already, if this is a retry of it.
+    pub(super) fn launched_by(&self, request_id: Option<&str>) -> Option<Handle> {
+        self.all().into_iter().find(|handle| request_id.is_some() && handle.request_id() == request_id)
     }
 
     /// Makes the pane's record, its folder and its first token. It blocks, since it resolves paths.

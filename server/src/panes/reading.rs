@@ -36,7 +36,9 @@ impl Reading {
                 News::Summary(summary) => Command::Summary(Box::new(summary)),
                 News::Found(held) => Command::Request(Request::ConversationFound(held)),
             };
-            runner.upgrade().into_iter().zip([command]).for_each(|(runner, it)| drop(runner.send(it)));
+            if let Some(runner) = runner.upgrade() {
+                let _ = runner.send(command);
+            }
         };
         self.told = Some((present.clone(), facts.clone()));
         self.note_holding(panes, record);

@@ -46,8 +46,7 @@ impl Panes {
         }
         let (shelves, wanted) = (self.shelves(base, &launch.env), id.clone());
         let find = move || past::find(&shelves, &wanted).map(|(shelf, folder)| (shelf.kind.clone(), folder));
-        let found = tokio::task::spawn_blocking(find).await;
-        let (kind, folder) = found.map_err(|error| Error::Failed(error.to_string()))??;
+        let (kind, folder) = overpane_workspace::blocking(find).await?;
         let manifest = self.manifest(&kind)?;
         let named = self.catalog().recognise(&launch.argv).map(|agent| agent.manifest.kind.clone());
         if let Some(other) = launch.agent.replace(kind.clone()).or(named).filter(|other| *other != kind) {
@@ -68,9 +67,7 @@ impl Panes {
         to: HandOver,
         by: String,
     ) -> Result<Handle, Error> {
-        let is_retry =
-            |handle: &Handle| to.request_id.is_some() && handle.request_id() == to.request_id.as_deref();
-        if let Some(first) = self.all().into_iter().find(is_retry) {
+        if let Some(first) = self.launched_by(to.request_id.as_deref()) {
             return Ok(first);
         }
         let manifest = self.manifest(&to.to)?;
