@@ -285,3 +285,11 @@ fn following_prints_each_entry_once_until_the_program_ends() {
     assert_eq!(said.collect::<Vec<_>>(), ["Forty."]);
     assert!(follower.wait().unwrap().success());
 }
+
+#[test]
+fn past_conversations_are_found_in_a_configured_folder_below_home() {
+    let server = Server::start_configured("[env]\nCLAUDE_CONFIG_DIR = '~/work'");
+    Record::named(&server, "old-one", "/shop").prompt("Paint the door").write();
+    fs::rename(server.home().join(".claude"), server.home().join("work")).unwrap();
+    assert_eq!(json(&server, &["conversations"])[0]["title"], "Paint the door");
+}

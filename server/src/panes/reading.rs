@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use overpane_base::clock;
 use overpane_base::environment::Environment;
-use overpane_base::home::user_home;
+use overpane_base::home::{expand_tilde, user_home};
 use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_conversations::{Facts, News, Subject, Summary, Terms, has_reader};
@@ -117,9 +117,14 @@ fn facts(record: &PaneRecord, task: Option<TaskFolder>) -> Facts {
 
 /// For when its agent has ended before its own variables could be looked at.
 fn variables(panes: &Panes, record: &PaneRecord) -> Environment {
-    let home = Environment::from([("HOME".to_owned(), user_home().to_string_lossy().into_owned())]);
-    [&home, &record.kept_env, &panes.services.config.env, &record.env]
-        .into_iter()
-        .flat_map(Clone::clone)
-        .collect()
+    let mut base = Environment::from([("HOME".to_owned(), user_home().to_string_lossy().into_owned())]);
+    base.extend(record.kept_env.clone());
+    with_chosen(base, [&panes.services.config.env, &record.env])
+}
+
+/// A leading `~` in what a person has chosen is expanded, as it is for the pane itself.
+pub(super) fn with_chosen(mut base: Environment, chosen: [&Environment; 2]) -> Environment {
+    let expanded = |value: &String| expand_tilde(value).to_string_lossy().into_owned();
+    base.extend(chosen.into_iter().flatten().map(|(name, value)| (name.clone(), expanded(value))));
+    base
 }

@@ -15,13 +15,13 @@ use overpane_shared::conversation::{Entry, FIRST_REPORTED_ID, HandOver, Role};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::sandbox::SandboxMode;
 
+use super::reading::with_chosen;
 use super::{Handle, Panes};
 
 impl Panes {
     /// Where each agent keeps its records, for a pane that is started with these variables.
     pub fn shelves(&self, base: &Environment, chosen: &Environment) -> Vec<Shelf> {
-        let variables =
-            [base, &self.services.config.env, chosen].into_iter().flat_map(Clone::clone).collect();
+        let variables = with_chosen(base.clone(), [&self.services.config.env, chosen]);
         self.catalog().all().filter_map(|manifest| Shelf::of(manifest, &variables)).collect()
     }
 
