@@ -14,6 +14,7 @@ usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests
        ./x soak wall       the wall with 64 busy panes for 20 minutes, or for MINUTES
        ./x fuzz [TARGET]   fuzzes each parser, or one, for 10 minutes, or for MINUTES
        ./x stress          50 prompts to each real agent while every core is busy
+       ./x night           eight real agents' queues through API failures, a usage limit and kills, by SEED
        ./x bench [FILTER]  the benchmarks, on a release build
        ./x screenshots     every view on a phone, a tablet and a desk, into target/screenshots, and the manual's pictures
        ./x dist            an archive of the release build and its manual, into dist
@@ -127,6 +128,7 @@ case $task in
         fuzz/run "$@"
         ;;
     stress) run_long real::stress:: --ignored --nocapture --test-threads 1 ;;
+    night) run_long a_whole_night continues_by_itself --ignored --nocapture --test-threads 1 ;;
     bench) bench "$@" ;;
     screenshots)
         mkdir -p target/screenshots

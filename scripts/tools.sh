@@ -104,7 +104,7 @@ need_sshd() {
 need_test_tools() {
     need_packages chromium chromium-driver firefox-esr webkit2gtk-driver xvfb xauth libgl1-mesa-dri libegl1 libgles2 \
         fonts-noto-cjk fonts-noto-color-emoji iproute2 util-linux mount vim htop nginx curl openssl
-    need_packages asciinema bubblewrap lsof procps
+    need_packages asciinema bubblewrap lsof procps zsh fish
     need_program geckodriver
     need_sshd
     need_agents

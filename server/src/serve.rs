@@ -58,6 +58,10 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     tokio::spawn(store.clone().keep_backed_up());
     tokio::spawn(app.alerts.clone().dispatch(alerts_after));
     tokio::spawn(panes.clone().release_held());
+    tokio::spawn(panes.clone().follow_tasks());
+    if services.config.overnight.resume {
+        tokio::spawn(panes.clone().resume_dormant_agents());
+    }
     tokio::spawn(crate::replay::keep_swept(services.clone(), panes.clone()));
     tokio::task::spawn_blocking(overpane_sandbox::tidy_up(&services.home));
     tokio::spawn(http::sandboxed::serve(app.clone()));
@@ -82,7 +86,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
     }
-    panes.finish_sending().await;
+    tokio::join!(panes.finish_sending(), app.alerts.finish());
     if let Err(error) = store.settle().await {
         tracing::warn!("the database's last writes stay in its write-ahead log: {error}");
     }

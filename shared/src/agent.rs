@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pane::PaneId;
 use crate::usage::{Quota, Usage, short_count};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +74,12 @@ pub struct Agent {
     pub label: String,
     pub state: AgentState,
     pub reason: Option<String>,
+    /// When it says that it can go on, while it retries or after a usage limit.
+    #[serde(default)]
+    pub retry_at: Option<String>,
+    /// As its hooks last told.
+    #[serde(default)]
+    pub approval_mode: Option<ApprovalMode>,
     pub since: String,
     /// Tells this agent from the others that its pane has held.
     pub entry: u64,
@@ -85,6 +92,42 @@ pub struct Agent {
     pub seen: bool,
     #[serde(flatten)]
     pub activity: Activity,
+}
+
+impl Agent {
+    /// The reason of a `working` agent whose request has failed, and is being made again.
+    pub const RETRYING: &str = "retrying";
+    /// The reason of a `failed` agent that has met a rate limit or a usage limit.
+    pub const RATE_LIMIT: &str = "rate_limit";
+
+    pub fn is_in_turn(&self) -> bool {
+        matches!(self.state, AgentState::Working | AgentState::NeedsYou)
+    }
+
+    pub fn has_reason(&self, reason: &str) -> bool {
+        self.reason.as_deref() == Some(reason)
+    }
+}
+
+/// How much an agent may do unasked, strictest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalMode {
+    Ask,
+    /// It edits files unasked.
+    Edits,
+    Never,
+}
+
+impl ApprovalMode {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ask => "ask",
+            Self::Edits => "edits",
+            Self::Never => "never",
+        }
+    }
 }
 
 /// Each part is null where the agent does not report it. Long texts are cut; turns have them whole.
@@ -190,6 +233,9 @@ pub struct Turn {
 #[serde(deny_unknown_fields)]
 pub struct Seen {
     pub revision: u64,
+    /// Instead, take the stop of this revision or an earlier one out of their inbox, even one that outlasts being seen.
+    #[serde(default)]
+    pub dismiss: bool,
 }
 
 /// `POST /panes/ID/report`: a program's word on its own state.
@@ -212,6 +258,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Waited {
+    pub pane: PaneId,
     pub outcome: Outcome,
     pub state: AgentState,
     pub reason: Option<String>,

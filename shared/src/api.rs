@@ -8,6 +8,8 @@ use crate::geometry::{CellPixels, Size};
 use crate::pane::{Event, Limits, PaneId};
 use crate::replay::Recording;
 use crate::sandbox::SandboxMode;
+use crate::usage::Budget;
+use crate::workspace::Script;
 
 /// Carries the page's half of its sign-in. The cookie is the other half.
 pub const KEY_HEADER: &str = "x-overpane-key";
@@ -127,6 +129,16 @@ pub struct Launch {
     #[serde(skip)]
     pub by: Option<String>,
     pub limits: Limits,
+    /// It is no higher than its parent's.
+    pub budget: Budget,
+    /// It goes on by itself after a usage limit. If left out, as its parent or else its project says.
+    pub keep_going: Option<bool>,
+    /// Which of its project's scripts it runs. Only the server can say.
+    #[serde(skip)]
+    pub script: Option<Script>,
+    /// Its task's set-up script is about to start. Only the server can say.
+    #[serde(skip)]
+    pub awaits_setup: bool,
     /// As its project says, if left out.
     pub record: Option<Recording>,
     /// The pane of the agent that asks. Only the server can say.
@@ -150,6 +162,14 @@ pub struct Look {
 pub struct Resume {
     /// Its agent begins a new conversation.
     pub fresh: bool,
+}
+
+/// `PUT /panes/ID/keep-going` answers with the pane.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct KeepGoing {
+    pub on: bool,
 }
 
 /// `PATCH /panes/ID` answers with the pane.

@@ -11,6 +11,7 @@ pub mod decision;
 pub mod files;
 pub mod geometry;
 pub mod hosts;
+pub mod inbox;
 pub mod keys;
 pub mod modes;
 pub mod mouse;

@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Agent, AgentState};
 use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
+use crate::inbox::{Cause, Finished, Stop};
 pub use crate::pane_id::{NotAPaneId, PaneId};
 use crate::prompt::{Delivery, Queue, Readiness};
 use crate::sandbox::Sandbox;
+use crate::usage::Budget;
+use crate::workspace::Script;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -109,6 +112,19 @@ pub struct Pane {
     #[serde(default)]
     pub limits: Limits,
     #[serde(default)]
+    pub budget: Budget,
+    /// It goes on by itself after a usage limit.
+    #[serde(default)]
+    pub keep_going: bool,
+    /// Null while nothing is in the way of its work, and once the person asking has dismissed it.
+    #[serde(default)]
+    pub stop: Option<Stop>,
+    #[serde(default)]
+    pub finished: Option<Finished>,
+    /// Which of its project's scripts it runs.
+    #[serde(default)]
+    pub script: Option<Script>,
+    #[serde(default)]
     pub sandbox: Option<Sandbox>,
     /// One of its agents runs without approvals.
     #[serde(default)]
@@ -123,6 +139,9 @@ pub struct Pane {
     #[serde(default)]
     pub conversation_revision: Option<u64>,
     pub created_at: String,
+    /// When its present or last run began. Null while it is held.
+    #[serde(default)]
+    pub started_at: Option<String>,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
     pub note: Option<String>,
 }
@@ -135,6 +154,14 @@ impl Pane {
             Some(agent) if self.status == Status::Running => agent.state.as_str(),
             _ => self.status.as_str(),
         }
+    }
+
+    /// Leaves what is news to this person.
+    pub fn show_to(&mut self, name: &str) {
+        let seen = self.seen_by.get(name).copied().unwrap_or(0);
+        self.agent.iter_mut().chain(&mut self.guests).for_each(|agent| agent.seen = agent.revision <= seen);
+        self.finished = self.finished.take().and_then(|finished| finished.after(seen));
+        self.stop.take_if(|stop| std::mem::take(&mut stop.dismissed_by).contains(name));
     }
 }
 
@@ -221,6 +248,22 @@ pub enum Happening {
         reason: Option<String>,
     },
     Interrupted {
+        by: String,
+    },
+    /// Its work has stopped, and no `Alert` has said so. `watched` is as there.
+    Stopped {
+        cause: Cause,
+        message: Option<String>,
+        watched: bool,
+    },
+    /// A person had the input box cleared. `text` is what the screen showed of it.
+    DraftCleared {
+        by: String,
+        text: String,
+    },
+    Assigned {
+        /// Null for nobody.
+        name: Option<String>,
         by: String,
     },
     Asked {

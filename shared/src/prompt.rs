@@ -17,6 +17,10 @@ pub struct Prompt {
     pub text: String,
     /// Keep it for later if the agent is busy.
     pub queue: bool,
+    /// Queue it for this time, in RFC 3339. It may be a year ahead at most.
+    pub at: Option<String>,
+    /// If the agent is working and takes that, send it into the running turn.
+    pub steer: bool,
     /// Answer only when its turn ends or needs a person.
     pub wait: bool,
     /// In seconds, for all of it.
@@ -64,6 +68,9 @@ pub struct Readiness {
     pub takes: Takes,
     /// Why not now.
     pub reason: Option<String>,
+    /// A prompt with `steer` would go into its running turn.
+    #[serde(default)]
+    pub steers: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,9 +92,11 @@ pub struct Queue {
     pub prompts: Vec<Queued>,
     /// Why it sends nothing until it is resumed.
     pub paused: Option<String>,
+    /// It sends nothing until its task's set-up script has ended, or it is resumed.
+    pub awaits_setup: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Queued {
     pub id: String,
@@ -98,6 +107,9 @@ pub struct Queued {
     /// Who is editing it. It is not sent meanwhile, and neither are those behind it.
     #[serde(default)]
     pub held_by: Option<String>,
+    /// It waits for this time, and those behind it go ahead.
+    #[serde(default)]
+    pub not_before: Option<String>,
 }
 
 /// `POST /panes/ID/queue` answers with the pane.
@@ -122,6 +134,10 @@ pub enum QueueChange {
         id: String,
     },
     Release {
+        id: String,
+    },
+    /// Sends it into the running turn.
+    Steer {
         id: String,
     },
     Pause,

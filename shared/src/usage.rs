@@ -1,5 +1,7 @@
 //! Tokens and their estimated cost, as the API shows them.
 
+use std::fmt;
+use std::num::NonZero;
 use std::ops::AddAssign;
 use std::str::FromStr;
 
@@ -16,6 +18,16 @@ pub struct Dollars(u64);
 impl From<f64> for Dollars {
     fn from(dollars: f64) -> Self {
         Self((dollars * 1e9).round() as u64)
+    }
+}
+
+/// To the cent.
+impl fmt::Display for Dollars {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.saturating_add(5_000_000) / 10_000_000, self.0) {
+            (0, 1..) => out.write_str("<$0.01"),
+            (cents, _) => write!(out, "${}.{:02}", cents / 100, cents % 100),
+        }
     }
 }
 
@@ -75,11 +87,7 @@ impl Usage {
 
     /// Such as `$0.21`, `$6.40 + unknown` or `unknown`.
     pub fn cost(&self) -> String {
-        let known =
-            match (self.known_cost_usd.0.saturating_add(5_000_000) / 10_000_000, self.known_cost_usd.0) {
-                (0, 1..) => "<$0.01".to_owned(),
-                (cents, _) => format!("${}.{:02}", cents / 100, cents % 100),
-            };
+        let known = self.known_cost_usd.to_string();
         match (self.cost_usd, self.known_cost_usd.0) {
             (Some(_), _) => known,
             (None, 0) => "unknown".to_owned(),
@@ -96,6 +104,88 @@ impl AddAssign for Usage {
         self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
         self.known_cost_usd = Dollars(self.known_cost_usd.0.saturating_add(other.known_cost_usd.0));
         self.cost_usd = self.cost_usd.and(other.cost_usd).map(|_| self.known_cost_usd);
+    }
+}
+
+/// The most that a pane or a task may spend in all. `PUT /panes/ID/budget` and `PUT /tasks/ID/budget` replace it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// Of every kind together.
+    pub tokens: Option<NonZero<u64>>,
+    pub usd: Option<Dollars>,
+}
+
+impl Budget {
+    /// Such as `500000`, `500k` or `1.5M`.
+    pub fn parse_tokens(text: &str) -> Result<NonZero<u64>, &'static str> {
+        let text = text.trim();
+        let scaled = |(letters, scale): ([char; 2], f64)| Some((text.strip_suffix(letters)?, scale));
+        let (number, scale) =
+            [(['k', 'K'], 1e3), (['m', 'M'], 1e6)].into_iter().find_map(scaled).unwrap_or((text, 1.0));
+        let count = number.parse::<f64>().ok().filter(|count| count.is_finite());
+        count
+            .and_then(|count| NonZero::new((count * scale) as u64))
+            .ok_or("give a number of tokens, such as 500k or 2M")
+    }
+
+    pub fn parse_dollars(text: &str) -> Result<Dollars, &'static str> {
+        let amount =
+            text.trim().trim_start_matches('$').parse::<f64>().ok().filter(|amount| amount.is_finite());
+        amount
+            .map(Dollars::from)
+            .filter(|amount| amount.0 > 0)
+            .ok_or("give an amount of dollars, such as 5 or 0.50")
+    }
+
+    pub fn is_set(self) -> bool {
+        self != Self::default()
+    }
+
+    /// Each part is the lower of the two.
+    pub fn within(self, most: Self) -> Self {
+        Self {
+            tokens: self.tokens.into_iter().chain(most.tokens).min(),
+            usd: self.usd.into_iter().chain(most.usd).min(),
+        }
+    }
+
+    pub fn check(self) -> Result<(), &'static str> {
+        match self.usd {
+            Some(Dollars(0)) => Err("a budget in dollars must be above zero"),
+            _ => Ok(()),
+        }
+    }
+
+    /// Why this much is too much. A cost that cannot be known is, since nothing else would stop it.
+    pub fn overrun(self, spent: &Usage) -> Option<String> {
+        let is_reached = self.tokens.is_some_and(|most| spent.tokens() >= most.get())
+            || self.usd.is_some_and(|most| spent.known_cost_usd >= most);
+        if is_reached {
+            return Some(format!("has used {}, and its budget is {self}", spent.describe()));
+        }
+        let why =
+            "has a budget in dollars, and a model with no price. Add that to `[prices]`, or budget in tokens";
+        (self.usd.is_some() && spent.cost_usd.is_none()).then(|| why.to_owned())
+    }
+
+    /// Each part that is used up gets as much again, on top of what is spent. One that cannot be measured goes.
+    pub fn raised(self, spent: &Usage) -> Self {
+        let raise = |most: u64, spent: u64| if spent < most { most } else { most.saturating_add(spent) };
+        Self {
+            tokens: self.tokens.and_then(|most| NonZero::new(raise(most.get(), spent.tokens()))),
+            usd: self.usd.zip(spent.cost_usd).map(|(most, spent)| Dollars(raise(most.0, spent.0))),
+        }
+    }
+}
+
+/// Such as `$5.00 or 2.0M tokens`.
+impl fmt::Display for Budget {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tokens = self.tokens.map(|most| format!("{} tokens", short_count(most.get())));
+        let parts: Vec<String> = self.usd.map(|most| most.to_string()).into_iter().chain(tokens).collect();
+        out.write_str(&if parts.is_empty() { "none".to_owned() } else { parts.join(" or ") })
     }
 }
 

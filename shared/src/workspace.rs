@@ -7,6 +7,7 @@ use crate::checkpoints::DAYS_KEPT;
 use crate::pane::Pane;
 use crate::review::Condition;
 use crate::sandbox::SandboxMode;
+use crate::usage::Budget;
 
 /// At a project's root. It proposes settings, and a person approves them.
 pub const PROJECT_FILE: &str = ".overpane.toml";
@@ -42,6 +43,8 @@ pub struct Settings {
     pub worktrees: String,
     /// Its new panes are recorded, unless their launch says otherwise.
     pub record: bool,
+    /// Its new panes go on by themselves after a usage limit, unless their launch says otherwise.
+    pub keep_going: bool,
 }
 
 /// A folder in which work is done: a worktree, or a project's own checkout.
@@ -66,6 +69,8 @@ pub struct Task {
     pub archived_at: Option<String>,
     /// Until when an archived task's files are kept, so that it can be brought back.
     pub kept_until: Option<String>,
+    /// For all of its panes together.
+    pub budget: Budget,
     /// What went wrong when its worktree was made, such as the output of a hook that failed.
     pub warning: Option<String>,
     /// Null in a plain folder, and until it is first measured.

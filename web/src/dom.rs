@@ -32,6 +32,22 @@ pub fn time_of_day(at: u64) -> String {
     js_sys::Date::new(&JsValue::from(at as f64)).to_locale_string("default", &format).into()
 }
 
+/// A time of the API such as `08:00`, in the person's own format. One that is not within half a day gets its date.
+pub fn clock(text: &str) -> String {
+    let at = parse_time(text);
+    if at.abs_diff(now()) > 12 * 3_600_000 {
+        return date_and_time(at);
+    }
+    let format = js_sys::JSON::parse(r#"{"hour": "numeric", "minute": "2-digit"}"#).unwrap_or_default();
+    js_sys::Date::new(&JsValue::from(at as f64)).to_locale_string("default", &format).into()
+}
+
+/// Writes a time as the API does, unless it is no time. A text with no zone is in the person's own.
+pub fn api_time(time: JsValue) -> Option<String> {
+    let date = js_sys::Date::new(&time);
+    date.get_time().is_finite().then(|| date.to_iso_string().into())
+}
+
 /// In CSS pixels.
 pub fn font_size(element: &web_sys::Element) -> f64 {
     let style = window().get_computed_style(element).ok().flatten();

@@ -1,9 +1,11 @@
 //! A scripted model behind the APIs of Anthropic, OpenAI and Google, and real agents set up to use it.
 
 mod settings;
+mod trouble;
 mod wire;
 
 pub use settings::show_agents_to_sandboxes;
+pub use trouble::{Trouble, unix_seconds};
 
 use std::sync::{Arc, Mutex};
 
@@ -24,14 +26,17 @@ use crate::patience::until;
 pub const FAILURE: &str = "The scripted model refuses";
 
 /// What a subscriber's answers say of their quota, to Codex and to Claude Code.
-const QUOTA: [(&str, &str); 6] = [
-    ("x-codex-primary-used-percent", "42.0"),
-    ("x-codex-primary-window-minutes", "300"),
-    ("x-codex-primary-reset-at", "4102444800"),
-    ("anthropic-ratelimit-unified-status", "allowed"),
-    ("anthropic-ratelimit-unified-5h-utilization", "0.42"),
-    ("anthropic-ratelimit-unified-5h-reset", "4102444800"),
-];
+fn quota() -> [(&'static str, String); 6] {
+    let reset = (unix_seconds() + 3600).to_string();
+    [
+        ("x-codex-primary-used-percent", "42.0".to_owned()),
+        ("x-codex-primary-window-minutes", "300".to_owned()),
+        ("x-codex-primary-reset-at", "4102444800".to_owned()),
+        ("anthropic-ratelimit-unified-status", "allowed".to_owned()),
+        ("anthropic-ratelimit-unified-5h-utilization", "0.42".to_owned()),
+        ("anthropic-ratelimit-unified-5h-reset", reset),
+    ]
+}
 
 #[derive(Clone)]
 pub enum Reply {
@@ -111,9 +116,13 @@ impl Counts {
 /// The requests that were part of a turn.
 type Heard = Arc<Mutex<Vec<(Vec<Value>, Counts)>>>;
 
+/// Says of each request of a turn, by its messages, whether it meets trouble in place of its reply.
+type Troubles = Arc<Mutex<Box<dyn FnMut(&[Value]) -> Option<Trouble> + Send>>>;
+
 pub struct ModelApi {
     pub url: String,
     heard: Heard,
+    troubles: Troubles,
     task: JoinHandle<()>,
 }
 
@@ -123,17 +132,27 @@ impl ModelApi {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let heard = Heard::default();
+        let troubles: Troubles = Arc::new(Mutex::new(Box::new(|_| None)));
         let routes = Router::new()
             .route("/v1/messages", post(respond))
             .route("/v1/responses", post(respond))
             .route("/v1/chat/completions", post(respond))
             .route("/v1beta/models/{call}", post(respond))
             .layer(DefaultBodyLimit::disable())
-            .with_state((Arc::new(script), heard.clone()));
-        Self { url, heard, task: tokio::spawn(async move { axum::serve(listener, routes).await.unwrap() }) }
+            .with_state((Arc::new(script), heard.clone(), troubles.clone()));
+        Self {
+            url,
+            heard,
+            troubles,
+            task: tokio::spawn(async move { axum::serve(listener, routes).await.unwrap() }),
+        }
     }
 
-    /// The messages of each request so far that was part of a turn.
+    pub fn set_troubles(&self, troubles: impl FnMut(&[Value]) -> Option<Trouble> + Send + 'static) {
+        *self.troubles.lock().unwrap() = Box::new(troubles);
+    }
+
+    /// The messages of each request so far that was part of a turn, and met no trouble.
     pub fn conversations(&self) -> Vec<Vec<Value>> {
         self.heard.lock().unwrap().iter().map(|(messages, _)| messages.clone()).collect()
     }
@@ -156,7 +175,7 @@ impl Drop for ModelApi {
 }
 
 async fn respond(
-    State((script, heard)): State<(Arc<Script>, Heard)>,
+    State((script, heard, troubles)): State<(Arc<Script>, Heard, Troubles)>,
     uri: Uri,
     Json(request): Json<Value>,
 ) -> Response {
@@ -164,6 +183,9 @@ async fn respond(
     let (mut reply, counts) = match wire.aside(&request) {
         Some(text) => (Reply::say(text), Counts { input: 10, output: 10, ..Counts::default() }),
         None => {
+            if let Some(trouble) = troubles.lock().unwrap()(wire.conversation(&request)) {
+                return trouble.response(wire);
+            }
             let mut heard = heard.lock().unwrap();
             let counts = Counts::of_request(heard.len() as u64, wire);
             heard.push((wire.conversation(&request).to_vec(), counts));
@@ -184,7 +206,7 @@ async fn respond(
         let error = json!({"type": "invalid_request_error", "code": 400, "message": FAILURE});
         return (StatusCode::BAD_REQUEST, Json(json!({"type": "error", "error": error}))).into_response();
     }
-    (QUOTA, wire.encode(&reply, &request, counts)).into_response()
+    (quota(), wire.encode(&reply, &request, counts)).into_response()
 }
 
 /// Goes by the last scripted prompt that the user said, and by how many tools have run since.

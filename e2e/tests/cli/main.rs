@@ -17,6 +17,7 @@ mod installation;
 mod launching;
 mod limits;
 mod openapi;
+mod overnight;
 mod people;
 mod presence;
 mod prompts;

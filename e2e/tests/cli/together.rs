@@ -1,7 +1,7 @@
 //! Agents as callers: their rights, what they spawn, and what they say to each other.
 
 mod clis;
-mod messages;
+pub mod messages;
 mod spawns;
 
 use std::fs;

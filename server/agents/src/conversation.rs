@@ -19,6 +19,8 @@ pub struct Conversation {
     is_reported: bool,
     /// The argument that was the first prompt, and must not be sent again.
     opening: Option<String>,
+    /// Where its first hook was run. A flag may have moved the agent there.
+    folder: Option<String>,
 }
 
 impl Conversation {
@@ -30,6 +32,21 @@ impl Conversation {
     pub fn reported(&mut self, id: Option<&str>) {
         (self.id, self.offered, self.is_reported) =
             (id.filter(|id| is_plain_id(id)).map(str::to_owned), None, true);
+    }
+
+    pub fn held_in(&mut self, folder: &str) {
+        self.folder.get_or_insert_with(|| folder.to_owned());
+    }
+
+    /// Where a resume must start, if a flag that it leaves out has moved the agent.
+    pub fn moved_to(&self, manifest: &Manifest, arguments: &[String]) -> Option<&str> {
+        let is_once = |word: &String| manifest.once_flags.iter().any(|flag| name(word) == flag);
+        self.folder.as_deref().filter(|_| self.has_begun(manifest) && arguments.iter().any(is_once))
+    }
+
+    /// After `/clear` there is nothing to resume, but the first prompt has been sent all the same.
+    fn has_begun(&self, manifest: &Manifest) -> bool {
+        self.resuming(manifest).is_some() || self.opening.is_some()
     }
 
     /// What the agent's records have shown, where no hook tells.
@@ -60,8 +77,7 @@ impl Conversation {
     /// Changes the words after the program's name for a start. Returns the manifest's key that added some.
     pub fn arrange(&self, manifest: &Manifest, arguments: &mut Vec<String>) -> Option<&'static str> {
         let resuming = self.resuming(manifest);
-        // After `/clear` there is nothing to resume, but the first prompt has been sent all the same.
-        if resuming.is_some() || self.opening.is_some() {
+        if self.has_begun(manifest) {
             *arguments = self.without_the_start(manifest, arguments);
         }
         let names_session = |word: &String| manifest.session_words.iter().any(|known| name(word) == known);
@@ -76,13 +92,14 @@ impl Conversation {
         Some(key)
     }
 
-    /// Leaves out what chose the first conversation, and what gave it its first prompt.
+    /// Leaves out what chose the first conversation, what gave it its first prompt, and what must happen only once.
     fn without_the_start(&self, manifest: &Manifest, arguments: &[String]) -> Vec<String> {
         let is_flag = |word: &String| word.starts_with('-');
         let mut words = arguments.iter().take_while(|word| *word != "--").peekable();
         let mut kept: Vec<String> = Vec::new();
         while let Some(word) = words.next() {
-            let mut of_the_start = manifest.session_words.iter().chain(&manifest.prompt_flags);
+            let mut of_the_start =
+                manifest.session_words.iter().chain(&manifest.prompt_flags).chain(&manifest.once_flags);
             // With no hook to tell of the prompt, a sentence that is no option's value is taken for it.
             let is_sentence = !self.is_reported && !is_flag(word) && word.contains(char::is_whitespace);
             if of_the_start.any(|known| name(word) == known) {

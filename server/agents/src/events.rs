@@ -1,6 +1,7 @@
 //! The one vocabulary into which each agent's hook events are turned. Any field may be missing or of another type.
 
 use overpane_shared::agent::AgentState;
+use overpane_shared::usage::Quota;
 use serde_json::Value;
 
 /// A hook's event, and what it mentions in passing.
@@ -11,6 +12,7 @@ pub(crate) struct Heard<'a> {
     /// The subagent that it is about, where the session does not tell.
     pub subagent: Option<&'a str>,
     pub model: Option<&'a str>,
+    pub quotas: Vec<Quota>,
 }
 
 pub(crate) enum Event<'a> {
@@ -18,6 +20,11 @@ pub(crate) enum Event<'a> {
     Prompt(String),
     /// It is at work, with no new prompt from a person.
     Busy,
+    /// A request has failed, and is made again at this time.
+    Retrying {
+        message: &'a str,
+        at: Option<u64>,
+    },
     ToolBegan(Call<'a>),
     /// `None` for every call so far.
     ToolEnded(Option<Call<'a>>),

@@ -8,6 +8,7 @@ pub mod machine;
 pub mod manifest;
 pub mod replay;
 pub mod request;
+mod retry_time;
 pub mod roster;
 
 pub use events::main_argument;

@@ -18,6 +18,11 @@ pub fn millis() -> u64 {
     Timestamp::now().as_millisecond().max(0) as u64
 }
 
+/// Whether this many milliseconds have gone by. If the clock was set back by more than that, they count as gone.
+pub fn has_passed(from: u64, wait: u64, now: u64) -> bool {
+    now.abs_diff(from) >= wait
+}
+
 /// Unix milliseconds in the form of [`now`].
 pub fn text(millis: u64) -> String {
     let time = i64::try_from(millis).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok());

@@ -15,6 +15,8 @@ pub struct TaskFolder {
     pub project_name: String,
     pub port: Option<u16>,
     pub record: bool,
+    pub keep_going: bool,
+    pub budget: overpane_shared::usage::Budget,
 }
 
 impl TaskFolder {

@@ -111,9 +111,16 @@ impl Summary {
         })
     }
 
+    pub fn spent(&self) -> (Option<Usage>, Vec<Quota>) {
+        (self.usage, self.quotas.clone())
+    }
+
     pub fn show_in(&self, activity: &mut Activity) {
         (activity.usage, activity.context_tokens) = (self.usage, self.context_tokens);
-        (activity.context_percent, activity.quotas) = (self.context_percent, self.quotas.clone());
+        activity.context_percent = self.context_percent;
+        if !self.quotas.is_empty() {
+            activity.quotas.clone_from(&self.quotas);
+        }
         activity.latest_words.clone_from(&self.latest_words);
         activity.model = activity.model.take().or_else(|| self.model.clone());
     }
@@ -217,6 +224,11 @@ impl Conversations {
     ) -> Result<Vec<UsageRow>, Error> {
         let since = seconds.map_or(0, |seconds| clock::millis().saturating_sub(seconds.saturating_mul(1000)));
         self.read(move |index, prices| index.usage(by, since, prices, &is_in_reach)).await
+    }
+
+    /// What a pane has used between two times, in Unix milliseconds. `None` if it has made no request.
+    pub async fn usage_between(&self, pane: PaneId, from: u64, to: u64) -> Result<Option<Usage>, Error> {
+        self.read(move |index, prices| index.total_between(pane, from, to, prices)).await
     }
 
     /// Those of the last pane that held it.

@@ -7,18 +7,23 @@ use overpane_agents::request::{Request, squashed};
 use overpane_base::secrets;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::decision::Kind;
+use overpane_shared::keys::KeyPress;
 use overpane_shared::modes::{ModeFlags, Modes};
 use overpane_shared::pane::Status;
 use overpane_shared::prompt::{Readiness, Takes};
 use overpane_shared::screen::Screen;
 
 use crate::context::Context;
+use crate::prompts::queue::Leftover;
+use crate::{SetupState, typed};
 
 /// What a person has typed this recently may not be on the screen yet.
 const TYPING: u64 = 700;
 
 /// How many characters from either end of a prompt are looked for in its echo.
 const ECHO_SAMPLE: usize = 16;
+
+const STARTING: Obstacle = Obstacle::Starting("the agent is still starting");
 
 pub struct AgentView {
     /// The agent that holds the terminal, or why there is none.
@@ -28,6 +33,11 @@ pub struct AgentView {
     pub is_fresh: bool,
     /// The pane's program was started to go on with a conversation.
     pub is_resumed: bool,
+    /// Its last turn was cut off before the agent had saved a conversation.
+    pub is_resumed_afresh: bool,
+    /// What keeps prompts back, whatever the agent's state.
+    hold: Option<Obstacle>,
+    leftover: Option<Leftover>,
     /// When somebody else last pressed a key.
     pub keyed: u64,
     pub now: u64,
@@ -36,7 +46,11 @@ pub struct AgentView {
 /// Why a prompt cannot go in now.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Obstacle {
-    Starting,
+    /// It passes by itself, however long that takes.
+    Starting(&'static str),
+    /// The input box holds text that overpane may clear.
+    Leftover,
+    Draft,
     /// It often passes in a moment.
     Unsure(&'static str),
     Busy(String),
@@ -62,8 +76,9 @@ impl Dialog {
 impl Obstacle {
     pub fn reason(&self) -> String {
         match self {
-            Self::Starting => "the agent is still starting".to_owned(),
-            Self::Unsure(why) => (*why).to_owned(),
+            Self::Leftover => "an earlier prompt is back in its input box".to_owned(),
+            Self::Draft => "there is a draft in its input box".to_owned(),
+            Self::Starting(why) | Self::Unsure(why) => (*why).to_owned(),
             Self::Busy(why) | Self::Closed(why) => why.clone(),
         }
     }
@@ -81,9 +96,23 @@ impl AgentView {
         };
         let is_resumed = holder.as_ref().is_ok_and(|(_, manifest)| {
             let word = manifest.resume.first();
-            record.conversation.id().is_some() || word.is_some_and(|word| record.argv.contains(word))
+            record.conversation.id().is_some()
+                || word.is_some_and(|word| record.own_arguments().contains(word))
         });
-        Self { holder, screen, is_fresh: false, is_resumed, keyed, now: cx.now().millis }
+        let hold = match (record.overrun.reason(), &record.setup) {
+            (Some(why), _) => Some(Obstacle::Closed(format!("{why}. `overpane budget` changes that"))),
+            _ if typed::is_coming(cx) => Some(STARTING),
+            (_, Some(SetupState::Running)) => Some(Obstacle::Starting("its task's set-up script is running")),
+            _ => None,
+        };
+        let is_resumed_afresh = record.course.is_cut_off() && record.conversation.id().is_none();
+        let (leftover, now) = (record.prompts.leftover().cloned(), cx.now().millis);
+        Self { holder, screen, is_fresh: false, is_resumed, is_resumed_afresh, hold, leftover, keyed, now }
+    }
+
+    /// With `is_fresh`, the keeper has just confirmed it.
+    pub fn confirmed(self, is_fresh: bool) -> Self {
+        Self { is_fresh, ..self }
     }
 
     pub fn agent(&self) -> Option<&Agent> {
@@ -97,16 +126,76 @@ impl AgentView {
 
     /// `None` only with positive evidence that the input box is up and empty.
     pub fn obstacle(&self) -> Option<Obstacle> {
-        self.state_obstacle().or_else(|| match self.input() {
+        self.state_obstacle().or_else(|| self.input_obstacle())
+    }
+
+    /// Whether the agent works, and takes a prompt into that turn.
+    pub fn takes_steering(&self) -> bool {
+        let is_steered = |(agent, manifest): &(Agent, Arc<Manifest>)| {
+            manifest.steers
+                && manifest.takes_prompts()
+                && agent.state == AgentState::Working
+                && !agent.one_shot
+        };
+        self.holder.as_ref().is_ok_and(is_steered) && self.hold.is_none()
+    }
+
+    pub fn input_obstacle(&self) -> Option<Obstacle> {
+        match self.input() {
             None => Some(Obstacle::Unsure("its input box is not on the screen")),
             Some((true, _)) => None,
-            Some((false, _)) => Some(Obstacle::Unsure("there is a draft in its input box")),
+            Some((false, _)) if self.shows_leftover() && self.clear_key(0).is_some() => {
+                Some(Obstacle::Leftover)
+            }
+            Some((false, _)) => Some(Obstacle::Draft),
+        }
+    }
+
+    pub fn shows_leftover(&self) -> bool {
+        match &self.leftover {
+            Some(Leftover::Prompt(ends)) => self.shows_echo(ends),
+            Some(Leftover::Anything) => true,
+            None => false,
+        }
+    }
+
+    /// The input box and what is under it.
+    pub fn draft(&self) -> Option<String> {
+        self.input().map(|(_, text)| text)
+    }
+
+    /// The key for one step in emptying the input box.
+    pub fn clear_key(&self, step: usize) -> Option<KeyPress> {
+        let (_, manifest) = self.holder.as_ref().ok()?;
+        manifest.clear_keys.get(step.checked_rem(manifest.clear_keys.len())?).cloned()
+    }
+
+    /// The key that has the agent try again, while its dialog for that shows.
+    pub fn retry_key(&self) -> Option<KeyPress> {
+        let (page, manifest) =
+            self.agent().filter(|agent| agent.state == AgentState::Failed).and_then(|_| self.page())?;
+        manifest
+            .retry_key
+            .clone()
+            .filter(|_| manifest.retry_dialog.as_ref().is_some_and(|it| it.matches(&page.text)))
+    }
+
+    /// Whether the agent shows that it goes on by itself after a limit.
+    pub fn continues_itself(&self) -> bool {
+        let page = self.agent().filter(|agent| agent.state == AgentState::Failed).and_then(|_| self.page());
+        page.is_some_and(|(page, manifest)| {
+            manifest
+                .continues_itself
+                .as_ref()
+                .zip(page.input_and_below())
+                .is_some_and(|(it, text)| it.matches(text))
         })
     }
 
     pub fn state_obstacle(&self) -> Option<Obstacle> {
         let (agent, manifest) = match &self.holder {
             Ok(holder) => holder,
+            Err(_) if self.hold == Some(STARTING) => return Some(STARTING),
             Err(why) => return Some(Obstacle::Closed((*why).to_owned())),
         };
         let (label, reason) = (&agent.label, agent.reason.as_deref().unwrap_or("no reason given"));
@@ -119,23 +208,23 @@ impl AgentView {
             _ if !manifest.takes_prompts() => Obstacle::Closed(format!(
                 "no manifest says what the input box of {label} looks like (`input_box` and `empty_input`)"
             )),
-            AgentState::Starting => Obstacle::Starting,
-            AgentState::Ready if agent.reason.is_none() && self.is_still_resuming() => Obstacle::Starting,
+            AgentState::Starting => STARTING,
+            AgentState::Ready if agent.reason.is_none() && self.is_still_resuming() => STARTING,
             AgentState::Working => Obstacle::Busy(format!("{label} is working")),
             AgentState::NeedsYou => Obstacle::Busy(format!("{label} needs a person ({reason})")),
             AgentState::Unknown => Obstacle::Unsure("its state is unknown"),
-            AgentState::Ready | AgentState::Done | AgentState::Failed => return None,
+            AgentState::Ready | AgentState::Done | AgentState::Failed => return self.hold.clone(),
         })
     }
 
     pub fn readiness(&self) -> Readiness {
-        let obstacle = self.obstacle();
+        let obstacle = self.obstacle().filter(|obstacle| *obstacle != Obstacle::Leftover);
         let takes = match obstacle {
             None => Takes::Now,
             Some(Obstacle::Closed(_)) => Takes::Nothing,
             Some(_) => Takes::Later,
         };
-        Readiness { takes, reason: obstacle.as_ref().map(Obstacle::reason) }
+        Readiness { takes, reason: obstacle.as_ref().map(Obstacle::reason), steers: self.takes_steering() }
     }
 
     /// Without brackets, each line of a paste would be submitted.
@@ -150,10 +239,8 @@ impl AgentView {
     /// Whether the input box shows this text, or the mark that stands for a long paste.
     pub fn shows_echo(&self, text: &str) -> bool {
         let (Ok((_, manifest)), Some((false, input))) = (&self.holder, self.input()) else { return false };
-        let (shown, letters) = (squashed(&input), squashed(text).chars().collect::<Vec<_>>());
-        let length = letters.len().min(ECHO_SAMPLE);
-        let ends = [&letters[..length], &letters[letters.len() - length..]];
-        ends.iter().any(|end| shown.contains(&end.iter().collect::<String>()))
+        let shown = squashed(&input);
+        ends_of(text).iter().any(|end| shown.contains(end))
             || manifest.pasted_input.as_ref().is_some_and(|mark| mark.matches(&input))
     }
 
@@ -189,4 +276,11 @@ impl AgentView {
         let (_, manifest) = self.holder.as_ref().ok()?;
         Some((Page::new(self.screen.as_ref()?, manifest.input_box.as_ref()), manifest))
     }
+}
+
+/// As much of a prompt as its echo is known by.
+pub fn ends_of(text: &str) -> [String; 2] {
+    let letters: Vec<char> = squashed(text).chars().collect();
+    let length = letters.len().min(ECHO_SAMPLE);
+    [&letters[..length], &letters[letters.len() - length..]].map(String::from_iter)
 }

@@ -1,6 +1,7 @@
 //! What overpane adds to an agent's command line and environment, and what it says if the agent rejects that.
 
 use overpane_agents::hooks::Hooks;
+use overpane_agents::hooks::shells::{RESUME_ARGUMENTS_VARIABLE, RESUME_VARIABLE, SEPARATOR, quoted};
 use overpane_agents::manifest::Catalog;
 use overpane_base::environment::Environment;
 use overpane_shared::pane::Status;
@@ -13,6 +14,9 @@ const LAST_OWN_CODE: i32 = 128;
 /// The program and its arguments for a pane's next start.
 pub fn build(record: &PaneRecord, catalog: &Catalog, hooks: &Hooks, env: &mut Environment) -> Vec<String> {
     let (mut argv, _) = with_conversation(record, catalog);
+    hooks.take_shims_out(env);
+    env.extend(typed_again(record, catalog).into_iter().flatten());
+    hooks.inject_in_shell(catalog, &mut argv, env);
     if let Some(manifest) = record.agent.as_ref().and_then(|kind| catalog.get(kind))
         && let Some(dialect) = manifest.hooks.filter(|_| manifest.detect)
     {
@@ -20,6 +24,27 @@ pub fn build(record: &PaneRecord, catalog: &Catalog, hooks: &Hooks, env: &mut En
         hooks.inject(dialect, &mut argv, direct.map(|agent| agent.program_at), env);
     }
     argv
+}
+
+/// Where the pane's next start must be, if one of its agent's flags has moved that.
+pub fn moved_to<'a>(record: &'a PaneRecord, catalog: &Catalog) -> Option<&'a str> {
+    record.conversation.moved_to(&*catalog.get(record.agent.as_ref()?)?, &record.argv)
+}
+
+/// The variables by which a shell starts the agent again that was typed into it.
+fn typed_again(record: &PaneRecord, catalog: &Catalog) -> Option<[(String, String); 2]> {
+    let typed = record.typed.as_ref().filter(|typed| typed.is_wanted())?;
+    let (manifest, command) = (catalog.get(&typed.kind)?, typed.command.as_ref()?);
+    let folder = record.conversation.moved_to(&manifest, &command.arguments).unwrap_or(&command.folder);
+    let mut arguments = command.arguments.clone();
+    record.conversation.arrange(&manifest, &mut arguments);
+    let variables: String =
+        command.env.iter().map(|(name, value)| format!("{name}={} ", quoted([value.as_str()]))).collect();
+    let words = quoted(command.program.iter().chain(&arguments).map(String::as_str));
+    Some([
+        (RESUME_VARIABLE.to_owned(), format!("cd {} && {variables}{words}", quoted([folder]))),
+        (RESUME_ARGUMENTS_VARIABLE.to_owned(), arguments.join(SEPARATOR)),
+    ])
 }
 
 /// Also the manifest's key that added arguments. A one-shot run is simply run again.

@@ -96,7 +96,7 @@ impl Conversations {
 
 /// The reader has found the conversation of an agent with no hooks.
 pub(crate) fn found(cx: &mut Context, held: Held) {
-    if cx.record.agent.as_ref() == Some(&held.kind) {
+    if cx.record.own_kind() == Some(&held.kind) {
         cx.record.conversation.found(&held.id);
     }
     cx.record.held.retain(|other| (&other.kind, &other.id) != (&held.kind, &held.id));

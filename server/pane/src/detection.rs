@@ -12,7 +12,7 @@ use overpane_shared::agent::AgentState;
 use overpane_shared::screen::Screen;
 
 use crate::context::Context;
-use crate::{Now, Purpose, command_line};
+use crate::{Now, Purpose, command_line, typed};
 
 /// How long after activity the pane is looked at. The later looks find a program that starts in silence.
 const LOOKS: [Duration; 3] =
@@ -102,6 +102,7 @@ impl Detection {
     ) -> T {
         let (root, now) = (cx.record.program().unwrap_or(0), cx.now().millis);
         let (record, catalog) = cx.record_and_catalog();
+        record.roster.follow_clock(now);
         let mut moment = Moment { catalog, table: &self.processes, root, now, news: Vec::new() };
         let result = work(&mut record.roster, &mut moment);
         let news = moment.news;
@@ -205,8 +206,9 @@ fn is_one_agent(cx: &Context) -> bool {
 }
 
 fn follow_conversation(cx: &mut Context, News { agent, effect, .. }: &News) {
+    typed::notice(cx, agent);
     let (record, catalog) = cx.record_and_catalog();
-    if record.agent.as_ref() != Some(&agent.kind) {
+    if record.own_kind() != Some(&agent.kind) {
         return;
     }
     record.is_untried &= matches!(agent.state, AgentState::Starting | AgentState::Exited);
@@ -215,6 +217,7 @@ fn follow_conversation(cx: &mut Context, News { agent, effect, .. }: &News) {
         record.conversation.turn_began(key == Some("new_session"));
     }
     if let Effect::TurnBegan { prompt: Some(prompt) } | Effect::TurnPrompt(prompt) = effect {
-        record.conversation.prompted(prompt, record.argv.get(1..).unwrap_or_default());
+        let arguments = record.own_arguments().to_vec();
+        record.conversation.prompted(prompt, &arguments);
     }
 }

@@ -5,9 +5,12 @@
 
 mod agent_view;
 mod backlog;
+mod budget;
 pub mod command_line;
 mod context;
+mod continuation;
 pub mod conversations;
+mod course;
 mod decisions;
 mod detection;
 mod flood;
@@ -23,13 +26,17 @@ mod prompts;
 mod record;
 mod recording;
 mod reply;
+mod setup;
 pub mod spawn;
 mod spool;
+mod stops;
 mod survey;
 pub mod turns;
+mod typed;
 mod typing;
 mod withheld;
 
+pub use continuation::SENDER;
 pub use decisions::pane_of;
 pub use messages::{Done, Effect, Input, Job, Now, Purpose, RecordingState, Request, Surroundings, Write};
 pub use pane::Pane;
@@ -37,4 +44,6 @@ pub use prompts::is_sending;
 pub use prompts::queue::{PromptQueue, check as check_prompt};
 pub use record::PaneRecord;
 pub use reply::{Caller, Reply};
+pub use setup::SetupState;
 pub use survey::{SandboxFiles, SpooledHook, Survey, SurveyRequest};
+pub use typed::TypedCommand;

@@ -189,6 +189,10 @@ impl Lifecycle {
 
     pub fn kill(&mut self, cx: &mut Context, release: bool, reply: Reply<()>) {
         cancel(cx, "It was cancelled before it started".to_owned());
+        if cx.record.is_running() {
+            cx.record.course.end_on_purpose();
+            cx.journal.mark_changed();
+        }
         self.must_release |= release;
         self.killers.push(reply);
         cx.send(ToKeeper::Kill);

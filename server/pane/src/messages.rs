@@ -11,7 +11,7 @@ use overpane_keeper::protocol::{Answer, Greeting, Order, Query, Signal, ToKeeper
 use overpane_sandbox::Confinement;
 use overpane_sandbox::network::answers::Whereabouts;
 use overpane_sandbox::pids::Pids;
-use overpane_shared::agent::{Explanation, Report, TurnChange};
+use overpane_shared::agent::{Explanation, Report, Seen, TurnChange};
 use overpane_shared::alerts::Audience;
 use overpane_shared::api::Look;
 use overpane_shared::decision::{self, Answered, Choice};
@@ -21,11 +21,12 @@ use overpane_shared::prompt::{Prompt, QueueChange, Receipt};
 use overpane_shared::replay::Recording;
 use overpane_shared::sandbox::HostRule;
 use overpane_shared::screen::Screen;
+use overpane_shared::usage::{Budget, Quota, Usage};
 use serde_json::Value;
 
 use crate::conversations::{Held, Present};
 use crate::turns::{Step, Worker};
-use crate::{PaneRecord, Reply, Survey, SurveyRequest};
+use crate::{PaneRecord, Reply, SetupState, Survey, SurveyRequest, TypedCommand};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Now {
@@ -41,6 +42,13 @@ impl Now {
     /// When the clock will show these Unix milliseconds.
     pub(crate) fn instant_of(&self, millis: u64) -> Instant {
         self.instant + Duration::from_millis(millis.saturating_sub(self.millis))
+    }
+
+    /// By how many milliseconds the clock has been set back, if by more than a second.
+    pub(crate) fn set_back_since(&self, earlier: Self) -> Option<u64> {
+        let expected =
+            earlier.millis + self.instant.saturating_duration_since(earlier.instant).as_millis() as u64;
+        expected.checked_sub(self.millis).filter(|by| *by > 1000)
     }
 }
 
@@ -83,6 +91,8 @@ pub enum Input {
         is_adopted: bool,
     },
     Screen(Arc<Screen>),
+    /// What its agents' records say that they have used.
+    Spent(Option<Usage>, Vec<Quota>),
     Output(Vec<u8>),
     Signals {
         first: u64,
@@ -141,8 +151,29 @@ pub enum Request {
     ConversationFound(Held),
     Explain(Reply<Vec<Explanation>>),
     Report(Report, Reply<()>),
-    /// A person has had this revision of the agents on screen.
-    Seen(String, u64, Reply<()>),
+    /// The person with this name has had a revision of the agents on screen.
+    Seen(String, Seen, Reply<()>),
+    Assign {
+        name: Option<String>,
+        by: String,
+        reply: Reply<()>,
+    },
+    /// Mends what has stopped the work of a running pane. With `is_resumed` it has just been started for that.
+    Continue {
+        at_reset: bool,
+        is_resumed: bool,
+        by: String,
+        reply: Reply<()>,
+    },
+    /// The next start types its shell's last agent again, even if a person has ended that.
+    WantTypedAgent,
+    /// The turn that has just been interrupted is to be gone on with.
+    CutOff,
+    KeepGoing(bool, Reply<()>),
+    Budget(Budget, Reply<()>),
+    /// Why its task's budget is used up, if it is.
+    TaskOverrun(Option<String>),
+    Setup(SetupState),
     Audience(Box<dyn FnOnce(&mut Audience) + Send>, Reply<()>),
     Record(Recording, Option<Order>, Reply<()>),
     RecordingsDeleted(Reply<()>),
@@ -223,6 +254,8 @@ pub enum Effect {
         step: Step,
         is_awaited: bool,
     },
+    /// Has the turn stopped, as a person would.
+    Interrupt,
     /// A prompt from overpane itself.
     Tell {
         pane: PaneId,
@@ -243,6 +276,11 @@ pub enum Job {
     Survey(SurveyRequest),
     /// Finds a sandbox's program below the process that the keeper started.
     FindProgram(u32),
+    /// Finds how an agent of this kind was typed into a shell.
+    ReadCommand {
+        pid: u32,
+        kind: String,
+    },
     AnswerHook {
         decision: String,
         hold: PathBuf,
@@ -260,6 +298,7 @@ pub enum Job {
 pub enum Done {
     Surveyed(Box<Survey>),
     ProgramFound(Pids),
+    CommandRead(Option<TypedCommand>),
     HookAnswered { decision: String, result: Result<(), String> },
     NoticeWritten,
     HostRuleSaved(Result<(), Error>),

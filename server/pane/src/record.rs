@@ -9,14 +9,22 @@ use overpane_sandbox::Confinement;
 use overpane_shared::alerts::Audience;
 use overpane_shared::api::{Launch, Look};
 use overpane_shared::geometry::Size;
+use overpane_shared::inbox::Stop;
 use overpane_shared::pane::{PaneId, Status};
 use overpane_shared::replay::Recording;
+use overpane_shared::usage::Budget;
+use overpane_shared::workspace::Script;
 use serde::{Deserialize, Serialize};
 
+use crate::budget::Overrun;
+use crate::continuation::Plan;
 use crate::conversations::Held;
+use crate::course::Course;
 use crate::decisions::OpenDecisions;
-use crate::prompts::queue::PromptQueue;
+use crate::prompts::queue::{Pause, PromptQueue};
+use crate::setup::SetupState;
 use crate::spawn::Spawn;
+use crate::typed::TypedAgent;
 use crate::withheld::Withheld;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,6 +85,26 @@ pub struct PaneRecord {
     /// It comes from a backup, and has yet to hear what its keeper knows.
     #[serde(default)]
     pub(crate) is_from_backup: bool,
+    #[serde(default)]
+    pub script: Option<Script>,
+    /// How its task's set-up stands, while its first prompt waits for that.
+    #[serde(default)]
+    pub(crate) setup: Option<SetupState>,
+    /// The last agent that was typed into its shell.
+    #[serde(default)]
+    pub(crate) typed: Option<TypedAgent>,
+    #[serde(default)]
+    pub budget: Budget,
+    #[serde(default)]
+    pub(crate) overrun: Overrun,
+    #[serde(default)]
+    pub keep_going: bool,
+    #[serde(default)]
+    pub(crate) plan: Plan,
+    #[serde(default)]
+    pub(crate) course: Course,
+    #[serde(default)]
+    pub(crate) stop: Option<Stop>,
 }
 
 impl PaneRecord {
@@ -126,6 +154,15 @@ impl PaneRecord {
             withheld: Withheld::default(),
             notices: Vec::new(),
             is_from_backup: false,
+            script: launch.script,
+            setup: None,
+            typed: None,
+            budget: launch.budget,
+            overrun: Overrun::default(),
+            keep_going: launch.keep_going.unwrap_or_default(),
+            plan: Plan::default(),
+            course: Course::default(),
+            stop: None,
         }
     }
 
@@ -139,7 +176,25 @@ impl PaneRecord {
     /// For a record out of a backup, which lacks what happened last.
     pub fn mark_restored(&mut self) {
         self.is_from_backup = true;
-        self.prompts.pause("the database was restored, so the agent may have had these already".to_owned());
+        self.prompts.pause(
+            Pause::Doubt,
+            "the database was restored, so the agent may have had these already".to_owned(),
+        );
+    }
+
+    pub fn set_setup(&mut self, state: Option<SetupState>) {
+        (self.prompts.queue.awaits_setup, self.setup) = (state.is_some(), state);
+    }
+
+    /// The kind of agent whose conversation it keeps: the launch's, or else the last that was typed.
+    pub(crate) fn own_kind(&self) -> Option<&str> {
+        self.agent.as_deref().or(self.typed.as_ref().map(|typed| typed.kind.as_str()))
+    }
+
+    /// That agent's arguments.
+    pub(crate) fn own_arguments(&self) -> &[String] {
+        let typed = self.typed.as_ref().and_then(|typed| typed.command.as_ref());
+        typed.map_or(self.argv.get(1..).unwrap_or_default(), |command| &command.arguments)
     }
 
     /// The folder that it started in, by which it belongs to a task.

@@ -106,7 +106,7 @@ impl TurnClock {
     pub fn ask_for_baseline(&mut self, cx: &mut Context, is_awaited: bool) {
         let now = cx.now().millis;
         self.last_baseline = now;
-        let is_at_rest = |agent: &Agent| !matches!(agent.state, AgentState::Working | AgentState::NeedsYou);
+        let is_at_rest = |agent: &Agent| !agent.is_in_turn();
         if let Some(agent) = cx.agent().filter(is_at_rest) {
             self.awaited += usize::from(is_awaited);
             tell(

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use overpane_agents::machine::has_key;
 use overpane_base::Error;
 use overpane_keeper::protocol::Query;
-use overpane_shared::agent::AgentState;
 use overpane_shared::keys;
 use overpane_shared::pane::Happening;
 
 use crate::agent_view::AgentView;
 use crate::context::Context;
+use crate::prompts::queue::Pause;
 use crate::{Effect, Now, Purpose};
 
 /// How often the screen is confirmed while something waits to be typed.
@@ -37,6 +37,11 @@ impl Typing {
         self.keyed.max(self.adopted)
     }
 
+    /// The clock has been set back by this many milliseconds.
+    pub fn set_back(&mut self, by: u64) {
+        (self.keyed, self.adopted) = (self.keyed.saturating_sub(by), self.adopted.saturating_sub(by));
+    }
+
     pub fn keyed(&self) -> u64 {
         self.keyed
     }
@@ -49,7 +54,8 @@ impl Typing {
 
     /// `is_busy` says that something waits to be typed. `cards_at` is when the cards must be updated.
     pub fn plan(&mut self, is_busy: bool, cards_at: Option<u64>, now: Now) {
-        let times = [is_busy.then(|| now.instant + TICK), cards_at.map(|at| now.instant_of(at)), self.due];
+        let planned = self.due.filter(|_| is_busy || self.is_asking);
+        let times = [is_busy.then(|| now.instant + TICK), cards_at.map(|at| now.instant_of(at)), planned];
         self.due = times.into_iter().flatten().min();
     }
 
@@ -82,7 +88,7 @@ pub fn interrupt(cx: &mut Context, view: &AgentView, step: usize, by: String) ->
     let id = cx.id();
     let refusal = |why: String| Error::Conflict(format!("{id} is not interrupted: {why}"));
     let (agent, manifest) = view.holder.as_ref().map_err(|why| refusal((*why).to_owned()))?;
-    let is_in_turn = matches!(agent.state, AgentState::Working | AgentState::NeedsYou);
+    let is_in_turn = agent.is_in_turn();
     let stop = ["ctrl+c".parse().expect("it names a key")];
     let presses = if agent.one_shot { &stop[..] } else { &manifest.interrupt_keys };
     match presses.get(step) {
@@ -92,7 +98,7 @@ pub fn interrupt(cx: &mut Context, view: &AgentView, step: usize, by: String) ->
         Some(key) => cx.type_in(keys::encode(key, &view.modes())),
     }
     if step == 0 {
-        cx.record.prompts.pause(format!("{by} interrupted the turn"));
+        cx.record.prompts.pause(Pause::Interrupt, format!("{by} interrupted the turn"));
         cx.log(Happening::Interrupted { by });
     }
     Ok(step + 1 < presses.len())

@@ -1,121 +1,132 @@
-//! Decides when each alert in the log goes to each target, and tries again where that fails.
+//! Finds the alerts in the log, and stores a delivery of each for every target.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::mem::{Discriminant, discriminant};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use overpane_shared::agent::AgentState;
-use overpane_shared::pane::{Event, Happening, Pane};
-use overpane_store::{AlertTarget, Way};
-use tokio::time::{sleep, timeout};
+use futures_util::TryStreamExt;
+use overpane_shared::pane::{Event, Happening, PaneId};
+use overpane_store::{AlertTarget, Page, StoreError};
+use serde::{Deserialize, Serialize};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::Alerts;
-use super::message::{Message, stands};
-use super::post::Outlook;
-use crate::people::Visibility;
+use super::delivery::Delivery;
 
-/// The pauses between attempts, in seconds. The last is also the longest that a receiver may ask for.
-const PAUSES: [u64; 6] = [1, 5, 30, 120, 600, 1800];
+/// It is stored with each event's deliveries.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Progress {
+    cursor: String,
+    /// The hosts whose loss has had its alert. A new server logs each of them again.
+    lost_hosts: BTreeSet<String>,
+}
 
-/// A person who reloads the page, or goes from one to another, has not left.
-const PARTING: Duration = Duration::from_secs(3);
+/// An alert makes the last one of its kind about the same pane and agent out of date.
+#[derive(Default)]
+struct Latest(HashMap<Subject, (String, Arc<CancellationToken>)>);
 
-/// A card opens a moment after its alert, once the dialog has settled. Some waits never get one.
-const CARD_TIME: Duration = Duration::from_secs(5);
+type Subject = (Discriminant<Happening>, Option<PaneId>, String);
 
-/// How often an alert that is held back is asked whether it still stands.
-const REVIEW: Duration = Duration::from_secs(60);
+impl Latest {
+    /// The token is cancelled when the event is out of date.
+    fn follow(&mut self, event: &Event) -> Arc<CancellationToken> {
+        let about = match &event.what {
+            Happening::Alert { entry, .. } => entry.to_string(),
+            Happening::Host { name, .. } => name.clone(),
+            _ => String::new(),
+        };
+        self.0.retain(|_, (_, token)| Arc::strong_count(token) > 1);
+        let (cursor, token) = self.0.entry((discriminant(&event.what), event.pane, about)).or_default();
+        if std::mem::replace(cursor, event.cursor.clone()) != event.cursor {
+            std::mem::take(token).cancel();
+        }
+        token.clone()
+    }
+}
 
 impl Alerts {
-    /// For every alert after the cursor, for ever.
-    pub async fn dispatch(self: Arc<Self>, mut after: String) {
-        // Each agent's last alert, which its next one makes out of date.
-        let mut latest: HashMap<_, Arc<CancellationToken>> = HashMap::new();
+    /// For ever. It goes on where the last server stopped, or else at the cursor.
+    pub async fn dispatch(self: Arc<Self>, start: String) {
+        let (mut latest, mut progress) = (Latest::default(), None);
         loop {
-            let mut events = pin!(self.panes.clone().follow(Some(after.clone())));
-            while let Some(Ok(event)) = events.next().await {
-                if let Happening::Alert { entry, .. } = event.what {
-                    let Ok(alert_targets) = self.services.store.alert_targets().await else { break };
-                    let outdated = Arc::new(CancellationToken::new());
-                    latest.retain(|_, token| Arc::strong_count(token) > 1);
-                    latest.insert((event.pane, entry), outdated.clone()).inspect(|older| older.cancel());
-                    for target in alert_targets {
-                        tokio::spawn(self.clone().deliver(event.clone(), target, outdated.clone()));
-                    }
-                }
-                after = event.cursor;
+            if let Err(error) = self.follow_log(&start, &mut progress, &mut latest).await {
+                tracing::warn!("alerts wait, since {error}");
             }
-            tracing::warn!("alerts wait, since the database cannot be read");
             sleep(Duration::from_secs(5)).await;
         }
     }
 
-    async fn deliver(
-        self: Arc<Self>,
-        event: Event,
-        target: AlertTarget,
-        outdated: Arc<CancellationToken>,
-    ) -> Option<()> {
-        let is_team = matches!(&target.way, Way::Webhook(webhook) if webhook.team);
-        let is_watched = matches!(event.what, Happening::Alert { watched: true, .. });
-        if is_watched {
-            let wait = Duration::from_secs(self.services.config.alerts.watched_seconds.0.into());
-            outdated.run_until_cancelled(sleep(wait)).await?;
-        }
-        let _ = timeout(CARD_TIME, self.until_card(&event)).await;
-        let (mut message, mut pauses) = (None, PAUSES.into_iter());
-        loop {
-            // A team's channel is a record, so it is told even of what is over by the time that it answers.
-            if !is_team {
-                message = Some(outdated.run_until_cancelled(self.once_away(&event, &target)).await??);
-            } else if message.is_none() {
-                let (event, pane) = self.as_seen(&event, &target).await?;
-                message = Message::of(&event, &pane).filter(|_| !is_watched || stands(&event, &pane));
-            }
-            // It may have been removed or revoked meanwhile.
-            self.services.store.alert_targets().await.ok()?.iter().find(|each| each.id == target.id)?;
-            let failure = self.attempt(&target, message.as_ref()?).await.err()?;
-            let (Outlook::Later(asked), Some(pause)) = (failure.outlook, pauses.next()) else {
-                tracing::warn!("an alert for {} was not delivered: {}", target.person.name, failure.why);
-                return None;
+    async fn follow_log(
+        self: &Arc<Self>,
+        start: &str,
+        progress: &mut Option<Progress>,
+        latest: &mut Latest,
+    ) -> Result<(), StoreError> {
+        let progress = match progress {
+            Some(known) => known,
+            None => progress.insert(self.take_over(start, latest).await?),
+        };
+        let mut events = pin!(self.panes.clone().follow(Some(progress.cursor.clone())));
+        while let Some(event) = events.try_next().await? {
+            let mut next = Progress { cursor: event.cursor.clone(), ..progress.clone() };
+            let is_news = match &event.what {
+                Happening::Alert { .. } | Happening::Stopped { .. } | Happening::Assigned { .. } => true,
+                Happening::Host { name, reachable: false, .. } => next.lost_hosts.insert(name.clone()),
+                Happening::Host { name, .. } => next.lost_hosts.remove(name),
+                _ => false,
             };
-            sleep(Duration::from_secs(asked.as_secs().clamp(pause, PAUSES[PAUSES.len() - 1]))).await;
-        }
-    }
-
-    async fn until_card(&self, event: &Event) -> Option<()> {
-        let Happening::Alert { state: AgentState::NeedsYou, reason, .. } = &event.what else { return None };
-        let mut changes = self.panes.subscribe();
-        let mut pane = self.panes.settled(event.pane?).await?;
-        while reason.as_deref() != Some("notification") && pane.decisions.is_empty() && stands(event, &pane) {
-            let _ = changes.recv().await;
-            pane = self.panes.info(pane.id)?;
-        }
-        Some(())
-    }
-
-    /// The message, once its reader is at no page. None if it is not for them, or is dealt with by then.
-    async fn once_away(&self, event: &Event, target: &AlertTarget) -> Option<Message> {
-        let (name, mut present) = (&target.person.name, self.present.subscribe());
-        loop {
-            let (event, pane) = self.as_seen(event, target).await?;
-            if pane.silenced || !stands(&event, &pane) {
-                return None;
+            if is_news {
+                let (store, outdated) = (&self.services.store, latest.follow(&event));
+                let mut targets = store.alert_targets().await?;
+                targets.retain(|target| is_for(&event, target));
+                let targets: Vec<String> = targets.into_iter().map(|target| target.id).collect();
+                let delivery = Delivery::of(event, &self.services.config.alerts);
+                // With a database that takes nothing, the alert still goes out.
+                let ids = store
+                    .add_deliveries(targets.clone(), delivery.clone(), next.clone())
+                    .await
+                    .unwrap_or_default();
+                for (at, target) in targets.into_iter().enumerate() {
+                    tokio::spawn(self.clone().deliver(
+                        ids.get(at).copied(),
+                        target,
+                        delivery.clone(),
+                        outdated.clone(),
+                    ));
+                }
             }
-            if !present.borrow().contains_key(name) {
-                return Message::of(&event, &pane);
-            }
-            let _ = timeout(REVIEW, present.wait_for(|present| !present.contains_key(name))).await;
-            sleep(PARTING).await;
+            *progress = next;
         }
+        Ok(())
     }
 
-    async fn as_seen(&self, event: &Event, target: &AlertTarget) -> Option<(Event, Pane)> {
-        let pane = self.panes.settled(event.pane?).await?;
-        let mut visibility = Visibility::new(&target.person, &self.panes);
-        visibility.event(event.clone()).zip(visibility.pane(pane))
+    /// Goes on with the deliveries that the last server left.
+    async fn take_over(self: &Arc<Self>, start: &str, latest: &mut Latest) -> Result<Progress, StoreError> {
+        let store = &self.services.store;
+        let mut progress: Progress = store.alerts_progress().await?.unwrap_or_default();
+        if matches!(store.events(Some(progress.cursor.clone()), 1).await?, Page::Gap) {
+            start.clone_into(&mut progress.cursor);
+            // The store reports its own failures.
+            let _ = store.add_deliveries(Vec::new(), (), progress.clone()).await;
+        }
+        for (id, target, delivery) in store.deliveries::<Delivery>().await? {
+            let outdated = latest.follow(delivery.event());
+            tokio::spawn(self.clone().deliver(Some(id), target, delivery, outdated));
+        }
+        Ok(progress)
+    }
+}
+
+fn is_for(event: &Event, target: &AlertTarget) -> bool {
+    match &event.what {
+        Happening::Assigned { name, by } => {
+            !target.is_team() && name.as_ref() == Some(&target.person.name) && *by != target.person.name
+        }
+        Happening::Host { reachable, .. } => !reachable,
+        _ => true,
     }
 }

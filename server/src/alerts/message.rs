@@ -5,8 +5,9 @@ use overpane_sandbox::network::cards::ALERT_ENTRY;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::alerts::CARD_FRAGMENT;
 use overpane_shared::decision::{Decision, Kind};
+use overpane_shared::inbox::{Cause, Item};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// In characters. With the title and the link, it keeps a push within its 4 KB.
 const LONGEST_BODY: usize = 400;
@@ -14,7 +15,7 @@ const LONGEST_TITLE: usize = 160;
 const LONGEST_NAME: usize = 100;
 
 /// The service worker and the `json` shape of webhooks get it as it is.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
     /// The same in every attempt. It is the event's cursor.
     pub id: String,
@@ -23,45 +24,109 @@ pub struct Message {
     pub body: String,
     /// Below the server's address, with no slash before it.
     pub path: String,
-    /// These are null in a test.
+    /// These are null in a test, and for a host.
     pub pane: Option<PaneId>,
     pub name: Option<String>,
     pub state: Option<AgentState>,
     pub decision: Option<String>,
+    /// Why work has stopped.
+    pub cause: Option<Cause>,
 }
 
 impl Message {
     /// The event and the pane must be as the reader may see them.
     pub fn of(event: &Event, pane: &Pane) -> Option<Self> {
-        let Happening::Alert { label, entry, state, reason, message, .. } = &event.what else { return None };
-        let is_its = |decision: &&Decision| (decision.card.kind == Kind::Host) == (*entry == ALERT_ENTRY);
-        let decision = pane.decisions.iter().find(is_its).filter(|_| waits(*state));
-        let answer = agent(pane, *entry).filter(|_| *state == AgentState::Done);
-        let answer = answer.and_then(|agent| agent.activity.answer.as_ref());
-        let body = decision.map(|decision| &decision.card.summary).or(answer).or(message.as_ref());
-        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        let standing = format!("{}{reason}", state.as_str()).replace('_', " ");
+        let mut decision = None;
+        let (headline, body, state, cause) = match &event.what {
+            Happening::Alert { label, entry, state, reason, message, .. } => {
+                let is_its =
+                    |decision: &&Decision| (decision.card.kind == Kind::Host) == (*entry == ALERT_ENTRY);
+                decision = pane.decisions.iter().find(is_its).filter(|_| waits(*state));
+                // The cause of a failure can show a moment after it.
+                let now = agent(pane, *entry).filter(|agent| agent.state == *state && !waits(*state));
+                let answer = now
+                    .filter(|_| *state == AgentState::Done)
+                    .and_then(|agent| agent.activity.answer.as_ref());
+                let message = message.as_ref().or(now.and_then(|agent| agent.activity.message.as_ref()));
+                let reason = reason.as_ref().or(now.and_then(|agent| agent.reason.as_ref()));
+                let cause = if reason.is_some_and(|it| it == Agent::RATE_LIMIT) {
+                    Cause::RateLimit
+                } else {
+                    Cause::Failed
+                };
+                let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+                let standing = format!("{}{reason}", state.as_str()).replace('_', " ");
+                let body = decision
+                    .map(|decision| &decision.card.summary)
+                    .or(answer)
+                    .or(message)
+                    .unwrap_or(&standing);
+                (
+                    format!("{label} · {standing}"),
+                    body.clone(),
+                    Some(*state),
+                    (*state == AgentState::Failed).then_some(cause),
+                )
+            }
+            Happening::Stopped { cause, message, .. } => {
+                let body = message.as_deref().unwrap_or(cause.words()).to_owned();
+                (
+                    format!("stopped · {}", cause.words()),
+                    body,
+                    pane.agent.as_ref().map(|it| it.state),
+                    Some(*cause),
+                )
+            }
+            Happening::Assigned { by, .. } => {
+                let item = Item::all_of(pane).into_iter().min_by_key(|item| item.kind)?;
+                decision = pane.decisions.first();
+                let body = decision.map(|decision| decision.card.summary.clone()).or(item.message);
+                let body = body.unwrap_or_else(|| "It waits in your inbox.".to_owned());
+                (format!("{by} assigned it to you"), body, Some(item.kind.state()), item.cause)
+            }
+            _ => return None,
+        };
         let card = decision.map(|decision| format!("{CARD_FRAGMENT}{}", decision.id)).unwrap_or_default();
         Some(Self {
-            id: event.cursor.clone(),
-            at: event.at.clone(),
-            title: cut(&inert::plain(&format!("{}: {label} · {standing}", pane.name), &[]), LONGEST_TITLE),
-            body: cut(&inert::plain(body.unwrap_or(&standing), &['\n']), LONGEST_BODY),
-            path: format!("pane/{}{card}", pane.id),
+            // The inbox has what mends a stop.
+            path: if cause.is_some() && card.is_empty() && !matches!(event.what, Happening::Alert { .. }) {
+                "inbox".to_owned()
+            } else {
+                format!("pane/{}{card}", pane.id)
+            },
             pane: Some(pane.id),
             name: Some(cut(&inert::plain(&pane.name, &[]), LONGEST_NAME)),
-            state: Some(*state),
+            state,
             decision: decision.map(|decision| decision.id.clone()),
+            cause,
+            ..Self::new(event.cursor.clone(), event.at.clone(), &format!("{}: {headline}", pane.name), &body)
+        })
+    }
+
+    /// The event must be as the reader may see it.
+    pub fn of_lost_host(event: &Event) -> Option<Self> {
+        let Happening::Host { name, reachable: false, reason } = &event.what else { return None };
+        let (title, body) =
+            (format!("{name}: host unreachable"), reason.as_deref().unwrap_or("Its link is down."));
+        Some(Self {
+            cause: Some(Cause::HostLost),
+            ..Self::new(event.cursor.clone(), event.at.clone(), &title, body)
         })
     }
 
     pub fn test() -> Self {
+        let id = format!("test-{}", secrets::random::<6>());
+        Self::new(id, clock::now(), "A test from overpane", "Alerts arrive like this.")
+    }
+
+    fn new(id: String, at: String, title: &str, body: &str) -> Self {
         Self {
-            id: format!("test-{}", secrets::random::<6>()),
-            at: clock::now(),
-            title: "A test from overpane".to_owned(),
-            body: "Alerts arrive like this.".to_owned(),
+            id,
+            at,
+            title: cut(&inert::plain(title, &[]), LONGEST_TITLE),
+            body: cut(&inert::plain(body, &['\n']), LONGEST_BODY),
             path: "inbox".to_owned(),
+            cause: None,
             pane: None,
             name: None,
             state: None,
@@ -76,7 +141,16 @@ impl Message {
 
 /// Whether the agent still waits, or the reader has yet to see how its turn ended.
 pub fn stands(event: &Event, pane: &Pane) -> bool {
-    let Happening::Alert { entry, state, .. } = event.what else { return false };
+    let (entry, state) = match &event.what {
+        Happening::Alert { entry, state, .. } => (*entry, *state),
+        Happening::Stopped { cause, .. } => {
+            return pane.stop.as_ref().is_some_and(|stop| stop.cause == *cause);
+        }
+        Happening::Assigned { name, .. } => {
+            return pane.audience.assignee == *name && !Item::all_of(pane).is_empty();
+        }
+        _ => return false,
+    };
     match agent(pane, entry) {
         None if entry == ALERT_ENTRY => {
             pane.decisions.iter().any(|decision| decision.card.kind == Kind::Host)

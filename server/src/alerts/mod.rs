@@ -1,5 +1,6 @@
 //! Takes alerts to people who are away from the page, by Web Push and by webhooks.
 
+mod delivery;
 mod dispatch;
 mod message;
 mod post;
@@ -8,19 +9,24 @@ mod webhook;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use message::Message;
 use overpane_store::{AlertTarget, Way};
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::{OnceCell, RwLock, watch};
 pub use webhook::host;
 
 use self::post::{Client, Failure, Outlook, Post};
+use crate::hosts::Hosts;
 use crate::panes::Panes;
 use crate::services::Services;
 
 pub struct Alerts {
     services: Services,
     panes: Arc<Panes>,
+    hosts: Arc<Hosts>,
+    /// Read from the start of each attempt until its outcome is stored.
+    attempts: RwLock<()>,
     /// What links begin with.
     site: String,
     /// Made at first use, so that a full disk cannot keep the server from starting.
@@ -31,10 +37,12 @@ pub struct Alerts {
 }
 
 impl Alerts {
-    pub fn new(services: Services, panes: Arc<Panes>, site: String) -> Arc<Self> {
+    pub fn new(services: Services, panes: Arc<Panes>, hosts: Arc<Hosts>, site: String) -> Arc<Self> {
         Arc::new(Self {
             services,
             panes,
+            hosts,
+            attempts: RwLock::default(),
             site,
             sender: OnceCell::new(),
             client: Client::new(),
@@ -49,6 +57,12 @@ impl Alerts {
             *pages = if came { *pages + 1 } else { pages.saturating_sub(1) };
             present.retain(|_, pages| *pages > 0);
         });
+    }
+
+    /// For a server that stops. It lets the attempts that are under way end, so that the next server repeats none.
+    pub async fn finish(&self) {
+        let last = tokio::time::timeout(Duration::from_secs(3), self.attempts.write()).await;
+        std::mem::forget(last);
     }
 
     pub async fn push_key(&self) -> Result<Vec<u8>, String> {

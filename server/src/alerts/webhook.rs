@@ -23,6 +23,7 @@ pub fn post(to: &NewWebhook, message: &Message, site: &str) -> Result<Post, Stri
             let topic;
             (url, topic) = split_topic(&to.url)?;
             let tag = match message.state {
+                _ if message.cause.is_some() => "x",
                 Some(AgentState::Done) => "white_check_mark",
                 Some(AgentState::Failed) => "x",
                 _ => "large_orange_diamond",

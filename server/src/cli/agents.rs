@@ -1,54 +1,17 @@
-//! Waits for, explains, reports and records agents' states.
+//! Explains, reports and records agents' states.
 
 use std::env;
 
 use anyhow::{Context, Result};
 use overpane_agents::hooks::LAUNCH_VARIABLE;
 use overpane_base::platform::processes::Table;
-use overpane_shared::agent::{Agent, AgentState, Explanation, Outcome, Report, Turn};
+use overpane_shared::agent::{Agent, AgentState, Explanation, Report, Turn};
 use overpane_shared::pane::Pane;
 use overpane_shared::routes;
-use overpane_shared::routes::queries::{TurnSearchQuery, WaitQuery};
+use overpane_shared::routes::queries::TurnSearchQuery;
 
 use super::client::Client;
 use super::output::{Output, printable, table};
-
-#[derive(Debug, thiserror::Error)]
-pub enum Unreached {
-    #[error("the agent ended or was replaced")]
-    Gone,
-    #[error("the turn did not finish: the agent is {0}")]
-    TurnLost(String),
-    #[error("timed out: the state is {0}")]
-    TimedOut(String),
-}
-
-impl Unreached {
-    pub fn exit_code(&self) -> u8 {
-        if let Self::TimedOut(_) = self { 124 } else { 4 }
-    }
-}
-
-pub async fn wait(client: &Client, wait: super::args::Wait, output: Output) -> Result<()> {
-    let until: Vec<&str> = wait.until.iter().map(|state| state.as_str()).collect();
-    let query = WaitQuery {
-        until: until.join(","),
-        after: wait.after,
-        timeout: wait.timeout.map(|it| it.as_secs_f64()),
-    };
-    let waited = client.call(routes::WAIT.of(&wait.pane).query(&query)).await?;
-    let state = state(waited.state, waited.reason.as_deref());
-    output.print(&waited, |waited| match waited.outcome {
-        Outcome::Reached => format!("{}\n", waited.state.as_str()),
-        _ => String::new(),
-    })?;
-    match waited.outcome {
-        Outcome::Reached => Ok(()),
-        Outcome::Ended if waited.state == AgentState::Exited => Err(Unreached::Gone.into()),
-        Outcome::Ended => Err(Unreached::TurnLost(state).into()),
-        Outcome::TimedOut => Err(Unreached::TimedOut(state).into()),
-    }
-}
 
 pub async fn explain(client: &Client, pane: &str, output: Output) -> Result<()> {
     let all: Vec<Explanation> = client.call(routes::EXPLAIN.of(pane)).await?;

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use overpane_shared::agent::AgentState;
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::KeyPress;
+use overpane_shared::usage::{Budget, Dollars};
 
 use crate::remote;
 
@@ -156,6 +157,26 @@ pub enum Command {
         /// The message, or - to read it from standard input
         #[arg(allow_hyphen_values = true)]
         text: String,
+        /// If it is working and takes that, send it into the running turn
+        #[arg(long)]
+        steer: bool,
+    },
+    #[command(flatten)]
+    Inbox(super::inbox::Command),
+    #[command(flatten)]
+    Alerts(super::alerts::Command),
+    /// Show or set the most that a pane may spend
+    Budget {
+        pane: String,
+        #[command(flatten)]
+        flags: super::budgets::Flags,
+    },
+    /// Print what a pane's task has changed since its base
+    Diff {
+        pane: String,
+        /// Only how much each file changed
+        #[arg(long)]
+        stat: bool,
     },
     /// Serve the tools for working with other agents, over MCP on standard input and output
     Mcp,
@@ -166,8 +187,8 @@ pub enum Command {
     Stdio,
     /// Print a skill file that tells an agent how to work with others
     Skill,
-    /// Wait until a pane's agent is in one of some states
-    Wait(Wait),
+    /// Wait until a pane's agent, or any or all of several, is in one of some states
+    Wait(super::wait::Wait),
     /// Print an agent's prompts and answers
     Turns {
         pane: String,
@@ -181,7 +202,7 @@ pub enum Command {
     Report(Report),
     #[command(flatten)]
     Recordings(super::recordings::Command),
-    /// Add hooks to agents' own settings, for agents that you type into a shell
+    /// Add hooks to agents' own settings, for those that get none from their launch
     #[command(subcommand)]
     Hooks(HooksAction),
     /// Have systemd or launchd keep the server running
@@ -196,6 +217,9 @@ pub enum Command {
     /// Print the help of every command, as Markdown
     #[command(hide = true)]
     Reference,
+    /// Claude Code's status line, which reads its quota and runs your own
+    #[command(hide = true)]
+    StatusLine,
     /// A pane's own process. The arguments are there for whoever reads the process table
     #[command(hide = true)]
     Keeper { pane: String, state: Option<PathBuf> },
@@ -259,23 +283,18 @@ pub struct Run {
     /// End the program this long after its start
     #[arg(long, value_name = "SECONDS")]
     pub time_limit: Option<NonZero<u32>>,
+    /// Go on by itself after a usage limit [default: as its project says]
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Interrupt it and pause its queue at this many tokens, such as 500k or 2M
+    #[arg(long, value_name = "COUNT", value_parser = Budget::parse_tokens)]
+    pub budget_tokens: Option<NonZero<u64>>,
+    /// The same at this estimated cost in dollars
+    #[arg(long, value_name = "AMOUNT", value_parser = Budget::parse_dollars)]
+    pub budget_usd: Option<Dollars>,
     /// The program and its arguments, run with no shell. @NAME stands for a profile's
     #[arg(required_unless_present = "conversation", trailing_var_arg = true)]
     pub argv: Vec<String>,
-}
-
-#[derive(Args)]
-pub struct Wait {
-    pub pane: String,
-    /// Such as done,needs_you,failed
-    #[arg(long, value_name = "STATE", required = true, value_delimiter = ',')]
-    pub until: Vec<AgentState>,
-    /// Count only what came after this event, not the present state
-    #[arg(long, value_name = "CURSOR")]
-    pub after: Option<String>,
-    /// Give up after this long, with exit code 124
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub timeout: Option<Duration>,
 }
 
 #[derive(Args)]

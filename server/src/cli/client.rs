@@ -11,6 +11,7 @@ use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use overpane_base::home::Home;
 use overpane_shared::api::Failure;
+use overpane_shared::routes::queries::PatchQuery;
 use overpane_shared::routes::{self, Call};
 use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
@@ -59,6 +60,15 @@ impl Client {
         let answer = whole(self.send(route).await?).await?;
         serde_json::from_slice(&answer)
             .context("the server's answer is from another release. Restart the server")
+    }
+
+    /// What a pane's task has changed since its base.
+    pub async fn patch_of(&self, pane: &str, stat: bool) -> Result<Bytes> {
+        whole(
+            self.send(routes::SHOW_PANE_PATCH.of(pane).query(&PatchQuery { stat, ..PatchQuery::default() }))
+                .await?,
+        )
+        .await
     }
 
     /// The body of a success, unread.

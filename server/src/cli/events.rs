@@ -64,6 +64,14 @@ fn describe(event: &Event) -> String {
             format!("prompt from {by} {}{reason}: {text}", word(outcome))
         }
         Happening::Interrupted { by } => format!("interrupted by {by}"),
+        Happening::Stopped { cause, message: Some(message), .. } => {
+            format!("stopped: {} ({message})", cause.words())
+        }
+        Happening::Stopped { cause, .. } => format!("stopped: {}", cause.words()),
+        Happening::DraftCleared { by, text } => format!("{by} had the input box cleared: {text}"),
+        Happening::Assigned { name, by } => {
+            format!("assigned to {} by {by}", name.as_deref().unwrap_or("nobody"))
+        }
         Happening::Asked { id, summary, .. } => format!("asks {id}: {summary}"),
         Happening::Answered { id, by, choice, .. } => format!("{by} answered {id}: {}", choice.as_str()),
         Happening::Withdrawn { id, by: Some(by), .. } => format!("{by} answered {id} in the terminal"),

@@ -1,8 +1,10 @@
 //! The commands. All but a few are clients of the server's routes, on its Unix socket.
 
 mod agents;
+mod alerts;
 mod args;
 mod attach;
+mod budgets;
 mod client;
 mod conversations;
 mod decisions;
@@ -11,6 +13,7 @@ mod events;
 mod help;
 mod hooks;
 mod hosts;
+mod inbox;
 mod mcp;
 mod naming;
 mod network;
@@ -24,6 +27,8 @@ mod replay;
 mod server;
 mod service;
 mod tasks;
+mod times;
+mod wait;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -34,6 +39,7 @@ use args::{Cli, Command};
 use clap::{CommandFactory, FromArgMatches};
 use client::{Client, NoServer};
 use output::Output;
+use overpane_agents::kinds::claude_status;
 use overpane_base::home::Home;
 use overpane_shared::api::{Keys, Rename, Resume, Text};
 use overpane_shared::routes;
@@ -58,7 +64,7 @@ pub fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     output::fail(&format!("overpane: {error:#}"));
-    match error.downcast_ref::<agents::Unreached>() {
+    match error.downcast_ref::<wait::Unreached>() {
         Some(unreached) => unreached.exit_code().into(),
         None if let Some(unmet) = error.downcast_ref::<prompts::Unmet>() => unmet.exit_code.into(),
         None if error.is::<NoServer>() => NO_SERVER.into(),
@@ -72,6 +78,9 @@ fn run(cli: Cli) -> Result<()> {
     }
     if let Some(Command::Sandbox { stage, argv }) = &cli.command {
         return overpane_sandbox::main(stage, argv);
+    }
+    if let Some(Command::StatusLine) = cli.command {
+        return Ok(claude_status::run(&std::io::read_to_string(std::io::stdin())?)?);
     }
     // One thread: a key then crosses the server with no wake-up of another. Whatever blocks has its own.
     let runtime = Builder::new_current_thread().thread_keep_alive(IDLE_THREAD).enable_all().build()?;
@@ -107,12 +116,18 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Decisions => return decisions::list(&client, output).await,
         Command::Answer(answer) => return decisions::answer(&client, answer, output).await,
         Command::Network(network) => return network::run(&client, network, output).await,
-        Command::Message { pane, text } => return prompts::message(&client, &pane, text, output).await,
+        Command::Message { pane, text, steer } => {
+            return prompts::message(&client, &pane, text, steer, output).await;
+        }
+        Command::Inbox(command) => return inbox::run(&client, command, output).await,
+        Command::Alerts(command) => return alerts::run(&client, command, output).await,
+        Command::Budget { pane, flags } => return budgets::run(&client, &pane, flags, output).await,
+        Command::Diff { pane, stat } => return output::write(&client.patch_of(&pane, stat).await?),
         Command::Host(command) => return hosts::run(&client, command, output).await,
         Command::Stdio => return hosts::stdio(&home, &client).await,
         Command::Mcp => return mcp::serve(home).await,
         Command::Skill => return output::write(mcp::SKILL.as_bytes()),
-        Command::Wait(wait) => return agents::wait(&client, wait, output).await,
+        Command::Wait(wait) => return wait::run(&client, wait, output).await,
         Command::Turns { pane, search } => {
             return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;
         }
@@ -124,7 +139,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Openapi => return output::write(format!("{:#}\n", *openapi::DOCUMENT).as_bytes()),
         Command::Reference => return output::write(help::reference().as_bytes()),
         Command::Completions { shell } => return completions(shell),
-        Command::Keeper { .. } | Command::Sandbox { .. } => return Ok(()),
+        Command::Keeper { .. } | Command::Sandbox { .. } | Command::StatusLine => return Ok(()),
 
         Command::Report(report) => agents::report(&client, report).await?,
         Command::Send { pane, text } => client.call(routes::TYPE_TEXT.of(&pane).body(&Text { text })).await?,

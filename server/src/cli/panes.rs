@@ -11,6 +11,7 @@ use overpane_shared::pane::{Limits, Pane, Status};
 use overpane_shared::routes;
 use overpane_shared::routes::queries::ReadingQuery;
 use overpane_shared::sandbox::SandboxMode;
+use overpane_shared::usage::Budget;
 use overpane_shared::workspace::Task;
 
 use super::agents::summary;
@@ -55,12 +56,22 @@ pub async fn run(client: &Client, run: Run, output: Output) -> Result<()> {
         env: run.env.into_iter().collect(),
         base_env: (there == LOCAL).then(environment::own),
         limits: Limits { idle_seconds: run.idle_limit, total_seconds: run.time_limit },
+        budget: Budget { tokens: run.budget_tokens, usd: run.budget_usd },
+        keep_going: run.keep_going.then_some(true),
+        script: None,
+        awaits_setup: false,
         parent: None,
         by: None,
     };
     let pane: Pane = client.call(routes::LAUNCH.on(&there).body(&launch)).await?;
     if let Some(what) = &pane.note {
         note(&format!("{} is {}. {what}", pane.id, status(&pane)));
+    }
+    if pane.queue.awaits_setup && launch.prompt.is_some() {
+        note(&format!(
+            "Its prompt waits for the set-up script. `overpane continue {}` sends it now.",
+            pane.id
+        ));
     }
     if launch.worktree.is_some() {
         // The pane has started, whatever becomes of this.
@@ -105,6 +116,15 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             ("host", (pane.id.host() != 0).then(|| pane.host.clone())),
             ("status", Some(status(pane))),
             ("note", pane.note.clone()),
+            (
+                "stopped",
+                pane.stop.as_ref().map(|stop| {
+                    format!("{}. {}", stop.cause.words(), stop.message.as_deref().unwrap_or_default())
+                }),
+            ),
+            ("retry at", pane.agent.as_ref().and_then(|agent| agent.retry_at.clone())),
+            ("continues at", pane.stop.as_ref().and_then(|stop| stop.continues_at.clone())),
+            ("budget", pane.budget.is_set().then(|| pane.budget.to_string())),
             ("parent", pane.parent.map(|parent| parent.to_string())),
             ("agent", pane.agent.as_ref().filter(|_| !pane.unreachable).map(summary)),
             ("prompt", activity.prompt),

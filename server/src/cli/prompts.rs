@@ -29,6 +29,12 @@ pub struct Send {
     /// If the agent is busy, keep the prompt for when its turn has ended
     #[arg(long)]
     pub queue: bool,
+    /// Queue it for then: 08:00, "2027-01-02 08:00", a time in RFC 3339, or +90m
+    #[arg(long, value_name = "TIME", value_parser = super::times::parse)]
+    pub at: Option<String>,
+    /// If the agent is working and takes that, send it into the running turn
+    #[arg(long, conflicts_with = "at")]
+    pub steer: bool,
     /// Give up after this long: with exit code 5 before Enter was sent, and 124 after
     #[arg(long, value_name = "SECONDS", value_parser = super::args::seconds)]
     pub timeout: Option<Duration>,
@@ -45,9 +51,11 @@ pub enum Change {
     Move { id: String, place: std::num::NonZero<usize> },
     /// Take a prompt out
     Rm { id: String },
+    /// Send a prompt into the running turn
+    Steer { id: String },
     /// Send nothing until it is resumed
     Pause,
-    /// Go on sending
+    /// Go on sending, also before its task's set-up has ended
     Resume,
 }
 
@@ -91,7 +99,15 @@ impl Client {
 pub async fn send(client: &Client, send: Send, output: Output) -> Result<()> {
     let text = text_or_input(send.text)?;
     let timeout = send.timeout.map(|timeout| timeout.as_secs_f64());
-    let prompt = Prompt { request_id: None, text, queue: send.queue, wait: send.wait, timeout };
+    let prompt = Prompt {
+        request_id: None,
+        text,
+        queue: send.queue,
+        at: send.at,
+        steer: send.steer,
+        wait: send.wait,
+        timeout,
+    };
     let panes: Vec<&String> = std::iter::once(&send.pane).chain(&send.also).collect();
     let mut failures = Vec::new();
     for receipt in join_all(panes.iter().map(|pane| client.prompt(pane, &prompt))).await {
@@ -105,8 +121,8 @@ pub async fn send(client: &Client, send: Send, output: Output) -> Result<()> {
 }
 
 /// It always says what became of the message.
-pub async fn message(client: &Client, pane: &str, text: String, output: Output) -> Result<()> {
-    let prompt = Prompt { text: text_or_input(text)?, queue: true, ..Prompt::default() };
+pub async fn message(client: &Client, pane: &str, text: String, steer: bool, output: Output) -> Result<()> {
+    let prompt = Prompt { text: text_or_input(text)?, queue: true, steer, ..Prompt::default() };
     show(&client.prompt(pane, &prompt).await?, false, true, output)
 }
 
@@ -164,6 +180,7 @@ pub async fn queue(client: &Client, pane: &str, change: Option<Change>, output: 
         Change::Edit { id, text } => QueueChange::Edit { id, text },
         Change::Move { id, place } => QueueChange::Move { id, to: place.get() - 1 },
         Change::Rm { id } => QueueChange::Remove { id },
+        Change::Steer { id } => QueueChange::Steer { id },
         Change::Pause => QueueChange::Pause,
         Change::Resume => QueueChange::Resume,
     });
@@ -180,10 +197,14 @@ pub async fn queue(client: &Client, pane: &str, change: Option<Change>, output: 
             (None, Some(why)) => note(&format!("Waiting: {why}.")),
             (None, None) => {}
         }
-        let rows = queue
-            .prompts
-            .iter()
-            .map(|one| [one.id.clone(), one.by.clone(), one.text.chars().take(80).collect()]);
+        let rows = queue.prompts.iter().map(|one| {
+            let time = one.not_before.as_ref().map(|at| format!("[{}] ", super::times::local(at)));
+            [
+                one.id.clone(),
+                one.by.clone(),
+                time.unwrap_or_default() + &one.text.chars().take(80).collect::<String>(),
+            ]
+        });
         table(&rows.collect::<Vec<_>>())
     })
 }

@@ -2,7 +2,7 @@
 
 pub mod profiles;
 mod public_url;
-mod sections;
+pub mod sections;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -40,6 +40,7 @@ pub struct Config {
     pub together: sections::Together,
     pub sandbox: overpane_sandbox::Settings,
     pub alerts: sections::Alerts,
+    pub overnight: sections::Overnight,
     pub recording: sections::Recording,
     pub prices: overpane_conversations::Prices,
     pub sso: Option<Sso>,
@@ -121,6 +122,7 @@ impl Default for Config {
             env: BTreeMap::new(),
             page: Page::default(),
             alerts: Default::default(),
+            overnight: Default::default(),
             recording: Default::default(),
             sandbox: Default::default(),
             prices: Default::default(),

@@ -48,6 +48,8 @@ impl Together {
 pub struct Alerts {
     /// How long an alert that somebody had on screen waits. They count as present this long after they walk off.
     pub watched_seconds: Within<0, 86_400>,
+    /// How long a host must be unreachable before that alerts.
+    pub lost_host_seconds: Within<0, 86_400>,
     /// Origins, besides those of the browsers' makers.
     pub push_services: Vec<String>,
     /// Push services want an address to complain to.
@@ -57,7 +59,12 @@ pub struct Alerts {
 impl Default for Alerts {
     fn default() -> Self {
         let push_contact = "mailto:overpane@example.com".to_owned();
-        Self { watched_seconds: Within(120), push_services: Vec::new(), push_contact }
+        Self {
+            watched_seconds: Within(120),
+            lost_host_seconds: Within(30),
+            push_services: Vec::new(),
+            push_contact,
+        }
     }
 }
 
@@ -73,5 +80,21 @@ pub struct Recording {
 impl Default for Recording {
     fn default() -> Self {
         Self { max_mib: Within(64), keep_days: Within(14) }
+    }
+}
+
+/// The configuration's `[overnight]`.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Overnight {
+    /// Dormant agents are resumed when the server starts, and their work goes on.
+    pub resume: bool,
+    /// How long a first prompt waits for its task's set-up script.
+    pub setup_seconds: Within<0, 86_400>,
+}
+
+impl Default for Overnight {
+    fn default() -> Self {
+        Self { resume: false, setup_seconds: Within(600) }
     }
 }

@@ -25,6 +25,9 @@ pub async fn wait(
     let until = waiting.until.split(',').map(str::parse).collect::<Result<_, _>>().map_err(ApiError::bad)?;
     let timeout = waiting.timeout.map(Duration::try_from_secs_f64).transpose().map_err(ApiError::bad)?;
     let waited = app.panes.wait(pane, until, waiting.after, timeout).await?;
+    if waited.outcome == Outcome::Reached && waited.state == AgentState::NeedsYou {
+        app.panes.until_card(pane).await;
+    }
     if let Some(pane) = app.panes.get(pane).filter(|_| waited.outcome != Outcome::TimedOut) {
         app.services.turns.catch_up_with(pane.info()).await;
     }
@@ -51,7 +54,7 @@ pub async fn seen(
     visibility: Visibility,
     Body(seen): Body<Seen>,
 ) -> Reply<Pane> {
-    pane.mark_seen(access.person.name, seen.revision).await?;
+    pane.mark_seen(access.person.name, seen).await?;
     super::panes::show(app, Anywhere(pane.id), visibility).await
 }
 

@@ -119,9 +119,9 @@ pub async fn assign(
         assignee = Some(person.name);
     }
     let Some(pane) = app.panes.get(pane) else {
-        return hosts::assign(&app, pane, assignee).await.map(Prepared::new);
+        return hosts::assign(&app, pane, assignee, &access.person).await.map(Prepared::new);
     };
-    pane.change_audience(|audience| audience.assign(assignee)).await?;
+    pane.assign(assignee, access.person.name).await?;
     DONE.map(Prepared::new)
 }
 

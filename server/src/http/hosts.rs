@@ -98,7 +98,7 @@ pub async fn projects(app: &App) -> Vec<Project> {
 /// Has a host look at something anew, and waits for the hub's copy to follow.
 async fn refresh(host: &Arc<hosts::Host>, request: routes::Request, patience: Duration) {
     let refreshing = async {
-        relay::call_as_owner(host, request).await.ok()?;
+        relay::call_as(host, &Person::owner(), request).await.ok()?;
         host.sync(&host.link(&Person::owner()).await.ok()?).await;
         Some(())
     };
@@ -106,9 +106,14 @@ async fn refresh(host: &Arc<hosts::Host>, request: routes::Request, patience: Du
 }
 
 /// For a pane of a host, which takes the hub's word that there is such a person.
-pub async fn assign(app: &App, pane: PaneId, name: Option<String>) -> Result<Response, ApiError> {
+pub async fn assign(
+    app: &App,
+    pane: PaneId,
+    name: Option<String>,
+    by: &Person,
+) -> Result<Response, ApiError> {
     let host = app.hosts.get(pane.host()).ok_or_else(|| Error::NoPane(pane.to_string()))?;
-    relay::call_as_owner(&host, routes::ASSIGN.of(pane.on(0)).body(&Assign { name }).into_request()).await
+    relay::call_as(&host, by, routes::ASSIGN.of(pane.on(0)).body(&Assign { name }).into_request()).await
 }
 
 /// What was assigned to a person who is gone goes to everybody again, on the hosts that can be reached.
@@ -116,7 +121,7 @@ pub fn forget_person(app: &Arc<App>, name: &str) {
     for pane in app.panes.remote.all() {
         if pane.audience.assignee.as_deref() == Some(name) {
             let app = app.clone();
-            tokio::spawn(async move { assign(&app, pane.id, None).await.is_ok() });
+            tokio::spawn(async move { assign(&app, pane.id, None, &Person::owner()).await.is_ok() });
         }
     }
 }

@@ -17,6 +17,7 @@ mod everywhere;
 mod files;
 mod guard;
 mod hosts;
+mod inbox;
 mod launcher;
 mod notes;
 pub mod openapi;
@@ -98,11 +99,13 @@ impl App {
     pub async fn new(services: Services, panes: Arc<Panes>, site: Site) -> anyhow::Result<Arc<Self>> {
         let Services { home, store, login, turns, .. } = services.clone();
         let instance = store.setting("instance").await?.unwrap_or_default();
+        let workspace = Workspace::open(home, store.clone(), login, panes.clone(), turns).await?;
+        let hosts = Hosts::start(services.clone(), panes.clone(), instance.clone()).await?;
         Ok(Arc::new(Self {
-            people: People::new(store.clone()),
-            alerts: Alerts::new(services.clone(), panes.clone(), site.url()),
-            workspace: Workspace::open(home, store, login, panes.clone(), turns).await?,
-            hosts: Hosts::start(services.clone(), panes.clone(), instance.clone()).await?,
+            people: People::new(store),
+            alerts: Alerts::new(services.clone(), panes.clone(), hosts.clone(), site.url()),
+            workspace,
+            hosts,
             services,
             panes,
             site,
@@ -183,6 +186,7 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::CONTINUE_TASK, review::resume),
         bind(routes::ABORT, review::abort),
         bind(routes::SET_BASE, review::set_base),
+        bind(routes::SET_TASK_BUDGET, usage::set_task_budget),
         bind(routes::LIST_TASK_TURNS, checkpoints::turns),
         bind(routes::UNDO, checkpoints::undo),
         bind(routes::LIST_CHECKPOINTS, checkpoints::list),
@@ -211,6 +215,11 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::PROMPT, prompts::send),
         bind(routes::CHANGE_QUEUE, prompts::change_queue),
         bind(routes::INTERRUPT, prompts::interrupt),
+        bind(routes::CONTINUE_PANE, inbox::go_on),
+        bind(routes::SET_KEEP_GOING, inbox::set_keep_going),
+        bind(routes::SET_BUDGET, usage::set_budget),
+        bind(routes::SHOW_PANE_PATCH, review::patch_of_pane),
+        bind(routes::LIST_INBOX, inbox::list),
         bind(routes::LIST_SAVED_PROMPTS, prompts::saved),
         bind(routes::SAVE_PROMPTS, prompts::save),
         bind(routes::LIST_FILES, files::tree),

@@ -27,6 +27,9 @@ pub async fn send(
     check_request_id(prompt.request_id.as_deref())?;
     let waits = prompt.wait;
     let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
+    if waits && receipt.outcome == Delivery::NeedsYou {
+        app.panes.until_card(pane.id).await;
+    }
     if waits && !receipt.timed_out {
         app.services.turns.catch_up_with(pane.info()).await;
     }

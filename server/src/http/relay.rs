@@ -204,10 +204,14 @@ pub async fn call(
     answer.body(body).map_err(ApiError::bad)
 }
 
-/// Makes a request of a host in the owner's name.
-pub async fn call_as_owner(host: &Arc<Host>, request: routes::Request) -> Result<Response, ApiError> {
+/// The same for a route.
+pub async fn call_as(
+    host: &Arc<Host>,
+    person: &Person,
+    request: routes::Request,
+) -> Result<Response, ApiError> {
     let method = request.method.as_str().parse().map_err(ApiError::bad)?;
-    call(host, &Person::owner(), method, &request.target(), request.body.unwrap_or_default().into()).await
+    call(host, person, method, &request.target(), request.body.unwrap_or_default().into()).await
 }
 
 /// Scripts act on the id that a launch gives, so it must be one of that host's.

@@ -24,6 +24,7 @@ use super::openapi::{Octets, Prepared};
 use super::workspace::InTask;
 use super::{App, Shared};
 use crate::caller::Caller;
+use crate::panes::Handle;
 
 type By = Extension<Caller>;
 
@@ -50,6 +51,17 @@ pub async fn patch(
         scope => patch::of(&checkout, scope, query.stat).await?,
     };
     Ok(Prepared::new(([(header::CONTENT_TYPE, "application/octet-stream")], patch)))
+}
+
+pub async fn patch_of_pane(
+    app: Shared,
+    pane: Handle,
+    query: Query<PatchQuery>,
+) -> Result<Prepared<Octets>, ApiError> {
+    let no_task =
+        || Error::Conflict(format!("{} works in no task. Start it with a worktree to get one", pane.id));
+    let checkout = app.workspace.checkout(pane.settled().await.task.ok_or_else(no_task)?).await?;
+    patch(app, InTask(checkout), query).await
 }
 
 pub async fn diff(

@@ -1,4 +1,4 @@
-//! The route that adds up tokens and their cost.
+//! The routes that add up tokens and their cost, and set budgets for them.
 
 use std::cmp::Reverse;
 
@@ -7,14 +7,19 @@ use axum::{Extension, Json};
 use overpane_base::Error;
 use overpane_conversations::{Facts, Prices};
 use overpane_shared::hosts::LOCAL;
+use overpane_shared::pane::Pane;
 use overpane_shared::people::Person;
 use overpane_shared::routes;
 use overpane_shared::routes::queries::UsageQuery;
-use overpane_shared::usage::{Grouping, UsageReport, UsageRow};
+use overpane_shared::usage::{Budget, Grouping, UsageReport, UsageRow};
+use overpane_shared::workspace::Task;
 
-use super::error::{Query, Reply};
+use super::error::{ApiError, Body, Query, Reply};
 use super::everywhere::Everywhere;
+use super::workspace::InTask;
 use super::{App, Shared};
+use crate::caller::Caller;
+use crate::panes::Handle;
 use crate::people::Access;
 
 pub async fn show(
@@ -66,4 +71,24 @@ pub async fn by_host(
 pub async fn caught_up(app: &App) -> Option<String> {
     let is_whole = app.services.conversations.catch_up(None).await;
     (!is_whole).then(|| "A long conversation is still being read.".to_owned())
+}
+
+pub async fn set_budget(pane: Handle, Body(budget): Body<Budget>) -> Reply<Pane> {
+    budget.check().map_err(ApiError::bad)?;
+    pane.set_budget(budget).await?;
+    Ok(Json(pane.info()))
+}
+
+pub async fn set_task_budget(
+    State(app): Shared,
+    Extension(caller): Extension<Caller>,
+    InTask(checkout): InTask,
+    Body(budget): Body<Budget>,
+) -> Reply<Task> {
+    budget.check().map_err(ApiError::bad)?;
+    let task = app.workspace.set_budget(checkout.task.id, budget, &caller.name()).await?;
+    if let Some(folder) = app.panes.task_of(&task.path) {
+        app.panes.apply_budget(&folder).await?;
+    }
+    Ok(Json(task))
 }

@@ -59,6 +59,7 @@ impl Panes {
             counting: Default::default(),
             holdings: Default::default(),
             task_folders: Default::default(),
+            task_folders_changed: Default::default(),
             changes: broadcast::Sender::new(1024),
         });
         spool::sweep(&Hooks::of(&panes.services.home).spool(), |id| ids.contains(&id));

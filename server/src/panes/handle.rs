@@ -5,21 +5,24 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use overpane_base::{Error, secrets};
+use overpane_base::{Error, clock, secrets};
 use overpane_keeper::protocol::{Answer, Query};
 use overpane_pane::{Caller, Reply, Request, check_prompt};
-use overpane_shared::agent::{Explanation, Report};
+use overpane_shared::agent::{Agent, Explanation, Report, Seen};
 use overpane_shared::alerts::Audience;
 use overpane_shared::geometry::Size;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt};
 use overpane_shared::replay::Recording;
 use overpane_shared::sandbox::HostRule;
 use overpane_shared::screen::Screen;
 use overpane_shared::socket::Fit;
+use overpane_shared::usage::Budget;
 use overpane_store::{Store, StoreError};
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::jobs::wake_keeper;
 use super::link::not_answering;
 use super::viewers::Viewer;
 
@@ -31,6 +34,11 @@ const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Two Escapes with less between them read as one key.
 const BETWEEN_KEYS: Duration = Duration::from_millis(300);
+
+/// How often an interrupted agent is looked at before it counts as going on.
+const INTERRUPT_LOOKS: usize = 40;
+
+const MOST_AHEAD: Duration = Duration::from_secs(366 * 24 * 3600);
 
 pub(super) enum Command {
     Type(Arc<Viewer>, Vec<u8>),
@@ -117,6 +125,8 @@ impl Handle {
     }
 
     pub async fn input(&self, bytes: Vec<u8>) -> Result<(), Error> {
+        // A keeper that is stopped would type it when it goes on, long after the caller was told that it failed.
+        self.ask(Query::Sync).await?;
         match self.ask(Query::Input(bytes)).await? {
             Answer::Refused(reason) => Err(Error::Conflict(format!("{} takes no input: {reason}", self.id))),
             _ => Ok(()),
@@ -170,6 +180,7 @@ impl Handle {
         check_prompt(&prompt.text).map_err(Error::Invalid)?;
         let timeout = prompt.timeout.map(Duration::try_from_secs_f64).transpose();
         let timeout = timeout.map_err(|error| Error::Invalid(format!("timeout: {error}")))?;
+        prompt.at = prompt.at.as_deref().map(time_ahead).transpose().map_err(Error::Invalid)?;
         prompt.request_id.get_or_insert_with(secrets::random::<6>);
         self.sync().await;
         let (sender, receipt) = oneshot::channel();
@@ -216,8 +227,59 @@ impl Handle {
         self.request(|reply| Request::Report(report, reply)).await
     }
 
-    pub async fn mark_seen(&self, name: String, revision: u64) -> Result<(), Error> {
-        self.request(|reply| Request::Seen(name, revision, reply)).await
+    pub async fn mark_seen(&self, name: String, seen: Seen) -> Result<(), Error> {
+        self.request(|reply| Request::Seen(name, seen, reply)).await
+    }
+
+    pub async fn assign(&self, name: Option<String>, by: String) -> Result<(), Error> {
+        self.request(|reply| Request::Assign { name, by, reply }).await
+    }
+
+    pub async fn set_keep_going(&self, is_on: bool) -> Result<(), Error> {
+        self.request(|reply| Request::KeepGoing(is_on, reply)).await
+    }
+
+    pub async fn set_budget(&self, budget: Budget) -> Result<(), Error> {
+        self.request(|reply| Request::Budget(budget, reply)).await
+    }
+
+    /// An agent that waits for its own next attempt takes no prompt until it has been interrupted.
+    async fn break_off_retries(&self, by: &str) -> Result<(), Error> {
+        self.interrupt(by.to_owned()).await?;
+        for _ in 0..INTERRUPT_LOOKS {
+            if self.settled().await.agent.is_none_or(|agent| !agent.is_in_turn()) {
+                self.send(Request::CutOff);
+                return Ok(());
+            }
+            tokio::time::sleep(BETWEEN_KEYS).await;
+        }
+        Err(Error::Conflict(format!("{} is not continued: it goes on with its own retries", self.id)))
+    }
+
+    /// Mends what has stopped its work. That may take a new start of its program.
+    pub async fn go_on(&self, at_reset: bool, by: String) -> Result<(), Error> {
+        self.sync().await;
+        let pane = self.info();
+        let is_retrying = pane.agent.as_ref().is_some_and(|agent| agent.has_reason(Agent::RETRYING));
+        if is_retrying && !at_reset && pane.stop.is_some() {
+            self.break_off_retries(&by).await?;
+            return self.request(|reply| Request::Continue { at_reset, is_resumed: true, by, reply }).await;
+        }
+        let has_lost_agent = pane.stop.is_some_and(|stop| stop.cause == Cause::Ended);
+        let is_resumed = !at_reset && (pane.status != Status::Running || has_lost_agent);
+        if let Some(program) = pane.foreground.filter(|_| is_resumed) {
+            return Err(Error::Conflict(format!(
+                "{} is not continued: {program} runs in its shell",
+                self.id
+            )));
+        }
+        if is_resumed {
+            if has_lost_agent {
+                self.send(Request::WantTypedAgent);
+            }
+            self.resume(pane.status == Status::Running).await?;
+        }
+        self.request(|reply| Request::Continue { at_reset, is_resumed, by, reply }).await
     }
 
     pub async fn set_recording(&self, wish: Recording) -> Result<(), Error> {
@@ -243,12 +305,20 @@ impl Handle {
 
     /// Returns once the program has ended.
     pub async fn kill(&self) -> Result<(), Error> {
-        self.request(|reply| Request::Kill { release: false, reply }).await
+        self.end_program(false).await
     }
 
     /// Returns once the program and its keeper are gone.
     pub async fn end(&self) -> Result<(), Error> {
-        self.request(|reply| Request::Kill { release: true, reply }).await
+        self.end_program(true).await
+    }
+
+    async fn end_program(&self, release: bool) -> Result<(), Error> {
+        let id = self.id;
+        if let Some(program) = self.peek(|pane| pane.pid.filter(|_| pane.status == Status::Running)) {
+            tokio::task::spawn_blocking(move || wake_keeper(id, program));
+        }
+        self.request(|reply| Request::Kill { release, reply }).await
     }
 
     /// Starts the program again below its history. A running one is ended first with `force`, else refused.
@@ -289,7 +359,7 @@ impl Handle {
         self.in_time(answer).await?
     }
 
-    fn send(&self, command: impl Into<Command>) {
+    pub(super) fn send(&self, command: impl Into<Command>) {
         // A removed pane's runner is gone, and its viewers hear of that from the list.
         let _ = self.commands.send(command.into());
     }
@@ -298,6 +368,15 @@ impl Handle {
         let answer = tokio::time::timeout(TIMEOUT, answer).await.map_err(|_| not_answering(self.id))?;
         answer.map_err(|_| Error::NoPane(self.id.to_string()))
     }
+}
+
+/// In the API's own form.
+fn time_ahead(text: &str) -> Result<String, String> {
+    let at = clock::parse(text).ok_or("`at` must be a time in RFC 3339, such as 2027-01-02T08:00:00Z")?;
+    let is_near = at <= clock::millis() + MOST_AHEAD.as_millis() as u64;
+    is_near
+        .then(|| clock::text(at))
+        .ok_or_else(|| "a prompt can be queued for a year ahead at most".to_owned())
 }
 
 impl From<Request> for Command {

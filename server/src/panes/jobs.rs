@@ -4,19 +4,21 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use overpane_agents::hooks::shells::{ARGUMENTS_VARIABLE, SEPARATOR};
 use overpane_agents::hooks::{Hooks, hold, spool};
 use overpane_agents::manifest::Catalog;
 use overpane_agents::roster::Scope;
 use overpane_base::home::Home;
 use overpane_base::host_pattern::Pattern;
-use overpane_base::platform::processes::Table;
+use overpane_base::platform::processes::{self, Table};
 use overpane_base::{Error, files};
 use overpane_keeper::shelf;
-use overpane_pane::{SandboxFiles, SpooledHook, Survey, SurveyRequest};
+use overpane_pane::{SandboxFiles, SpooledHook, Survey, SurveyRequest, TypedCommand};
 use overpane_sandbox::network::answers::{Answers, Whereabouts};
 use overpane_sandbox::report::Report;
 use overpane_shared::decision::Choice;
 use overpane_shared::pane::PaneId;
+use rustix::process::{Pid, Signal, kill_process};
 
 /// The most hooks taken in one go, so that one pane's long absence does not hold up the others.
 const HOOK_BATCH: usize = 256;
@@ -107,4 +109,31 @@ impl PaneFiles {
     fn notice(&self) -> PathBuf {
         self.spool.join(format!("{}.{}", self.id, spool::NOTICE))
     }
+}
+
+/// How an agent was typed into a shell. Its shim tells the arguments as they were before any hooks and wrappers.
+pub fn typed_command(pid: u32, kind: &str, catalog: &Catalog) -> Option<TypedCommand> {
+    let (table, manifest) = (Table::default(), catalog.get(kind)?);
+    let mut env = table.environment(pid);
+    let (program, arguments) = match env.get(ARGUMENTS_VARIABLE).map(String::as_str) {
+        Some("") => (manifest.programs[..1].to_vec(), Vec::new()),
+        Some(words) => (manifest.programs[..1].to_vec(), words.split(SEPARATOR).map(str::to_owned).collect()),
+        None => {
+            let mut program = table.argv(pid);
+            let arguments = program.split_off(catalog.recognise(&program)?.program_at + 1);
+            (program, arguments)
+        }
+    };
+    // The agent may have changed its folder already.
+    let folder = env.get("PWD").cloned().or_else(|| Some(processes::folder(pid)?.to_str()?.to_owned()))?;
+    env.retain(|name, _| manifest.keep_env.contains(name));
+    Some(TypedCommand { program, arguments, folder, env })
+}
+
+/// Lets the keeper of a program go on, if a signal has stopped it.
+pub fn wake_keeper(pane: PaneId, program: u32) -> Option<()> {
+    let table = Table::default();
+    let keeper = table.get(table.get(program)?.parent).filter(|keeper| keeper.stopped)?;
+    table.keeper(keeper.pid).filter(|(its, _)| *its == pane)?;
+    kill_process(Pid::from_raw(keeper.pid.try_into().ok()?)?, Signal::CONT).ok()
 }

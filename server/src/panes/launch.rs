@@ -12,7 +12,7 @@ use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_base::{Error, clock, descriptors, files, secrets};
 use overpane_keeper::protocol::{Agents, Greeting, Order, Query, Start, ToKeeper};
-use overpane_pane::{PaneRecord, PromptQueue, check_prompt, command_line};
+use overpane_pane::{PaneRecord, PromptQueue, SetupState, check_prompt, command_line};
 use overpane_shared::api::Launch;
 use overpane_shared::palette::Palette;
 use overpane_shared::pane::{PaneId, Status};
@@ -60,6 +60,11 @@ impl Panes {
         profiles::expand(&self.services.config.profiles, &self.catalog(), &mut launch)
             .map_err(Error::Invalid)?;
         self.continue_past(&mut launch, &base).await?;
+        if let Some(parent) = launch.parent.and_then(|parent| self.get(parent)) {
+            // Its last hook says what its approval mode is now.
+            parent.stir();
+            parent.settle().await;
+        }
         let mut last_id = self.naming.lock().await;
         if let Some(first) = self.launched_by(launch.request_id.as_deref()) {
             return Ok(first);
@@ -144,7 +149,8 @@ impl Panes {
                 ));
             }
             let by = launch.by.clone().unwrap_or_else(|| OWNER.to_owned());
-            let first = Queued { id: secrets::random::<6>(), text, by, at: clock::now(), held_by: None };
+            let first =
+                Queued { id: secrets::random::<6>(), text, by, at: clock::now(), ..Queued::default() };
             check_prompt(&first.text).and_then(|()| prompts.push(first)).map_err(Error::Invalid)?;
         }
         let name = match launch.name.take() {
@@ -153,12 +159,23 @@ impl Panes {
         };
         let cwd = self.folder(launch.cwd.as_deref());
         let folder = cwd.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned());
-        let on = folder.as_ref().and_then(|folder| self.task_of(folder)).is_some_and(|task| task.record);
+        let task = folder.as_ref().and_then(|folder| self.task_of(folder));
+        let on = task.as_ref().is_some_and(|task| task.record);
+        let parent = launch.parent.and_then(|parent| self.info(parent));
+        let usual =
+            parent.as_ref().map(|parent| parent.keep_going).or(task.as_ref().map(|task| task.keep_going));
+        launch.keep_going = launch.keep_going.or(usual);
+        launch.budget.check().map_err(|why| Error::Invalid(why.to_owned()))?;
+        launch.budget = parent.map_or(launch.budget, |parent| launch.budget.within(parent.budget));
+        let setup = task.and_then(|task| self.setup_of(task.task));
+        let is_setting_up = launch.awaits_setup || setup.is_some_and(|setup| setup.status == Status::Running);
+        let awaits_setup = is_setting_up && agent.as_ref().is_some_and(|agent| agent.takes_prompts());
         launch.record.get_or_insert(Recording { on, ..Recording::PLAIN });
         launch.agent = agent.map(|agent| agent.kind.clone());
         let mut record =
             PaneRecord::new(id, name, cwd.to_string_lossy().into_owned(), launch, clock::millis());
         (record.folder, record.prompts) = (folder, prompts);
+        record.set_setup(awaits_setup.then_some(SetupState::Running));
         Ok(record)
     }
 

@@ -10,6 +10,7 @@ mod launch;
 mod link;
 pub mod log;
 mod messages;
+mod overnight;
 mod reading;
 mod remote;
 mod runner;
@@ -36,7 +37,7 @@ use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_sandbox::sockets::SandboxSockets;
 use overpane_shared::pane::{Pane, PaneId};
-use tokio::sync::{broadcast, watch};
+use tokio::sync::{Notify, broadcast, watch};
 
 use crate::services::Services;
 
@@ -63,6 +64,7 @@ pub struct Panes {
     /// The conversations that each running pane's agents are in.
     holdings: Mutex<BTreeMap<PaneId, Vec<String>>>,
     task_folders: Mutex<Vec<TaskFolder>>,
+    task_folders_changed: Notify,
     changes: broadcast::Sender<PaneId>,
 }
 

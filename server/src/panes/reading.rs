@@ -110,9 +110,14 @@ fn facts(record: &PaneRecord, task: Option<TaskFolder>) -> Facts {
         folders: vec![record.start_folder().to_owned()],
         ..Facts::default()
     };
-    let Some(TaskFolder { project, name, project_name, .. }) = task else { return own };
-    let folders = [own.folders, vec![project.to_string_lossy().into_owned()]].concat();
-    Facts { task: format!("{project_name}/{name}"), project: project_name, folders, name: own.name }
+    let Some(task) = task else { return own };
+    let folders = [own.folders, vec![task.project.to_string_lossy().into_owned()]].concat();
+    Facts { task: task_name(&task), project: task.project_name, folders, name: own.name }
+}
+
+/// What a task's totals are listed under.
+pub(super) fn task_name(task: &TaskFolder) -> String {
+    format!("{}/{}", task.project_name, task.name)
 }
 
 /// For when its agent has ended before its own variables could be looked at.

@@ -19,7 +19,8 @@ use overpane_base::{Error, clock, files, platform};
 use overpane_keeper::archive::Archive;
 use overpane_keeper::protocol::{Greeting, Query, Signal};
 use overpane_pane::{
-    Done, Effect, Input, Job, Now, Pane, PaneRecord, Purpose, Reply, Request, Surroundings, Write,
+    Done, Effect, Input, Job, Now, Pane, PaneRecord, Purpose, Reply, Request, SENDER, Surroundings, Write,
+    command_line,
 };
 use overpane_sandbox::pids::Pids;
 use overpane_shared::pane::{self, PaneId, Status};
@@ -27,15 +28,12 @@ use overpane_shared::screen::{Head, Screen};
 use tokio::sync::{mpsc, watch};
 
 use super::handle::{Command, Handle};
-use super::jobs::PaneFiles;
+use super::jobs::{PaneFiles, typed_command};
 use super::launch::NewRun;
 use super::link::Link;
 use super::reading::Reading;
 use super::terminal::{Asker, Broken, Terminal};
 use super::{ENDED_UNSEEN, Panes};
-
-/// Who signs what the server itself tells an agent.
-const SENDER: &str = "overpane";
 
 /// How a pane comes to this server.
 pub enum Origin {
@@ -157,7 +155,9 @@ impl Runner {
             Command::Stir => self.feed([Input::Stirred]),
             Command::Request(request) => self.feed([Input::Request(request)]),
             Command::Summary(summary) => {
+                let (usage, quotas) = summary.spent();
                 self.reading.set_summary(*summary);
+                self.feed([Input::Spent(usage, quotas)]);
                 if self.is_announced {
                     let shown = self.shown.borrow().clone();
                     self.publish(shown);
@@ -221,6 +221,11 @@ impl Runner {
                     self.expect(done.map(|_| Input::BaselineTaken));
                 }
             }
+            Effect::Interrupt => {
+                if let Some(pane) = self.panes.get(self.id) {
+                    tokio::spawn(async move { pane.interrupt(SENDER.to_owned()).await });
+                }
+            }
             Effect::Tell { pane, prompt } => {
                 if let Some(pane) = self.panes.get(pane) {
                     tokio::spawn(async move { pane.prompt(prompt, SENDER.to_owned()).await });
@@ -240,6 +245,10 @@ impl Runner {
             Job::FindProgram(outer) => {
                 let found = tokio::task::spawn_blocking(move || Pids::of(outer));
                 found.map(|pids| Done::ProgramFound(pids.unwrap_or_default())).boxed()
+            }
+            Job::ReadCommand { pid, kind } => {
+                let catalog = self.panes.catalog();
+                workers.surveys.run(move || Done::CommandRead(typed_command(pid, &kind, &catalog))).boxed()
             }
             Job::AnswerHook { decision, hold, reply } => {
                 let answer = move || hold::answer(&hold, &reply).map_err(|error| error.to_string());
@@ -384,8 +393,13 @@ impl Runner {
         self.settle().await;
         let mut record = self.rules.record().clone();
         let last_cwd = self.shown.borrow().cwd.clone();
-        if follows_its_person(&record) && tokio::fs::metadata(&last_cwd).await.is_ok_and(|it| it.is_dir()) {
-            record.cwd = last_cwd;
+        // A sandbox is made around the folder that its pane starts in.
+        let moved =
+            command_line::moved_to(&record, &self.panes.catalog()).filter(|_| record.sandbox.is_none());
+        if let Some(cwd) = moved.map(str::to_owned).or(follows_its_person(&record).then_some(last_cwd))
+            && tokio::fs::metadata(&cwd).await.is_ok_and(|it| it.is_dir())
+        {
+            record.cwd = cwd;
         }
         // The copy's token tells which processes are this run's.
         let _ = self.panes.save_copy(&record).await;

@@ -32,8 +32,12 @@ impl Panes {
                 "it would be at depth {depth}, and the limit is {most} (`together.max_depth`)"
             )));
         }
-        let lack =
-            self.approvals(parent.id).pass_on(&mut record.argv, record.agent.as_deref(), &self.catalog());
+        let lack = self.approvals(parent.id).pass_on(
+            &mut record.argv,
+            &mut record.env,
+            record.agent.as_deref(),
+            &self.catalog(),
+        );
         record.spawn.lacks.extend(lack.map_err(refusal)?);
         record.spawn.depth = depth;
         record.spawn.limit_by(settings.limits());
@@ -63,8 +67,10 @@ impl Panes {
         let of_pane = |id| {
             let pane: Pane = self.get(id)?.info();
             // An agent may have rewritten its command line, so the launch's own comes first.
-            ParentApprovals::of(&pane.argv, &catalog)
-                .or_else(|| ParentApprovals::of(&table.argv(pane.agent?.pid?), &catalog))
+            let agent = pane.agent.unwrap_or_default();
+            let approvals = ParentApprovals::of(&pane.argv, &catalog)
+                .or_else(|| ParentApprovals::of(&table.argv(agent.pid?), &catalog));
+            Some(approvals?.reporting(agent.approval_mode))
         };
         std::iter::once(parent).chain(self.forebears(parent)).find_map(of_pane).unwrap_or_default()
     }

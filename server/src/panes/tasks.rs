@@ -23,6 +23,10 @@ impl Panes {
         holding.max_by_key(|task| task.path.as_os_str().len()).cloned()
     }
 
+    pub(super) fn task_folders(&self) -> Vec<TaskFolder> {
+        locked(&self.task_folders).clone()
+    }
+
     /// Does nothing to a pane that is gone.
     fn with<'a, F>(&self, id: PaneId, work: impl FnOnce(Handle) -> F) -> BoxFuture<'a, Result<(), Error>>
     where
@@ -49,6 +53,7 @@ impl overpane_workspace::Panes for Panes {
     fn set_task_folders(&self, all: Vec<TaskFolder>) {
         if std::mem::replace(&mut *locked(&self.task_folders), all.clone()) != all {
             self.all().iter().for_each(Handle::stir);
+            self.task_folders_changed.notify_one();
         }
     }
 

@@ -42,6 +42,7 @@ impl Panes {
         };
         let (state, reason) = state_of(&now);
         let last = Waited {
+            pane: id,
             outcome: Outcome::TimedOut,
             state,
             reason,

@@ -29,7 +29,8 @@ impl Panes {
     /// A failure here costs promptness, not state: hooks are also taken with each signal.
     pub(super) fn prepare_hooks(self: &Arc<Self>) {
         let hooks = Hooks::of(&self.services.home);
-        let prepared = hooks.write().map_err(anyhow::Error::from).and_then(|()| self.watch(&hooks));
+        let written = hooks.write().and_then(|()| hooks.write_shims(&self.catalog()));
+        let prepared = written.map_err(anyhow::Error::from).and_then(|()| self.watch(&hooks));
         let failure = prepared.and(hooks.upgrade_installed()).err();
         self.services
             .problems
@@ -73,6 +74,10 @@ impl Panes {
                 () = async { sleep_until(reload_at.unwrap_or_else(Instant::now)).await }, if reload_at.is_some() => {
                     reload_at = None;
                     self.catalog.send_replace(load_manifests(&self.services.home, &self.services.problems));
+                    let (hooks, catalog) = (Hooks::of(&self.services.home), self.catalog());
+                    if let Err(error) = self.workers.files.run(move || hooks.write_shims(&catalog)).await {
+                        tracing::warn!("the shims for agents that are typed into a shell are out of date: {error}");
+                    }
                     self.all().iter().for_each(Handle::stir);
                 }
                 else => return,

@@ -1,10 +1,11 @@
 //! All that a status-only grant may see. What is not named here stays hidden, whenever it was added.
 
 use overpane_shared::agent::Agent;
+use overpane_shared::inbox::{Finished, Stop};
 use overpane_shared::pane::{Happening, Pane};
 
 /// A script may report any text as its reason, so only these pass.
-const REASONS: [&str; 9] = [
+const REASONS: [&str; 11] = [
     "trust",
     "login",
     "onboarding",
@@ -14,6 +15,8 @@ const REASONS: [&str; 9] = [
     "question",
     "plan",
     "notification",
+    Agent::RETRYING,
+    Agent::RATE_LIMIT,
 ];
 
 pub fn pane(whole: Pane) -> Pane {
@@ -25,6 +28,8 @@ pub fn pane(whole: Pane) -> Pane {
         exit_code: whole.exit_code,
         agent: whole.agent.map(agent),
         guests: whole.guests.into_iter().map(agent).collect(),
+        stop: whole.stop.map(|stop| Stop { message: None, ..stop }),
+        finished: whole.finished.map(|finished| Finished { turns: finished.turns, ..Finished::default() }),
         ..Pane::default()
     }
 }
@@ -57,6 +62,9 @@ pub fn happening(whole: Happening) -> Option<Happening> {
         }
         Happening::Alert { kind, label, entry, state, reason: why, message: _, watched } => {
             Happening::Alert { kind, label, entry, state, reason: reason(why), message: None, watched }
+        }
+        Happening::Stopped { cause, message: _, watched } => {
+            Happening::Stopped { cause, message: None, watched }
         }
         _ => return None,
     })

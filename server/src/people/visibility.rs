@@ -46,9 +46,8 @@ impl Visibility {
         if !self.reaches(pane.id) {
             return None;
         }
-        let seen = pane.seen_by.get(&self.person.name).copied().unwrap_or(0);
-        pane.agent.iter_mut().chain(&mut pane.guests).for_each(|agent| agent.seen = agent.revision <= seen);
         let name = &self.person.name;
+        pane.show_to(name);
         let (interest, is_told) = (pane.audience.interest(name), pane.audience.includes(name));
         let mut pane = if self.person.may(Right::ReadScreens) { pane } else { status::pane(pane) };
         pane.audience.muted.clear();

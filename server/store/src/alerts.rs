@@ -1,4 +1,4 @@
-//! Push subscriptions, webhooks and mutes. A subscription ends with its device, and a webhook with its maker.
+//! Push subscriptions, webhooks and mutes. A subscription ends with its device, and a person's own webhook with them.
 
 use std::collections::BTreeSet;
 
@@ -18,6 +18,12 @@ pub struct AlertTarget {
     pub person: Person,
     pub way: Way,
     pub failure: Option<String>,
+}
+
+impl AlertTarget {
+    pub fn is_team(&self) -> bool {
+        matches!(&self.way, Way::Webhook(webhook) if webhook.team)
+    }
 }
 
 #[derive(Clone, Debug)]

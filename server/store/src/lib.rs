@@ -5,6 +5,7 @@ mod access;
 mod alerts;
 mod backup;
 mod checkpoints;
+mod deliveries;
 mod events;
 pub mod file;
 mod hosts;
@@ -13,6 +14,7 @@ mod panes;
 mod people;
 mod readers;
 mod review;
+mod revocations;
 mod turns;
 mod workspace;
 mod writer;
@@ -74,7 +76,8 @@ struct Inner {
 
 impl Store {
     pub fn open(path: PathBuf, events_kept: u32, problems: Problems) -> anyhow::Result<Self> {
-        let (db, recovery) = file::open(&path)?;
+        let (mut db, recovery) = file::open(&path)?;
+        revocations::catch_up(&mut db, &path)?;
         let is_restored = recovery.is_some();
         problems.set(Topic::Restored, recovery);
         let (run, written) = (secrets::random::<6>(), watch::Sender::default());

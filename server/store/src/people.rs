@@ -1,9 +1,10 @@
 //! People, with their grants, layouts and lists of devices.
 
 use overpane_base::clock;
-use overpane_shared::people::{Device, Member, OWNER, Person};
+use overpane_shared::people::{Device, Member, Person};
 use rusqlite::{Connection, OptionalExtension};
 
+use super::revocations::Revocation;
 use super::{Store, StoreError, json, to_json};
 
 impl Store {
@@ -40,21 +41,21 @@ impl Store {
 
     /// Ends a person's links and devices, and names the devices. The person goes too, unless it is the owner.
     pub async fn remove_person(&self, name: String) -> Result<Vec<String>, StoreError> {
-        self.write(move |db| {
-            db.execute("DELETE FROM people WHERE name = ? AND name != ?", (&name, OWNER))?;
-            db.execute("DELETE FROM links WHERE person = ?", [&name])?;
-            let mut ended = db.prepare("DELETE FROM devices WHERE person = ? RETURNING id")?;
-            ended.query_map([&name], |row| row.get(0))?.collect()
-        })
-        .await
+        let path = self.0.path.clone();
+        self.write(move |db| Revocation::Person(name).carry_out(db, &path)).await
     }
 
     /// Names the device if there was one, and if it was that person's where one is given.
     pub async fn remove_device(&self, id: String, of: Option<String>) -> Result<Vec<String>, StoreError> {
+        let path = self.0.path.clone();
         self.write(move |db| {
-            let mut ended =
-                db.prepare("DELETE FROM devices WHERE id = ? AND person = coalesce(?, person) RETURNING id")?;
-            ended.query_map((id, of), |row| row.get(0))?.collect()
+            let mut known =
+                db.prepare("SELECT 1 FROM devices WHERE id = ? AND person = coalesce(?, person)")?;
+            if known.exists((&id, of))? {
+                Revocation::Device(id).carry_out(db, &path)
+            } else {
+                Ok(Vec::new())
+            }
         })
         .await
     }

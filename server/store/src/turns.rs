@@ -1,6 +1,7 @@
 //! Each agent's prompts and answers, since full-screen agents leave no history on their terminal.
 
 use overpane_shared::agent::{Turn, TurnChange, TurnStep};
+use overpane_shared::inbox::Exchange;
 use overpane_shared::pane::PaneId;
 use rusqlite::Connection;
 
@@ -55,6 +56,25 @@ impl Store {
             let holds = |text: &Option<String>| text.as_deref().unwrap_or_default().to_lowercase().contains(&search);
             turns.retain(|turn| holds(&turn.prompt) || holds(&turn.answer));
             Ok(turns)
+        })
+        .await
+    }
+
+    /// The last ones that have ended since a time, oldest first, each text cut to `longest` characters.
+    pub async fn exchanges(
+        &self,
+        pane: PaneId,
+        since: String,
+        most: u32,
+        longest: u32,
+    ) -> Result<Vec<Exchange>, StoreError> {
+        self.read(move |db| {
+            let mut query = db.prepare_cached(
+                "SELECT substr(prompt, 1, ?4), substr(answer, 1, ?4) FROM turns WHERE id IN
+                 (SELECT id FROM turns WHERE pane = ?1 AND ended_at > ?2 ORDER BY id DESC LIMIT ?3) ORDER BY id",
+            )?;
+            let exchange = |row: &rusqlite::Row<'_>| Ok(Exchange { prompt: row.get(0)?, answer: row.get(1)? });
+            query.query_map((pane.0, since, most, longest), exchange)?.collect()
         })
         .await
     }

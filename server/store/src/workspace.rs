@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use overpane_shared::usage::Budget;
 use overpane_shared::workspace::{Entry, Settings};
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
@@ -42,6 +43,7 @@ pub struct TaskRecord {
     /// The last time that its commits went into its base as one.
     pub squash: Option<Squash>,
     pub warning: Option<String>,
+    pub budget: Budget,
 }
 
 /// Stored as JSON.

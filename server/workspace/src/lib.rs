@@ -38,6 +38,7 @@ use overpane_base::home::Home;
 use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::hosts::LOCAL;
+use overpane_shared::usage::Budget;
 use overpane_shared::workspace::{Entry, Project, Standing, Task};
 use overpane_store::{ProjectRecord, Store, StoreError, TaskRecord};
 use tokio::sync::{Notify, watch};
@@ -151,6 +152,12 @@ impl Workspace {
         Ok(())
     }
 
+    pub async fn set_budget(&self, task: u32, budget: Budget, by: &str) -> Result<Task, Error> {
+        let task = self.update_task(task, |task| task.budget = budget).await?;
+        self.note(task.id, by, format!("Set the budget to {budget}")).await;
+        Ok(task)
+    }
+
     async fn update_task(&self, task: u32, change: impl FnOnce(&mut TaskRecord)) -> Result<Task, Error> {
         let _changing = self.changing.lock().await;
         let mut record = self.state().find_task(&task.to_string())?.clone();
@@ -164,7 +171,7 @@ impl Workspace {
         let state = self.state();
         let folder = |task: &TaskRecord| {
             let project = state.projects.get(&task.project).filter(|project| !project.removed)?;
-            let record = project.settings.record;
+            let (record, keep_going) = (project.settings.record, project.settings.keep_going);
             let sandbox = project.settings.sandbox;
             let (name, project_name) = (task.name.clone(), project.name.clone());
             let (path, project) = (task.path.clone().into(), project.path.clone().into());
@@ -177,6 +184,8 @@ impl Workspace {
                 project_name,
                 port: task.port,
                 record,
+                keep_going,
+                budget: task.budget,
             })
         };
         let folders = state.tasks.values().filter_map(folder).collect();
@@ -231,6 +240,7 @@ impl State {
             created_at: record.created_at.clone(),
             archived_at: record.archived_at.clone(),
             kept_until: archive::kept_until(record),
+            budget: record.budget,
             warning: record.warning.clone(),
             git: measured.and_then(|measured| measured.clone().ok()?),
             problem: measured.and_then(|measured| measured.as_ref().err().map(Error::to_string)),

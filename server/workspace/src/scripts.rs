@@ -77,6 +77,8 @@ impl Workspace {
             agent: None,
             prompt: None,
             limits: Default::default(),
+            budget: Default::default(),
+            script: Some(script),
             ..like
         };
         Ok(Some(self.panes.clone().start(launch).await?))

@@ -71,7 +71,7 @@ impl Workspace {
             for (record, launch) in made.iter().zip(&launches) {
                 let task = self.state().task(record);
                 let pane = match launch.clone() {
-                    Some(launch) => Some(self.launch_in(&task, Path::new(""), launch).await?),
+                    Some(launch) => Some(self.launch_in_new(&task, Path::new(""), launch).await?),
                     None => None,
                 };
                 started.push(Started { task, pane, setup: None });
@@ -89,9 +89,9 @@ impl Workspace {
             return Err(error);
         }
         for (each, launch) in started.iter_mut().zip(launches) {
-            each.task = self.checkout(each.task.id).await?.task;
             let like = launch.unwrap_or_else(|| Launch { by: Some(by.to_owned()), ..Launch::default() });
             each.setup = self.set_up(&each.task, like).await;
+            each.task = self.checkout(each.task.id).await?.task;
         }
         Ok(started)
     }
@@ -149,7 +149,7 @@ impl Workspace {
         let from = if overpane_base::files::is_checkout(top) { self.beside(own, top) } else { own.clone() };
         let record = self.make(&Plan { name: branch, branch, base: None, from: &from, by: &by }).await?;
         let task = self.state().task(&record);
-        let launched = self.launch_in(&task, below, launch.clone()).await;
+        let launched = self.launch_in_new(&task, below, launch.clone()).await;
         match launched {
             Ok(_) => drop(self.set_up(&task, launch).await),
             Err(_) => self.undo(own, record).await,
@@ -269,6 +269,12 @@ impl Workspace {
         }
     }
 
+    /// The set-up script follows, and the first prompt waits for that.
+    async fn launch_in_new(&self, task: &Task, below: &Path, launch: Launch) -> Result<Pane, Error> {
+        let awaits_setup = !self.project(&task.project.to_string())?.settings.setup.trim().is_empty();
+        self.launch_in(task, below, Launch { awaits_setup, ..launch }).await
+    }
+
     async fn launch_in(&self, task: &Task, below: &Path, launch: Launch) -> Result<Pane, Error> {
         self.turns.take_baseline(task.path.clone(), BASELINE_TIME).await;
         let cwd: PathBuf = Path::new(&task.path).join(below).components().collect();
@@ -277,7 +283,7 @@ impl Workspace {
         self.panes.clone().start(Launch { cwd: Some(cwd), name: Some(name), ..launch }).await
     }
 
-    /// The task stands without it, so what goes wrong is told in its history.
+    /// The task stands without it, so what goes wrong is a warning.
     async fn set_up(&self, task: &Task, like: Launch) -> Option<Pane> {
         let project = self.project(&task.project.to_string()).ok()?;
         if scripts::proposal(&project).is_ok_and(|it| it.is_some_and(|it| it.setup != project.settings.setup))
@@ -285,13 +291,27 @@ impl Workspace {
             let text = format!(
                 "The set-up script in {PROJECT_FILE} was not run, since nobody has approved its text"
             );
-            self.note(task.id, "overpane", text).await;
+            self.warn(
+                task.id,
+                format!("{text}. Approve it in the project's settings, or with `overpane project approve`"),
+            )
+            .await;
         }
         let started = self.start_script(task, Script::Setup, like).await;
         if let Err(error) = &started {
-            self.note(task.id, "overpane", format!("The set-up script did not start: {error}")).await;
+            self.warn(task.id, format!("The set-up script did not start: {error}")).await;
         }
         started.ok()?
+    }
+
+    async fn warn(&self, task: u32, text: String) {
+        self.note(task, "overpane", &text).await;
+        let add = |task: &mut TaskRecord| {
+            task.warning =
+                Some(task.warning.take().map_or_else(|| text.clone(), |first| format!("{first}\n{text}")));
+        };
+        // The store reports its own failures.
+        let _ = self.update_task(task, add).await;
     }
 
     /// The answer to a request that was carried out before.

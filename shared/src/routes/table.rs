@@ -13,8 +13,8 @@ use crate::activity::{EndProcess, Resources};
 use crate::agent::{Explanation, Report, Seen, Turn, Waited};
 use crate::alerts::{Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Subscription, Webhook};
 use crate::api::{
-    Empty, Events, Folder, Health, Keys, Launch, Launcher, LayoutSwap, Link, NewLink, Rename, Resume,
-    ServerInfo, Session, SignIn, Stop, Text, Upload,
+    Empty, Events, Folder, Health, KeepGoing, Keys, Launch, Launcher, LayoutSwap, Link, NewLink, Rename,
+    Resume, ServerInfo, Session, SignIn, Stop, Text, Upload,
 };
 use crate::checkpoints::{Checkpoint, Kept, Restore, Restored, Turns, Undo, Undone};
 use crate::code::Span;
@@ -23,6 +23,7 @@ use crate::decision::{Answer, Answered, Decision};
 use crate::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs};
 use crate::geometry::Size;
 use crate::hosts::{Host, NewHost};
+use crate::inbox::{self, Item};
 use crate::pane::Pane;
 use crate::people::Right;
 use crate::people::{Approval, Approved, Invite, Member, Pairing, PairingStatus, Person, Token};
@@ -34,7 +35,7 @@ use crate::review::{
 };
 use crate::sandbox::HostRule;
 use crate::timeline::Timeline;
-use crate::usage::UsageReport;
+use crate::usage::{Budget, UsageReport};
 use crate::workspace::{
     Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Settings, Started, Task,
     TaskDetails,
@@ -270,6 +271,8 @@ routes! {
     "Change the base"
     SET_BASE(task): Put "/api/v1/tasks/{task}/base", Operate, PEOPLE, body Base, gives Task;
 
+    "Set a task's budget"
+    SET_TASK_BUDGET(task): Put "/api/v1/tasks/{task}/budget", Operate, PEOPLE, body Budget, gives Task;
     "List the agents' turns"
     LIST_TASK_TURNS(task): Get "/api/v1/tasks/{task}/turns", Operate, PEOPLE, gives Turns;
 
@@ -358,6 +361,17 @@ routes! {
     "Interrupt the agent's turn"
     INTERRUPT(pane): Post "/api/v1/panes/{pane}/interrupt", Operate, InSpawned, gives Pane;
 
+    "Mend what has stopped its work"
+    CONTINUE_PANE(pane): Post "/api/v1/panes/{pane}/continue", Operate, PEOPLE,
+        body Option<inbox::Continue>, gives Pane;
+    "Have it go on by itself after a usage limit, or not"
+    SET_KEEP_GOING(pane): Put "/api/v1/panes/{pane}/keep-going", Operate, PEOPLE, body KeepGoing, gives Pane;
+    "Set a pane's budget"
+    SET_BUDGET(pane): Put "/api/v1/panes/{pane}/budget", Operate, PEOPLE, body Budget, gives Pane;
+    "Give the changes of a pane's task as a patch"
+    SHOW_PANE_PATCH(pane): Get "/api/v1/panes/{pane}/patch", Operate, InSpawned, query PatchQuery, gives Bytes;
+    "List what waits for the caller"
+    LIST_INBOX(): Get "/api/v1/inbox", ReadStatus, May, gives Vec<Item>;
     "List the saved prompts"
     LIST_SAVED_PROMPTS(): Get "/api/v1/saved-prompts", Operate, PEOPLE, gives Vec<SavedPrompt>;
 

@@ -1,15 +1,13 @@
 //! The HTTP routes that the page calls.
 
-use overpane_shared::agent::{Explanation, Seen, Turn};
+use overpane_shared::agent::{Explanation, Turn};
 use overpane_shared::api::{
-    Events, Failure, Folder, KEY_HEADER, Launch, Launcher, LayoutSwap, Rename, Session, SignIn,
+    Failure, Folder, KEY_HEADER, Launch, Launcher, LayoutSwap, Rename, Session, SignIn,
 };
 use overpane_shared::decision::{Answer, Answered};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
-use overpane_shared::routes::queries::{
-    EventRangeQuery, FolderQuery, RemovalQuery, TimelineQuery, UploadQuery,
-};
+use overpane_shared::routes::queries::{FolderQuery, RemovalQuery, TimelineQuery, UploadQuery};
 use overpane_shared::routes::{self, Bytes, Call, Method, Request, Route};
 use overpane_shared::sandbox::HostRule;
 use overpane_shared::timeline::Timeline;
@@ -240,11 +238,6 @@ pub async fn answer(decision: &str, answer: &Answer) -> Result<Answered, Error> 
     call(routes::ANSWER.of(decision).body(answer)).await
 }
 
-pub async fn events(after: &str) -> Result<Events, Error> {
-    call(routes::LIST_EVENTS.query(&EventRangeQuery { after: Some(after.to_owned()), ..Default::default() }))
-        .await
-}
-
 pub async fn explain(pane: PaneId) -> Result<Vec<Explanation>, Error> {
     call(routes::EXPLAIN.of(pane)).await
 }
@@ -255,10 +248,6 @@ pub async fn turns(pane: PaneId) -> Result<Vec<Turn>, Error> {
 
 pub async fn timeline(seconds: u32) -> Result<Timeline, Error> {
     call(routes::SHOW_TIMELINE.query(&TimelineQuery { seconds: Some(seconds.into()) })).await
-}
-
-pub async fn seen(pane: PaneId, revision: u64) -> Result<(), Error> {
-    perform(routes::MARK_SEEN.of(pane).body(&Seen { revision })).await
 }
 
 pub async fn upload(pane: PaneId, file: File) -> Result<String, String> {

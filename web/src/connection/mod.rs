@@ -8,6 +8,7 @@ pub mod checkpoints;
 pub mod conversations;
 pub mod files;
 pub mod hosts;
+pub mod inbox;
 mod once;
 mod page_events;
 pub mod people;
@@ -138,11 +139,6 @@ impl Connection {
 
     pub fn is_present(&self) -> bool {
         self.presence.borrow().present()
-    }
-
-    /// How far the event log has been heard.
-    pub fn cursor(&self) -> Option<String> {
-        self.cursor.borrow().clone()
     }
 
     pub fn retry(self: &Rc<Self>) {

@@ -3,11 +3,12 @@
 use gloo_timers::callback::Timeout;
 use icondata_lu as lu;
 use overpane_shared::agent::{Agent, AgentState, Subagent, Tool};
+use overpane_shared::inbox::Kind;
 use overpane_shared::pane::Pane;
 use yew::prelude::*;
 
 use super::controls::icon;
-use crate::model::attention::{InboxReason, family, words};
+use crate::model::attention::{family, words};
 use crate::model::compose;
 use crate::{dom, typist};
 
@@ -29,8 +30,8 @@ pub fn badge(state: AgentState, reason: Option<&str>) -> Html {
     html! { <span class={classes!("badge", state.as_str())}>{words::state_and_reason(state, reason)}</span> }
 }
 
-pub fn counts(counts: &[(InboxReason, usize)]) -> Html {
-    let count = |(reason, count): &(InboxReason, usize)| {
+pub fn counts(counts: &[(Kind, usize)]) -> Html {
+    let count = |(reason, count): &(Kind, usize)| {
         let state = reason.state();
         html! {
             <span class={classes!("count", state.as_str())} title={words::state(state)}>{shape(state)}{count}</span>

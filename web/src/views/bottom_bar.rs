@@ -9,7 +9,6 @@ use super::agent::counts;
 use super::app::{Msg, TouchMsg};
 use super::key_bar::KeyBar;
 use crate::dom;
-use crate::model::attention::Inbox;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::faces::Face;
@@ -25,7 +24,7 @@ pub fn bottom_bar(desk: &Desk, sticky: Mods, is_composing: bool, send: &Callback
                     onclick={send.reform(move |_| Msg::Touch(message()))}>{label}</button>
             }
         };
-        let waiting = is_list.then(|| counts(&Inbox::of(desk.panes()).counts()));
+        let waiting = is_list.then(|| counts(&desk.inbox().counts()));
         return html! {
             <nav class="views" aria-label="Views">
                 {tab(html! { "Panes" }, is_list, || TouchMsg::Panes)}

@@ -194,3 +194,12 @@ pub fn step_focus(event: KeyboardEvent) {
         let _ = next.unchecked_into::<HtmlElement>().focus();
     }
 }
+
+pub fn line_counts(added: u32, removed: u32) -> Html {
+    html! {
+        <span class="review-counts">
+            if added > 0 { <ins>{format!("+{added}")}</ins> }
+            if removed > 0 { <del>{format!("−{removed}")}</del> }
+        </span>
+    }
+}

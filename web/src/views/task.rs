@@ -11,6 +11,7 @@ use super::context::{use_desk, use_send};
 use super::controls::button;
 use super::details::fact;
 use super::dialogs::Dialog;
+use super::dialogs::budget::Spender;
 use super::dialogs::work::Work;
 use super::task_panel::{TaskPanelMsg, Tool, standing};
 use crate::connection::workspace;
@@ -42,7 +43,7 @@ pub fn TaskView(Props { task }: &Props) -> Html {
         <div class="task">
             if let Some(warning) = &task.warning {
                 <section class="task-warning">
-                    <p class="failure">{"Something went wrong when its worktree was made."}</p>
+                    <p class="failure">{"Its worktree was not prepared in full."}</p>
                     <pre tabindex="0">{warning}</pre>
                 </section>
             }
@@ -50,6 +51,7 @@ pub fn TaskView(Props { task }: &Props) -> Html {
                 {fact("Folder", Some(desk.place(&task.host, &task.path)))}
                 {fact("Branch", (task.git.is_some() || task.problem.is_some()).then(|| standing(task)))}
                 {fact("Base", task.base.as_deref())}
+                {fact("Budget", task.budget.is_set().then(|| task.budget.to_string()))}
                 {fact("Port", task.port.map(|port| format!("{port}, in OVERPANE_PORT")))}
             </dl>
             <div class="choices">
@@ -58,6 +60,7 @@ pub fn TaskView(Props { task }: &Props) -> Html {
                 {script("Set up", Script::Setup, &settings.setup)}
                 {button("button to-checkpoints", "Checkpoints…", open(send, Work::Checkpoints(id)))}
                 if task.worktree { {button("button", "Change base…", open(send, Work::Base(id)))} }
+                {button("button", "Budget…", send.reform(move |_| Msg::Open(Dialog::Budget(Spender::Task(id)))))}
                 {button("button", "Project settings", open(send, Work::Project(project)))}
                 if task.worktree { {button("button archive", "Archive…", open(send, Work::Archive(id)))} }
             </div>

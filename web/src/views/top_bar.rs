@@ -1,6 +1,7 @@
 //! The tabs, and the way to the palette.
 
 use icondata_lu as lu;
+use overpane_shared::inbox::{Item, Kind};
 use overpane_shared::pane::PaneId;
 use yew::prelude::*;
 
@@ -12,7 +13,6 @@ use super::dialogs::{Dialog, Modal};
 use super::presence::colleagues;
 use super::sidebar::to_inbox;
 use crate::dom;
-use crate::model::attention::{InboxReason, agents};
 use crate::model::desk::Desk;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::drag::DragHandle;
@@ -63,7 +63,7 @@ fn tab(desk: &Desk, names: &Names, tab: &Tab, send: &Callback<Msg>) -> Html {
     let reason = most_pressing(desk, tab);
     let hide = send.reform(move |_| Msg::RunOn(focus, PaneCommand::HideTab));
     html! {
-        <div class={classes!("tab", selected.then_some("selected"), (reason == Some(InboxReason::Decision)).then_some("waits"))}>
+        <div class={classes!("tab", selected.then_some("selected"), (reason == Some(Kind::NeedsYou)).then_some("waits"))}>
             <button type="button" class="to-tab" aria-current={selected.then_some("true")}
                 onclick={send.reform(move |_| Msg::Show(focus))}
                 onpointerdown={send.reform(move |event| Msg::Grab(DragHandle::Pane(focus), event))}
@@ -104,6 +104,6 @@ fn label(desk: &Desk, names: &Names, tab: &Tab) -> Html {
     }
 }
 
-fn most_pressing(desk: &Desk, tab: &Tab) -> Option<InboxReason> {
-    tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(agents).filter_map(InboxReason::of).min()
+fn most_pressing(desk: &Desk, tab: &Tab) -> Option<Kind> {
+    tab.panes().into_iter().filter_map(|id| desk.pane(id)).flat_map(Item::all_of).map(|item| item.kind).min()
 }

@@ -4,6 +4,7 @@ mod cards;
 mod compose;
 mod conversation;
 mod keyboard;
+mod morning;
 mod phone;
 mod screenshots;
 mod sight;

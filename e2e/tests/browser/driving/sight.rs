@@ -106,7 +106,6 @@ async fn nothing_covers_a_card_in_the_inbox_after_an_absence_or_above_a_keyboard
     let visit = Visit::with_boxed(&["orders", "stock", "prices"]).await;
     let Visit { browser, server, .. } = &visit;
     browser.become_touch_screen(PHONE).await;
-    browser.until_value("localStorage['overpane.cursor']", |cursor| *cursor == server.cursor()).await;
     browser.open("about:blank").await;
     for pane in ["p2", "p3"] {
         server.ok(&["prompt", pane, "--wait", "say Counted"]);
@@ -114,7 +113,7 @@ async fn nothing_covers_a_card_in_the_inbox_after_an_absence_or_above_a_keyboard
     server.ok(&["prompt", "p1", "ask 'sqlx migrate run'"]);
     server.wait_until("p1", |pane| !pane.decisions.is_empty());
     visit.open("/inbox").await;
-    browser.until_text(".digest", "stock").await;
+    browser.until_text(".card.finished", "stock").await;
     visit.until_in_sight(".decision-card").await;
     visit.keep_pictures("phone-inbox-after-absence").await;
 

@@ -1,8 +1,11 @@
 //! The real agents, driven by commands alone, with a scripted model and no network.
 
 mod conversations;
+mod limits;
+mod night;
 mod sandboxed;
 mod stress;
+mod typed;
 mod undo;
 
 use overpane_e2e::confine::confine;

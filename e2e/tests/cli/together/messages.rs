@@ -10,7 +10,7 @@ use super::{configure, ok_in, refused_in, run_by};
 use crate::assert_has;
 
 /// Calls a tool from an agent that clears the environment of its MCP servers. `Err` if the tool says that it failed.
-fn tool(server: &Server, pane: &str, name: &str, arguments: Value) -> Result<String, String> {
+pub fn tool(server: &Server, pane: &str, name: &str, arguments: Value) -> Result<String, String> {
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
     let requests = [
         json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
@@ -19,7 +19,7 @@ fn tool(server: &Server, pane: &str, name: &str, arguments: Value) -> Result<Str
     ];
     server.write("requests", requests.map(|request| format!("{request}\n")).concat());
     let script = r#"coproc env -i HOME=/nowhere "$(command -v overpane)" mcp
-        cat requests >&${COPROC[1]}; read -ru ${COPROC[0]} && read -ru ${COPROC[0]} && echo "$REPLY""#;
+        cat ~/requests >&${COPROC[1]}; read -ru ${COPROC[0]} && read -ru ${COPROC[0]} && echo "$REPLY""#;
     let reply: Value = serde_json::from_str(&ok_in(server, pane, script)).unwrap();
     let text = reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}")).to_owned();
     if reply["result"]["isError"] == true { Err(text) } else { Ok(text) }

@@ -30,6 +30,19 @@ fn a_child_inherits_the_approval_mode_and_the_depth_has_a_limit() {
 }
 
 #[test]
+fn a_child_is_no_looser_than_its_parent_is_now_whatever_the_settings_say() {
+    let server = with_agents();
+    let lead = agent(&server, "lead", &["claude", "--dangerously-skip-permissions"]);
+    server.enter(lead, r#"event UserPromptSubmit '"prompt": "Go", "permission_mode": "default"'"#);
+    let loose = "overpane run -- claude --dangerously-skip-permissions";
+    refused_in(&server, lead, loose, &["parent's mode, which is ask"]);
+    for parent in [lead, agent(&server, "plain", &["claude"])] {
+        let child = ok_in(&server, parent, "overpane run -- claude");
+        assert_eq!(server.show(child.trim()).argv, ["claude", "--permission-mode", "manual"]);
+    }
+}
+
+#[test]
 fn spawns_past_the_cap_are_held_in_order_through_a_restart_and_can_be_cancelled() {
     let mut server = with_agents();
     configure(&mut server, "max_running = 1\nmax_held = 4");

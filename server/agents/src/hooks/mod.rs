@@ -2,6 +2,7 @@
 
 pub mod hold;
 pub mod install;
+pub mod shells;
 pub mod spool;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,9 @@ use crate::kinds::Dialect;
 /// The launch's token. Its name avoids the words for which agents hide variables from their hooks.
 pub const LAUNCH_VARIABLE: &str = "OVERPANE_LAUNCH";
 pub const HOOK_VARIABLE: &str = "OVERPANE_HOOK";
+
+/// In the hooks' folder, it leads to the binary that last served.
+pub(crate) const PROGRAM_LINK: &str = "overpane";
 
 /// The files that agents are pointed at. Their paths stay the same through moves and upgrades of the binary.
 pub struct Hooks {
@@ -45,14 +49,22 @@ impl Hooks {
         let of_agents =
             Dialect::all().flat_map(|dialect| dialect.integration().launch_files(&self.command(dialect)));
         files::create_folder(&self.spool())?;
-        for (name, text) in of_agents.chain([script]) {
-            let path = self.folder.join(name);
-            if fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
-                path.parent().map_or(Ok(()), files::create_folder)?;
-                files::replace(&path, text.as_bytes())?;
-            }
+        of_agents.chain([script]).try_for_each(|(name, text)| self.write_file(name, &text).map(drop))?;
+        let (link, program) = (self.folder.join(PROGRAM_LINK), std::env::current_exe()?);
+        if fs::read_link(&link).ok().as_ref() != Some(&program) {
+            files::remove(&link)?;
+            std::os::unix::fs::symlink(program, link)?;
         }
         Ok(())
+    }
+
+    fn write_file(&self, name: &str, text: &str) -> io::Result<PathBuf> {
+        let path = self.folder.join(name);
+        if fs::read(&path).ok().as_deref() != Some(text.as_bytes()) {
+            path.parent().map_or(Ok(()), files::create_folder)?;
+            files::replace(&path, text.as_bytes())?;
+        }
+        Ok(path)
     }
 
     /// Adds our hooks to a launch, beside the user's own. Flags go in after `program_at`; behind a wrapper,
@@ -64,7 +76,10 @@ impl Hooks {
         program_at: Option<usize>,
         env: &mut Environment,
     ) {
-        let flags = dialect.integration().inject(&self.folder, &self.command(dialect), env);
+        let mut flags = dialect.integration().inject(&self.folder, &self.command(dialect), env);
+        let is_given = |start: &&str| argv.iter().any(|word| word.starts_with(start));
+        let extra = dialect.integration().extra_flag(&self.folder);
+        flags.extend(extra.filter(|extra| !extra.unless.iter().any(is_given)).map(|extra| extra.flag));
         if let Some(at) = program_at {
             argv.splice(at + 1..at + 1, flags);
         }

@@ -4,11 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use overpane_base::environment::Environment;
+use overpane_shared::agent::ApprovalMode;
 use overpane_shared::decision::{Answer, Choice, Detail, Kind};
 use serde_json::{Map, Value, json};
 use similar::TextDiff;
 
-use super::{Installation, Integration, command_hooks, own_folder};
+use super::{ExtraFlag, Installation, Integration, claude_status, command_hooks, own_folder};
+use crate::events::Heard;
 use crate::request::{Request, RequestEvent, items, text};
 
 const EVENTS: &[&str] = &[
@@ -35,6 +37,8 @@ const EDITS: &str = "all file edits and common file commands";
 /// A longer search gives a coarser diff, which is still right.
 const DIFF_TIME: Duration = Duration::from_millis(20);
 
+const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_DIRS";
+
 pub struct Claude;
 
 impl Integration for Claude {
@@ -59,8 +63,35 @@ impl Integration for Claude {
     }
 
     /// A plugin adds to every other source of hooks, where a second --settings would replace the user's.
-    fn inject(&self, folder: &Path, _: &str, _: &mut Environment) -> Vec<String> {
+    fn inject(&self, folder: &Path, _: &str, env: &mut Environment) -> Vec<String> {
+        set_plugins(env, &folder.join("claude"), false);
         vec![format!("--plugin-dir={}", folder.join("claude").display())]
+    }
+
+    /// Its own installer used to make an alias that names a path.
+    fn inject_in_shell(&self, folder: &Path, _: &str, env: &mut Environment) -> Vec<String> {
+        set_plugins(env, &folder.join("claude"), true);
+        Vec::new()
+    }
+
+    fn extra_flag(&self, folder: &Path) -> Option<ExtraFlag> {
+        let unless = &["--setting", "--restricted", "--safe-mode", "--bare"];
+        Some(ExtraFlag { flag: format!("--settings={}", claude_status::settings(folder)?), unless })
+    }
+
+    fn approval_mode(&self, reported: &str) -> Option<ApprovalMode> {
+        Some(match reported {
+            "bypassPermissions" => ApprovalMode::Never,
+            "acceptEdits" | "auto" => ApprovalMode::Edits,
+            _ => ApprovalMode::Ask,
+        })
+    }
+
+    fn read<'a>(&self, event: &str, payload: &'a Value) -> Heard<'a> {
+        Heard {
+            quotas: claude_status::quotas(&payload["rate_limits"]),
+            ..command_hooks::read(event, payload)
+        }
     }
 
     fn installation(&self) -> Result<Installation, &'static str> {
@@ -88,6 +119,14 @@ impl Integration for Claude {
     fn queues_prompts(&self) -> bool {
         true
     }
+}
+
+/// Puts our plugin into the list that the variable holds, or takes it out.
+fn set_plugins(env: &mut Environment, ours: &Path, is_wanted: bool) {
+    let (before, ours) = (env.remove(PLUGINS_VARIABLE).unwrap_or_default(), ours.to_string_lossy());
+    let others = before.split(':').filter(|folder| !folder.is_empty() && *folder != ours);
+    let all: Vec<&str> = others.chain(is_wanted.then_some(&*ours)).collect();
+    env.extend((!all.is_empty()).then(|| (PLUGINS_VARIABLE.to_owned(), all.join(":"))));
 }
 
 fn request(payload: &Value) -> Option<Request> {

@@ -44,7 +44,7 @@ impl Integration for Codex {
     fn installation(&self) -> Result<Installation, &'static str> {
         Err(
             "Codex takes no installed hooks: its shared server would run them with another launch's environment. \
-             Start it with `overpane run` or the launcher to get them",
+             It gets them when overpane starts it, and when it is typed in a pane's bash, zsh or fish",
         )
     }
 

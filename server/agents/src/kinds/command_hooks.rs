@@ -26,6 +26,7 @@ pub fn read<'a>(event: &str, payload: &'a Value) -> Heard<'a> {
         session: payload["session_id"].as_str(),
         subagent: payload["agent_id"].as_str(),
         model: payload["model"].as_str(),
+        quotas: Vec::new(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! What is particular to each kind of agent with hooks. To add one, write its manifest and its module, and list it here.
 
 mod claude;
+pub mod claude_status;
 mod codex;
 mod command_hooks;
 mod gemini;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use overpane_base::environment::Environment;
 use overpane_base::home::user_home;
+use overpane_shared::agent::ApprovalMode;
 use overpane_shared::decision::Answer;
 use serde::Deserialize;
 use serde_json::Value;
@@ -38,6 +40,21 @@ pub(crate) trait Integration: Sync {
 
     /// Adds the hooks to a launch: it sets variables, and gives the flags.
     fn inject(&self, folder: &Path, command: &str, env: &mut Environment) -> Vec<String>;
+
+    /// The same for a shell in which it may be typed. The flags go to its shim, which an alias may pass by.
+    fn inject_in_shell(&self, folder: &Path, command: &str, env: &mut Environment) -> Vec<String> {
+        self.inject(folder, command, env)
+    }
+
+    /// A flag that it can do without.
+    fn extra_flag(&self, _folder: &Path) -> Option<ExtraFlag> {
+        None
+    }
+
+    /// What a hook's `permission_mode` stands for, if that says how much it may do.
+    fn approval_mode(&self, _reported: &str) -> Option<ApprovalMode> {
+        None
+    }
 
     /// Where hooks can be installed for launches that are not overpane's, or why they cannot.
     fn installation(&self) -> Result<Installation, &'static str>;
@@ -83,6 +100,12 @@ pub(crate) trait Integration: Sync {
     fn prompts_subagents(&self) -> bool {
         false
     }
+}
+
+pub(crate) struct ExtraFlag {
+    pub flag: String,
+    /// It is left out if an argument begins with one of these.
+    pub unless: &'static [&'static str],
 }
 
 /// Where an agent finds hooks by itself.

@@ -114,7 +114,9 @@ fn plugin(route: &str) -> String {
 /// `None` if the user's own value is nothing that we can add to.
 fn with_plugin(config: Option<&String>, plugin: &str) -> Option<String> {
     let mut config: Map<String, Value> = serde_json::from_str(config.map_or("{}", String::as_str)).ok()?;
-    config.entry("plugin").or_insert(json!([])).as_array_mut()?.push(plugin.into());
+    let plugins = config.entry("plugin").or_insert(json!([])).as_array_mut()?;
+    plugins.retain(|other| other != plugin);
+    plugins.push(plugin.into());
     Some(Value::from(config).to_string())
 }
 
@@ -134,6 +136,10 @@ fn event_of<'a>(event: &str, payload: &'a Value) -> Option<Event<'a>> {
             let parts = payload["parts"].as_array().into_iter().flatten();
             Event::Prompt(parts.filter_map(written_text).collect::<Vec<_>>().join("\n"))
         }
+        "session.status" if payload["status"]["type"] == "retry" => Event::Retrying {
+            message: payload["status"]["message"].as_str().unwrap_or_default(),
+            at: payload["status"]["next"].as_u64(),
+        },
         "session.status" if payload["status"]["type"].as_str()? != "idle" => Event::Busy,
         "session.status" | "session.idle" => Event::Idle,
         "tool.execute.before" => Event::ToolBegan(call(&payload["input"], &payload["output"]["args"])?),

@@ -46,6 +46,7 @@ impl Machine {
                 }
                 self.work(manifest, &claim, now);
                 let alive = self.view.moved.max(self.hooks.heard).max(claim.heard);
+                let alive = alive.max(self.trouble.retry_at.unwrap_or(0));
                 if claim.state == Working && timer.passed(alive, manifest.ceiling_ms) {
                     self.doing.end_call(None, None);
                     self.doing.end_subagents();

@@ -2,6 +2,7 @@
 
 use overpane_base::clock;
 use overpane_shared::agent::{Activity, AgentState, Subagent, Tool};
+use overpane_shared::usage::Quota;
 use serde::{Deserialize, Serialize};
 
 use super::claim::{MAX_NAME, cut};
@@ -17,6 +18,7 @@ pub struct Doing {
     pub prompt: Option<String>,
     pub answer: Option<String>,
     pub model: Option<String>,
+    pub quotas: Vec<Quota>,
     /// The tools that have not ended, oldest first.
     calls: Vec<Running>,
     /// Parents come before their children.
@@ -147,6 +149,7 @@ impl Doing {
             message,
             answer: self.answer.clone(),
             model: self.model.clone(),
+            quotas: self.quotas.clone(),
             subagents: self.children.iter().map(subagent).collect(),
             ..Activity::default()
         }

@@ -42,6 +42,9 @@ impl Machine {
 
     pub(super) fn hook(&mut self, dialect: Dialect, name: &str, payload: &Value, at: u64) {
         let heard = dialect.integration().read(name, payload);
+        if !heard.quotas.is_empty() {
+            self.doing.quotas = heard.quotas;
+        }
         let Some(event) = heard.event else { return };
         self.note(Source::Hook, name, at);
         self.hooks.heard = self.hooks.heard.max(at);
@@ -91,6 +94,10 @@ impl Machine {
                 self.at_work(name, at);
             }
             Event::Busy => self.at_work(name, at),
+            Event::Retrying { message, at: next } => {
+                self.at_work(name, at);
+                self.trouble.hear_retry(Some((message, next.map(|next| next.saturating_add(self.ahead)))));
+            }
             Event::ToolBegan(call) => {
                 self.doing.begin_call(None, &call, at);
                 self.at_work(name, at);
@@ -180,6 +187,7 @@ impl Machine {
 
     fn at_work(&mut self, name: &str, at: u64) {
         (self.hooks.in_turn, self.hooks.refused) = (true, false);
+        self.trouble.hear_retry(None);
         renew(&mut self.hooks.claim, Some(Claim::new(AgentState::Working, Source::Hook, at).by(name)));
     }
 
@@ -195,7 +203,9 @@ impl Machine {
         if self.hooks.in_turn || !self.turn.is_open {
             self.abandon_turn(at);
         }
+        let quotas = std::mem::take(&mut self.doing.quotas);
         self.doing = Doing::default();
+        self.doing.quotas = quotas;
         self.hooks = Hooks { heard: at, ..Hooks::default() };
     }
 }

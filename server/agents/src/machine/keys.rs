@@ -46,6 +46,11 @@ pub fn has_key(input: &[u8]) -> bool {
     input.first().is_some_and(|first| *first != 0x1b) || keys(input).next().is_some()
 }
 
+/// Whether it can change what is in an input box. Esc and Ctrl+C only stop or clear.
+pub fn has_edit(input: &[u8]) -> bool {
+    keys(input).any(|key| key != Key::Stop)
+}
+
 /// Whether a shell would take it for the end of a command.
 pub fn has_enter(input: &[u8]) -> bool {
     memchr::memchr2(b'\r', b'\n', input).is_some()

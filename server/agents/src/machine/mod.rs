@@ -9,13 +9,14 @@ mod hooks;
 mod keys;
 mod observe;
 mod status;
+mod trouble;
 mod turn;
 mod view;
 
 use std::collections::VecDeque;
 
 use claim::{Claim, MAX_NAME, Source, Timer, cut};
-pub use keys::{has_enter, has_key};
+pub use keys::{has_edit, has_enter, has_key};
 use overpane_keeper::protocol::Signal;
 use overpane_shared::agent::{Activity, AgentState, Evidence, Explanation};
 use overpane_shared::screen::Screen;
@@ -28,6 +29,9 @@ const MAX_EVIDENCE: usize = 24;
 
 /// A bell this soon after a key is about the key, and an ending this soon after a notification is its subject.
 const ECHO: u64 = 1000;
+
+/// A clock that is behind by more than this has been set back.
+const SET_BACK: u64 = 1000;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Observation<'a> {
@@ -97,6 +101,8 @@ pub struct Machine {
     born: u64,
     /// The latest time given. Hooks that were kept for later come with earlier ones.
     clock: u64,
+    /// How far its times are ahead of the clock, which has been set back.
+    ahead: u64,
     next_tick: Option<u64>,
     verdict: Verdict,
     /// What the evidence comes to, notifications aside.
@@ -117,6 +123,7 @@ pub struct Machine {
     lost: u64,
     turn: turn::Turn,
     doing: doing::Doing,
+    trouble: trouble::Trouble,
     evidence: VecDeque<(u64, Source, String)>,
     #[serde(skip)]
     effects: Vec<Effect>,
@@ -135,6 +142,7 @@ impl Machine {
         if self.shown.source == Source::Process && self.shown.state == AgentState::Exited {
             return Vec::new();
         }
+        let now = now + self.ahead;
         self.clock = self.clock.max(now);
         let mut timer = Timer { now: self.clock, next: None };
         let decided = match observation {
@@ -159,8 +167,26 @@ impl Machine {
         if let Some(claim) = decided {
             self.show(claim);
         }
+        self.follow_trouble(manifest);
         self.publish();
         std::mem::take(&mut self.effects)
+    }
+
+    /// `now` is the present, unlike a hook's time. If the clock has been set back, its timers go on from where they were.
+    pub fn follow_clock(&mut self, now: u64) {
+        if now + self.ahead + SET_BACK < self.clock {
+            self.ahead = self.clock - now;
+        }
+    }
+
+    /// When it came into its state.
+    pub fn since(&self) -> u64 {
+        self.verdict.since.saturating_sub(self.ahead)
+    }
+
+    /// When the agent says that it can go on.
+    pub fn retry_at(&self) -> Option<u64> {
+        self.trouble.retry_at.map(|at| at.saturating_sub(self.ahead))
     }
 
     pub fn verdict(&self) -> &Verdict {
@@ -186,13 +212,14 @@ impl Machine {
         let is_asking = self.verdict.state == AgentState::NeedsYou;
         // Codex reports that it failed, and only its screen says why.
         let cause = || self.view.failure().filter(|_| self.verdict.state == AgentState::Failed);
-        let message = self.notice.as_ref().unwrap_or(&self.shown).message.clone().or_else(cause);
+        let message = self.notice.as_ref().unwrap_or(&self.shown).message.clone();
+        let message = self.trouble.message.clone().or(message).or_else(cause);
         self.doing.activity(message, |subagent| is_asking && self.hooks.asks.is_from(subagent))
     }
 
     /// When to give it [`Observation::Tick`]. `None` while nothing can expire.
     pub fn next_tick(&self) -> Option<u64> {
-        self.next_tick
+        self.next_tick.map(|at| at.saturating_sub(self.ahead))
     }
 
     pub fn explain(&self, manifest: &Manifest) -> Explanation {
@@ -243,7 +270,15 @@ impl Machine {
     }
 
     fn publish(&mut self) {
-        let claim = self.notice.as_ref().unwrap_or(&self.shown).clone();
+        let mut claim = self.notice.as_ref().unwrap_or(&self.shown).clone();
+        if let Some(why) = self.trouble.reason.as_ref().filter(|_| self.notice.is_none()) {
+            claim.reason = Some(why.clone());
+            for effect in &mut self.effects {
+                if let Effect::Alert { state: AgentState::Failed, reason, .. } = effect {
+                    reason.clone_from(&claim.reason);
+                }
+            }
+        }
         let is_new_state = claim.state != self.verdict.state;
         if is_new_state || claim.reason != self.verdict.reason {
             self.effects.insert(0, Effect::Changed);

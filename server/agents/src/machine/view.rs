@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::LazyLock;
 
-use overpane_shared::agent::AgentState;
+use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::screen::{CursorShape, Screen};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,9 @@ use crate::manifest::{Manifest, On, Page, Rule, When};
 
 /// The rest of a longer line is not matched.
 const MAX_LINE: usize = 4096;
+
+/// Names the claim that a manifest's `retry_dialog` makes.
+const RETRY_DIALOG: &str = "retry_dialog";
 
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b(\[[ -?]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[ -/]*[0-~])").expect("the pattern is valid")
@@ -97,7 +100,13 @@ impl View {
             return None;
         }
         self.on_enter = read(On::Enter, Source::Input);
-        let claim = read(On::Screen, Source::Screen).map(|claim| Claim { heard: self.moved, ..claim });
+        let dialog = manifest.retry_dialog.as_ref().and_then(|dialog| dialog.message_in(&page.text));
+        let dialog = dialog.map(|said| {
+            Claim::new(AgentState::Failed, Source::Screen, now).by(RETRY_DIALOG).saying(Some(&said))
+        });
+        let claim = dialog
+            .or_else(|| read(On::Screen, Source::Screen))
+            .map(|claim| Claim { heard: self.moved, ..claim });
         news(&mut self.screen, Source::Screen, claim).inspect(|_| self.screen_changed_claim = now)
     }
 
@@ -128,6 +137,10 @@ impl View {
     /// The strongest source that says more than "at rest" wins, since titles and progress say idle during
     /// dialogs too. Endings from before `turn_began` are another turn's.
     pub fn reading(&self, manifest: &Manifest, turn_began: u64) -> Option<Reading> {
+        // The title goes on saying that the agent works.
+        if let Some(claim) = self.screen.clone().filter(|claim| claim.rule.as_deref() == Some(RETRY_DIALOG)) {
+            return Some(Reading { claim, in_doubt: false, overrules_idle: None });
+        }
         let stronger = [&self.sequence, &self.title, &self.screen].into_iter().flatten();
         let rested = stronger.clone().filter(|claim| claim.is_at_rest()).map(|claim| claim.since).max();
         let line = self.line.as_ref().filter(|line| line.is_at_rest() || rested < Some(line.heard));
@@ -158,6 +171,11 @@ impl View {
     /// What the screen gives as the cause of a failure.
     pub fn failure(&self) -> Option<String> {
         self.screen.as_ref().filter(|claim| claim.state == AgentState::Failed)?.message.clone()
+    }
+
+    /// What the screen says of a request that is being made again.
+    pub fn retry(&self) -> Option<&Claim> {
+        self.screen.as_ref().filter(|claim| claim.reason.as_deref() == Some(Agent::RETRYING))
     }
 
     /// An ending counts once; from then on its source only says idle.

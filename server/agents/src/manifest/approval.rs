@@ -2,29 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use overpane_shared::agent::ApprovalMode;
+use serde::Deserialize;
 
 use super::{Catalog, Manifest};
-
-/// Strictest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ApprovalMode {
-    Ask,
-    /// It edits files unasked.
-    Edits,
-    Never,
-}
-
-impl ApprovalMode {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ask => "ask",
-            Self::Edits => "edits",
-            Self::Never => "never",
-        }
-    }
-}
 
 /// A manifest's `[approval]`. All that begin with `m` list options as `--flag` or `--flag=value`, where a
 /// last `*` stands for any ending.

@@ -9,9 +9,10 @@ mod sandbox;
 
 use std::sync::{Arc, LazyLock};
 
-pub use approval::{ApprovalMode, ApprovalSign};
+pub use approval::ApprovalSign;
 pub use catalog::Catalog;
 use overpane_shared::agent::AgentState;
+pub use overpane_shared::agent::ApprovalMode;
 use overpane_shared::keys::KeyPress;
 pub use recognise::Recognised;
 pub(super) use rule::{On, Rule, When};
@@ -39,7 +40,7 @@ pub struct Manifest {
     pub programs: Vec<String>,
     pub packages: Vec<String>,
     one_shot: Vec<String>,
-    not_agent: Vec<String>,
+    pub(super) not_agent: Vec<String>,
     value_flags: Vec<String>,
     approval: approval::Approval,
     pub(super) notifications: Vec<Pattern>,
@@ -53,6 +54,17 @@ pub struct Manifest {
     /// What stands in the input box for a long paste.
     pub pasted_input: Option<Pattern>,
     pub interrupt_keys: Vec<KeyPress>,
+    /// Pressed in turn, over and over, they empty the input box.
+    pub clear_keys: Vec<KeyPress>,
+    /// A prompt that is entered during a turn joins that turn, and cannot answer a dialog that opens meanwhile.
+    pub steers: bool,
+    /// Matches the message of a failure that is a rate limit or a usage limit.
+    pub(super) rate_limit: Option<Pattern>,
+    /// A screen on which it says that it goes on by itself after a limit.
+    pub continues_itself: Option<Pattern>,
+    /// A dialog in which it gives up a request, and the key that has it try again.
+    pub retry_dialog: Option<Pattern>,
+    pub retry_key: Option<KeyPress>,
     /// The whole of a request for permission that these two keys answer.
     pub dialog: Option<Pattern>,
     pub allow_key: Option<KeyPress>,
@@ -63,6 +75,8 @@ pub struct Manifest {
     /// The flags and subcommands that choose a conversation, and the flags that give a first prompt.
     pub(super) session_words: Vec<String>,
     pub(super) prompt_flags: Vec<String>,
+    /// Flags whose effect must not be repeated by a resume, such as making a worktree.
+    pub(super) once_flags: Vec<String>,
     /// Variables that are no secrets, and are stored for a resume.
     pub keep_env: Vec<String>,
     /// Where it keeps its own files. Its conversations are in the first.
@@ -99,6 +113,12 @@ impl Manifest {
             empty_input: None,
             pasted_input: None,
             interrupt_keys: Vec::new(),
+            clear_keys: Vec::new(),
+            steers: false,
+            rate_limit: None,
+            continues_itself: None,
+            retry_dialog: None,
+            retry_key: None,
             dialog: None,
             allow_key: None,
             deny_key: None,
@@ -106,6 +126,7 @@ impl Manifest {
             new_session: Vec::new(),
             session_words: Vec::new(),
             prompt_flags: Vec::new(),
+            once_flags: Vec::new(),
             keep_env: Vec::new(),
             state: Vec::new(),
             network: Default::default(),

@@ -68,12 +68,14 @@ impl File<'_> {
             "input_box" => manifest.input_box = Some(read(value)?),
             "empty_input" => manifest.empty_input = Some(read(value)?),
             "pasted_input" => manifest.pasted_input = Some(read(value)?),
-            "interrupt_keys" => {
-                manifest.interrupt_keys = read::<Vec<String>>(value)?
-                    .iter()
-                    .map(|name| named_key(name))
-                    .collect::<Result<_, _>>()?;
-            }
+            "interrupt_keys" => manifest.interrupt_keys = named_keys(value)?,
+            "clear_keys" => manifest.clear_keys = named_keys(value)?,
+            "steers" => manifest.steers = read(value)?,
+            "rate_limit" => manifest.rate_limit = Some(read(value)?),
+            "continues_itself" => manifest.continues_itself = Some(read(value)?),
+            "retry_dialog" => manifest.retry_dialog = Some(read(value)?),
+            "retry_key" => manifest.retry_key = Some(named_key(&read::<String>(value)?)?),
+            "once_flags" => manifest.once_flags = read(value)?,
             "dialog" => manifest.dialog = Some(read(value)?),
             "allow_key" => manifest.allow_key = Some(named_key(&read::<String>(value)?)?),
             "deny_key" => manifest.deny_key = Some(named_key(&read::<String>(value)?)?),
@@ -172,6 +174,10 @@ fn read<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
 
 fn named_key(name: &str) -> Result<KeyPress, String> {
     name.parse::<KeyPress>().map_err(|error| error.to_string())
+}
+
+fn named_keys(value: &Value) -> Result<Vec<KeyPress>, String> {
+    read::<Vec<String>>(value)?.iter().map(|name| named_key(name)).collect()
 }
 
 fn milliseconds(seconds: &Value) -> Result<u64, String> {

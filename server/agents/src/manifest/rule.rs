@@ -81,6 +81,13 @@ impl Pattern {
         self.0.is_match(text)
     }
 
+    /// The group named `message` of the first match, on one line and with no frame. It is empty if there is none.
+    pub fn message_in(&self, text: &str) -> Option<String> {
+        let words =
+            self.find(text)?.1.unwrap_or_default().split(|c: char| c.is_whitespace() || "│┃".contains(c));
+        Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
+    }
+
     /// The first match, and its group named `message`.
     pub fn find<'a>(&self, text: &'a str) -> Option<(&'a str, Option<&'a str>)> {
         let groups = self.0.captures(text)?;

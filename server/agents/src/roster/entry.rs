@@ -6,7 +6,7 @@ use std::sync::Arc;
 use overpane_base::clock;
 use overpane_base::platform::processes::Process;
 use overpane_base::platform::snapshot::Snapshot;
-use overpane_shared::agent::{Agent, AgentState, Explanation};
+use overpane_shared::agent::{Agent, AgentState, ApprovalMode, Explanation};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Machine;
@@ -50,6 +50,9 @@ pub struct Entry {
     /// By its command line, until a hook says otherwise.
     #[serde(default)]
     pub approvals_off: bool,
+    /// As its hooks last told.
+    #[serde(default)]
+    pub approval_mode: Option<ApprovalMode>,
     pub machine: Machine,
     pub revision: u64,
     /// Its last hooks, as a digest and whether each came through installed settings.
@@ -103,7 +106,9 @@ impl Entry {
             label: self.label.clone(),
             state: verdict.state,
             reason: verdict.reason.clone(),
-            since: clock::text(verdict.since),
+            retry_at: self.machine.retry_at().map(clock::text),
+            approval_mode: self.approval_mode,
+            since: clock::text(self.machine.since()),
             entry: self.id,
             pid: Some(self.pid).filter(|_| verdict.state != AgentState::Exited),
             one_shot: self.one_shot,

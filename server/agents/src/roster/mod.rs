@@ -65,6 +65,17 @@ impl Roster {
         self.revision
     }
 
+    /// For news of the pane that is no change of an agent's state.
+    pub fn next_revision(&mut self) -> u64 {
+        self.revision += 1;
+        self.revision
+    }
+
+    /// See [`Machine::follow_clock`](crate::machine::Machine::follow_clock).
+    pub fn follow_clock(&mut self, now: u64) {
+        self.entries.iter_mut().for_each(|entry| entry.machine.follow_clock(now));
+    }
+
     /// The agent that holds the terminal.
     pub fn holder(&self, catalog: &Catalog) -> Option<(Agent, Arc<Manifest>)> {
         let entry = Some(&self.entries[self.holder_at()?]).filter(|entry| entry.is_listed(catalog))?;
@@ -102,6 +113,10 @@ impl Roster {
     /// Of every agent's processes.
     pub fn pids(&self) -> Vec<u32> {
         self.entries.iter().flat_map(|entry| entry.members.iter().copied().chain([entry.pid])).collect()
+    }
+
+    pub fn has_entry(&self, id: u64) -> bool {
+        self.entries.iter().any(|entry| entry.id == id)
     }
 
     pub fn has_holder(&self) -> bool {
@@ -180,8 +195,7 @@ impl Roster {
             return;
         }
         if let Effect::Changed = effect {
-            self.revision += 1;
-            self.entries[at].revision = self.revision;
+            self.entries[at].revision = self.next_revision();
         }
         let entry = &self.entries[at];
         let guest = self.listed(moment.catalog).next().is_some_and(|first| first.id != entry.id);

@@ -214,6 +214,7 @@ impl Roster {
             approvals_off: manifest.is_some_and(|known| {
                 known.turns_approvals_off(moment.table.argv(process.pid), moment.catalog)
             }),
+            approval_mode: None,
             machine: Machine::new(manifest.unwrap_or(&Manifest::generic()), one_shot, moment.now),
             revision: 0,
             recent_hooks: VecDeque::new(),

@@ -60,6 +60,7 @@ impl Roster {
             hook.payload["permission_mode"].as_str().filter(|_| hook.payload["agent_id"].is_null())
         {
             entry.approvals_off = mode == "bypassPermissions";
+            entry.approval_mode = hook.dialect.integration().approval_mode(mode);
         }
         let now = moment.now;
         moment.now = hook.at.min(now);

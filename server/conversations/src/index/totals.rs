@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::usage::{Grouping, Usage, UsageRow};
-use rusqlite::Row;
+use rusqlite::{Params, Row};
 use serde::{Deserialize, Serialize};
 
 use super::{Index, Result, SUMS, counts, json, signed, to_json};
@@ -30,9 +30,21 @@ impl Index {
 
     /// `None` if it has made no request.
     pub fn total(&self, pane: PaneId, prices: &Prices) -> Result<Option<Usage>> {
+        self.sum("SELECT * FROM totals WHERE pane = ?", [pane.0], prices)
+    }
+
+    /// The same between two times, in Unix milliseconds.
+    pub fn total_between(&self, pane: PaneId, from: u64, to: u64, prices: &Prices) -> Result<Option<Usage>> {
+        let sql = format!(
+            "SELECT pane, model, {SUMS} FROM usage WHERE pane = ? AND at BETWEEN ? AND ? GROUP BY model"
+        );
+        self.sum(&sql, (pane.0, signed(from), signed(to)), prices)
+    }
+
+    /// Each row has a pane, a model and the counts.
+    fn sum(&self, sql: &str, values: impl Params, prices: &Prices) -> Result<Option<Usage>> {
         let priced = |row: &Row<'_>| Ok(prices.usage(row.get_ref(1)?.as_str()?, counts(row, 2)?));
-        let each = self.all("SELECT * FROM totals WHERE pane = ?", [pane.0], priced)?;
-        Ok(each.into_iter().reduce(|mut sum, next| {
+        Ok(self.all(sql, values, priced)?.into_iter().reduce(|mut sum, next| {
             sum += next;
             sum
         }))

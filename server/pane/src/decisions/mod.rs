@@ -8,7 +8,7 @@ mod open;
 use std::path::PathBuf;
 
 use overpane_agents::hooks::spool::Hook;
-use overpane_base::Error;
+use overpane_base::{Error, clock};
 use overpane_shared::decision::{Answer, Answered, Choice};
 use overpane_shared::keys;
 use overpane_shared::pane::PaneId;
@@ -160,7 +160,7 @@ impl Answering {
             let own = cx.record.decisions.ending(id).and_then(|ending| ending.outcome.clone().ok());
             return Some(own.map_or_else(|| ending(cx, id, answer), Ok));
         };
-        if view.now >= *since + PATIENCE {
+        if clock::has_passed(*since, PATIENCE, view.now) {
             (open.reserved, open.pressed) = (None, None);
             let why = match (*stage, &open.source.hold) {
                 (Stage::Given, None) => {
@@ -176,7 +176,7 @@ impl Answering {
             cx.journal.mark_changed();
             return Some(Err(Error::Conflict(why)));
         }
-        let is_readable = open.source.hold.is_some() || view.now >= open.since + READING_TIME;
+        let is_readable = open.source.hold.is_some() || clock::has_passed(open.since, READING_TIME, view.now);
         if *stage == Stage::Given || !view.is_settled() || open.is_missing() || !is_readable {
             return None;
         }

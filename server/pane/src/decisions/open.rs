@@ -226,7 +226,9 @@ impl OpenDecisions {
     }
 
     fn forget_typists(&mut self, now: u64) {
-        self.open.iter_mut().for_each(|open| drop(open.typist.take_if(|(_, at)| now >= *at + KEY_TIME)));
+        self.open
+            .iter_mut()
+            .for_each(|open| drop(open.typist.take_if(|(_, at)| clock::has_passed(*at, KEY_TIME, now))));
     }
 
     fn follow_entry(&mut self, entry: u64) {
@@ -244,8 +246,8 @@ impl OpenDecisions {
                 _ => is_asking,
             };
             open.missing_since = (!is_there).then(|| open.missing_since.unwrap_or(now));
-            let is_certain =
-                open.pressed.is_some() || now >= open.since + FLICKER && (!is_asking || dialog.is_some());
+            let is_certain = open.pressed.is_some()
+                || clock::has_passed(open.since, FLICKER, now) && (!is_asking || dialog.is_some());
             match open.missing_since {
                 Some(since) if is_certain || self.has_passed(since, FLICKER, now) => {
                     self.close(open, IN_TERMINAL)
@@ -370,10 +372,11 @@ impl OpenDecisions {
     }
 
     fn has_passed(&mut self, from: u64, wait: u64, now: u64) -> bool {
-        if now < from + wait {
+        let has_passed = clock::has_passed(from, wait, now);
+        if !has_passed {
             self.outbox.due = Some(self.outbox.due.unwrap_or(u64::MAX).min(from + wait));
         }
-        now >= from + wait
+        has_passed
     }
 }
 

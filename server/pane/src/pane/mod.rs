@@ -1,23 +1,26 @@
 //! Puts a pane's inputs in order, hands each to the part that it concerns, and commits what comes of it.
 
+mod describe;
+mod news;
+mod requests;
 mod surveys;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use overpane_agents::machine::{self, Observation, has_enter, has_key};
-use overpane_agents::roster::{Moment, News, Roster};
+use overpane_agents::machine::{Observation, has_edit, has_enter, has_key};
+use overpane_agents::roster::Roster;
 use overpane_base::{Error, clock, secrets};
 use overpane_keeper::protocol::{Answer, Greeting, Query, Signal};
 use overpane_sandbox::pids::Pids;
-use overpane_shared::agent::{Report, TurnChange, TurnStep};
-use overpane_shared::hosts::LOCAL;
-use overpane_shared::pane::{self, Happening, Status};
-use overpane_shared::people::OWNER;
+use overpane_shared::agent::AgentState;
+use overpane_shared::pane::{Happening, Status};
 
 use crate::agent_view::AgentView;
 use crate::backlog::Backlog;
+use crate::budget::Budgets;
 use crate::context::Context;
+use crate::continuation::Continuation;
 use crate::conversations::{self, Conversations};
 use crate::decisions::{self, Decisions};
 use crate::detection::Detection;
@@ -30,12 +33,15 @@ use crate::prompts::Prompts;
 use crate::recording::Recorder;
 use crate::spawn::idle_since;
 use crate::spool::Spool;
-use crate::turns::{self, Source, TurnClock};
-use crate::typing::{self, Typing};
+use crate::stops::{Signs, Stops};
+use crate::turns::{self, TurnClock};
+use crate::typing::Typing;
 use crate::{
-    Done, Effect, Input, Job, PaneRecord, Purpose, Reply, Request, SpooledHook, Surroundings, command_line,
-    notices,
+    Done, Effect, Input, Job, Now, PaneRecord, Purpose, Reply, Request, SpooledHook, Surroundings, typed,
 };
+
+/// The longest sleep before a time of day, in milliseconds. Timers stand still while the machine is suspended.
+const LONGEST_SLEEP: u64 = 30_000;
 
 /// How often a pane that nobody watches sends its screen: while its agent's state may be changing, and otherwise.
 const CLOSE_FRAME_MS: u16 = 100;
@@ -57,6 +63,13 @@ pub struct Pane {
     turns: TurnClock,
     recorder: Recorder,
     limits: TimeLimits,
+    budgets: Budgets,
+    continuation: Continuation,
+    stops: Stops,
+    /// When a time of day may have come that one of those, or the queue, waits for.
+    alarm: Option<Instant>,
+    /// The agents are being told of the end of the pane's program.
+    is_ending: bool,
     network: Network,
     flood: FloodControl,
     /// The sandbox's processes, for the greeting of a new run that is next in the backlog.
@@ -97,6 +110,11 @@ impl Pane {
             turns: TurnClock::default(),
             recorder: Recorder::default(),
             limits: TimeLimits::default(),
+            budgets: Budgets::default(),
+            continuation: Continuation::default(),
+            stops: Stops::new(&cx),
+            alarm: None,
+            is_ending: false,
             network: Network::default(),
             flood: FloodControl::new(&cx),
             found: None,
@@ -108,6 +126,7 @@ impl Pane {
     }
 
     pub fn step(&mut self, input: Input, surroundings: Surroundings) -> Vec<Effect> {
+        self.follow_clock(surroundings.now);
         self.cx.begin_step(surroundings);
         match input {
             Input::Typed { bytes, by } => self.typed(&bytes, by),
@@ -134,6 +153,7 @@ impl Pane {
             self.detection.wake_at(&self.cx),
             self.typing.wake_at(),
             self.prompts.wake_at(),
+            self.alarm,
         ];
         times.into_iter().flatten().min().filter(|_| !self.backlog.has_tick())
     }
@@ -173,58 +193,13 @@ impl Pane {
         if roster.has_holder() && !roster.is_steady() { CLOSE_FRAME_MS } else { SLOW_FRAME_MS }
     }
 
-    /// As the API shows it, but for its task and what its agents' records say.
-    pub fn describe(&self) -> pane::Pane {
-        let (record, catalog) = (&self.cx.record, self.cx.catalog());
-        let seen = record.seen.get(OWNER).copied().unwrap_or(0);
-        let mut agents = record.roster.agents(catalog);
-        agents.iter_mut().for_each(|agent| agent.seen = agent.revision <= seen);
-        let mut agents = agents.into_iter();
-        let host_cards = record.sandbox.iter().flat_map(|sandbox| sandbox.cards.decisions(record.id));
-        let notes = [
-            record
-                .sandbox
-                .as_ref()
-                .and_then(|it| Some(format!("{}.", it.shown.doings.git_problem.as_ref()?))),
-            record.spawn.note(),
-            record.dormant_because.as_ref().map(|why| format!("{why}.")),
-            command_line::suspicion(record, catalog),
-        ];
-        let notes = notes.into_iter().chain(self.lifecycle.notes()).chain([self.recorder.note()]);
-        pane::Pane {
-            id: record.id,
-            name: record.name.clone(),
-            host: LOCAL.to_owned(),
-            unreachable: false,
-            argv: record.argv.clone(),
-            cwd: self.lifecycle.cwd().unwrap_or(&record.cwd).to_owned(),
-            folder: record.start_folder().to_owned(),
-            task: None,
-            seen_by: record.seen.clone(),
-            pid: record.pid,
-            cols: record.size.cols(),
-            rows: record.size.rows(),
-            title: self.lifecycle.title().to_owned(),
-            foreground: self.detection.foreground().filter(|_| record.is_running()).map(str::to_owned),
-            status: record.status,
-            exit_code: record.exit_code,
-            agent: agents.next(),
-            guests: agents.collect(),
-            readiness: self.prompts.readiness().clone(),
-            queue: record.prompts.queue.clone(),
-            decisions: record.decisions.decisions(record.id).into_iter().chain(host_cards).collect(),
-            recording: self.recorder.file().cloned(),
-            conversation_revision: None,
-            parent: record.parent,
-            depth: record.spawn.depth,
-            limits: record.spawn.limits,
-            sandbox: record.sandbox.as_ref().map(|sandbox| sandbox.shown.clone()),
-            approvals_off: record.roster.has_approvals_off(),
-            audience: record.audience.clone(),
-            silenced: false,
-            created_at: record.created_at.clone(),
-            note: notes.flatten().reduce(|first, second| format!("{first} {second}")),
-        }
+    /// What is timed by the clock goes on when that is set back.
+    fn follow_clock(&mut self, now: Now) {
+        let Some(by) = now.set_back_since(self.cx.now()) else { return };
+        self.typing.set_back(by);
+        self.prompts.set_back(by);
+        self.cx.record.roster.follow_clock(now.millis);
+        self.cx.record.spawn.began = self.cx.record.spawn.began.saturating_sub(by);
     }
 
     fn work_off_backlog(&mut self) {
@@ -259,6 +234,10 @@ impl Pane {
                 self.commit();
             }
             Done::NoticeWritten => {}
+            Done::CommandRead(command) => {
+                typed::set_command(&mut self.cx, command);
+                self.flush();
+            }
             Done::HostRuleSaved(result) => {
                 self.network.saved(&mut self.cx, result);
                 self.backlog.push_front(Input::Stirred);
@@ -293,6 +272,10 @@ impl Pane {
                     self.flush();
                 }
                 return;
+            }
+            Input::Spent(usage, quotas) => {
+                self.budgets.set_spent(&mut self.cx, usage);
+                self.continuation.set_quotas(quotas);
             }
             Input::Output(bytes) => return self.observe(Observation::Output(&bytes)),
             Input::Signals { first, signals } => return self.signals(first, signals),
@@ -338,80 +321,9 @@ impl Pane {
         self.commit();
     }
 
-    /// A commit follows.
-    fn request(&mut self, request: Request) {
-        let cx = &mut self.cx;
-        match request {
-            Request::Settle(reply) => cx.reply(reply, Ok(())),
-            Request::Rename(name, reply) => {
-                let before = std::mem::replace(&mut cx.record.name, name.clone());
-                cx.log(Happening::Renamed { name });
-                self.renaming = Some(Renaming { before, write: cx.journal.next_write(), reply });
-            }
-            Request::DrivenBy { name, has_typed } => {
-                if has_typed {
-                    let now = cx.now().millis;
-                    cx.record.decisions.keyed_by(&name, now);
-                }
-                lifecycle::log_driver(cx, &name);
-            }
-            Request::Kill { release, reply } => self.lifecycle.kill(cx, release, reply),
-            Request::ForgetConversation => cx.record.conversation.reported(None),
-            Request::ConversationFound(held) => conversations::found(cx, held),
-            Request::Explain(reply) => cx.reply(reply, Ok(cx.record.roster.explain(cx.catalog()))),
-            Request::Report(report, reply) => {
-                let result = self.report(report);
-                self.cx.reply(reply, result);
-            }
-            Request::Seen(name, revision, reply) => {
-                let seen = cx.record.seen.entry(name).or_default();
-                *seen = revision.min(cx.record.roster.revision()).max(*seen);
-                cx.journal.mark_changed();
-                cx.reply(reply, Ok(()));
-            }
-            Request::Audience(change, reply) => {
-                change(&mut cx.record.audience);
-                cx.journal.mark_changed();
-                cx.reply(reply, Ok(()));
-            }
-            Request::Record(wish, order, reply) => self.recorder.request(cx, wish, order, reply),
-            Request::RecordingsDeleted(reply) => {
-                self.recorder.files_were_deleted();
-                cx.reply(reply, Ok(()));
-            }
-            Request::Prompt { prompt, by, timeout, reply } => {
-                self.look();
-                self.steer(false);
-                let view = self.view();
-                self.prompts.take(&mut self.cx, &view, prompt, by, timeout, reply);
-            }
-            Request::Queue { change, by, reply } => {
-                let result = self.prompts.change_queue(cx, change, &by);
-                cx.reply(reply, result);
-            }
-            Request::Interrupt { step, by, reply } => {
-                self.look();
-                let view = self.view();
-                let result = typing::interrupt(&mut self.cx, &view, step, by);
-                self.show_typed();
-                self.cx.reply(reply, result);
-            }
-            Request::Answer { id, answer, by, reply } => {
-                match cx.record.sandbox.as_ref().and_then(|sandbox| sandbox.cards.get(&id)).cloned() {
-                    Some(card) => self.network.answer(cx, card, id, answer, by, reply),
-                    None => self.decisions.take_answer(cx, id, answer, by, reply),
-                }
-            }
-            Request::HostRule { rule, by, reply } => self.network.rule_on_host(cx, rule, by, reply),
-            Request::Notice(notice, reply) => {
-                notices::add(cx, &notice);
-                self.backlog.push_front(Input::Request(Request::Settle(reply)));
-            }
-        }
-    }
-
     fn tick(&mut self) {
         let mut is_due = self.cx.journal.retry_at().is_some_and(|at| at <= self.cx.now().instant);
+        is_due |= self.alarm.take_if(|at| *at <= self.cx.now().instant).is_some();
         is_due |= self.flood.tick(&mut self.cx);
         is_due |= self.prompts.tick(&mut self.cx);
         is_due |= self.typing.tick(&mut self.cx, self.lifecycle.has_keeper());
@@ -431,6 +343,8 @@ impl Pane {
     fn deadline(&self) -> Option<(u64, String)> {
         let idle = || {
             let since = self.view().agent().and_then(idle_since).filter(|_| !self.prompts.has_work(&self.cx));
+            let since =
+                since.filter(|_| self.cx.record.stop.as_ref().is_none_or(|stop| stop.continues_at.is_none()));
             since.map(|since| since.max(self.typing.keyed()))
         };
         let is_current = self.lifecycle.is_greeted() && !self.detection.is_catching_up();
@@ -456,6 +370,10 @@ impl Pane {
         }
         if is_new {
             self.network.set_files(None);
+            let record = &mut self.cx.record;
+            record.prompts.new_run(record.course.is_unfinished());
+            record.course.new_run();
+            typed::new_run(&mut self.cx);
             self.detection.launched(&mut self.cx);
             self.spread_news(None);
         }
@@ -471,7 +389,9 @@ impl Pane {
         if self.cx.record.is_running() {
             let code = |signal: &Signal| if let Signal::Exit(code) = signal { Some(*code) } else { None };
             let code = saved.iter().flatten().find_map(code);
+            self.is_ending = true;
             self.with_roster(|roster, moment| roster.program_ended(code, moment));
+            self.is_ending = false;
         }
         self.recorder.stopped();
         self.lifecycle.keeper_gone(&mut self.cx, &mut self.flood, why, saved);
@@ -498,8 +418,10 @@ impl Pane {
             {
                 self.cx.emit(Effect::Clipboard(text.clone()));
             }
+            self.is_ending = matches!(signal, Signal::Exit(_));
             self.detection.signal(&mut self.cx, &signal);
             self.spread_news(None);
+            self.is_ending = false;
             self.lifecycle.signal(&mut self.cx, &mut self.flood, number, signal);
         }
         if !self.cx.record.is_running() {
@@ -550,8 +472,12 @@ impl Pane {
                 decisions::hear_hook(&mut self.cx, &hook, hold.clone());
             }
             let record = &mut self.cx.record;
-            if let Some(id) = record.agent.as_ref().and_then(|kind| record.roster.conversation(kind)) {
+            if let Some(id) = record.own_kind().and_then(|kind| record.roster.conversation(kind)) {
                 record.conversation.reported(id);
+                hook.payload["cwd"]
+                    .as_str()
+                    .filter(|_| is_heard)
+                    .inspect(|cwd| record.conversation.held_in(cwd));
             }
             conversations::note_sessions(&mut self.cx, hook.at);
             self.detection.stir(false, self.cx.now());
@@ -559,28 +485,6 @@ impl Pane {
         if let Some(hold) = hold.filter(|hold| self.cx.record.decisions.holds().all(|kept| kept != hold)) {
             self.cx.emit(Effect::ReleaseHook(hold));
         }
-    }
-
-    fn report(&mut self, mut report: Report) -> Result<(), Error> {
-        if !self.accepts(&report.token) {
-            return Err(Error::Conflict(format!(
-                "the report is from a launch of {} that has ended",
-                self.cx.id()
-            )));
-        }
-        report.ancestors.truncate(MAX_REPORTERS);
-        if self.cx.record.sandbox.is_some() {
-            report.ancestors =
-                report.ancestors.iter().filter_map(|pid| self.reporters.get(pid).copied()).collect();
-        }
-        self.recorder.report(&mut self.cx, &report);
-        self.with_roster(|roster, moment| {
-            roster.discover(moment);
-            roster.report(&report, moment);
-        });
-        self.cx.journal.mark_changed();
-        self.detection.stir(false, self.cx.now());
-        Ok(())
     }
 
     fn accepts(&self, token: &str) -> bool {
@@ -592,6 +496,18 @@ impl Pane {
         self.typing.somebody_typed(bytes, self.cx.now());
         if !self.cx.record.is_running() {
             return;
+        }
+        if has_key(bytes) {
+            typed::keyed(&mut self.cx);
+        }
+        // Keys for a dialog do not reach the input box.
+        let is_asking = |state| matches!(state, AgentState::NeedsYou | AgentState::Blocked);
+        if self.cx.record.prompts.leftover().is_some()
+            && !self.cx.record.roster.states().any(is_asking)
+            && has_edit(bytes)
+        {
+            self.cx.record.prompts.set_leftover(None);
+            self.cx.journal.mark_changed();
         }
         self.agents_see_input(bytes);
         let Some(name) = by else { return };
@@ -629,25 +545,6 @@ impl Pane {
         }
     }
 
-    fn with_roster(&mut self, work: impl FnOnce(&mut Roster, &mut Moment<'_>)) {
-        self.detection.with_roster(&mut self.cx, work);
-        self.spread_news(None);
-    }
-
-    /// Tells the other parts and the log what has become of the agents.
-    fn spread_news(&mut self, hook_at: Option<u64>) {
-        let (news, cx) = (self.detection.take_news(), &mut self.cx);
-        let source = Source {
-            hook_at,
-            is_stale: self.detection.is_catching_up(),
-            entered: self.prompts.entered_text(),
-        };
-        self.conversations.hear(cx, &news, self.detection.screen().map(|screen| &**screen), source.entered);
-        self.turns.hear(cx, &news, source);
-        self.prompts.hear(&news, cx.now().millis);
-        news.into_iter().for_each(|news| log_news(cx, &mut self.flood, news));
-    }
-
     fn view(&self) -> AgentView {
         AgentView::new(&self.cx, self.detection.screen().cloned(), self.typing.last_foreign_key())
     }
@@ -657,12 +554,28 @@ impl Pane {
         if self.detection.is_catching_up() && self.lifecycle.has_keeper() {
             return;
         }
-        let view = AgentView { is_fresh, ..self.view() };
-        self.decisions.carry(&mut self.cx, &view);
-        self.prompts.carry(&mut self.cx, &view, &mut self.turns);
+        let (view, now) = (self.view().confirmed(is_fresh), self.cx.now());
+        let cx = &mut self.cx;
+        self.decisions.carry(cx, &view);
+        self.budgets.carry(cx, &view);
+        self.continuation.carry(cx, &view, self.prompts.is_moving(cx));
+        self.prompts.carry(cx, &view, &mut self.turns);
+        let awaits_shell = typed::carry(cx, &view);
+        let is_moving = self.prompts.is_moving(cx) || self.continuation.is_under_way();
+        self.stops.update(cx, &view, Signs { limit: self.continuation.outlook(cx, &view), is_moving });
         self.show_typed();
-        let is_busy = self.decisions.is_answering() || self.prompts.is_timed();
-        self.typing.plan(is_busy, self.cx.record.decisions.due(), self.cx.now());
+
+        let is_busy = self.decisions.is_answering() || self.prompts.is_timed() || self.continuation.is_busy();
+        self.typing.plan(is_busy || awaits_shell, self.cx.record.decisions.due(), now);
+        let times = [
+            self.budgets.wake_at(),
+            self.continuation.wake_at(),
+            self.stops.wake_at(),
+            self.cx.record.prompts.next_time(now.millis),
+            typed::is_coming(&self.cx).then_some(u64::MAX),
+        ];
+        let latest = now.millis + LONGEST_SLEEP;
+        self.alarm = times.into_iter().flatten().min().map(|at| now.instant_of(at.min(latest)));
     }
 
     fn commit(&mut self) {
@@ -720,27 +633,4 @@ impl Pane {
         self.cx.emit(Effect::Publish(shown));
         effects.into_iter().for_each(|effect| self.cx.emit(effect));
     }
-}
-
-fn log_news(cx: &mut Context, flood: &mut FloodControl, News { agent, source, guest, effect }: News) {
-    if !guest && matches!(effect, machine::Effect::Changed | machine::Effect::Alert { .. }) {
-        cx.record.prompts.agent_changed(&agent);
-    }
-    let (kind, entry) = (agent.kind, agent.entry);
-    let step = match effect {
-        machine::Effect::Changed => {
-            let (state, reason) = (agent.state, agent.reason);
-            return flood.change(cx, Happening::State { kind, entry, guest, state, reason, source });
-        }
-        machine::Effect::Alert { state, reason, message } => {
-            let (label, watched) = (agent.label, cx.is_watched());
-            return flood
-                .change(cx, Happening::Alert { kind, label, entry, state, reason, message, watched });
-        }
-        machine::Effect::TurnBegan { prompt } => TurnStep::Began(prompt),
-        machine::Effect::TurnPrompt(prompt) => TurnStep::Prompt(prompt),
-        machine::Effect::TurnEnded { answer } => TurnStep::Ended(answer),
-    };
-    let at = clock::text(cx.now().millis);
-    cx.journal.log_turn(TurnChange { entry, kind, at, step });
 }

@@ -44,9 +44,12 @@ impl Pane {
             }
             Input::Answered(Purpose::Typing, _) | Input::NextCommand(_) => Need::Processes,
             Input::Answered(..) if self.detection.is_catching_up() => Need::Processes,
-            Input::Request(Request::Prompt { .. } | Request::Interrupt { .. } | Request::Report(..)) => {
-                Need::Processes
-            }
+            Input::Request(
+                Request::Prompt { .. }
+                | Request::Interrupt { .. }
+                | Request::Continue { .. }
+                | Request::Report(..),
+            ) => Need::Processes,
             // These may add a notice, and must know whether the last one was taken.
             Input::Request(Request::Notice(..) | Request::HostRule { .. }) => Need::Hooks,
             Input::Request(Request::Answer { .. }) if self.cx.record.sandbox.is_some() => Need::Hooks,

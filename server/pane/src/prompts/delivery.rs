@@ -2,6 +2,7 @@
 
 use overpane_agents::machine::Effect;
 use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::keys::KeyPress;
 use overpane_shared::prompt::Delivery;
 
 use crate::agent_view::{AgentView, Obstacle};
@@ -22,13 +23,20 @@ const CONFIRMATION: u64 = 20_000;
 /// How long after a turn its answer, or the cause of its end, may still come.
 const LAST_WORD: u64 = 2000;
 
+/// More keys than this do not empty an input box.
+const MOST_CLEARING: usize = 600;
+
 const LEFT_BEHIND: &str = "Enter was not sent, and the text may be left in its input box";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
     Wait,
+    /// One key towards an empty input box.
+    Clear(KeyPress),
     Paste(String),
     Enter,
+    /// Something that passes has come between the paste and Enter.
+    Overtaken(String),
     /// The turn began.
     Began,
     Over {
@@ -64,11 +72,15 @@ pub struct PromptDelivery {
     pub text: String,
     /// Its sender would have it wait in the queue, should the agent turn out not to be ready.
     pub may_queue: bool,
+    /// It may go into a running turn.
+    pub steers: bool,
     /// The sender's time has run out.
     pub is_late: bool,
     /// The files are still being read for the turn's first checkpoint.
     pub awaits_baseline: bool,
+    /// 0 until there is an agent.
     entry: u64,
+    keys_cleared: usize,
     phase: Phase,
     heard: Heard,
 }
@@ -76,7 +88,19 @@ pub struct PromptDelivery {
 impl PromptDelivery {
     pub fn new(id: String, by: String, text: String, entry: u64, now: u64) -> Self {
         let (phase, heard) = (Phase::Waiting(now), Heard::default());
-        Self { id, by, text, may_queue: false, is_late: false, awaits_baseline: false, entry, phase, heard }
+        Self {
+            id,
+            by,
+            text,
+            may_queue: false,
+            steers: false,
+            keys_cleared: 0,
+            is_late: false,
+            awaits_baseline: false,
+            entry,
+            phase,
+            heard,
+        }
     }
 
     /// The model sees neither the agent's own commands nor those for a shell.
@@ -101,8 +125,22 @@ impl PromptDelivery {
 
     /// Whether the queue is the place for it, now that something is in its way.
     pub fn can_wait(&self, view: &AgentView) -> bool {
-        let is_passing = view.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Closed(_)));
+        let is_passing = self.obstacle(view).is_some_and(|obstacle| !matches!(obstacle, Obstacle::Closed(_)));
         self.may_queue && !self.is_late && !self.has_typed() && is_passing
+    }
+
+    pub fn obstacle(&self, view: &AgentView) -> Option<Obstacle> {
+        self.state_obstacle(view).or_else(|| view.input_obstacle())
+    }
+
+    /// The clock has been set back by this many milliseconds.
+    pub fn set_back(&mut self, by: u64) {
+        if let Phase::Waiting(at) | Phase::Pasted(at) | Phase::Echoed(at) | Phase::Entered(at) =
+            &mut self.phase
+        {
+            *at = at.saturating_sub(by);
+        }
+        self.heard.outcome.iter_mut().for_each(|(_, at)| *at = at.saturating_sub(by));
     }
 
     /// No other prompt may start meanwhile.
@@ -149,6 +187,9 @@ impl PromptDelivery {
 
     pub fn step(&mut self, view: &AgentView) -> Step {
         let now = view.now;
+        if self.entry == 0 {
+            self.entry = view.agent().map_or(0, |agent| agent.entry);
+        }
         let is_gone = view.agent().is_none_or(|agent| agent.entry != self.entry);
         match self.phase {
             Phase::Waiting(_) if is_gone && view.holder.is_ok() => {
@@ -157,9 +198,9 @@ impl PromptDelivery {
             Phase::Waiting(since) => self.begin(view, since),
             Phase::Pasted(at) | Phase::Echoed(at) => {
                 let changed =
-                    view.state_obstacle().filter(|obstacle| !matches!(obstacle, Obstacle::Unsure(_)));
+                    self.state_obstacle(view).filter(|obstacle| !matches!(obstacle, Obstacle::Unsure(_)));
                 match changed {
-                    Some(obstacle) => refused(format!("{}. {LEFT_BEHIND}", obstacle.reason())),
+                    Some(obstacle) => Step::Overtaken(format!("{}. {LEFT_BEHIND}", obstacle.reason())),
                     None if is_gone => refused(format!("the agent was replaced. {LEFT_BEHIND}")),
                     None if view.keyed >= at => refused(format!("somebody typed meanwhile. {LEFT_BEHIND}")),
                     None => self.submit(view, at),
@@ -177,6 +218,11 @@ impl PromptDelivery {
                 self.phase = Phase::Running;
                 Step::Began
             }
+            // An agent may report a prompt that steers only when it takes that up.
+            Phase::Entered(_) if self.steers && view.takes_steering() && !view.shows_echo(&self.text) => {
+                (self.phase, self.heard.began) = (Phase::Running, true);
+                Step::Began
+            }
             Phase::Entered(_) if is_gone => over(Delivery::Ended, "the agent ended after Enter was sent"),
             Phase::Entered(at) if now >= at + CONFIRMATION => match view.shows_echo(&self.text) {
                 true => over(Delivery::Unconfirmed, "Enter was sent, but the text is still in its input box"),
@@ -187,15 +233,25 @@ impl PromptDelivery {
         }
     }
 
+    fn state_obstacle(&self, view: &AgentView) -> Option<Obstacle> {
+        view.state_obstacle().filter(|_| !self.steers || !view.takes_steering())
+    }
+
     fn begin(&mut self, view: &AgentView, since: u64) -> Step {
-        let obstacle = view.obstacle().or_else(|| {
+        let obstacle = self.obstacle(view).or_else(|| {
             let is_plain = !self.text.contains(['\n', '\r', '\t']);
             (!is_plain && !view.takes_pastes()).then_some(Obstacle::Unsure("it takes no pasted lines"))
         });
         let is_overdue = self.is_late || view.now >= since + DOUBT;
         match obstacle {
-            Some(Obstacle::Starting) if !self.is_late => self.phase = Phase::Waiting(view.now),
-            Some(Obstacle::Unsure(_)) if !is_overdue => {}
+            Some(Obstacle::Starting(_)) if !self.is_late => self.phase = Phase::Waiting(view.now),
+            Some(Obstacle::Leftover) if !is_overdue && self.keys_cleared < MOST_CLEARING => {
+                if let Some(key) = view.clear_key(self.keys_cleared).filter(|_| view.is_settled()) {
+                    (self.phase, self.keys_cleared) = (Phase::Waiting(view.now), self.keys_cleared + 1);
+                    return Step::Clear(key);
+                }
+            }
+            Some(Obstacle::Unsure(_) | Obstacle::Draft) if !is_overdue => {}
             Some(obstacle) => return refused(obstacle.reason()),
             None if view.is_settled() => {
                 self.phase = Phase::Pasted(view.now);
@@ -210,7 +266,7 @@ impl PromptDelivery {
     }
 
     fn submit(&mut self, view: &AgentView, since: u64) -> Step {
-        let is_there = view.is_fresh && view.state_obstacle().is_none() && view.shows_echo(&self.text);
+        let is_there = view.is_fresh && self.state_obstacle(view).is_none() && view.shows_echo(&self.text);
         match self.phase {
             Phase::Pasted(_) if is_there => self.phase = Phase::Echoed(view.now),
             _ if is_there && self.awaits_baseline && !self.is_late && view.now < since + BASELINE => {}

@@ -9,15 +9,18 @@ mod receipts;
 
 use std::time::{Duration, Instant};
 
+use overpane_agents::machine::Effect;
 use overpane_agents::roster::News;
 use overpane_base::{Error, clock};
+use overpane_shared::agent::Agent;
 use overpane_shared::pane::Happening;
-use overpane_shared::paste;
 use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Queued, Readiness, Receipt, Takes};
+use overpane_shared::{keys, paste};
 
 use self::delivery::{PromptDelivery, Step};
+use self::queue::{Leftover, Pause};
 use self::receipts::{Patience, Receipts, Waiter};
-use crate::agent_view::{AgentView, Obstacle};
+use crate::agent_view::{AgentView, Obstacle, ends_of};
 use crate::context::Context;
 use crate::turns::TurnClock;
 use crate::{Reply, notices};
@@ -56,11 +59,27 @@ impl Prompts {
     }
 
     pub fn has_work(&self, cx: &Context) -> bool {
-        !self.deliveries.is_empty() || cx.record.prompts.next().is_some()
+        let (prompts, now) = (&cx.record.prompts, cx.now().millis);
+        !self.deliveries.is_empty() || prompts.next(now).is_some() || prompts.next_time(now).is_some()
     }
 
-    pub fn hear(&mut self, news: &[News], now: u64) {
+    /// Whether a prompt is on its way into the input box, or is about to be.
+    pub fn is_moving(&self, cx: &Context) -> bool {
+        self.holds_input() || cx.record.prompts.next(cx.now().millis).is_some()
+    }
+
+    pub fn set_back(&mut self, by: u64) {
+        self.deliveries.iter_mut().for_each(|(prompt, _)| prompt.set_back(by));
+    }
+
+    pub fn hear(&mut self, cx: &mut Context, news: &[News]) {
+        let now = cx.now().millis;
         for News { agent, effect, .. } in news {
+            if let Effect::TurnBegan { prompt: Some(text) } | Effect::TurnPrompt(text) = effect
+                && let Some(Queued { id, by, text, .. }) = cx.record.prompts.confirm(text)
+            {
+                self.conclude(cx, &PromptDelivery::new(id, by, text, 0, 0), Delivery::Submitted, None, None);
+            }
             self.deliveries.iter_mut().for_each(|(prompt, _)| prompt.hear(agent, effect, now));
         }
     }
@@ -89,15 +108,24 @@ impl Prompts {
             None => {
                 let entry = view.agent().map_or(0, |agent| agent.entry);
                 let mut delivery = PromptDelivery::new(id, by, prompt.text, entry, view.now);
-                delivery.may_queue = prompt.queue;
-                self.admit(cx, view, delivery);
+                (delivery.may_queue, delivery.steers) = (prompt.queue, prompt.steer);
+                self.admit(cx, view, delivery, prompt.at);
             }
         }
         // Now, since a queued prompt may be on its way a moment later.
         self.receipts.hand_out(cx);
     }
 
-    pub fn change_queue(&mut self, cx: &mut Context, change: QueueChange, by: &str) -> Result<(), Error> {
+    pub fn change_queue(
+        &mut self,
+        cx: &mut Context,
+        view: &AgentView,
+        change: QueueChange,
+        by: &str,
+    ) -> Result<(), Error> {
+        if let QueueChange::Steer { id } = &change {
+            return self.steer_with(cx, view, id);
+        }
         // One that is only being prepared starts over, from the queue as it will be.
         let is_early =
             |(it, _): &mut (PromptDelivery, u64)| !it.has_typed() && cx.record.prompts.place(&it.id).is_ok();
@@ -117,6 +145,19 @@ impl Prompts {
             self.tell(cx, &id, Delivery::Refused, Some(format!("{by} took it from the queue")), None, true);
         }
         cx.journal.mark_changed();
+        Ok(())
+    }
+
+    fn steer_with(&mut self, cx: &mut Context, view: &AgentView, id: &str) -> Result<(), Error> {
+        let place = cx.record.prompts.place(id).map_err(Error::Conflict)?;
+        let Queued { id, by, text, .. } = cx.record.prompts.queue.prompts[place].clone();
+        let mut prompt = PromptDelivery::new(id, by, text, 0, view.now);
+        prompt.steers = true;
+        let obstacle = prompt.obstacle(view).map(|obstacle| obstacle.reason());
+        if let Some(why) = obstacle.or_else(|| self.holds_input().then(|| SENDING.to_owned())) {
+            return Err(Error::Conflict(format!("it stays in the queue: {why}")));
+        }
+        self.set_out(cx, prompt);
         Ok(())
     }
 
@@ -154,16 +195,16 @@ impl Prompts {
         }
         cx.record.prompts.queue.paused.iter().for_each(|why| self.receipts.queue_is_paused(why));
         // The last turn's end must be known first, since it may pause the queue.
-        if let (Some(next), Some(agent)) = (cx.record.prompts.next(), view.agent())
+        if let (Some(next), Some(agent)) = (cx.record.prompts.next(view.now), view.agent())
             && self.deliveries.is_empty()
-            && view.obstacle().is_none()
+            && matches!(view.obstacle(), None | Some(Obstacle::Leftover))
         {
             let Queued { id, by, text, .. } = next.clone();
             self.set_out(cx, PromptDelivery::new(id, by, text, agent.entry, view.now));
         }
         self.receipts.hand_out(cx);
         self.readiness = match self.holds_input() {
-            true => Readiness { takes: Takes::Later, reason: Some(SENDING.to_owned()) },
+            true => Readiness { takes: Takes::Later, reason: Some(SENDING.to_owned()), steers: false },
             false => view.readiness(),
         };
     }
@@ -176,19 +217,29 @@ impl Prompts {
         self.in_hand().any(PromptDelivery::holds_input)
     }
 
-    fn admit(&mut self, cx: &mut Context, view: &AgentView, prompt: PromptDelivery) {
-        let may_queue = prompt.may_queue;
-        let obstacle = match view.obstacle() {
+    fn admit(&mut self, cx: &mut Context, view: &AgentView, prompt: PromptDelivery, at: Option<String>) {
+        let may_queue = prompt.may_queue || at.is_some();
+        let is_limited = |agent: &&Agent| {
+            let until = agent.retry_at.as_deref().and_then(clock::parse);
+            agent.has_reason(Agent::RATE_LIMIT) && until.is_some_and(|until| until > view.now)
+        };
+        let limited = view.agent().filter(is_limited).filter(|_| may_queue && at.is_none());
+        let is_behind =
+            cx.record.prompts.due(view.now).is_some() && !(prompt.steers && view.takes_steering());
+        let obstacle = match prompt.obstacle(view).filter(|obstacle| *obstacle != Obstacle::Leftover) {
             Some(Obstacle::Closed(why)) => Some(Obstacle::Closed(why)),
+            _ if let Some(at) = &at => Some(Obstacle::Busy(format!("it waits until {at}"))),
+            _ if limited.is_some() => Some(Obstacle::Unsure("the agent has met a usage limit")),
             _ if self.holds_input() => Some(Obstacle::Busy(SENDING.to_owned())),
-            None if may_queue && !cx.record.prompts.queue.prompts.is_empty() => {
-                Some(Obstacle::Unsure("others are queued"))
-            }
+            None if may_queue && is_behind => Some(Obstacle::Unsure("others are queued")),
             other => other,
         };
         match obstacle {
             Some(Obstacle::Closed(why)) => self.conclude(cx, &prompt, Delivery::Refused, Some(why), None),
-            Some(obstacle) if may_queue => self.enqueue(cx, &prompt, obstacle.reason()),
+            Some(obstacle) if may_queue => {
+                self.enqueue(cx, &prompt, obstacle.reason(), at);
+                limited.into_iter().for_each(|agent| cx.record.prompts.agent_changed(agent));
+            }
             Some(Obstacle::Busy(why)) => {
                 self.conclude(
                     cx,
@@ -215,18 +266,24 @@ impl Prompts {
             self.conclude(cx, prompt, Delivery::Refused, Some("its sender went away".to_owned()), None);
             return false;
         }
-        let is_held_back = is_queued && cx.record.prompts.queue.paused.is_some();
+        let is_held_back = is_queued && !prompt.steers && cx.record.prompts.next(view.now).is_none();
         prompt.awaits_baseline = turns.awaits_baseline();
         match prompt.step(view) {
-            Step::Paste(_) if is_held_back => {
+            Step::Paste(_) | Step::Clear(_) if is_held_back => {
                 self.tell(cx, &prompt.id, Delivery::Queued, None, None, false);
                 return false;
             }
             Step::Wait => {}
+            Step::Clear(key) => {
+                cx.record.prompts.set_leftover(Some(Leftover::Anything));
+                cx.type_in(keys::encode(&key, &view.modes()));
+            }
             Step::Paste(mut text) => {
                 if let Some(notice) = prompt.takes_notice().then(|| notices::take(cx)).flatten() {
                     text = prompt.add_notice(&notice, view);
                 }
+                cx.record.prompts.set_leftover(Some(Leftover::Prompt(ends_of(&text).concat())));
+                cx.journal.mark_changed();
                 turns.ask_for_baseline(cx, true);
                 cx.type_in(paste::encode(&text, &view.modes()));
             }
@@ -234,7 +291,21 @@ impl Prompts {
                 cx.type_in(b"\r".to_vec());
                 self.tell(cx, &prompt.id, Delivery::Unconfirmed, None, None, false);
             }
+            // It keeps its place. What was pasted is cleared when the input box is back.
+            Step::Overtaken(_) if is_queued => {
+                self.tell(cx, &prompt.id, Delivery::Queued, None, None, false);
+                return false;
+            }
+            Step::Overtaken(why) if prompt.may_queue && !prompt.is_late && view.agent().is_some() => {
+                self.enqueue_first(cx, prompt, why);
+                return false;
+            }
+            Step::Overtaken(why) => {
+                self.conclude(cx, prompt, Delivery::Refused, Some(why), None);
+                return false;
+            }
             Step::Began => {
+                cx.record.prompts.set_last_sent(prompt.text.clone());
                 cx.record.prompts.take(&prompt.id);
                 log(cx, prompt, Delivery::Submitted, None);
                 self.tell(cx, &prompt.id, Delivery::Submitted, None, None, false);
@@ -242,19 +313,20 @@ impl Prompts {
             }
             // It keeps its place, and goes when the agent is ready again.
             Step::Over { .. } if is_queued && !prompt.has_typed() && view.obstacle().is_some() => {
+                // What these keys have not cleared is left to a person.
+                if view.obstacle() == Some(Obstacle::Leftover) && view.is_settled() {
+                    cx.record.prompts.set_leftover(None);
+                }
                 self.tell(cx, &prompt.id, Delivery::Queued, None, None, false);
                 return false;
             }
             Step::Over { reason: Some(why), .. } if prompt.can_wait(view) => {
-                self.enqueue(cx, prompt, why);
-                // Whatever has been queued meanwhile was sent after it. A full queue has refused it.
-                let _ =
-                    cx.record.prompts.change(QueueChange::Move { id: prompt.id.clone(), to: 0 }, &prompt.by);
+                self.enqueue_first(cx, prompt, why);
                 return false;
             }
             Step::Over { outcome, reason, answer } => {
                 if is_queued {
-                    cx.record.prompts.pause(reason.clone().unwrap_or_default());
+                    cx.record.prompts.pause(Pause::Doubt, reason.clone().unwrap_or_default());
                 }
                 self.conclude(cx, prompt, outcome, reason, answer);
                 return false;
@@ -268,10 +340,23 @@ impl Prompts {
         self.deliveries.push((prompt, cx.journal.next_write()));
     }
 
-    fn enqueue(&mut self, cx: &mut Context, prompt: &PromptDelivery, why: String) {
+    /// Whatever has been queued meanwhile was sent after it.
+    fn enqueue_first(&mut self, cx: &mut Context, prompt: &PromptDelivery, why: String) {
+        self.enqueue(cx, prompt, why, None);
+        // A full queue has refused it.
+        let _ = cx.record.prompts.change(QueueChange::Move { id: prompt.id.clone(), to: 0 }, &prompt.by);
+    }
+
+    fn enqueue(
+        &mut self,
+        cx: &mut Context,
+        prompt: &PromptDelivery,
+        why: String,
+        not_before: Option<String>,
+    ) {
         let (id, by, text) = (prompt.id.clone(), prompt.by.clone(), prompt.text.clone());
         let at = clock::text(cx.now().millis);
-        match cx.record.prompts.push(Queued { id, by, text, at, held_by: None }) {
+        match cx.record.prompts.push(Queued { id, by, text, at, held_by: None, not_before }) {
             Ok(()) => {
                 log(cx, prompt, Delivery::Queued, Some(why.clone()));
                 self.tell(cx, &prompt.id, Delivery::Queued, Some(why), None, false);

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use overpane_agents::request::squashed;
+use overpane_base::clock;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::prompt::{Delivery, MAX_PROMPT, Queue, QueueChange, Queued};
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,35 @@ pub struct PromptQueue {
     pub queue: Queue,
     /// Newest last.
     stubs: VecDeque<(String, Delivery)>,
+    /// `None` also in a record of the first release, whose pause only a person lifts.
+    pause: Option<Pause>,
+    /// The last prompt that was entered, until its turn has finished.
+    last_sent: Option<String>,
+    leftover: Option<Leftover>,
+}
+
+/// Why a queue is paused, which decides what lifts that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pause {
+    Asked,
+    /// Nobody knows whether the agent has had the next prompt.
+    Doubt,
+    /// The next turn lifts it, and a prompt that is queued for a time goes in spite of it.
+    Limit,
+    Failure,
+    Interrupt,
+    /// The next run lifts it, unless a turn was left unfinished.
+    Ended,
+    Budget,
+}
+
+/// What may be cleared out of the input box.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Leftover {
+    /// What overpane itself has typed, by both its ends. No person has typed there since.
+    Prompt(String),
+    /// A person has asked for it, or a leftover is half cleared.
+    Anything,
 }
 
 pub fn check(text: &str) -> Result<(), String> {
@@ -50,10 +81,10 @@ impl PromptQueue {
         for (id, outcome) in &mut self.stubs {
             if matches!(outcome, Delivery::Sending | Delivery::Unconfirmed) {
                 *outcome = Delivery::Unconfirmed;
-                if self.queue.prompts.iter().any(|prompt| prompt.id == *id) {
+                if self.queue.paused.is_none() && self.queue.prompts.iter().any(|prompt| prompt.id == *id) {
                     let why = "the server stopped while it sent a prompt. If the agent has had it, take it from the \
                                queue. If it is in the input box, clear the box";
-                    self.queue.paused.get_or_insert_with(|| why.to_owned());
+                    (self.queue.paused, self.pause) = (Some(why.to_owned()), Some(Pause::Doubt));
                 }
             }
         }
@@ -67,8 +98,34 @@ impl PromptQueue {
         Ok(())
     }
 
-    pub fn next(&self) -> Option<&Queued> {
-        self.queue.prompts.first().filter(|first| self.queue.paused.is_none() && first.held_by.is_none())
+    /// Even into a full queue, which then goes on.
+    pub fn put_first(&mut self, prompt: Queued) {
+        self.queue.prompts.insert(0, prompt);
+        self.resume();
+    }
+
+    pub fn has_prompts(&self) -> bool {
+        !self.queue.prompts.is_empty()
+    }
+
+    /// The first that does not wait for a time. `now` is in Unix milliseconds.
+    pub fn due(&self, now: u64) -> Option<&Queued> {
+        self.queue.prompts.iter().find(|prompt| time_of(prompt).is_none_or(|at| at <= now))
+    }
+
+    pub fn next(&self, now: u64) -> Option<&Queued> {
+        let next = match self.pause.filter(|_| self.queue.paused.is_some()) {
+            Some(Pause::Limit) => {
+                self.queue.prompts.iter().find(|it| time_of(it).is_some_and(|at| at <= now))
+            }
+            _ => self.due(now).filter(|_| self.queue.paused.is_none()),
+        };
+        next.filter(|next| next.held_by.is_none() && !self.queue.awaits_setup)
+    }
+
+    /// When the next prompt that waits for a time is due.
+    pub fn next_time(&self, now: u64) -> Option<u64> {
+        self.queue.prompts.iter().filter_map(time_of).filter(|at| *at > now).min()
     }
 
     pub fn take(&mut self, id: &str) -> Option<Queued> {
@@ -77,22 +134,106 @@ impl PromptQueue {
         Some(taken)
     }
 
-    pub fn pause(&mut self, why: String) {
-        if !self.queue.prompts.is_empty() {
-            self.queue.paused.get_or_insert(why);
+    /// The newer reason stands, unless the older one asks more of a person.
+    pub fn pause(&mut self, pause: Pause, why: String) {
+        let stands = self.is_paused_for_a_person()
+            || self.queue.paused.is_some()
+                && match (self.pause, pause) {
+                    (_, Pause::Ended) | (Some(Pause::Interrupt), Pause::Interrupt) => true,
+                    (Some(Pause::Budget), Pause::Interrupt) => true,
+                    (Some(Pause::Failure | Pause::Interrupt), Pause::Budget) => true,
+                    _ => false,
+                };
+        if self.has_prompts() && !stands {
+            (self.queue.paused, self.pause) = (Some(why), Some(pause));
         }
+    }
+
+    /// Does nothing to a pause for another reason.
+    fn lift(&mut self, pause: Pause) {
+        self.queue.paused.take_if(|_| self.pause == Some(pause));
+    }
+
+    /// A turn that the budget has cut off still holds the queue.
+    pub fn lift_budget(&mut self, is_cut_off: bool) {
+        if self.queue.paused.take_if(|_| self.pause == Some(Pause::Budget)).is_some() && is_cut_off {
+            self.pause(Pause::Interrupt, "the last turn was cut off".to_owned());
+        }
+    }
+
+    pub fn resume(&mut self) {
+        self.queue.paused = None;
+    }
+
+    /// Whether nothing that the agent does can lift its pause.
+    pub fn is_paused_for_a_person(&self) -> bool {
+        self.queue.paused.is_some() && matches!(self.pause, None | Some(Pause::Asked | Pause::Doubt))
+    }
+
+    pub fn is_paused_on_purpose(&self) -> bool {
+        self.pause == Some(Pause::Asked)
     }
 
     /// What was written for a turn that went well must not follow one that did not.
     pub fn agent_changed(&mut self, agent: &Agent) {
-        match agent.state {
-            AgentState::Failed => self.pause("the last turn failed".to_owned()),
-            AgentState::Exited => self.pause("the agent ended".to_owned()),
-            AgentState::Ready if agent.reason.is_some() => {
-                self.pause("the last turn was interrupted".to_owned())
+        let (pause, why) = match agent.state {
+            AgentState::Failed if agent.has_reason(Agent::RATE_LIMIT) => {
+                (Pause::Limit, "the agent has met a usage limit")
             }
-            _ => {}
+            AgentState::Failed => (Pause::Failure, "the last turn failed"),
+            AgentState::Exited => (Pause::Ended, "the agent ended"),
+            AgentState::Ready if agent.reason.is_some() => {
+                (Pause::Interrupt, "the last turn was interrupted")
+            }
+            AgentState::Working => return self.lift(Pause::Limit),
+            AgentState::Done => {
+                (self.last_sent, self.leftover) = (None, None);
+                if self.queue.paused.is_none() || self.pause == Some(Pause::Budget) {
+                    return;
+                }
+                (Pause::Failure, "an earlier turn did not finish, though the last one has")
+            }
+            _ => return,
+        };
+        self.pause(pause, why.to_owned());
+    }
+
+    /// For the start of a pane's next run.
+    pub fn new_run(&mut self, has_unfinished_turn: bool) {
+        self.leftover = None;
+        match self.queue.paused.is_some() && self.pause == Some(Pause::Ended) {
+            true if has_unfinished_turn => self.pause(Pause::Failure, "the last turn was cut off".to_owned()),
+            true => self.resume(),
+            false => {}
         }
+    }
+
+    /// The agent has reported a prompt. If a server had stopped while it sent that one, the doubt is over.
+    pub fn confirm(&mut self, text: &str) -> Option<Queued> {
+        let is_it = |prompt: &&Queued| {
+            self.outcome(&prompt.id) == Some(Delivery::Unconfirmed)
+                && squashed(text).contains(&squashed(&prompt.text))
+        };
+        let id =
+            self.queue.prompts.iter().find(is_it).filter(|_| self.pause == Some(Pause::Doubt))?.id.clone();
+        self.lift(Pause::Doubt);
+        self.take(&id).inspect(|prompt| self.last_sent = Some(prompt.text.clone()))
+    }
+
+    pub fn last_sent(&self) -> Option<&str> {
+        self.last_sent.as_deref()
+    }
+
+    pub fn set_last_sent(&mut self, text: String) {
+        self.last_sent = Some(text);
+    }
+
+    pub fn leftover(&self) -> Option<&Leftover> {
+        self.leftover.as_ref()
+    }
+
+    pub fn set_leftover(&mut self, leftover: Option<Leftover>) {
+        self.leftover = leftover;
     }
 
     pub fn change(&mut self, change: QueueChange, by: &str) -> Result<(), String> {
@@ -120,9 +261,10 @@ impl PromptQueue {
                 self.place(&id)?;
                 self.take(&id);
             }
-            QueueChange::Pause => self.pause(format!("{by} paused it")),
+            QueueChange::Steer { id } => drop(self.place(&id)?),
+            QueueChange::Pause => self.pause(Pause::Asked, format!("{by} paused it")),
             QueueChange::Resume => {
-                self.queue.paused = None;
+                self.resume();
                 self.queue.prompts.iter_mut().for_each(|prompt| prompt.held_by = None);
             }
         }
@@ -137,6 +279,10 @@ impl PromptQueue {
     fn bytes(&self) -> usize {
         self.queue.prompts.iter().map(|prompt| prompt.text.len()).sum()
     }
+}
+
+fn time_of(prompt: &Queued) -> Option<u64> {
+    clock::parse(prompt.not_before.as_deref()?)
 }
 
 fn full() -> String {

@@ -21,6 +21,10 @@ const TURN: u64 = 400;
 pub struct Agent {
     /// How long it takes to read its terminal, in milliseconds.
     pub lag: u64,
+    /// How far the calendar's clock has been set back, in milliseconds.
+    pub set_back: u64,
+    /// What each turn fails with.
+    pub failure: Option<&'static str>,
     /// All that has reached it.
     pub prompts: Vec<String>,
     pub answers: Vec<String>,
@@ -47,6 +51,11 @@ impl Agent {
 
     pub fn is_asking(&self) -> bool {
         self.is_asking
+    }
+
+    /// Whether time alone changes nothing about it.
+    pub fn is_still(&self) -> bool {
+        self.unread.is_empty() && self.done_at.is_none() && self.signals.is_empty() && self.spool.is_empty()
     }
 
     pub fn signal(&mut self, signal: Signal) {
@@ -83,14 +92,19 @@ impl Agent {
                     self.status("working");
                 }
                 "\r" => self.submit(now),
+                "\x15" => self.draft.clear(),
+                "\x0b" => {}
+                "\x7f" => drop(self.draft.pop()),
                 // A key that was meant for a dialog.
                 "1" => self.answers.push(input),
                 _ => self.draft += input.trim_start_matches("\x1b[200~").trim_end_matches("\x1b[201~"),
             }
         }
         if self.done_at.take_if(|at| *at <= now).is_some() {
-            self.hook("Stop", json!({"last_assistant_message": "done"}), now);
-            self.status("done");
+            let (event, state) =
+                if self.failure.is_some() { ("StopFailure", "error") } else { ("Stop", "done") };
+            self.hook(event, json!({"last_assistant_message": self.failure.unwrap_or("done")}), now);
+            self.status(state);
         }
     }
 
@@ -118,7 +132,11 @@ impl Agent {
         self.last_hook += 1;
         (payload["hook_event_name"], payload["session_id"]) = (event.into(), "session".into());
         let path = PathBuf::from(format!("p1.{}.hook", self.last_hook));
-        self.spool.push((path.clone(), format!("{TOKEN} claude launch {PID}:claude\n{payload}"), now));
+        self.spool.push((
+            path.clone(),
+            format!("{TOKEN} claude launch {PID}:claude\n{payload}"),
+            now - self.set_back,
+        ));
         path
     }
 }

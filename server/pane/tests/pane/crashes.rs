@@ -10,7 +10,7 @@ use overpane_shared::prompt::Delivery;
 use crate::world::{Conditions, World, prompt};
 
 /// With a disk that is quicker than the agent and one that is slower, and with the last write kept and lost.
-fn with_every_crash(story: impl Fn(&mut World)) {
+pub fn with_every_crash(story: impl Fn(&mut World)) {
     for (agent_lag, write_time) in [(10, 120), (300, 10)] {
         let calm = Conditions { agent_lag, write_time, ..Conditions::default() };
         let mut world = World::new(calm);

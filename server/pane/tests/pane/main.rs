@@ -2,5 +2,6 @@
 
 mod agent;
 mod crashes;
+mod overnight;
 mod storing;
 mod world;

@@ -1,7 +1,7 @@
 //! Does for a pane's rules what the server's runner does, and can crash after any effect.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use overpane_agents::hooks::spool;
@@ -22,6 +22,9 @@ use crate::agent::{Agent, PID, TOKEN};
 
 const START: u64 = 1_800_000_000_000;
 const STEP_MS: u64 = 10;
+
+/// Its patterns are compiled once for all worlds.
+static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| Arc::new(Catalog::built_in()));
 
 #[derive(Clone, Copy, Debug)]
 pub struct Conditions {
@@ -102,7 +105,7 @@ impl World {
             Launch { argv: vec!["claude".into()], agent: Some("claude".into()), ..Launch::default() };
         let mut launched = PaneRecord::new(PaneId(1), "agent".into(), "/".into(), launch, START);
         launched.prepare_run(secrets::hash(TOKEN), "conversation".into());
-        let (began, catalog) = (Instant::now(), Arc::new(Catalog::built_in()));
+        let (began, catalog) = (Instant::now(), CATALOG.clone());
         let pane = Pane::new(launched.clone(), false, true, surroundings(began, START, &catalog));
         let mut world = Self {
             agent: Agent::new(conditions.agent_lag),
@@ -163,8 +166,12 @@ impl World {
     }
 
     pub fn pass(&mut self, millis: u64) {
-        for _ in 0..millis / STEP_MS {
-            self.now += STEP_MS;
+        let end = self.now + millis;
+        while self.now < end {
+            let is_still = self.writing.is_none() && self.inputs.is_empty() && self.agent.is_still();
+            let wake_at = self.pane.wake_at().map(|at| START + (at - self.began).as_millis() as u64);
+            let next = if is_still { wake_at.unwrap_or(end).min(end) } else { 0 };
+            self.now = next.max(self.now + STEP_MS);
             self.agent.run(self.now);
             self.report();
             if let Some((_, write)) =
@@ -181,7 +188,10 @@ impl World {
     }
 
     fn surroundings(&self) -> Surroundings {
-        surroundings(self.began, self.now, &self.catalog)
+        let mut all = surroundings(self.began, self.now, &self.catalog);
+        (all.now.millis, all.now.file_millis) =
+            (self.now - self.agent.set_back, self.now - self.agent.set_back);
+        all
     }
 
     fn connect(&mut self, is_adopted: bool) {

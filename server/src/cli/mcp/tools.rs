@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use overpane_shared::agent::{AgentState, Turn, Waited};
 use overpane_shared::api::{Launch, Launcher, Text};
-use overpane_shared::pane::{Limits, Pane};
+use overpane_shared::pane::{Limits, Pane, Status};
 use overpane_shared::prompt::Prompt;
 use overpane_shared::routes;
-use overpane_shared::routes::queries::{ReadingQuery, WaitQuery};
+use overpane_shared::routes::queries::{ReadingQuery, RemovalQuery, WaitQuery};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::{tool, tool_router};
@@ -27,6 +27,9 @@ const RECHECK: Duration = Duration::from_secs(2);
 
 const MAX_LINES: usize = 2000;
 
+/// In bytes.
+const MAX_PATCH: usize = 100 << 10;
+
 /// An error is a result too, which the model reads.
 type Said = Result<String, String>;
 
@@ -41,6 +44,8 @@ struct Spawning {
     prompt: Option<String>,
     /// The folder that it works in. Yours if left out.
     cwd: Option<String>,
+    /// A branch of that folder's repository. It works in a worktree of that branch, and both are made if need be.
+    worktree: Option<String>,
     /// For its command line, such as ["--model", "NAME"].
     #[serde(default)]
     arguments: Vec<String>,
@@ -66,6 +71,19 @@ struct Messaging {
     /// Its name or its pane's id, such as @tests or p7.
     agent: String,
     text: String,
+    /// If it is working and takes that, send it into the running turn instead of after it.
+    #[serde(default)]
+    steer: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Comparing {
+    /// Its name or its pane's id.
+    agent: String,
+    /// Only how much each file changed.
+    #[serde(default)]
+    stat: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -127,6 +145,7 @@ impl Tools {
                 name: asked.name.map(|name| name.trim_start_matches('@').to_owned()),
                 cwd: Some(std::path::absolute(cwd).context("cwd")?.to_string_lossy().into_owned()),
                 prompt: asked.prompt,
+                worktree: asked.worktree,
                 limits: Limits { idle_seconds: asked.idle_seconds, total_seconds: asked.total_seconds },
                 base_env: self.environment.clone(),
                 ..Launch::default()
@@ -141,7 +160,7 @@ impl Tools {
     #[tool]
     async fn prompt(&self, Parameters(asked): Parameters<Prompting>, stop: CancellationToken) -> Said {
         let timeout = Some(asked.timeout_seconds.unwrap_or(DEFAULT_SECONDS).into());
-        let prompt = Prompt { request_id: None, text: asked.text, queue: true, wait: true, timeout };
+        let prompt = Prompt { text: asked.text, queue: true, wait: true, timeout, ..Prompt::default() };
         say(stop, self.deliver(&asked.agent, prompt)).await
     }
 
@@ -149,8 +168,8 @@ impl Tools {
     /// queued or refused.
     #[tool]
     async fn message(&self, Parameters(asked): Parameters<Messaging>, stop: CancellationToken) -> Said {
-        say(stop, self.deliver(&asked.agent, Prompt { text: asked.text, queue: true, ..Prompt::default() }))
-            .await
+        let prompt = Prompt { text: asked.text, queue: true, steer: asked.steer, ..Prompt::default() };
+        say(stop, self.deliver(&asked.agent, prompt)).await
     }
 
     /// Waits until an agent has nothing left to do, needs a person or ends. Returns its state and its last answer.
@@ -170,6 +189,45 @@ impl Tools {
             let lines: Vec<&str> = text.trim_end().lines().collect();
             Ok(lines[lines.len().saturating_sub(asked.lines.unwrap_or(MAX_LINES).min(MAX_LINES))..]
                 .join("\n"))
+        })
+        .await
+    }
+
+    /// Returns what an agent that you spawned has changed in its worktree, as a patch against its base.
+    #[tool(annotations(read_only_hint = true))]
+    async fn diff(&self, Parameters(asked): Parameters<Comparing>, stop: CancellationToken) -> Said {
+        say(stop, async {
+            let patch = self.client.patch_of(&asked.agent, asked.stat).await?;
+            Ok(match String::from_utf8_lossy(&patch[..patch.len().min(MAX_PATCH)]) {
+                text if text.is_empty() => "It has changed nothing.".to_owned(),
+                text if patch.len() > MAX_PATCH => {
+                    format!("{text}\n[Cut here. Call it with `stat`, and read the files.]")
+                }
+                text => text.into_owned(),
+            })
+        })
+        .await
+    }
+
+    /// Removes the panes of the agents that you spawned and that have finished, with their history. Their worktrees
+    /// and branches stay.
+    #[tool]
+    async fn clear_finished(&self, stop: CancellationToken) -> Said {
+        say(stop, async {
+            let own = self.own_pane().context("this runs in no pane, so it has spawned nothing")?;
+            let (panes, mut names): (Vec<Pane>, _) =
+                (self.client.call(routes::LIST_PANES).await?, Vec::new());
+            let is_child = |pane: &&Pane| pane.parent.is_some_and(|parent| parent.to_string() == own);
+            for pane in panes.iter().filter(is_child).filter(|pane| words::has_finished(pane, &panes)) {
+                let force = pane.status == Status::Running;
+                self.client.call(routes::REMOVE_PANE.of(pane.id).query(&RemovalQuery { force })).await?;
+                names.push(format!("@{}", pane.name));
+            }
+            Ok(if names.is_empty() {
+                "None has finished.".to_owned()
+            } else {
+                format!("Removed {}.", names.join(", "))
+            })
         })
         .await
     }

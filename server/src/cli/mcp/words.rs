@@ -17,6 +17,7 @@ pub fn standing(pane: &Pane) -> String {
         pane.agent.as_ref().filter(|_| pane.status == Status::Running).map_or_else(|| status(pane), summary);
     let mut line = format!("@{} ({}): {state}.", pane.name, pane.id);
     line.extend(pane.note.iter().map(|note| format!(" {note}")));
+    line.extend(pane.stop.iter().map(|stop| format!(" It has stopped: {}.", stop.cause.words())));
     line.extend(pane.queue.paused.iter().map(|why| format!(" Its queue is paused: {why}.")));
     line
 }
@@ -85,13 +86,21 @@ pub fn receipt(receipt: &Receipt, waited: bool, pane: Option<&Pane>) -> Result<S
 
 /// Whether nothing more will happen in it unless somebody acts.
 pub fn is_at_rest(pane: &Pane) -> bool {
-    let has_queued = !pane.queue.prompts.is_empty() && pane.queue.paused.is_none();
+    let has_queued = !pane.queue.prompts.is_empty() && pane.queue.paused.is_none() && pane.stop.is_none();
     match (pane.status, pane.agent.as_ref().map(|agent| agent.state)) {
         (Status::Held, _) => false,
         (Status::Running, Some(AgentState::Starting | AgentState::Working | AgentState::Unknown)) => false,
         (Status::Running, Some(AgentState::Ready | AgentState::Done | AgentState::Failed)) => !has_queued,
         _ => true,
     }
+}
+
+/// Whether it has nothing left to do, and nothing that it spawned still runs.
+pub fn has_finished(pane: &Pane, all: &[Pane]) -> bool {
+    let is_done =
+        pane.status == Status::Running && pane.agent.as_ref().is_some_and(|it| it.state == AgentState::Done);
+    let is_parent = all.iter().any(|other| other.parent == Some(pane.id) && other.status != Status::Exited);
+    (is_done || pane.status == Status::Exited) && pane.queue.prompts.is_empty() && !is_parent
 }
 
 pub fn outcome(pane: &Pane, last: Option<&Turn>) -> String {

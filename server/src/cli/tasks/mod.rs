@@ -41,6 +41,12 @@ pub enum TaskCommand {
         #[arg(long)]
         setup: bool,
     },
+    /// Show or set the most that a task's panes may spend together
+    Budget {
+        task: String,
+        #[command(flatten)]
+        flags: super::budgets::Flags,
+    },
     #[command(flatten)]
     Branch(branch::Command),
     #[command(flatten)]
@@ -95,6 +101,13 @@ pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Resul
                 (naming::task(client, &task, false).await?, if setup { Script::Setup } else { Script::Run });
             let pane: Pane = client.call(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await?;
             output.print(&pane, |pane| format!("{}\n", pane.id))
+        }
+        TaskCommand::Budget { task, flags } => {
+            let mut task = find(client, &task).await?;
+            if let Some(budget) = flags.budget() {
+                task = client.call(routes::SET_TASK_BUDGET.of(task.id).body(&budget)).await?;
+            }
+            output.print(&task.budget, |budget| format!("{budget}\n"))
         }
         TaskCommand::Branch(command) => branch::run(client, command, output).await,
         TaskCommand::Checkpoints(command) => checkpoints::run(client, command, output).await,

@@ -147,7 +147,9 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
 /// A page makes a notification from an alert and its pane, so the change of the pane must be on its way first. Changes
 /// are sent before events whenever both are ready.
 async fn after_its_pane(app: &App, event: Event) -> Event {
-    if let (Some(pane), Happening::Alert { .. }) = (event.pane, &event.what) {
+    if let (Some(pane), Happening::Alert { .. } | Happening::Stopped { .. } | Happening::Assigned { .. }) =
+        (event.pane, &event.what)
+    {
         app.panes.settled(pane).await;
     }
     event

@@ -19,3 +19,17 @@ CREATE TRIGGER end_checkpoints AFTER DELETE ON tasks BEGIN
     DELETE FROM checkpoints WHERE task = old.id;
     DELETE FROM task_turns WHERE task = old.id;
 END;
+
+-- Alerts that are held back, or due for another attempt. `target` is a subscription's endpoint or a webhook's id.
+CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    target TEXT NOT NULL,
+    record TEXT NOT NULL
+) STRICT;
+
+-- A team's webhook outlasts whoever added it.
+DROP TRIGGER end_webhooks;
+CREATE TRIGGER end_webhooks AFTER DELETE ON people BEGIN
+    UPDATE webhooks SET person = 'owner' WHERE person = old.name AND webhook ->> 'team';
+    DELETE FROM webhooks WHERE person = old.name;
+END;

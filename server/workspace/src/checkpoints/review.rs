@@ -1,8 +1,11 @@
 //! Shows what one turn changed, in the forms that a review has.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 
+use overpane_shared::checkpoints::Turn;
+use overpane_shared::inbox::Lines;
+use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Blob, Change, Changes, Content, Diff};
 
 use super::repository::Repository;
@@ -22,24 +25,56 @@ struct Span {
     end: String,
 }
 
+impl Span {
+    /// By path.
+    fn changes(&self) -> io::Result<BTreeMap<String, Change>> {
+        let work = Work::between(&self.repository, &self.start, &self.end)?;
+        let covered: HashSet<_> = work.differences.iter().map(|each| each.path.to_string_lossy()).collect();
+        let records =
+            self.repository.run(&[&["diff-tree", "-r"], &listing::RECORDS[..], &self.both()].concat())?;
+        let mut files = listing::diff(&records);
+        files.retain(|path, _| covered.contains(path.as_str()));
+        Ok(files)
+    }
+}
+
 impl Workspace {
     pub async fn turn_changes(&self, checkout: &Checkout, number: u32) -> Result<Changes, Error> {
         let counts =
             if checkout.is_repository() { changes::counts(checkout).await? } else { Changes::default() };
         self.with_turn(checkout, number, move |span| {
-            let work = Work::between(&span.repository, &span.start, &span.end)?;
-            let covered: HashSet<_> =
-                work.differences.iter().map(|each| each.path.to_string_lossy()).collect();
-            let records =
-                span.repository.run(&[&["diff-tree", "-r"], &listing::RECORDS[..], &span.both()].concat())?;
-            let mut files = listing::diff(&records);
-            files.retain(|path, _| covered.contains(path.as_str()));
+            let files = span.changes()?;
             let left_out = files.len().saturating_sub(MAX_LISTED) as u32;
             let files = files.into_values().take(MAX_LISTED);
             let files = files.map(|change| Change { version: span.end.clone(), ..change }).collect();
             Ok(Changes { against: span.start.clone(), files, left_out, ..counts })
         })
         .await
+    }
+
+    /// What a pane's last turns that ended between two times have changed, unless they were undone.
+    pub async fn lines_changed(
+        &self,
+        task: u32,
+        pane: PaneId,
+        from: &str,
+        to: &str,
+        most: usize,
+    ) -> Result<Lines, Error> {
+        let checkout = self.checkout(task).await?;
+        let is_meant = |turn: &&Turn| {
+            let has_ended =
+                turn.ended_at.as_deref().is_some_and(|at| at > from) && turn.began_at.as_str() < to;
+            turn.pane == pane && turn.files > 0 && turn.undone_by.is_none() && has_ended
+        };
+        let mut lines = Lines::default();
+        for turn in self.turns(&checkout).await?.turns.iter().rev().filter(is_meant).take(most) {
+            for change in self.with_turn(&checkout, turn.number, |span| span.changes()).await?.into_values() {
+                lines.added += change.added;
+                lines.removed += change.removed;
+            }
+        }
+        Ok(lines)
     }
 
     /// `from` is the file's path before a rename.

@@ -1,22 +1,18 @@
-//! Who waits for the person, and in what order. An agent's state is the server's word, and
-//! an ended program's outcome is its exit code.
+//! What waits for the person, and in what order. All of it is the server's word.
 
-pub mod absence;
+pub mod account;
+pub mod alert;
 pub mod pending_link;
 pub mod seen;
 pub mod turns;
 pub mod words;
 
 use std::borrow::Borrow;
-use std::sync::LazyLock;
 
-use overpane_shared::agent::{Agent, AgentState, Subagent};
-use overpane_shared::decision::Kind;
+use overpane_shared::agent::{Agent, Subagent};
+use overpane_shared::hosts::Host;
+use overpane_shared::inbox::{self, Item, Kind};
 use overpane_shared::pane::{Pane, PaneId, Status};
-
-/// Waits in the place of an agent while a card asks about a host.
-pub static SANDBOX: LazyLock<Agent> =
-    LazyLock::new(|| Agent { label: "Sandbox".to_owned(), state: AgentState::NeedsYou, ..Agent::default() });
 
 /// While its host is unreachable, nothing is known of a pane's agents.
 fn is_live(pane: &Pane) -> bool {
@@ -32,87 +28,25 @@ pub fn main_agent(pane: &Pane) -> Option<&Agent> {
     pane.agent.as_ref().filter(|_| is_live(pane))
 }
 
-/// The one-shot run that a pane ended with.
-pub fn ended_run(pane: &Pane) -> Option<&Agent> {
-    pane.agent.as_ref().filter(|agent| agent.one_shot && pane.status == Status::Exited)
-}
-
-/// Why an agent is in the inbox, most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum InboxReason {
-    /// It stays until it is answered, seen or not.
-    Decision,
-    Failed,
-    Done,
-}
-
-impl InboxReason {
-    pub const ALL: [Self; 3] = [Self::Decision, Self::Failed, Self::Done];
-
-    pub fn of(agent: &Agent) -> Option<Self> {
-        match agent.state {
-            AgentState::NeedsYou | AgentState::Blocked => Some(Self::Decision),
-            AgentState::Failed if !agent.seen => Some(Self::Failed),
-            AgentState::Done if !agent.seen => Some(Self::Done),
-            _ => None,
-        }
-    }
-
-    /// The state whose shape and word stand for it.
-    pub fn state(self) -> AgentState {
-        match self {
-            Self::Decision => AgentState::NeedsYou,
-            Self::Failed => AgentState::Failed,
-            Self::Done => AgentState::Done,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Waiting<'a> {
-    pub reason: InboxReason,
-    pub pane: &'a Pane,
-    pub agent: &'a Agent,
-}
-
-/// The agents that wait, ordered by reason and then oldest first.
+/// Its items are ordered by kind, and then oldest first.
 #[derive(Debug)]
-pub struct Inbox<'a>(pub Vec<Waiting<'a>>);
+pub struct Inbox(pub Vec<Item>);
 
-impl<'a> Inbox<'a> {
-    pub fn of(panes: &'a [impl Borrow<Pane>]) -> Self {
-        let panes = panes.iter().map(Borrow::borrow);
-        let waiting = |pane| {
-            agents(pane)
-                .filter_map(move |agent| Some(Waiting { reason: InboxReason::of(agent)?, pane, agent }))
-        };
-        let ended = |pane: &'a Pane| {
-            let reason = if pane.exit_code == Some(0) { InboxReason::Done } else { InboxReason::Failed };
-            ended_run(pane).filter(|agent| !agent.seen).map(|agent| Waiting { reason, pane, agent })
-        };
-        let asking = |pane: &'a Pane| {
-            let has_card =
-                is_live(pane) && pane.decisions.iter().any(|decision| decision.card.kind == Kind::Host);
-            let is_counted = agents(pane).any(|agent| agent.state == AgentState::NeedsYou);
-            (has_card && !is_counted).then_some(Waiting {
-                reason: InboxReason::Decision,
-                pane,
-                agent: &SANDBOX,
-            })
-        };
-        let others = panes.clone().filter_map(ended).chain(panes.clone().filter_map(asking));
-        let mut all: Vec<_> = panes.flat_map(waiting).chain(others).collect();
-        // The server writes times so that they sort as text.
-        all.sort_by_key(|each| (each.reason, &each.agent.since));
-        Self(all)
+impl Inbox {
+    pub fn of(panes: &[impl Borrow<Pane>], hosts: &[Host]) -> Self {
+        Self(inbox::items(panes.iter().map(Borrow::borrow), hosts))
     }
 
-    /// Lists each pane once, in the place of its most pressing agent.
-    pub fn panes(&self) -> Vec<Waiting<'a>> {
-        let mut panes: Vec<Waiting> = Vec::new();
-        for each in &self.0 {
-            if panes.iter().all(|earlier| earlier.pane.id != each.pane.id) {
-                panes.push(*each);
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Item> {
+        self.0.iter().filter(move |item| item.kind == kind)
+    }
+
+    /// Lists each pane once, in the place of its most pressing item.
+    pub fn panes(&self) -> Vec<(PaneId, Kind)> {
+        let mut panes: Vec<(PaneId, Kind)> = Vec::new();
+        for (pane, kind) in self.0.iter().filter_map(|item| Some((item.pane?, item.kind))) {
+            if panes.iter().all(|(earlier, _)| *earlier != pane) {
+                panes.push((pane, kind));
             }
         }
         panes
@@ -121,14 +55,14 @@ impl<'a> Inbox<'a> {
     /// Goes round, so that a decision can be left for later.
     pub fn next_after(&self, current: Option<PaneId>) -> Option<PaneId> {
         let panes = self.panes();
-        let at = panes.iter().position(|each| Some(each.pane.id) == current);
-        at.and_then(|at| panes.get(at + 1)).or(panes.first()).map(|each| each.pane.id)
+        let at = panes.iter().position(|(pane, _)| Some(*pane) == current);
+        at.and_then(|at| panes.get(at + 1)).or(panes.first()).map(|(pane, _)| *pane)
     }
 
     /// Leaves out those that are zero.
-    pub fn counts(&self) -> Vec<(InboxReason, usize)> {
-        let count = |reason| (reason, self.0.iter().filter(|each| each.reason == reason).count());
-        InboxReason::ALL.into_iter().map(count).filter(|(_, count)| *count > 0).collect()
+    pub fn counts(&self) -> Vec<(Kind, usize)> {
+        let count = |kind| (kind, self.of_kind(kind).count());
+        Kind::ALL.into_iter().map(count).filter(|(_, count)| *count > 0).collect()
     }
 }
 
@@ -150,7 +84,8 @@ pub fn family(subagents: &[Subagent]) -> Vec<(usize, &Subagent)> {
 
 #[cfg(test)]
 pub mod tests {
-    use AgentState::{Blocked, Done, Failed, NeedsYou, Working};
+    use overpane_shared::agent::AgentState::{self, Blocked, Done, Failed, NeedsYou, Working};
+    use overpane_shared::inbox::{Cause, Ending, Finished, Stop};
 
     use super::*;
     use crate::model::desk::tests::pane;
@@ -164,47 +99,59 @@ pub mod tests {
         Pane { agent: Some(agent), ..pane(id, "a") }
     }
 
+    pub fn stop(cause: Cause, second: u8) -> Stop {
+        let (message, until, continues_at, dismissed_by) = Default::default();
+        let (since, revision, is_lasting) = (agent(Done, second).since, second.into(), true);
+        Stop { cause, since, message, until, continues_at, revision, is_lasting, dismissed_by }
+    }
+
+    pub fn finished(seconds: &[u8]) -> Finished {
+        let ending = |second: &u8| {
+            let at = agent(Done, *second).since;
+            Ending { revision: (*second).into(), began_at: at.clone(), at }
+        };
+        Finished { turns: seconds.iter().map(ending).collect(), ..Finished::default() }
+    }
+
     fn order(panes: &[Pane]) -> Vec<u32> {
-        Inbox::of(panes).panes().iter().map(|each| each.pane.id.0).collect()
+        Inbox::of(panes, &[]).panes().iter().map(|(pane, _)| pane.0).collect()
     }
 
     #[test]
-    fn decisions_come_first_and_only_they_outlast_being_seen() {
+    fn decisions_come_first_then_stops_and_then_what_is_unseen() {
         let states = [(Done, 1), (Failed, 2), (NeedsYou, 9), (Working, 0), (Blocked, 5), (Done, 0)];
         let mut panes: Vec<_> =
             (1..).zip(states).map(|(id, (state, at))| held(id, agent(state, at))).collect();
+        panes[1].stop = Some(stop(Cause::RateLimit, 2));
         assert_eq!(order(&panes), [5, 3, 2, 6, 1]);
         panes.iter_mut().flat_map(|pane| &mut pane.agent).for_each(|agent| agent.seen = true);
-        assert_eq!(order(&panes), [5, 3]);
+        assert_eq!(order(&panes), [5, 3, 2]);
         panes[4].status = Status::Dormant;
-        assert_eq!(order(&panes), [3]);
+        assert_eq!(order(&panes), [3, 2]);
     }
 
     #[test]
-    fn a_one_shot_run_that_has_ended_waits_until_it_is_seen() {
-        let ended = |id, code, one_shot, seen| {
-            let agent = Agent { one_shot, seen, ..agent(AgentState::Exited, 1) };
-            Pane { status: Status::Exited, exit_code: Some(code), ..held(id, agent) }
-        };
+    fn a_pane_that_has_ended_waits_until_its_turns_and_a_passing_stop_are_seen() {
+        let ended = |id, stop, finished| Pane { status: Status::Exited, stop, finished, ..pane(id, "a") };
         let panes = [
-            ended(1, 0, true, false),
-            ended(2, 1, true, false),
-            ended(3, 0, true, true),
-            ended(4, 0, false, false),
+            ended(1, None, Some(finished(&[1, 3]))),
+            ended(2, Some(Stop { is_lasting: false, ..stop(Cause::Failed, 4) }), None),
+            ended(3, Some(stop(Cause::Dormant, 5)), None),
+            ended(4, None, None),
         ];
-        assert_eq!(order(&panes), [2, 1]);
-        assert_eq!(panes.each_ref().map(seen::unseen_revision), [Some(1), Some(1), None, None]);
+        assert_eq!(order(&panes), [2, 3, 1]);
+        assert_eq!(panes.each_ref().map(seen::unseen_revision), [Some(3), Some(4), None, None]);
     }
 
     #[test]
     fn a_guest_counts_but_its_pane_is_visited_once_a_round() {
         let crowded = Pane { guests: vec![agent(NeedsYou, 1)], ..held(2, agent(Done, 0)) };
         let panes = [held(1, agent(NeedsYou, 2)), crowded, pane(3, "shell")];
-        let inbox = Inbox::of(&panes);
-        assert_eq!(inbox.counts(), [(InboxReason::Decision, 2), (InboxReason::Done, 1)]);
+        let inbox = Inbox::of(&panes, &[]);
+        assert_eq!(inbox.counts(), [(Kind::NeedsYou, 2), (Kind::Finished, 1)]);
         let next = [3, 2, 1].map(|from| inbox.next_after(Some(PaneId(from))).unwrap().0);
         assert_eq!(next, [2, 1, 2]);
-        assert_eq!(Inbox::of(&panes[2..]).next_after(None), None);
+        assert_eq!(Inbox::of(&panes[2..], &[]).next_after(None), None);
     }
 
     #[test]

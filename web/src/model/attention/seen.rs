@@ -2,7 +2,7 @@
 
 use overpane_shared::pane::{Pane, PaneId};
 
-use super::{agents, ended_run};
+use super::agents;
 
 /// A state can arrive ahead of the frame that goes with it, and a tab that is flicked past was not read.
 pub const DWELL_MS: u32 = 300;
@@ -12,7 +12,10 @@ pub const DWELL_MS: u32 = 300;
 pub struct SeenTracker(Vec<(PaneId, u64)>);
 
 pub fn unseen_revision(pane: &Pane) -> Option<u64> {
-    agents(pane).chain(ended_run(pane)).filter(|agent| !agent.seen).map(|agent| agent.revision).max()
+    let states = agents(pane).filter(|agent| !agent.seen).map(|agent| agent.revision);
+    let turns = pane.finished.iter().flat_map(|finished| &finished.turns).map(|turn| turn.revision);
+    let stop = pane.stop.iter().filter(|stop| !stop.is_lasting).map(|stop| stop.revision);
+    states.chain(turns).chain(stop).max().filter(|_| !pane.unreachable)
 }
 
 impl SeenTracker {

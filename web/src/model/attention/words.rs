@@ -1,8 +1,7 @@
 //! How states, times and counts are put to a person.
 
 use overpane_shared::agent::{Agent, AgentState};
-
-use super::InboxReason;
+use overpane_shared::inbox::Kind;
 
 pub fn state(state: AgentState) -> &'static str {
     if state == AgentState::NeedsYou { "needs you" } else { state.as_str() }
@@ -41,23 +40,23 @@ pub fn elapsed(span: u64) -> (String, u64) {
 }
 
 /// The counts come first, since a tab shows only the start.
-pub fn title(counts: &[(InboxReason, usize)], place: Option<&str>) -> String {
-    let shape = |reason: &InboxReason| match reason {
-        InboxReason::Decision => '◆',
-        InboxReason::Failed => '✕',
-        InboxReason::Done => '✓',
+pub fn title(counts: &[(Kind, usize)], place: Option<&str>) -> String {
+    let shape = |reason: &Kind| match reason {
+        Kind::NeedsYou => '◆',
+        Kind::Stopped => '✕',
+        Kind::Finished => '✓',
     };
     let counts: String = counts.iter().map(|(reason, count)| format!("{}{count} ", shape(reason))).collect();
     counts + &place.map_or_else(|| "overpane".to_owned(), |place| format!("{place} · overpane"))
 }
 
 /// The tab's icon as SVG: the most pressing count in its colour.
-pub fn icon(counts: &[(InboxReason, usize)]) -> Option<String> {
+pub fn icon(counts: &[(Kind, usize)]) -> Option<String> {
     let (reason, count) = counts.first()?;
     let (color, radius) = match reason {
-        InboxReason::Decision => ("#f5b041", 3),
-        InboxReason::Failed => ("#f2706b", 9),
-        InboxReason::Done => ("#4cc38a", 16),
+        Kind::NeedsYou => ("#f5b041", 3),
+        Kind::Stopped => ("#f2706b", 9),
+        Kind::Finished => ("#4cc38a", 16),
     };
     let count = if *count > 9 { "9+".to_owned() } else { count.to_string() };
     Some(format!(
@@ -83,7 +82,7 @@ mod tests {
 
     #[test]
     fn the_title_and_the_icon_count_what_waits() {
-        let counts = [(InboxReason::Decision, 12), (InboxReason::Done, 1)];
+        let counts = [(Kind::NeedsYou, 12), (Kind::Finished, 1)];
         assert_eq!(title(&counts, Some("api")), "◆12 ✓1 api · overpane");
         assert!(icon(&counts).unwrap().contains(">9+<"));
         assert_eq!((title(&[], None).as_str(), icon(&[])), ("overpane", None));

@@ -56,6 +56,8 @@ pub struct Draft {
     pub outcomes: Vec<(PaneId, Outcome)>,
     /// The names of the files on their way.
     pub uploads: Vec<String>,
+    /// The time that the next prompt is queued for, as the API writes it.
+    pub at: Option<String>,
     last: Attempt,
 }
 
@@ -86,7 +88,7 @@ impl Draft {
         let (text, last) = kept.map(|kept| (kept.text, kept.last.unwrap_or_default())).unwrap_or_default();
         let targets = if last.doubts.is_empty() { vec![pane] } else { last.doubts.keys().copied().collect() };
         let outcomes = last.doubts.keys().map(|pane| (*pane, Outcome::Lost)).collect();
-        Self { pane, text, targets, outcomes, uploads: Vec::new(), last }
+        Self { pane, text, targets, outcomes, uploads: Vec::new(), at: None, last }
     }
 
     /// A prompt that is on its way is kept too, as one that may not have arrived.
@@ -162,6 +164,8 @@ impl Draft {
                 queue: pane.readiness.takes == Takes::Later,
                 wait: false,
                 timeout: Some(TIMEOUT),
+                at: self.at.clone(),
+                steer: false,
             };
             (pane.id, prompt)
         };
@@ -180,7 +184,7 @@ impl Draft {
         }
         self.targets = self.failures().map(|(pane, _)| *pane).collect();
         if self.targets.is_empty() {
-            (self.targets, self.last) = (vec![self.pane], Attempt::default());
+            (self.targets, self.at, self.last) = (vec![self.pane], None, Attempt::default());
         } else {
             self.text = self.with_last();
         }

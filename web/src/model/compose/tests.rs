@@ -10,7 +10,7 @@ const OWN: PaneId = PaneId(1);
 /// p1 takes a prompt now, p2 later and p3 not at all.
 fn panes() -> [Pane; 3] {
     [(1, Takes::Now), (2, Takes::Later), (3, Takes::Nothing)].map(|(id, takes)| Pane {
-        readiness: Readiness { takes, reason: Some("it asks for a login".into()) },
+        readiness: Readiness { takes, reason: Some("it asks for a login".into()), steers: false },
         ..pane(id, "a")
     })
 }

@@ -44,6 +44,7 @@ pub fn queue(pane: &Pane) -> Option<String> {
     let count = pane.queue.prompts.len();
     let paused = match pane.queue.prompts.iter().any(|queued| queued.held_by.is_some()) {
         _ if pane.queue.paused.is_some() => ", paused",
+        _ if pane.queue.awaits_setup => ", waiting for the set-up",
         true => ", waiting for an edit",
         false => "",
     };

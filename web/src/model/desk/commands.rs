@@ -64,6 +64,7 @@ pub enum PaneCommand {
     Compose,
     Interrupt,
     HandOver,
+    Budget,
     TakeOver,
     Fit,
     Audience,
@@ -148,6 +149,7 @@ pub const GROUPS: [(&str, &[Entry]); 6] = [
             pane(PaneCommand::Face(Face::Conversation), "Read the conversation", Keys::None),
             pane(PaneCommand::Face(Face::Terminal), "Show the terminal", Keys::None),
             pane(PaneCommand::HandOver, "Hand over to another agent", Keys::None),
+            pane(PaneCommand::Budget, "Budget, and keep going", Keys::None),
             page(Command::PastConversations, "Past conversations", Keys::None),
             page(Command::Spending, "Tokens and cost: usage", Keys::None),
             pane(PaneCommand::Audience, "Assign, follow or mute", Keys::None),
@@ -363,6 +365,7 @@ impl PaneCommand {
             // A queue outlasts its agent.
             Self::Compose => main_agent(pane).is_some() || !pane.queue.prompts.is_empty(),
             Self::HandOver => pane.conversation_revision.is_some() || main_agent(pane).is_some(),
+            Self::Budget => pane.agent.is_some() || pane.budget.is_set(),
             Self::Interrupt => main_agent(pane).is_some_and(|agent| agent.state == AgentState::Working),
             Self::Restart | Self::End | Self::TakeOver | Self::Fit => running,
             Self::Terminal(TerminalCommand::Paste | TerminalCommand::SendCtrl(_)) => running,

@@ -56,8 +56,11 @@ mod tests {
     #[test]
     fn an_unreachable_agent_claims_no_state() {
         let asking = Pane { agent: Some(agent(NeedsYou, 0)), ..afar("there") };
-        assert_eq!(Inbox::of(std::slice::from_ref(&asking)).0.len(), 1);
+        assert_eq!(Inbox::of(std::slice::from_ref(&asking), &[]).0.len(), 1);
         let lost = [Pane { unreachable: true, ..asking }];
-        assert_eq!((Inbox::of(&lost).0.len(), words::state(&lost[0]).as_deref()), (0, Some("unreachable")));
+        assert_eq!(
+            (Inbox::of(&lost, &[]).0.len(), words::state(&lost[0]).as_deref()),
+            (0, Some("unreachable"))
+        );
     }
 }

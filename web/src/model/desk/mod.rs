@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use overpane_shared::hosts::Host;
+use overpane_shared::inbox::Kind;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId, Status};
 use overpane_shared::people::{Person, Right};
 use overpane_shared::presence::Visitor;
@@ -37,7 +38,7 @@ use self::layout::Layout;
 use self::toasts::{Toasts, Tone};
 use self::tree::{Arrangement, Node};
 use self::view::View;
-use super::attention::{self, Inbox, InboxReason};
+use super::attention::{self, Inbox};
 use super::people::following::Following;
 use super::people::presence::PanePresence;
 use crate::model::decisions::words::plainly;
@@ -148,6 +149,10 @@ impl Desk {
         self.pane(self.layout.focus()?)
     }
 
+    pub fn inbox(&self) -> Inbox {
+        Inbox::of(&self.panes, &self.hosts)
+    }
+
     pub fn dormant(&self) -> Vec<PaneId> {
         self.panes
             .iter()
@@ -166,9 +171,8 @@ impl Desk {
 
     /// Lists the panes that need a person, and then by folder those that are in no task.
     pub fn sections(&self) -> Vec<Section<'_>> {
-        let waiting = Inbox::of(&self.panes).panes().into_iter();
-        let first: Vec<_> =
-            waiting.filter(|each| each.reason == InboxReason::Decision).map(|each| each.pane).collect();
+        let waiting = self.inbox().panes().into_iter().filter(|(_, kind)| *kind == Kind::NeedsYou);
+        let first: Vec<_> = waiting.filter_map(|(pane, _)| self.pane(pane)).collect();
         let mut sections = vec![Section { folder: None, host: "", panes: first.clone() }];
         let is_rest = |pane: &&Pane| {
             first.iter().all(|other| other.id != pane.id)

@@ -5,10 +5,11 @@ pub mod grid;
 
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::api::Theme;
+use overpane_shared::inbox::Kind;
 use overpane_shared::pane::{Pane, Status};
 
 use self::grid::{Grid, Room};
-use super::attention::{InboxReason, agents, main_agent, words};
+use super::attention::{agents, main_agent, words};
 
 /// How the wall looks, from its address. What it may see is in its grant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,9 +35,7 @@ impl Options {
 
 /// The agent that has waited longest for a person, be it a guest.
 pub fn waiter(pane: &Pane) -> Option<&Agent> {
-    agents(pane)
-        .filter(|agent| InboxReason::of(agent) == Some(InboxReason::Decision))
-        .min_by_key(|agent| &agent.since)
+    agents(pane).filter(|agent| Kind::of(agent) == Some(Kind::NeedsYou)).min_by_key(|agent| &agent.since)
 }
 
 /// The agent whose state a tile bears.

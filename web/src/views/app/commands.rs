@@ -9,7 +9,6 @@ use wasm_bindgen_futures::spawn_local;
 use super::{App, ComposeMsg, Msg, cards, window};
 use crate::connection::{api, replay};
 use crate::dom;
-use crate::model::attention::Inbox;
 use crate::model::desk::commands::{Command, PaneCommand};
 use crate::model::desk::faces::Face;
 use crate::model::desk::layout::Place;
@@ -19,6 +18,7 @@ use crate::model::desk::view::View;
 use crate::model::desk::words;
 use crate::model::focus::{Focus, Target};
 use crate::views::dialogs::Dialog;
+use crate::views::dialogs::budget::Spender;
 use crate::views::dialogs::past::Whereabouts;
 use crate::views::dialogs::work::Work;
 use crate::views::task_panel::TaskPanelMsg;
@@ -40,7 +40,7 @@ impl App {
             Command::Inbox => self.desk_mut().view.toggle_inbox(),
             Command::NextWaiting => {
                 let current = self.desk.layout.focus().filter(|_| !self.desk.view.is_inbox());
-                match Inbox::of(self.desk.panes()).next_after(current) {
+                match self.desk.inbox().next_after(current) {
                     Some(pane) => self.show(pane),
                     None => self.desk_mut().toasts.add(Tone::Passing, None, "Nothing waits for you.".into()),
                 }
@@ -148,6 +148,7 @@ impl App {
                 self.desk_mut().set_face(id, face);
             }
             PaneCommand::HandOver => self.dialog = Some(Dialog::HandOver(id)),
+            PaneCommand::Budget => self.dialog = Some(Dialog::Budget(Spender::Pane(id))),
             PaneCommand::Audience => self.dialog = Some(Dialog::Audience(id)),
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),
             PaneCommand::Resume => self.request(pane, "resume", api::resume(id)),

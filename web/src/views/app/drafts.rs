@@ -32,6 +32,8 @@ pub enum ComposeMsg {
     Send(String),
     Settled(PaneId, Result<Receipt, RequestFailure>),
     Target(PaneId, bool),
+    /// Has the next prompt wait for this time, or with None go as soon as it can.
+    Schedule(Option<String>),
     Insert(String),
     Attach(Vec<File>),
     /// A file's name, and its path or why it has none.
@@ -129,6 +131,7 @@ impl Drafts {
                 }
             }
             ComposeMsg::Target(pane, chosen) => draft.target(pane, chosen),
+            ComposeMsg::Schedule(at) => draft.at = at,
             ComposeMsg::Insert(text) => {
                 draft.add_paragraph(&text);
                 *focus = Focus::To(Target::ComposeBox(id));

@@ -16,6 +16,7 @@ use super::{App, Msg};
 use crate::views::conversation::ConversationView;
 use crate::views::dialogs::activity::activity;
 use crate::views::dialogs::alerts::AlertsView;
+use crate::views::dialogs::budget::BudgetView;
 use crate::views::dialogs::hand_over::HandOverView;
 use crate::views::dialogs::hosts::HostsView;
 use crate::views::dialogs::past::PastView;
@@ -119,6 +120,7 @@ fn draw(app: &App, view: LaterView<'_>) -> Html {
             Dialog::HandOver(id) => html! {
                 if let Some(pane) = desk.shared_pane(id) { <HandOverView {pane} room={app.room()} /> }
             },
+            Dialog::Budget(of) => html! { <BudgetView {of} /> },
             Dialog::Spending => html! { <SpendingView /> },
             Dialog::Work(which) => work(which, desk, app.room()),
             Dialog::People(section) => html! { <PeopleView {section} /> },

@@ -6,7 +6,6 @@ use web_sys::{File, PointerEvent};
 
 use super::{CardMsg, ComposeMsg, RecoveryMsg};
 use crate::connection::{Update, api};
-use crate::model::attention::absence::{Absence, Digest};
 use crate::model::attention::turns::TurnSearch;
 use crate::model::desk::commands::{Command, PaneCommand, Topic};
 use crate::model::desk::drag::DragHandle;
@@ -61,8 +60,6 @@ pub enum Msg {
     Jump(Option<TurnSearch>),
     /// It is time to note what the person has on screen.
     Look,
-    Missed(Result<Digest, api::Error>, Absence),
-    DismissDigest,
     /// Something has happened on the card of the decision with this id.
     Card(String, CardMsg),
     SweepCards,

@@ -12,7 +12,7 @@ use yew::Callback;
 
 use super::Msg;
 use crate::dom::{self, Stored};
-use crate::model::attention::absence::Alert;
+use crate::model::attention::alert::Alert;
 use crate::model::decisions::words::plainly;
 
 /// When any tab last sounded.

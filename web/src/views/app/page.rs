@@ -32,7 +32,7 @@ use crate::views::dialogs::rename::Rename;
 use crate::views::dialogs::sandbox::confinement;
 use crate::views::dialogs::settings::settings;
 use crate::views::dialogs::shortcuts::shortcuts;
-use crate::views::inbox::{digest, inbox};
+use crate::views::inbox::inbox;
 use crate::views::pane::PaneView;
 use crate::views::presence;
 use crate::views::preview::Preview;
@@ -69,7 +69,6 @@ impl App {
         let (in_inbox, has_sidebar) = (desk.view.is_inbox(), desk.has_sidebar());
         let is_covered = desk.is_covered() && !in_inbox;
         let is_composing = desk.layout.focus().is_some_and(|pane| self.drafts.shown(pane, desk).is_some());
-        let missed = self.attention.digest();
         html! {
             <div class={self.classes()}>
                 if has_sidebar { {sidebar(desk, send)} }
@@ -91,8 +90,7 @@ impl App {
                     </div>
                     // Under the inbox they take room of their own, and so cover no card.
                     <div class={classes!("toasts", matches!(desk.view, View::Inbox(_)).then_some("below"))} role="status">
-                        <>{for toasts}</>
-                        if !missed.is_empty() && !in_inbox { {digest(missed, desk, send)} }
+                        {for toasts}
                     </div>
                     {bottom_bar(desk, self.sticky, is_composing, send)}
                 </main>
@@ -135,13 +133,7 @@ impl App {
                     {self.later(LaterView::Replay(pane))}
                 }
             },
-            View::Inbox(_) | View::PaneList(_) => inbox(
-                desk,
-                self.cards.decisions(),
-                self.attention.digest(),
-                self.session.is_live(),
-                &self.send,
-            ),
+            View::Inbox(_) | View::PaneList(_) => inbox(desk, self.cards.decisions(), self.session.is_live()),
         }
     }
 
@@ -226,6 +218,7 @@ impl App {
             Dialog::Diagnostics(report) => html! { <Diagnostics {report} /> },
             Dialog::Past(_)
             | Dialog::HandOver(_)
+            | Dialog::Budget(_)
             | Dialog::Spending
             | Dialog::Work(_)
             | Dialog::People(_)

@@ -72,8 +72,7 @@ impl App {
         self.reach_pending_link();
         self.drafts.follow(&self.desk);
         self.faces.follow(&self.desk);
-        let (cursor, in_view) = (self.services.connection.cursor(), self.in_view());
-        self.attention.attend(&self.desk, self.is_attended(), &in_view, cursor);
+        self.attention.attend(&self.desk, &self.in_view());
     }
 
     fn handle(&mut self, message: Msg) {
@@ -189,15 +188,6 @@ impl App {
                 let drawn = self.in_view().into_iter().filter(is_drawn);
                 self.attention.look(drawn.filter_map(|pane| self.desk.pane(pane)));
             }
-            Msg::Missed(missed, absence) => {
-                if let Err(why) = self.attention.take_missed(missed, absence, &self.in_view()) {
-                    self.desk_mut().fail(format!("Could not read what you missed: {why}"));
-                }
-            }
-            Msg::DismissDigest => {
-                self.attention.dismiss_digest();
-                self.focus.request_terminal();
-            }
             Msg::EnvironmentChanged => {
                 self.preferences.reload();
                 self.apply_preferences();
@@ -236,7 +226,6 @@ impl App {
 
     pub(super) fn show(&mut self, pane: PaneId) {
         self.close_dialog();
-        self.attention.drop_from_digest(pane);
         self.desk_mut().show(pane);
     }
 

@@ -13,7 +13,7 @@ use super::Msg;
 use super::keyboard::CHROME;
 use crate::connection::{Connection, api};
 use crate::dom::{self, focus_is_in};
-use crate::model::attention::{Inbox, words};
+use crate::model::attention::words;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 
@@ -75,7 +75,7 @@ fn shortcut(event: &KeyboardEvent) -> Option<Command> {
 
 /// Makes the title and the icon follow what waits.
 pub fn reflect(desk: &Desk) {
-    let counts = Inbox::of(desk.panes()).counts();
+    let counts = desk.inbox().counts();
     let place =
         if desk.view.is_inbox() { Some("Inbox") } else { desk.focused().map(|pane| pane.name.as_str()) };
     let title = words::title(&counts, place);

@@ -17,6 +17,7 @@ use self::queue::QueueView;
 use self::saved::Saved;
 use super::app::{ComposeMsg, Msg};
 use super::controls::{icon, icon_button, keep_keyboard, own_key, send_if, submits};
+use crate::dom;
 use crate::model::compose::{Draft, Outcome, words};
 use crate::model::desk::Desk;
 use crate::model::desk::faces::Face;
@@ -34,6 +35,7 @@ pub struct Props {
 enum Panel {
     Saved,
     Targets,
+    Time,
 }
 
 #[component]
@@ -49,7 +51,13 @@ pub fn ComposeView(Props { draft, online }: &Props) -> Html {
     let submit = {
         let text_box = text_box.clone();
         let text = move || text_box.cast::<HtmlTextAreaElement>().map(|element| element.value());
-        tell.reform(move |()| ComposeMsg::Send(text().unwrap_or_default()))
+        let panel = panel.clone();
+        tell.reform(move |()| {
+            if *panel == Some(Panel::Time) {
+                panel.set(None);
+            }
+            ComposeMsg::Send(text().unwrap_or_default())
+        })
     };
     let on_key = send_if(&submit, move |event| {
         conversation::turn_page(id, &event);
@@ -101,9 +109,10 @@ pub fn ComposeView(Props { draft, online }: &Props) -> Html {
             onmousedown={keep_keyboard} ondragover={|event: DragEvent| event.prevent_default()}
             ondrop={move |event: DragEvent| attach(&event, event.data_transfer(), &dropped)}>
             <div class="shelves">
-                <QueueView pane={id} queue={pane.queue.clone()} {online} />
+                <QueueView pane={id} queue={pane.queue.clone()} steers={pane.readiness.steers} {online} />
                 if *panel == Some(Panel::Saved) { <Saved text={draft.text.clone()} choose={use_saved} /> }
                 if *panel == Some(Panel::Targets) { {targets::targets(draft, desk, &tell)} }
+                if *panel == Some(Panel::Time) || draft.at.is_some() { {time(draft, &tell, panel.setter())} }
                 <ul class="outcomes" role="status">{for draft.outcomes.iter().map(|each| outcome(each, pane, desk, draft))}</ul>
             </div>
             <textarea ref={text_box} name="prompt" aria-label="Prompt" rows="2" defaultvalue={(*first).clone()}
@@ -114,13 +123,35 @@ pub fn ComposeView(Props { draft, online }: &Props) -> Html {
                 <input ref={picker} type="file" multiple=true hidden=true onchange={picked} />
                 {icon_button(lu::LuPaperclip, "Attach files", pick)}
                 {toggle(lu::LuBookmark, "Saved prompts", Panel::Saved)}
+                {toggle(lu::LuClock, "Send at a time", Panel::Time)}
                 {toggle(lu::LuUsers, "Send to several agents", Panel::Targets)}
                 <span class="aside note">{note}</span>
                 <button type="button" class="button primary" aria-disabled={(!usable).to_string()} onclick={submit.reform(drop)}>
-                    <span class="label">{words::action(pane, &receivers)}</span>
+                    <span class="label">{if draft.at.is_some() { "Queue".to_owned() } else { words::action(pane, &receivers) }}</span>
                 </button>
                 {icon_button(lu::LuX, "Close, and keep the draft (Esc)", tell.reform(|_| ComposeMsg::Close))}
             </footer>
+        </section>
+    }
+}
+
+/// It stays open while a time is set, so that none is set unseen.
+fn time(draft: &Draft, tell: &Callback<ComposeMsg>, panel: UseStateSetter<Option<Panel>>) -> Html {
+    let oninput = tell.reform(|event: InputEvent| {
+        ComposeMsg::Schedule(dom::api_time(event.target_unchecked_into::<HtmlInputElement>().value().into()))
+    });
+    let clear = tell.reform(move |_| {
+        panel.set(None);
+        ComposeMsg::Schedule(None)
+    });
+    html! {
+        <section class="schedule">
+            <header>
+                <h3>{"Send at"}</h3>
+                <input type="datetime-local" name="at" aria-label="Send at" {oninput} />
+                <span class="detail">{draft.at.as_deref().map(dom::clock)}</span>
+                {icon_button(lu::LuX, "Send with no delay", clear)}
+            </header>
         </section>
     }
 }

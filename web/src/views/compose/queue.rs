@@ -7,7 +7,7 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use crate::connection::api;
-use crate::dom::Stored;
+use crate::dom::{self, Stored};
 use crate::views::app::{ComposeMsg, Msg};
 use crate::views::context::sender;
 use crate::views::controls::{button, failure, icon_button, own_key, submits, typed};
@@ -16,6 +16,8 @@ use crate::views::controls::{button, failure, icon_button, own_key, submits, typ
 pub struct Props {
     pub pane: PaneId,
     pub queue: Queue,
+    /// The agent is working, and takes a prompt into its turn.
+    pub steers: bool,
     pub online: bool,
 }
 
@@ -111,7 +113,7 @@ impl Component for QueueView {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let (Props { queue, online, .. }, link) = (context.props(), context.link());
+        let (Props { queue, steers, online, .. }, link) = (context.props(), context.link());
         if queue.prompts.is_empty() && queue.paused.is_none() && self.editing.is_none() {
             return Html::default();
         }
@@ -129,8 +131,10 @@ impl Component for QueueView {
                         onclick={link.callback(move |_| Step::Edit(own.clone()))}>
                         <span class="aside">{at + 1}</span>
                         if queued.by.starts_with('@') { <span class="aside">{&queued.by}</span> }
+                        if let Some(at) = &queued.not_before { <time datetime={at.clone()}>{dom::clock(at)}</time> }
                         <span class="label">{&queued.text}</span>
                     </button>
+                    if *steers { {icon_button(lu::LuCornerDownRight, "Send now, into the running turn", change(QueueChange::Steer { id: id() }))} }
                     {mover(lu::LuArrowUp, "Send earlier", at.checked_sub(1))}
                     {mover(lu::LuArrowDown, "Send later", Some(at + 1))}
                     {icon_button(lu::LuTrash2, "Remove from the queue", change(QueueChange::Remove { id: id() }))}
@@ -144,6 +148,9 @@ impl Component for QueueView {
                     if let Some(why) = &queue.paused {
                         <span class="pause">{"Paused: "}{why}</span>
                         {button("button", "Resume", change(QueueChange::Resume))}
+                    } else if queue.awaits_setup {
+                        <span class="pause">{"It waits for the task's set-up"}</span>
+                        {button("button", "Start now", change(QueueChange::Resume))}
                     } else if let Some(by) = queue.prompts.iter().find_map(|queued| queued.held_by.as_ref()) {
                         <span class="pause">{format!("It waits for an edit by {by}")}</span>
                         if self.editing.is_none() { {button("button", "Resume", change(QueueChange::Resume))} }

@@ -33,6 +33,7 @@ const GROUPS: [&[PaneCommand]; 5] = [
     &[
         PaneCommand::Rename,
         PaneCommand::Audience,
+        PaneCommand::Budget,
         PaneCommand::Replay,
         PaneCommand::Record { keys: false },
         PaneCommand::StopRecording,

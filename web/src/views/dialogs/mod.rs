@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod alerts;
+pub mod budget;
 pub mod confirm;
 pub mod diagnostics;
 mod folders;
@@ -41,6 +42,7 @@ pub enum Dialog {
     Launcher(Place),
     Past(past::Whereabouts),
     HandOver(PaneId),
+    Budget(budget::Spender),
     Spending,
     /// A pane's menu opens at a point of the viewport.
     Menu(PaneId, (i32, i32)),
@@ -85,7 +87,7 @@ impl Dialog {
             Self::Menu(pane, _) | Self::Rename(pane, _) | Self::Audience(pane) | Self::Sandbox(pane) => {
                 Some(*pane)
             }
-            Self::HandOver(pane) => Some(*pane),
+            Self::HandOver(pane) | Self::Budget(budget::Spender::Pane(pane)) => Some(*pane),
             Self::Confirm(pane, ..) => Some(pane.id),
             _ => None,
         }

@@ -226,6 +226,8 @@ impl ChangesView {
                 }
                 Action::HandOver(pane, text) => {
                     let prompt = Prompt {
+                        at: None,
+                        steer: false,
                         request_id: Some(format!("{}-{pane}", drafts.request_id)),
                         text,
                         queue: true,

@@ -12,7 +12,7 @@ use super::Msg;
 use crate::dom;
 use crate::model::decisions::words::plainly;
 use crate::model::review::words;
-use crate::views::controls::icon;
+use crate::views::controls::{icon, line_counts};
 use crate::views::rows::Rows;
 
 #[derive(Properties, PartialEq)]
@@ -87,17 +87,8 @@ fn entry(file: &Change, index: usize, is_chosen: bool, comments: usize, send: &C
             <span class="detail">{plainly(folder)}</span>
             if comments > 0 { <small title={counted(comments, "comment")}>{icon(lu::LuMessageSquare)}{comments}</small> }
             if let Some(staged) = staged { <small>{staged}</small> }
-            if file.form == Form::Text { {counts(file.added, file.removed)} }
+            if file.form == Form::Text { {line_counts(file.added, file.removed)} }
             <span class="tick" title={file.viewed.then_some("viewed")}>if file.viewed { {icon(lu::LuCheck)} }</span>
         </button>
-    }
-}
-
-pub fn counts(added: u32, removed: u32) -> Html {
-    html! {
-        <span class="review-counts">
-            if added > 0 { <ins>{format!("+{added}")}</ins> }
-            if removed > 0 { <del>{format!("−{removed}")}</del> }
-        </span>
     }
 }

@@ -5,13 +5,13 @@ use overpane_shared::review::{Changes, Scope, counted};
 use yew::prelude::*;
 
 use super::actions::{Action, FollowUp};
-use super::list::{List, counts};
+use super::list::List;
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
 use crate::model::desk::task_commands::GitCommand;
 use crate::model::review::{condition, turns, words};
 use crate::views::app;
-use crate::views::controls::{button, choice, icon_button};
+use crate::views::controls::{button, choice, icon_button, line_counts};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
 
@@ -59,7 +59,7 @@ impl ChangesView {
             let viewed = files.iter().filter(|file| file.viewed).count();
             html! {
                 <>
-                    {counts(added, removed)}
+                    {line_counts(added, removed)}
                     <span class="detail">
                         if self.shows_turn() { {counted(files.len(), "file")} } else { {format!("{viewed} of {} viewed", files.len())} }
                         if changes.left_out > 0 { {format!(", {} more not listed", changes.left_out)} }

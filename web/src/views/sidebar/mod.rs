@@ -15,7 +15,6 @@ use super::dialogs::Dialog;
 use super::dialogs::work::Work;
 use super::task_panel::{TaskPanelMsg, Tool, standing};
 use super::{hosts, presence};
-use crate::model::attention::Inbox;
 use crate::model::desk::commands::Command;
 use crate::model::desk::words::{self, Names};
 use crate::model::desk::{Desk, Section, nesting};
@@ -134,7 +133,7 @@ pub fn to_inbox(desk: &Desk, send: &Callback<Msg>) -> Html {
     html! {
         <button type="button" class="to-inbox" title={hint(Command::Inbox)} aria-pressed={desk.view.is_inbox().to_string()}
             onclick={send.reform(|_| Msg::Run(Command::Inbox))}>
-            {"Inbox"}{counts(&Inbox::of(desk.panes()).counts())}
+            {"Inbox"}{counts(&desk.inbox().counts())}
         </button>
     }
 }

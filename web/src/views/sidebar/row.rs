@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::agent::Agent;
+use overpane_shared::inbox::Kind;
 use overpane_shared::pane::{Pane, PaneId};
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::model::attention::{self, InboxReason};
+use crate::model::attention;
 use crate::model::desk::drag::DragHandle;
 use crate::model::desk::words;
 use crate::views::app::Msg;
@@ -42,8 +43,7 @@ pub fn PaneRow(Props { pane, depth, in_task, shared_start, is_current, has_rung 
         }
     });
     // Under "Needs you" no heading names its host.
-    let is_waiting =
-        attention::agents(pane).any(|agent| InboxReason::of(agent) == Some(InboxReason::Decision));
+    let is_waiting = attention::agents(pane).any(|agent| Kind::of(agent) == Some(Kind::NeedsYou));
     let tag = if is_waiting { hosts::tag(&pane.host) } else { Html::default() };
     let hover = send_if(send, move |event: PointerEvent| {
         (event.pointer_type() != "touch").then(|| preview(id, &event))
@@ -93,7 +93,7 @@ fn agent_lines(agent: &Agent, name: Html, queued: Html) -> Html {
 }
 
 fn unseen(agent: &Agent) -> Option<&'static str> {
-    matches!(InboxReason::of(agent), Some(InboxReason::Done | InboxReason::Failed)).then_some("unseen")
+    matches!(Kind::of(agent), Some(Kind::Finished | Kind::Stopped)).then_some("unseen")
 }
 
 fn preview(pane: PaneId, event: &Event) -> Msg {

@@ -28,6 +28,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("turns", "prompts and answers", ".details .turn"),
     ("why", "why this state", ".details .evidence"),
     ("find", "find in history", ".search-bar"),
+    ("budget", "budget", "dialog.budget"),
     ("rename", "rename pane", "dialog input"),
     ("confirm", "close pane", "dialog .danger"),
     ("settings", "settings", ".settings"),

@@ -46,8 +46,11 @@ pub fn Webhooks(Props { all, run }: &Props) -> Html {
         };
         let remove =
             move |_| Change(Part::Webhooks, "Removed.", Box::pin(alerts::remove_webhook(removed.clone())));
-        let whose =
-            if webhook.team { "every alert".to_owned() } else { format!("alerts for {}", webhook.person) };
+        let whose = if webhook.team {
+            format!("every alert · kept by {}", webhook.person)
+        } else {
+            format!("alerts for {}", webhook.person)
+        };
         html! {
             <li key={webhook.id.as_str()}>
                 <div>

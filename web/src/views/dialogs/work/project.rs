@@ -97,6 +97,12 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
                         onchange={change(|it, _| it.record ^= true).reform(|_| String::new())} />
                     <small>{"Each new pane is recorded for replay, without its keys."}</small>
                 </label>
+                <label class="field">
+                    <span>{"Keep going"}</span>
+                    <input type="checkbox" name="keep-going" checked={settings.keep_going}
+                        onchange={change(|it, _| it.keep_going ^= true).reform(|_| String::new())} />
+                    <small>{"After a usage limit, each new agent continues by itself when the limit ends."}</small>
+                </label>
             </div>
             <div>{answered(&details, &again, |details| lists(details, desk, &attempt, send))}</div>
             {attempt.failure()}
