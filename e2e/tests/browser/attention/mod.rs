@@ -56,7 +56,7 @@ impl Visit {
 
     fn fail(&self, pane: &str) {
         self.begin(pane, "Write the reference");
-        self.act(pane, "hook StopFailure 'Rate limit reached'; status error", AgentState::Failed);
+        self.act(pane, "hook StopFailure 'Internal server error'; status error", AgentState::Failed);
     }
 
     fn is_seen(&self, pane: &str) -> bool {
