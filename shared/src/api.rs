@@ -21,6 +21,7 @@ pub const LOGIN_FRAGMENT: &str = "#login=";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Failure {
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "sentence")))]
     pub error: String,
 }
 

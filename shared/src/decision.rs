@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pane_id::PaneId;
+use crate::ids::PaneId;
 
 /// `GET /decisions` gives the open ones, oldest first. Its content may grow more exact while it is open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Decision {
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "pane")))]
     pub id: String,
     pub pane: PaneId,
     pub since: String,
@@ -142,6 +143,7 @@ pub struct Answer {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Answered {
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "pane")))]
     pub id: String,
     pub choice: Choice,
     pub by: String,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::pane::Pane;
+
 /// The `host` of whatever is on the server itself.
 pub const LOCAL: &str = "local";
 
@@ -65,4 +67,12 @@ impl Way {
 pub struct NewHost {
     pub name: String,
     pub way: Way,
+}
+
+/// A pane with what the API keeps back, so that the hub can show it to each of its people.
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Mirrored {
+    pub pane: Pane,
+    pub seen: Vec<(String, u64)>,
 }

@@ -202,12 +202,25 @@ pub struct Lines {
 }
 
 /// `POST /panes/ID/continue` answers with the pane.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ContinuePane"))]
 #[serde(default, deny_unknown_fields)]
 pub struct Continue {
     /// After a usage limit, wait until it ends.
     pub at_reset: bool,
+    /// Do nothing unless this is still why it has stopped.
+    pub cause: Option<Cause>,
+}
+
+impl Continue {
+    pub fn after(cause: Cause) -> Self {
+        Self { at_reset: false, cause: Some(cause) }
+    }
+
+    /// Whether the stop that it is meant for has been mended, or has given way to another.
+    pub fn is_outdated(&self, stop: Option<&Stop>) -> bool {
+        self.cause.is_some() && self.cause != stop.map(|stop| stop.cause)
+    }
 }
 
 /// The panes must be as the person sees them.

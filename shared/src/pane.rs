@@ -9,11 +9,11 @@ use crate::agent::{Agent, AgentState};
 use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
 use crate::inbox::{Cause, Finished, Stop};
-pub use crate::pane_id::{NotAPaneId, PaneId};
+pub use crate::ids::{NotAPaneId, PaneId};
 use crate::prompt::{Delivery, Queue, Readiness};
 use crate::sandbox::Sandbox;
 use crate::usage::Budget;
-use crate::workspace::Script;
+use crate::workspace::{Script, TaskId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -66,6 +66,7 @@ pub struct RecordingFile {
 pub struct Pane {
     pub id: PaneId,
     pub name: String,
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "host")))]
     pub host: String,
     /// The link to its host is down, and all else here is as it was last heard.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -78,7 +79,7 @@ pub struct Pane {
     pub folder: String,
     /// The task whose folder that is, or is in. It may be archived.
     #[serde(default)]
-    pub task: Option<u32>,
+    pub task: Option<TaskId>,
     /// The last revision of its agents that each person has had on screen. It never leaves the server.
     #[serde(skip)]
     pub seen_by: BTreeMap<String, u64>,
@@ -143,6 +144,7 @@ pub struct Pane {
     #[serde(default)]
     pub started_at: Option<String>,
     /// What a person should know: why it is dormant, or that its history cannot be saved.
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "sentence")))]
     pub note: Option<String>,
 }
 
@@ -267,11 +269,13 @@ pub enum Happening {
         by: String,
     },
     Asked {
+        #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "pane")))]
         id: String,
         kind: Kind,
         summary: String,
     },
     Answered {
+        #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "pane")))]
         id: String,
         summary: String,
         by: String,
@@ -280,6 +284,7 @@ pub enum Happening {
     },
     /// A decision went with no answer from a card or a command, as when its terminal answered it.
     Withdrawn {
+        #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "pane")))]
         id: String,
         reason: String,
         /// What it asked.

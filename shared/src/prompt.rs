@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pane_id::PaneId;
+use crate::ids::PaneId;
 
 /// The most bytes in one prompt.
 pub const MAX_PROMPT: usize = 256 << 10;

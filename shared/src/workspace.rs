@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::ids::{ProjectId, TaskId};
 use crate::api::Launch;
 use crate::checkpoints::DAYS_KEPT;
 use crate::pane::Pane;
@@ -17,8 +18,9 @@ pub const PROJECT_FILE: &str = ".overpane.toml";
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Project {
-    pub id: u32,
+    pub id: ProjectId,
     pub name: String,
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "host")))]
     pub host: String,
     pub path: String,
     pub settings: Settings,
@@ -52,9 +54,10 @@ pub struct Settings {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Task {
-    pub id: u32,
-    pub project: u32,
+    pub id: TaskId,
+    pub project: ProjectId,
     pub name: String,
+    #[cfg_attr(feature = "schema", schemars(extend("x-hub" = "host")))]
     pub host: String,
     /// Absolute, with links resolved.
     pub path: String,
@@ -64,7 +67,7 @@ pub struct Task {
     pub base: Option<String>,
     pub port: Option<u16>,
     /// Tasks that were given the same prompt have the same.
-    pub race: Option<u32>,
+    pub race: Option<TaskId>,
     pub created_at: String,
     pub archived_at: Option<String>,
     /// Until when an archived task's files are kept, so that it can be brought back.

@@ -1,6 +1,7 @@
 //! What panes and sandboxes know of a task.
 
 use std::path::PathBuf;
+use overpane_shared::workspace::{TaskId};
 
 use crate::environment::Environment;
 
@@ -10,7 +11,7 @@ pub struct TaskFolder {
     /// Its project's own folder.
     pub project: PathBuf,
     pub sandbox: overpane_shared::sandbox::SandboxMode,
-    pub task: u32,
+    pub task: TaskId,
     pub name: String,
     pub project_name: String,
     pub port: Option<u16>,

@@ -100,7 +100,7 @@ impl AgentView {
                 || word.is_some_and(|word| record.own_arguments().contains(word))
         });
         let hold = match (record.overrun.reason(), &record.setup) {
-            (Some(why), _) => Some(Obstacle::Closed(format!("{why}. `overpane budget` changes that"))),
+            (Some(why), _) => Some(Obstacle::Busy(format!("{why}. `overpane budget` changes that"))),
             _ if typed::is_coming(cx) => Some(STARTING),
             (_, Some(SetupState::Running)) => Some(Obstacle::Starting("its task's set-up script is running")),
             _ => None,

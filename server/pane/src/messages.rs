@@ -16,6 +16,7 @@ use overpane_shared::alerts::Audience;
 use overpane_shared::api::Look;
 use overpane_shared::decision::{self, Answered, Choice};
 use overpane_shared::geometry::Size;
+use overpane_shared::inbox::Continue;
 use overpane_shared::pane::{self, Happening, PaneId, RecordingFile};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt};
 use overpane_shared::replay::Recording;
@@ -160,7 +161,7 @@ pub enum Request {
     },
     /// Mends what has stopped the work of a running pane. With `is_resumed` it has just been started for that.
     Continue {
-        at_reset: bool,
+        wish: Continue,
         is_resumed: bool,
         by: String,
         reply: Reply<()>,

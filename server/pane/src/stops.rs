@@ -74,7 +74,16 @@ impl Stops {
                 .or_else(|| failed_run(cx)),
         };
         let before = cx.record.stop.clone();
-        cx.record.stop = found.map(|found| self.stop(cx, found, before.clone()));
+        // A prompt that cannot go at its time is news, even to whoever has dismissed the stop.
+        let since = before.as_ref().and_then(|stop| clock::parse(&stop.since));
+        let is_missed = !signs.is_moving && since.is_some_and(|at| cx.record.prompts.has_fallen_due(at, view.now));
+        cx.record.stop = found.map(|found| match is_missed {
+            true => self.stop(cx, Finding { alerts: true, ..found }, None),
+            false => self.stop(cx, found, before.clone()),
+        });
+        if cx.record.stop.is_some() {
+            cx.record.prompts.tell_pause();
+        }
         if cx.record.stop != before {
             cx.journal.mark_changed();
         }
@@ -83,10 +92,11 @@ impl Stops {
     fn stop(&self, cx: &mut Context, found: Finding, before: Option<Stop>) -> Stop {
         let Finding { cause, message, is_lasting, alerts, .. } = found;
         let (until, continues_at) = (found.until.map(clock::text), found.continues_at.map(clock::text));
+        let is_known = cause == Cause::Budget && before.as_ref().is_some_and(|it| it.cause == Cause::Dormant);
         if let Some(same) = before.filter(|before| before.cause == cause) {
             return Stop { message, until, continues_at, is_lasting, ..same };
         }
-        if alerts && !self.was_over {
+        if alerts && !is_known && !self.was_over {
             cx.log(Happening::Stopped { cause, message: message.clone(), watched: cx.is_watched() });
         }
         let (since, revision) = (clock::text(cx.now().millis), cx.record.roster.next_revision());
@@ -121,6 +131,11 @@ impl Stops {
         }
         let is_gone =
             view.agent().is_none() && record.typed.as_ref().is_some_and(|typed| typed.command.is_some());
+        let has_work = prompts.has_prompts() || record.course.is_unfinished();
+        if view.agent().is_none() && typed::is_suspended(cx) {
+            let why = "Its agent is suspended. Type `fg` in its terminal";
+            return has_work.then(|| Finding::new(Cause::Stalled, Some(why.to_owned())));
+        }
         if is_gone && (record.course.is_cut_off() || prompts.has_prompts() && prompts.queue.paused.is_some())
         {
             return Some(Finding::new(
@@ -128,9 +143,9 @@ impl Stops {
                 Some("Its agent has ended, and left the shell".to_owned()),
             ));
         }
-        if let Some(why) = &prompts.queue.paused {
+        if let Some(why) = prompts.queue.paused.as_ref().filter(|_| !is_moving) {
             return Some(Finding {
-                alerts: !prompts.is_paused_on_purpose(),
+                alerts: prompts.is_pause_news(),
                 ..Finding::new(Cause::Paused, Some(sentence(why)))
             });
         }

@@ -71,6 +71,11 @@ pub(crate) fn is_coming(cx: &Context) -> bool {
         && !clock::has_passed(cx.record.spawn.began, AGENT_START, cx.now().millis)
 }
 
+/// Whether it lives on, though it has given up the terminal.
+pub(crate) fn is_suspended(cx: &Context) -> bool {
+    cx.record.typed.as_ref().is_some_and(|typed| cx.record.roster.has_entry(typed.entry))
+}
+
 /// For any news of the agent that is the pane's own.
 pub(crate) fn notice(cx: &mut Context, agent: &Agent) {
     let record = &cx.record;

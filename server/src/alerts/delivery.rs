@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use overpane_base::clock;
 use overpane_shared::agent::AgentState;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Event, Happening};
 use overpane_store::AlertTarget;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::Alerts;
 use super::message::{Message, stands};
 use super::post::Outlook;
-use crate::config::sections;
+use crate::config::Config;
 use crate::people::Visibility;
 
 /// The pauses between attempts, in seconds. The last is also the longest that a receiver may ask for.
@@ -28,6 +29,9 @@ const REVIEW: Duration = Duration::from_secs(60);
 
 /// How long the cause of a failure may take to show, in milliseconds.
 const CAUSE_TIME: u64 = 1000;
+
+/// How long a dormant agent is given to be resumed unasked, in milliseconds.
+const RESUME_TIME: u64 = 30_000;
 
 /// It is stored, so a field that is added needs a default.
 #[derive(Clone, Serialize, Deserialize)]
@@ -50,8 +54,10 @@ struct Reading {
 }
 
 impl Delivery {
-    pub fn of(event: Event, settings: &sections::Alerts) -> Self {
+    pub fn of(event: Event, config: &Config) -> Self {
+        let settings = &config.alerts;
         let wait = match event.what {
+            Happening::Stopped { cause: Cause::Dormant, .. } if config.overnight.resume => RESUME_TIME,
             _ if is_watched(&event) => u64::from(settings.watched_seconds.0) * 1000,
             Happening::Host { .. } => u64::from(settings.lost_host_seconds.0) * 1000,
             Happening::Alert { state: AgentState::Failed, message: None, .. } => CAUSE_TIME,
@@ -118,7 +124,7 @@ impl Alerts {
         outdated: &CancellationToken,
     ) -> Option<(AlertTarget, Message)> {
         let event = &delivery.event;
-        let may_lapse = is_watched(event) || matches!(event.what, Happening::Host { .. });
+        let may_lapse = is_watched(event) || matches!(event.what, Happening::Host { .. } | Happening::Stopped { cause: Cause::Dormant, .. });
         match may_lapse && delivery.failures == 0 {
             true => outdated.run_until_cancelled(sleep(delivery.pause())).await?,
             false => sleep(delivery.pause()).await,

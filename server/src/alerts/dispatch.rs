@@ -84,7 +84,7 @@ impl Alerts {
                 let mut targets = store.alert_targets().await?;
                 targets.retain(|target| is_for(&event, target));
                 let targets: Vec<String> = targets.into_iter().map(|target| target.id).collect();
-                let delivery = Delivery::of(event, &self.services.config.alerts);
+                let delivery = Delivery::of(event, &self.services.config);
                 // With a database that takes nothing, the alert still goes out.
                 let ids = store
                     .add_deliveries(targets.clone(), delivery.clone(), next.clone())

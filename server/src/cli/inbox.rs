@@ -46,7 +46,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         Command::Inbox => return output.print(&client.call(routes::LIST_INBOX).await?, |items| list(items)),
         Command::Continue { pane: None, .. } => return continue_all(client, output).await,
         Command::Continue { pane: Some(pane), at_reset, .. } => {
-            client.call(routes::CONTINUE_PANE.of(pane).body(&Some(Continue { at_reset }))).await?
+            client.call(routes::CONTINUE_PANE.of(pane).body(&Some(Continue { at_reset, cause: None }))).await?
         }
         Command::Dismiss { pane } => {
             let mark = |dismiss| routes::MARK_SEEN.of(&pane).body(&Seen { revision: u64::MAX, dismiss });
@@ -66,7 +66,7 @@ async fn continue_all(client: &Client, output: Output) -> Result<()> {
     dormant.retain(|item| item.cause == Some(Cause::Dormant));
     let mut resumed: Vec<Pane> = Vec::new();
     for pane in dormant.iter().filter_map(|item| item.pane) {
-        match client.call(routes::CONTINUE_PANE.of(pane).body(&None)).await {
+        match client.call(routes::CONTINUE_PANE.of(pane).body(&Some(Continue::after(Cause::Dormant)))).await {
             Ok(pane) => resumed.push(pane),
             Err(error) => note(&format!("overpane: {pane}: {error}")),
         }
@@ -83,6 +83,9 @@ fn list(items: &[Item]) -> String {
     }
     if items.iter().any(|item| item.kind == Kind::Stopped && item.pane.is_some()) {
         note("`overpane continue PANE` mends what has stopped.");
+    }
+    if items.iter().any(|item| item.pane.is_none()) {
+        note("`overpane host retry NAME` tries a lost host at once.");
     }
     let row = |item: &Item| {
         let message =

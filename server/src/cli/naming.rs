@@ -13,7 +13,7 @@ const ID: &str = "id=";
 pub async fn project(client: &Client, word: &str) -> Result<String> {
     let known = async |host: &str| {
         let all: Vec<Project> = client.call(routes::LIST_PROJECTS.on(host)).await?;
-        Ok(all.into_iter().map(|project| (project.id, project.name, project.host == host)).collect())
+        Ok(all.into_iter().map(|project| (project.id.0, project.name, project.host == host)).collect())
     };
     resolve("project", word, known).await
 }
@@ -24,7 +24,7 @@ pub async fn task(client: &Client, word: &str, is_archived_meant: bool) -> Resul
         let all: Vec<Task> = client.call(routes::LIST_TASKS.on(host)).await?;
         Ok(all
             .into_iter()
-            .map(|task| (task.id, task.name, task.archived_at.is_none() || is_archived_meant))
+            .map(|task| (task.id.0, task.name, task.archived_at.is_none() || is_archived_meant))
             .collect())
     };
     resolve("task", word, known).await

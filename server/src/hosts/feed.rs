@@ -1,21 +1,24 @@
 //! What a host tells its hub unasked: its own panes, projects and events. This is the host's side.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::Result;
 use axum::extract::ws::{Message, WebSocket};
 use overpane_base::home::user_home;
+use overpane_shared::hosts::Mirrored;
 use overpane_shared::api::Events;
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::workspace::Project;
-use overpane_store::Mirrored;
 use overpane_store::Store;
 use overpane_workspace::Workspace;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
+use super::ids::Schema;
 use crate::panes::Panes;
 use crate::panes::log::PAGE;
 
@@ -23,7 +26,7 @@ use crate::panes::log::PAGE;
 const SPACING: Duration = Duration::from_millis(25);
 
 /// Its panes are at least as new as its events.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// Names the state folder.
     pub instance: String,
@@ -40,6 +43,13 @@ pub struct Report {
     pub cursor: String,
     /// The last number that the hub sent. All that happened before it has now been reported.
     pub synced: u64,
+}
+
+impl Report {
+    pub fn schema() -> Schema<'static> {
+        static DOCUMENT: LazyLock<Value> = LazyLock::new(|| schemars::schema_for!(Report).to_value());
+        Schema { document: &DOCUMENT, at: &DOCUMENT }
+    }
 }
 
 /// All that a hub says on the feed.

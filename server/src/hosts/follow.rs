@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::{SinkExt, StreamExt};
 use overpane_base::clock;
-use overpane_shared::hosts::{Way, host_of};
+use overpane_shared::hosts::{Mirrored, Way, host_of};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::people::Person;
 use overpane_shared::routes;
 use overpane_shared::routes::queries::AfterQuery;
-use overpane_store::{Known, Mirrored};
+use overpane_store::{Known, };
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::Message;
@@ -148,7 +148,7 @@ impl Follower {
 
     async fn take(&mut self, mut report: Value, link: &Link) -> Result<()> {
         let (hosts, host) = (self.hosts.clone(), self.host.clone());
-        ids::adopt(&mut report, host.number, &host.name);
+        ids::adopt(&mut report, Report::schema(), host.number, &host.name);
         let report: Report = serde_json::from_value(report).context("its report is unreadable")?;
         ensure!(is_its_own(&report, host.number, &host.name), "it reported what is not its own");
         ensure!(self.unsaved.len() < MAX_UNSAVED, "its events cannot be saved here");
@@ -244,7 +244,7 @@ fn is_its_own(report: &Report, host: u32, name: &str) -> bool {
     let is_plain = |id: &str| id.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
     let pane = |Mirrored { pane, .. }: &Mirrored| {
         let is_named = |id: &str| is_plain(id) && ids::pane_in(id) == Some(pane.id);
-        (is_own(pane.id.0) && pane.host == name && pane.task.is_none_or(is_own))
+        (is_own(pane.id.0) && pane.host == name && pane.task.is_none_or(|task| is_own(task.0)))
             && pane.parent.is_none_or(|parent| is_own(parent.0) && parent < pane.id)
             && pane.decisions.iter().all(|decision| decision.pane == pane.id && is_named(&decision.id))
     };
@@ -257,10 +257,10 @@ fn is_its_own(report: &Report, host: u32, name: &str) -> bool {
     report.changed.iter().all(pane)
         && report.events.iter().all(event)
         && projects.all(|project| {
-            let tasks = project.tasks.iter().map(|task| (task.id, &task.host));
-            let mut all = tasks.chain([(project.id, &project.host)]);
+            let tasks = project.tasks.iter().map(|task| (task.id.0, &task.host));
+            let mut all = tasks.chain([(project.id.0, &project.host)]);
             all.all(|(id, host)| is_own(id) && host == name)
-                && project.tasks.iter().all(|task| task.project == project.id && task.race.is_none_or(is_own))
+                && project.tasks.iter().all(|task| task.project == project.id && task.race.is_none_or(|race| is_own(race.0)))
         })
 }
 
@@ -275,7 +275,7 @@ mod tests {
             "instance": "", "home": "", "panes": [], "changed": [{"pane": pane, "seen": []}], "projects": null,
             "gap": false, "events": [event], "cursor": "", "synced": 0,
         });
-        ids::adopt(&mut report, 2, "box");
+        ids::adopt(&mut report, Report::schema(), 2, "box");
         is_its_own(&serde_json::from_value(report).unwrap(), 2, "box")
     }
 

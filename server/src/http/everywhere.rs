@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, to_bytes};
+use axum::body::to_bytes;
 use axum::extract::FromRequestParts;
-use axum::http::Method;
 use axum::http::request::Parts;
 use futures_util::future::join_all;
 use overpane_shared::people::Person;
@@ -43,9 +42,9 @@ impl FromRequestParts<Arc<App>> for Everywhere {
 impl Everywhere {
     /// Each answer with its host's name, and a sentence for each host that gave none.
     pub async fn ask<T: DeserializeOwned>(&self, call: Call<T>) -> (Vec<(String, T)>, Vec<String>) {
-        let target = call.into_request().target();
+        let request = call.into_request();
         let ask = async |host: &Arc<Host>| {
-            let answer = relay::call(host, &self.person, Method::GET, &target, Body::empty()).await.ok()?;
+            let answer = relay::call_as(host, &self.person, request.clone()).await.ok()?;
             let body = answer.status().is_success().then(|| answer.into_body())?;
             serde_json::from_slice::<T>(&to_bytes(body, usize::MAX).await.ok()?).ok()
         };

@@ -92,17 +92,19 @@ pub async fn go_on(
     Extension(caller): Extension<Caller>,
     Body(wish): Body<Option<Continue>>,
 ) -> Reply<Pane> {
-    let (Continue { at_reset }, by) = (wish.unwrap_or_default(), caller.name());
+    let (mut wish, by) = (wish.unwrap_or_default(), caller.name());
     let work = async move {
         let shown = pane.settled().await;
-        if shown.stop.is_some_and(|stop| stop.cause == Cause::Budget) && !at_reset {
+        let stop = shown.stop.as_ref().filter(|_| !wish.is_outdated(shown.stop.as_ref()));
+        if stop.is_some_and(|stop| stop.cause == Cause::Budget) && !wish.at_reset {
+            wish.cause = None;
             raise_task_budget(&app, &shown.folder, &by).await?;
             // With no turn to go on with, that may be all.
             if pane.settled().await.stop.is_none() {
                 return Ok(Json(pane.info()));
             }
         }
-        pane.go_on(at_reset, by).await?;
+        pane.go_on(wish, by).await?;
         Ok(Json(pane.info()))
     };
     Ok(to_the_end(work).await?)

@@ -21,6 +21,7 @@ use serde_json::Value;
 
 use super::error::ApiError;
 use super::guard::header;
+use super::openapi::{self, takes_host};
 use super::{App, bodies};
 use crate::caller::Caller;
 use crate::hosts::{Host, Link, PERSON_HEADER, ids};
@@ -65,7 +66,7 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     {
         let mut bytes = bodies::whole(body, needed).await?;
         let mut json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        for named in ids::move_request(&mut json, 0) {
+        for named in ids::move_request(&mut json, openapi::request_schema(&parts.method, &route), 0) {
             if *number.get_or_insert(named) != named {
                 return Err(ApiError::bad(TWO_HOSTS));
             }
@@ -95,7 +96,7 @@ pub async fn or_serve(app: &App, needed: Right, request: Request, next: Next) ->
     let path = format!("{path}?{}", query.collect::<Result<Vec<_>, _>>()?.join("&"));
     let is_launch =
         is_among([routes::LAUNCH.into_request(), routes::HAND_OVER.into_request()], &parts.method, &route);
-    let answer = call(&host, person, parts.method.clone(), &path, body).await?;
+    let answer = call(&host, person, parts.method.clone(), &route, &path, body).await?;
     if is_launch && answer.status().is_success() { checked_launch(&host, answer).await } else { Ok(answer) }
 }
 
@@ -113,11 +114,6 @@ fn served_here() -> [routes::Request; 4] {
 /// Their body is a file, which passes untouched.
 fn uploads() -> [routes::Request; 2] {
     [routes::UPLOAD_TO_PANE.into_request(), routes::UPLOAD_FILE.into_request()]
-}
-
-/// Whether `?host=` sends on a route that needs this right and names nothing.
-pub fn takes_host(needed: Right) -> bool {
-    matches!(needed, Right::ReadScreens | Right::ReadHistory | Right::Operate)
 }
 
 pub fn names_host(uri: &Uri) -> bool {
@@ -154,10 +150,11 @@ async fn read_path(app: &App, route: &str, parts: &mut Parts) -> Result<(Option<
 }
 
 /// Makes a request of a host in a person's name. What it changes is in the hub's list and log on return.
-pub async fn call(
+async fn call(
     host: &Arc<Host>,
     person: &Person,
     method: Method,
+    pattern: &str,
     path: &str,
     body: Body,
 ) -> Result<Response, ApiError> {
@@ -171,7 +168,7 @@ pub async fn call(
     let guest =
         guest.ok_or_else(|| ApiError(StatusCode::FORBIDDEN, "nothing there is in reach".to_owned()))?;
     let (link, changes) = (host.link(person).await.map_err(failed)?, method != Method::GET);
-    let request = Link::request(method, path, &guest).body(body).map_err(ApiError::bad)?;
+    let request = Link::request(method.clone(), path, &guest).body(body).map_err(ApiError::bad)?;
     let (head, mut body) = link.send(request).await.map_err(broke)?.into_parts();
     // A page would take 401 for the end of its own sign-in.
     if head.status == StatusCode::UNAUTHORIZED || head.status.is_redirection() {
@@ -181,9 +178,10 @@ pub async fn call(
     if kind == JSON {
         let bytes = to_bytes(body, MAX_ANSWER).await.map_err(|error| broke(error.into()))?;
         let (is_small, its) = (bytes.len() <= SMALL_ANSWER, host.clone());
+        let schema = openapi::answer_schema(&method, pattern, head.status);
         let adopt = move || {
             let mut json = serde_json::from_slice(&bytes).ok()?;
-            ids::adopt(&mut json, its.number, &its.name);
+            ids::adopt(&mut json, schema, its.number, &its.name);
             Some(json.to_string())
         };
         let json = if is_small { adopt() } else { tokio::task::spawn_blocking(adopt).await.ok().flatten() };
@@ -211,7 +209,7 @@ pub async fn call_as(
     request: routes::Request,
 ) -> Result<Response, ApiError> {
     let method = request.method.as_str().parse().map_err(ApiError::bad)?;
-    call(host, person, method, &request.target(), request.body.unwrap_or_default().into()).await
+    call(host, person, method, request.pattern, &request.target(), request.body.unwrap_or_default().into()).await
 }
 
 /// Scripts act on the id that a launch gives, so it must be one of that host's.

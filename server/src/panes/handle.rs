@@ -11,7 +11,7 @@ use overpane_pane::{Caller, Reply, Request, check_prompt};
 use overpane_shared::agent::{Agent, Explanation, Report, Seen};
 use overpane_shared::alerts::Audience;
 use overpane_shared::geometry::Size;
-use overpane_shared::inbox::Cause;
+use overpane_shared::inbox::{Cause, Continue};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt};
 use overpane_shared::replay::Recording;
@@ -257,13 +257,16 @@ impl Handle {
     }
 
     /// Mends what has stopped its work. That may take a new start of its program.
-    pub async fn go_on(&self, at_reset: bool, by: String) -> Result<(), Error> {
+    pub async fn go_on(&self, wish: Continue, by: String) -> Result<(), Error> {
         self.sync().await;
-        let pane = self.info();
+        let (pane, at_reset) = (self.info(), wish.at_reset);
+        if wish.is_outdated(pane.stop.as_ref()) {
+            return Ok(());
+        }
         let is_retrying = pane.agent.as_ref().is_some_and(|agent| agent.has_reason(Agent::RETRYING));
         if is_retrying && !at_reset && pane.stop.is_some() {
             self.break_off_retries(&by).await?;
-            return self.request(|reply| Request::Continue { at_reset, is_resumed: true, by, reply }).await;
+            return self.request(|reply| Request::Continue { wish, is_resumed: true, by, reply }).await;
         }
         let has_lost_agent = pane.stop.is_some_and(|stop| stop.cause == Cause::Ended);
         let is_resumed = !at_reset && (pane.status != Status::Running || has_lost_agent);
@@ -277,9 +280,14 @@ impl Handle {
             if has_lost_agent {
                 self.send(Request::WantTypedAgent);
             }
-            self.resume(pane.status == Status::Running).await?;
+            let is_in_shell = pane.status == Status::Running;
+            if let Err(error) = self.resume(is_in_shell).await {
+                // Whoever has got there first goes on with its work.
+                let is_overtaken = !is_in_shell && self.settled().await.status == Status::Running;
+                return if is_overtaken { Ok(()) } else { Err(error) };
+            }
         }
-        self.request(|reply| Request::Continue { at_reset, is_resumed, by, reply }).await
+        self.request(|reply| Request::Continue { wish, is_resumed, by, reply }).await
     }
 
     pub async fn set_recording(&self, wish: Recording) -> Result<(), Error> {

@@ -8,10 +8,10 @@ use overpane_base::task_folder::TaskFolder;
 use overpane_base::{Error, clock};
 use overpane_conversations::Facts;
 use overpane_pane::{Request, SENDER, SetupState};
-use overpane_shared::inbox::Cause;
+use overpane_shared::inbox::{Cause, Continue};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::usage::{Budget, Grouping, Usage};
-use overpane_shared::workspace::Script;
+use overpane_shared::workspace::{Script, TaskId};
 use tokio::time::{sleep, timeout};
 
 use super::reading::task_name;
@@ -32,7 +32,7 @@ type Spending = (Budget, Vec<(PaneId, Option<Usage>)>);
 impl Panes {
     /// Runs as long as the server does.
     pub async fn follow_tasks(self: Arc<Self>) {
-        let (mut changes, mut known) = (self.subscribe(), BTreeMap::<u32, Spending>::new());
+        let (mut changes, mut known) = (self.subscribe(), BTreeMap::<TaskId, Spending>::new());
         loop {
             changes = changes.resubscribe();
             let is_waiting = self.follow_setups();
@@ -53,14 +53,14 @@ impl Panes {
     pub async fn resume_dormant_agents(self: Arc<Self>) {
         let is_dormant = |pane: &Pane| pane.stop.as_ref().is_some_and(|stop| stop.cause == Cause::Dormant);
         for pane in self.all().into_iter().filter(|pane| pane.peek(is_dormant)) {
-            if let Err(error) = pane.go_on(false, SENDER.to_owned()).await {
+            if let Err(error) = pane.go_on(Continue::after(Cause::Dormant), SENDER.to_owned()).await {
                 tracing::warn!("{} is not resumed: {error}", pane.id);
             }
         }
     }
 
     /// The newest pane that has run a task's set-up script.
-    pub(super) fn setup_of(&self, task: u32) -> Option<Pane> {
+    pub(super) fn setup_of(&self, task: TaskId) -> Option<Pane> {
         let is_its = |pane: &Pane| pane.script == Some(Script::Setup) && pane.task == Some(task);
         self.handles().values().rfind(|pane| pane.peek(is_its)).map(Handle::info)
     }
@@ -122,7 +122,7 @@ impl Panes {
         }
     }
 
-    async fn follow_budgets(&self, known: &mut BTreeMap<u32, Spending>) {
+    async fn follow_budgets(&self, known: &mut BTreeMap<TaskId, Spending>) {
         for task in self.task_folders() {
             if !task.budget.is_set() && !known.contains_key(&task.task) {
                 continue;

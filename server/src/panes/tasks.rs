@@ -12,6 +12,7 @@ use overpane_base::task_folder::TaskFolder;
 use overpane_pane::Request;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::workspace::{TaskId};
 
 use super::{Handle, Panes};
 
@@ -41,7 +42,7 @@ impl overpane_workspace::Panes for Panes {
         self.get(id).as_ref().map(Handle::info)
     }
 
-    fn in_task(&self, task: u32) -> Vec<Pane> {
+    fn in_task(&self, task: TaskId) -> Vec<Pane> {
         let is_in = |pane: &Pane| self.task_of(&pane.folder).is_some_and(|folder| folder.task == task);
         self.all().iter().filter(|pane| pane.peek(is_in)).map(Handle::info).collect()
     }

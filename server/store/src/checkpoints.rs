@@ -1,6 +1,7 @@
 //! What is stored of each task's checkpoints and turns. Their files are in the checkpoints' repository.
 
 use overpane_shared::checkpoints::{Checkpoint, Turn};
+use overpane_shared::workspace::{TaskId};
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +40,7 @@ impl Store {
     /// Gives it back with its id.
     pub async fn add_checkpoint(
         &self,
-        task: u32,
+        task: TaskId,
         mut record: CheckpointRecord,
         paths: Vec<String>,
     ) -> Result<CheckpointRecord, StoreError> {
@@ -51,27 +52,27 @@ impl Store {
     }
 
     /// Oldest first.
-    pub async fn checkpoints(&self, task: u32) -> Result<Vec<CheckpointRecord>, StoreError> {
+    pub async fn checkpoints(&self, task: TaskId) -> Result<Vec<CheckpointRecord>, StoreError> {
         let query = "SELECT id, record FROM checkpoints WHERE task = ? ORDER BY id";
-        self.read(move |db| db.prepare(query)?.query_map([task], checkpoint)?.collect()).await
+        self.read(move |db| db.prepare(query)?.query_map([task.0], checkpoint)?.collect()).await
     }
 
     /// With all the paths that its action removed or overwrote.
     pub async fn checkpoint(
         &self,
-        task: u32,
+        task: TaskId,
         id: u32,
     ) -> Result<Option<(CheckpointRecord, Vec<String>)>, StoreError> {
         let query = "SELECT * FROM checkpoints WHERE task = ? AND id = ?";
         self.read(move |db| {
-            db.query_row(query, [task, id], |row| Ok((checkpoint(row)?, json(row, "paths")?))).optional()
+            db.query_row(query, [task.0, id], |row| Ok((checkpoint(row)?, json(row, "paths")?))).optional()
         })
         .await
     }
 
     pub async fn drop_checkpoints(
         &self,
-        task: u32,
+        task: TaskId,
         ids: Vec<u32>,
         turns: Vec<u32>,
     ) -> Result<(), StoreError> {
@@ -79,20 +80,20 @@ impl Store {
             ids.into_iter()
                 .try_for_each(|id| db.execute("DELETE FROM checkpoints WHERE id = ?", [id]).map(drop))?;
             let delete = "DELETE FROM task_turns WHERE task = ? AND number = ?";
-            turns.into_iter().try_for_each(|number| db.execute(delete, [task, number]).map(drop))
+            turns.into_iter().try_for_each(|number| db.execute(delete, [task.0, number]).map(drop))
         })
         .await
     }
 
     /// Oldest first.
-    pub async fn task_turns(&self, task: u32) -> Result<Vec<TurnRecord>, StoreError> {
+    pub async fn task_turns(&self, task: TaskId) -> Result<Vec<TurnRecord>, StoreError> {
         self.read(move |db| turns(db, task)).await
     }
 
     /// Changes a task's turns, or adds to their end, in one step.
     pub async fn change_turns(
         &self,
-        task: u32,
+        task: TaskId,
         change: impl FnOnce(&mut Vec<TurnRecord>) + Send + 'static,
     ) -> Result<(), StoreError> {
         self.write(move |db| {
@@ -102,7 +103,7 @@ impl Store {
             for (_, turn) in after.iter().enumerate().filter(|(at, turn)| before.get(*at) != Some(turn)) {
                 db.execute(
                     "INSERT OR REPLACE INTO task_turns VALUES (?, ?, ?)",
-                    (task, turn.shown.number, to_json(turn)?),
+                    (task.0, turn.shown.number, to_json(turn)?),
                 )?;
             }
             Ok(())
@@ -112,7 +113,7 @@ impl Store {
 
     pub async fn change_turn(
         &self,
-        task: u32,
+        task: TaskId,
         number: u32,
         change: impl FnOnce(&mut TurnRecord) + Send + 'static,
     ) -> Result<(), StoreError> {
@@ -125,12 +126,12 @@ impl Store {
 
 pub(super) fn insert(
     db: &Connection,
-    task: u32,
+    task: TaskId,
     record: &CheckpointRecord,
     paths: &[String],
 ) -> rusqlite::Result<u32> {
     let insert = "INSERT INTO checkpoints (task, record, paths) VALUES (?, ?, ?) RETURNING id";
-    db.query_row(insert, (task, to_json(record)?, to_json(&paths)?), |row| row.get(0))
+    db.query_row(insert, (task.0, to_json(record)?, to_json(&paths)?), |row| row.get(0))
 }
 
 fn checkpoint(row: &Row<'_>) -> rusqlite::Result<CheckpointRecord> {
@@ -139,7 +140,7 @@ fn checkpoint(row: &Row<'_>) -> rusqlite::Result<CheckpointRecord> {
     Ok(record)
 }
 
-fn turns(db: &Connection, task: u32) -> rusqlite::Result<Vec<TurnRecord>> {
+fn turns(db: &Connection, task: TaskId) -> rusqlite::Result<Vec<TurnRecord>> {
     let query = "SELECT record FROM task_turns WHERE task = ? ORDER BY number";
-    db.prepare(query)?.query_map([task], |row| json(row, "record"))?.collect()
+    db.prepare(query)?.query_map([task.0], |row| json(row, "record"))?.collect()
 }

@@ -1,7 +1,7 @@
 //! The hosts, and what was last heard from each.
 
-use overpane_shared::hosts::Way;
-use overpane_shared::pane::{Event, Pane};
+use overpane_shared::hosts::{Mirrored, Way};
+use overpane_shared::pane::Event;
 use overpane_shared::workspace::Project;
 use serde::{Deserialize, Serialize};
 
@@ -23,13 +23,6 @@ pub struct Known {
     pub home: String,
     pub panes: Vec<Mirrored>,
     pub projects: Vec<Project>,
-}
-
-/// A pane with what the API keeps back, so that the hub can show it to each of its people.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Mirrored {
-    pub pane: Pane,
-    pub seen: Vec<(String, u64)>,
 }
 
 impl Store {

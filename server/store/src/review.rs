@@ -3,22 +3,23 @@
 use std::collections::HashMap;
 
 use overpane_shared::review::Comment;
+use overpane_shared::workspace::{TaskId};
 
 use super::{Store, StoreError, json, to_json};
 
 impl Store {
     /// The digest that each file had, by path.
-    pub async fn viewed(&self, task: u32, person: String) -> Result<HashMap<String, String>, StoreError> {
+    pub async fn viewed(&self, task: TaskId, person: String) -> Result<HashMap<String, String>, StoreError> {
         self.read(move |db| {
             let mut query = db.prepare("SELECT path, digest FROM viewed WHERE task = ? AND person = ?")?;
-            query.query_map((task, person), |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+            query.query_map((task.0, person), |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
         })
         .await
     }
 
     pub async fn set_viewed(
         &self,
-        task: u32,
+        task: TaskId,
         person: String,
         path: String,
         digest: Option<String>,
@@ -27,11 +28,11 @@ impl Store {
             match digest {
                 Some(digest) => db.execute(
                     "INSERT OR REPLACE INTO viewed VALUES (?, ?, ?, ?)",
-                    (task, person, path, digest),
+                    (task.0, person, path, digest),
                 ),
                 None => db.execute(
                     "DELETE FROM viewed WHERE task = ? AND person = ? AND path = ?",
-                    (task, person, path),
+                    (task.0, person, path),
                 ),
             }
             .map(drop)
@@ -40,11 +41,11 @@ impl Store {
     }
 
     /// By file and line.
-    pub async fn comments(&self, task: u32, person: String) -> Result<Vec<Comment>, StoreError> {
+    pub async fn comments(&self, task: TaskId, person: String) -> Result<Vec<Comment>, StoreError> {
         self.read(move |db| {
             let mut query = db.prepare("SELECT id, comment FROM comments WHERE task = ? AND person = ?")?;
             let rows = query
-                .query_map((task, person), |row| Ok(Comment { id: row.get(0)?, ..json(row, "comment")? }))?;
+                .query_map((task.0, person), |row| Ok(Comment { id: row.get(0)?, ..json(row, "comment")? }))?;
             let mut comments: Vec<Comment> = rows.collect::<Result<_, _>>()?;
             comments.sort_by(|one, other| {
                 (&one.path, one.line, one.id).cmp(&(&other.path, other.line, other.id))
@@ -55,14 +56,14 @@ impl Store {
     }
 
     /// One that was sent while it was being edited becomes a new one.
-    pub async fn save_comment(&self, task: u32, person: String, comment: Comment) -> Result<(), StoreError> {
+    pub async fn save_comment(&self, task: TaskId, person: String, comment: Comment) -> Result<(), StoreError> {
         self.write(move |db| {
             let text = to_json(&comment)?;
             let update = "UPDATE comments SET comment = ? WHERE id = ? AND task = ? AND person = ?";
-            if db.execute(update, (&text, comment.id, task, &person))? == 0 {
+            if db.execute(update, (&text, comment.id, task.0, &person))? == 0 {
                 db.execute(
                     "INSERT INTO comments (task, person, comment) VALUES (?, ?, ?)",
-                    (task, person, text),
+                    (task.0, person, text),
                 )?;
             }
             Ok(())
@@ -70,10 +71,10 @@ impl Store {
         .await
     }
 
-    pub async fn remove_comments(&self, task: u32, person: String, ids: Vec<u32>) -> Result<(), StoreError> {
+    pub async fn remove_comments(&self, task: TaskId, person: String, ids: Vec<u32>) -> Result<(), StoreError> {
         self.write(move |db| {
             let mut delete = db.prepare("DELETE FROM comments WHERE id = ? AND task = ? AND person = ?")?;
-            ids.into_iter().try_for_each(|id| delete.execute((id, task, &person)).map(drop))
+            ids.into_iter().try_for_each(|id| delete.execute((id, task.0, &person)).map(drop))
         })
         .await
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use overpane_shared::usage::Budget;
-use overpane_shared::workspace::{Entry, Settings};
+use overpane_shared::workspace::{Entry, Settings, ProjectId, TaskId};
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use super::{Store, StoreError, json, to_json};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ProjectRecord {
-    pub id: u32,
+    pub id: ProjectId,
     pub name: String,
     pub path: String,
     pub settings: Settings,
@@ -25,9 +25,9 @@ pub struct ProjectRecord {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TaskRecord {
-    pub id: u32,
+    pub id: TaskId,
     pub request_id: Option<String>,
-    pub project: u32,
+    pub project: ProjectId,
     pub name: String,
     pub path: String,
     pub worktree: bool,
@@ -35,7 +35,7 @@ pub struct TaskRecord {
     /// A branch that was made for it goes with it, once it is merged.
     pub made_branch: Option<String>,
     pub port: Option<u16>,
-    pub race: Option<u32>,
+    pub race: Option<TaskId>,
     pub created_at: String,
     pub archived_at: Option<String>,
     /// What brings it back, while it is archived.
@@ -76,8 +76,8 @@ pub struct Squash {
 impl Store {
     pub async fn workspace(
         &self,
-    ) -> Result<(BTreeMap<u32, ProjectRecord>, BTreeMap<u32, TaskRecord>), StoreError> {
-        self.read(|db| Ok((by_id(db, "SELECT * FROM projects")?, by_id(db, "SELECT * FROM tasks")?))).await
+    ) -> Result<(BTreeMap<ProjectId, ProjectRecord>, BTreeMap<TaskId, TaskRecord>), StoreError> {
+        self.read(|db| Ok((by_id(db, "SELECT * FROM projects", ProjectId)?, by_id(db, "SELECT * FROM tasks", TaskId)?))).await
     }
 
     pub async fn save_workspace(
@@ -89,45 +89,45 @@ impl Store {
             if let Some(project) = project {
                 db.execute(
                     "INSERT OR REPLACE INTO projects VALUES (?, ?)",
-                    (project.id, to_json(&project)?),
+                    (project.id.0, to_json(&project)?),
                 )?;
             }
             if let Some(task) = task {
-                db.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?)", (task.id, to_json(&task)?))?;
+                db.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?)", (task.id.0, to_json(&task)?))?;
             }
             Ok(())
         })
         .await
     }
 
-    pub async fn remove_task(&self, task: u32) -> Result<(), StoreError> {
+    pub async fn remove_task(&self, task: TaskId) -> Result<(), StoreError> {
         self.write(move |db| {
-            db.execute("DELETE FROM tasks WHERE id = ?", [task])?;
-            db.execute("DELETE FROM task_history WHERE task = ?", [task]).map(drop)
+            db.execute("DELETE FROM tasks WHERE id = ?", [task.0])?;
+            db.execute("DELETE FROM task_history WHERE task = ?", [task.0]).map(drop)
         })
         .await
     }
 
-    pub async fn add_history(&self, task: u32, entries: Vec<Entry>) -> Result<(), StoreError> {
+    pub async fn add_history(&self, task: TaskId, entries: Vec<Entry>) -> Result<(), StoreError> {
         self.write(move |db| {
             let mut insert = db.prepare("INSERT INTO task_history VALUES (?, ?, ?, ?)")?;
             entries
                 .into_iter()
-                .try_for_each(|entry| insert.execute((task, entry.at, entry.by, entry.text)).map(drop))
+                .try_for_each(|entry| insert.execute((task.0, entry.at, entry.by, entry.text)).map(drop))
         })
         .await
     }
 
-    pub async fn history(&self, task: u32) -> Result<Vec<Entry>, StoreError> {
+    pub async fn history(&self, task: TaskId) -> Result<Vec<Entry>, StoreError> {
         self.read(move |db| {
             db.prepare("SELECT at, person, text FROM task_history WHERE task = ? ORDER BY rowid")?
-                .query_map([task], |row| Ok(Entry { at: row.get(0)?, by: row.get(1)?, text: row.get(2)? }))?
+                .query_map([task.0], |row| Ok(Entry { at: row.get(0)?, by: row.get(1)?, text: row.get(2)? }))?
                 .collect()
         })
         .await
     }
 }
 
-fn by_id<T: DeserializeOwned>(db: &Connection, query: &str) -> rusqlite::Result<BTreeMap<u32, T>> {
-    db.prepare(query)?.query_map([], |row| Ok((row.get("id")?, json(row, "record")?)))?.collect()
+fn by_id<Id: Ord, T: DeserializeOwned>(db: &Connection, query: &str, id: fn(u32) -> Id) -> rusqlite::Result<BTreeMap<Id, T>> {
+    db.prepare(query)?.query_map([], |row| Ok((id(row.get("id")?), json(row, "record")?)))?.collect()
 }

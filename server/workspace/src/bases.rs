@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use overpane_shared::workspace::Task;
+use overpane_shared::workspace::{Task, TaskId};
 use overpane_store::{Squash, TaskRecord};
 
 use super::{Checkout, Error, Workspace, condition, review};
@@ -53,8 +53,8 @@ impl Workspace {
     }
 
     /// For once a task's branch has been merged: the tasks that stand on it get its base.
-    pub(super) async fn pass_base_on(&self, merged: u32, branch: Option<&str>) -> Result<(), Error> {
-        let (lower, upper): (TaskRecord, Vec<u32>) = {
+    pub(super) async fn pass_base_on(&self, merged: TaskId, branch: Option<&str>) -> Result<(), Error> {
+        let (lower, upper): (TaskRecord, Vec<TaskId>) = {
             let state = self.state();
             let lower = state.find_task(&merged.to_string())?.clone();
             let stands_on =
@@ -98,7 +98,7 @@ impl Workspace {
         }
     }
 
-    async fn inherit_base(&self, task: u32, lower: &TaskRecord) -> Result<(), Error> {
+    async fn inherit_base(&self, task: TaskId, lower: &TaskRecord) -> Result<(), Error> {
         let inherit = |task: &mut TaskRecord| {
             task.base.clone_from(&lower.base);
             task.squash = lower.squash.clone().or(task.squash.take());

@@ -8,7 +8,7 @@ use overpane_base::environment::Environment;
 use overpane_base::files;
 use overpane_sandbox as sandbox;
 use overpane_sandbox::tenancy::Tenancy;
-use overpane_shared::workspace::Task;
+use overpane_shared::workspace::{Task, ProjectId};
 use overpane_store::{Squash, TaskRecord};
 
 use super::git::Git;
@@ -77,7 +77,7 @@ impl Workspace {
     }
 
     /// A project's own folder.
-    pub(super) async fn own_checkout(&self, project: u32) -> Result<Checkout, Error> {
+    pub(super) async fn own_checkout(&self, project: ProjectId) -> Result<Checkout, Error> {
         let own = self
             .state()
             .open_tasks()

@@ -1,6 +1,6 @@
 //! What has happened in a task.
 
-use overpane_shared::workspace::{Entry, TaskDetails};
+use overpane_shared::workspace::{Entry, TaskDetails, TaskId};
 
 use super::{Error, Workspace};
 
@@ -24,7 +24,7 @@ impl Workspace {
     }
 
     /// The prompts and answers of a task's panes. They go with a pane, so an archived task has a copy.
-    pub(super) async fn prompts_and_answers(&self, task: u32) -> Result<Vec<Entry>, Error> {
+    pub(super) async fn prompts_and_answers(&self, task: TaskId) -> Result<Vec<Entry>, Error> {
         let mut entries = Vec::new();
         for pane in self.panes.in_task(task) {
             let name = pane.name;

@@ -39,7 +39,7 @@ use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::usage::Budget;
-use overpane_shared::workspace::{Entry, Project, Standing, Task};
+use overpane_shared::workspace::{Entry, Project, Standing, Task, ProjectId, TaskId};
 use overpane_store::{ProjectRecord, Store, StoreError, TaskRecord};
 use tokio::sync::{Notify, watch};
 
@@ -65,12 +65,12 @@ pub struct Workspace {
 
 #[derive(Default)]
 struct State {
-    projects: BTreeMap<u32, ProjectRecord>,
-    tasks: BTreeMap<u32, TaskRecord>,
-    measured: BTreeMap<u32, Result<Option<Standing>, Error>>,
-    revisions: BTreeMap<u32, u64>,
+    projects: BTreeMap<ProjectId, ProjectRecord>,
+    tasks: BTreeMap<TaskId, TaskRecord>,
+    measured: BTreeMap<TaskId, Result<Option<Standing>, Error>>,
+    revisions: BTreeMap<TaskId, u64>,
     /// The tasks that may have changed since they were measured.
-    stale: BTreeSet<u32>,
+    stale: BTreeSet<TaskId>,
 }
 
 impl Workspace {
@@ -120,7 +120,7 @@ impl Workspace {
     }
 
     /// For after a task's files, index or branch may have changed.
-    pub fn touch(&self, task: u32) {
+    pub fn touch(&self, task: TaskId) {
         let mut state = self.state();
         // From the clock, so that none repeats after a restart.
         let revision = state.revisions.entry(task).or_default();
@@ -132,7 +132,7 @@ impl Workspace {
     }
 
     /// Adds a line to a task's history. What it tells of has happened, so a failure is only logged.
-    pub async fn note(&self, task: u32, by: impl Into<String>, text: impl Into<String>) {
+    pub async fn note(&self, task: TaskId, by: impl Into<String>, text: impl Into<String>) {
         let entry = Entry { at: clock::now(), by: by.into(), text: text.into() };
         if let Err(error) = self.store.add_history(task, vec![entry]).await {
             tracing::error!("a line of task {task}'s history is lost: {error}");
@@ -152,13 +152,13 @@ impl Workspace {
         Ok(())
     }
 
-    pub async fn set_budget(&self, task: u32, budget: Budget, by: &str) -> Result<Task, Error> {
+    pub async fn set_budget(&self, task: TaskId, budget: Budget, by: &str) -> Result<Task, Error> {
         let task = self.update_task(task, |task| task.budget = budget).await?;
         self.note(task.id, by, format!("Set the budget to {budget}")).await;
         Ok(task)
     }
 
-    async fn update_task(&self, task: u32, change: impl FnOnce(&mut TaskRecord)) -> Result<Task, Error> {
+    async fn update_task(&self, task: TaskId, change: impl FnOnce(&mut TaskRecord)) -> Result<Task, Error> {
         let _changing = self.changing.lock().await;
         let mut record = self.state().find_task(&task.to_string())?.clone();
         change(&mut record);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use overpane_base::sync::locked;
-use overpane_shared::workspace::Project;
+use overpane_shared::workspace::{Project, TaskId};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -58,7 +58,7 @@ impl Workspace {
         let mut watches = Watches::default();
         loop {
             let began = Instant::now();
-            let open: BTreeSet<u32> = self.state().open_tasks().map(|task| task.id).collect();
+            let open: BTreeSet<TaskId> = self.state().open_tasks().map(|task| task.id).collect();
             watches.retain(&open).await;
             for &task in &open {
                 if !watches.covers(task)

@@ -8,12 +8,13 @@ use overpane_base::Error;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::workspace::{TaskId};
 
 /// Only this machine's panes count. Whatever is asked of one that is gone does nothing.
 pub trait Panes: Send + Sync {
     fn pane(&self, id: PaneId) -> Option<Pane>;
 
-    fn in_task(&self, task: u32) -> Vec<Pane>;
+    fn in_task(&self, task: TaskId) -> Vec<Pane>;
 
     /// The innermost that holds a folder, and of those the newest.
     fn task_folder(&self, folder: &str) -> Option<TaskFolder>;

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use overpane_base::environment::Environment;
-use overpane_shared::workspace::{Project, ProjectDetails, Settings, Worktree};
+use overpane_shared::workspace::{Project, ProjectDetails, Settings, Worktree, ProjectId};
 use overpane_store::ProjectRecord;
 
 use super::checkout::git_folder;
@@ -25,7 +25,7 @@ impl Workspace {
         Ok(state.project(state.find_project(name)?))
     }
 
-    pub(super) async fn ensure_project(&self, folder: &Path) -> Result<u32, Error> {
+    pub(super) async fn ensure_project(&self, folder: &Path) -> Result<ProjectId, Error> {
         let (path, others) = project_root(folder, self.login.get().await).await?;
         let _changing = self.changing.lock().await;
         let at =
@@ -39,7 +39,7 @@ impl Workspace {
             }
             return Ok(id);
         }
-        let id = self.state().projects.keys().last().map_or(1, |last| last + 1);
+        let id = ProjectId(self.state().projects.keys().last().map_or(1, |last| last.0 + 1));
         let name =
             self.free_name(Path::new(&path).file_name().and_then(|name| name.to_str()).unwrap_or("root"));
         let own = self.new_task(id, &name, &path);

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use overpane_base::files;
 use overpane_base::sync::locked;
+use overpane_shared::workspace::{ProjectId, TaskId};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -59,7 +60,7 @@ impl<K: Ord> Locks<K> {
 impl Workspace {
     /// An open task as it is once every earlier change to its repository and its files is done. Later ones wait
     /// until the checkout is dropped. `what` names the change for those that give up.
-    pub async fn queued(&self, task: u32, what: &str) -> Result<Checkout, Error> {
+    pub async fn queued(&self, task: TaskId, what: &str) -> Result<Checkout, Error> {
         let checkout = self.checkout(task).await?;
         let hold = self.hold(&checkout, true, what).await?;
         checkout.take_from_sandbox().await;
@@ -67,7 +68,7 @@ impl Workspace {
     }
 
     /// The same for a change that git has no part in, which need not wait for the repository's other tasks.
-    pub async fn queued_for_files(&self, task: u32) -> Result<Checkout, Error> {
+    pub async fn queued_for_files(&self, task: TaskId) -> Result<Checkout, Error> {
         let root = self.checkout(task).await?.root;
         let guard = self.queues.wait(&self.queues.tasks, root, "a change to its files".to_owned()).await?;
         let hold = Hold { lock: None, guards: vec![guard] };
@@ -75,7 +76,7 @@ impl Workspace {
     }
 
     /// A project's own checkout, for a change to the repository that leaves those files alone.
-    pub(super) async fn queued_in_project(&self, project: u32, what: &str) -> Result<Checkout, Error> {
+    pub(super) async fn queued_in_project(&self, project: ProjectId, what: &str) -> Result<Checkout, Error> {
         let own = self.own_checkout(project).await?;
         Ok(Checkout { hold: Some(self.hold(&own, false, what).await?), ..own })
     }

@@ -1,7 +1,7 @@
 //! Measures a task against its base.
 
 use overpane_shared::review::Scope;
-use overpane_shared::workspace::{Project, Standing};
+use overpane_shared::workspace::{Project, Standing, TaskId};
 
 use super::review::changes::{self, Marks};
 use super::{Checkout, Error, Workspace};
@@ -9,14 +9,14 @@ use super::{Checkout, Error, Workspace};
 impl Workspace {
     /// As they are at this moment.
     pub async fn measured_projects(&self) -> Vec<Project> {
-        let open: Vec<u32> = self.state().open_tasks().map(|task| task.id).collect();
+        let open: Vec<TaskId> = self.state().open_tasks().map(|task| task.id).collect();
         for task in open {
             self.measure(task).await;
         }
         self.projects()
     }
 
-    pub(super) async fn measure(&self, task: u32) {
+    pub(super) async fn measure(&self, task: TaskId) {
         let Ok(checkout) = self.checkout(task).await else { return };
         let mut measured = measure(&checkout).await;
         if measured.as_ref().is_ok_and(|standing| standing.as_ref().is_some_and(|it| it.base_is_gone))

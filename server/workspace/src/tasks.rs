@@ -7,7 +7,7 @@ use std::time::Duration;
 use overpane_base::clock;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::Pane;
-use overpane_shared::workspace::{NewTask, PROJECT_FILE, Script, Started, Task};
+use overpane_shared::workspace::{NewTask, PROJECT_FILE, Script, Started, Task, ProjectId, TaskId};
 use overpane_store::TaskRecord;
 
 use super::names::{check_name, numbered};
@@ -243,7 +243,7 @@ impl Workspace {
     /// Stores a worktree as a new task.
     async fn add_task(
         &self,
-        project: u32,
+        project: ProjectId,
         name: &str,
         path: &str,
         describe: impl FnOnce(&mut TaskRecord),
@@ -304,7 +304,7 @@ impl Workspace {
         started.ok()?
     }
 
-    async fn warn(&self, task: u32, text: String) {
+    async fn warn(&self, task: TaskId, text: String) {
         self.note(task, "overpane", &text).await;
         let add = |task: &mut TaskRecord| {
             task.warning =
@@ -326,8 +326,8 @@ impl Workspace {
     }
 
     /// The caller holds `changing`.
-    pub(super) fn new_task(&self, project: u32, name: &str, path: &str) -> TaskRecord {
-        let id = self.state().tasks.keys().last().map_or(1, |last| last + 1);
+    pub(super) fn new_task(&self, project: ProjectId, name: &str, path: &str) -> TaskRecord {
+        let id = TaskId(self.state().tasks.keys().last().map_or(1, |last| last.0 + 1));
         let (name, path, port) = (name.to_owned(), path.to_owned(), self.free_port(None));
         TaskRecord { id, project, name, path, port, created_at: clock::now(), ..TaskRecord::default() }
     }

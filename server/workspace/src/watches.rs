@@ -8,6 +8,7 @@ use ignore::WalkBuilder;
 use notify::event::{CreateKind, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use overpane_base::sync::locked;
+use overpane_shared::workspace::{TaskId};
 use tokio::sync::Notify;
 
 /// Each takes one of the user's inotify watches. A task with more folders is polled.
@@ -27,7 +28,7 @@ pub struct Folders {
 pub struct Watches {
     news: Arc<News>,
     system: Arc<Mutex<System>>,
-    unwatched: BTreeSet<u32>,
+    unwatched: BTreeSet<TaskId>,
 }
 
 /// Shared with the watcher's thread.
@@ -39,10 +40,10 @@ struct News {
 
 #[derive(Default)]
 struct Heard {
-    tasks: BTreeMap<u32, Folders>,
-    changed: BTreeSet<u32>,
+    tasks: BTreeMap<TaskId, Folders>,
+    changed: BTreeSet<TaskId>,
     /// The tasks whose folders must be gone through again.
-    grown: BTreeSet<u32>,
+    grown: BTreeSet<TaskId>,
 }
 
 /// Its calls wait for the watcher's thread.
@@ -50,17 +51,17 @@ struct Heard {
 struct System {
     /// One for all tasks, since a user has few, and none until there is a task.
     watcher: Option<RecommendedWatcher>,
-    paths: BTreeMap<u32, BTreeSet<PathBuf>>,
+    paths: BTreeMap<TaskId, BTreeSet<PathBuf>>,
 }
 
 impl Watches {
     /// False too for a task that has new folders.
-    pub fn covers(&self, task: u32) -> bool {
+    pub fn covers(&self, task: TaskId) -> bool {
         let heard = locked(&self.news.heard);
         heard.tasks.contains_key(&task) && !heard.grown.contains(&task)
     }
 
-    pub async fn add(&mut self, task: u32, folders: Folders) {
+    pub async fn add(&mut self, task: TaskId, folders: Folders) {
         locked(&self.news.heard).grown.remove(&task);
         locked(&self.news.heard).tasks.insert(task, folders.clone());
         let (system, news) = (self.system.clone(), self.news.clone());
@@ -71,7 +72,7 @@ impl Watches {
         };
     }
 
-    pub async fn retain(&mut self, open: &BTreeSet<u32>) {
+    pub async fn retain(&mut self, open: &BTreeSet<TaskId>) {
         self.unwatched.retain(|task| open.contains(task));
         let gone = locked(&self.news.heard).tasks.extract_if(.., |task, _| !open.contains(task)).count();
         if gone > 0 {
@@ -81,11 +82,11 @@ impl Watches {
     }
 
     /// Since the last call.
-    pub fn changed(&self) -> BTreeSet<u32> {
+    pub fn changed(&self) -> BTreeSet<TaskId> {
         std::mem::take(&mut locked(&self.news.heard).changed)
     }
 
-    pub fn unwatched(&self) -> BTreeSet<u32> {
+    pub fn unwatched(&self) -> BTreeSet<TaskId> {
         self.unwatched.clone()
     }
 
@@ -99,7 +100,7 @@ impl News {
         let mut heard = locked(&self.heard);
         let is_about =
             |folders: &Folders| event.need_rescan() || event.paths.iter().any(|path| folders.hold(path));
-        let tasks: Vec<u32> =
+        let tasks: Vec<TaskId> =
             heard.tasks.iter().filter(|(_, folders)| is_about(folders)).map(|(id, _)| *id).collect();
         let has_grown = match event.kind {
             EventKind::Create(CreateKind::Folder) => true,
@@ -130,7 +131,7 @@ impl Folders {
 
 impl System {
     /// `None` if some folder goes unwatched.
-    fn watch(&mut self, task: u32, folders: &Folders, news: Arc<News>) -> Option<()> {
+    fn watch(&mut self, task: TaskId, folders: &Folders, news: Arc<News>) -> Option<()> {
         if self.watcher.is_none() {
             let hear = move |event: notify::Result<Event>| event.iter().for_each(|event| news.hear(event));
             let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
@@ -163,7 +164,7 @@ impl System {
         (walk.next().is_none() && folders.root.is_dir()).then_some(())
     }
 
-    fn retain(&mut self, open: &BTreeSet<u32>) {
+    fn retain(&mut self, open: &BTreeSet<TaskId>) {
         let gone: Vec<_> = self.paths.extract_if(.., |task, _| !open.contains(task)).collect();
         let Some(watcher) = &mut self.watcher else { return };
         for path in gone.iter().flat_map(|(_, paths)| paths) {

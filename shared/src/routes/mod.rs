@@ -94,6 +94,7 @@ type Types<Names, Query, Body, Output> = fn(Names, Query, Body) -> Output;
 pub type Call<Output> = Route<(), (), (), Output>;
 
 /// A route as far as it has been filled in.
+#[derive(Clone)]
 pub struct Request {
     pub method: Method,
     /// With `{braces}` for each name.

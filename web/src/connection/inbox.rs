@@ -6,6 +6,7 @@ use overpane_shared::inbox::{Continue, Item};
 use overpane_shared::pane::PaneId;
 use overpane_shared::routes;
 use overpane_shared::usage::Budget;
+use overpane_shared::workspace::{TaskId};
 
 use super::api::{Error, call, perform};
 
@@ -21,8 +22,8 @@ pub async fn dismiss_stop(pane: PaneId, revision: u64) -> Result<(), Error> {
     perform(routes::MARK_SEEN.of(pane).body(&Seen { revision, dismiss: true })).await
 }
 
-pub async fn go_on(pane: PaneId, at_reset: bool) -> Result<(), Error> {
-    perform(routes::CONTINUE_PANE.of(pane).body(&Some(Continue { at_reset }))).await
+pub async fn go_on(pane: PaneId, wish: Continue) -> Result<(), Error> {
+    perform(routes::CONTINUE_PANE.of(pane).body(&Some(wish))).await
 }
 
 pub async fn keep_going(pane: PaneId, on: bool) -> Result<(), Error> {
@@ -33,6 +34,6 @@ pub async fn set_budget(pane: PaneId, budget: Budget) -> Result<(), Error> {
     perform(routes::SET_BUDGET.of(pane).body(&budget)).await
 }
 
-pub async fn set_task_budget(task: u32, budget: Budget) -> Result<(), Error> {
+pub async fn set_task_budget(task: TaskId, budget: Budget) -> Result<(), Error> {
     perform(routes::SET_TASK_BUDGET.of(task).body(&budget)).await
 }

@@ -3,10 +3,8 @@
 use overpane_shared::pane::Pane;
 use overpane_shared::review::Base;
 use overpane_shared::routes;
-use overpane_shared::workspace::{
-    Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Script, Settings, Started, Task,
-    TaskDetails,
-};
+use overpane_shared::workspace::{Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Script, Settings, Started, Task,
+    TaskDetails, ProjectId, TaskId};
 
 use super::api::{Error, call, call_patiently, perform};
 
@@ -14,19 +12,19 @@ pub async fn add_project(host: String, path: String) -> Result<Project, Error> {
     call(routes::ADD_PROJECT.on(&host).body(&Location { path })).await
 }
 
-pub async fn project(project: u32) -> Result<ProjectDetails, Error> {
+pub async fn project(project: ProjectId) -> Result<ProjectDetails, Error> {
     call(routes::SHOW_PROJECT.of(project)).await
 }
 
-pub async fn remove_project(project: u32) -> Result<(), Error> {
+pub async fn remove_project(project: ProjectId) -> Result<(), Error> {
     perform(routes::REMOVE_PROJECT.of(project)).await
 }
 
-pub async fn configure(project: u32, settings: Settings) -> Result<(), Error> {
+pub async fn configure(project: ProjectId, settings: Settings) -> Result<(), Error> {
     perform(routes::CONFIGURE_PROJECT.of(project).body(&settings)).await
 }
 
-pub async fn start(project: u32, new: NewTask) -> Result<Vec<Started>, Error> {
+pub async fn start(project: ProjectId, new: NewTask) -> Result<Vec<Started>, Error> {
     call(routes::START_TASK.of(project).body(&new)).await
 }
 
@@ -34,26 +32,26 @@ pub async fn adopt(host: String, path: String) -> Result<Task, Error> {
     call(routes::ADOPT_TASK.on(&host).body(&Location { path })).await
 }
 
-pub async fn task(task: u32) -> Result<TaskDetails, Error> {
+pub async fn task(task: TaskId) -> Result<TaskDetails, Error> {
     call(routes::SHOW_TASK.of(task)).await
 }
 
-pub async fn run_script(task: u32, script: Script) -> Result<Pane, Error> {
+pub async fn run_script(task: TaskId, script: Script) -> Result<Pane, Error> {
     call(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await
 }
 
-pub async fn losses(task: u32) -> Result<Losses, Error> {
+pub async fn losses(task: TaskId) -> Result<Losses, Error> {
     call(routes::SHOW_LOSSES.of(task)).await
 }
 
-pub async fn archive(task: u32, digest: String) -> Result<Task, Error> {
+pub async fn archive(task: TaskId, digest: String) -> Result<Task, Error> {
     call_patiently(routes::ARCHIVE.of(task).body(&Archive { accept: Some(digest) })).await
 }
 
-pub async fn unarchive(task: u32) -> Result<Task, Error> {
+pub async fn unarchive(task: TaskId) -> Result<Task, Error> {
     call_patiently(routes::UNARCHIVE.of(task)).await
 }
 
-pub async fn set_base(task: u32, base: String) -> Result<Task, Error> {
+pub async fn set_base(task: TaskId, base: String) -> Result<Task, Error> {
     call(routes::SET_BASE.of(task).body(&Base { base })).await
 }

@@ -2,7 +2,7 @@
 
 use overpane_shared::checkpoints::{Cause, Checkpoint, DAYS_KEPT, Restored, Undone};
 use overpane_shared::review::counted;
-use overpane_shared::workspace::{Losses, Task};
+use overpane_shared::workspace::{Losses, Task, TaskId};
 
 use super::decisions::words::plainly;
 
@@ -11,11 +11,11 @@ use super::decisions::words::plainly;
 pub enum Undo {
     /// Puts back what each of these removed, the last one first.
     Restore {
-        task_id: u32,
+        task_id: TaskId,
         checkpoints: Vec<u32>,
     },
     Unarchive {
-        task_id: u32,
+        task_id: TaskId,
     },
 }
 
@@ -28,7 +28,7 @@ pub struct Done {
 
 impl Done {
     /// With no checkpoint there is nothing to undo.
-    pub fn kept(text: String, task_id: u32, checkpoints: impl IntoIterator<Item = u32>) -> Self {
+    pub fn kept(text: String, task_id: TaskId, checkpoints: impl IntoIterator<Item = u32>) -> Self {
         let checkpoints = Vec::from_iter(checkpoints);
         Self { text, undo: (!checkpoints.is_empty()).then_some(Undo::Restore { task_id, checkpoints }) }
     }
@@ -39,7 +39,7 @@ impl Done {
     }
 
     /// Reports one restore, or several in a row.
-    pub fn restored(task_id: u32, all: &[Restored]) -> Self {
+    pub fn restored(task_id: TaskId, all: &[Restored]) -> Self {
         let files: Vec<String> = all.iter().flat_map(|each| each.files.clone()).collect();
         let left_out: Vec<String> = all.iter().flat_map(|each| each.left_out.clone()).collect();
         let mut text = match &files[..] {
@@ -53,7 +53,7 @@ impl Done {
     }
 
     /// A clash is an error that names the files.
-    pub fn undone(task_id: u32, outcome: &Undone) -> Result<Self, String> {
+    pub fn undone(task_id: TaskId, outcome: &Undone) -> Result<Self, String> {
         match outcome {
             Undone::Undone { turn, files, checkpoint, caveats } => {
                 let said = [&[format!("Undid turn {turn} in {}.", named(files))], &caveats[..]].concat();
@@ -115,23 +115,23 @@ mod tests {
     fn a_restore_names_its_files_and_can_be_undone_if_it_changed_any() {
         let first = Restored { files: paths("a b c d"), checkpoint: Some(7), left_out: paths("big") };
         let second = Restored { files: paths("e"), checkpoint: Some(8), left_out: vec![] };
-        let done = Done::restored(1, &[first, second]);
+        let done = Done::restored(TaskId(1), &[first, second]);
         assert_eq!(done.text, "Restored a, b, c and 2 more. Left out: big.");
-        assert_eq!(done.undo, Some(Undo::Restore { task_id: 1, checkpoints: vec![7, 8] }));
-        assert_eq!(Done::restored(1, &[Restored::default()]).undo, None);
+        assert_eq!(done.undo, Some(Undo::Restore { task_id: TaskId(1), checkpoints: vec![7, 8] }));
+        assert_eq!(Done::restored(TaskId(1), &[Restored::default()]).undo, None);
     }
 
     #[test]
     fn a_clash_names_every_file() {
-        let why = Done::undone(1, &Undone::Conflict { turn: 2, files: paths("a b c d e") }).unwrap_err();
+        let why = Done::undone(TaskId(1), &Undone::Conflict { turn: 2, files: paths("a b c d e") }).unwrap_err();
         assert!(why.contains("a, b, c, d, e clash with turn 2"), "{why}");
     }
 
     #[test]
     fn an_archive_that_kept_nothing_offers_no_undo() {
         assert_eq!(Done::archived(&Task::default()).undo, None);
-        let kept = Task { id: 3, kept_until: Some("later".into()), ..Task::default() };
-        assert_eq!(Done::archived(&kept).undo, Some(Undo::Unarchive { task_id: 3 }));
+        let kept = Task { id: TaskId(3), kept_until: Some("later".into()), ..Task::default() };
+        assert_eq!(Done::archived(&kept).undo, Some(Undo::Unarchive { task_id: TaskId(3) }));
     }
 
     #[test]

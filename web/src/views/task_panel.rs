@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::pane::PaneId;
-use overpane_shared::workspace::{Started, Task};
+use overpane_shared::workspace::{Started, Task, TaskId};
 use yew::prelude::*;
 
 use super::app::Msg;
@@ -22,10 +22,10 @@ pub use crate::model::desk::work::{FileLocation, Tool};
 use crate::model::review::condition;
 
 pub enum TaskPanelMsg {
-    Open(u32, Tool),
-    OpenFile(u32, FileLocation),
+    Open(TaskId, Tool),
+    OpenFile(TaskId, FileLocation),
     /// Opens the changes of a task's turn, by its number.
-    ShowTurn(u32, u32),
+    ShowTurn(TaskId, u32),
     Widen(bool),
     Close,
     Started(Vec<Started>),

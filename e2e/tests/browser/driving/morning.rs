@@ -60,7 +60,9 @@ async fn each_item_of_a_night_is_dealt_with_by_one_tap_on_a_phone() {
     assert_eq!(browser.violations().await, [""; 0]);
 
     browser.operate(".decision-card [data-choice=allow][aria-disabled=false]", "").await;
-    server.wait_until("p1", |pane| pane.state() == "done");
+    browser.until_count(".finished[data-waiting=p1]", 1).await;
+    // An answered card leaves by itself, and would move the others under the finger.
+    browser.until_count(".decision-card", 0).await;
     visit.mend("p2", "Continue at").await;
     browser.until_text(".stopped[data-waiting=p2]", "Continues at").await;
     visit.keep_pictures("morning-phone-stopped").await;

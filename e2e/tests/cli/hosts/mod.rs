@@ -14,6 +14,7 @@ use std::process::{Command, Stdio};
 use overpane_e2e::processes;
 use overpane_e2e::receiver::Receiver;
 use overpane_e2e::server::{Server, eventually};
+use overpane_e2e::site::Site;
 use overpane_e2e::stand_in::{self, boxed, with_boxed_agent};
 use overpane_e2e::viewer::{Viewer, id, refusal};
 use overpane_shared::pane::{Happening, Pane, Status};
@@ -99,6 +100,23 @@ fn commands_reach_the_right_host_and_a_far_server_starts_with_no_port() {
     assert_has(&hub.fails(1, &["read", "h2p1"]), &["no host"]);
     hub.add_host("two", &two);
     assert_eq!(hub.show("job").id.to_string(), "h3p1");
+}
+
+#[test]
+fn what_only_looks_like_an_id_or_a_hosts_name_passes_a_hub_unchanged() {
+    let (far, hub) = (with_boxed_agent(), Server::start());
+    hub.add_host("far", &far);
+    boxed(&far, &[]);
+    far.ok(&["prompt", "p1", "hold"]);
+    let (_, receipt) = hub.post("/panes/h1p1/prompt", &json!({"request_id": "p9", "text": "say p9", "queue": true}));
+    assert_eq!([&receipt["id"], &receipt["pane"]], ["p9", "h1p1"]);
+    assert_eq!(hub.show("h1p1").queue.prompts[0].id, "p9");
+
+    let (site, folder) = (Site::start(), far.write("work/notes", "").with_file_name(""));
+    let sandboxed = hub.run(&["--host", "far", "--sandbox", "--cwd", folder.to_str().unwrap(), "curl", &site.url()]);
+    let asked = hub.wait_until(&sandboxed, |pane| !pane.decisions.is_empty()).decisions.remove(0);
+    assert_has(&json!(asked.card.detail).to_string(), &[&site.host()]);
+    assert!(asked.id.starts_with("h1p2-"), "{}", asked.id);
 }
 
 #[test]

@@ -63,6 +63,24 @@ fn a_failed_set_up_holds_the_prompt_back_until_it_has_been_run_again() {
 }
 
 #[test]
+fn resuming_all_several_times_at_once_only_resumes() {
+    let mut server = with_boxed_agent();
+    project(&server, true);
+    start(&server, "job");
+    until_it_waits(&server, "job");
+    server.reboot();
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| server.ok(&["continue", "--all"]));
+        }
+    });
+    until_stopped(&server, "job", Cause::AwaitsSetup);
+    assert_eq!(server.post("/panes/job/continue", &serde_json::json!({"cause": "dormant"})).0, 200);
+    until_it_waits(&server, "job");
+    assert_eq!(prompts_taken(&server), [""; 0]);
+}
+
+#[test]
 fn a_set_up_that_takes_too_long_or_is_not_approved_is_named() {
     let mut server = with_boxed_agent();
     server.reconfigure("overnight.setup_seconds = 1");

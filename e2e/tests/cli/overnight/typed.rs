@@ -93,3 +93,17 @@ fn one_that_dies_is_an_item_and_one_that_the_person_has_left_does_not_come_back(
     server.wait_for(&pane, "plain 42");
     assert!(server.show(&pane).agent.is_none());
 }
+
+#[test]
+fn one_that_is_suspended_with_work_left_is_an_item_and_is_not_replaced() {
+    let server = with_boxed_agent();
+    let pane = server.shell();
+    server.enter(&pane, "claude");
+    server.wait_until(&pane, |pane| pane.readiness.takes == Takes::Now);
+    queue(&server, &pane, &["hold; stty sane; kill -STOP $$; stty raw -echo; box", "say after"]);
+    server.write("go", "");
+    assert_has(&until_stopped(&server, &pane, Cause::Stalled).message.unwrap(), &["suspended", "`fg`"]);
+    assert_has(&server.fails(1, &["continue", &pane]), &["its terminal"]);
+    server.enter(&pane, "fg");
+    until_finished(&server, &pane, "after");
+}

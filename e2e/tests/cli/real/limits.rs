@@ -137,9 +137,11 @@ async fn a_panes_budget_and_a_tasks_interrupt_the_turn_and_hold_the_queue_until_
     server.ok(&["prompt", "p1", "Greet the shop", "--queue"]);
     assert_has(&until_stopped(server, "p1", Cause::Budget).message.unwrap(), &["budget"]);
     shop.until_reason(AgentState::Ready, "interrupted");
-    shop.server.crash();
-    shop.server.serve();
+    shop.server.reboot();
     let server = &shop.server;
+    server.ok(&["continue", "--all"]);
+    server.wait_until("p1", |pane| pane.state() == "ready");
+    assert_eq!(server.ok(&["budget", "p1"]), "2.0k tokens\n");
     assert_eq!(until_stopped(server, "p1", Cause::Budget).queued, 1);
     server.ok(&["budget", "p1", "--none"]);
     until_stopped(server, "p1", Cause::Interrupted);

@@ -10,7 +10,7 @@ use overpane_e2e::receiver::Receiver;
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
 use overpane_shared::agent::AgentState;
-use overpane_shared::inbox::{Item, Kind};
+use overpane_shared::inbox::{Cause, Item, Kind};
 use overpane_shared::pane::{Happening, Pane};
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -132,7 +132,10 @@ impl Night {
     fn assert_each_alert_has_arrived_once(&self) {
         eventually(|| {
             let is_alert =
-                |what: &Happening| matches!(what, Happening::Alert { .. } | Happening::Stopped { .. });
+                |what: &Happening| match what {
+                Happening::Stopped { cause, .. } => *cause != Cause::Dormant,
+                other => matches!(other, Happening::Alert { .. }),
+            };
             let events = self.server.events(None).into_iter().filter(|event| is_alert(&event.what));
             let (logged, posted): (Vec<String>, _) =
                 (events.map(|event| event.cursor).collect(), self.posted());
@@ -162,7 +165,7 @@ fn is_through(pane: &Pane) -> bool {
 /// The item with which it waits for a person.
 fn waits<'a>(pane: &Pane, items: &'a [Item]) -> Option<&'a Item> {
     let is_for_a_person = |item: &&Item| item.kind != Kind::Finished && item.continues_at.is_none();
-    let is_resumed_unasked = |item: &&Item| item.cause == Some(overpane_shared::inbox::Cause::Dormant);
+    let is_resumed_unasked = |item: &&Item| item.cause == Some(Cause::Dormant);
     items
         .iter()
         .filter(|item| !is_resumed_unasked(item))

@@ -11,11 +11,15 @@ use crate::overnight::{until_finished, until_stopped};
 
 async fn is_a_full_agent(command: &'static str, shell: &str) {
     let (kind, gate) = (command.split(' ').next().unwrap(), Gate::default());
-    let script = vec![("Weigh the crates", vec![Reply::say("Weighed.").after(&gate)])];
+    let script = vec![
+        ("Open the shutters", vec![Reply::say("They are open.")]),
+        ("Weigh the crates", vec![Reply::say("Weighed.").after(&gate)]),
+    ];
     let Some(mut shop) = Shop::prepare(kind, script).await else { return };
     shop.server.write(".zshrc", "");
     shop.server.run(&[shell]);
-    shop.server.enter("p1", &format!("cd shop; {command}"));
+    shop.server.enter("p1", &format!("cd shop; {command} 'Open the shutters'"));
+    until_finished(&shop.server, "p1", "They are open.");
     shop.until_at_rest();
     assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");
     shop.server.wait_until("p1", |pane| pane.agent.as_ref().unwrap().activity.usage.is_some());
@@ -31,6 +35,7 @@ async fn is_a_full_agent(command: &'static str, shell: &str) {
     shop.server.ok(&["continue", "p1"]);
     assert_eq!(shop.server.ok(&["prompt", "p1", "Take your leave", "--wait"]), "Good night.\n");
     assert_has(&shop.last_request(), &["Good morning.", "It is marked."]);
+    assert_eq!(shop.last_request().matches("Open the shutters").count(), 1);
 
     // Some agents put a prompt back into their input box that is interrupted before any output.
     shop.server.ok(&["prompt", "p1", "Weigh the crates\nand the\nsacks"]);
@@ -61,7 +66,7 @@ async fn gemini_cli_in_bash() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn opencode_in_bash() {
-    is_a_full_agent("opencode", "bash").await;
+    is_a_full_agent("opencode --prompt", "bash").await;
 }
 
 async fn is_steered(kind: &'static str) {

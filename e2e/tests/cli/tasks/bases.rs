@@ -77,7 +77,7 @@ fn a_number_that_is_one_tasks_id_and_anothers_name_is_ambiguous() {
     let server = Server::start();
     let project = Repo::with(&server, "shop", &[("a", "1\n")]);
     let (first, named) = (Work::new(&server, &project, "first"), Work::new(&server, &project, "2"));
-    assert_eq!((first.id, named.id), (2, 3));
+    assert_eq!((first.id.0, named.id.0), (2, 3));
     for args in [&["archive", "2", "--force"][..], &["merge", "2"], &["undo", "2"], &["show", "2"]] {
         assert_has(&server.fails(1, &[&["task"], args].concat()), &["ambiguous", "first", "id=2"]);
     }

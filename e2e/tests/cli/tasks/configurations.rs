@@ -9,6 +9,7 @@ use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::with_boxed_agent;
 use overpane_e2e::viewer::Viewer;
 use overpane_shared::socket::Notice;
+use overpane_shared::workspace::{TaskId};
 use serde_json::json;
 
 use super::lines;
@@ -147,7 +148,7 @@ esac
     server.env.insert("PATH".into(), format!("{}/old:{}", server.home().display(), server.env["PATH"]));
     server.write(".profile", format!("PATH={}\n", server.env["PATH"]));
     server.serve();
-    Work::of(&server, 2).refuses(&["merge"], &["2.34", "2.38"]);
+    Work::of(&server, TaskId(2)).refuses(&["merge"], &["2.34", "2.38"]);
     assert_has(&String::from_utf8_lossy(&server.cli(&["doctor"]).stdout), &["2.34", "2.38"]);
 }
 

@@ -23,7 +23,7 @@ fn tasks_that_are_merged_at_once_are_all_merged_in_turn() {
                 for round in 0..3 {
                     work.write(&format!("files/{}-{round}", work.id), "1\n");
                     work.ok(&["commit", "-m", "Add one"]);
-                    work.ok(if work.id % 2 == 0 { &["merge"] } else { &["merge", "--squash"] });
+                    work.ok(if work.id.0 % 2 == 0 { &["merge"] } else { &["merge", "--squash"] });
                 }
             });
         }

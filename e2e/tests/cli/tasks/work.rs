@@ -7,7 +7,7 @@ use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::boxed;
 use overpane_shared::checkpoints::{Cause, Checkpoint, Turn, Turns};
 use overpane_shared::review::{Changes, Condition, Sighted};
-use overpane_shared::workspace::{Losses, Task};
+use overpane_shared::workspace::{Losses, Task, TaskId};
 use serde_json::{Value, from_value, json};
 
 use super::details;
@@ -19,7 +19,7 @@ const SKIPS_NOTICES: &str = r#"eval() { builtin eval "$(grep -v '^\[overpane:' <
 /// It stands for the task's folder too.
 pub struct Work<'a> {
     pub server: &'a Server,
-    pub id: u32,
+    pub id: TaskId,
     repo: Repo<'a>,
 }
 
@@ -43,11 +43,11 @@ impl<'a> Work<'a> {
     #[track_caller]
     pub fn own(server: &'a Server, project: &Repo) -> Self {
         let (_, project) = server.post("/projects", &json!({"path": project.path}));
-        Self::of(server, project["tasks"][0]["id"].as_u64().unwrap_or_else(|| panic!("{project}")) as u32)
+        Self::of(server, serde_json::from_value(project["tasks"][0]["id"].clone()).unwrap())
     }
 
     #[track_caller]
-    pub fn of(server: &'a Server, id: u32) -> Self {
+    pub fn of(server: &'a Server, id: TaskId) -> Self {
         Self { server, id, repo: Repo::at(server, details(server, &format!("id={id}")).task.path) }
     }
 

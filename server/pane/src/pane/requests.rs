@@ -2,7 +2,7 @@
 
 use overpane_base::Error;
 use overpane_shared::agent::{Report, Seen};
-use overpane_shared::inbox::Cause;
+use overpane_shared::inbox::{Cause, Continue};
 use overpane_shared::pane::Happening;
 use overpane_shared::prompt::QueueChange;
 
@@ -51,9 +51,9 @@ impl Pane {
                 }
                 cx.reply(reply, Ok(()));
             }
-            Request::Continue { at_reset, is_resumed, by, reply } => {
+            Request::Continue { wish, is_resumed, by, reply } => {
                 self.look();
-                let result = self.mend(at_reset, is_resumed, &by);
+                let result = self.mend(wish, is_resumed, &by);
                 self.cx.reply(reply, result);
             }
             Request::CutOff => cx.record.course.cut_off(),
@@ -115,8 +115,14 @@ impl Pane {
         }
     }
 
-    fn mend(&mut self, at_reset: bool, is_resumed: bool, by: &str) -> Result<(), Error> {
+    fn mend(&mut self, wish: Continue, is_resumed: bool, by: &str) -> Result<(), Error> {
         self.steer(false);
+        let (record, at_reset) = (&self.cx.record, wish.at_reset);
+        // A budget, and a doubt about the agent before this one, stay a person's to settle after a resume.
+        let is_held = record.overrun.reason().is_some() || record.prompts.is_paused_for_a_person();
+        if is_resumed && is_held || !is_resumed && wish.is_outdated(record.stop.as_ref()) {
+            return Ok(());
+        }
         let (view, id) = (self.view(), self.cx.id());
         let cx = &mut self.cx;
         let refusal = |why: &str| Err(Error::Conflict(format!("{id} is not continued: {why}")));
@@ -149,10 +155,6 @@ impl Pane {
                 self.budgets.raise(cx);
                 if !is_resumed {
                     setup::stop_waiting(cx);
-                }
-                // The doubt is about the agent before this one, and stays a person's to settle.
-                if is_resumed && cx.record.prompts.is_paused_for_a_person() {
-                    return Ok(());
                 }
                 if cx.record.course.take_cut_off() {
                     self.continuation.go_on(cx, &view, by);

@@ -228,7 +228,7 @@ impl Prompts {
             cx.record.prompts.due(view.now).is_some() && !(prompt.steers && view.takes_steering());
         let obstacle = match prompt.obstacle(view).filter(|obstacle| *obstacle != Obstacle::Leftover) {
             Some(Obstacle::Closed(why)) => Some(Obstacle::Closed(why)),
-            _ if let Some(at) = &at => Some(Obstacle::Busy(format!("it waits until {at}"))),
+            _ if at.is_some() => Some(Obstacle::Unsure("it waits for its time")),
             _ if limited.is_some() => Some(Obstacle::Unsure("the agent has met a usage limit")),
             _ if self.holds_input() => Some(Obstacle::Busy(SENDING.to_owned())),
             None if may_queue && is_behind => Some(Obstacle::Unsure("others are queued")),

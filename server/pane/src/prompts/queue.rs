@@ -22,6 +22,8 @@ pub struct PromptQueue {
     stubs: VecDeque<(String, Delivery)>,
     /// `None` also in a record of the first release, whose pause only a person lifts.
     pause: Option<Pause>,
+    /// A stop has been shown since the queue was paused.
+    is_pause_told: bool,
     /// The last prompt that was entered, until its turn has finished.
     last_sent: Option<String>,
     leftover: Option<Leftover>,
@@ -85,6 +87,7 @@ impl PromptQueue {
                     let why = "the server stopped while it sent a prompt. If the agent has had it, take it from the \
                                queue. If it is in the input box, clear the box";
                     (self.queue.paused, self.pause) = (Some(why.to_owned()), Some(Pause::Doubt));
+                    self.is_pause_told = false;
                 }
             }
         }
@@ -145,6 +148,7 @@ impl PromptQueue {
                     _ => false,
                 };
         if self.has_prompts() && !stands {
+            self.is_pause_told &= self.queue.paused.is_some();
             (self.queue.paused, self.pause) = (Some(why), Some(pause));
         }
     }
@@ -158,6 +162,7 @@ impl PromptQueue {
     pub fn lift_budget(&mut self, is_cut_off: bool) {
         if self.queue.paused.take_if(|_| self.pause == Some(Pause::Budget)).is_some() && is_cut_off {
             self.pause(Pause::Interrupt, "the last turn was cut off".to_owned());
+            self.is_pause_told = true;
         }
     }
 
@@ -170,8 +175,18 @@ impl PromptQueue {
         self.queue.paused.is_some() && matches!(self.pause, None | Some(Pause::Asked | Pause::Doubt))
     }
 
-    pub fn is_paused_on_purpose(&self) -> bool {
-        self.pause == Some(Pause::Asked)
+    /// Whether its pause is nobody's wish, and has not been part of a stop yet.
+    pub fn is_pause_news(&self) -> bool {
+        self.pause != Some(Pause::Asked) && !self.is_pause_told
+    }
+
+    pub fn tell_pause(&mut self) {
+        self.is_pause_told = self.queue.paused.is_some();
+    }
+
+    /// Whether the time of a prompt has come in between.
+    pub fn has_fallen_due(&self, after: u64, now: u64) -> bool {
+        self.queue.prompts.iter().filter_map(time_of).any(|at| after < at && at <= now)
     }
 
     /// What was written for a turn that went well must not follow one that did not.

@@ -2,6 +2,7 @@
 
 mod agent;
 mod crashes;
+mod format;
 mod overnight;
 mod storing;
 mod world;

@@ -1,7 +1,9 @@
 //! Work goes on, or says why it has stopped.
 
 use overpane_base::clock;
+use overpane_keeper::protocol::Signal;
 use overpane_pane::Request;
+use overpane_shared::agent::Seen;
 use overpane_shared::inbox::Cause;
 use overpane_shared::pane::Happening;
 use overpane_shared::prompt::Prompt;
@@ -18,7 +20,7 @@ fn cause(world: &World) -> Option<Cause> {
 }
 
 fn go_on(world: &mut World) {
-    let request = |reply| Request::Continue { at_reset: false, is_resumed: false, by: "ada".into(), reply };
+    let request = |reply| Request::Continue { wish: Default::default(), is_resumed: false, by: "ada".into(), reply };
     world.call(request).unwrap();
 }
 
@@ -98,16 +100,48 @@ fn a_persons_draft_stalls_the_queue_with_one_alert_and_is_cleared_only_when_aske
 #[test]
 fn a_prompt_for_a_time_lets_others_pass_and_goes_then() {
     let mut world = World::new(Conditions::default());
-    let at = Some(clock::text(world.now + 30 * MINUTE));
-    let timed = Prompt { request_id: Some("late".into()), text: "late".into(), at, ..Prompt::default() };
-    world
-        .call(|reply| Request::Prompt { prompt: timed.clone(), by: "ada".into(), timeout: None, reply })
-        .unwrap();
+    queue_for(&mut world, "late", 30 * MINUTE);
     world.call(prompt("early", true)).unwrap();
     world.pass(29 * MINUTE);
     assert_eq!((cause(&world), &world.agent.prompts[..]), (None, &["early".to_owned()][..]));
     world.pass(MINUTE + 2000);
     assert_eq!(world.agent.prompts, ["early", "late"]);
+}
+
+fn queue_for(world: &mut World, text: &str, wait: u64) {
+    let at = Some(clock::text(world.now + wait));
+    let timed = Prompt { request_id: Some(text.into()), text: text.into(), at, ..Prompt::default() };
+    world.call(|reply| Request::Prompt { prompt: timed.clone(), by: "ada".into(), timeout: None, reply }).unwrap();
+}
+
+#[test]
+fn a_prompt_for_a_time_passes_a_limit_with_no_alert_and_alerts_if_a_failure_holds_it() {
+    for (failure, stops, taken) in [(LIMIT, 0, 3), ("Broken", 1, 1)] {
+        let mut world = World::new(Conditions::default());
+        world.agent.failure = Some(failure);
+        queue_for(&mut world, "late", MINUTE);
+        let _sent = ["one", "two"].map(|text| world.send(prompt(text, true)));
+        world.until("the stop", |world| cause(world).is_some());
+        let seen = Seen { revision: u64::MAX, dismiss: true };
+        world.call(|reply| Request::Seen("ada".into(), seen.clone(), reply)).unwrap();
+        world.agent.failure = None;
+        world.pass(10 * MINUTE);
+        assert_eq!(world.database.count(|event| matches!(event, Happening::Stopped { .. })), stops);
+        assert_eq!(world.agent.prompts.len(), taken);
+        assert!(world.shown.stop.iter().all(|stop| stop.dismissed_by.is_empty()));
+    }
+}
+
+#[test]
+fn a_limit_outlasts_the_terminals_late_word_of_the_same_turn() {
+    let mut world = World::new(Conditions::default());
+    meet_limit(&mut world, true);
+    for state in ["working", "error"] {
+        world.agent.signal(Signal::Status(format!("state={state}")));
+        world.pass(30);
+    }
+    world.pass(5000);
+    assert_eq!((cause(&world), world.agent.prompts.len()), (Some(Cause::RateLimit), 1));
 }
 
 #[test]

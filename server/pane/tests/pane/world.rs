@@ -45,7 +45,7 @@ impl Default for Conditions {
 
 #[derive(Default)]
 pub struct Database {
-    record: Option<String>,
+    pub record: Option<String>,
     pub events: Vec<Happening>,
     pub turns: Vec<TurnChange>,
     pub writes: usize,

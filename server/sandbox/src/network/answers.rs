@@ -7,6 +7,7 @@ use overpane_base::files;
 use overpane_base::host_pattern::{Pattern, Target};
 use overpane_shared::decision::Choice;
 use overpane_shared::sandbox::HostRule;
+use overpane_shared::workspace::{TaskId};
 use serde::{Deserialize, Serialize};
 
 /// Past it the oldest answer for a task goes.
@@ -18,7 +19,7 @@ const MOST: usize = 5000;
 pub struct Whereabouts {
     pub folder: PathBuf,
     /// Tells a task from an earlier one in the same folder.
-    pub task: Option<u32>,
+    pub task: Option<TaskId>,
     pub project: PathBuf,
 }
 
@@ -91,7 +92,7 @@ mod tests {
             task: Some(task),
             project: project.into(),
         };
-        let places = [at("/a", 1, "/p"), at("/a", 2, "/p"), at("/c", 3, "/q")];
+        let places = [at("/a", TaskId(1), "/p"), at("/a", TaskId(2), "/p"), at("/c", TaskId(3), "/q")];
         let (host, mut answers) = ("example.org:443".parse::<Pattern>().unwrap(), Answers::default());
         let mut after = |choice| {
             answers.set(&places[0], host.clone(), choice);

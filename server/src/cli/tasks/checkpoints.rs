@@ -5,6 +5,7 @@ use clap::Subcommand;
 use overpane_shared::checkpoints::{Checkpoint, Restore, Restored, Turn, Turns, Undo, Undone};
 use overpane_shared::review::counted;
 use overpane_shared::routes;
+use overpane_shared::workspace::{TaskId};
 
 use super::{find, listed, title};
 use crate::cli::client::Client;
@@ -97,7 +98,7 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
     }
 }
 
-fn way_back(task: u32, checkpoint: u32) -> String {
+fn way_back(task: TaskId, checkpoint: u32) -> String {
     format!("`overpane task restore id={task} {checkpoint} --only-removed` takes this back.\n")
 }
 

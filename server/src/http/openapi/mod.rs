@@ -9,6 +9,7 @@ mod takes;
 use std::sync::LazyLock;
 
 use axum::Json;
+use axum::http::{Method, StatusCode};
 pub use endpoint::{Endpoint, bind};
 pub use outputs::{Asset, Cast, Either, Lines, Metrics, Octets, Prepared, Refused, Script, Upgraded};
 use overpane_shared::api::{Failure, KEY_HEADER};
@@ -19,7 +20,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 pub use takes::Takes;
 
-use super::relay;
+use crate::hosts::ids::Schema;
 
 const SCHEMAS: &str = "#/components/schemas/";
 
@@ -30,12 +31,34 @@ const INPUT: &str = "Input";
 
 const ABOUT: &str = "The same routes are served on TCP, and on the Unix socket `run/server.sock` in the state \
     folder, where they need no sign-in. `x-right` is the right that a person needs, and `x-agents` says what a \
-    caller that descends from an agent may do.";
+    caller that descends from an agent may do. `x-hub` marks the values that a hub puts into its own terms.";
 
 pub static DOCUMENT: LazyLock<Value> = LazyLock::new(document);
 
 pub async fn show() -> Prepared<Json<Value>> {
     Prepared::new(Json(&*DOCUMENT))
+}
+
+/// Whether `?host=` sends on a route that needs this right and names nothing.
+pub fn takes_host(needed: Right) -> bool {
+    matches!(needed, Right::ReadScreens | Right::ReadHistory | Right::Operate)
+}
+
+pub fn request_schema(method: &Method, pattern: &str) -> Schema<'static> {
+    json_schema(&operation(method, pattern)["requestBody"])
+}
+
+pub fn answer_schema(method: &Method, pattern: &str, status: StatusCode) -> Schema<'static> {
+    let declared = operation(method, pattern)["responses"].get(status.as_str());
+    json_schema(declared.unwrap_or(&DOCUMENT["components"]["responses"]["Failure"]))
+}
+
+fn operation(method: &Method, pattern: &str) -> &'static Value {
+    &DOCUMENT["paths"][pattern.replace('*', "")][method.as_str().to_lowercase()]
+}
+
+fn json_schema(body: &'static Value) -> Schema<'static> {
+    Schema { document: &DOCUMENT, at: &body["content"]["application/json"]["schema"] }
 }
 
 /// One operation as its handler's types fill it in, and the schemas of all so far.
@@ -100,7 +123,7 @@ fn document() -> Value {
             draft.operation["security"] = json!([]);
         }
         draft.parameters = path.split('/').filter_map(path_parameter).collect();
-        if draft.parameters.is_empty() && relay::takes_host(right) {
+        if draft.parameters.is_empty() && takes_host(right) {
             let about = "On a hub, the name of the host that is to answer";
             draft.parameters.push(
                 json!({"name": "host", "in": "query", "description": about, "schema": {"type": "string"}}),

@@ -19,7 +19,7 @@ use overpane_base::beneath::Folder;
 use overpane_base::clock;
 use overpane_shared::checkpoints::DAYS_KEPT;
 use overpane_shared::review::counted;
-use overpane_shared::workspace::{Entry, Task};
+use overpane_shared::workspace::{Entry, Task, TaskId};
 use overpane_store::{Archived, TaskRecord};
 
 use super::checkpoints::expiry::LIFE_MS;
@@ -28,7 +28,7 @@ use super::{Checkout, Error, Workspace, blocking, worktrees};
 
 impl Workspace {
     /// `accepted` must be the digest of the losses as they are. With nothing weighty at stake it may be left out.
-    pub async fn archive(&self, task: u32, accepted: Option<&str>, by: &str) -> Result<Task, Error> {
+    pub async fn archive(&self, task: TaskId, accepted: Option<&str>, by: &str) -> Result<Task, Error> {
         let checkout = self.follow_lost_base(self.queued(task, "an archiving").await?).await?;
         let before = self.survey(&checkout).await?.losses;
         if accepted.map_or(before.is_weighty(), |digest| digest != before.digest) {

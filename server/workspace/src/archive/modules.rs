@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use overpane_shared::workspace::{TaskId};
 
 use crate::{Checkout, Error, blocking};
 
-pub fn kept_at(shared: &Path, task: u32) -> PathBuf {
+pub fn kept_at(shared: &Path, task: TaskId) -> PathBuf {
     shared.join(format!("overpane/task-{task}"))
 }
 

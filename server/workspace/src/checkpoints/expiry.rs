@@ -7,6 +7,7 @@ use std::time::Duration;
 use overpane_base::{clock, files};
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT};
 use overpane_store::{CheckpointRecord, TurnRecord};
+use overpane_shared::workspace::{ProjectId, TaskId};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::repository::Repository;
@@ -35,7 +36,7 @@ impl Workspace {
         let mut round = Instant::now();
         loop {
             let is_round = Instant::now() >= round;
-            let projects: Vec<u32> = self.state().projects.keys().copied().collect();
+            let projects: Vec<ProjectId> = self.state().projects.keys().copied().collect();
             for project in projects {
                 if let Err(error) = self.tidy(project, is_round).await {
                     tracing::error!("the checkpoints of project {project} cannot be tidied: {error}");
@@ -54,7 +55,7 @@ impl Workspace {
 
     /// A server that died as it wrote files may have left one half written. A snapshot clears that away.
     async fn clear_drafts(&self) {
-        let open: Vec<u32> = self.state().open_tasks().map(|task| task.id).collect();
+        let open: Vec<TaskId> = self.state().open_tasks().map(|task| task.id).collect();
         for task in open {
             let last = self.store.checkpoints(task).await.ok().and_then(|mut all| all.pop());
             if last.is_some_and(|last| last.shown.cause.is_removal())
@@ -65,7 +66,7 @@ impl Workspace {
         }
     }
 
-    async fn tidy(&self, project: u32, is_round: bool) -> Result<(), Error> {
+    async fn tidy(&self, project: ProjectId, is_round: bool) -> Result<(), Error> {
         let repository = self.repository(project).await?;
         let packs = with(&repository, |repository| Ok(repository.packs())).await?;
         if packs.len() > MOST_PACKS {
@@ -81,7 +82,7 @@ impl Workspace {
         Ok(())
     }
 
-    async fn expire(&self, project: u32, repository: &Repository, is_too_large: bool) -> Result<(), Error> {
+    async fn expire(&self, project: ProjectId, repository: &Repository, is_too_large: bool) -> Result<(), Error> {
         let _alone = self.checkpoints.lock_of(project).write_owned().await;
         let tasks =
             self.state().tasks.values().filter(|task| task.project == project).cloned().collect::<Vec<_>>();
@@ -107,7 +108,7 @@ impl Workspace {
                     .insert(record.reference);
             }
         }
-        let open: BTreeSet<u32> =
+        let open: BTreeSet<TaskId> =
             tasks.iter().filter(|task| task.archived_at.is_none()).map(|task| task.id).collect();
         with(repository, move |repository| {
             if !repository.folder.exists() {
@@ -155,14 +156,14 @@ fn unused(
     references: Vec<String>,
     held: &BTreeSet<String>,
     dropped: &BTreeSet<String>,
-    open: &BTreeSet<u32>,
+    open: &BTreeSet<TaskId>,
     now: u64,
 ) -> Vec<String> {
-    let read = |name: &str| -> Option<(u32, u64)> {
+    let read = |name: &str| -> Option<(TaskId, u64)> {
         let (task, rest) = name.splitn(3, '/').nth(2)?.split_once('/')?;
         Some((task.parse().ok()?, rest.split('-').next()?.parse().ok()?))
     };
-    let mut newest = BTreeMap::<u32, u64>::new();
+    let mut newest = BTreeMap::<TaskId, u64>::new();
     for (task, at) in references.iter().filter_map(|name| read(name)) {
         newest.entry(task).and_modify(|newest| *newest = at.max(*newest)).or_insert(at);
     }
@@ -218,18 +219,18 @@ mod tests {
 
     #[test]
     fn a_ref_stays_while_it_is_held_or_built_on_or_may_have_been_lost() {
-        let name = |kind: &str, task: u32, at: u64| format!("refs/{kind}/{task}/{}-ab", LIFE_MS + at);
-        let (held, dropped) = (name("checkpoints", 1, 1), name("checkpoints", 1, 2));
+        let name = |kind: &str, task: TaskId, at: u64| format!("refs/{kind}/{task}/{}-ab", LIFE_MS + at);
+        let (held, dropped) = (name("checkpoints", TaskId(1), 1), name("checkpoints", TaskId(1), 2));
         let stay =
-            [held.clone(), name("checkpoints", 1, 3), name("baselines", 1, 5), "refs/heads/own".to_owned()];
+            [held.clone(), name("checkpoints", TaskId(1), 3), name("baselines", TaskId(1), 5), "refs/heads/own".to_owned()];
         let go = [
             dropped.clone(),
-            name("baselines", 1, 4),
-            name("baselines", 2, 9),
+            name("baselines", TaskId(1), 4),
+            name("baselines", TaskId(2), 9),
             "refs/checkpoints/1/0-ab".into(),
         ];
         assert_eq!(
-            unused([stay, go.clone()].concat(), &[held].into(), &[dropped].into(), &[1].into(), 2 * LIFE_MS),
+            unused([stay, go.clone()].concat(), &[held].into(), &[dropped].into(), &[TaskId(1)].into(), 2 * LIFE_MS),
             go
         );
     }

@@ -20,6 +20,7 @@ use overpane_base::sync::locked;
 use overpane_base::{clock, secrets};
 use overpane_shared::checkpoints::{Cause, Checkpoint};
 use overpane_store::CheckpointRecord;
+use overpane_shared::workspace::{ProjectId, TaskId};
 use repository::{Attributes, Repository};
 use scan::Root;
 use snapshot::{Camera, Extra, Moment, Snapshot};
@@ -36,11 +37,11 @@ const PATHS_LISTED: usize = 100;
 #[derive(Default)]
 pub(super) struct Checkpoints {
     /// For each task.
-    cameras: Locks<u32>,
+    cameras: Locks<TaskId>,
     /// For each project. Dropping old commits needs it alone.
-    repositories: Mutex<BTreeMap<u32, Arc<RwLock<()>>>>,
+    repositories: Mutex<BTreeMap<ProjectId, Arc<RwLock<()>>>>,
     /// Why a task's last turn got no checkpoint.
-    problems: Mutex<BTreeMap<u32, String>>,
+    problems: Mutex<BTreeMap<TaskId, String>>,
     /// Wakes the work that keeps the repositories within their limits.
     grown: Notify,
 }
@@ -172,7 +173,7 @@ impl Workspace {
     }
 
     /// Takes a note from its task, and keeps its text. `None` if it was gone already.
-    pub async fn discard_note(&self, task: u32, note: u32, by: &str) -> Result<Option<u32>, Error> {
+    pub async fn discard_note(&self, task: TaskId, note: u32, by: &str) -> Result<Option<u32>, Error> {
         let shown =
             Checkpoint { at: clock::now(), cause: Cause::Note, by: by.to_owned(), ..Checkpoint::default() };
         let kept = self.store.discard_note(task, note, shown).await?;
@@ -259,7 +260,7 @@ impl Workspace {
     }
 
     /// Named after the project's path, so that it is not mistaken for another's if the database is lost.
-    async fn repository(&self, project: u32) -> Result<Repository, Error> {
+    async fn repository(&self, project: ProjectId) -> Result<Repository, Error> {
         let search_path = self.login.get().await.get("PATH").cloned();
         let path = self.state().projects.get(&project).map(|project| project.path.clone());
         let path = path.ok_or_else(|| Error::NotFound(format!("there is no project {project}")))?;
@@ -269,7 +270,7 @@ impl Workspace {
 }
 
 impl Checkpoints {
-    fn lock_of(&self, project: u32) -> Arc<RwLock<()>> {
+    fn lock_of(&self, project: ProjectId) -> Arc<RwLock<()>> {
         locked(&self.repositories).entry(project).or_default().clone()
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT, Restore, Restored};
 use overpane_shared::review::counted;
 use overpane_store::CheckpointRecord;
+use overpane_shared::workspace::{TaskId};
 
 use super::edits::{self, Edit, Edits, IgnoredThen};
 use super::repository::Attributes;
@@ -136,7 +137,7 @@ impl Workspace {
 
     async fn find_checkpoint(
         &self,
-        task: u32,
+        task: TaskId,
         id: u32,
     ) -> Result<(CheckpointRecord, BTreeSet<PathBuf>), Error> {
         let (record, removed) = self.store.checkpoint(task, id).await?.ok_or_else(|| {

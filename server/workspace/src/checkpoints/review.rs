@@ -7,6 +7,7 @@ use overpane_shared::checkpoints::Turn;
 use overpane_shared::inbox::Lines;
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Blob, Change, Changes, Content, Diff};
+use overpane_shared::workspace::{TaskId};
 
 use super::repository::Repository;
 use super::snapshot::Moment;
@@ -55,7 +56,7 @@ impl Workspace {
     /// What a pane's last turns that ended between two times have changed, unless they were undone.
     pub async fn lines_changed(
         &self,
-        task: u32,
+        task: TaskId,
         pane: PaneId,
         from: &str,
         to: &str,

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 
 use overpane_base::beneath::DRAFT_PREFIX;
 use overpane_base::clock;
+use overpane_shared::workspace::{TaskId};
 use serde::{Deserialize, Serialize};
 
 use super::repository::{Attributes, Import, LINK, LeftOut, Repository, Written};
@@ -81,7 +82,7 @@ pub enum Extra {
 pub struct Camera {
     pub repository: Repository,
     pub root: Root,
-    pub task: u32,
+    pub task: TaskId,
 }
 
 impl Camera {
@@ -355,11 +356,11 @@ pub fn past_the_limit(files: &mut Vec<Found>) -> Vec<Found> {
 }
 
 /// How the refs of a task's commits begin. A time in milliseconds follows.
-pub fn prefix(task: u32, for_checkpoint: bool) -> String {
+pub fn prefix(task: TaskId, for_checkpoint: bool) -> String {
     format!("refs/{}/{task}/", if for_checkpoint { "checkpoints" } else { "baselines" })
 }
 
-pub fn cache_path(repository: &Repository, task: u32) -> PathBuf {
+pub fn cache_path(repository: &Repository, task: TaskId) -> PathBuf {
     repository.folder.join(format!("task-{task}.cache"))
 }
 

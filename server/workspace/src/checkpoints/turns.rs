@@ -13,6 +13,7 @@ use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT, Turn, Turns};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_store::{TurnEdge, TurnRecord};
+use overpane_shared::workspace::{TaskId};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
@@ -48,14 +49,14 @@ impl Workspace {
     }
 
     /// Returns once all that the task's agents have done so far has its checkpoints.
-    pub(crate) async fn catch_up_with_turns(&self, task: u32) {
+    pub(crate) async fn catch_up_with_turns(&self, task: TaskId) {
         let Some(folder) = self.state().tasks.get(&task).map(|task| task.path.clone()) else { return };
         join_all(self.panes.in_task(task).iter().map(|pane| self.panes.sync(pane.id))).await;
         self.turns.catch_up(Worker { folder, ..Worker::default() }).await;
     }
 
     /// For when somebody else changes the task's files, since that shows in the diff of a turn that runs.
-    pub(crate) async fn share_running_turns(&self, task: u32, by: &str) {
+    pub(crate) async fn share_running_turns(&self, task: TaskId, by: &str) {
         let by = by.to_owned();
         let change = move |turns: &mut Vec<TurnRecord>| {
             turns.iter_mut().filter(|turn| turn.end.is_none()).for_each(|turn| share(&mut turn.shown, &by));
@@ -66,7 +67,7 @@ impl Workspace {
     }
 
     /// With their next prompts. `also` may have started elsewhere, and worked in the task all the same.
-    pub(super) async fn tell_agents(&self, task: u32, also: Option<PaneId>, what: &str, files: &[String]) {
+    pub(super) async fn tell_agents(&self, task: TaskId, also: Option<PaneId>, what: &str, files: &[String]) {
         let mut names: Vec<String> = files.iter().take(FILES_TOLD).map(|file| format!("{file:?}")).collect();
         names.extend((files.len() > FILES_TOLD).then(|| format!("and {} more", files.len() - FILES_TOLD)));
         let notice = format!("{what}: {}. Read them again before you rely on them.", names.join(", "));
@@ -79,9 +80,9 @@ impl Workspace {
     /// Each task's news is taken in order, and no task waits for another.
     pub(super) async fn follow_turns(self: Arc<Self>) {
         let Some(mut all) = self.turns.listen() else { return };
-        let mut tasks: HashMap<u32, mpsc::UnboundedSender<TurnNews>> = HashMap::new();
+        let mut tasks: HashMap<TaskId, mpsc::UnboundedSender<TurnNews>> = HashMap::new();
         // The task in which each pane's last turn began.
-        let mut began: HashMap<PaneId, u32> = HashMap::new();
+        let mut began: HashMap<PaneId, TaskId> = HashMap::new();
         while let Some(news) = all.recv().await {
             let Worker { pane, pid, folder, .. } = &news.worker;
             // An agent that was typed into a shell may be far from where the shell started.
@@ -110,7 +111,7 @@ impl Workspace {
         }
     }
 
-    async fn follow_turns_of(self: Arc<Self>, task: u32, mut inbox: mpsc::UnboundedReceiver<TurnNews>) {
+    async fn follow_turns_of(self: Arc<Self>, task: TaskId, mut inbox: mpsc::UnboundedReceiver<TurnNews>) {
         let mut heard = VecDeque::new();
         while let Some(TurnNews { worker, step, done }) =
             if heard.is_empty() { inbox.recv().await } else { heard.pop_front() }
@@ -213,7 +214,7 @@ impl Workspace {
     }
 
     /// A turn that was seen at work before its prompt was heard, and so was taken for more of the last one.
-    async fn begun_early(&self, task: u32, worker: &Worker, at: Option<u64>) -> Result<Option<u32>, Error> {
+    async fn begun_early(&self, task: TaskId, worker: &Worker, at: Option<u64>) -> Result<Option<u32>, Error> {
         let turns = self.store.task_turns(task).await?;
         let mut own = turns.iter().rev().filter(|turn| is_of(turn, worker));
         let (Some(open), Some(last)) = (own.next().filter(|turn| turn.end.is_none()), own.next()) else {
@@ -237,7 +238,7 @@ impl Workspace {
         if is_known { Ok(()) } else { self.begin_turn(checkout, worker, prompt, at).await }
     }
 
-    async fn name_turn(&self, task: u32, worker: Worker, prompt: String) -> Result<(), Error> {
+    async fn name_turn(&self, task: TaskId, worker: Worker, prompt: String) -> Result<(), Error> {
         let name = move |turns: &mut Vec<TurnRecord>| {
             if let Some(turn) = turns.iter_mut().rfind(|turn| is_of(turn, &worker)) {
                 turn.shown.prompt.get_or_insert(shortened(prompt));

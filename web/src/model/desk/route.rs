@@ -93,12 +93,13 @@ fn find_pane(wanted: &str, panes: &[Rc<Pane>]) -> Result<PaneId, String> {
 
 #[cfg(test)]
 mod tests {
+    use overpane_shared::workspace::TaskId;
     use super::super::tests::pane;
     use super::*;
 
     #[test]
     fn every_address_is_printed_and_parsed_back() {
-        let task = |tool| Route::View(View::Task(TaskPanel { task: 7, tool, wide: false }));
+        let task = |tool| Route::View(View::Task(TaskPanel { task: TaskId(7), tool, wide: false }));
         let panes = [Rc::new(pane(1, "api"))];
         for (route, path) in [
             (Route::HOME, "/"),

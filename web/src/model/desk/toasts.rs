@@ -86,6 +86,7 @@ impl Toasts {
 
 #[cfg(test)]
 mod tests {
+    use overpane_shared::workspace::TaskId;
     use super::*;
 
     #[test]
@@ -100,7 +101,7 @@ mod tests {
     #[test]
     fn the_last_undo_replaces_the_one_before_and_outlasts_a_flood() {
         let mut toasts = Toasts::default();
-        let deleted = |checkpoint| Done::kept("Deleted a.".into(), 1, [checkpoint]);
+        let deleted = |checkpoint| Done::kept("Deleted a.".into(), TaskId(1), [checkpoint]);
         [1, 2].into_iter().for_each(|checkpoint| toasts.offer(Tone::Passing, deleted(checkpoint)));
         (0..10).for_each(|n| toasts.add(Tone::Passing, None, n.to_string()));
         let undos: Vec<_> = toasts.shown().iter().map(|toast| toast.undo.clone()).collect();

@@ -99,10 +99,11 @@ impl View {
 
 #[cfg(test)]
 mod tests {
+    use overpane_shared::workspace::TaskId;
     use super::super::work::Tool;
     use super::*;
 
-    const FILES: TaskPanel = TaskPanel { task: 1, tool: Tool::Files, wide: true };
+    const FILES: TaskPanel = TaskPanel { task: TaskId(1), tool: Tool::Files, wide: true };
 
     #[test]
     fn the_inbox_gives_back_a_task_panel_but_not_a_replay() {

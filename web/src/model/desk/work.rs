@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use overpane_shared::pane::{Pane, PaneId, Status};
-use overpane_shared::workspace::{Project, Started, Task};
+use overpane_shared::workspace::{Project, Started, Task, ProjectId, TaskId};
 
 use super::Desk;
 use super::layout::Place;
@@ -31,7 +31,7 @@ pub struct FileLocation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TaskPanel {
-    pub task: u32,
+    pub task: TaskId,
     pub tool: Tool,
     /// It takes the terminals' room too.
     pub wide: bool,
@@ -42,7 +42,7 @@ impl Desk {
         self.projects.as_deref().unwrap_or_default()
     }
 
-    pub fn project(&self, id: u32) -> Option<&Project> {
+    pub fn project(&self, id: ProjectId) -> Option<&Project> {
         self.projects().iter().find(|project| project.id == id)
     }
 
@@ -50,7 +50,7 @@ impl Desk {
         self.projects().iter().flat_map(|project| &project.tasks)
     }
 
-    pub fn task(&self, id: u32) -> Option<&Task> {
+    pub fn task(&self, id: TaskId) -> Option<&Task> {
         self.tasks().find(|task| task.id == id)
     }
 
@@ -67,7 +67,7 @@ impl Desk {
         }
     }
 
-    pub fn panes_of(&self, task: u32) -> impl Iterator<Item = &Pane> {
+    pub fn panes_of(&self, task: TaskId) -> impl Iterator<Item = &Pane> {
         self.panes.iter().map(Rc::as_ref).filter(move |pane| pane.task == Some(task))
     }
 
@@ -93,7 +93,7 @@ impl Desk {
     }
 
     pub fn set_projects(&mut self, projects: Vec<Project>) {
-        let had: Vec<(u32, u32)> = self.tasks().map(|task| (task.project, task.id)).collect();
+        let had: Vec<(ProjectId, TaskId)> = self.tasks().map(|task| (task.project, task.id)).collect();
         let is_first = self.projects.replace(projects).is_none();
         for (project, task) in had {
             if self.task(task).is_none() && self.project(project).is_some() {
@@ -109,7 +109,7 @@ impl Desk {
         }
     }
 
-    pub fn open_task_panel(&mut self, task: u32, tool: Tool) {
+    pub fn open_task_panel(&mut self, task: TaskId, tool: Tool) {
         let wide = self.view.task_panel().is_some_and(|panel| panel.wide);
         self.view = View::Task(TaskPanel { task, tool, wide });
     }
@@ -130,7 +130,7 @@ impl Desk {
     }
 
     /// Sees to it that a terminal beside the task panel is the task's own, an agent's if possible.
-    pub fn show_a_pane_of(&mut self, task: u32) {
+    pub fn show_a_pane_of(&mut self, task: TaskId) {
         let is_shown = self.arrange().panes.iter().any(|(id, _)| self.panes_of(task).any(|it| it.id == *id));
         let best = self.panes_of(task).min_by_key(|pane| pane.agent.is_none()).map(|pane| pane.id);
         if let Some(pane) = best.filter(|_| !is_shown) {
@@ -168,13 +168,13 @@ mod tests {
     use super::*;
 
     fn shop(tasks: &[u32]) -> Vec<Project> {
-        let tasks = tasks.iter().map(|&id| Task { id, project: 1, ..Task::default() }).collect();
-        vec![Project { id: 1, tasks, ..Project::default() }]
+        let tasks = tasks.iter().map(|&id| Task { id: TaskId(id), project: ProjectId(1), ..Task::default() }).collect();
+        vec![Project { id: ProjectId(1), tasks, ..Project::default() }]
     }
 
     fn working() -> Desk {
         let within = |id, task| Pane { task: Some(task), status: Status::Exited, ..pane(id, "a") };
-        let mut desk = desk(vec![pane(1, "loose"), within(2, 1), within(3, 2)]);
+        let mut desk = desk(vec![pane(1, "loose"), within(2, TaskId(1)), within(3, TaskId(2))]);
         desk.set_projects(shop(&[1, 2]));
         desk
     }
@@ -187,7 +187,7 @@ mod tests {
     fn an_archived_task_takes_its_panes_and_its_panel_out_of_sight() {
         let mut desk = working();
         desk.layout.show(PaneId(3));
-        desk.open_task_panel(2, Tool::Changes);
+        desk.open_task_panel(TaskId(2), Tool::Changes);
         desk.set_projects(shop(&[1]));
         assert_eq!((desk.view.task_panel(), desk.shown(), listed(&desk)), (None, vec![PaneId(1)], vec![1]));
     }
@@ -200,13 +200,13 @@ mod tests {
     #[test]
     fn the_task_panel_goes_along_to_a_chosen_panes_task_and_makes_room_for_it() {
         let mut desk = working();
-        desk.view = View::Task(TaskPanel { task: 1, tool: Tool::Files, wide: true });
+        desk.view = View::Task(TaskPanel { task: TaskId(1), tool: Tool::Files, wide: true });
         assert_eq!(desk.shown(), []);
         desk.layout.show(PaneId(3));
         desk.follow_with_task_panel();
         assert_eq!(
             (desk.view.task_panel().map(|panel| panel.task), desk.shown()),
-            (Some(2), vec![PaneId(3)])
+            (Some(TaskId(2)), vec![PaneId(3)])
         );
     }
 }

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::review::{Change, Changes, Scope};
+use overpane_shared::workspace::{TaskId};
 
 /// All that a file's diff depends on, so that it is fetched again only when it may differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +44,7 @@ pub fn next_unviewed<'a>(files: &'a [Change], after: &str) -> Option<&'a Change>
 }
 
 /// The panes of a task that a prompt can go to.
-pub fn agents(panes: &[Rc<Pane>], task: u32) -> Vec<&Pane> {
+pub fn agents(panes: &[Rc<Pane>], task: TaskId) -> Vec<&Pane> {
     let is_agent =
         |pane: &&Pane| pane.status == Status::Running && super::attention::main_agent(pane).is_some();
     panes.iter().map(Rc::as_ref).filter(|pane| pane.task == Some(task)).filter(is_agent).collect()

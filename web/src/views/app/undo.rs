@@ -1,6 +1,6 @@
 //! Has the server undo a removal or a turn.
 
-use overpane_shared::workspace::Task;
+use overpane_shared::workspace::{Task, TaskId};
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
@@ -29,7 +29,7 @@ pub fn start(undo: Undo, send: Callback<Msg>) {
     spawn_local(async move { carry_out(undo, |it| send.emit(Msg::Recovery(it))).await });
 }
 
-pub fn last_turn(task_id: u32, send: Callback<Msg>) {
+pub fn last_turn(task_id: TaskId, send: Callback<Msg>) {
     spawn_local(async move {
         let outcome = checkpoints::undo(task_id, None).await.map_err(|error| error.message);
         send.emit(match outcome.and_then(|outcome| Done::undone(task_id, &outcome)) {

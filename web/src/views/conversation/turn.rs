@@ -3,6 +3,7 @@
 use overpane_shared::checkpoints::Turn;
 use overpane_shared::conversation::TurnSummary;
 use overpane_shared::review::counted;
+use overpane_shared::workspace::{TaskId};
 use yew::prelude::*;
 
 use crate::connection::{api, checkpoints};
@@ -19,7 +20,7 @@ use crate::views::task_panel::TaskPanelMsg;
 /// A task's turns, as far as they are one pane's.
 #[derive(PartialEq)]
 pub struct Checkpoints {
-    pub task: u32,
+    pub task: TaskId,
     pub turns: Vec<Turn>,
 }
 
@@ -59,7 +60,7 @@ pub fn EndOfTurn(Props { summary, checkpointed }: &Props) -> Html {
     }
 }
 
-async fn undo_or_redo(task: u32, turn: u32, undone_by: Option<u32>) -> Result<Done, api::Error> {
+async fn undo_or_redo(task: TaskId, turn: u32, undone_by: Option<u32>) -> Result<Done, api::Error> {
     let outcome = match undone_by {
         Some(checkpoint) => {
             let redone = checkpoints::restore(task, checkpoint, true).await;

@@ -2,6 +2,7 @@
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::usage::Budget;
+use overpane_shared::workspace::{TaskId};
 use yew::prelude::*;
 
 use super::Modal;
@@ -14,7 +15,7 @@ use crate::views::controls::{button, on_enter, text_box, typed};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Spender {
     Pane(PaneId),
-    Task(u32),
+    Task(TaskId),
 }
 
 #[derive(Properties, PartialEq)]

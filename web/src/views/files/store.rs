@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use overpane_shared::files::Found;
-use overpane_shared::workspace::Task;
+use overpane_shared::workspace::{Task, TaskId};
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
@@ -87,8 +87,8 @@ pub struct Surroundings {
 }
 
 pub struct Inner {
-    pub task: u32,
-    pub task_id: u32,
+    pub task: TaskId,
+    pub task_id: TaskId,
     state: RefCell<State>,
     unsaved: Rc<Unsaved>,
     pub around: RefCell<Surroundings>,

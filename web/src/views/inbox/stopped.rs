@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::agent::AgentState;
-use overpane_shared::inbox::{Cause, Item, Kind};
+use overpane_shared::inbox::{Cause, Continue, Item, Kind};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::people::Right;
 use wasm_bindgen_futures::spawn_local;
@@ -35,8 +35,8 @@ pub struct Props {
 pub fn StoppedView(Props { item, pane, online }: &Props) -> Html {
     let (desk, send, attempt, id) = (&use_desk(), &use_send(), use_attempt(), pane.id);
     let go_on = |at_reset: bool| {
-        let attempt = attempt.clone();
-        Callback::from(move |_| attempt.make(inbox::go_on(id, at_reset), Callback::noop()))
+        let (attempt, wish) = (attempt.clone(), Continue { at_reset, cause: item.cause });
+        Callback::from(move |_| attempt.make(inbox::go_on(id, wish), Callback::noop()))
     };
     let run = |command: PaneCommand| send.reform(move |_| Msg::RunOn(id, command));
     let offer = |remedy: Remedy| {
@@ -128,7 +128,7 @@ fn ResumeAll(AllProps { panes }: &AllProps) -> Html {
         for (pane, name) in panes.clone() {
             let send = send.clone();
             spawn_local(async move {
-                if let Err(error) = inbox::go_on(pane, false).await {
+                if let Err(error) = inbox::go_on(pane, Continue::after(Cause::Dormant)).await {
                     send.emit(Msg::Failed(format!("Could not resume {name}: {}", error.message)));
                 }
             });

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Change, Comment, MergeOptions, PullRequest, Side, counted};
+use overpane_shared::workspace::{TaskId};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlTextAreaElement};
 use yew::prelude::*;
@@ -52,16 +53,16 @@ pub struct Drafts {
 /// The commit messages, by task. They outlast the reload that follows an upgrade.
 const MESSAGES: Stored = Stored::Tab("overpane.commit-messages");
 
-fn kept_messages() -> BTreeMap<u32, String> {
+fn kept_messages() -> BTreeMap<TaskId, String> {
     MESSAGES.get().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 
 impl Drafts {
-    pub fn kept(task: u32) -> Self {
+    pub fn kept(task: TaskId) -> Self {
         Self { message: kept_messages().remove(&task).unwrap_or_default(), ..Self::default() }
     }
 
-    pub fn keep(&self, task: u32) {
+    pub fn keep(&self, task: TaskId) {
         let mut messages = kept_messages();
         messages.insert(task, self.message.clone());
         messages.retain(|_, message| !message.is_empty());

@@ -58,7 +58,9 @@ async fn hostile_text_stays_text_and_in_its_place() {
     visit.command("inbox").await;
     browser.until_text("[data-row=p3] .detail", MARKUP).await;
     browser.until_text(".task-row", MARKUP).await;
-    tour.withstand("inbox", ".gist", MARKUP).await;
+    // An answer is Markdown, in which the entity stands for its sign.
+    browser.until_text(".gist", &MARKUP.replace("&lt;", "<")).await;
+    tour.withstand("inbox", ".finished > .detail", MARKUP).await;
     visit.request("p2", &command(&long)).await;
     for size in [VIEWPORT, PHONE] {
         tour.resize(size).await;

@@ -9,6 +9,7 @@ use std::{fs, thread};
 
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
+use overpane_shared::workspace::{TaskId};
 use serde_json::{Value, json};
 
 use super::Ledger;
@@ -23,7 +24,7 @@ pub fn versions(repo: &Repo) -> BTreeSet<Version> {
 }
 
 pub struct Caller {
-    pub task: u32,
+    pub task: TaskId,
     /// What overpane has taken off the disk or out of the index, unless a commit held it.
     pub removed: BTreeSet<Version>,
     folder: PathBuf,

@@ -1,7 +1,7 @@
 //! A task's checkpoints, newest first, to restore from.
 
 use overpane_shared::checkpoints::{Cause, Checkpoint, DAYS_KEPT, Turns};
-use overpane_shared::workspace::Task;
+use overpane_shared::workspace::{Task, TaskId};
 use yew::prelude::*;
 
 use crate::connection::api::Error;
@@ -70,7 +70,7 @@ struct RowProps {
     checkpoint: Checkpoint,
     /// The prompt of the checkpoint's turn.
     prompt: Option<String>,
-    task_id: u32,
+    task_id: TaskId,
 }
 
 #[component]

@@ -8,7 +8,7 @@ mod checkpoints;
 mod new_task;
 mod project;
 
-use overpane_shared::workspace::Task;
+use overpane_shared::workspace::{Task, ProjectId, TaskId};
 use yew::prelude::*;
 
 use self::add_project::AddProject;
@@ -25,14 +25,14 @@ use crate::model::desk::launch::Room;
 pub enum Work {
     /// Adds a project, beginning at this host and folder.
     AddProject(Option<(String, String)>),
-    Project(u32),
+    Project(ProjectId),
     /// Starts a task in this project, or else in the current one.
-    NewTask(Option<u32>),
-    Archive(u32),
+    NewTask(Option<ProjectId>),
+    Archive(TaskId),
     Archived(Box<Task>),
     AllArchived,
-    Base(u32),
-    Checkpoints(u32),
+    Base(TaskId),
+    Checkpoints(TaskId),
 }
 
 pub fn work(which: Work, desk: &Desk, room: Room) -> Html {

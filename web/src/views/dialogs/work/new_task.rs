@@ -2,7 +2,7 @@
 
 use overpane_shared::api::{Launch, Program};
 use overpane_shared::hosts::LOCAL;
-use overpane_shared::workspace::{NewTask, PROJECT_FILE};
+use overpane_shared::workspace::{NewTask, PROJECT_FILE, ProjectId};
 use yew::prelude::*;
 
 use super::Work;
@@ -19,7 +19,7 @@ const BRANCHES_SHOWN: usize = 5;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
-    pub project: Option<u32>,
+    pub project: Option<ProjectId>,
     pub room: Room,
 }
 
@@ -44,7 +44,7 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
     let (sandbox, record) = (use_state(|| None), use_state(|| None));
     let (picked, is_race) = (use_state(|| vec![0]), use_state(|| false));
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
-    let last = use_mut_ref(|| None::<(Option<u32>, NewTask, String)>);
+    let last = use_mut_ref(|| None::<(Option<ProjectId>, NewTask, String)>);
     let (name_box, base_box, prompt_box) = (use_node_ref(), use_node_ref(), use_node_ref());
     let attempt = use_attempt();
     use_effect_with(name_box.clone(), focus_and_select);

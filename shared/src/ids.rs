@@ -1,6 +1,10 @@
-//! What a pane is known by.
+//! What a pane, a task and a project are known by.
+//!
+//! `x-hub` in a schema tells a hub what to put into its own terms in a host's JSON: a `pane`'s id or a text that begins
+//! with one, a `number` that is an id, the `host`'s name, or a `sentence` that names panes.
 
 use std::fmt;
+use std::num::ParseIntError;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +13,7 @@ use crate::hosts::{LAST_HOST, LAST_OWN_ID, host_of, on_host};
 
 /// Written `p7`, or `h2p7` for that pane of host number 2. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(extend("x-hub" = "pane")))]
 #[serde(into = "String", try_from = "String")]
 pub struct PaneId(pub u32);
 
@@ -64,4 +68,44 @@ impl TryFrom<String> for PaneId {
     fn try_from(text: String) -> Result<Self, NotAPaneId> {
         text.parse()
     }
+}
+
+macro_rules! numbered_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(extend("x-hub" = "number")))]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// Its host's number, which is 0 for the server's own.
+            pub fn host(self) -> u32 {
+                host_of(self.0)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = ParseIntError;
+
+            fn from_str(text: &str) -> Result<Self, ParseIntError> {
+                text.parse().map(Self)
+            }
+        }
+    };
+}
+
+numbered_id! {
+    /// On a hub, its high bits hold its host's number.
+    TaskId
+}
+
+numbered_id! {
+    /// On a hub, its high bits hold its host's number.
+    ProjectId
 }
