@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use overpane_base::environment::Login;
 use overpane_base::home::Home;
+use overpane_base::login::Login;
 use overpane_base::problems::Problems;
 use overpane_conversations::Conversations;
 use overpane_store::Store;

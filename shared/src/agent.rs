@@ -96,6 +96,7 @@ pub struct Agent {
 
 impl Agent {
     /// The reason of a `working` agent whose request has failed, and is being made again.
+    pub const SUSPENDED: &str = "suspended";
     pub const RETRYING: &str = "retrying";
     /// The reason of a `failed` agent that has met a rate limit or a usage limit.
     pub const RATE_LIMIT: &str = "rate_limit";

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::ids::{ProjectId, TaskId};
 use crate::api::Launch;
 use crate::checkpoints::DAYS_KEPT;
+pub use crate::ids::{ProjectId, TaskId};
 use crate::pane::Pane;
 use crate::review::Condition;
 use crate::sandbox::SandboxMode;

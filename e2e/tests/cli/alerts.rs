@@ -98,6 +98,9 @@ async fn a_push_is_signed_and_decrypts_with_the_subscriptions_key_to_what_its_re
     let (signer, claims) = posted.signer();
     assert_eq!((json!(signer), &claims["aud"]), (key, &json!(receiver.origin)));
     assert_eq!(["content-encoding", "urgency"].map(|name| &posted.headers[name]), ["aes128gcm", "high"]);
+    let other = receiver.until(&glancer.path, 1).remove(0);
+    assert_eq!(posted.headers["authorization"], other.headers["authorization"]);
+    assert!(posted.headers["topic"].len() == 32 && posted.headers["topic"] != other.headers["topic"]);
     let bare = glancer.until(receiver, 1).remove(0);
     assert_eq!([&bare["body"], &bare["path"]], ["needs you: permission", "pane/p1"]);
 
@@ -178,7 +181,7 @@ async fn webhooks_have_their_receivers_shapes_and_are_retried() {
     let scene = Scene::new(&["orders"]);
     let (token, Scene { server, receiver }) = (scene.server.token("op", "operator"), &scene);
     let add = async |path: &str, shape: &str| {
-        let url = format!("{}{path}", receiver.origin.replace("//", "//user:word@"));
+        let url = format!("{}{path}", receiver.origin.replace("//", "//user:w%40ord@"));
         scene.ok(&token, "POST /webhooks", json!({"url": url, "shape": shape, "team": true})).await["id"]
             .take()
     };
@@ -191,7 +194,7 @@ async fn webhooks_have_their_receivers_shapes_and_are_retried() {
 
     let (ntfy, slack) = (receiver.until("/ntfy/?auth=x", 1).remove(0), receiver.until("/slack", 1)[0].json());
     let link = format!("{}/pane/p1#card={}", server.origin(), server.show("p1").decisions[0].id);
-    assert_eq!(ntfy.headers["authorization"], "Basic dXNlcjp3b3Jk");
+    assert_eq!(ntfy.headers["authorization"], "Basic dXNlcjp3QG9yZA==");
     let ntfy = ntfy.json();
     assert_eq!(
         [&ntfy["topic"], &ntfy["message"], &ntfy["click"]],
@@ -207,7 +210,7 @@ async fn webhooks_have_their_receivers_shapes_and_are_retried() {
     scene.ok(&token, &test, json!({})).await;
     let listed = scene.ok(&token, "GET /alerts", json!({})).await["webhooks"].to_string();
     assert!(
-        listed.contains("127.0.0.1") && !listed.contains("word") && !listed.contains("/slack"),
+        listed.contains("127.0.0.1") && !listed.contains("ord@") && !listed.contains("/slack"),
         "{listed}"
     );
     assert_has(&scene.refusal(&server.token("other", "operator"), &test, json!({})).await, &["no such"]);

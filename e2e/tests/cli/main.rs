@@ -16,6 +16,7 @@ mod http;
 mod installation;
 mod launching;
 mod limits;
+mod login;
 mod openapi;
 mod overnight;
 mod people;

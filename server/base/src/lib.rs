@@ -11,6 +11,7 @@ pub mod git_layout;
 pub mod home;
 pub mod host_pattern;
 pub mod inert;
+pub mod login;
 pub mod platform;
 pub mod problems;
 pub mod rate_limit;

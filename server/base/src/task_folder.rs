@@ -1,7 +1,7 @@
 //! What panes and sandboxes know of a task.
 
+use overpane_shared::workspace::TaskId;
 use std::path::PathBuf;
-use overpane_shared::workspace::{TaskId};
 
 use crate::environment::Environment;
 

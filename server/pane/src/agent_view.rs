@@ -192,6 +192,16 @@ impl AgentView {
         })
     }
 
+    pub fn is_in_insert_mode(&self) -> bool {
+        self.page().is_some_and(|(page, manifest)| {
+            manifest
+                .insert_mode
+                .as_ref()
+                .zip(page.input_and_below())
+                .is_some_and(|(it, text)| it.matches(text))
+        })
+    }
+
     pub fn state_obstacle(&self) -> Option<Obstacle> {
         let (agent, manifest) = match &self.holder {
             Ok(holder) => holder,

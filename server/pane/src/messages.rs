@@ -194,7 +194,7 @@ pub enum Request {
     Interrupt {
         step: usize,
         by: String,
-        reply: Reply<bool>,
+        reply: Reply<Option<usize>>,
     },
     Answer {
         id: String,

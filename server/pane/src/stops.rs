@@ -76,7 +76,8 @@ impl Stops {
         let before = cx.record.stop.clone();
         // A prompt that cannot go at its time is news, even to whoever has dismissed the stop.
         let since = before.as_ref().and_then(|stop| clock::parse(&stop.since));
-        let is_missed = !signs.is_moving && since.is_some_and(|at| cx.record.prompts.has_fallen_due(at, view.now));
+        let is_missed =
+            !signs.is_moving && since.is_some_and(|at| cx.record.prompts.has_fallen_due(at, view.now));
         cx.record.stop = found.map(|found| match is_missed {
             true => self.stop(cx, Finding { alerts: true, ..found }, None),
             false => self.stop(cx, found, before.clone()),

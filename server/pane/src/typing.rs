@@ -83,8 +83,13 @@ impl Typing {
     }
 }
 
-/// Presses one of the keys that stop the agent's turn, and says whether more follow.
-pub fn interrupt(cx: &mut Context, view: &AgentView, step: usize, by: String) -> Result<bool, Error> {
+/// Presses one of the keys that stop the agent's turn, and gives the step that follows, if any.
+pub fn interrupt(
+    cx: &mut Context,
+    view: &AgentView,
+    step: usize,
+    by: String,
+) -> Result<Option<usize>, Error> {
     let id = cx.id();
     let refusal = |why: String| Error::Conflict(format!("{id} is not interrupted: {why}"));
     let (agent, manifest) = view.holder.as_ref().map_err(|why| refusal((*why).to_owned()))?;
@@ -92,14 +97,17 @@ pub fn interrupt(cx: &mut Context, view: &AgentView, step: usize, by: String) ->
     let stop = ["ctrl+c".parse().expect("it names a key")];
     let presses = if agent.one_shot { &stop[..] } else { &manifest.interrupt_keys };
     match presses.get(step) {
-        _ if !is_in_turn && step > 0 => return Ok(false),
+        _ if !is_in_turn && step > 0 => return Ok(None),
         _ if !is_in_turn => return Err(refusal(format!("it is {}, not in a turn", agent.state.as_str()))),
         None => return Err(refusal(format!("no manifest gives `interrupt_keys` for {}", agent.label))),
         Some(key) => cx.type_in(keys::encode(key, &view.modes())),
+    }
+    if step == 0 && view.is_in_insert_mode() {
+        return Ok(Some(step));
     }
     if step == 0 {
         cx.record.prompts.pause(Pause::Interrupt, format!("{by} interrupted the turn"));
         cx.log(Happening::Interrupted { by });
     }
-    Ok(step + 1 < presses.len())
+    Ok(Some(step + 1).filter(|next| *next < presses.len()))
 }

@@ -124,7 +124,11 @@ impl Alerts {
         outdated: &CancellationToken,
     ) -> Option<(AlertTarget, Message)> {
         let event = &delivery.event;
-        let may_lapse = is_watched(event) || matches!(event.what, Happening::Host { .. } | Happening::Stopped { cause: Cause::Dormant, .. });
+        let may_lapse = is_watched(event)
+            || matches!(
+                event.what,
+                Happening::Host { .. } | Happening::Stopped { cause: Cause::Dormant, .. }
+            );
         match may_lapse && delivery.failures == 0 {
             true => outdated.run_until_cancelled(sleep(delivery.pause())).await?,
             false => sleep(delivery.pause()).await,

@@ -44,9 +44,11 @@ impl Message {
                 decision = pane.decisions.iter().find(is_its).filter(|_| waits(*state));
                 // The cause of a failure can show a moment after it.
                 let now = agent(pane, *entry).filter(|agent| agent.state == *state && !waits(*state));
-                let answer = now
-                    .filter(|_| *state == AgentState::Done)
-                    .and_then(|agent| agent.activity.answer.as_ref());
+                let is_holders = pane.agent.as_ref().is_some_and(|agent| agent.entry == *entry);
+                // The agent may be at its next prompt already.
+                let last = pane.finished.as_ref().filter(|_| is_holders).and_then(|it| it.answer.as_ref());
+                let answer = now.and_then(|agent| agent.activity.answer.as_ref()).or(last);
+                let answer = answer.filter(|_| *state == AgentState::Done);
                 let message = message.as_ref().or(now.and_then(|agent| agent.activity.message.as_ref()));
                 let reason = reason.as_ref().or(now.and_then(|agent| agent.reason.as_ref()));
                 let cause = if reason.is_some_and(|it| it == Agent::RATE_LIMIT) {

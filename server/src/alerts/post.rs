@@ -3,9 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use overpane_base::inert;
+use percent_encoding::percent_decode_str;
 use tokio::sync::Semaphore;
 use ureq::Agent;
+use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -65,8 +69,9 @@ impl Client {
 }
 
 fn exchange(agent: &Agent, Post { url, headers, body }: Post) -> Result<(), Failure> {
-    let request =
-        headers.into_iter().fold(agent.post(url), |request, (name, value)| request.header(name, value));
+    // ureq would send the address's user and password with their percent signs.
+    let headers = headers.into_iter().chain(basic_authorization(&url).map(|value| ("authorization", value)));
+    let request = headers.fold(agent.post(url), |request, (name, value)| request.header(name, value));
     let mut response = request.send(body).map_err(|error| Failure {
         why: format!("it cannot be reached: {error}"),
         outlook: Outlook::Later(Duration::ZERO),
@@ -76,9 +81,9 @@ fn exchange(agent: &Agent, Post { url, headers, body }: Post) -> Result<(), Fail
         200..300 => return Ok(()),
         404 | 410 => Outlook::Gone,
         408 | 429 | 500.. => {
-            let seconds =
-                response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-            Outlook::Later(Duration::from_secs(seconds.unwrap_or(0)))
+            let asked =
+                response.headers().get("retry-after").and_then(|value| pause_in(value.to_str().ok()?));
+            Outlook::Later(asked.unwrap_or_default())
         }
         _ => Outlook::Hopeless,
     };
@@ -86,4 +91,33 @@ fn exchange(agent: &Agent, Post { url, headers, body }: Post) -> Result<(), Fail
     let said: String = inert::plain(said.trim(), &[]).chars().take(200).collect();
     let said = if said.is_empty() { said } else { format!(": {said}") };
     Err(Failure { why: format!("it answered {status}{said}"), outlook })
+}
+
+/// `Retry-After` gives seconds or a date.
+fn pause_in(header: &str) -> Option<Duration> {
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header).ok()?;
+        date.duration_since(jiff::Timestamp::now()).try_into().ok()
+    };
+    header.parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+fn basic_authorization(url: &str) -> Option<String> {
+    let uri: Uri = url.parse().ok()?;
+    let (both, _) = uri.authority()?.as_str().rsplit_once('@')?;
+    let (user, password) = both.split_once(':').unwrap_or((both, ""));
+    let decoded: Vec<u8> = percent_decode_str(&format!("{user}:{password}")).collect();
+    Some(format!("Basic {}", STANDARD.encode(decoded)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pause_is_asked_for_in_seconds_or_by_a_date() {
+        assert_eq!(pause_in("120"), Some(Duration::from_secs(120)));
+        assert!(pause_in("Fri, 01 Jan 2100 00:00:00 GMT").unwrap() > Duration::from_secs(86_400));
+        assert_eq!(["Sun, 06 Nov 1994 08:49:37 GMT", "soon"].map(pause_in), [None; 2]);
+    }
 }

@@ -1,9 +1,13 @@
 //! Makes Web Push requests: encrypted for one browser (RFC 8291), and signed by this server (RFC 8292).
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use axum::http::Uri;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
-use overpane_base::clock;
+use overpane_base::sync::locked;
+use overpane_base::{clock, secrets};
 use overpane_shared::alerts::{PushKeys, Subscription};
 use overpane_store::Store;
 use ring::rand::SystemRandom;
@@ -27,7 +31,12 @@ const SERVICES: [&str; 5] = [
 /// How long a service keeps a message for a device that is off, and how long a signature holds.
 const LIFE_SECONDS: u64 = 12 * 60 * 60;
 
+/// Apple refuses a sender whose signature changes more often than once an hour.
+const RENEWAL_MS: u64 = 6 * 60 * 60 * 1000;
+
 pub struct Sender {
+    /// For each service, the `Authorization` header and when it was made.
+    signed: Mutex<BTreeMap<String, (String, u64)>>,
     key: EcdsaKeyPair,
     contact: String,
     more_services: Vec<String>,
@@ -45,7 +54,12 @@ impl Sender {
                 made.as_ref().to_vec()
             }
         };
-        Ok(Self { key: EcdsaKeyPair::from_pkcs8(&ES256, &document, &random)?, contact, more_services })
+        Ok(Self {
+            signed: Mutex::default(),
+            key: EcdsaKeyPair::from_pkcs8(&ES256, &document, &random)?,
+            contact,
+            more_services,
+        })
     }
 
     pub fn public_key(&self) -> &[u8] {
@@ -56,21 +70,35 @@ impl Sender {
         let service = service(&to.endpoint, &self.more_services)?;
         let body = encrypt(&to.keys, json!(message).to_string().into_bytes())
             .ok_or("the subscription's keys are not a P-256 point and a secret of 16 bytes, in base64url")?;
-        let claims =
-            json!({"aud": service, "exp": clock::millis() / 1000 + LIFE_SECONDS, "sub": self.contact});
-        let token =
-            [r#"{"typ":"JWT","alg":"ES256"}"#, &claims.to_string()].map(|part| BASE64.encode(part)).join(".");
-        let signature =
-            self.key.sign(&SystemRandom::new(), token.as_bytes()).map_err(|_| "signing failed")?;
-        let (signature, key) = (BASE64.encode(signature), BASE64.encode(self.public_key()));
+        // A service that still holds a pane's last alert replaces it. This tells it nothing of the pane.
+        let subject = message.pane.map_or_else(|| message.id.clone(), |pane| pane.to_string());
+        let topic = secrets::hash(&format!("{} {subject}", to.keys.auth))[..32].to_owned();
         let headers = vec![
-            ("authorization", format!("vapid t={token}.{signature}, k={key}")),
+            ("authorization", self.authorization(service)?),
+            ("topic", topic),
             ("content-type", "application/octet-stream".to_owned()),
             ("content-encoding", "aes128gcm".to_owned()),
             ("ttl", LIFE_SECONDS.to_string()),
             ("urgency", if message.is_urgent() { "high" } else { "normal" }.to_owned()),
         ];
         Ok(Post { url: to.endpoint.clone(), headers, body })
+    }
+
+    fn authorization(&self, service: String) -> Result<String, String> {
+        let (mut signed, now) = (locked(&self.signed), clock::millis());
+        signed.retain(|_, (_, made)| !clock::has_passed(*made, RENEWAL_MS, now));
+        if let Some((header, _)) = signed.get(&service) {
+            return Ok(header.clone());
+        }
+        let claims = json!({"aud": service, "exp": now / 1000 + LIFE_SECONDS, "sub": self.contact});
+        let token =
+            [r#"{"typ":"JWT","alg":"ES256"}"#, &claims.to_string()].map(|part| BASE64.encode(part)).join(".");
+        let signature =
+            self.key.sign(&SystemRandom::new(), token.as_bytes()).map_err(|_| "signing failed")?;
+        let header =
+            format!("vapid t={token}.{}, k={}", BASE64.encode(signature), BASE64.encode(self.public_key()));
+        signed.insert(service, (header.clone(), now));
+        Ok(header)
     }
 }
 

@@ -8,8 +8,8 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use overpane_agents::hooks::Hooks;
 use overpane_agents::manifest::{Catalog, Manifest};
-use overpane_base::environment::Login;
 use overpane_base::home::Home;
+use overpane_base::login::Login;
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::routes;
 use overpane_store::file::{self, Condition};
@@ -232,6 +232,10 @@ fn panes(panes: &[Pane], findings: &mut Findings) {
 async fn programs(home: &Home, findings: &mut Findings) {
     let login = Login::default();
     let path = login.get().await.get("PATH");
+    if let Some(problem) = login.problem().await {
+        let fix = "have your start-up files wait for nothing and `exec` nothing when there is no terminal";
+        findings.add(Level::Warning, "shell", problem, fix);
+    }
     let (catalog, mistakes) = Catalog::load(&home.manifests());
     for mistake in mistakes {
         findings.add(Level::Error, "manifests", mistake, "correct or remove that line");

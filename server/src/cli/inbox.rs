@@ -46,7 +46,9 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         Command::Inbox => return output.print(&client.call(routes::LIST_INBOX).await?, |items| list(items)),
         Command::Continue { pane: None, .. } => return continue_all(client, output).await,
         Command::Continue { pane: Some(pane), at_reset, .. } => {
-            client.call(routes::CONTINUE_PANE.of(pane).body(&Some(Continue { at_reset, cause: None }))).await?
+            client
+                .call(routes::CONTINUE_PANE.of(pane).body(&Some(Continue { at_reset, cause: None })))
+                .await?
         }
         Command::Dismiss { pane } => {
             let mark = |dismiss| routes::MARK_SEEN.of(&pane).body(&Seen { revision: u64::MAX, dismiss });

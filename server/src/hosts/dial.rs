@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use overpane_base::descriptors::detach;
+use overpane_base::environment::Environment;
 use overpane_base::sync::locked;
 use overpane_shared::hosts::Way;
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -59,13 +60,13 @@ pub struct Carrier {
 }
 
 /// Returns once the far side has greeted.
-pub async fn dial(way: &Way) -> Result<(Carrier, Pipes), Failure> {
+pub async fn dial(way: &Way, login: &Environment) -> Result<(Carrier, Pipes), Failure> {
     let mut command = Command::new(if let Way::Ssh(_) = way { "ssh" } else { "/bin/sh" });
     match way {
         Way::Ssh(target) => command.args(SSH_FLAGS).args(["--", target, FAR_COMMAND]),
         Way::Command(line) => command.args(["-c", line]),
     };
-    detach(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+    detach(command.envs(login).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
     let mut child = command.spawn().map_err(|error| {
         let program = command.as_std().get_program().display();
         Failure::lasting(format!("{program} cannot be run here: {error}. Is it installed?"))

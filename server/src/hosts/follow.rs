@@ -11,7 +11,7 @@ use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::people::Person;
 use overpane_shared::routes;
 use overpane_shared::routes::queries::AfterQuery;
-use overpane_store::{Known, };
+use overpane_store::Known;
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::Message;
@@ -44,9 +44,10 @@ pub struct Connection {
 
 impl Hosts {
     pub(super) async fn connect(&self, way: &Way, cursor: Option<&str>) -> Result<Connection, Failure> {
+        let login = self.services.login.get().await;
         let connecting = async {
             let broken = |error: anyhow::Error| Failure::passing(format!("the link failed: {error:#}"));
-            let (carrier, pipes) = dial::dial(way).await?;
+            let (carrier, pipes) = dial::dial(way, login).await?;
             let link = Link::over(pipes).await.map_err(broken)?;
             let _ends = link.ended.clone().drop_guard();
             let advice = "Its server is older than its program: run `overpane stop` there. Panes live on";
@@ -260,7 +261,10 @@ fn is_its_own(report: &Report, host: u32, name: &str) -> bool {
             let tasks = project.tasks.iter().map(|task| (task.id.0, &task.host));
             let mut all = tasks.chain([(project.id.0, &project.host)]);
             all.all(|(id, host)| is_own(id) && host == name)
-                && project.tasks.iter().all(|task| task.project == project.id && task.race.is_none_or(|race| is_own(race.0)))
+                && project
+                    .tasks
+                    .iter()
+                    .all(|task| task.project == project.id && task.race.is_none_or(|race| is_own(race.0)))
         })
 }
 

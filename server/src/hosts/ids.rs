@@ -75,7 +75,8 @@ impl Schema<'_> {
             return;
         }
         let named = schema["$ref"].as_str().and_then(|name| self.document.pointer(name.strip_prefix('#')?));
-        let parts = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        let parts =
+            ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
         named.into_iter().chain(parts).for_each(|part| below(part).visit(value, found));
         match value {
             Value::Array(items) if let Some(each) = schema.get("items") => {
@@ -119,7 +120,10 @@ mod tests {
             })
         };
         for on in ["", "h9"] {
-            assert_eq!(adopted::<Pane>(pane(on, "elsewhere", on_host(3, 9))), pane("h2", "box", on_host(3, 2)));
+            assert_eq!(
+                adopted::<Pane>(pane(on, "elsewhere", on_host(3, 9))),
+                pane("h2", "box", on_host(3, 2))
+            );
         }
         let project = adopted::<Project>(json!({"id": 5, "tasks": [{"id": 6, "project": 5, "port": 7}]}));
         assert_eq!(project["tasks"], json!([{"id": on_host(6, 2), "project": project["id"], "port": 7}]));

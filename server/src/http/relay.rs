@@ -209,7 +209,8 @@ pub async fn call_as(
     request: routes::Request,
 ) -> Result<Response, ApiError> {
     let method = request.method.as_str().parse().map_err(ApiError::bad)?;
-    call(host, person, method, request.pattern, &request.target(), request.body.unwrap_or_default().into()).await
+    call(host, person, method, request.pattern, &request.target(), request.body.unwrap_or_default().into())
+        .await
 }
 
 /// Scripts act on the id that a launch gives, so it must be one of that host's.

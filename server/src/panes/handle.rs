@@ -197,15 +197,20 @@ impl Handle {
 
     /// Presses the keys that stop the agent's turn.
     pub async fn interrupt(&self, by: String) -> Result<(), Error> {
-        for step in 0.. {
-            self.sync().await;
-            let by = by.clone();
-            if !self.request(|reply| Request::Interrupt { step, by, reply }).await? {
-                break;
+        let revision = |pane: Pane| pane.agent.filter(|agent| agent.is_in_turn()).map(|agent| agent.revision);
+        let (mut next, turn) = (Some(0), revision(self.settled().await));
+        for _ in 0..INTERRUPT_LOOKS {
+            if let Some(step) = next {
+                self.sync().await;
+                let by = by.clone();
+                next = self.request(|reply| Request::Interrupt { step, by, reply }).await?;
             }
             tokio::time::sleep(BETWEEN_KEYS).await;
+            if next.is_none() && revision(self.settled().await).is_none_or(|now| Some(now) != turn) {
+                return Ok(());
+            }
         }
-        Ok(())
+        Err(Error::Conflict(format!("{} got the keys that interrupt it, but its turn goes on", self.id)))
     }
 
     pub async fn rule_on_host(&self, rule: HostRule, by: String) -> Result<(), Error> {
@@ -243,19 +248,6 @@ impl Handle {
         self.request(|reply| Request::Budget(budget, reply)).await
     }
 
-    /// An agent that waits for its own next attempt takes no prompt until it has been interrupted.
-    async fn break_off_retries(&self, by: &str) -> Result<(), Error> {
-        self.interrupt(by.to_owned()).await?;
-        for _ in 0..INTERRUPT_LOOKS {
-            if self.settled().await.agent.is_none_or(|agent| !agent.is_in_turn()) {
-                self.send(Request::CutOff);
-                return Ok(());
-            }
-            tokio::time::sleep(BETWEEN_KEYS).await;
-        }
-        Err(Error::Conflict(format!("{} is not continued: it goes on with its own retries", self.id)))
-    }
-
     /// Mends what has stopped its work. That may take a new start of its program.
     pub async fn go_on(&self, wish: Continue, by: String) -> Result<(), Error> {
         self.sync().await;
@@ -265,7 +257,9 @@ impl Handle {
         }
         let is_retrying = pane.agent.as_ref().is_some_and(|agent| agent.has_reason(Agent::RETRYING));
         if is_retrying && !at_reset && pane.stop.is_some() {
-            self.break_off_retries(&by).await?;
+            // It takes no prompt while it waits for its own next attempt.
+            self.interrupt(by.clone()).await?;
+            self.send(Request::CutOff);
             return self.request(|reply| Request::Continue { wish, is_resumed: true, by, reply }).await;
         }
         let has_lost_agent = pane.stop.is_some_and(|stop| stop.cause == Cause::Ended);

@@ -12,7 +12,7 @@ use overpane_base::task_folder::TaskFolder;
 use overpane_pane::Request;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{Pane, PaneId};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use super::{Handle, Panes};
 

@@ -1,7 +1,7 @@
 //! What is stored of each task's checkpoints and turns. Their files are in the checkpoints' repository.
 
 use overpane_shared::checkpoints::{Checkpoint, Turn};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 

@@ -27,7 +27,7 @@ pub use access::Holder;
 pub use alerts::{AlertTarget, Way};
 pub use checkpoints::{CheckpointRecord, TurnEdge, TurnRecord};
 pub use events::Page;
-pub use hosts::{HostRow, Known, };
+pub use hosts::{HostRow, Known};
 use overpane_base::problems::{Problems, Topic};
 use overpane_base::secrets;
 use overpane_base::sync::locked;

@@ -2,7 +2,7 @@
 
 use overpane_shared::checkpoints::Checkpoint;
 use overpane_shared::files::Note;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use rusqlite::{OptionalExtension, Row};
 
 use super::{CheckpointRecord, Store, StoreError, checkpoints};

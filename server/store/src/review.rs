@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use overpane_shared::review::Comment;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use super::{Store, StoreError, json, to_json};
 
@@ -44,8 +44,9 @@ impl Store {
     pub async fn comments(&self, task: TaskId, person: String) -> Result<Vec<Comment>, StoreError> {
         self.read(move |db| {
             let mut query = db.prepare("SELECT id, comment FROM comments WHERE task = ? AND person = ?")?;
-            let rows = query
-                .query_map((task.0, person), |row| Ok(Comment { id: row.get(0)?, ..json(row, "comment")? }))?;
+            let rows = query.query_map((task.0, person), |row| {
+                Ok(Comment { id: row.get(0)?, ..json(row, "comment")? })
+            })?;
             let mut comments: Vec<Comment> = rows.collect::<Result<_, _>>()?;
             comments.sort_by(|one, other| {
                 (&one.path, one.line, one.id).cmp(&(&other.path, other.line, other.id))
@@ -56,7 +57,12 @@ impl Store {
     }
 
     /// One that was sent while it was being edited becomes a new one.
-    pub async fn save_comment(&self, task: TaskId, person: String, comment: Comment) -> Result<(), StoreError> {
+    pub async fn save_comment(
+        &self,
+        task: TaskId,
+        person: String,
+        comment: Comment,
+    ) -> Result<(), StoreError> {
         self.write(move |db| {
             let text = to_json(&comment)?;
             let update = "UPDATE comments SET comment = ? WHERE id = ? AND task = ? AND person = ?";
@@ -71,7 +77,12 @@ impl Store {
         .await
     }
 
-    pub async fn remove_comments(&self, task: TaskId, person: String, ids: Vec<u32>) -> Result<(), StoreError> {
+    pub async fn remove_comments(
+        &self,
+        task: TaskId,
+        person: String,
+        ids: Vec<u32>,
+    ) -> Result<(), StoreError> {
         self.write(move |db| {
             let mut delete = db.prepare("DELETE FROM comments WHERE id = ? AND task = ? AND person = ?")?;
             ids.into_iter().try_for_each(|id| delete.execute((id, task.0, &person)).map(drop))

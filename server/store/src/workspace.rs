@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use overpane_shared::usage::Budget;
-use overpane_shared::workspace::{Entry, Settings, ProjectId, TaskId};
+use overpane_shared::workspace::{Entry, ProjectId, Settings, TaskId};
 use rusqlite::Connection;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -77,7 +77,10 @@ impl Store {
     pub async fn workspace(
         &self,
     ) -> Result<(BTreeMap<ProjectId, ProjectRecord>, BTreeMap<TaskId, TaskRecord>), StoreError> {
-        self.read(|db| Ok((by_id(db, "SELECT * FROM projects", ProjectId)?, by_id(db, "SELECT * FROM tasks", TaskId)?))).await
+        self.read(|db| {
+            Ok((by_id(db, "SELECT * FROM projects", ProjectId)?, by_id(db, "SELECT * FROM tasks", TaskId)?))
+        })
+        .await
     }
 
     pub async fn save_workspace(
@@ -128,6 +131,10 @@ impl Store {
     }
 }
 
-fn by_id<Id: Ord, T: DeserializeOwned>(db: &Connection, query: &str, id: fn(u32) -> Id) -> rusqlite::Result<BTreeMap<Id, T>> {
+fn by_id<Id: Ord, T: DeserializeOwned>(
+    db: &Connection,
+    query: &str,
+    id: fn(u32) -> Id,
+) -> rusqlite::Result<BTreeMap<Id, T>> {
     db.prepare(query)?.query_map([], |row| Ok((id(row.get("id")?), json(row, "record")?)))?.collect()
 }

@@ -8,7 +8,7 @@ use overpane_base::environment::Environment;
 use overpane_base::files;
 use overpane_sandbox as sandbox;
 use overpane_sandbox::tenancy::Tenancy;
-use overpane_shared::workspace::{Task, ProjectId};
+use overpane_shared::workspace::{ProjectId, Task};
 use overpane_store::{Squash, TaskRecord};
 
 use super::git::Git;

@@ -33,13 +33,13 @@ pub use checkpoints::Loss;
 pub use monitor::Subscription;
 pub use overpane_base::Error;
 use overpane_base::clock;
-use overpane_base::environment::Login;
 use overpane_base::home::Home;
+use overpane_base::login::Login;
 use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::hosts::LOCAL;
 use overpane_shared::usage::Budget;
-use overpane_shared::workspace::{Entry, Project, Standing, Task, ProjectId, TaskId};
+use overpane_shared::workspace::{Entry, Project, ProjectId, Standing, Task, TaskId};
 use overpane_store::{ProjectRecord, Store, StoreError, TaskRecord};
 use tokio::sync::{Notify, watch};
 

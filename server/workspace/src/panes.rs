@@ -8,7 +8,7 @@ use overpane_base::Error;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{Pane, PaneId};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 /// Only this machine's panes count. Whatever is asked of one that is gone does nothing.
 pub trait Panes: Send + Sync {

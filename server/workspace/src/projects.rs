@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use overpane_base::environment::Environment;
-use overpane_shared::workspace::{Project, ProjectDetails, Settings, Worktree, ProjectId};
+use overpane_shared::workspace::{Project, ProjectDetails, ProjectId, Settings, Worktree};
 use overpane_store::ProjectRecord;
 
 use super::checkout::git_folder;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use overpane_base::clock;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::Pane;
-use overpane_shared::workspace::{NewTask, PROJECT_FILE, Script, Started, Task, ProjectId, TaskId};
+use overpane_shared::workspace::{NewTask, PROJECT_FILE, ProjectId, Script, Started, Task, TaskId};
 use overpane_store::TaskRecord;
 
 use super::names::{check_name, numbered};

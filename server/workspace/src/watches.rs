@@ -8,7 +8,7 @@ use ignore::WalkBuilder;
 use notify::event::{CreateKind, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use overpane_base::sync::locked;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use tokio::sync::Notify;
 
 /// Each takes one of the user's inotify watches. A task with more folders is polled.

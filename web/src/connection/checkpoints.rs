@@ -2,7 +2,7 @@
 
 use overpane_shared::checkpoints::{Checkpoint, Restore, Restored, Turns, Undo, Undone};
 use overpane_shared::routes;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use super::api::{Error, call, call_patiently};
 

@@ -8,7 +8,7 @@ use overpane_shared::files::{
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::routes;
 use overpane_shared::routes::queries::{DestinationQuery, FileQuery, PathQuery, SearchQuery};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File};

@@ -6,7 +6,7 @@ use overpane_shared::inbox::{Continue, Item};
 use overpane_shared::pane::PaneId;
 use overpane_shared::routes;
 use overpane_shared::usage::Budget;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use super::api::{Error, call, perform};
 

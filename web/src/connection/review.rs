@@ -8,12 +8,13 @@ use overpane_shared::review::{
 };
 use overpane_shared::routes;
 use overpane_shared::routes::queries::{ChangesQuery, CommentQuery, DiffQuery};
+use overpane_shared::workspace::TaskId;
 
 use super::api::{Error, call, call_patiently, perform};
 
 /// By the task's id.
 #[derive(Clone, PartialEq)]
-pub struct Api(pub u32);
+pub struct Api(pub TaskId);
 
 impl Api {
     pub async fn changes(&self, scope: Scope) -> Result<Changes, Error> {

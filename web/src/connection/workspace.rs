@@ -3,8 +3,10 @@
 use overpane_shared::pane::Pane;
 use overpane_shared::review::Base;
 use overpane_shared::routes;
-use overpane_shared::workspace::{Archive, Location, Losses, NewTask, Project, ProjectDetails, RunScript, Script, Settings, Started, Task,
-    TaskDetails, ProjectId, TaskId};
+use overpane_shared::workspace::{
+    Archive, Location, Losses, NewTask, Project, ProjectDetails, ProjectId, RunScript, Script, Settings,
+    Started, Task, TaskDetails, TaskId,
+};
 
 use super::api::{Error, call, call_patiently, perform};
 

@@ -123,7 +123,8 @@ mod tests {
 
     #[test]
     fn a_clash_names_every_file() {
-        let why = Done::undone(TaskId(1), &Undone::Conflict { turn: 2, files: paths("a b c d e") }).unwrap_err();
+        let why =
+            Done::undone(TaskId(1), &Undone::Conflict { turn: 2, files: paths("a b c d e") }).unwrap_err();
         assert!(why.contains("a, b, c, d, e clash with turn 2"), "{why}");
     }
 

@@ -83,7 +83,7 @@ fn result(desk: &Desk, task: &Task, send: &Callback<Msg>) -> Html {
     let (id, agent) = (task.id, desk.panes_of(task.id).find_map(|pane| pane.agent.as_ref()));
     let files = task.git.as_ref().map(|git| counted(git.files as usize, "file") + " " + &git.summary());
     html! {
-        <article key={id}>
+        <article key={id.0}>
             <span class="name">{&task.name}</span>
             <span>{agent.map(|agent| badge(agent.state, agent.reason.as_deref()))}</span>
             <span class="aside">{files}</span>

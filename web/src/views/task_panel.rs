@@ -143,7 +143,7 @@ pub fn task_panel(desk: &Rc<Desk>) -> Html {
     let (View::Task(open), Some(task)) = (desk.view, desk.current_task().cloned()) else {
         return Html::default();
     };
-    let key = task.id;
+    let key = task.id.0;
     let view = match open.tool {
         Tool::Files => html! { <FilesView {key} {task} /> },
         Tool::Changes => html! { <ChangesView {key} {task} {desk} /> },

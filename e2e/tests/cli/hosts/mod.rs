@@ -108,12 +108,14 @@ fn what_only_looks_like_an_id_or_a_hosts_name_passes_a_hub_unchanged() {
     hub.add_host("far", &far);
     boxed(&far, &[]);
     far.ok(&["prompt", "p1", "hold"]);
-    let (_, receipt) = hub.post("/panes/h1p1/prompt", &json!({"request_id": "p9", "text": "say p9", "queue": true}));
+    let (_, receipt) =
+        hub.post("/panes/h1p1/prompt", &json!({"request_id": "p9", "text": "say p9", "queue": true}));
     assert_eq!([&receipt["id"], &receipt["pane"]], ["p9", "h1p1"]);
     assert_eq!(hub.show("h1p1").queue.prompts[0].id, "p9");
 
     let (site, folder) = (Site::start(), far.write("work/notes", "").with_file_name(""));
-    let sandboxed = hub.run(&["--host", "far", "--sandbox", "--cwd", folder.to_str().unwrap(), "curl", &site.url()]);
+    let sandboxed =
+        hub.run(&["--host", "far", "--sandbox", "--cwd", folder.to_str().unwrap(), "curl", &site.url()]);
     let asked = hub.wait_until(&sandboxed, |pane| !pane.decisions.is_empty()).decisions.remove(0);
     assert_has(&json!(asked.card.detail).to_string(), &[&site.host()]);
     assert!(asked.id.starts_with("h1p2-"), "{}", asked.id);

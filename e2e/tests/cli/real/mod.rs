@@ -4,6 +4,7 @@ mod conversations;
 mod limits;
 mod night;
 mod sandboxed;
+mod settings;
 mod stress;
 mod typed;
 mod undo;

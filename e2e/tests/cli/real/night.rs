@@ -131,8 +131,7 @@ impl Night {
 
     fn assert_each_alert_has_arrived_once(&self) {
         eventually(|| {
-            let is_alert =
-                |what: &Happening| match what {
+            let is_alert = |what: &Happening| match what {
                 Happening::Stopped { cause, .. } => *cause != Cause::Dormant,
                 other => matches!(other, Happening::Alert { .. }),
             };

@@ -10,15 +10,18 @@ use crate::assert_has;
 use crate::overnight::{until_finished, until_stopped};
 
 async fn is_a_full_agent(command: &'static str, shell: &str) {
-    let (kind, gate) = (command.split(' ').next().unwrap(), Gate::default());
+    let (kind, gate, opening) = (command.split(' ').next().unwrap(), Gate::default(), Gate::default());
     let script = vec![
-        ("Open the shutters", vec![Reply::say("They are open.")]),
+        ("Open the shutters", vec![Reply::say("They are open.").after(&opening)]),
         ("Weigh the crates", vec![Reply::say("Weighed.").after(&gate)]),
     ];
     let Some(mut shop) = Shop::prepare(kind, script).await else { return };
     shop.server.write(".zshrc", "");
     shop.server.run(&[shell]);
     shop.server.enter("p1", &format!("cd shop; {command} 'Open the shutters'"));
+    opening.until_reached().await;
+    shop.server.wait_until("p1", |pane| pane.state() == "working");
+    opening.open();
     until_finished(&shop.server, "p1", "They are open.");
     shop.until_at_rest();
     assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");

@@ -9,7 +9,7 @@ use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::with_boxed_agent;
 use overpane_e2e::viewer::Viewer;
 use overpane_shared::socket::Notice;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use serde_json::json;
 
 use super::lines;

@@ -39,7 +39,10 @@ impl Machine {
         let now = self.clock;
         let time_in = |text: &str| retry_time::read(text, now, &TimeZone::system());
         let last = std::mem::take(&mut self.trouble);
-        let is_same = |(_, at): &(String, u64)| self.verdict.state == AgentState::Failed && self.shown.state == AgentState::Failed || now < at + SAME_FAILURE;
+        let is_same = |(_, at): &(String, u64)| {
+            self.verdict.state == AgentState::Failed && self.shown.state == AgentState::Failed
+                || now < at + SAME_FAILURE
+        };
         let failure = last.failure.clone().filter(is_same);
         self.trouble.failure.clone_from(&failure);
         match self.shown.state {

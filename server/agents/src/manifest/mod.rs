@@ -54,6 +54,8 @@ pub struct Manifest {
     /// What stands in the input box for a long paste.
     pub pasted_input: Option<Pattern>,
     pub interrupt_keys: Vec<KeyPress>,
+    /// The screen while the first of those keys would only leave a mode of the input box, and is pressed once more.
+    pub insert_mode: Option<Pattern>,
     /// Pressed in turn, over and over, they empty the input box.
     pub clear_keys: Vec<KeyPress>,
     /// A prompt that is entered during a turn joins that turn, and cannot answer a dialog that opens meanwhile.
@@ -113,6 +115,7 @@ impl Manifest {
             empty_input: None,
             pasted_input: None,
             interrupt_keys: Vec::new(),
+            insert_mode: None,
             clear_keys: Vec::new(),
             steers: false,
             rate_limit: None,

@@ -69,6 +69,7 @@ impl File<'_> {
             "empty_input" => manifest.empty_input = Some(read(value)?),
             "pasted_input" => manifest.pasted_input = Some(read(value)?),
             "interrupt_keys" => manifest.interrupt_keys = named_keys(value)?,
+            "insert_mode" => manifest.insert_mode = Some(read(value)?),
             "clear_keys" => manifest.clear_keys = named_keys(value)?,
             "steers" => manifest.steers = read(value)?,
             "rate_limit" => manifest.rate_limit = Some(read(value)?),

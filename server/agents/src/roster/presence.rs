@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use overpane_base::platform::processes::{Process, is_interactive_shell};
-use overpane_shared::agent::AgentState;
+use overpane_shared::agent::{Agent, AgentState};
 
 use super::entry::{Entry, Standing, Tie};
 use super::{Moment, Roster};
@@ -94,7 +94,7 @@ impl Roster {
                 (Standing::Present, None) if has_last_word => entry.standing = Standing::LastWord,
                 (Standing::Present | Standing::Suspended, None) => drop(self.end(at, None, moment)),
                 (Standing::Present, Some(process)) if process.stopped => {
-                    self.tell_of_absence(at, "suspended", moment);
+                    self.tell_of_absence(at, Agent::SUSPENDED, moment);
                     self.entries[at].standing = Standing::Suspended;
                 }
                 _ => {}

@@ -196,6 +196,7 @@ impl PromptQueue {
                 (Pause::Limit, "the agent has met a usage limit")
             }
             AgentState::Failed => (Pause::Failure, "the last turn failed"),
+            AgentState::Exited if agent.has_reason(Agent::SUSPENDED) => return,
             AgentState::Exited => (Pause::Ended, "the agent ended"),
             AgentState::Ready if agent.reason.is_some() => {
                 (Pause::Interrupt, "the last turn was interrupted")

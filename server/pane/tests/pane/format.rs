@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use overpane_shared::decision::{Answer, Choice};
 use overpane_pane::Request;
+use overpane_shared::decision::{Answer, Choice};
 use serde_json::Value;
 
 use crate::world::{Conditions, World, prompt};
@@ -28,14 +28,21 @@ fn no_stored_field_is_renamed_or_removed_unnoticed() {
     let mut watch = |world: &mut World| {
         for _ in 0..300 {
             world.pass(10);
-            add_paths(&serde_json::from_str(world.database.record.as_ref().unwrap()).unwrap(), "", &mut found);
+            add_paths(
+                &serde_json::from_str(world.database.record.as_ref().unwrap()).unwrap(),
+                "",
+                &mut found,
+            );
         }
     };
     let _sent = ["one", "ask", "show", "last"].map(|text| world.send(prompt(text, true)));
     for _ in 0..2 {
         world.until("a card", |world| world.shown.decisions.iter().any(|it| !it.card.choices.is_empty()));
         watch(&mut world);
-        let (id, answer) = (world.shown.decisions[0].id.clone(), Answer { request_id: None, choice: Choice::Allow, message: None, answers: Vec::new() });
+        let (id, answer) = (
+            world.shown.decisions[0].id.clone(),
+            Answer { request_id: None, choice: Choice::Allow, message: None, answers: Vec::new() },
+        );
         let _answered = world.send(|reply| Request::Answer { id, answer, by: "ada".into(), reply });
         watch(&mut world);
     }
@@ -44,7 +51,8 @@ fn no_stored_field_is_renamed_or_removed_unnoticed() {
     watch(&mut world);
 
     let known: BTreeSet<String> = include_str!("stored_fields.txt").lines().map(str::to_owned).collect();
-    let (gone, new): (Vec<_>, Vec<_>) = (known.difference(&found).collect(), found.difference(&known).collect());
+    let (gone, new): (Vec<_>, Vec<_>) =
+        (known.difference(&found).collect(), found.difference(&known).collect());
     assert!(gone.is_empty(), "keep reading these, with `serde(rename)` or a migration: {gone:#?}");
     assert!(new.is_empty(), "give these defaults, and add them to stored_fields.txt: {new:#?}");
 }

@@ -20,7 +20,8 @@ fn cause(world: &World) -> Option<Cause> {
 }
 
 fn go_on(world: &mut World) {
-    let request = |reply| Request::Continue { wish: Default::default(), is_resumed: false, by: "ada".into(), reply };
+    let request =
+        |reply| Request::Continue { wish: Default::default(), is_resumed: false, by: "ada".into(), reply };
     world.call(request).unwrap();
 }
 
@@ -111,7 +112,9 @@ fn a_prompt_for_a_time_lets_others_pass_and_goes_then() {
 fn queue_for(world: &mut World, text: &str, wait: u64) {
     let at = Some(clock::text(world.now + wait));
     let timed = Prompt { request_id: Some(text.into()), text: text.into(), at, ..Prompt::default() };
-    world.call(|reply| Request::Prompt { prompt: timed.clone(), by: "ada".into(), timeout: None, reply }).unwrap();
+    world
+        .call(|reply| Request::Prompt { prompt: timed.clone(), by: "ada".into(), timeout: None, reply })
+        .unwrap();
 }
 
 #[test]

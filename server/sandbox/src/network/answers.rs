@@ -7,7 +7,7 @@ use overpane_base::files;
 use overpane_base::host_pattern::{Pattern, Target};
 use overpane_shared::decision::Choice;
 use overpane_shared::sandbox::HostRule;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use serde::{Deserialize, Serialize};
 
 /// Past it the oldest answer for a task goes.

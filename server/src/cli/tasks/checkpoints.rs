@@ -5,7 +5,7 @@ use clap::Subcommand;
 use overpane_shared::checkpoints::{Checkpoint, Restore, Restored, Turn, Turns, Undo, Undone};
 use overpane_shared::review::counted;
 use overpane_shared::routes;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use super::{find, listed, title};
 use crate::cli::client::Client;

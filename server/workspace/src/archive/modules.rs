@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use crate::{Checkout, Error, blocking};
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use overpane_base::{clock, files};
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT};
-use overpane_store::{CheckpointRecord, TurnRecord};
 use overpane_shared::workspace::{ProjectId, TaskId};
+use overpane_store::{CheckpointRecord, TurnRecord};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::repository::Repository;
@@ -82,7 +82,12 @@ impl Workspace {
         Ok(())
     }
 
-    async fn expire(&self, project: ProjectId, repository: &Repository, is_too_large: bool) -> Result<(), Error> {
+    async fn expire(
+        &self,
+        project: ProjectId,
+        repository: &Repository,
+        is_too_large: bool,
+    ) -> Result<(), Error> {
         let _alone = self.checkpoints.lock_of(project).write_owned().await;
         let tasks =
             self.state().tasks.values().filter(|task| task.project == project).cloned().collect::<Vec<_>>();
@@ -221,8 +226,12 @@ mod tests {
     fn a_ref_stays_while_it_is_held_or_built_on_or_may_have_been_lost() {
         let name = |kind: &str, task: TaskId, at: u64| format!("refs/{kind}/{task}/{}-ab", LIFE_MS + at);
         let (held, dropped) = (name("checkpoints", TaskId(1), 1), name("checkpoints", TaskId(1), 2));
-        let stay =
-            [held.clone(), name("checkpoints", TaskId(1), 3), name("baselines", TaskId(1), 5), "refs/heads/own".to_owned()];
+        let stay = [
+            held.clone(),
+            name("checkpoints", TaskId(1), 3),
+            name("baselines", TaskId(1), 5),
+            "refs/heads/own".to_owned(),
+        ];
         let go = [
             dropped.clone(),
             name("baselines", TaskId(1), 4),
@@ -230,7 +239,13 @@ mod tests {
             "refs/checkpoints/1/0-ab".into(),
         ];
         assert_eq!(
-            unused([stay, go.clone()].concat(), &[held].into(), &[dropped].into(), &[TaskId(1)].into(), 2 * LIFE_MS),
+            unused(
+                [stay, go.clone()].concat(),
+                &[held].into(),
+                &[dropped].into(),
+                &[TaskId(1)].into(),
+                2 * LIFE_MS
+            ),
             go
         );
     }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT, Restore, Restored};
 use overpane_shared::review::counted;
+use overpane_shared::workspace::TaskId;
 use overpane_store::CheckpointRecord;
-use overpane_shared::workspace::{TaskId};
 
 use super::edits::{self, Edit, Edits, IgnoredThen};
 use super::repository::Attributes;

@@ -7,7 +7,7 @@ use overpane_shared::checkpoints::Turn;
 use overpane_shared::inbox::Lines;
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Blob, Change, Changes, Content, Diff};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 use super::repository::Repository;
 use super::snapshot::Moment;

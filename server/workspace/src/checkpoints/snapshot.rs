@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use overpane_base::beneath::DRAFT_PREFIX;
 use overpane_base::clock;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use serde::{Deserialize, Serialize};
 
 use super::repository::{Attributes, Import, LINK, LeftOut, Repository, Written};

@@ -12,8 +12,8 @@ use overpane_pane::turns::{Step, Worker};
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::checkpoints::{Cause, DAYS_KEPT, Turn, Turns};
 use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::workspace::TaskId;
 use overpane_store::{TurnEdge, TurnRecord};
-use overpane_shared::workspace::{TaskId};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
@@ -214,7 +214,12 @@ impl Workspace {
     }
 
     /// A turn that was seen at work before its prompt was heard, and so was taken for more of the last one.
-    async fn begun_early(&self, task: TaskId, worker: &Worker, at: Option<u64>) -> Result<Option<u32>, Error> {
+    async fn begun_early(
+        &self,
+        task: TaskId,
+        worker: &Worker,
+        at: Option<u64>,
+    ) -> Result<Option<u32>, Error> {
         let turns = self.store.task_turns(task).await?;
         let mut own = turns.iter().rev().filter(|turn| is_of(turn, worker));
         let (Some(open), Some(last)) = (own.next().filter(|turn| turn.end.is_none()), own.next()) else {

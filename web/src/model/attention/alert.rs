@@ -41,7 +41,10 @@ impl Alert {
     /// Its message, or else what its agent says while still in that state, such as the answer.
     pub fn body<'a>(&'a self, pane: &'a Pane) -> Option<&'a str> {
         let agent = agents(pane).find(|agent| (Some(agent.entry), agent.state) == (self.entry, self.state));
-        self.message.as_deref().or_else(|| words::gist(agent?))
+        let is_holders = pane.agent.as_ref().is_some_and(|agent| Some(agent.entry) == self.entry);
+        // The agent may be at work again.
+        let finished = pane.finished.as_ref().filter(|_| is_holders && self.state == AgentState::Done);
+        self.message.as_deref().or_else(|| words::gist(agent?)).or_else(|| finished?.answer.as_deref())
     }
 }
 

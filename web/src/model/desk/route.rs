@@ -93,9 +93,9 @@ fn find_pane(wanted: &str, panes: &[Rc<Pane>]) -> Result<PaneId, String> {
 
 #[cfg(test)]
 mod tests {
-    use overpane_shared::workspace::TaskId;
     use super::super::tests::pane;
     use super::*;
+    use overpane_shared::workspace::TaskId;
 
     #[test]
     fn every_address_is_printed_and_parsed_back() {

@@ -86,8 +86,8 @@ impl Toasts {
 
 #[cfg(test)]
 mod tests {
-    use overpane_shared::workspace::TaskId;
     use super::*;
+    use overpane_shared::workspace::TaskId;
 
     #[test]
     fn a_flood_of_notifications_does_not_push_out_a_failure() {

@@ -99,9 +99,9 @@ impl View {
 
 #[cfg(test)]
 mod tests {
-    use overpane_shared::workspace::TaskId;
     use super::super::work::Tool;
     use super::*;
+    use overpane_shared::workspace::TaskId;
 
     const FILES: TaskPanel = TaskPanel { task: TaskId(1), tool: Tool::Files, wide: true };
 

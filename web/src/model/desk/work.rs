@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use overpane_shared::pane::{Pane, PaneId, Status};
-use overpane_shared::workspace::{Project, Started, Task, ProjectId, TaskId};
+use overpane_shared::workspace::{Project, ProjectId, Started, Task, TaskId};
 
 use super::Desk;
 use super::layout::Place;
@@ -168,7 +168,10 @@ mod tests {
     use super::*;
 
     fn shop(tasks: &[u32]) -> Vec<Project> {
-        let tasks = tasks.iter().map(|&id| Task { id: TaskId(id), project: ProjectId(1), ..Task::default() }).collect();
+        let tasks = tasks
+            .iter()
+            .map(|&id| Task { id: TaskId(id), project: ProjectId(1), ..Task::default() })
+            .collect();
         vec![Project { id: ProjectId(1), tasks, ..Project::default() }]
     }
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::review::{Change, Changes, Scope};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 
 /// All that a file's diff depends on, so that it is fetched again only when it may differ.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use overpane_shared::checkpoints::Turn;
 use overpane_shared::conversation::TurnSummary;
 use overpane_shared::review::counted;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use yew::prelude::*;
 
 use crate::connection::{api, checkpoints};
@@ -28,7 +28,7 @@ pub struct Checkpoints {
 pub struct Props {
     pub summary: TurnSummary,
     /// Its task, and the turn as that knows it.
-    pub checkpointed: Option<(u32, Turn)>,
+    pub checkpointed: Option<(TaskId, Turn)>,
 }
 
 #[component]

@@ -2,7 +2,7 @@
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::usage::Budget;
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use yew::prelude::*;
 
 use super::Modal;

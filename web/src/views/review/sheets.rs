@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Change, Comment, MergeOptions, PullRequest, Side, counted};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlTextAreaElement};
 use yew::prelude::*;

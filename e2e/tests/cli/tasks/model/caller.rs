@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
-use overpane_shared::workspace::{TaskId};
+use overpane_shared::workspace::TaskId;
 use serde_json::{Value, json};
 
 use super::Ledger;

@@ -30,7 +30,7 @@ pub fn list(tasks: &[Task], attempt: &Attempt, send: &Callback<Msg>) -> Html {
         let shown = task.clone();
         let onclick = send.reform(move |_| Msg::Open(Dialog::Work(Work::Archived(shown.clone().into()))));
         html! {
-            <li key={task.id}>
+            <li key={task.id.0}>
                 <button type="button" class="row" {onclick}>
                     <span class="name">{&task.name}</span><span class="detail">{date(&task.archived_at)}</span>
                 </button>
@@ -67,7 +67,7 @@ pub fn AllArchived() -> Html {
     let desk = &use_desk();
     let sections = desk.projects().iter().map(|project| {
         let name = desk.place(&project.host, &project.name);
-        html! { <section key={project.id}><h3>{name}</h3><OfProject project={project.clone()} /></section> }
+        html! { <section key={project.id.0}><h3>{name}</h3><OfProject project={project.clone()} /></section> }
     });
     html! {
         <Modal class="project" label="Archived tasks">

@@ -8,7 +8,7 @@ mod checkpoints;
 mod new_task;
 mod project;
 
-use overpane_shared::workspace::{Task, ProjectId, TaskId};
+use overpane_shared::workspace::{ProjectId, Task, TaskId};
 use yew::prelude::*;
 
 use self::add_project::AddProject;
