@@ -95,8 +95,9 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// The reason of a `working` agent whose request has failed, and is being made again.
+    /// The reason of an `exited` agent that a signal has only stopped.
     pub const SUSPENDED: &str = "suspended";
+    /// The reason of a `working` agent whose request has failed, and is being made again.
     pub const RETRYING: &str = "retrying";
     /// The reason of a `failed` agent that has met a rate limit or a usage limit.
     pub const RATE_LIMIT: &str = "rate_limit";

@@ -97,6 +97,22 @@ pub struct Turns {
     pub problem: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ChangedLines {
+    pub added: u32,
+    pub removed: u32,
+}
+
+impl std::iter::Sum for ChangedLines {
+    fn sum<All: Iterator<Item = Self>>(all: All) -> Self {
+        all.fold(Self::default(), |sum, each| Self {
+            added: sum.added.saturating_add(each.added),
+            removed: sum.removed.saturating_add(each.removed),
+        })
+    }
+}
+
 /// What an agent did in a task between a prompt and its answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "TaskTurn"))]
@@ -113,6 +129,8 @@ pub struct Turn {
     pub ended_at: Option<String>,
     /// How many it changed, once it has ended.
     pub files: u32,
+    #[serde(default)]
+    pub lines: ChangedLines,
     /// The other agents and people that changed the folder meanwhile. Its diff holds their work too.
     pub shared_with: Vec<String>,
     /// The first 100 files that its diff does not cover, each with the reason.

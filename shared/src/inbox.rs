@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Agent, AgentState};
+use crate::checkpoints::ChangedLines;
 use crate::decision;
 use crate::hosts::Host;
 use crate::pane::{Pane, PaneId, Status};
@@ -184,7 +185,7 @@ pub struct Work {
     /// Null if the agent's record has no counts.
     pub usage: Option<Usage>,
     /// Null outside a task, and for a person who is no operator.
-    pub changes: Option<Lines>,
+    pub changes: Option<ChangedLines>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -192,13 +193,6 @@ pub struct Work {
 pub struct Exchange {
     pub prompt: Option<String>,
     pub answer: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ChangedLines"))]
-pub struct Lines {
-    pub added: u32,
-    pub removed: u32,
 }
 
 /// `POST /panes/ID/continue` answers with the pane.

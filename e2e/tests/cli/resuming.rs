@@ -8,8 +8,8 @@ use overpane_shared::prompt::Takes;
 
 use crate::assert_has;
 
-/// Each start writes down its arguments, but for the hooks' flag, and two of its variables.
-const TELL: &str = r#"START=printf '%s|' "${@:2}" "$CLAUDE_CONFIG_DIR" "$ANTHROPIC_API_KEY" >~/started"#;
+/// Each start writes down its arguments, but for overpane's two flags, and two of its variables.
+const TELL: &str = r#"START=printf '%s|' "${@:3}" "$CLAUDE_CONFIG_DIR" "$ANTHROPIC_API_KEY" >~/started"#;
 
 fn started(server: &Server, pane: &str) -> String {
     server.wait_until(pane, |pane| pane.readiness.takes == Takes::Now);

@@ -174,7 +174,8 @@ fn state_files_are_readable_by_their_owner_alone() {
     server.shell();
     server.reboot();
     server.shell();
-    let open = Command::new("find").arg(server.state()).args(["-perm", "/077"]).output().unwrap();
+    let open =
+        Command::new("find").arg(server.state()).args(["-perm", "/077", "!", "-type", "l"]).output().unwrap();
     assert_eq!((open.status.code(), String::from_utf8(open.stdout).unwrap()), (Some(0), String::new()));
 }
 

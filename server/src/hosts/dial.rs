@@ -66,7 +66,9 @@ pub async fn dial(way: &Way, login: &Environment) -> Result<(Carrier, Pipes), Fa
         Way::Ssh(target) => command.args(SSH_FLAGS).args(["--", target, FAR_COMMAND]),
         Way::Command(line) => command.args(["-c", line]),
     };
-    detach(command.envs(login).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+    let path = [std::env::var("PATH").ok(), login.get("PATH").cloned()];
+    command.envs(login).env("PATH", path.into_iter().flatten().collect::<Vec<_>>().join(":"));
+    detach(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
     let mut child = command.spawn().map_err(|error| {
         let program = command.as_std().get_program().display();
         Failure::lasting(format!("{program} cannot be run here: {error}. Is it installed?"))

@@ -22,9 +22,6 @@ use crate::people::{Access, Visibility};
 const QUOTED_TURNS: u32 = 20;
 const QUOTED_TEXT: u32 = 2000;
 
-/// The changes of older turns are not counted, since each takes git a moment.
-const COUNTED_TURNS: usize = 50;
-
 /// How many panes' work is added up at once.
 const AT_ONCE: usize = 4;
 
@@ -80,7 +77,7 @@ async fn work_of(app: &App, pane: &Pane, person: &Person) -> Option<Work> {
     app.services.conversations.catch_up(Some(pane.id)).await;
     let usage = app.services.conversations.usage_between(pane.id, since, clock::parse(to)? + LEEWAY).await;
     let changes = match pane.task.filter(|_| person.may(Right::Operate)) {
-        Some(task) => app.workspace.lines_changed(task, pane.id, from, to, COUNTED_TURNS).await.ok(),
+        Some(task) => app.workspace.lines_changed(task, pane.id, from, to).await.ok(),
         None => None,
     };
     Some(Work { turns: turns.unwrap_or_default(), usage: usage.unwrap_or_default(), changes })

@@ -35,6 +35,9 @@ const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Two Escapes with less between them read as one key.
 const BETWEEN_KEYS: Duration = Duration::from_millis(300);
 
+/// Gemini CLI takes a second Esc within this time for a double press, which interrupts nothing.
+const DOUBLE_PRESS: Duration = Duration::from_millis(500);
+
 /// How often an interrupted agent is looked at before it counts as going on.
 const INTERRUPT_LOOKS: usize = 40;
 
@@ -204,6 +207,9 @@ impl Handle {
                 self.sync().await;
                 let by = by.clone();
                 next = self.request(|reply| Request::Interrupt { step, by, reply }).await?;
+                if next == Some(step) {
+                    tokio::time::sleep(DOUBLE_PRESS).await;
+                }
             }
             tokio::time::sleep(BETWEEN_KEYS).await;
             if next.is_none() && revision(self.settled().await).is_none_or(|now| Some(now) != turn) {

@@ -46,6 +46,7 @@ async fn a_phone_prompts_answers_reads_a_diff_and_undoes_and_the_desk_keeps_its_
     // The answered card takes room until it goes.
     phone.until_count(".decision-card", 0).await;
     phone.until_count(".turn-end.changed", 2).await;
+    phone.until_text(".turn-end.changed", "+1").await;
     phone.until_text("[data-turn='2']", " tokens · $").await;
     phone.operate("[data-turn='1'] ~ .call summary", "+1").await;
     phone.until_text(".particulars .added", "+cake 9").await;

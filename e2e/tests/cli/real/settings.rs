@@ -55,3 +55,17 @@ async fn a_server_that_claude_code_starts_gives_its_panes_nothing_of_that_sessio
         |name: &&str| (name.contains("CLAUDE") || name.starts_with("GIT")) && !before.contains_key(*name);
     assert_eq!(names.lines().filter(is_its).collect::<Vec<_>>(), ["CLAUDE_CODE_USE_BEDROCK"]);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn codex_has_its_hooks_with_a_setting_after_its_subcommand_whether_launched_or_typed() {
+    let Some(shop) = Shop::prepare("codex", vec![]).await else { return };
+    let (server, words) =
+        (&shop.server, ["exec", "--skip-git-repo-check", "-c", "model=other", "Greet the shop"]);
+    shop.launch(&[], &words);
+    let shell = server.shell();
+    server.enter(&shell, &format!("cd shop; codex '{}'", words.join("' '")));
+    for pane in ["p1", &shell] {
+        server.wait_until(pane, |pane| pane.finished.is_some());
+        crate::assert_has(&server.ok(&["turns", pane]), &["Greet the shop", "Good morning."]);
+    }
+}

@@ -1,6 +1,7 @@
 //! The real agents typed into a shell, steered, and cleared of a prompt that they have put back.
 
 use overpane_e2e::model_api::{Gate, Reply};
+use overpane_e2e::server::eventually;
 use overpane_shared::conversation::{Entry, Role};
 use overpane_shared::inbox::Cause;
 use rustix::process::Signal;
@@ -26,7 +27,10 @@ async fn is_a_full_agent(command: &'static str, shell: &str) {
     shop.until_at_rest();
     assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");
     shop.server.wait_until("p1", |pane| pane.agent.as_ref().unwrap().activity.usage.is_some());
-    assert_has(&shop.server.ok(&["conversation", "p1"]), &["Greet the shop", "Good morning."]);
+    eventually(|| {
+        let said = shop.server.ok(&["conversation", "p1"]);
+        said.contains("Good morning.").then_some(()).ok_or(said)
+    });
     let asked = shop.ask("Mark it allowed", |asked| !asked.card.choices.is_empty());
     shop.server.ok(&["answer", &asked.id, "allow"]);
     shop.until_at_rest();

@@ -81,7 +81,11 @@ impl Hooks {
         let extra = dialect.integration().extra_flag(&self.folder);
         flags.extend(extra.filter(|extra| !extra.unless.iter().any(is_given)).map(|extra| extra.flag));
         if let Some(at) = program_at {
-            argv.splice(at + 1..at + 1, flags);
+            let is_rival =
+                |word: &String| dialect.integration().rival_flags().iter().any(|it| word.starts_with(it));
+            let options = argv[at + 1..].split(|word| word == "--").next().unwrap_or_default();
+            let at = at + 1 + options.iter().rposition(is_rival).unwrap_or(0);
+            argv.splice(at..at, flags);
         }
     }
 

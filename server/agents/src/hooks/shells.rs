@@ -118,7 +118,12 @@ impl Hooks {
             format!("case $IFS$* in {given}) ;; *) set -- {} \"$@\" ;; esac", quoted([flag.as_str()]))
         });
         let others: Vec<String> = manifest.not_agent.iter().map(|word| quoted([word.as_str()])).collect();
+        let rivals = integration.rival_flags().iter().map(|start| format!("{start}*"));
+        // dash drops exported functions. With `-p`, bash passes them on and reads no start-up file.
+        let shell = if Path::new("/bin/bash").exists() { "/bin/bash -p" } else { "/bin/sh" };
         include_str!("shell/shim.sh")
+            .replace("@SHELL@", shell)
+            .replace("@RIVALS@", &rivals.chain(["--".to_owned()]).collect::<Vec<_>>().join(" | "))
             .replace("@SEPARATOR@", SEPARATOR)
             .replace("@NOT_AGENT@", &[others, vec!["--help".to_owned()]].concat().join(" | "))
             .replace("@EXTRA@", &extra.unwrap_or_default())

@@ -41,6 +41,10 @@ impl Integration for Codex {
         flags(command)
     }
 
+    fn rival_flags(&self) -> &'static [&'static str] {
+        &["-c", "--config"]
+    }
+
     fn installation(&self) -> Result<Installation, &'static str> {
         Err(
             "Codex takes no installed hooks: its shared server would run them with another launch's environment. \

@@ -46,6 +46,11 @@ pub(crate) trait Integration: Sync {
         self.inject(folder, command, env)
     }
 
+    /// How options begin whose use after a subcommand replaces ours before it. Ours go beside the last of them.
+    fn rival_flags(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// A flag that it can do without.
     fn extra_flag(&self, _folder: &Path) -> Option<ExtraFlag> {
         None

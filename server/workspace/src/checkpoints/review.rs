@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io;
 
-use overpane_shared::checkpoints::Turn;
-use overpane_shared::inbox::Lines;
+use overpane_shared::checkpoints::{ChangedLines, Turn};
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Blob, Change, Changes, Content, Diff};
 use overpane_shared::workspace::TaskId;
@@ -30,13 +29,24 @@ impl Span {
     /// By path.
     fn changes(&self) -> io::Result<BTreeMap<String, Change>> {
         let work = Work::between(&self.repository, &self.start, &self.end)?;
-        let covered: HashSet<_> = work.differences.iter().map(|each| each.path.to_string_lossy()).collect();
-        let records =
-            self.repository.run(&[&["diff-tree", "-r"], &listing::RECORDS[..], &self.both()].concat())?;
-        let mut files = listing::diff(&records);
-        files.retain(|path, _| covered.contains(path.as_str()));
-        Ok(files)
+        changes_of(&work, &self.repository, self.both())
     }
+}
+
+/// By path. `work` is what lies between the two commits.
+pub(super) fn changes_of(
+    work: &Work,
+    repository: &Repository,
+    commits: [&str; 2],
+) -> io::Result<BTreeMap<String, Change>> {
+    let covered: HashSet<_> = work.differences.iter().map(|each| each.path.to_string_lossy()).collect();
+    if covered.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let mut files =
+        listing::diff(&repository.run(&[&["diff-tree", "-r"], &listing::RECORDS[..], &commits].concat())?);
+    files.retain(|path, _| covered.contains(path.as_str()));
+    Ok(files)
 }
 
 impl Workspace {
@@ -53,29 +63,21 @@ impl Workspace {
         .await
     }
 
-    /// What a pane's last turns that ended between two times have changed, unless they were undone.
+    /// What a pane's turns that ended between two times have changed, unless they were undone.
     pub async fn lines_changed(
         &self,
         task: TaskId,
         pane: PaneId,
         from: &str,
         to: &str,
-        most: usize,
-    ) -> Result<Lines, Error> {
-        let checkout = self.checkout(task).await?;
+    ) -> Result<ChangedLines, Error> {
         let is_meant = |turn: &&Turn| {
             let has_ended =
                 turn.ended_at.as_deref().is_some_and(|at| at > from) && turn.began_at.as_str() < to;
-            turn.pane == pane && turn.files > 0 && turn.undone_by.is_none() && has_ended
+            turn.pane == pane && turn.undone_by.is_none() && has_ended
         };
-        let mut lines = Lines::default();
-        for turn in self.turns(&checkout).await?.turns.iter().rev().filter(is_meant).take(most) {
-            for change in self.with_turn(&checkout, turn.number, |span| span.changes()).await?.into_values() {
-                lines.added += change.added;
-                lines.removed += change.removed;
-            }
-        }
-        Ok(lines)
+        let turns = self.turns(&self.checkout(task).await?).await?.turns;
+        Ok(turns.iter().filter(is_meant).map(|turn| turn.lines).sum())
     }
 
     /// `from` is the file's path before a rename.

@@ -10,13 +10,14 @@ use overpane_base::platform::processes;
 use overpane_base::sync::locked;
 use overpane_pane::turns::{Step, Worker};
 use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::checkpoints::{Cause, DAYS_KEPT, Turn, Turns};
+use overpane_shared::checkpoints::{Cause, ChangedLines, DAYS_KEPT, Turn, Turns};
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::workspace::TaskId;
 use overpane_store::{TurnEdge, TurnRecord};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
+use super::review::changes_of;
 use super::snapshot::{Moment, Snapshot};
 use super::undo::Work;
 use super::{Occasion, PATHS_LISTED, Session, left_out, unreadable};
@@ -191,6 +192,7 @@ impl Workspace {
             began_at: at.map_or_else(clock::now, clock::text),
             ended_at: None,
             files: 0,
+            lines: ChangedLines::default(),
             shared_with: at.is_none().then(|| WHILE_AWAY.to_owned()).into_iter().collect(),
             left_out: Vec::new(),
             undone_by: None,
@@ -286,11 +288,13 @@ impl Workspace {
             let ending = self.ending(checkout, &turn, at).await;
             let outcome = ending.as_ref().map(drop).map_err(Error::clone);
             // A turn that stayed open would take in all that anyone does from now on.
-            let (end, files, left_out) =
-                ending.unwrap_or_else(|error| (turn.start, 0, vec![format!("all ({error})")]));
+            let (end, files, lines, left_out) = ending.unwrap_or_else(|error| {
+                (turn.start, 0, ChangedLines::default(), vec![format!("all ({error})")])
+            });
             let close = move |turn: &mut TurnRecord| {
                 turn.end = Some(end);
-                turn.shown = Turn { ended_at: Some(clock::text(at)), files, left_out, ..turn.shown.clone() };
+                turn.shown =
+                    Turn { ended_at: Some(clock::text(at)), files, lines, left_out, ..turn.shown.clone() };
             };
             self.store.change_turn(task, number, close).await?;
             self.touch(task);
@@ -299,26 +303,30 @@ impl Workspace {
         Ok(())
     }
 
-    /// A turn's last checkpoint, the number of files that it changed, and what its diff leaves out.
+    /// A turn's last checkpoint, the files and lines that it changed, and what its diff leaves out.
     async fn ending(
         &self,
         checkout: &Checkout,
         turn: &TurnRecord,
         at: u64,
-    ) -> Result<(TurnEdge, u32, Vec<String>), Error> {
+    ) -> Result<(TurnEdge, u32, ChangedLines, Vec<String>), Error> {
         let session = self.session(checkout).await?;
         let snapshot = session.take(Moment::After(at), true).await?;
         let end =
             self.edge(&session, Cause::TurnEnd, &turn.shown.agent, turn.shown.number, &snapshot).await?;
         let (camera, commits) = (session.camera.clone(), (turn.start.commit.clone(), end.commit.clone()));
-        let work =
-            blocking(move || Work::between(&camera.repository, &commits.0, &commits.1).map_err(unreadable));
-        let Work { differences, before, after } = work.await?;
+        let compare = move || {
+            let work = Work::between(&camera.repository, &commits.0, &commits.1)?;
+            let changes = changes_of(&work, &camera.repository, [&commits.0, &commits.1])?.into_values();
+            Ok((work, changes.map(|it| ChangedLines { added: it.added, removed: it.removed }).sum()))
+        };
+        let (Work { differences, before, after }, lines) =
+            blocking(move || compare().map_err(unreadable)).await?;
         let mut uncovered = left_out(&after, |path| before.left_out.get(path) != after.left_out.get(path));
         uncovered.extend(left_out(&before, |path| !after.left_out.contains_key(path)));
         uncovered.extend(snapshot.late.iter().map(|path| format!("{} (written since)", path.display())));
         uncovered.truncate(PATHS_LISTED);
-        Ok((end, differences.len() as u32, uncovered))
+        Ok((end, differences.len() as u32, lines, uncovered))
     }
 
     async fn edge(

@@ -58,6 +58,7 @@ mod tests {
             ended_at: None,
             files: 0,
             shared_with: Vec::new(),
+            lines: Default::default(),
             left_out: Vec::new(),
             undone_by: None,
         };

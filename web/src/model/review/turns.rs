@@ -58,6 +58,7 @@ mod tests {
             ended_at: Some(String::new()),
             files,
             shared_with: vec![],
+            lines: Default::default(),
             left_out: vec![],
             undone_by: None,
         }

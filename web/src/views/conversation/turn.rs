@@ -14,7 +14,7 @@ use crate::model::review::words::failure;
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
 use crate::views::context::use_send;
-use crate::views::controls::button;
+use crate::views::controls::{button, line_counts};
 use crate::views::task_panel::TaskPanelMsg;
 
 /// A task's turns, as far as they are one pane's.
@@ -49,6 +49,7 @@ pub fn EndOfTurn(Props { summary, checkpointed }: &Props) -> Html {
     html! {
         <footer class="turn-end changed" data-turn={summary.turn.to_string()}>
             <strong>{counted(turn.files as usize, "file")}{undone_by.map(|_| ", undone")}</strong>
+            {line_counts(turn.lines.added, turn.lines.removed)}
             {figures}
             {for turn.caveats().into_iter().map(|caveat| html! { <p class="aside">{caveat}</p> })}
             <div class="choices">

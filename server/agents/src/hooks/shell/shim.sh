@@ -1,4 +1,4 @@
-#!/bin/sh
+#!@SHELL@
 # Stands in for an agent's program in a pane's shell, and gives it overpane's hooks. overpane rewrites this file.
 program=${0##*/}
 set -f
@@ -22,4 +22,18 @@ fi
 arguments=$*
 [ ${#arguments} -gt 30000 ] || export OVERPANE_ARGUMENTS="$arguments"
 @EXTRA@
-exec "$program" @FLAGS@ "$@"
+
+# Ours go first, or beside the last option that would replace them.
+count=0 place=0
+for word; do
+    count=$((count + 1))
+    case $word in --) break ;; @RIVALS@) place=$count ;; esac
+done
+[ $place != 0 ] || exec "$program" @FLAGS@ "$@"
+for word; do
+    shift
+    place=$((place - 1))
+    [ $place != 0 ] || set -- "$@" @FLAGS@
+    set -- "$@" "$word"
+done
+exec "$program" "$@"
