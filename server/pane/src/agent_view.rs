@@ -174,10 +174,7 @@ impl AgentView {
     pub fn retry_key(&self) -> Option<KeyPress> {
         let (page, manifest) =
             self.agent().filter(|agent| agent.state == AgentState::Failed).and_then(|_| self.page())?;
-        manifest
-            .retry_key
-            .clone()
-            .filter(|_| manifest.retry_dialog.as_ref().is_some_and(|it| it.matches(&page.text)))
+        manifest.retry_key.filter(|_| manifest.retry_dialog.as_ref().is_some_and(|it| it.matches(&page.text)))
     }
 
     /// Whether the agent shows that it goes on by itself after a limit.

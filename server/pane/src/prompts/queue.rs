@@ -141,12 +141,12 @@ impl PromptQueue {
     pub fn pause(&mut self, pause: Pause, why: String) {
         let stands = self.is_paused_for_a_person()
             || self.queue.paused.is_some()
-                && match (self.pause, pause) {
-                    (_, Pause::Ended) | (Some(Pause::Interrupt), Pause::Interrupt) => true,
-                    (Some(Pause::Budget), Pause::Interrupt) => true,
-                    (Some(Pause::Failure | Pause::Interrupt), Pause::Budget) => true,
-                    _ => false,
-                };
+                && matches!(
+                    (self.pause, pause),
+                    (_, Pause::Ended)
+                        | (Some(Pause::Interrupt | Pause::Budget), Pause::Interrupt)
+                        | (Some(Pause::Failure | Pause::Interrupt), Pause::Budget)
+                );
         if self.has_prompts() && !stands {
             self.is_pause_told &= self.queue.paused.is_some();
             (self.queue.paused, self.pause) = (Some(why), Some(pause));
