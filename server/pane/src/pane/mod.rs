@@ -1,6 +1,9 @@
 //! Puts a pane's inputs in order, hands each to the part that it concerns, and commits what comes of it.
 
+mod commit;
 mod describe;
+mod keeper;
+mod keys;
 mod news;
 mod requests;
 mod surveys;
@@ -8,13 +11,10 @@ mod surveys;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use overpane_agents::machine::{Observation, has_edit, has_enter, has_key};
-use overpane_agents::roster::Roster;
-use overpane_base::{Error, clock, secrets};
-use overpane_keeper::protocol::{Answer, Greeting, Query, Signal};
+use overpane_agents::machine::Observation;
+use overpane_base::{clock, secrets};
 use overpane_sandbox::pids::Pids;
-use overpane_shared::agent::AgentState;
-use overpane_shared::pane::{Happening, Status};
+use overpane_shared::pane::Status;
 
 use crate::agent_view::AgentView;
 use crate::backlog::Backlog;
@@ -25,7 +25,6 @@ use crate::conversations::{self, Conversations};
 use crate::decisions::{self, Decisions};
 use crate::detection::Detection;
 use crate::flood::FloodControl;
-use crate::journal::{Flush, Release};
 use crate::lifecycle::{self, Lifecycle};
 use crate::limits::{self, TimeLimits};
 use crate::network::Network;
@@ -33,15 +32,10 @@ use crate::prompts::Prompts;
 use crate::recording::Recorder;
 use crate::spawn::idle_since;
 use crate::spool::Spool;
-use crate::stops::{Signs, Stops};
+use crate::stops::Stops;
 use crate::turns::{self, TurnClock};
 use crate::typing::Typing;
-use crate::{
-    Done, Effect, Input, Job, Now, PaneRecord, Purpose, Reply, Request, SpooledHook, Surroundings, typed,
-};
-
-/// The longest sleep before a time of day, in milliseconds. Timers stand still while the machine is suspended.
-const LONGEST_SLEEP: u64 = 30_000;
+use crate::{Done, Effect, Input, Job, Now, PaneRecord, Reply, Request, SpooledHook, Surroundings, typed};
 
 /// How often a pane that nobody watches sends its screen: while its agent's state may be changing, and otherwise.
 const CLOSE_FRAME_MS: u16 = 100;
@@ -355,106 +349,6 @@ impl Pane {
         self.deadline().is_some_and(|(at, _)| at <= self.cx.now().millis)
     }
 
-    fn greeted(&mut self, greeting: Greeting, is_adopted: bool) {
-        let is_new = self.lifecycle.is_new_run(&self.cx.record, &greeting);
-        self.detection.connected(is_adopted);
-        if std::mem::take(&mut self.cx.record.is_from_backup) && !is_new {
-            // The keeper sends no signal again that the lost database had stored.
-            let status = greeting.latest.iter().filter(|signal| matches!(signal, Signal::Status(_)));
-            status.for_each(|signal| self.detection.signal(&mut self.cx, signal));
-            self.spread_news(None);
-        }
-        self.lifecycle.greeted(&mut self.cx, &mut self.flood, greeting);
-        if let (Some(sandbox), Some(pids)) = (&mut self.cx.record.sandbox, self.found.take()) {
-            sandbox.pids = pids;
-        }
-        if is_new {
-            self.network.set_files(None);
-            let record = &mut self.cx.record;
-            record.prompts.new_run(record.course.is_unfinished());
-            record.course.new_run();
-            typed::new_run(&mut self.cx);
-            self.detection.launched(&mut self.cx);
-            self.spread_news(None);
-        }
-        self.cx.emit(Effect::Connected);
-        if is_adopted {
-            self.typing.adopted(self.cx.now());
-            self.cx.emit(Effect::Ask(Query::Sync, Purpose::Nothing));
-        }
-        self.backlog.push_front(Input::Stirred);
-    }
-
-    fn keeper_gone(&mut self, why: String, saved: Result<Vec<Signal>, String>) {
-        if self.cx.record.is_running() {
-            let code = |signal: &Signal| if let Signal::Exit(code) = signal { Some(*code) } else { None };
-            let code = saved.iter().flatten().find_map(code);
-            self.is_ending = true;
-            self.with_roster(|roster, moment| roster.program_ended(code, moment));
-            self.is_ending = false;
-        }
-        self.recorder.stopped();
-        self.lifecycle.keeper_gone(&mut self.cx, &mut self.flood, why, saved);
-        self.network.hear_supervisor(&mut self.cx);
-    }
-
-    fn signals(&mut self, first: u64, signals: Vec<Signal>) {
-        let heard = self.cx.record.last_signal;
-        if self.detection.are_spins(&self.cx, &signals) {
-            for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard) {
-                self.detection.signal(&mut self.cx, &signal);
-                self.lifecycle.spin(&mut self.cx, &mut self.flood, number, signal);
-            }
-            self.spread_news(None);
-            return self.detection.spin(self.cx.now());
-        }
-        if self.cx.record.is_running() && !self.flood.is_behind() {
-            self.with_roster(Roster::discover);
-            self.detection.stir(false, self.cx.now());
-        }
-        for (signal, number) in signals.into_iter().zip(first..).filter(|(_, number)| *number > heard) {
-            if let Signal::Clipboard(text) = &signal
-                && !text.is_empty()
-            {
-                self.cx.emit(Effect::Clipboard(text.clone()));
-            }
-            self.is_ending = matches!(signal, Signal::Exit(_));
-            self.detection.signal(&mut self.cx, &signal);
-            self.spread_news(None);
-            self.is_ending = false;
-            self.lifecycle.signal(&mut self.cx, &mut self.flood, number, signal);
-        }
-        if !self.cx.record.is_running() {
-            self.network.hear_supervisor(&mut self.cx);
-            self.commit();
-        } else if self.flood.admits_signals(self.cx.now().instant) {
-            self.commit();
-        }
-    }
-
-    fn answered(&mut self, purpose: Purpose, answer: Result<Answer, Error>) {
-        let is_fresh = matches!(purpose, Purpose::Typing) && answer.is_ok();
-        if is_fresh && let Some(screen) = self.backlog.take_newest_screen() {
-            self.detection.show(screen, self.cx.now());
-        }
-        let is_behind = answer.is_ok() && self.detection.catch_up();
-        if is_fresh || is_behind {
-            self.look();
-        }
-        let is_settled =
-            matches!(purpose, Purpose::Caller(_) | Purpose::Nothing) && !is_behind && !self.flood.is_behind();
-        match purpose {
-            Purpose::Caller(reply) => self.cx.reply(reply, answer),
-            Purpose::Recording(wish, reply) => self.recorder.answered(&mut self.cx, wish, answer, reply),
-            Purpose::Typing => self.typing.answered(),
-            Purpose::Nothing => {}
-        }
-        if is_fresh {
-            self.steer(true);
-        }
-        if is_settled { self.flush() } else { self.commit() }
-    }
-
     fn hook(&mut self, SpooledHook { path, hook, hold }: SpooledHook) {
         let is_new = self.spool.deliver(&self.cx, path.clone());
         if let Some(hook) = hook.filter(|hook| is_new && self.accepts(&hook.token)) {
@@ -491,49 +385,6 @@ impl Pane {
         self.cx.record.is_running() && self.cx.record.launch_hash.as_deref() == Some(&secrets::hash(token))
     }
 
-    /// It does not wait its turn, so that nothing is typed in ignorance of it.
-    fn typed(&mut self, bytes: &[u8], by: Option<String>) {
-        self.typing.somebody_typed(bytes, self.cx.now());
-        if !self.cx.record.is_running() {
-            return;
-        }
-        if has_key(bytes) {
-            typed::keyed(&mut self.cx);
-        }
-        // Keys for a dialog do not reach the input box.
-        let is_asking = |state| matches!(state, AgentState::NeedsYou | AgentState::Blocked);
-        if self.cx.record.prompts.leftover().is_some()
-            && !self.cx.record.roster.states().any(is_asking)
-            && has_edit(bytes)
-        {
-            self.cx.record.prompts.set_leftover(None);
-            self.cx.journal.mark_changed();
-        }
-        self.agents_see_input(bytes);
-        let Some(name) = by else { return };
-        if has_key(bytes) {
-            let now = self.cx.now().millis;
-            self.cx.record.decisions.keyed_by(&name, now);
-        }
-        if lifecycle::log_driver(&mut self.cx, &name) {
-            self.flush();
-        }
-    }
-
-    fn show_typed(&mut self) {
-        self.cx.take_typed().iter().for_each(|bytes| self.agents_see_input(bytes));
-    }
-
-    fn agents_see_input(&mut self, bytes: &[u8]) {
-        self.turns.input(&mut self.cx, bytes);
-        self.observe(Observation::Input(bytes));
-        self.detection.stir(false, self.cx.now());
-        let roster = &self.cx.record.roster;
-        if roster.has_finished_script() && has_enter(bytes) {
-            self.backlog.push(Input::NextCommand(roster.revision()));
-        }
-    }
-
     fn observe(&mut self, observation: Observation<'_>) {
         self.with_roster(|roster, moment| roster.terminal(observation, moment));
     }
@@ -547,90 +398,5 @@ impl Pane {
 
     fn view(&self) -> AgentView {
         AgentView::new(&self.cx, self.detection.screen().cloned(), self.typing.last_foreign_key())
-    }
-
-    /// Moves the cards and the prompts on. Only with `is_fresh` is anything typed.
-    fn steer(&mut self, is_fresh: bool) {
-        if self.detection.is_catching_up() && self.lifecycle.has_keeper() {
-            return;
-        }
-        let (view, now) = (self.view().confirmed(is_fresh), self.cx.now());
-        let cx = &mut self.cx;
-        self.decisions.carry(cx, &view);
-        self.budgets.carry(cx, &view);
-        self.continuation.carry(cx, &view, self.prompts.is_moving(cx));
-        self.prompts.carry(cx, &view, &mut self.turns);
-        let awaits_shell = typed::carry(cx, &view);
-        let is_moving = self.prompts.is_moving(cx) || self.continuation.is_under_way();
-        self.stops.update(cx, &view, Signs { limit: self.continuation.outlook(cx, &view), is_moving });
-        self.show_typed();
-
-        let is_busy = self.decisions.is_answering() || self.prompts.is_timed() || self.continuation.is_busy();
-        self.typing.plan(is_busy || awaits_shell, self.cx.record.decisions.due(), now);
-        let times = [
-            self.budgets.wake_at(),
-            self.continuation.wake_at(),
-            self.stops.wake_at(),
-            self.cx.record.prompts.next_time(now.millis),
-            typed::is_coming(&self.cx).then_some(u64::MAX),
-        ];
-        let latest = now.millis + LONGEST_SLEEP;
-        self.alarm = times.into_iter().flatten().min().map(|at| now.instant_of(at.min(latest)));
-    }
-
-    fn commit(&mut self) {
-        self.flood.committed();
-        self.steer(false);
-        self.detection.adjust_tap(&mut self.cx);
-        self.conversations.tell(&mut self.cx);
-        self.flush();
-    }
-
-    /// Stores what has happened, and only then shows it and lets others forget it.
-    fn flush(&mut self) {
-        self.recorder.mark(&mut self.cx);
-        if !self.cx.journal.is_ready() {
-            return;
-        }
-        let shown = Box::new(self.describe());
-        match self.cx.journal.flush(&self.cx.record, shown, self.spool.delivered()) {
-            Flush::Write(write) => self.cx.emit(Effect::Persist(write)),
-            Flush::Release(release) => {
-                self.release(release, true);
-                self.lifecycle.wind_up(&mut self.cx);
-            }
-        }
-    }
-
-    /// If the database has failed, the pane goes on and the write is tried again.
-    fn stored(&mut self, number: u64, result: Result<(), Error>) {
-        let now = self.cx.now().instant;
-        let Some(mut release) = self.cx.journal.end_write(number, result.is_ok(), now) else { return };
-        if let Some(Renaming { before, reply, .. }) =
-            self.renaming.take_if(|renaming| renaming.write <= number)
-        {
-            if result.is_ok() {
-                self.cx.emit(Effect::SaveCopy);
-            } else {
-                self.cx.journal.retract(|event| matches!(event, Happening::Renamed { .. }));
-                release.shown.name.clone_from(&before);
-                self.cx.record.name = before;
-            }
-            release.effects.push(reply.with(result.clone()));
-        }
-        self.release(release, result.is_ok());
-        match self.cx.journal.is_flush_due() {
-            true => self.flush(),
-            false => self.lifecycle.wind_up(&mut self.cx),
-        }
-    }
-
-    fn release(&mut self, Release { shown, effects, forgettable }: Release, is_stored: bool) {
-        if is_stored {
-            self.lifecycle.acknowledge(&mut self.cx, forgettable.signals);
-            self.spool.remove(&mut self.cx, forgettable.hooks);
-        }
-        self.cx.emit(Effect::Publish(shown));
-        effects.into_iter().for_each(|effect| self.cx.emit(effect));
     }
 }
