@@ -8,8 +8,8 @@ use crate::geometry::{CellPixels, Size};
 use crate::pane::{Event, Limits, PaneId};
 use crate::replay::Recording;
 use crate::sandbox::SandboxMode;
+use crate::script::Script;
 use crate::usage::Budget;
-use crate::workspace::Script;
 
 /// Carries the page's half of its sign-in. The cookie is the other half.
 pub const KEY_HEADER: &str = "x-overpane-key";

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::pane::PaneId;
+use crate::ids::PaneId;
 use crate::review::counted;
 
 /// How long a checkpoint is kept.

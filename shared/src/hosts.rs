@@ -2,25 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::ids::{LAST_HOST, LAST_OWN_ID, host_of, on_host};
 use crate::pane::Pane;
 
 /// The `host` of whatever is on the server itself.
 pub const LOCAL: &str = "local";
-
-/// The id of a pane, task or project holds its host's number above this many bits. The server's own is 0.
-const OWN_BITS: u32 = 22;
-pub const LAST_OWN_ID: u32 = (1 << OWN_BITS) - 1;
-pub const LAST_HOST: u32 = u32::MAX >> OWN_BITS;
-
-/// The number of the host that an id belongs to.
-pub fn host_of(id: u32) -> u32 {
-    id >> OWN_BITS
-}
-
-/// The id with this host's number in place of the one that it had.
-pub fn on_host(id: u32, host: u32) -> u32 {
-    (host << OWN_BITS) | (id & LAST_OWN_ID)
-}
 
 /// `GET /hosts` gives a list of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

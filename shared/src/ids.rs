@@ -9,7 +9,20 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::hosts::{LAST_HOST, LAST_OWN_ID, host_of, on_host};
+/// The id of a pane, task or project holds its host's number above this many bits. The server's own is 0.
+const OWN_BITS: u32 = 22;
+pub const LAST_OWN_ID: u32 = (1 << OWN_BITS) - 1;
+pub const LAST_HOST: u32 = u32::MAX >> OWN_BITS;
+
+/// The number of the host that an id belongs to.
+pub fn host_of(id: u32) -> u32 {
+    id >> OWN_BITS
+}
+
+/// The id with this host's number in place of the one that it had.
+pub fn on_host(id: u32, host: u32) -> u32 {
+    (host << OWN_BITS) | (id & LAST_OWN_ID)
+}
 
 /// Written `p7`, or `h2p7` for that pane of host number 2. Never used twice in one state folder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

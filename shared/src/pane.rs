@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Agent, AgentState};
 use crate::alerts::Audience;
 use crate::decision::{Choice, Decision, Kind};
+use crate::ids::TaskId;
 pub use crate::ids::{NotAPaneId, PaneId};
-use crate::inbox::{Cause, Finished, Stop};
 use crate::prompt::{Delivery, Queue, Readiness};
 use crate::sandbox::Sandbox;
+use crate::script::Script;
+use crate::stop::{Cause, Finished, Stop};
 use crate::usage::Budget;
-use crate::workspace::{Script, TaskId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

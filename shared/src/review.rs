@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::code::Span;
-use crate::pane::PaneId;
+use crate::ids::PaneId;
 
 /// What a list of changes compares. It is written `uncommitted`, `branch` or `turn-N`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ pub use crate::ids::{ProjectId, TaskId};
 use crate::pane::Pane;
 use crate::review::Condition;
 use crate::sandbox::SandboxMode;
+pub use crate::script::Script;
 use crate::usage::Budget;
 
 /// At a project's root. It proposes settings, and a person approves them.
@@ -190,23 +191,6 @@ pub struct Entry {
 #[serde(deny_unknown_fields)]
 pub struct RunScript {
     pub script: Script,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Script {
-    Setup,
-    Run,
-}
-
-impl Script {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Setup => "setup",
-            Self::Run => "run",
-        }
-    }
 }
 
 /// `GET /tasks/ID/losses`: what archiving would do.

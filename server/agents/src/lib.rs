@@ -2,6 +2,7 @@
 
 pub mod conversation;
 mod events;
+mod hook_names;
 pub mod hooks;
 pub mod kinds;
 pub mod machine;

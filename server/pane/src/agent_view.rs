@@ -9,13 +9,10 @@ use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::decision::Kind;
 use overpane_shared::keys::KeyPress;
 use overpane_shared::modes::{ModeFlags, Modes};
-use overpane_shared::pane::Status;
 use overpane_shared::prompt::{Readiness, Takes};
 use overpane_shared::screen::Screen;
 
-use crate::context::Context;
-use crate::prompts::queue::Leftover;
-use crate::{SetupState, typed};
+use crate::queue::Leftover;
 
 /// What a person has typed this recently may not be on the screen yet.
 const TYPING: u64 = 700;
@@ -23,7 +20,7 @@ const TYPING: u64 = 700;
 /// How many characters from either end of a prompt are looked for in its echo.
 const ECHO_SAMPLE: usize = 16;
 
-const STARTING: Obstacle = Obstacle::Starting("the agent is still starting");
+pub const STARTING: Obstacle = Obstacle::Starting("the agent is still starting");
 
 pub struct AgentView {
     /// The agent that holds the terminal, or why there is none.
@@ -36,8 +33,8 @@ pub struct AgentView {
     /// Its last turn was cut off before the agent had saved a conversation.
     pub is_resumed_afresh: bool,
     /// What keeps prompts back, whatever the agent's state.
-    hold: Option<Obstacle>,
-    leftover: Option<Leftover>,
+    pub hold: Option<Obstacle>,
+    pub leftover: Option<Leftover>,
     /// When somebody else last pressed a key.
     pub keyed: u64,
     pub now: u64,
@@ -85,31 +82,6 @@ impl Obstacle {
 }
 
 impl AgentView {
-    /// Of a screen that the keeper has not just confirmed.
-    pub fn new(cx: &Context, screen: Option<Arc<Screen>>, keyed: u64) -> Self {
-        let record = &cx.record;
-        let holder = match record.roster.holder(cx.catalog()) {
-            _ if record.status == Status::Held => Err("it is held, and has yet to start"),
-            _ if !record.is_running() => Err("the pane's program is not running"),
-            Some(holder) => Ok(holder),
-            None => Err("no agent holds the pane's terminal"),
-        };
-        let is_resumed = holder.as_ref().is_ok_and(|(_, manifest)| {
-            let word = manifest.resume.first();
-            record.conversation.id().is_some()
-                || word.is_some_and(|word| record.own_arguments().contains(word))
-        });
-        let hold = match (record.overrun.reason(), &record.setup) {
-            (Some(why), _) => Some(Obstacle::Busy(format!("{why}. `overpane budget` changes that"))),
-            _ if typed::is_coming(cx) => Some(STARTING),
-            (_, Some(SetupState::Running)) => Some(Obstacle::Starting("its task's set-up script is running")),
-            _ => None,
-        };
-        let is_resumed_afresh = record.course.is_cut_off() && record.conversation.id().is_none();
-        let (leftover, now) = (record.prompts.leftover().cloned(), cx.now().millis);
-        Self { holder, screen, is_fresh: false, is_resumed, is_resumed_afresh, hold, leftover, keyed, now }
-    }
-
     /// With `is_fresh`, the keeper has just confirmed it.
     pub fn confirmed(self, is_fresh: bool) -> Self {
         Self { is_fresh, ..self }

@@ -3,29 +3,14 @@
 use overpane_base::clock;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::usage::{Budget, Usage};
-use serde::{Deserialize, Serialize};
 
 use crate::Effect;
 use crate::agent_view::AgentView;
 use crate::context::Context;
-use crate::prompts::queue::Pause;
+use crate::queue::Pause;
 
 /// How long a turn is given to stop before it is interrupted again, in milliseconds.
 const INTERRUPT_SPACING: u64 = 3000;
-
-/// Why each budget is used up. It is stored, since the counts take a moment to be read after a restart.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Overrun {
-    own: Option<String>,
-    task: Option<String>,
-}
-
-impl Overrun {
-    pub fn reason(&self) -> Option<&str> {
-        self.own.as_deref().or(self.task.as_deref())
-    }
-}
 
 #[derive(Default)]
 pub struct Budgets {

@@ -1,11 +1,10 @@
 //! Has an agent go on with a turn that failed or was cut off: when a person asks, or by itself after a usage limit.
 
 use overpane_base::clock;
-use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::agent::Agent;
 use overpane_shared::keys;
 use overpane_shared::prompt::Queued;
 use overpane_shared::usage::Quota;
-use serde::{Deserialize, Serialize};
 
 use crate::agent_view::AgentView;
 use crate::context::Context;
@@ -24,28 +23,6 @@ const MINUTE: u64 = 60_000;
 const MARGIN: u64 = 2000;
 /// How long a dialog is given to go after its key.
 const KEY_TIME: u64 = 5000;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Plan {
-    /// A person has asked it to go on when the present limit ends.
-    is_asked: bool,
-    /// How often it has gone on unasked since a turn last finished.
-    tries: usize,
-}
-
-impl Plan {
-    pub fn ask(&mut self) {
-        self.is_asked = true;
-    }
-
-    pub fn follow_state(&mut self, agent: &Agent) {
-        self.is_asked &= agent.state == AgentState::Failed;
-        if agent.state == AgentState::Done {
-            self.tries = 0;
-        }
-    }
-}
 
 /// What is to come of a usage limit. Times are Unix milliseconds.
 pub struct Outlook {

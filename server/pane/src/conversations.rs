@@ -6,45 +6,14 @@ use overpane_agents::request::squashed;
 use overpane_agents::roster::News;
 use overpane_shared::agent::AgentState;
 use overpane_shared::screen::Screen;
-use serde::{Deserialize, Serialize};
 
 use crate::PaneRecord;
 use crate::context::Context;
+pub use crate::reports::{Clue, Present};
+pub use crate::saved::Held;
 
 /// The records of older ones are no longer looked at.
 const MAX_HELD: usize = 100;
-
-/// A conversation that the pane has been in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Held {
-    pub kind: String,
-    pub id: String,
-    /// In Unix milliseconds. What the record has from before is not this pane's work.
-    pub since: u64,
-}
-
-/// A turn of an agent that has no hooks. The record that holds its prompt is that agent's.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Clue {
-    pub kind: String,
-    pub pid: u32,
-    /// In Unix milliseconds.
-    pub began: u64,
-    /// The screens at its start and its end, and what the pane has typed itself, all squashed.
-    pub shown: String,
-}
-
-/// What the reader must know beside the record's list.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Present {
-    /// The ids of the conversations that an agent is in now, each with that agent's process.
-    pub current: Vec<(String, u32)>,
-    /// The records may grow at any moment.
-    pub is_busy: bool,
-    /// Changes with each state, so that a turn that came and went is read too.
-    pub revision: u64,
-    pub clue: Option<Clue>,
-}
 
 #[derive(Default)]
 pub(crate) struct Conversations {

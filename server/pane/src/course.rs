@@ -7,8 +7,6 @@ use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::inbox::{Ending, Finished};
 use serde::{Deserialize, Serialize};
 
-use crate::context::Context;
-
 /// Of more unseen turns than this, the oldest are not counted.
 const ENDINGS_KEPT: usize = 100;
 
@@ -86,11 +84,9 @@ impl Course {
     }
 }
 
-/// For news of the pane's own agent.
-pub fn hear(cx: &mut Context, News { agent, effect, .. }: &News) {
-    let now = cx.now().millis;
+/// For news of the pane's own agent, at these Unix milliseconds.
+pub fn hear(course: &mut Course, News { agent, effect, .. }: &News, now: u64) {
     let cut = |text: &String| text.chars().take(SHOWN_TEXT).collect::<String>();
-    let course = &mut cx.record.course;
     match effect {
         Effect::Changed => course.follow_state(agent),
         Effect::TurnBegan { .. } => {

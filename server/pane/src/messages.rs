@@ -25,8 +25,8 @@ use overpane_shared::screen::Screen;
 use overpane_shared::usage::{Budget, Quota, Usage};
 use serde_json::Value;
 
-use crate::conversations::{Held, Present};
-use crate::turns::{Step, Worker};
+use crate::reports::{Present, Step, Worker};
+use crate::saved::Held;
 use crate::{PaneRecord, Reply, SetupState, Survey, SurveyRequest, TypedCommand};
 
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +82,7 @@ pub enum Input {
     // These are taken in order, and each may have to wait for a survey.
     /// The first input of all.
     Begin,
-    /// The time of [`crate::Pane::wake_at`] has come.
+    /// The time of `Pane::wake_at` has come.
     Tick,
     /// Hooks have arrived, or the manifests, the tasks or a sandbox's report have changed.
     Stirred,
@@ -303,4 +303,10 @@ pub enum Done {
     HookAnswered { decision: String, result: Result<(), String> },
     NoticeWritten,
     HostRuleSaved(Result<(), Error>),
+}
+
+impl<T: Send + 'static> Reply<T> {
+    pub(crate) fn with(self, result: Result<T, Error>) -> Effect {
+        Effect::Reply(Box::new(move || self.send(result)))
+    }
 }

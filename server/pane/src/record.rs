@@ -16,15 +16,11 @@ use overpane_shared::usage::Budget;
 use overpane_shared::workspace::Script;
 use serde::{Deserialize, Serialize};
 
-use crate::budget::Overrun;
-use crate::continuation::Plan;
-use crate::conversations::Held;
 use crate::course::Course;
-use crate::decisions::OpenDecisions;
-use crate::prompts::queue::{Pause, PromptQueue};
-use crate::setup::SetupState;
+use crate::open_decisions::OpenDecisions;
+use crate::queue::{Pause, PromptQueue};
+use crate::saved::{Held, Overrun, Plan, SetupState, TypedAgent};
 use crate::spawn::Spawn;
-use crate::typed::TypedAgent;
 use crate::withheld::Withheld;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

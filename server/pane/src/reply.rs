@@ -2,8 +2,6 @@
 
 use overpane_base::Error;
 
-use crate::Effect;
-
 pub trait Caller<T>: Send {
     fn answer(self: Box<Self>, result: Result<T, Error>);
 
@@ -20,10 +18,6 @@ impl<T: Send + 'static> Reply<T> {
 
     pub fn send(self, result: Result<T, Error>) {
         self.0.answer(result);
-    }
-
-    pub(crate) fn with(self, result: Result<T, Error>) -> Effect {
-        Effect::Reply(Box::new(move || self.send(result)))
     }
 
     pub(crate) fn is_abandoned(&self) -> bool {

@@ -1,17 +1,7 @@
 //! Keeps an agent's first prompt back until its task's set-up script has ended.
 
-use serde::{Deserialize, Serialize};
-
 use crate::context::Context;
-
-/// How the script stands.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum SetupState {
-    Running,
-    Failed(String),
-    /// It has succeeded, or nobody waits for it any longer. The note is for the person.
-    Over(Option<String>),
-}
+use crate::saved::SetupState;
 
 pub(crate) fn follow(cx: &mut Context, state: SetupState) {
     if cx.record.setup.as_ref().is_none_or(|known| *known == state) {

@@ -9,8 +9,9 @@ use overpane_shared::workspace::Script;
 use crate::agent_view::{AgentView, Obstacle};
 use crate::context::Context;
 use crate::continuation::Outlook;
-use crate::setup::SetupState;
-use crate::typed::{self, TypedAgent};
+use crate::saved::SetupState;
+use crate::saved::TypedAgent;
+use crate::typed;
 
 // All in milliseconds.
 

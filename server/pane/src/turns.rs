@@ -6,9 +6,9 @@ use overpane_agents::machine::{Effect, has_key};
 use overpane_agents::roster::News;
 use overpane_base::clock;
 use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::pane::PaneId;
 
 use crate::context::Context;
+pub use crate::reports::{Step, Worker};
 
 // All in milliseconds.
 /// Between the baselines that a person's typing asks for.
@@ -17,44 +17,6 @@ const TYPING_SPACING: u64 = 2000;
 const ENTER_LIFE: u64 = 5000;
 /// About how long a program's word on the terminal takes to be heard.
 const SIGNAL_DELAY: u64 = 20;
-
-/// Whose news it is.
-#[derive(Clone, Default)]
-pub struct Worker {
-    pub pane: Option<PaneId>,
-    pub name: String,
-    pub entry: u64,
-    pub pid: Option<u32>,
-    /// That the pane started in.
-    pub folder: String,
-}
-
-/// Times are Unix milliseconds.
-pub enum Step {
-    /// A turn may begin soon, so what has changed before this time is not its work.
-    Baseline {
-        before: u64,
-    },
-    /// With no time, it began while the server was away.
-    Began {
-        prompt: Option<String>,
-        at: Option<u64>,
-    },
-    /// It was running when this server started.
-    Found {
-        prompt: Option<String>,
-        at: Option<u64>,
-    },
-    Prompt(String),
-    /// The agent works again with no new prompt.
-    Resumed {
-        at: u64,
-    },
-    Ended {
-        at: u64,
-    },
-    CatchUp,
-}
 
 /// How a pane came by its agents' news.
 #[derive(Clone, Copy)]

@@ -1,18 +1,16 @@
 //! Remembers an agent that was typed into the pane's shell, and types it again when the pane is resumed.
 
-use std::collections::BTreeMap;
-
 use overpane_agents::conversation::Conversation;
 use overpane_agents::hooks::shells::RESUME_VARIABLE;
 use overpane_agents::manifest::GENERIC;
 use overpane_base::clock;
 use overpane_base::platform::processes::is_interactive_shell;
 use overpane_shared::agent::{Agent, AgentState};
-use serde::{Deserialize, Serialize};
 
 use crate::Job;
 use crate::agent_view::AgentView;
 use crate::context::Context;
+use crate::saved::{Stage, TypedAgent, TypedCommand};
 
 // All in milliseconds.
 
@@ -22,47 +20,6 @@ const ENDED_BY_KEY: u64 = 10_000;
 const SHELL_START: u64 = 10_000;
 /// How long the agent is waited for, from the start of its shell.
 const AGENT_START: u64 = 60_000;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TypedAgent {
-    pub(crate) kind: String,
-    entry: u64,
-    /// `None` until its process has been looked at.
-    pub(crate) command: Option<TypedCommand>,
-    stage: Stage,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct TypedCommand {
-    /// What names the agent, such as `claude` or `node /usr/bin/gemini`.
-    pub program: Vec<String>,
-    pub arguments: Vec<String>,
-    pub folder: String,
-    /// Those of its manifest's `keep_env`.
-    pub env: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-enum Stage {
-    /// It runs, or has gone in a way that nobody asked for.
-    Wanted,
-    /// The person has ended it, or has used the shell since.
-    Left,
-    AwaitsShell,
-    AwaitsAgent,
-}
-
-impl TypedAgent {
-    /// Whether a resume of the pane starts it again.
-    pub(crate) fn is_wanted(&self) -> bool {
-        self.stage != Stage::Left && self.command.is_some()
-    }
-
-    pub(crate) fn want(&mut self) {
-        self.stage = Stage::Wanted;
-    }
-}
 
 pub(crate) fn is_coming(cx: &Context) -> bool {
     let is_awaited = |typed: &TypedAgent| matches!(typed.stage, Stage::AwaitsShell | Stage::AwaitsAgent);

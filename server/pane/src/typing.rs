@@ -10,7 +10,7 @@ use overpane_shared::pane::Happening;
 
 use crate::agent_view::AgentView;
 use crate::context::Context;
-use crate::prompts::queue::Pause;
+use crate::queue::Pause;
 use crate::{Effect, Now, Purpose};
 
 /// How often the screen is confirmed while something waits to be typed.

@@ -66,7 +66,7 @@ impl Tenancy {
             if earlier.as_ref() != Some(&setup) {
                 files::replace(&self.0.join(REPOSITORY), &serde_json::to_vec(&setup)?)?;
             }
-            Repository::new(setup, self)
+            Repository::new(setup, self.folder().to_owned(), self.git_folder())
                 .prepare(is_alone)
                 .context("cannot prepare its private repository")?;
         }
@@ -117,7 +117,7 @@ impl Tenancy {
     }
 
     fn repository(&self) -> Option<Repository> {
-        Some(Repository::new(self.read(REPOSITORY)?, self))
+        Some(Repository::new(self.read(REPOSITORY)?, self.folder().to_owned(), self.git_folder()))
     }
 
     fn lock(&self) -> io::Result<File> {

@@ -12,9 +12,10 @@ use overpane_shared::workspace::{ProjectId, Task};
 use overpane_store::{Squash, TaskRecord};
 
 use super::git::Git;
-use super::provision::AGENT_FOLDERS;
-use super::queue::Hold;
+use super::hold::Hold;
 use super::{Error, Workspace};
+
+pub const AGENT_FOLDERS: [&str; 5] = [".claude", ".codex", ".gemini", ".opencode", ".agents"];
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -206,4 +207,14 @@ impl Checkout {
 /// `which` is `--git-dir` or `--git-common-dir`.
 pub async fn git_folder(git: Git, which: &str) -> Result<PathBuf, Error> {
     Ok(git.args(["rev-parse", "--path-format=absolute", which]).text().await?.into())
+}
+
+/// In a plain folder, git would act on whatever repository lies around it.
+pub(super) fn check(checkout: &Checkout) -> Result<(), Error> {
+    let folder = checkout.root.display();
+    match () {
+        _ if checkout.is_repository() => Ok(()),
+        _ if checkout.root.is_dir() => Err(Error::Conflict(format!("{folder} is not a git repository"))),
+        _ => Err(Error::NotFound(format!("the folder {folder} is gone"))),
+    }
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use overpane_shared::review::Condition;
 
+use super::checkout::check;
 use super::checkout::git_folder;
-use super::review::check;
-use super::worktrees::line;
 use super::{Checkout, Error};
+use overpane_base::git_layout::line;
 
 /// Outside or in its sandbox.
 pub async fn of(checkout: &Checkout) -> Result<Condition, Error> {

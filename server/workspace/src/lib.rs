@@ -9,6 +9,7 @@ pub mod files;
 pub mod git;
 pub mod highlight;
 mod history;
+mod hold;
 mod monitor;
 mod names;
 mod panes;

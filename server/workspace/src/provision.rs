@@ -7,9 +7,8 @@ use std::path::{Component, Path, PathBuf};
 
 use overpane_base::beneath::Folder;
 
+use super::checkout::AGENT_FOLDERS;
 use super::{Checkout, Error, blocking};
-
-pub const AGENT_FOLDERS: [&str; 5] = [".claude", ".codex", ".gemini", ".opencode", ".agents"];
 
 /// Nothing that the worktree has is replaced.
 pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Error> {

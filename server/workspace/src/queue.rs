@@ -14,6 +14,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::checkout::git_folder;
+use super::hold::Hold;
 use super::{Checkout, Error, Workspace};
 
 const WAIT_LIMIT: Duration = Duration::from_secs(2 * 60);
@@ -32,13 +33,6 @@ pub(super) struct Queues {
     tasks: Locks<PathBuf>,
     /// What was last let through each of those.
     running: Mutex<BTreeMap<PathBuf, String>>,
-}
-
-/// A turn in the queues.
-#[derive(Debug, Default)]
-pub(super) struct Hold {
-    lock: Option<Arc<File>>,
-    guards: Vec<OwnedMutexGuard<()>>,
 }
 
 impl<K> Default for Locks<K> {

@@ -12,14 +12,9 @@ use overpane_base::environment::Environment;
 use overpane_base::files;
 use overpane_base::home::Home;
 
+use crate::hook_names::PROGRAM_LINK;
+pub use crate::hook_names::{HOOK_VARIABLE, LAUNCH_VARIABLE};
 use crate::kinds::Dialect;
-
-/// The launch's token. Its name avoids the words for which agents hide variables from their hooks.
-pub const LAUNCH_VARIABLE: &str = "OVERPANE_LAUNCH";
-pub const HOOK_VARIABLE: &str = "OVERPANE_HOOK";
-
-/// In the hooks' folder, it leads to the binary that last served.
-pub(crate) const PROGRAM_LINK: &str = "overpane";
 
 /// The files that agents are pointed at. Their paths stay the same through moves and upgrades of the binary.
 pub struct Hooks {

@@ -11,7 +11,7 @@ use overpane_shared::usage::Quota;
 use serde_json::{Value, json};
 
 use super::own_folder;
-use crate::hooks::{HOOK_VARIABLE, LAUNCH_VARIABLE, PROGRAM_LINK};
+use crate::hook_names::{HOOK_VARIABLE, LAUNCH_VARIABLE, PROGRAM_LINK};
 
 /// The windows by their names, in minutes.
 const WINDOWS: [(&str, u32); 2] = [("five_hour", 300), ("seven_day", 7 * 1440)];

@@ -7,6 +7,7 @@ mod keys;
 mod news;
 mod requests;
 mod surveys;
+mod view;
 
 use std::collections::BTreeMap;
 use std::time::Instant;

@@ -29,7 +29,8 @@ impl Pane {
         self.turns.hear(cx, &news, source);
         self.prompts.hear(cx, &news);
         for each in news.iter().filter(|each| !each.guest) {
-            course::hear(cx, each);
+            let now = cx.now().millis;
+            course::hear(&mut cx.record.course, each, now);
             match each.effect {
                 machine::Effect::Changed => {
                     cx.record.plan.follow_state(&each.agent);

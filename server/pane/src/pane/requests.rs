@@ -9,9 +9,9 @@ use overpane_shared::prompt::QueueChange;
 use super::{MAX_REPORTERS, Pane, Renaming};
 use crate::budget::Budgets;
 use crate::context::Context;
-use crate::continuation::Plan;
-use crate::prompts::queue::Leftover;
-use crate::typed::TypedAgent;
+use crate::queue::Leftover;
+use crate::saved::Plan;
+use crate::saved::TypedAgent;
 use crate::{Input, Request, conversations, lifecycle, notices, setup, typing};
 
 impl Pane {

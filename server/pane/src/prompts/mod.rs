@@ -4,7 +4,6 @@
 //! and is never sent again by itself.
 
 mod delivery;
-pub mod queue;
 mod receipts;
 
 use std::time::{Duration, Instant};
@@ -18,10 +17,10 @@ use overpane_shared::prompt::{Delivery, Prompt, QueueChange, Queued, Readiness, 
 use overpane_shared::{keys, paste};
 
 use self::delivery::{PromptDelivery, Step};
-use self::queue::{Leftover, Pause};
 use self::receipts::{Patience, Receipts, Waiter};
 use crate::agent_view::{AgentView, Obstacle, ends_of};
 use crate::context::Context;
+use crate::queue::{Leftover, Pause};
 use crate::turns::TurnClock;
 use crate::{Reply, notices};
 

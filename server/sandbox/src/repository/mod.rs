@@ -27,8 +27,6 @@ use overpane_base::{files, secrets};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::tenancy::Tenancy;
-
 /// Inside, the real repository, read-only.
 pub const REAL: &str = "/run/repository";
 
@@ -127,8 +125,8 @@ impl Setup {
 }
 
 impl Repository {
-    pub fn new(setup: Setup, tenancy: &Tenancy) -> Self {
-        Self { setup, store: tenancy.folder().to_owned(), private: tenancy.git_folder() }
+    pub fn new(setup: Setup, store: PathBuf, private: PathBuf) -> Self {
+        Self { setup, store, private }
     }
 
     /// For a sandbox that is about to start.

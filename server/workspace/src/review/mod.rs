@@ -20,23 +20,14 @@ use std::path::Path;
 
 use overpane_shared::review::Scope;
 
-use super::provision::AGENT_FOLDERS;
+use super::checkout::AGENT_FOLDERS;
 use super::{Checkout, Error};
+pub(super) use crate::checkout::check;
 
 /// The commit that the files on disk are compared with, or the empty tree before the first.
 async fn against(checkout: &Checkout, scope: Scope) -> Result<String, Error> {
     check(checkout)?;
     if scope == Scope::Branch { checkout.fork_point().await } else { checkout.head().await }
-}
-
-/// In a plain folder, git would act on whatever repository lies around it.
-pub(super) fn check(checkout: &Checkout) -> Result<(), Error> {
-    let folder = checkout.root.display();
-    match () {
-        _ if checkout.is_repository() => Ok(()),
-        _ if checkout.root.is_dir() => Err(Error::Conflict(format!("{folder} is not a git repository"))),
-        _ => Err(Error::NotFound(format!("the folder {folder} is gone"))),
-    }
 }
 
 async fn commit_of(checkout: &Checkout, name: &str) -> Result<Option<String>, Error> {

@@ -3,8 +3,6 @@
 //! Who has won a card is stored before the agent is told. So after a crash the answer is not given a second time, and
 //! the log names who gave it.
 
-mod open;
-
 use std::path::PathBuf;
 
 use overpane_agents::hooks::spool::Hook;
@@ -13,7 +11,6 @@ use overpane_shared::decision::{Answer, Answered, Choice};
 use overpane_shared::keys;
 use overpane_shared::pane::PaneId;
 
-pub use self::open::OpenDecisions;
 use crate::agent_view::AgentView;
 use crate::context::Context;
 use crate::{Effect, Job, Reply};
@@ -91,7 +88,7 @@ impl Decisions {
             }
             (Some(first), _) => Err(beaten(&id, &first.by, first.answer.choice)),
             (None, None) => ending(cx, &id, &answer),
-            (None, Some(open)) => match open::check(&open.source.request.card, &answer) {
+            (None, Some(open)) => match crate::open_decisions::check(&open.source.request.card, &answer) {
                 Err(why) => Err(Error::Invalid(format!("{id} is not answered: {why}"))),
                 Ok(()) => {
                     let (since, stage) = (cx.now().millis, Stage::Waiting);
