@@ -8,7 +8,7 @@ usage() {
     cat >&2 <<'END'
 usage: ./x test [FILTER]   the lints and every test; with FILTER, only the tests whose names hold it
        ./x test --quick    the lints, and the tests that need no real agent, with only a few in a browser
-       ./x lint            rustfmt, and clippy for this machine and for WebAssembly
+       ./x lint            rustfmt, and clippy for this machine, for WebAssembly and for macOS
        ./x chaos           the chaos run at full length: 100 kills
        ./x soak server     launches, exits, viewers and restarts for 30 minutes, or for MINUTES
        ./x soak wall       the wall with 64 busy panes for 20 minutes, or for MINUTES
@@ -28,8 +28,12 @@ lint() {
     need_lints
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
-    PATH=$(scripts/wasm-toolchain):$PATH cargo clippy --locked --package overpane-web \
+    PATH=$(scripts/toolchain):$PATH cargo clippy --locked --package overpane-web \
         --target wasm32-unknown-unknown --target-dir target/wasm -- -D warnings
+    # Nothing is linked, so the C code need not be compiled, and no Apple SDK is needed.
+    PATH=$(scripts/toolchain aarch64-apple-darwin):$PATH OVERPANE_NO_PAGE=1 \
+        CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=$PWD/scripts/empty-archive \
+        cargo clippy --locked --package overpane --target aarch64-apple-darwin --target-dir target/macos -- -D warnings
 }
 
 # Most tests wait more than they compute, so two run on each core.
@@ -107,7 +111,7 @@ dev() {
         sleep 0.1
     done
     printf '\nOnce Trunk has built the page, open %s\n\n' "${link/:7342/:7341}" >&2
-    RUSTC=$(scripts/wasm-toolchain)/rustc CARGO_TARGET_DIR=$PWD/target/wasm trunk serve --offline
+    RUSTC=$(scripts/toolchain)/rustc CARGO_TARGET_DIR=$PWD/target/wasm trunk serve --offline
 }
 
 task=${1:-}

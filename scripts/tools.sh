@@ -5,7 +5,11 @@ export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/b
 export AXE_SCRIPT=$cache/axe/node_modules/axe-core/axe.min.js
 
 # The versions whose behaviour the tests know.
-agent_packages=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5)
+agent_packages=(
+    @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+    @opencode/cli@2.2.5 @earendil-works/pi-coding-agent@1.11.0 @github/copilot@1.0.102 @qwen-code/qwen-code@0.24.4
+    @moonshot-ai/kimi-code@2.1.0
+)
 axe_version=4.14.1
 
 announce() {
@@ -52,20 +56,20 @@ need_lints() {
 }
 
 has_node() {
-    command -v npm >/dev/null && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
+    command -v npm >/dev/null && printf 'v22.19\n%s\n' "$(node --version)" | sort -CV
 }
 
-# Gemini CLI needs Node.js 20, and some distributions have an older one.
+# Several agents need Node.js 22.19, and some distributions have an older one.
 need_node() {
     has_node && return
     if command -v micromamba >/dev/null; then
         announce "Node.js into $cache/node"
-        micromamba create -q -y -p "$cache/node" -c conda-forge nodejs=20 >/dev/null
+        micromamba create -q -y -p "$cache/node" -c conda-forge nodejs=24 >/dev/null
         hash -r
     else
         need_packages nodejs npm
     fi
-    has_node || { echo "The tests need Node.js 20 or later, with npm. Install it and try again." >&2; exit 1; }
+    has_node || { echo "The tests need Node.js 22.19 or later, with npm. Install it and try again." >&2; exit 1; }
 }
 
 need_agents() {
@@ -78,6 +82,9 @@ need_agents() {
     # In place of their install scripts, which put this platform's binary there.
     for binary in "$modules"/@anthropic-ai/claude-code-*/claude "$modules"/opencode-*/bin/opencode; do
         [[ $binary == *-musl/* ]] || ln -sf "$binary" "$modules/.bin/"
+    done
+    for binary in "$modules"/@opencode/cli-*/bin/opencode; do
+        [[ $binary == *-musl/* ]] || ln -sf "$binary" "$modules/.bin/opencode2"
     done
     echo "${agent_packages[*]}" >"$stamp"
 }

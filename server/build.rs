@@ -38,7 +38,7 @@ fn main() -> Result<()> {
         println!("cargo::rustc-env=OVERPANE_BUILD={build}");
         return Ok(());
     }
-    for input in ["web", "shared", "Cargo.toml", "Cargo.lock", "scripts/wasm-toolchain"] {
+    for input in ["web", "shared", "Cargo.toml", "Cargo.lock", "scripts/toolchain"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
 
@@ -64,7 +64,7 @@ fn main() -> Result<()> {
 }
 
 fn compile(root: &Path, out: &Path, release: bool) -> Result<PathBuf> {
-    let found = Command::new("sh").arg(root.join("scripts/wasm-toolchain")).output()?;
+    let found = Command::new("sh").arg(root.join("scripts/toolchain")).output()?;
     let said = String::from_utf8_lossy(&found.stderr);
     ensure!(found.status.success(), "{said}");
     said.lines().for_each(|line| println!("cargo::warning={line}"));

@@ -23,6 +23,16 @@ async function show({ id, at, title, body, path, pane }) {
   await self.registration.showNotification(title, { body, tag: id, timestamp, data: { path, pane } });
 }
 
+// A browser may replace its subscription while no page is open. One that does not say which is mended by the next page.
+self.addEventListener('pushsubscriptionchange', (event) => event.waitUntil(renew(event)));
+
+async function renew({ oldSubscription: old, newSubscription }) {
+  if (!old) return;
+  const fresh = newSubscription ?? (await self.registration.pushManager.subscribe(old.options));
+  const body = JSON.stringify({ old, new: fresh });
+  await fetch('api/v1/push/renew', { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+}
+
 self.addEventListener('notificationclick', (event) => {
   event.notification.close();
   event.waitUntil(visit(event.notification.data.path));

@@ -9,7 +9,8 @@ use crate::browser::program;
 
 const INSIDE: &str = "OVERPANE_CONFINED";
 
-const PASSED_IN: [&str; 4] = ["OVERPANE_BIN", "OVERPANE_SHOTS", "OVERPANE_GPU_COMPOSITING", "SEED"];
+const PASSED_IN: [&str; 5] =
+    ["AXE_SCRIPT", "OVERPANE_BIN", "OVERPANE_SHOTS", "OVERPANE_GPU_COMPOSITING", "SEED"];
 
 /// Proof that this process has no network but loopback, and that all it starts ends with it.
 pub struct Confined(());

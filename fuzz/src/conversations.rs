@@ -7,7 +7,7 @@ use crate::Target;
 
 pub const TARGET: Target = Target { name: "conversations", run, seeds, words };
 
-const KINDS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+const KINDS: [&str; 8] = ["claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen", "kimi"];
 
 fn run(input: &[u8]) {
     let Some((kind, record)) = input.split_first() else { return };
@@ -17,7 +17,7 @@ fn run(input: &[u8]) {
     assert!(page.entries.iter().flat_map(|entry| &entry.pictures).all(|url| url.starts_with("data:image/")));
 }
 
-fn records() -> [Vec<Value>; 4] {
+fn records() -> [Vec<Value>; 8] {
     let picture = "data:image/png;base64,AAAA";
     let item = |item: Value| json!({"type": "event_msg", "ordinal": 3, "payload": {"type": "item_completed", "item": item}});
     let claude = vec![
@@ -49,8 +49,34 @@ fn records() -> [Vec<Value>; 4] {
         json!({"id": "a", "role": "user", "parts": [{"id": "p", "type": "text", "text": "Hi"}, {"type": "file", "url": picture}]}),
         json!({"id": "b", "role": "assistant", "modelID": "gpt-5", "time": {"created": 5}, "tokens": {"input": 9, "cache": {"read": 4}},
             "parts": [{"id": "q", "type": "tool", "tool": "bash", "state": {"status": "completed", "input": {"command": "ls"}}}]}),
+        json!({"id": "c", "type": "assistant", "model": {"id": "m"}, "tokens": {"input": 9}, "error": {"type": "aborted"},
+            "content": [{"type": "tool", "name": "edit", "state": {"status": "completed", "metadata": {"files": [{"patch": "@@"}]}}}]}),
     ];
-    [claude, codex, gemini, opencode]
+    let pi = vec![
+        json!({"type": "message", "id": "a", "parentId": "z", "message": {"role": "user", "content": [{"mimeType": "image/png", "data": "AAAA"}]}}),
+        json!({"type": "message", "id": "b", "message": {"role": "assistant", "stopReason": "toolUse", "usage": {"input": 9},
+            "content": [{"type": "toolCall", "id": "c", "name": "write", "arguments": {"path": "f", "content": "x"}}]}}),
+        json!({"type": "message", "id": "d", "message": {"role": "toolResult", "toolCallId": "c", "details": {"patch": "@@"}}}),
+    ];
+    let copilot = vec![
+        json!({"type": "user.message", "id": "a", "data": {"content": "Hi"}}),
+        json!({"type": "tool.execution_start", "id": "b", "data": {"toolCallId": "c", "toolName": "task", "arguments": {"prompt": "p"}}}),
+        json!({"type": "subagent.started", "id": "d", "agentId": "x", "data": {"toolCallId": "c"}}),
+        json!({"type": "session.usage_record", "id": "e", "data": {"usage": {"inputTokens": 9, "cacheReadTokens": 4, "cacheWriteTokens": 1}}}),
+    ];
+    let qwen = vec![
+        json!({"type": "user", "uuid": "a", "parentUuid": "z", "message": {"parts": [{"text": "Hi"}, {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]}}),
+        json!({"type": "assistant", "uuid": "b", "message": {"parts": [{"functionCall": {"id": "c", "name": "edit", "args": {}}}]}}),
+        json!({"type": "tool_result", "uuid": "d", "message": {"parts": [{"functionResponse": {"id": "c", "response": {"output": "ok"}}}]}}),
+        json!({"type": "system", "uuid": "e", "subtype": "rewind", "parentUuid": "z"}),
+    ];
+    let kimi = vec![
+        json!({"type": "turn.prompt", "time": 5, "origin": {"kind": "user"}, "input": [{"type": "text", "text": "Hi"}, {"imageUrl": {"url": picture}}]}),
+        json!({"type": "context.append_loop_event", "event": {"type": "tool.call", "toolCallId": "c", "name": "Bash", "args": {"command": "ls"}}}),
+        json!({"type": "usage.record", "time": 6, "usage": {"inputOther": 9}}),
+        json!({"type": "context.undo", "time": 7, "count": 1}),
+    ];
+    [claude, codex, gemini, opencode, pi, copilot, qwen, kimi]
 }
 
 fn seeds() -> Vec<Vec<u8>> {

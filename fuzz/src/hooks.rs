@@ -85,7 +85,7 @@ fn seeds() -> Vec<Vec<u8>> {
     };
     let mut seeds: Vec<_> = REQUESTS.map(|(agent, body)| seed(agent, &[body.into()])).into();
     for (agent, events) in fixtures::recordings() {
-        let is_plugin = MANIFESTS[usize::from(agent)].kind == "opencode";
+        let is_plugin = ["opencode", "pi"].contains(&&*MANIFESTS[usize::from(agent)].kind);
         let body = |event: &Event| {
             let hook: Value = serde_json::from_str(&event.text).ok().filter(|_| event.code == "h")?;
             Some(if is_plugin { &hook } else { hook.get("payload")? }.to_string())
@@ -104,6 +104,10 @@ pub fn words() -> Vec<String> {
         "server/agents/src/kinds/command_hooks.rs",
         "server/agents/src/kinds/gemini.rs",
         "server/agents/src/kinds/opencode.rs",
+        "server/agents/src/kinds/opencode_tui.rs",
+        "server/agents/src/kinds/copilot.rs",
+        "server/agents/src/kinds/kimi.rs",
+        "server/agents/src/kinds/qwen.rs",
     ]);
     let fields = names.iter().map(|name| format!("{name}:\"a\","));
     fields

@@ -10,6 +10,7 @@ mod hosts;
 mod http;
 mod panes;
 mod people;
+mod qr;
 mod remote;
 mod replay;
 mod serve;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use overpane_base::home::{self, Home};
-use overpane_base::problems::Problems;
+use overpane_base::problems::{Problems, Topic};
 use overpane_base::{descriptors, platform};
 use overpane_conversations::Conversations;
 use overpane_store::Store;
@@ -35,6 +35,7 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let address = tcp.as_ref().map_or(Ok((Ipv4Addr::LOCALHOST, 0).into()), TcpListener::local_addr)?;
     let site = Site::new(flags, &config, &home, address)?;
     let problems = Problems::default();
+    problems.set(Topic::PushContact, config.alerts.contact_problem());
     let store = Store::open(home.database(), config.events_kept.0, problems.clone())?;
     // Bound before the panes are taken over, so that a command typed meanwhile waits instead of failing.
     let socket = home.server_socket()?;
@@ -48,10 +49,10 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     let services = Services { home, config, store: store.clone(), conversations, login, problems, turns };
     let panes = Panes::adopt(services.clone(), address.port()).await?;
     let app = App::new(services.clone(), panes.clone(), site).await?;
-    app.site.announce();
+    app.reach.main.announce();
     tracing::info!(
         "serving {} with {} panes from {}",
-        if tcp.is_some() { app.site.local_url() } else { "no port".to_owned() },
+        if tcp.is_some() { app.reach.main.local_url() } else { "no port".to_owned() },
         panes.all().len(),
         services.home.state.display()
     );
@@ -64,13 +65,14 @@ pub async fn serve(home: Home, flags: Flags, open: bool) -> Result<()> {
     }
     tokio::spawn(crate::replay::keep_swept(services.clone(), panes.clone()));
     tokio::task::spawn_blocking(overpane_sandbox::tidy_up(&services.home));
+    tokio::spawn(app.reach.clone().restore(http::tcp_router(app.clone())));
     tokio::spawn(http::sandboxed::serve(app.clone()));
     tokio::spawn(async move { services.login.get().await.len() });
     if tcp.is_some() {
         welcome(&app, open).await;
     }
     let remote = async {
-        remote::serve(&app.site, tcp?, http::router(app.clone(), Transport::Tcp)).await;
+        remote::serve(&app.reach.main, tcp?, http::router(app.clone(), Transport::Tcp)).await;
         Some(())
     };
 
@@ -132,7 +134,7 @@ async fn bind(address: SocketAddr) -> Result<TcpListener> {
 /// A link is printed only to a person who is starting the server, never into a service's log.
 async fn welcome(app: &App, open: bool) {
     let link = async || {
-        let link = app.sign_in_link(OWNER, "/", http::LINK_LIFE).await;
+        let link = app.sign_in_link(&app.reach.main, OWNER, "/", http::LINK_LIFE).await;
         link.map(|link| link.url).inspect_err(|error| tracing::error!("{error}")).ok()
     };
     if open && let Some(link) = link().await {

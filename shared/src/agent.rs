@@ -90,6 +90,12 @@ pub struct Agent {
     pub revision: u64,
     /// Whether the person asking has had this revision on screen.
     pub seen: bool,
+    /// A person has marked a program with no manifest as an agent. Its state is a guess.
+    #[serde(default)]
+    pub is_marked: bool,
+    /// Whole sentences, such as that its hooks do not report, or that its version is past the tested one.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     #[serde(flatten)]
     pub activity: Activity,
 }
@@ -102,8 +108,18 @@ impl Agent {
     /// The reason of a `failed` agent that has met a rate limit or a usage limit.
     pub const RATE_LIMIT: &str = "rate_limit";
 
+    /// The reason of a marked program that `needs_you` since it has stopped printing.
+    pub const QUIET: &str = "quiet";
+
+    /// Whether it waits at a dialog, which gets a card.
+    pub fn is_asking(&self) -> bool {
+        self.state == AgentState::NeedsYou
+            && !self.has_reason("notification")
+            && !self.has_reason(Self::QUIET)
+    }
+
     pub fn is_in_turn(&self) -> bool {
-        matches!(self.state, AgentState::Working | AgentState::NeedsYou)
+        matches!(self.state, AgentState::Working | AgentState::NeedsYou) && !self.has_reason(Self::QUIET)
     }
 
     pub fn has_reason(&self, reason: &str) -> bool {
@@ -238,6 +254,14 @@ pub struct Seen {
     /// Instead, take the stop of this revision or an earlier one out of their inbox, even one that outlasts being seen.
     #[serde(default)]
     pub dismiss: bool,
+}
+
+/// `PUT /panes/ID/mark`: the program that holds the terminal is to be followed as an agent, or no longer.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Mark {
+    pub on: bool,
 }
 
 /// `POST /panes/ID/report`: a program's word on its own state.

@@ -121,6 +121,15 @@ pub struct Subscription {
     pub expiration_time: Option<u64>,
 }
 
+/// `POST /push/renew`. A service worker has no sign-in, so the old subscription's secret vouches for the new one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Renewal {
+    pub old: Subscription,
+    pub new: Subscription,
+}
+
 /// In base64url.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -60,6 +60,9 @@ pub struct Session {
 #[serde(default, deny_unknown_fields)]
 pub struct NewLink {
     pub pane: Option<String>,
+    /// Use the address that was opened for other devices, if there is one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

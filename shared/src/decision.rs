@@ -71,6 +71,11 @@ pub enum Detail {
     Questions {
         questions: Vec<Question>,
     },
+    /// A menu as the terminal shows it. Answered with `allow`, and one option as the only entry of [`Answer::answers`].
+    Menu {
+        text: String,
+        options: Vec<String>,
+    },
     Plan {
         markdown: String,
     },

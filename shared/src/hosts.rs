@@ -8,6 +8,9 @@ use crate::pane::Pane;
 /// The `host` of whatever is on the server itself.
 pub const LOCAL: &str = "local";
 
+/// Ends the reason why a host cannot be reached, if the hub's own program would run there.
+pub const INSTALL_OFFER: &str = "This overpane can be copied to its ~/.local/bin";
+
 /// `GET /hosts` gives a list of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -53,6 +56,9 @@ impl Way {
 pub struct NewHost {
     pub name: String,
     pub way: Way,
+    /// If it has no overpane that fits, copy this one to its `~/.local/bin`. Only over ssh.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub install: bool,
 }
 
 /// A pane with what the API keeps back, so that the hub can show it to each of its people.

@@ -26,6 +26,7 @@ impl Kind {
     /// As far as an agent's own state says.
     pub fn of(agent: &Agent) -> Option<Self> {
         match agent.state {
+            AgentState::NeedsYou if agent.has_reason(Agent::QUIET) && agent.seen => None,
             AgentState::NeedsYou | AgentState::Blocked => Some(Self::NeedsYou),
             AgentState::Failed if !agent.seen => Some(Self::Stopped),
             AgentState::Done if !agent.seen => Some(Self::Finished),

@@ -23,6 +23,7 @@ pub mod people;
 pub mod presence;
 pub mod prompt;
 pub mod quote;
+pub mod reach;
 pub mod replay;
 pub mod review;
 pub mod routes;

@@ -181,6 +181,7 @@ async fn respond(
 ) -> Response {
     let wire = Wire::at(uri.path());
     let (mut reply, counts) = match wire.aside(&request) {
+        Some(text) if wire::is_chore(&request) => (Reply::say(text), Counts::default()),
         Some(text) => (Reply::say(text), Counts { input: 10, output: 10, ..Counts::default() }),
         None => {
             if let Some(trouble) = troubles.lock().unwrap()(wire.conversation(&request)) {

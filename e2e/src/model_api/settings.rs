@@ -15,10 +15,16 @@ impl ModelApi {
         let project = format!("{home}/shop");
         server.write("shop/README.md", "# Shop\n");
         set(server, &[("PATH", &std::env::var("PATH").unwrap()), ("CLAUDE_CODE_TMPDIR", &home)]);
+        // A resume has the login's PATH, on which the system's Node.js may be too old.
+        server.write(".profile", format!("PATH={}\n", server.env["PATH"]));
         self.set_up_claude(server, &project);
         self.set_up_codex(server, &project);
         self.set_up_gemini(server);
         self.set_up_opencode(server);
+        self.set_up_pi(server);
+        self.set_up_copilot(server, &project);
+        self.set_up_qwen(server);
+        self.set_up_kimi(server, &project);
         project
     }
 
@@ -104,6 +110,58 @@ impl ModelApi {
             set(server, &[(&format!("OPENCODE_DISABLE_{feature}"), "1")]);
         }
         set(server, &[("npm_config_registry", &self.url)]);
+    }
+
+    fn set_up_pi(&self, server: &mut Server) {
+        let provider = json!({
+            "baseUrl": format!("{}/v1", self.url), "api": "openai-completions", "apiKey": KEY, "models": [{"id": "scripted"}],
+        });
+        server.write(".pi/agent/models.json", json!({"providers": {"scripted": provider}}).to_string());
+        server.write(
+            ".pi/agent/settings.json",
+            r#"{"defaultProvider": "scripted", "defaultModel": "scripted"}"#,
+        );
+        set(server, &[("PI_OFFLINE", "1")]);
+    }
+
+    fn set_up_copilot(&self, server: &mut Server, project: &str) {
+        server.write(".copilot/config.json", json!({"trustedFolders": [project]}).to_string());
+        let variables = [
+            ("COPILOT_PROVIDER_BASE_URL", &*format!("{}/v1", self.url)),
+            ("COPILOT_MODEL", "scripted"),
+            ("COPILOT_OFFLINE", "true"),
+            ("COPILOT_AUTO_UPDATE", "false"),
+        ];
+        set(server, &variables);
+    }
+
+    /// Its variables are in a file of its own, since other agents would heed them too.
+    fn set_up_qwen(&self, server: &mut Server) {
+        let settings = json!({
+            "general": {"enableAutoUpdate": false},
+            "privacy": {"usageStatisticsEnabled": false},
+            "security": {"auth": {"selectedType": "openai"}},
+        });
+        server.write(".qwen/settings.json", settings.to_string());
+        server.write(
+            ".qwen/.env",
+            format!("OPENAI_BASE_URL={}/v1\nOPENAI_API_KEY={KEY}\nOPENAI_MODEL=scripted\n", self.url),
+        );
+    }
+
+    fn set_up_kimi(&self, server: &mut Server, project: &str) {
+        let trusted =
+            format!(".kimi-code/workspace-trust/wd_shop_{}", &overpane_base::secrets::hash(project)[..12]);
+        server.write(&trusted, json!({"root": project, "trustedAt": 1}).to_string());
+        let variables = [
+            ("KIMI_MODEL_BASE_URL", &*format!("{}/v1", self.url)),
+            ("KIMI_MODEL_PROVIDER_TYPE", "openai"),
+            ("KIMI_MODEL_NAME", "scripted"),
+            ("KIMI_MODEL_API_KEY", KEY),
+            ("KIMI_CODE_NO_AUTO_UPDATE", "1"),
+            ("KIMI_DISABLE_TELEMETRY", "1"),
+        ];
+        set(server, &variables);
     }
 }
 

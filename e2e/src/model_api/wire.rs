@@ -18,7 +18,7 @@ pub enum Wire {
     Messages,
     /// Codex.
     Responses,
-    /// opencode.
+    /// opencode, pi, Copilot CLI, Qwen Code and Kimi Code.
     Chat,
     Gemini,
     GeminiUnstreamed,
@@ -45,6 +45,9 @@ impl Wire {
 
     /// The answer to a request that is no turn, as for a conversation's title.
     pub fn aside(self, request: &Value) -> Option<&'static str> {
+        if self == Self::Chat && is_chore(request) {
+            return Some("Go on");
+        }
         let is_aside = match self {
             Self::Responses => request["text"]["format"]["type"] == "json_schema",
             Self::GeminiUnstreamed => true,
@@ -63,7 +66,7 @@ impl Wire {
     }
 
     pub fn encode(self, reply: &Reply, request: &Value, counts: Counts) -> Response {
-        let (part, id) = (self.part(reply), fastrand::u64(..));
+        let (part, id) = (self.part(reply, request), fastrand::u64(..));
         let (body, end) = match self {
             Self::Messages => messages(&part, id, &request["model"], counts),
             Self::Responses => responses(&part, id, counts),
@@ -82,7 +85,7 @@ impl Wire {
         Sse::new(events).into_response()
     }
 
-    fn part(self, reply: &Reply) -> Part<'_> {
+    fn part<'a>(self, reply: &'a Reply, request: &Value) -> Part<'a> {
         let purpose = "Run the checks";
         match (reply, self) {
             (Reply::Say(text), _) => Part::Text(text),
@@ -98,7 +101,7 @@ impl Wire {
             (Reply::Run(command), _) => {
                 let name = match self {
                     Self::Messages => "Bash",
-                    Self::Chat => "bash",
+                    Self::Chat => return shell_call(request, command, purpose),
                     _ => "run_shell_command",
                 };
                 Part::Call(name, json!({"command": command, "description": purpose}))
@@ -116,6 +119,33 @@ impl Wire {
             }
         }
     }
+}
+
+/// After a turn Qwen Code asks what the person might say next, and what is worth remembering.
+pub fn is_chore(request: &Value) -> bool {
+    let messages = request["messages"].as_array().map_or(&[][..], Vec::as_slice);
+    let has = |message: Option<&Value>, words| {
+        message.is_some_and(|it| it.to_string().to_lowercase().contains(words))
+    };
+    has(messages.last(), "only the suggestion") || has(messages.first(), "memory extraction")
+}
+
+/// By whichever tool for commands the request offers.
+fn shell_call<'a>(request: &Value, command: &str, purpose: &str) -> Part<'a> {
+    let offered = |name: &'static str| {
+        let tool = request["tools"].as_array()?.iter().find(|tool| tool["function"]["name"] == name)?;
+        Some((name, tool["function"]["parameters"]["properties"]["description"].is_object()))
+    };
+    let (name, is_described) =
+        ["bash", "Bash", "shell", "run_shell_command"].into_iter().find_map(offered).unwrap();
+    Part::Call(
+        name,
+        if is_described {
+            json!({"command": command, "description": purpose})
+        } else {
+            json!({"command": command})
+        },
+    )
 }
 
 fn messages(part: &Part<'_>, id: u64, model: &Value, counts: Counts) -> Events {

@@ -247,3 +247,25 @@ async fn hostile_text_stays_text_in_every_shape_of_alert() {
         assert!(!format!("{headers:?}").to_lowercase().contains("forged"), "{headers:?}");
     }
 }
+
+#[tokio::test]
+async fn a_replaced_subscription_is_renewed_by_the_old_ones_secret_and_a_bad_contact_is_named_and_not_sent() {
+    let mut scene = Scene::new(&["orders"]);
+    scene
+        .server
+        .reconfigure(&(scene.receiver.config() + "watched_seconds = 0\npush_contact = 'me@localhost'"));
+    assert_has(
+        &String::from_utf8_lossy(&scene.server.cli(&["doctor"]).stdout),
+        &["`push_contact`", "mailto:"],
+    );
+    let ((_, old), new) = (scene.person("op", "operator").await, Subscriber::new("new"));
+    let renewal = json!({"old": old.subscription(&scene.receiver), "new": new.subscription(&scene.receiver)});
+    let mut forged = renewal.clone();
+    forged["old"]["keys"]["auth"] = "AAAAAAAAAAAAAAAAAAAAAA".into();
+    assert_eq!(scene.call("", "POST /push/renew", forged).await.0, 404);
+    scene.ok("", "POST /push/renew", renewal.clone()).await;
+    assert_eq!(scene.call("", "POST /push/renew", renewal).await.0, 404);
+    scene.ask("p1");
+    scene.got(&new, &["orders"]);
+    assert_eq!(scene.receiver.until(&new.path, 1)[0].signer().1["sub"], "mailto:overpane@example.com");
+}

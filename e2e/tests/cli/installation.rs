@@ -88,7 +88,8 @@ fn stop_frees_the_port_before_the_server_is_reaped_and_only_kill_ends_panes() {
 fn the_service_is_a_unit_that_stops_only_the_server() {
     let mut server = Server::prepare();
     let systemctl = recorder(&mut server, "systemctl");
-    server.ok(&["service", "install"]);
+    // This service manager starts nothing, as when the port is busy.
+    assert_has(&server.fails(1, &["service", "install"]), &["does not answer", "journalctl"]);
     let unit = server.home().join(".config/systemd/user/overpane.service");
     let start = format!("ExecStart=\"{}\" serve --no-open\n", server.program.display());
     let home = format!("OVERPANE_HOME={}", server.state().display());
@@ -102,6 +103,8 @@ fn the_service_is_a_unit_that_stops_only_the_server() {
         "disable --now overpane.service",
     ];
     assert_eq!(systemctl(4), verbs.map(|verb| format!("--user {verb}")));
+    server.serve();
+    server.ok(&["service", "install"]);
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod installation;
 mod launching;
 mod limits;
 mod login;
+mod marked;
 mod openapi;
 mod overnight;
 mod people;

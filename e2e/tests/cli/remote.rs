@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use std::process::Command;
 
 use overpane_e2e::confine::confine;
-use overpane_e2e::server::Server;
+use overpane_e2e::server::{Server, eventually};
 
 use super::assert_has;
 
@@ -96,4 +96,71 @@ fn the_public_address_gives_links_their_start_and_is_accepted_with_its_path_or_w
     let sign_in = format!(r#"-i -H origin:https://panes.test -d {{"secret":"{secret}"}}"#);
     assert_has(&get(&sign_in, "/x/api/v1/session"), &[":200", "Secure", "Path=/x/"]);
     assert_has(&server.fails(2, &["serve", "--public-url", "panes.test"]), &["https://example.com"]);
+}
+
+#[test]
+fn an_owner_opens_one_address_with_an_authority_for_this_machine_alone_and_closes_it_again() {
+    let Some(_inside) = confine(&["curl", "openssl"]) else { return };
+    let mut server = Server::start();
+    run(&server, "ip", "address add 192.0.2.7/32 dev lo");
+    let [owner, operator] = ["owner", "operator"].map(|role| server.token(&format!("a-{role}"), role));
+    let (outer, reach) = (format!("192.0.2.7:{}", server.port()), server.api("/reach"));
+    let put = |token: &str, ip: &str| {
+        curl(&server, &format!(r#"--oauth2-bearer {token} -X PUT -d {{"ip":"{ip}"}} {reach}"#))
+    };
+    assert!(TcpStream::connect(&outer).is_err());
+    assert_has(&put(&operator, "192.0.2.7"), &[":403"]);
+    assert_has(&put(&owner, "0.0.0.0"), &[":400", "not an IPv4 address that this machine has"]);
+    assert_has(&put(&owner, "192.0.2.7"), &[":204"]);
+
+    curl(&server, &format!("-k -o authority.der https://{outer}/overpane.crt"));
+    let authority = run(&server, "openssl", "x509 -inform der -in authority.der -text");
+    assert_has(
+        &authority,
+        &[
+            "CA:TRUE, pathlen:0",
+            "Name Constraints: critical",
+            "IP:192.0.2.7/255.255.255.255",
+            "DNS:localhost",
+        ],
+    );
+    server.write("authority.pem", authority);
+    assert_has(
+        &run(
+            &server,
+            "openssl",
+            "verify -x509_strict -purpose sslserver -CAfile authority.pem state/tls/cert.pem",
+        ),
+        &["OK"],
+    );
+    let link = server.invite("phone", "viewer");
+    let secret = link.strip_prefix(&format!("https://{outer}/#login=")).unwrap();
+    let trusting = format!("--cacert authority.pem https://{outer}");
+    assert_has(
+        &curl(&server, &format!(r#"-i -d {{"secret":"{secret}"}} {trusting}/api/v1/session"#)),
+        &[":200", "Secure"],
+    );
+    assert_has(&curl(&server, &format!("{trusting}/api/v1/panes")), &[":401"]);
+    assert!(server.link(None).starts_with("http://127.0.0.1:"));
+
+    // After a reboot the network may come later.
+    server.stop();
+    run(&server, "ip", "address del 192.0.2.7/32 dev lo");
+    server.serve();
+    eventually(|| {
+        let said = curl(&server, &format!("--oauth2-bearer {owner} {reach}"));
+        said.contains("does not have the address").then_some(()).ok_or(said)
+    });
+    run(&server, "ip", "address add 192.0.2.7/32 dev lo");
+    eventually(|| TcpStream::connect(&outer).map_err(|error| error.to_string()));
+    assert_has(&curl(&server, &format!("{trusting}/healthz")), &[":200"]);
+
+    assert_has(&curl(&server, &format!("--oauth2-bearer {owner} -X DELETE {reach}")), &[":204"]);
+    assert!(TcpStream::connect(&outer).is_err());
+    server.stop();
+    server.serve();
+    assert_has(
+        &curl(&server, &format!("--oauth2-bearer {owner} {reach}")),
+        &[r#""url":null"#, r#""opened":null"#],
+    );
 }

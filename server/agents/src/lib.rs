@@ -7,6 +7,7 @@ pub mod hooks;
 pub mod kinds;
 pub mod machine;
 pub mod manifest;
+pub mod menu;
 pub mod replay;
 pub mod request;
 mod retry_time;

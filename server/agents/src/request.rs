@@ -1,14 +1,20 @@
 //! An agent's request as a card, whichever kind of agent makes it.
 
+use std::time::Duration;
+
 use overpane_shared::decision::{Card, Choice, Detail, Kind, Offer, Question};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use similar::TextDiff;
 
 use crate::events::main_argument;
 
 /// The most bytes of a card's detail, which goes to every page.
 const MAX_DETAIL: usize = 64 << 10;
 const MAX_SUMMARY: usize = 300;
+
+/// A longer search gives a coarser diff, which is still right.
+const DIFF_TIME: Duration = Duration::from_millis(20);
 
 /// What a hook says that its agent is about to ask.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -47,7 +53,7 @@ impl Request {
                 text.truncate(text.floor_char_boundary(MAX_DETAIL));
                 text.len() < whole
             }
-            Detail::None | Detail::Questions { .. } | Detail::Host { .. } => false,
+            Detail::None | Detail::Questions { .. } | Detail::Menu { .. } | Detail::Host { .. } => false,
         };
         let card = Card {
             kind,
@@ -76,6 +82,21 @@ impl Request {
             detail,
             path.rsplit('/').next().unwrap_or(path),
         )
+    }
+
+    pub(crate) fn whole_file(tool: &str, path: &str, content: &str) -> Self {
+        let lines: String = content.lines().map(|line| format!("+{line}\n")).collect();
+        Self::edit(tool, path, &format!("@@ the whole file\n{lines}"))
+    }
+
+    /// The lines' places in the file are not known.
+    pub(crate) fn replacement(tool: &str, path: &str, (old, new): (&str, &str), is_everywhere: bool) -> Self {
+        let changes = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
+        let lines = changes
+            .iter_all_changes()
+            .map(|change| format!("{}{}\n", change.tag(), change.value().trim_end_matches('\n')));
+        let heading = if is_everywhere { "every occurrence" } else { "one occurrence" };
+        Self::edit(tool, path, &format!("@@ {heading}\n{}", lines.collect::<String>()))
     }
 
     pub(crate) fn tool(tool: &str, input: &Value) -> Self {
@@ -125,6 +146,6 @@ pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
 /// Text without what wrapping, frames and a moving selection add to it.
 pub fn squashed(text: &str) -> String {
     let is_layout =
-        |c: &char| c.is_whitespace() || c.is_control() || matches!(c, '─'..='▟' | '❯' | '›' | '●');
+        |c: &char| c.is_whitespace() || c.is_control() || matches!(c, '─'..='▟' | '❯' | '›' | '●' | '▶');
     text.chars().filter(|c| !is_layout(c)).collect()
 }

@@ -12,6 +12,7 @@ pub enum Topic {
     Hooks,
     Manifests,
     Conversations,
+    PushContact,
 }
 
 #[derive(Clone, Default)]

@@ -320,6 +320,13 @@ impl Followed {
                 (self.subject.tell)(News::Summary(summary));
             }
         }
+        let is_at_rest = !self.subject.present.is_busy && !self.subject.present.current.is_empty();
+        if is_at_rest && !self.has_more && (has_changed || was_due) {
+            index
+                .last_answer(pane)?
+                .into_iter()
+                .for_each(|(at, text)| (self.subject.tell)(News::Answer { text, at }));
+        }
         Ok(())
     }
 
@@ -331,7 +338,8 @@ impl Followed {
         let is_known = prompts.iter().any(|(at, text)| clues::fits(clue, *at, text));
         match CLUE_TIMES.get(tries).filter(|_| !is_known) {
             None => self.clue_tries = None,
-            Some(ms) if since.elapsed() < Duration::from_millis(*ms) => {}
+            // A restart may follow at once, and must know what to resume.
+            Some(ms) if (tries > 0 || !clue.is_over) && since.elapsed() < Duration::from_millis(*ms) => {}
             Some(_) => {
                 let found = self.conversation_of(clue, is_taken);
                 self.clue_tries = found.is_none().then_some((since, tries + 1));

@@ -73,10 +73,17 @@ pub struct Terms {
     pub sandbox: SandboxMode,
     pub hosts: Vec<String>,
     pub approval: Option<ApprovalMode>,
+    /// Which of its manifest's programs it was, as where two major versions are installed.
+    pub program: Option<String>,
 }
 
 pub enum News {
     Summary(Summary),
+    /// No agent works, and the last entry is this answer. Its time is in Unix milliseconds.
+    Answer {
+        text: String,
+        at: u64,
+    },
     /// The conversation of an agent with no hooks.
     Found(Held),
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Prices;
 use crate::event::{Timed, items};
 use crate::index::{Batch, Index};
-use crate::readers::{Place, claude, codex, gemini, lines, opencode};
+use crate::readers::{Place, claude, codex, copilot, gemini, kimi, lines, opencode, opencode_2, pi, qwen};
 
 /// Reads a record this many times over, and gives its last entries. opencode's has a message and its parts on each line.
 pub fn read(kind: &str, record: &[u8], times: usize) -> Page {
@@ -39,7 +39,11 @@ fn events(kind: &str, mut record: &[u8]) -> Vec<Timed> {
     let parse: lines::Parse = match kind {
         "claude" => claude::parse,
         "codex" => codex::parse,
+        "copilot" => copilot::parse,
         "gemini" => gemini::parse,
+        "kimi" => kimi::parse,
+        "pi" => pi::parse,
+        "qwen" => qwen::parse,
         _ => return record.split(|byte| *byte == b'\n').flat_map(message).collect(),
     };
     let mut events = Vec::new();
@@ -51,8 +55,11 @@ fn message(line: &[u8]) -> Vec<Timed> {
     let row: Value = serde_json::from_slice(line).unwrap_or_default();
     let parts: Vec<(String, Value)> =
         items(&row["parts"]).map(|part| (part["id"].to_string(), part.clone())).collect();
-    let events =
-        opencode::parse(&row["id"].to_string(), &row, &parts, row["time"]["created"].as_u64().unwrap_or(0));
+    let (id, created) = (row["id"].to_string(), row["time"]["created"].as_u64().unwrap_or(0));
+    let events = match row["type"].as_str() {
+        Some(kind) => opencode_2::parse(&id, kind, &row, created),
+        None => opencode::parse(&id, &row, &parts, created),
+    };
     events.into_iter().map(|(at, event)| Timed { at, offset: 0, event }).collect()
 }
 

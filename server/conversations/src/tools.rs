@@ -32,9 +32,10 @@ pub fn input_text(input: &Value) -> String {
 
 /// What a call would change, until its result tells better. The lines' places in the file are not known.
 pub fn diff(input: &Value) -> Option<String> {
-    first(input, &["file_path", "filePath"])?;
-    let edit = first(input, &["old_string", "oldString"]).zip(first(input, &["new_string", "newString"]));
-    let (old, new) = edit.or(Some("").zip(input["content"].as_str()))?;
+    first(input, &["file_path", "filePath", "path"])?;
+    let old = first(input, &["old_string", "oldString", "old_str"]);
+    let edit = old.zip(first(input, &["new_string", "newString", "new_str"]));
+    let (old, new) = edit.or(Some("").zip(first(input, &["content", "file_text"])))?;
     let changes = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
     let lines = changes
         .iter_all_changes()
@@ -53,7 +54,9 @@ pub fn marked(mark: char, text: &str) -> String {
 
 pub fn plan(input: &Value) -> Option<Vec<Step>> {
     let list = [&input["todos"], &input["plan"]].into_iter().find(|list| list.is_array())?;
-    let step = |item: &Value| Some(step(first(item, &["content", "step", "description"])?, &item["status"]));
+    let step = |item: &Value| {
+        Some(step(first(item, &["content", "step", "description", "title"])?, &item["status"]))
+    };
     Some(items(list).take(MAX_STEPS).filter_map(step).collect())
 }
 

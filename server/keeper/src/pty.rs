@@ -10,7 +10,7 @@ use std::process::{Child, Command};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use overpane_shared::geometry::{CellPixels, Size};
-use portable_pty::{MasterPty, PtySize};
+use portable_pty::{MasterPty, PtyPair, PtySize};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{self, Pid, Signal};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions};
@@ -36,7 +36,8 @@ pub struct Pty {
 impl Pty {
     pub fn spawn(start: &Start) -> Result<Self> {
         let pair = portable_pty::native_pty_system().openpty(pty_size(start.size, CellPixels::default()));
-        let master = pair.context("cannot open a pseudo-terminal")?.master;
+        // macOS forgets a terminal's size when its last slave is closed, so this one stays until ours is open.
+        let PtyPair { master, slave: _first_slave } = pair.context("cannot open a pseudo-terminal")?;
         let fd = master.as_raw_fd().context("the pseudo-terminal has no descriptor")?;
         // SAFETY: `master` owns the descriptor and outlives the borrow.
         let file = File::from(unsafe { BorrowedFd::borrow_raw(fd) }.try_clone_to_owned()?);

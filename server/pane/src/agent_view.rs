@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use overpane_agents::manifest::{Manifest, Page};
-use overpane_agents::request::{Request, squashed};
-use overpane_base::secrets;
+use overpane_agents::request::squashed;
 use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::decision::Kind;
 use overpane_shared::keys::KeyPress;
 use overpane_shared::modes::{ModeFlags, Modes};
 use overpane_shared::prompt::{Readiness, Takes};
 use overpane_shared::screen::Screen;
 
+use crate::dialog::Dialog;
 use crate::queue::Leftover;
 
 /// What a person has typed this recently may not be on the screen yet.
@@ -19,6 +18,8 @@ const TYPING: u64 = 700;
 
 /// How many characters from either end of a prompt are looked for in its echo.
 const ECHO_SAMPLE: usize = 16;
+
+const GUESSED_LINES: usize = 8;
 
 pub const STARTING: Obstacle = Obstacle::Starting("the agent is still starting");
 
@@ -52,22 +53,6 @@ pub enum Obstacle {
     Unsure(&'static str),
     Busy(String),
     Closed(String),
-}
-
-/// A request for permission, as the screen shows it.
-pub struct Dialog {
-    pub text: String,
-    pub message: Option<String>,
-    /// Tells it from any other, at any width and whichever choice is selected.
-    pub print: String,
-}
-
-impl Dialog {
-    pub fn shows(&self, request: &Request) -> bool {
-        request.card.kind == Kind::Permission
-            && !request.mark.is_empty()
-            && squashed(&self.text).contains(&request.mark)
-    }
 }
 
 impl Obstacle {
@@ -189,6 +174,8 @@ impl AgentView {
             )),
             AgentState::Starting => STARTING,
             AgentState::Ready if agent.reason.is_none() && self.is_still_resuming() => STARTING,
+            AgentState::Working if manifest.is_guessed => Obstacle::Starting("the program is still printing"),
+            AgentState::NeedsYou if agent.has_reason(Agent::QUIET) => return self.hold.clone(),
             AgentState::Working => Obstacle::Busy(format!("{label} is working")),
             AgentState::NeedsYou => Obstacle::Busy(format!("{label} needs a person ({reason})")),
             AgentState::Unknown => Obstacle::Unsure("its state is unknown"),
@@ -217,7 +204,10 @@ impl AgentView {
 
     /// Whether the input box shows this text, or the mark that stands for a long paste.
     pub fn shows_echo(&self, text: &str) -> bool {
-        let (Ok((_, manifest)), Some((false, input))) = (&self.holder, self.input()) else { return false };
+        let (Ok((_, manifest)), Some((is_empty, input))) = (&self.holder, self.input()) else { return false };
+        if is_empty && !manifest.is_guessed {
+            return false;
+        }
         let shown = squashed(&input);
         ends_of(text).iter().any(|end| shown.contains(end))
             || manifest.pasted_input.as_ref().is_some_and(|mark| mark.matches(&input))
@@ -226,22 +216,23 @@ impl AgentView {
     /// Whether the input box is empty, and the screen from there down.
     fn input(&self) -> Option<(bool, String)> {
         let (page, manifest) = self.page()?;
+        // Nothing is known of a marked program's input box. What is typed shows somewhere near the end.
+        if manifest.is_guessed {
+            let start = page.text.rmatch_indices('\n').nth(GUESSED_LINES).map_or(0, |(at, _)| at);
+            return Some((true, page.text[start..].to_owned()));
+        }
         Some((manifest.empty_input.as_ref()?.matches(&page.typed()?), page.input_and_below()?.to_owned()))
     }
 
-    /// One that the manifest has keys for.
     pub fn dialog(&self) -> Option<Dialog> {
         let (page, manifest) = self.page()?;
-        let pattern = manifest
-            .dialog
-            .as_ref()
-            .filter(|_| manifest.allow_key.is_some() && manifest.deny_key.is_some())?;
-        let (found, message) = pattern.find(&page.text)?;
-        let is_frame = |c: char| ('─'..='╿').contains(&c);
-        let lines = found.lines().map(|line| line.trim_matches(|c: char| is_frame(c) || c == ' '));
-        let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-        let message = message.map(|message| message.replace(is_frame, " "));
-        Some(Dialog { print: secrets::hash(&squashed(found)), text, message })
+        Dialog::with_keys(&page, manifest).or_else(|| Dialog::menu(self.screen.as_ref()?))
+    }
+
+    /// The screen, while the box for a denial's message is open.
+    pub fn message_box(&self) -> Option<String> {
+        let (page, manifest) = self.page()?;
+        manifest.message_box.as_ref()?.matches(&page.text).then_some(page.text)
     }
 
     fn is_still_resuming(&self) -> bool {
@@ -253,7 +244,7 @@ impl AgentView {
 
     fn page(&self) -> Option<(Page, &Manifest)> {
         let (_, manifest) = self.holder.as_ref().ok()?;
-        Some((Page::new(self.screen.as_ref()?, manifest.input_box.as_ref()), manifest))
+        Some((Page::new(self.screen.as_ref()?, manifest), manifest))
     }
 }
 
@@ -262,4 +253,10 @@ pub fn ends_of(text: &str) -> [String; 2] {
     let letters: Vec<char> = squashed(text).chars().collect();
     let length = letters.len().min(ECHO_SAMPLE);
     [&letters[..length], &letters[letters.len() - length..]].map(String::from_iter)
+}
+
+/// A short text with the same ends.
+pub fn sample_of(text: &str) -> String {
+    let [first, last] = ends_of(text);
+    if first == last { first } else { first + &last }
 }

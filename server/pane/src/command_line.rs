@@ -11,7 +11,7 @@ use crate::PaneRecord;
 /// Exit codes above this are signals.
 const LAST_OWN_CODE: i32 = 128;
 
-/// The program and its arguments for a pane's next start.
+/// The program and its arguments for a pane's next start. It reads files.
 pub fn build(record: &PaneRecord, catalog: &Catalog, hooks: &Hooks, env: &mut Environment) -> Vec<String> {
     let (mut argv, _) = with_conversation(record, catalog);
     hooks.take_shims_out(env);
@@ -24,6 +24,16 @@ pub fn build(record: &PaneRecord, catalog: &Catalog, hooks: &Hooks, env: &mut En
         hooks.inject(dialect, &mut argv, direct.map(|agent| agent.program_at), env);
     }
     argv
+}
+
+/// Why the agent that a start names will have no hooks.
+pub fn obstacle(
+    record: &PaneRecord,
+    catalog: &Catalog,
+    hooks: &Hooks,
+    env: &Environment,
+) -> Option<&'static str> {
+    hooks.obstacle(catalog.get(record.agent.as_ref()?).filter(|manifest| manifest.detect)?.hooks?, env)
 }
 
 /// Where the pane's next start must be, if one of its agent's flags has moved that.

@@ -33,9 +33,18 @@ impl Conversations {
             match (effect, agent.pid, &mut self.clue) {
                 (Effect::TurnBegan { .. }, Some(pid), clue) => {
                     let shown = shown() + &squashed(entered.unwrap_or_default());
-                    *clue = Some(Clue { kind: agent.kind.clone(), pid, began: cx.now().millis, shown });
+                    *clue = Some(Clue {
+                        kind: agent.kind.clone(),
+                        pid,
+                        began: cx.now().millis,
+                        shown,
+                        is_over: false,
+                    });
                 }
-                (Effect::TurnEnded { .. }, _, Some(clue)) => clue.shown += &shown(),
+                (Effect::TurnEnded { .. }, _, Some(clue)) => {
+                    clue.shown += &shown();
+                    clue.is_over = true;
+                }
                 _ => {}
             }
         }

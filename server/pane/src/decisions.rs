@@ -6,13 +6,17 @@
 use std::path::PathBuf;
 
 use overpane_agents::hooks::spool::Hook;
+use overpane_agents::menu::{Position, Press};
+use overpane_agents::request::squashed;
 use overpane_base::{Error, clock};
 use overpane_shared::decision::{Answer, Answered, Choice};
-use overpane_shared::keys;
+use overpane_shared::keys::{self, KeyPress};
 use overpane_shared::pane::PaneId;
+use overpane_shared::paste;
 
-use crate::agent_view::AgentView;
+use crate::agent_view::{AgentView, ends_of};
 use crate::context::Context;
+use crate::dialog::Shape;
 use crate::{Effect, Job, Reply};
 
 // In milliseconds.
@@ -26,6 +30,14 @@ pub struct Decisions {
     answers: Vec<Answering>,
     /// Where no hook waited any more at the last survey.
     dead_holds: Vec<PathBuf>,
+    feedback: Option<Feedback>,
+}
+
+/// A denial's message, on its way into the box that the agent has opened for it.
+struct Feedback {
+    text: String,
+    since: u64,
+    is_pasted: bool,
 }
 
 /// An answer that has won its card, and is on its way.
@@ -35,6 +47,8 @@ struct Answering {
     by: String,
     since: u64,
     stage: Stage,
+    /// How a menu stood when the last key towards its option was pressed.
+    pressed_at: Option<Position>,
     replies: Vec<Reply<Answered>>,
 }
 
@@ -55,8 +69,15 @@ impl Decisions {
     /// An answer that the last server may have given counts if its dialog goes, and lapses if that stays.
     pub fn new(cx: &mut Context) -> Self {
         let since = cx.now().millis;
-        let orphan =
-            |(id, answer, by)| Answering { id, answer, by, since, stage: Stage::Given, replies: Vec::new() };
+        let orphan = |(id, answer, by)| Answering {
+            id,
+            answer,
+            by,
+            since,
+            stage: Stage::Given,
+            pressed_at: None,
+            replies: Vec::new(),
+        };
         Self {
             answers: cx.record.decisions.after_restart().into_iter().map(orphan).collect(),
             ..Self::default()
@@ -64,7 +85,7 @@ impl Decisions {
     }
 
     pub fn is_answering(&self) -> bool {
-        !self.answers.is_empty()
+        !self.answers.is_empty() || self.feedback.is_some()
     }
 
     pub fn set_dead_holds(&mut self, holds: Vec<PathBuf>) {
@@ -98,6 +119,7 @@ impl Decisions {
                         by,
                         since,
                         stage,
+                        pressed_at: None,
                         replies: vec![reply],
                     });
                 }
@@ -140,6 +162,13 @@ impl Decisions {
                 }
             }
         }
+        for (id, by, text) in cx.record.decisions.take_messages() {
+            match view.holder.as_ref().is_ok_and(|(_, manifest)| manifest.message_key.is_some()) {
+                true => self.feedback = Some(Feedback { text, since: view.now, is_pasted: false }),
+                false => cx.record.prompts.put_correction(&id, by, text, view.now),
+            }
+        }
+        self.feedback.take_if(|feedback| feedback.carry(cx, view));
         let (events, released, is_changed) = cx.record.decisions.take_outcomes();
         events.into_iter().for_each(|event| cx.log(event));
         released.into_iter().for_each(|hold| cx.emit(Effect::ReleaseHook(hold)));
@@ -149,10 +178,29 @@ impl Decisions {
     }
 }
 
+impl Feedback {
+    /// Says whether it is over. Enter goes only into that box, since in another dialog it would approve something.
+    fn carry(&mut self, cx: &mut Context, view: &AgentView) -> bool {
+        let line = self.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        match view.message_box().filter(|_| view.is_settled()) {
+            Some(_) if !self.is_pasted => {
+                self.is_pasted = true;
+                cx.type_in(paste::encode(&line, &view.modes()));
+            }
+            Some(shown) if ends_of(&line).iter().any(|end| squashed(&shown).contains(end)) => {
+                cx.type_in(b"\r".to_vec());
+                return true;
+            }
+            _ => {}
+        }
+        clock::has_passed(self.since, PATIENCE, view.now)
+    }
+}
+
 impl Answering {
     /// `None` while it is on its way.
     fn carry(&mut self, cx: &mut Context, view: &AgentView) -> Option<Result<Answered, Error>> {
-        let Self { id, answer, by, since, stage, .. } = self;
+        let Self { id, answer, by, since, stage, pressed_at, .. } = self;
         let Some(open) = cx.record.decisions.get(id) else {
             let own = cx.record.decisions.ending(id).and_then(|ending| ending.outcome.clone().ok());
             return Some(own.map_or_else(|| ending(cx, id, answer), Ok));
@@ -177,8 +225,12 @@ impl Answering {
         if *stage == Stage::Given || !view.is_settled() || open.is_missing() || !is_readable {
             return None;
         }
-        // A key carries no message, so the log must not say that one was given.
-        let message = answer.message.clone().filter(|_| open.source.hold.is_some());
+        // The log must not say that a message was given to a dialog that takes none.
+        let message = answer
+            .message
+            .clone()
+            .filter(|_| open.source.hold.is_some() || open.source.request.card.takes_message);
+        let has_message = message.is_some();
         let given = Some((Answer { message, ..answer.clone() }, by.clone()));
         let (_, manifest) = view.holder.as_ref().ok()?;
         match (*stage, &open.source.hold) {
@@ -196,10 +248,43 @@ impl Answering {
                 cx.start_job(job);
             }
             (_, None) => {
-                let key =
-                    if answer.choice == Choice::Allow { &manifest.allow_key } else { &manifest.deny_key };
-                let bytes = keys::encode(key.as_ref()?, &view.modes());
-                (open.pressed, *stage, *since) = (given, Stage::Given, view.now);
+                let named =
+                    |name: &str| name.parse::<KeyPress>().ok().map(|key| keys::encode(&key, &view.modes()));
+                let shown = view.dialog().filter(|dialog| open.dialog.as_ref() == Some(&dialog.print))?;
+                let (bytes, is_last) = match shown.shape {
+                    Shape::Permission { .. } => {
+                        let key = match answer.choice {
+                            Choice::Allow | Choice::Project => manifest.allow_key.as_ref(),
+                            Choice::Always => manifest.always_key.as_ref(),
+                            Choice::Deny => manifest
+                                .message_key
+                                .as_ref()
+                                .filter(|_| has_message)
+                                .or(manifest.deny_key.as_ref()),
+                        };
+                        (keys::encode(key?, &view.modes()), true)
+                    }
+                    Shape::Menu(menu) if pressed_at.as_ref() == Some(&menu.position) => return None,
+                    Shape::Menu(menu) => {
+                        let label = squashed(answer.answers.first()?.first()?);
+                        let option = menu.options.iter().position(|option| squashed(option) == label)?;
+                        let press = menu.next_press(option)?;
+                        *pressed_at = Some(menu.position);
+                        match press {
+                            Press::Up => (named("up")?, false),
+                            Press::Down => (named("down")?, false),
+                            Press::Enter => (named("enter")?, true),
+                            // Some programs take it at once, and others wait for Enter.
+                            Press::Text(text) => {
+                                open.pressed.clone_from(&given);
+                                (text.into_bytes(), false)
+                            }
+                        }
+                    }
+                };
+                if is_last {
+                    (open.pressed, *stage, *since) = (given, Stage::Given, view.now);
+                }
                 cx.journal.mark_changed();
                 cx.type_in(bytes);
             }

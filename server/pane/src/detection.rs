@@ -135,6 +135,7 @@ impl Detection {
         if named.is_some_and(|manifest| manifest.turns_approvals_off(&cx.record.argv, cx.catalog())) {
             cx.record.roster.launched_with_approvals_off();
         }
+        cx.record.no_hooks.into_iter().for_each(|why| cx.record.roster.launched_without_hooks(why));
     }
 
     pub fn show(&mut self, screen: Arc<Screen>, now: Now) {

@@ -13,6 +13,7 @@ pub mod conversations;
 mod course;
 mod decisions;
 mod detection;
+mod dialog;
 mod flood;
 mod journal;
 mod lifecycle;

@@ -150,6 +150,13 @@ pub enum Request {
     ForgetConversation,
     /// The reader of the records has found the conversation of an agent with no hooks.
     ConversationFound(Held),
+    /// The record of the agent that holds the terminal ends in this answer, which has this time.
+    AnswerRecorded {
+        answer: String,
+        at: u64,
+    },
+    /// The program that holds the terminal is to be followed as an agent, or no longer.
+    Mark(bool, Reply<()>),
     Explain(Reply<Vec<Explanation>>),
     Report(Report, Reply<()>),
     /// The person with this name has had a revision of the agents on screen.

@@ -6,14 +6,15 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use overpane_agents::request::{Request, RequestEvent, one_line};
+use overpane_agents::request::{Request, RequestEvent};
 use overpane_base::clock;
 use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::decision::{Answer, Answered, Card, Choice, Decision, Detail, Kind};
+use overpane_shared::decision::{Answer, Answered, Card, Choice, Decision, Detail};
 use overpane_shared::pane::{Happening, PaneId};
 use serde::{Deserialize, Serialize};
 
-use crate::agent_view::{AgentView, Dialog};
+use crate::agent_view::AgentView;
+use crate::dialog::{Dialog, by_keys, card_of_screen};
 
 // All in milliseconds.
 /// Reports and screens from just before a request can arrive after it, and dialogs vanish while redrawn.
@@ -55,6 +56,8 @@ struct Outbox {
     events: Vec<Happening>,
     /// Hooks to let go with no opinion.
     released: Vec<PathBuf>,
+    /// The messages of denials that a key has given, each with its card's id and its sender.
+    messages: Vec<(String, String, String)>,
     is_changed: bool,
     /// When to update it again.
     due: Option<u64>,
@@ -126,6 +129,10 @@ impl OpenDecisions {
         (std::mem::take(events), std::mem::take(released), std::mem::take(is_changed))
     }
 
+    pub fn take_messages(&mut self) -> Vec<(String, String, String)> {
+        std::mem::take(&mut self.outbox.messages)
+    }
+
     /// When to update it again.
     pub fn due(&self) -> Option<u64> {
         self.outbox.due
@@ -181,16 +188,18 @@ impl OpenDecisions {
         self.forget_typists(view.now);
         let Some(agent) = view.agent() else { return self.withdraw("the agent is gone", |_| true) };
         self.follow_entry(agent.entry);
-        if !matches!(agent.state, AgentState::Working | AgentState::NeedsYou | AgentState::Unknown) {
+        let is_stuck = agent.state == AgentState::Blocked && agent.has_reason("unknown_screen");
+        let dialog = if is_stuck || agent.is_asking() { view.dialog() } else { None };
+        let is_asking = agent.is_asking() || dialog.is_some();
+        if !is_asking
+            && !matches!(agent.state, AgentState::Working | AgentState::NeedsYou | AgentState::Unknown)
+        {
             (self.spent, self.candidate) = (None, None);
             return self.withdraw(IN_TERMINAL, |_| true);
         }
         let is_gone = |source: &Source| source.hold.as_deref().is_some_and(|hold| !is_waiting(hold));
         self.withdraw("it was answered in the terminal, or its request ran out", is_gone);
 
-        let is_asking =
-            agent.state == AgentState::NeedsYou && agent.reason.as_deref() != Some("notification");
-        let dialog = if is_asking { view.dialog() } else { None };
         self.close_missing(is_asking, dialog.as_ref(), view.now);
         if is_asking {
             self.open_held(pane, dialog.as_ref(), view.now);
@@ -262,7 +271,7 @@ impl OpenDecisions {
             self.requests.extract_if(.., |(source, _)| source.hold.is_some()).collect::<Vec<_>>()
         {
             // The screen was quicker than the hook.
-            let is_its_dialog = dialog.is_none_or(|dialog| dialog.shows(&source.request));
+            let is_its_dialog = dialog.is_none_or(|dialog| dialog.is_menu() || dialog.shows(&source.request));
             match self.open.iter_mut().find(|open| open.source.hold.is_none()) {
                 Some(open) if is_its_dialog && open.pressed.is_none() => {
                     *open = Open {
@@ -302,12 +311,13 @@ impl OpenDecisions {
             return;
         }
         let since = self.candidate.take().filter(|(seen, _)| *seen == print).map_or(now, |(_, since)| since);
-        if !self.has_passed(since, if dialog.is_some() { FLICKER } else { HOOK_TIME }, now) {
+        let is_final = dialog.is_some_and(|dialog| !dialog.is_menu() || agent.is_marked);
+        if !self.has_passed(since, if is_final { FLICKER } else { HOOK_TIME }, now) {
             return self.candidate = Some((print, since));
         }
         let source = self.take_request(agent, dialog).unwrap_or_else(|| {
             let mut source = Source::default();
-            source.request.card = by_keys(card_of_screen(agent, dialog), agent, dialog);
+            source.request.card = card_of_screen(agent, dialog);
             source
         });
         self.withdraw_shown();
@@ -341,7 +351,10 @@ impl OpenDecisions {
         self.open.push(Open { id, since, source, dialog, ..Open::default() });
     }
 
-    fn close(&mut self, Open { id, source, pressed, typist, .. }: Open, why: &str) {
+    fn close(&mut self, Open { id, source, dialog, pressed, typist, .. }: Open, why: &str) {
+        let message =
+            pressed.as_ref().and_then(|(answer, by)| Some((id.clone(), by.clone(), answer.message.clone()?)));
+        self.outbox.messages.extend(message.filter(|_| dialog.is_some()));
         self.outbox.released.extend(source.hold);
         let (event, request_id, outcome) = match pressed {
             Some((Answer { request_id, choice, message, answers }, by)) => {
@@ -380,29 +393,16 @@ impl OpenDecisions {
     }
 }
 
-/// Offers only what a key can do.
-fn by_keys(card: Card, agent: &Agent, dialog: Option<&Dialog>) -> Card {
-    let choices = if dialog.is_some() { vec![Choice::Allow, Choice::Deny] } else { Vec::new() };
-    let read_only =
-        dialog.is_none().then(|| format!("{} takes this answer only in its terminal.", agent.label));
-    Card { choices, read_only, always: None, takes_message: false, ..card }
-}
-
-fn card_of_screen(agent: &Agent, dialog: Option<&Dialog>) -> Card {
-    let kind = match agent.reason.as_deref() {
-        _ if dialog.is_some() => Kind::Permission,
-        Some("question") => Kind::Question,
-        Some("plan") => Kind::Plan,
-        _ => Kind::Permission,
-    };
-    let said = dialog.and_then(|dialog| dialog.message.clone()).or(agent.activity.message.clone());
-    let summary = one_line(&said.unwrap_or_else(|| format!("{} waits for an answer", agent.label)));
-    let detail = dialog.map_or(Detail::None, |dialog| Detail::Text { text: dialog.text.clone() });
-    Card { kind, summary, detail, ..Card::default() }
-}
-
 /// Whether a card can take an answer at all.
 pub fn check(card: &Card, answer: &Answer) -> Result<(), String> {
+    if let Detail::Menu { options, .. } = &card.detail {
+        let is_one =
+            matches!(&answer.answers[..], [given] if given.len() == 1 && options.contains(&given[0]));
+        let why = || format!("it is a menu. Choose one of: {}", options.join("; "));
+        return (is_one && answer.choice == Choice::Allow && answer.message.is_none())
+            .then_some(())
+            .ok_or_else(why);
+    }
     let asked = match &card.detail {
         Detail::Questions { questions } if answer.choice != Choice::Deny => &questions[..],
         _ => &[],

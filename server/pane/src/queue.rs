@@ -14,6 +14,9 @@ const MAX_QUEUED_BYTES: usize = 1 << 20;
 /// A retry comes long before this many other prompts.
 const STUBS_KEPT: usize = 64;
 
+/// How the id begins of a prompt that is the message of a denial.
+const CORRECTION: &str = "denial-";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PromptQueue {
@@ -83,7 +86,8 @@ impl PromptQueue {
         for (id, outcome) in &mut self.stubs {
             if matches!(outcome, Delivery::Sending | Delivery::Unconfirmed) {
                 *outcome = Delivery::Unconfirmed;
-                if self.queue.paused.is_none() && self.queue.prompts.iter().any(|prompt| prompt.id == *id) {
+                let would_go = self.queue.paused.is_none() || id.starts_with(CORRECTION);
+                if would_go && self.queue.prompts.iter().any(|prompt| prompt.id == *id) {
                     let why = "the server stopped while it sent a prompt. If the agent has had it, take it from the \
                                queue. If it is in the input box, clear the box";
                     (self.queue.paused, self.pause) = (Some(why.to_owned()), Some(Pause::Doubt));
@@ -107,6 +111,12 @@ impl PromptQueue {
         self.resume();
     }
 
+    /// The message of a denial that has ended a turn. It goes next, though that has paused the queue.
+    pub fn put_correction(&mut self, decision: &str, by: String, text: String, now: u64) {
+        let (id, at) = (format!("{CORRECTION}{decision}"), clock::text(now));
+        self.queue.prompts.insert(0, Queued { id, by, text, at, ..Queued::default() });
+    }
+
     pub fn has_prompts(&self) -> bool {
         !self.queue.prompts.is_empty()
     }
@@ -118,6 +128,9 @@ impl PromptQueue {
 
     pub fn next(&self, now: u64) -> Option<&Queued> {
         let next = match self.pause.filter(|_| self.queue.paused.is_some()) {
+            Some(Pause::Interrupt | Pause::Asked) => {
+                self.queue.prompts.first().filter(|it| it.id.starts_with(CORRECTION))
+            }
             Some(Pause::Limit) => {
                 self.queue.prompts.iter().find(|it| time_of(it).is_some_and(|at| at <= now))
             }
@@ -134,6 +147,9 @@ impl PromptQueue {
     pub fn take(&mut self, id: &str) -> Option<Queued> {
         let taken = self.queue.prompts.remove(self.place(id).ok()?);
         self.queue.paused.take_if(|_| self.queue.prompts.is_empty());
+        if id.starts_with(CORRECTION) && self.outcome(id).is_some_and(|outcome| outcome != Delivery::Queued) {
+            self.lift(Pause::Interrupt);
+        }
         Some(taken)
     }
 

@@ -74,6 +74,9 @@ pub struct PaneRecord {
     pub kept_env: BTreeMap<String, String>,
     /// Its agent has not got past starting since it was last started.
     pub(crate) is_untried: bool,
+    /// Why the agent that is being started can be given no hooks.
+    #[serde(skip)]
+    pub no_hooks: Option<&'static str>,
     pub(crate) withheld: Withheld,
     /// What its agent is to be told with the next prompt.
     #[serde(default)]
@@ -147,6 +150,7 @@ impl PaneRecord {
             held: Vec::new(),
             kept_env: BTreeMap::new(),
             is_untried: true,
+            no_hooks: None,
             withheld: Withheld::default(),
             notices: Vec::new(),
             is_from_backup: false,

@@ -11,6 +11,8 @@ pub struct Clue {
     pub began: u64,
     /// The screens at its start and its end, and what the pane has typed itself, all squashed.
     pub shown: String,
+    /// The turn has ended, so its prompt has been recorded.
+    pub is_over: bool,
 }
 
 /// What the reader must know beside the record's list.

@@ -71,6 +71,7 @@ impl Request {
         hidden.extend(listed(&settings.hidden));
         for agent in self.catalog.all() {
             for place in &agent.state {
+                hidden.extend(state::hidden(place, places));
                 if self.agent.as_ref() == Some(&agent.kind) {
                     let failed = || format!("cannot prepare the state of {}", agent.label);
                     state::arrange(place, &mut plan, places).with_context(failed)?;

@@ -43,6 +43,15 @@ impl SandboxSockets {
         *locked(&self.watcher) = Some(watcher);
     }
 
+    /// Has that watcher follow a folder that may have been made anew.
+    pub fn watch_again(&self, folder: &std::path::Path) {
+        if let Some(Err(error)) =
+            locked(&self.watcher).as_mut().map(|it| it.watch(folder, RecursiveMode::Recursive))
+        {
+            tracing::warn!("cannot watch {}: {error}", folder.display());
+        }
+    }
+
     pub fn open(&self, home: &Home, pane: PaneId) -> io::Result<()> {
         let mut open = locked(&self.open);
         if open.contains_key(&pane) {

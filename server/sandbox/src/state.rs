@@ -15,13 +15,27 @@ use super::secrets::fits;
 use super::tenancy::or_exists;
 
 /// Folders of a project from which agents take settings and hooks.
-const PROJECT_FOLDERS: [&str; 4] = [".claude", ".codex", ".gemini", ".opencode"];
+const PROJECT_FOLDERS: [&str; 7] =
+    [".claude", ".codex", ".gemini", ".kimi-code", ".opencode", ".pi", ".qwen"];
 
 /// The same, but protected only where they exist.
-const PROJECT_FILES: [&str; 4] = [".agents", ".mcp.json", "opencode.json", "opencode.jsonc"];
+const PROJECT_FILES: [&str; 7] = [
+    ".agents",
+    ".github/copilot",
+    ".github/extensions",
+    ".github/hooks",
+    ".mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+];
 
 fn find(state: &StatePath, variables: &BTreeMap<String, String>) -> Option<PathBuf> {
     state.find(variables).map(|path| real(&path))
+}
+
+/// What no sandbox may read.
+pub(super) fn hidden(state: &StatePath, variables: &BTreeMap<String, String>) -> Vec<PathBuf> {
+    find(state, variables).iter().flat_map(|path| state.hidden.iter().map(|name| path.join(name))).collect()
 }
 
 /// What other agents' sandboxes must not read.

@@ -19,6 +19,7 @@ pub use webhook::host;
 use self::post::{Client, Failure, Outlook, Post};
 use crate::hosts::Hosts;
 use crate::panes::Panes;
+use crate::remote::Reach;
 use crate::services::Services;
 
 pub struct Alerts {
@@ -27,8 +28,8 @@ pub struct Alerts {
     hosts: Arc<Hosts>,
     /// Read from the start of each attempt until its outcome is stored.
     attempts: RwLock<()>,
-    /// What links begin with.
-    site: String,
+    /// Gives what links begin with.
+    reach: Arc<Reach>,
     /// Made at first use, so that a full disk cannot keep the server from starting.
     sender: OnceCell<push::Sender>,
     client: Client,
@@ -37,13 +38,13 @@ pub struct Alerts {
 }
 
 impl Alerts {
-    pub fn new(services: Services, panes: Arc<Panes>, hosts: Arc<Hosts>, site: String) -> Arc<Self> {
+    pub fn new(services: Services, panes: Arc<Panes>, hosts: Arc<Hosts>, reach: Arc<Reach>) -> Arc<Self> {
         Arc::new(Self {
             services,
             panes,
             hosts,
             attempts: RwLock::default(),
-            site,
+            reach,
             sender: OnceCell::new(),
             client: Client::new(),
             present: Default::default(),
@@ -101,7 +102,7 @@ impl Alerts {
     async fn prepare(&self, way: &Way, message: &Message) -> Result<Post, String> {
         match way {
             Way::Push(subscription) => self.sender().await?.post(subscription, message),
-            Way::Webhook(webhook) => webhook::post(webhook, message, &self.site),
+            Way::Webhook(webhook) => webhook::post(webhook, message, &self.reach.outer().url()),
         }
     }
 
@@ -110,7 +111,7 @@ impl Alerts {
         let load = || {
             push::Sender::load(
                 &self.services.store,
-                settings.push_contact.clone(),
+                settings.contact().to_owned(),
                 settings.push_services.clone(),
             )
         };

@@ -5,7 +5,7 @@ use std::env;
 use anyhow::{Context, Result};
 use overpane_agents::hooks::LAUNCH_VARIABLE;
 use overpane_base::platform::processes::Table;
-use overpane_shared::agent::{Agent, AgentState, Explanation, Report, Turn};
+use overpane_shared::agent::{Agent, AgentState, Explanation, Mark, Report, Turn};
 use overpane_shared::pane::Pane;
 use overpane_shared::routes;
 use overpane_shared::routes::queries::TurnSearchQuery;
@@ -46,6 +46,10 @@ pub async fn report(client: &Client, report: super::args::Report) -> Result<Pane
         ancestors: Table::default().ancestors(std::process::id()),
     };
     client.call(routes::REPORT.of(variable("OVERPANE_PANE")?).body(&body)).await
+}
+
+pub async fn mark(client: &Client, pane: &str, on: bool, output: Output) -> Result<()> {
+    output.print(&client.call(routes::MARK_AGENT.of(pane).body(&Mark { on })).await?, |_| String::new())
 }
 
 pub async fn turns(client: &Client, pane: &str, search: &str, output: Output) -> Result<()> {

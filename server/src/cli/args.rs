@@ -189,6 +189,13 @@ pub enum Command {
     Skill,
     /// Wait until a pane's agent, or any or all of several, is in one of some states
     Wait(super::wait::Wait),
+    /// Follow a program that has no manifest as an agent: working while it prints, and waiting once it is quiet
+    Mark {
+        pane: String,
+        /// No longer
+        #[arg(long)]
+        off: bool,
+    },
     /// Print an agent's prompts and answers
     Turns {
         pane: String,
@@ -251,7 +258,7 @@ pub struct Run {
     /// Set a variable. Unlike the rest of the environment, it is stored for a resume
     #[arg(long, value_name = "K=V", value_parser = variable)]
     pub env: Vec<(String, String)>,
-    /// The agent behind a wrapper: claude, codex, gemini or opencode
+    /// The agent behind a wrapper, such as claude; or `program`, to follow any other as an agent
     #[arg(long, value_name = "KIND")]
     pub agent: Option<String>,
     /// Go on with a past conversation, in its folder and with its sandbox and approval mode. It needs no program
@@ -325,7 +332,7 @@ impl FromStr for Reported {
 pub enum HooksAction {
     /// Add them. Later releases keep them up to date
     Install {
-        /// claude, gemini or opencode [default: those that are installed]
+        /// claude, copilot, gemini, kimi, opencode, pi or qwen [default: those that are installed]
         agents: Vec<String>,
         /// Do not ask first
         #[arg(long, short)]

@@ -58,7 +58,7 @@ pub enum Command {
     /// Start another agent in a pane's folder, with its conversation so far, and print the new pane's id
     HandOver {
         pane: String,
-        /// claude, codex, gemini or opencode
+        /// claude, codex, copilot, gemini, kimi, opencode, pi or qwen
         #[arg(long, value_name = "KIND")]
         to: String,
     },

@@ -1,5 +1,7 @@
 //! Lists and answers decisions.
 
+use std::num::NonZero;
+
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use overpane_shared::decision::{Answer, Answered, Choice, Decision, Detail, Question};
@@ -13,9 +15,9 @@ use super::output::{Output, note, printable, printable_lines, word};
 pub struct Answering {
     /// From `overpane decisions`
     id: String,
-    /// allow or deny; or always or project, where the decision offers it
+    /// allow or deny; always or project, where the decision offers it; or the number of a menu's option
     #[arg(required_unless_present = "answers", value_parser = choice)]
-    choice: Option<Choice>,
+    choice: Option<Given>,
     /// With deny: what the agent should do instead
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
@@ -24,11 +26,17 @@ pub struct Answering {
     answers: Option<Value>,
 }
 
-fn choice(text: &str) -> Result<Choice, &'static str> {
-    Choice::ALL
-        .into_iter()
-        .find(|choice| choice.as_str() == text)
-        .ok_or("give allow, always or deny, or project for a host")
+#[derive(Clone, Copy)]
+enum Given {
+    Choice(Choice),
+    Option(NonZero<usize>),
+}
+
+fn choice(text: &str) -> Result<Given, &'static str> {
+    let named = Choice::ALL.into_iter().find(|choice| choice.as_str() == text).map(Given::Choice);
+    named
+        .or(text.parse().ok().map(Given::Option))
+        .ok_or("give allow, always or deny, project for a host, or a number for a menu")
 }
 
 pub async fn list(client: &Client, output: Output) -> Result<()> {
@@ -58,9 +66,21 @@ fn describe(Decision { id, card, .. }: &Decision) -> String {
         | Detail::Host { note: text, .. }
         | Detail::Plan { markdown: text } => text.clone(),
         Detail::Questions { questions } => questions.iter().map(question).collect(),
+        Detail::Menu { text, options } => {
+            let line = |(number, option): (usize, &String)| match option
+                .starts_with(|first: char| first.is_ascii_digit() || first == '[')
+            {
+                true => format!("\n{option}"),
+                false => format!("\n{number}. {option}"),
+            };
+            (1..).zip(options).map(line).fold(text.clone(), |all, line| all + &line) + "\n"
+        }
         Detail::None => String::new(),
     };
-    let choices: Vec<&str> = card.choices.iter().map(|choice| choice.as_str()).collect();
+    let choices: Vec<&str> = match card.detail {
+        Detail::Menu { .. } => vec!["an option's number"],
+        _ => card.choices.iter().map(|choice| choice.as_str()).collect(),
+    };
     let mut last = card.read_only.clone().unwrap_or_else(|| format!("Choices: {}.", choices.join(", ")));
     last.extend(card.always.as_ref().map(|what| format!(" Always allows {what}.")));
     last.extend(card.is_cut.then_some(" The terminal shows more than this."));
@@ -73,14 +93,21 @@ pub async fn answer(client: &Client, given: Answering, output: Output) -> Result
     let open: Vec<Decision> = client.call(routes::LIST_DECISIONS).await?;
     let card = open.into_iter().find(|decision| decision.id == given.id).map(|decision| decision.card);
     // The server says what became of one that is not open.
-    let answers = match (given.answers, &card) {
-        (Some(answers), Some(card)) => in_order(answers, &card.detail)?,
+    let answers = match (given.answers, given.choice, card.as_ref().map(|card| &card.detail)) {
+        (_, Some(Given::Option(number)), Some(Detail::Menu { options, .. })) => {
+            let option = options
+                .get(number.get() - 1)
+                .with_context(|| format!("its menu has {} options", options.len()))?;
+            vec![vec![option.clone()]]
+        }
+        (_, Some(Given::Option(_)), Some(_)) => bail!("this decision is no menu"),
+        (Some(answers), _, Some(detail)) => in_order(answers, detail)?,
         _ => Vec::new(),
     };
     let is_unheard = given.message.is_some() && card.is_some_and(|card| !card.takes_message);
     let answer = Answer {
         request_id: None,
-        choice: given.choice.unwrap_or(Choice::Allow),
+        choice: if let Some(Given::Choice(choice)) = given.choice { choice } else { Choice::Allow },
         message: given.message,
         answers,
     };
@@ -93,7 +120,11 @@ pub async fn answer(client: &Client, given: Answering, output: Output) -> Result
 
 /// An object's keys are the questions or their headers.
 fn in_order(answers: Value, detail: &Detail) -> Result<Vec<Vec<String>>> {
-    let Detail::Questions { questions } = detail else { bail!("this decision has no questions") };
+    let questions = match detail {
+        Detail::Questions { questions } => &questions[..],
+        Detail::Menu { .. } => &[],
+        _ => bail!("this decision has no questions"),
+    };
     let listed = match answers {
         Value::Array(listed) => listed,
         Value::Object(mut named) => {

@@ -3,11 +3,14 @@
 use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use overpane_agents::hooks::Hooks;
 use overpane_agents::manifest::{Catalog, Manifest};
+use overpane_base::environment::Environment;
 use overpane_base::home::Home;
 use overpane_base::login::Login;
 use overpane_shared::pane::{Pane, Status};
@@ -22,6 +25,8 @@ use super::service;
 use crate::config::Config;
 
 const LOW_DISK: u64 = 100 << 20;
+
+const VERSION_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,6 +50,12 @@ struct Findings(Vec<Finding>);
 impl Findings {
     fn ok(&mut self, check: &'static str, found: impl ToString) {
         self.0.push(Finding { check, level: Level::Ok, found: found.to_string(), fix: None });
+    }
+
+    /// For a warning whose first sentence is the finding, and whose others say what to do.
+    fn advise(&mut self, check: &'static str, warning: &str) {
+        let (found, fix) = warning.split_once(". ").unwrap_or((warning, ""));
+        self.add(Level::Warning, check, found, fix);
     }
 
     fn add(&mut self, level: Level, check: &'static str, found: impl ToString, fix: impl ToString) {
@@ -101,9 +112,8 @@ fn state_folder(home: &Home, findings: &mut Findings) {
         return findings.add(Level::Error, check, format!("cannot write to {state}: {error}"), fix);
     }
     let private = [home.run(), home.panes(), home.database(), file::backup_path(&home.database())];
-    let is_open = |path: &&std::path::PathBuf| {
-        fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0)
-    };
+    let is_open =
+        |path: &&PathBuf| fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0);
     match private.iter().find(is_open) {
         Some(open) => {
             let found = format!("other users can read {}", open.display());
@@ -220,6 +230,10 @@ async fn server(client: &Client, config: &Config, findings: &mut Findings) {
 fn panes(panes: &[Pane], findings: &mut Findings) {
     let running = panes.iter().filter(|pane| pane.status == Status::Running).count();
     findings.ok("panes", format!("{running} running of {}", panes.len()));
+    for pane in panes.iter().filter(|pane| pane.status == Status::Running) {
+        let warnings = pane.agent.iter().flat_map(|agent| &agent.warnings);
+        warnings.for_each(|warning| findings.advise("panes", &format!("{}: {warning}", pane.id)));
+    }
     for (pane, note) in panes.iter().filter_map(|pane| Some((pane, pane.note.as_ref()?))) {
         let fix = match pane.status {
             Status::Running => "free space in the state folder, or make it writable".to_owned(),
@@ -240,32 +254,23 @@ async fn programs(home: &Home, findings: &mut Findings) {
     for mistake in mistakes {
         findings.add(Level::Error, "manifests", mistake, "correct or remove that line");
     }
-    let is_installed =
-        |known: &&Manifest| known.programs.iter().any(|name| which::which_in(name, path, "/").is_ok());
-    let installed: Vec<&Manifest> = catalog.all().map(|known| &**known).filter(is_installed).collect();
-    match Hooks::of(home).installed() {
-        Ok(files)
-            if files.iter().all(|(dialect, _)| dialect.name() != "gemini")
-                && installed
-                    .iter()
-                    .any(|known| known.hooks.is_some_and(|dialect| dialect.name() == "gemini")) =>
-        {
-            let found = "Gemini CLI has none, so its prompts, tools and answers do not show";
-            findings.add(Level::Warning, "hooks", found, "run `overpane hooks install gemini`");
+    let program_of =
+        |known: &Manifest| known.programs.iter().find_map(|name| which::which_in(name, path, "/").ok());
+    let installed: Vec<(&Manifest, PathBuf)> =
+        catalog.all().filter_map(|known| Some((&**known, program_of(known)?))).collect();
+    hooks(home, &installed, login.get().await, findings);
+    let mut labels = Vec::new();
+    for (known, program) in &installed {
+        let version =
+            if known.tested.is_empty() { None } else { version_of(program, login.get().await).await };
+        labels.push(
+            version.as_ref().map_or(known.label.clone(), |version| format!("{} {version}", known.label)),
+        );
+        if let Some(warning) = version.and_then(|version| known.version_warning(&version)) {
+            findings.advise("agents", &warning);
         }
-        Ok(files) => {
-            let names: String =
-                files.iter().map(|(dialect, _)| format!(", installed for {}", dialect.name())).collect();
-            findings.ok("hooks", format!("added to each launch{names}"));
-        }
-        Err(error) => findings.add(
-            Level::Error,
-            "hooks",
-            format!("{error:#}"),
-            "remove that file and install them again",
-        ),
     }
-    match installed.iter().map(|known| known.label.as_str()).collect::<Vec<_>>().join(", ") {
+    match labels.join(", ") {
         none if none.is_empty() => {
             let fix = "install one, or add its folder to PATH in your shell's profile";
             findings.add(Level::Warning, "agents", "none on the login shell's PATH", fix);
@@ -290,4 +295,44 @@ async fn programs(home: &Home, findings: &mut Findings) {
             "install ncurses and its terminfo",
         ),
     }
+}
+
+fn hooks(home: &Home, agents: &[(&Manifest, PathBuf)], login: &Environment, findings: &mut Findings) {
+    let hooks = Hooks::of(home);
+    // The server's own files are its to write, since it may be another release.
+    let installed = match hooks.upgrade_installed().and_then(|()| hooks.installed()) {
+        Ok(installed) => installed,
+        Err(error) => {
+            return findings.add(
+                Level::Error,
+                "hooks",
+                format!("{error:#}"),
+                "mend or remove that file, and install them again",
+            );
+        }
+    };
+    let names: String =
+        installed.iter().map(|(dialect, _)| format!(", installed for {}", dialect.name())).collect();
+    let count = findings.0.len();
+    for (known, _) in agents {
+        if let Some(why) = known.hooks.and_then(|dialect| hooks.obstacle(dialect, login)) {
+            let found = format!("{} has none, so its prompts and tools do not show", known.label);
+            findings.add(Level::Warning, "hooks", found, why);
+        }
+    }
+    if findings.0.len() == count {
+        findings.ok("hooks", format!("added to each launch{names}"));
+    }
+}
+
+/// The first word of its `--version` that looks like one.
+async fn version_of(program: &Path, login: &Environment) -> Option<String> {
+    let mut command = tokio::process::Command::new(program);
+    command.arg("--version").env_clear().envs(login).stdin(Stdio::null()).kill_on_drop(true);
+    let output = tokio::time::timeout(VERSION_TIME, command.output()).await.ok()?.ok()?;
+    let said = String::from_utf8_lossy(&output.stdout);
+    let mut words = said
+        .split(|letter: char| !letter.is_ascii_digit() && letter != '.')
+        .map(|word| word.trim_matches('.'));
+    words.find(|word| word.contains('.')).map(str::to_owned)
 }

@@ -13,7 +13,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Use a terminal", &["attach", "read", "send", "keys", "resize"]),
     (
         "Drive an agent",
-        &["prompt", "queue", "interrupt", "decisions", "answer", "network", "wait", "hand-over"],
+        &["prompt", "queue", "interrupt", "decisions", "answer", "network", "wait", "hand-over", "mark"],
     ),
     ("Leave agents working", &["inbox", "continue", "dismiss", "keep-going", "budget", "assign", "webhook"]),
     ("Work in git", &["project", "task", "diff"]),

@@ -1,25 +1,25 @@
 //! Adds, lists and removes hosts, and is the far end of a hub's link.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Subcommand;
 use overpane_base::descriptors::detach;
 use overpane_base::files;
 use overpane_base::home::{Home, user_home};
-use overpane_shared::hosts::{Host, LOCAL, NewHost, Way};
+use overpane_shared::hosts::{Host, INSTALL_OFFER, LOCAL, NewHost, Way};
 use overpane_shared::pane::Pane;
 use overpane_shared::routes;
 use tokio::net::UnixStream;
 
 use super::client::{Client, NoServer};
-use super::output::{self, Output, note, printable, table};
+use super::output::{self, Output, agrees, note, printable, table};
 use super::panes::full_path;
 use crate::hosts::{GREETING, VERSION};
 
@@ -39,6 +39,9 @@ pub enum Command {
         /// A shell command that ends up running `overpane stdio`, in place of ssh
         #[arg(long, value_name = "CMD", conflicts_with = "target")]
         command: Option<String>,
+        /// If it has no overpane that fits, copy this one to its ~/.local/bin without asking
+        #[arg(long, conflicts_with = "command")]
+        install: bool,
     },
     /// List the hosts, and say why any is unreachable
     Ls,
@@ -46,6 +49,8 @@ pub enum Command {
     Rm { name: String },
     /// Try an unreachable host again now
     Retry { name: String },
+    /// Copy this overpane to a host's ~/.local/bin, as after an upgrade
+    Install { name: String },
 }
 
 /// The query that takes a request to a host, which is empty for this one, and a folder as it must be told there.
@@ -67,9 +72,9 @@ pub fn place(host: &str, folder: &str) -> String {
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
     let route = match command {
         Command::Ls => return list(client, output).await,
-        Command::Add { name, target, command } => {
+        Command::Add { name, target, command, install } => {
             let way = target.map_or_else(|| Way::Command(command.unwrap_or_default()), Way::Ssh);
-            let host: Host = client.call(routes::ADD_HOST.body(&NewHost { name, way })).await?;
+            let host = add(client, NewHost { name, way, install }).await?;
             note(&format!(
                 "Added {0}. Start a pane there with `overpane run --host {0} -- PROGRAM`.",
                 host.name
@@ -78,8 +83,21 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         }
         Command::Rm { name } => routes::REMOVE_HOST.of(name),
         Command::Retry { name } => routes::RETRY_HOST.of(name),
+        Command::Install { name } => routes::INSTALL_ON_HOST.of(name),
     };
     client.send(route).await.map(drop)
+}
+
+async fn add(client: &Client, new: NewHost) -> Result<Host> {
+    match client.call(routes::ADD_HOST.body(&new)).await {
+        Err(error) if !new.install && error.to_string().ends_with(INSTALL_OFFER) => {
+            ensure!(io::stdin().is_terminal(), "{error}: add --install");
+            note(&format!("{}.", printable(&error.to_string())));
+            ensure!(agrees("Copy it?")?, "nothing was copied, and the host was not added");
+            client.call(routes::ADD_HOST.body(&NewHost { install: true, ..new })).await
+        }
+        added => added,
+    }
 }
 
 async fn list(client: &Client, output: Output) -> Result<()> {

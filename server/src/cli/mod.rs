@@ -128,6 +128,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Mcp => return mcp::serve(home).await,
         Command::Skill => return output::write(mcp::SKILL.as_bytes()),
         Command::Wait(wait) => return wait::run(&client, wait, output).await,
+        Command::Mark { pane, off } => return agents::mark(&client, &pane, !off, output).await,
         Command::Turns { pane, search } => {
             return agents::turns(&client, &pane, &search.unwrap_or_default(), output).await;
         }

@@ -117,6 +117,10 @@ pub async fn show(client: &Client, pane: &str, output: Output) -> Result<()> {
             ("status", Some(status(pane))),
             ("note", pane.note.clone()),
             (
+                "warning",
+                pane.agent.as_ref().map(|agent| agent.warnings.join(" ")).filter(|all| !all.is_empty()),
+            ),
+            (
                 "stopped",
                 pane.stop.as_ref().map(|stop| {
                     format!("{}. {}", stop.cause.words(), stop.message.as_deref().unwrap_or_default())

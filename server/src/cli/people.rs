@@ -104,7 +104,11 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
         Command::Url { pane, limits, qr, .. } => {
             let is_whole = limits.panes.is_empty() && limits.projects.is_empty() && !limits.status_only;
             ensure!(is_whole, "the owner's link cannot be limited. Add --wall, or use `overpane invite`");
-            print_link(client.call(routes::MAKE_LINK.body(&NewLink { pane })).await?, qr, output)
+            print_link(
+                client.call(routes::MAKE_LINK.body(&NewLink { pane, elsewhere: qr })).await?,
+                qr,
+                output,
+            )
         }
         Command::Invite { name, role, limits, expires, qr } => {
             let link: Link =

@@ -9,6 +9,8 @@ use serde::Deserialize;
 /// A year.
 const MAX_SECONDS: u32 = 365 * 24 * 3600;
 
+const DEFAULT_CONTACT: &str = "mailto:overpane@example.com";
+
 /// The configuration's `[together]`.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -53,17 +55,46 @@ pub struct Alerts {
     /// Origins, besides those of the browsers' makers.
     pub push_services: Vec<String>,
     /// Push services want an address to complain to.
-    pub push_contact: String,
+    push_contact: String,
+}
+
+impl Alerts {
+    /// One that a push service would refuse must not cost a person their alerts.
+    pub fn contact(&self) -> &str {
+        if is_contact(&self.push_contact) { &self.push_contact } else { DEFAULT_CONTACT }
+    }
+
+    pub fn contact_problem(&self) -> Option<String> {
+        (!is_contact(&self.push_contact)).then(|| {
+            format!(
+                "The configuration's `push_contact` is {:?}, which push services refuse, so {DEFAULT_CONTACT} is sent \
+                 instead. Write a mailto: or an https:// address with a public domain, and restart the server.",
+                self.push_contact
+            )
+        })
+    }
+}
+
+/// RFC 8292 asks for one of the two schemes, and Apple for a domain that can exist.
+fn is_contact(contact: &str) -> bool {
+    let mailbox = contact.strip_prefix("mailto:").and_then(|mailbox| mailbox.split_once('@'));
+    let host = match mailbox.filter(|(name, _)| !name.is_empty()) {
+        Some((_, host)) => Some(host),
+        None => contact.strip_prefix("https://").and_then(|rest| rest.split(['/', ':']).next()),
+    };
+    let is_public =
+        |top: &str| top.starts_with(char::is_alphabetic) && !["local", "localhost", "invalid"].contains(&top);
+    let top = host.and_then(|host| host.rsplit_once('.')).filter(|(name, _)| !name.is_empty());
+    !contact.contains([' ', '<', '>']) && top.is_some_and(|(_, top)| is_public(&top.to_lowercase()))
 }
 
 impl Default for Alerts {
     fn default() -> Self {
-        let push_contact = "mailto:overpane@example.com".to_owned();
         Self {
             watched_seconds: Within(120),
             lost_host_seconds: Within(30),
             push_services: Vec::new(),
-            push_contact,
+            push_contact: DEFAULT_CONTACT.to_owned(),
         }
     }
 }
@@ -96,5 +127,33 @@ pub struct Overnight {
 impl Default for Overnight {
     fn default() -> Self {
         Self { resume: false, setup_seconds: Within(600) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_push_contact_is_a_mailbox_or_a_site_that_can_exist() {
+        assert!(
+            [DEFAULT_CONTACT, "https://example.com", "https://example.com:8443/a"]
+                .into_iter()
+                .all(is_contact)
+        );
+        let wrong = [
+            "",
+            "ops@example.com",
+            "mailto:",
+            "mailto:@example.com",
+            "mailto: ops@example.com",
+            "mailto:<ops@example.com>",
+            "mailto:ops@localhost",
+            "mailto:ops@box.local",
+            "http://example.com",
+            "https://localhost:7340",
+            "https://10.0.0.1",
+        ];
+        assert_eq!(wrong.into_iter().find(|contact| is_contact(contact)), None);
     }
 }

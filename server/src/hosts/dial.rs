@@ -29,8 +29,8 @@ const LAST_WORDS: Duration = Duration::from_secs(2);
 const SSH_FLAGS: [&str; 6] =
     ["-T", "-a", "-x", "-oBatchMode=yes", "-oClearAllForwardings=yes", "-oRemoteCommand=none"];
 
-/// A command's login often lacks the folders that a user installs into.
-const FAR_COMMAND: &str = r#"sh -c 'PATH="$PATH:$HOME/.local/bin:$HOME/.cargo/bin" exec overpane stdio'"#;
+/// A command's login often lacks the folders that a user installs into. A copy that the hub has made comes first.
+const FAR_COMMAND: &str = r#"sh -c 'PATH="$HOME/.local/bin:$PATH:$HOME/.cargo/bin" exec overpane stdio'"#;
 
 pub type Pipes = Join<BufReader<ChildStdout>, ChildStdin>;
 
@@ -40,15 +40,17 @@ pub struct Failure {
     pub why: String,
     /// Only a person can mend it, and trying often could get the hub banned.
     pub is_lasting: bool,
+    /// The host has no overpane, or one that does not fit.
+    pub lacks_program: bool,
 }
 
 impl Failure {
     pub fn passing(why: impl ToString) -> Self {
-        Self { why: why.to_string(), is_lasting: false }
+        Self { why: why.to_string(), is_lasting: false, lacks_program: false }
     }
 
     pub fn lasting(why: impl ToString) -> Self {
-        Self { why: why.to_string(), is_lasting: true }
+        Self { why: why.to_string(), is_lasting: true, lacks_program: false }
     }
 }
 
@@ -59,15 +61,21 @@ pub struct Carrier {
     listener: JoinHandle<()>,
 }
 
-/// Returns once the far side has greeted.
-pub async fn dial(way: &Way, login: &Environment) -> Result<(Carrier, Pipes), Failure> {
+/// `far` is what ssh runs there.
+pub fn command(way: &Way, far: &str, login: &Environment) -> Command {
     let mut command = Command::new(if let Way::Ssh(_) = way { "ssh" } else { "/bin/sh" });
     match way {
-        Way::Ssh(target) => command.args(SSH_FLAGS).args(["--", target, FAR_COMMAND]),
+        Way::Ssh(target) => command.args(SSH_FLAGS).args(["--", target, far]),
         Way::Command(line) => command.args(["-c", line]),
     };
     let path = [std::env::var("PATH").ok(), login.get("PATH").cloned()];
     command.envs(login).env("PATH", path.into_iter().flatten().collect::<Vec<_>>().join(":"));
+    command
+}
+
+/// Returns once the far side has greeted.
+pub async fn dial(way: &Way, login: &Environment) -> Result<(Carrier, Pipes), Failure> {
+    let mut command = command(way, FAR_COMMAND, login);
     detach(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
     let mut child = command.spawn().map_err(|error| {
         let program = command.as_std().get_program().display();
@@ -100,7 +108,8 @@ pub async fn dial(way: &Way, login: &Environment) -> Result<(Carrier, Pipes), Fa
             if version.ends_with("\r\n") {
                 return Err(Failure::lasting("the command gives overpane a terminal. Leave out its -t"));
             }
-            check_version(version.trim(), "Install the same release on both")?;
+            let fits = check_version(version.trim(), "Install the same release on both");
+            fits.map_err(|failure| Failure { lacks_program: true, ..failure })?;
             return Ok((carrier, tokio::io::join(output.into_inner(), input)));
         }
     }
@@ -157,5 +166,6 @@ fn diagnose(way: &Way, said: &str) -> Failure {
     } else {
         return Failure::passing(format!("the command failed: {said}"));
     };
-    Failure::lasting(format!("{advice}. It said: {said}"))
+    let lacks_program = is_missing || has("unrecognized subcommand");
+    Failure { lacks_program, ..Failure::lasting(format!("{advice}. It said: {said}")) }
 }

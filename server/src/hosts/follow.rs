@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use futures_util::{SinkExt, StreamExt};
 use overpane_base::clock;
-use overpane_shared::hosts::{Mirrored, Way, host_of};
+use overpane_shared::hosts::{INSTALL_OFFER, Mirrored, Way, host_of};
 use overpane_shared::pane::{Event, Happening, Pane, PaneId};
 use overpane_shared::people::Person;
 use overpane_shared::routes;
@@ -20,7 +20,7 @@ use tokio_util::sync::DropGuard;
 use super::dial::{self, Carrier, Failure};
 use super::feed::{Report, Wish};
 use super::link::{Link, Socket};
-use super::{Host, Hosts, ids};
+use super::{Host, Hosts, ids, install};
 
 /// For signing in, and for the far server to start.
 const CONNECTING: Duration = Duration::from_secs(25);
@@ -62,7 +62,15 @@ impl Hosts {
             Ok(Connection { carrier, link, feed, first, _ends })
         };
         let late = "it did not answer in 25 seconds. Does the command wait for a password?";
-        timeout(CONNECTING, connecting).await.unwrap_or_else(|_| Err(Failure::passing(late)))
+        let mut connected =
+            timeout(CONNECTING, connecting).await.unwrap_or_else(|_| Err(Failure::passing(late)));
+        if let (Err(Failure { why, lacks_program: true, .. }), Way::Ssh(_)) = (&mut connected, way) {
+            *why = match install::check(way, login).await {
+                Ok(()) => format!("{why}. {INSTALL_OFFER}"),
+                Err(error) => format!("{why}. No copy can be made from here: {error:#}"),
+            };
+        }
+        connected
     }
 }
 

@@ -4,6 +4,7 @@ mod dial;
 mod feed;
 mod follow;
 pub mod ids;
+mod install;
 mod link;
 mod projects;
 mod tap;
@@ -78,10 +79,17 @@ impl Hosts {
     }
 
     /// Nothing is stored unless it can be reached.
-    pub async fn add(self: Arc<Self>, NewHost { name, way }: NewHost) -> Result<Arc<Host>, Error> {
+    pub async fn add(self: Arc<Self>, NewHost { name, way, install }: NewHost) -> Result<Arc<Host>, Error> {
         self.check(&name, &way)?;
         let unreached = |failure| Error::Conflict(format!("{name} cannot be reached: {failure}"));
-        let connection = self.connect(&way, None).await.map_err(unreached)?;
+        let connection = match self.connect(&way, None).await {
+            Err(failure) if install && failure.lacks_program => {
+                self.copy_program(&name, &way).await?;
+                self.connect(&way, None).await
+            }
+            connected => connected,
+        };
+        let connection = connection.map_err(unreached)?;
         let copying = self.panes.remote.copying.lock().await;
         self.check(&name, &way)?;
         let number = self.services.store.add_host(name.clone(), way.clone()).await?;
@@ -94,6 +102,16 @@ impl Hosts {
         let _ =
             host.state.subscribe().wait_for(|state| state.link.is_some() || state.problem.is_some()).await;
         Ok(host)
+    }
+
+    /// For one that was added with an earlier release.
+    pub async fn install(self: Arc<Self>, host: Arc<Host>) -> Result<(), Error> {
+        self.copy_program(&host.name, &host.way).await.map(|()| host.retry())
+    }
+
+    async fn copy_program(&self, name: &str, way: &Way) -> Result<(), Error> {
+        let copied = install::copy(way, self.services.login.get().await).await;
+        copied.map_err(|error| Error::Conflict(format!("overpane was not copied to {name}: {error:#}")))
     }
 
     fn check(&self, name: &str, way: &Way) -> Result<(), Error> {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use overpane_shared::agent::{AgentState, Explanation, Outcome, Report, Seen, Turn, Waited};
+use overpane_shared::agent::{AgentState, Explanation, Mark, Outcome, Report, Seen, Turn, Waited};
 use overpane_shared::pane::Pane;
 use overpane_shared::routes::queries::{TurnSearchQuery, WaitQuery};
 
@@ -56,6 +56,11 @@ pub async fn seen(
 ) -> Reply<Pane> {
     pane.mark_seen(access.person.name, seen).await?;
     super::panes::show(app, Anywhere(pane.id), visibility).await
+}
+
+pub async fn mark(pane: Handle, Body(Mark { on }): Body<Mark>) -> Reply<Pane> {
+    pane.mark(on).await?;
+    Ok(Json(pane.info()))
 }
 
 pub async fn report(pane: Handle, Body(report): Body<Report>) -> Reply<Pane> {

@@ -2,10 +2,11 @@
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::{Extension, Json};
 use overpane_base::secrets;
 use overpane_shared::alerts::{
-    Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Push, Subscription, Webhook,
+    Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Push, Renewal, Subscription, Webhook,
 };
 use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
@@ -14,7 +15,7 @@ use overpane_store::{AlertTarget, Way};
 use super::error::{ApiError, Body, Reply};
 use super::hosts::{self, Anywhere};
 use super::openapi::{Prepared, Script};
-use super::{App, Shared, people};
+use super::{App, Shared, credentials, people};
 use crate::alerts;
 use crate::panes::Handle;
 use crate::people::{Access, Visibility};
@@ -57,6 +58,19 @@ pub async fn subscribe(
     app.alerts.check(&Way::Push(subscription.clone())).await.map_err(ApiError::bad)?;
     app.services.store.add_push(device, subscription).await?;
     DONE
+}
+
+pub async fn renew(State(app): Shared, request: Parts, Body(Renewal { old, new }): Body<Renewal>) -> Done {
+    credentials::check_guesses(&app, &request)?;
+    app.alerts.check(&Way::Push(new.clone())).await.map_err(ApiError::bad)?;
+    if app.services.store.replace_push(old, new).await? {
+        return DONE;
+    }
+    credentials::count_guess(&app, &request);
+    Err(ApiError(
+        StatusCode::NOT_FOUND,
+        "there is no such subscription. Open the page, which makes one".to_owned(),
+    ))
 }
 
 pub async fn unsubscribe(app: Shared, access: Extension<Access>, Body(push): Body<Endpoint>) -> Done {

@@ -1,5 +1,8 @@
 //! The page's files, which the build script compressed and embedded.
 
+use std::sync::Arc;
+
+use axum::Extension;
 use axum::extract::State;
 use axum::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use axum::http::{HeaderMap, Uri};
@@ -9,6 +12,7 @@ use super::Shared;
 use super::error::no_route;
 use super::guard::header;
 use super::openapi::{self, Prepared};
+use crate::remote::Site;
 
 struct Asset {
     /// Holds the build or the font's version, so the content never changes.
@@ -22,12 +26,14 @@ struct Asset {
 const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 /// Its base leads up from its own address, so it works under whatever path a proxy gives it.
-pub async fn page(State(app): Shared, uri: Uri) -> Html<String> {
+pub async fn page(State(app): Shared, Extension(site): Extension<Arc<Site>>, uri: Uri) -> Html<String> {
     let up = "../".repeat(uri.path().matches('/').count().saturating_sub(1));
     let page = include_str!(concat!(env!("OUT_DIR"), "/index.html"));
     // Tells a page that has no key that it may be signed in all the same.
     let sso = if app.services.config.sso.is_some() { r#"<meta name="sso">"# } else { "" };
-    Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">{sso}"#), 1))
+    let authority =
+        if site.authority().is_some() && site.public.is_none() { r#"<meta name="authority">"# } else { "" };
+    Html(page.replacen(r#"<base href="/">"#, &format!(r#"<base href="./{up}">{sso}{authority}"#), 1))
 }
 
 pub async fn file(uri: Uri, headers: HeaderMap) -> Prepared<openapi::Asset> {

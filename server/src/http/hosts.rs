@@ -53,6 +53,11 @@ pub async fn retry(State(app): Shared, Path(name): Path<String>) -> Result<Statu
     Ok(StatusCode::NO_CONTENT)
 }
 
+pub async fn install(State(app): Shared, Path(name): Path<String>) -> Result<StatusCode, ApiError> {
+    tokio::spawn(app.hosts.clone().install(app.hosts.named(&name)?)).await.map_err(ApiError::bad)??;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 pub async fn feed(
     State(app): Shared,
     Extension(access): Extension<Access>,

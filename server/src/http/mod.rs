@@ -24,6 +24,7 @@ pub mod openapi;
 mod panes;
 mod people;
 mod prompts;
+mod reach;
 mod recordings;
 mod relay;
 mod review;
@@ -56,7 +57,7 @@ use crate::alerts::Alerts;
 use crate::hosts::Hosts;
 use crate::panes::Panes;
 use crate::people::People;
-use crate::remote::Site;
+use crate::remote::{Reach, Site};
 use crate::services::Services;
 
 /// Differs whenever the page's files do.
@@ -82,7 +83,7 @@ pub struct App {
     pub alerts: Arc<Alerts>,
     pub workspace: Arc<Workspace>,
     pub hosts: Arc<Hosts>,
-    pub site: Site,
+    pub reach: Arc<Reach>,
     pub stop: CancellationToken,
     cookie_name: String,
     started: Instant,
@@ -101,14 +102,15 @@ impl App {
         let instance = store.setting("instance").await?.unwrap_or_default();
         let workspace = Workspace::open(home, store.clone(), login, panes.clone(), turns).await?;
         let hosts = Hosts::start(services.clone(), panes.clone(), instance.clone()).await?;
+        let reach = Reach::new(site, services.clone());
         Ok(Arc::new(Self {
             people: People::new(store),
-            alerts: Alerts::new(services.clone(), panes.clone(), hosts.clone(), site.url()),
+            alerts: Alerts::new(services.clone(), panes.clone(), hosts.clone(), reach.clone()),
             workspace,
             hosts,
             services,
             panes,
-            site,
+            reach,
             stop: CancellationToken::new(),
             cookie_name: format!("overpane-{instance}"),
             started: Instant::now(),
@@ -151,9 +153,14 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::ADD_HOST, hosts::add),
         bind(routes::REMOVE_HOST, hosts::remove),
         bind(routes::RETRY_HOST, hosts::retry),
+        bind(routes::INSTALL_ON_HOST, hosts::install),
         bind(routes::FEED, hosts::feed).connect(hosts::feed),
         bind(routes::STOP_SERVER, server::stop),
         bind(routes::MAKE_LINK, sign_in::link),
+        bind(routes::SHOW_REACH, reach::show),
+        bind(routes::OPEN_ADDRESS, reach::open),
+        bind(routes::CLOSE_ADDRESS, reach::close),
+        bind(routes::CERTIFICATE, reach::certificate),
         bind(routes::SHOW_LAYOUT, server::layout),
         bind(routes::SAVE_LAYOUT, server::save_layout),
         bind(routes::SWAP_LAYOUT, server::swap_layout),
@@ -245,6 +252,7 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::LIST_CHANNELS, alerts::channels),
         bind(routes::MUTE, alerts::mute),
         bind(routes::SUBSCRIBE, alerts::subscribe),
+        bind(routes::RENEW_PUSH, alerts::renew),
         bind(routes::UNSUBSCRIBE, alerts::unsubscribe),
         bind(routes::TEST_PUSH, alerts::test_push),
         bind(routes::ADD_WEBHOOK, alerts::add_webhook),
@@ -269,6 +277,7 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::SHOW_USAGE, usage::show),
         bind(routes::COLOUR_SNIPPET, conversations::colours),
         bind(routes::MARK_SEEN, agents::seen),
+        bind(routes::MARK_AGENT, agents::mark),
         bind(routes::REPORT, agents::report),
         bind(routes::SET_RECORDING, recordings::set),
         bind(routes::EXPORT_RECORDING, recordings::export),
@@ -283,6 +292,16 @@ fn endpoints() -> Vec<Endpoint> {
 }
 
 pub fn router(app: Arc<App>, transport: Transport) -> Router {
+    let site = app.reach.main.clone();
+    router_at(app, transport, site)
+}
+
+/// For the address that an owner opens.
+pub fn tcp_router(app: Arc<App>) -> impl Fn(Arc<Site>) -> Router {
+    move |site| router_at(app.clone(), Transport::Tcp, site)
+}
+
+fn router_at(app: Arc<App>, transport: Transport, site: Arc<Site>) -> Router {
     let mut router = Router::new();
     for endpoint in endpoints() {
         let Spec { right, agents, path, .. } = endpoint.spec;
@@ -291,10 +310,10 @@ pub fn router(app: Arc<App>, transport: Transport) -> Router {
         router = router.route(path, endpoint.router.route_layer(guard));
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
-    let mut router = router.layer(Extension(transport)).with_state(app.clone());
+    let mut router = router.layer(Extension(transport)).layer(Extension(site.clone())).with_state(app);
     if transport == Transport::Tcp {
         // Around the routes, since it may change the path.
-        router = Router::new().fallback_service(router).layer(from_fn_with_state(app, site::admit));
+        router = Router::new().fallback_service(router).layer(from_fn_with_state(site, site::admit));
     }
     for (name, value) in HEADERS {
         let (name, value) = (HeaderName::from_static(name), HeaderValue::from_static(value));

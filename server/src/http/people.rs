@@ -34,7 +34,7 @@ pub async fn invite(State(app): Shared, Body(invite): Body<Invite>) -> Reply<Lin
     }
     let person = enrol(&app.services.store, &app.panes, &invite).await?;
     let path = if person.grant.role == Role::Kiosk { "/wall" } else { "/" };
-    Ok(Json(app.sign_in_link(&person.name, path, Duration::from_secs(seconds)).await?))
+    Ok(Json(app.sign_in_link(&app.reach.outer(), &person.name, path, Duration::from_secs(seconds)).await?))
 }
 
 pub async fn token(State(app): Shared, Body(invite): Body<Invite>) -> Reply<Token> {

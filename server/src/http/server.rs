@@ -22,7 +22,7 @@ pub async fn info(State(app): Shared, visibility: Visibility) -> Json<ServerInfo
     Json(ServerInfo {
         version,
         pid,
-        url: app.site.url(),
+        url: app.reach.main.url(),
         viewers,
         present,
         problems: visibility.problems(&app.services.problems),

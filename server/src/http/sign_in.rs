@@ -1,5 +1,6 @@
 //! The routes that sign a device in: by a link, or by a short code.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::extract::State;
@@ -11,28 +12,34 @@ use cookie::{Cookie, SameSite};
 use overpane_base::{Error, clock, secrets};
 use overpane_shared::api::{LOGIN_FRAGMENT, Link, NewLink, Session, SignIn};
 use overpane_shared::people::{Approval, Approved, Pairing, PairingStatus, Right};
-use qrcode::QrCode;
-use qrcode::render::svg;
 
 use super::error::{ApiError, Body, Reply};
 use super::guard::{header, insist};
 use super::openapi::Prepared;
 use super::{App, Shared, credentials, people};
 use crate::people::{Access, PAIRING_LIFE, Visibility};
+use crate::qr;
+use crate::remote::Site;
 
 pub const LINK_LIFE: Duration = Duration::from_secs(60 * 60);
 
 impl App {
     /// The secret is in the fragment, which browsers do not send and link previews do not see.
-    pub async fn sign_in_link(&self, name: &str, path: &str, life: Duration) -> Result<Link, Error> {
-        if self.site.address.port() == 0 {
+    pub async fn sign_in_link(
+        &self,
+        site: &Site,
+        name: &str,
+        path: &str,
+        life: Duration,
+    ) -> Result<Link, Error> {
+        if site.address.port() == 0 {
             let why = "this server has no port, since a hub started it. Use the hub's page, or run `overpane stop` and then `overpane`";
             return Err(Error::Conflict(why.to_owned()));
         }
         let (secret, expires_at) = (secrets::random::<20>(), clock::after(life));
         self.services.store.add_link(&secret, name, expires_at.clone()).await?;
-        let url = format!("{}{path}{LOGIN_FRAGMENT}{secret}", self.site.url());
-        let qr = QrCode::new(&url).ok().map(|code| code.render::<svg::Color>().build());
+        let url = format!("{}{path}{LOGIN_FRAGMENT}{secret}", site.url());
+        let qr = qr::svg(&url);
         Ok(Link { url, name: name.to_owned(), expires_at, qr })
     }
 }
@@ -50,11 +57,13 @@ pub async fn link(
         }
         None => "/".to_owned(),
     };
-    Ok(Json(app.sign_in_link(&access.person.name, &path, LINK_LIFE).await?))
+    let site = if new.elsewhere { app.reach.outer() } else { app.reach.main.clone() };
+    Ok(Json(app.sign_in_link(&site, &access.person.name, &path, LINK_LIFE).await?))
 }
 
 pub async fn use_link(
     State(app): Shared,
+    Extension(site): Extension<Arc<Site>>,
     request: Parts,
     Body(sign_in): Body<SignIn>,
 ) -> Result<Prepared<Json<Session>>, ApiError> {
@@ -78,7 +87,7 @@ pub async fn use_link(
     let signed_in = signed_in.await?.ok_or_else(|| wrong(&app, &request, StatusCode::UNAUTHORIZED, spent))?;
     app.people.guesses.prove(&signed_in.credentials.key);
     signed_in.replaced.into_iter().for_each(|device| app.people.cut_off(device));
-    let (path, secure) = app.site.cookie_scope(header(&request.headers, ORIGIN));
+    let (path, secure) = site.cookie_scope(header(&request.headers, ORIGIN));
     let cookie = Cookie::build((&app.cookie_name, signed_in.credentials.cookie))
         .path(path)
         .secure(secure)

@@ -98,5 +98,9 @@ fn ancestry(pid: u32) -> (Vec<Process>, Option<(PaneId, usize)>) {
 
 /// The pids of a pane's agents, without the scripts that only report a state.
 fn agents(pane: &Pane) -> impl Iterator<Item = u32> {
-    pane.agent.iter().chain(&pane.guests).filter(|agent| agent.kind != GENERIC).filter_map(|agent| agent.pid)
+    pane.agent
+        .iter()
+        .chain(&pane.guests)
+        .filter(|agent| agent.kind != GENERIC || agent.is_marked)
+        .filter_map(|agent| agent.pid)
 }

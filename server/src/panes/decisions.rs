@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use overpane_base::Error;
 use overpane_pane::{Request, pane_of};
-use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::decision::{Answer, Answered, Decision};
 use overpane_shared::pane::{Pane, PaneId};
 
@@ -26,11 +25,8 @@ impl Panes {
     /// Returns once an agent that needs a person has its card, which opens a moment later. Some waits never get one.
     pub async fn until_card(&self, id: PaneId) {
         let mut changes = self.subscribe();
-        let awaits_card = |pane: Pane| {
-            let is_asking =
-                |agent: Agent| agent.state == AgentState::NeedsYou && !agent.has_reason("notification");
-            pane.decisions.is_empty() && pane.agent.is_some_and(is_asking)
-        };
+        let awaits_card =
+            |pane: Pane| pane.decisions.is_empty() && pane.agent.is_some_and(|agent| agent.is_asking());
         let waiting = async {
             while self.settled(id).await.is_some_and(awaits_card) {
                 while changes.recv().await.is_ok_and(|changed| changed != id) {}

@@ -246,6 +246,10 @@ impl Handle {
         self.request(|reply| Request::Assign { name, by, reply }).await
     }
 
+    pub async fn mark(&self, is_on: bool) -> Result<(), Error> {
+        self.request(|reply| Request::Mark(is_on, reply)).await
+    }
+
     pub async fn set_keep_going(&self, is_on: bool) -> Result<(), Error> {
         self.request(|reply| Request::KeepGoing(is_on, reply)).await
     }

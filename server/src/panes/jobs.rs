@@ -53,6 +53,11 @@ impl PaneFiles {
             survey.processes = read_processes();
         }
 
+        survey
+            .hooks
+            .iter_mut()
+            .filter_map(|spooled| spooled.hook.as_mut())
+            .for_each(|hook| hook.find_ancestors(&table));
         let mut reporters = request.reporters.clone();
         let hooks = survey.hooks.iter_mut().filter_map(|spooled| spooled.hook.as_mut());
         let of_hooks = hooks.flat_map(|hook| hook.ancestors.iter_mut().map(|(pid, _)| pid));

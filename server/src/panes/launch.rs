@@ -22,7 +22,7 @@ use uuid::Uuid;
 
 use super::link::Link;
 use super::runner::{Origin, Runner};
-use super::{Handle, Panes};
+use super::{Handle, Panes, watcher};
 use crate::caller::OWNER;
 use crate::config::profiles;
 
@@ -145,7 +145,7 @@ impl Panes {
             let is_one_shot = catalog.recognise(&launch.argv).is_some_and(|agent| agent.one_shot);
             if is_one_shot || !agent.as_ref().is_some_and(|agent| agent.takes_prompts()) {
                 return invalid(format!(
-                    "{program:?} is not started: it is no agent that takes prompts. Name one behind a wrapper with --agent"
+                    "{program:?} is not started: it is no agent that takes prompts. Name one behind a wrapper with --agent, or mark any program with `--agent program`"
                 ));
             }
             let by = launch.by.clone().unwrap_or_else(|| OWNER.to_owned());
@@ -155,7 +155,9 @@ impl Panes {
         }
         let name = match launch.name.take() {
             Some(name) => self.check_name(&name).map(|()| name)?,
-            None => self.free_name(agent.as_ref().map_or(program, |agent| &agent.kind)),
+            None => self.free_name(
+                agent.as_ref().filter(|agent| !agent.is_guessed).map_or(program, |agent| &agent.kind),
+            ),
         };
         let cwd = self.folder(launch.cwd.as_deref());
         let folder = cwd.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned());
@@ -212,7 +214,14 @@ impl Panes {
         let mut env = environment::for_pane(record.id, &self.services.home, &record.cwd, base, chosen);
         env.insert(LAUNCH_VARIABLE.to_owned(), token);
         env.insert(HOOK_VARIABLE.to_owned(), hooks.script().to_string_lossy().into_owned());
-        let argv = command_line::build(record, &catalog, &hooks, &mut env);
+        let (own, problems) = (record.clone(), self.services.problems.clone());
+        let build = move || {
+            watcher::repair_hooks(&hooks, &catalog, &problems);
+            let no_hooks = command_line::obstacle(&own, &catalog, &hooks, &env);
+            (command_line::build(&own, &catalog, &hooks, &mut env), env, no_hooks)
+        };
+        let (argv, env, no_hooks) = self.workers.files.run(build).await;
+        record.no_hooks = no_hooks;
         let start = Start {
             argv,
             cwd: record.cwd.clone().into(),

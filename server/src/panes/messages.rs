@@ -27,6 +27,9 @@ impl Panes {
         if *from == to.id {
             return refusal("that is the sender's own pane".to_owned());
         }
+        if to.peek(|pane| pane.agent.as_ref().is_some_and(|agent| agent.is_marked)) {
+            return refusal("only a person can prompt a program that has no manifest".to_owned());
+        }
         let (pair, most) = ([*from, to.id], self.services.config.together.max_messages.0);
         let add = |counts: &mut MessageCounts| {
             counts.add(pair, prompt.request_id.as_deref(), most, clock::millis())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use overpane_agents::manifest::script_name;
 use overpane_base::clock;
 use overpane_base::environment::Environment;
 use overpane_base::home::{expand_tilde, user_home};
@@ -34,6 +35,7 @@ impl Reading {
         let tell = move |news| {
             let command = match news {
                 News::Summary(summary) => Command::Summary(Box::new(summary)),
+                News::Answer { text, at } => Command::Request(Request::AnswerRecorded { answer: text, at }),
                 News::Found(held) => Command::Request(Request::ConversationFound(held)),
             };
             if let Some(runner) = runner.upgrade() {
@@ -100,7 +102,7 @@ impl Panes {
         let manifest = record.agent.as_ref().and_then(|kind| catalog.get(kind));
         let approval =
             manifest.and_then(|manifest| manifest.approval_mode(&record.argv, &record.env, &catalog));
-        Terms { sandbox, hosts, approval }
+        Terms { sandbox, hosts, approval, program: script_name(&record.argv).map(str::to_owned) }
     }
 }
 

@@ -150,7 +150,8 @@ impl Panes {
     /// What the launch itself chooses comes first.
     fn keep_terms(&self, launch: &mut Launch, manifest: &Manifest, terms: Terms) -> Result<(), Error> {
         if launch.argv.is_empty() {
-            launch.argv.extend(manifest.programs.first().cloned());
+            let same = terms.program.filter(|program| manifest.programs.contains(program));
+            launch.argv.extend(same.or(manifest.programs.first().cloned()));
         }
         if launch.sandbox.is_none() && terms.sandbox != SandboxMode::Off {
             launch.sandbox = Some(terms.sandbox);

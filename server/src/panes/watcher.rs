@@ -1,4 +1,4 @@
-//! Notices hooks arriving in the spool and manifests being saved.
+//! Notices hooks arriving in the spool, the hooks' files being deleted, and manifests being saved.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,16 +25,21 @@ pub(super) fn load_manifests(home: &Home, problems: &Problems) -> Arc<Catalog> {
     Arc::new(catalog)
 }
 
+/// It blocks.
+pub(super) fn repair_hooks(hooks: &Hooks, catalog: &Catalog, problems: &Problems) {
+    report_failure(problems, hooks.repair(catalog).err());
+}
+
+fn report_failure(problems: &Problems, failure: Option<anyhow::Error>) {
+    problems.set(Topic::Hooks, failure.map(|error| format!("Agents' hooks are not fully set up: {error:#}")));
+}
+
 impl Panes {
     /// A failure here costs promptness, not state: hooks are also taken with each signal.
     pub(super) fn prepare_hooks(self: &Arc<Self>) {
         let hooks = Hooks::of(&self.services.home);
-        let written = hooks.write().and_then(|()| hooks.write_shims(&self.catalog()));
-        let prepared = written.map_err(anyhow::Error::from).and_then(|()| self.watch(&hooks));
-        let failure = prepared.and(hooks.upgrade_installed()).err();
-        self.services
-            .problems
-            .set(Topic::Hooks, failure.map(|error| format!("Agents' hooks are not fully set up: {error:#}")));
+        let repaired = hooks.repair(&self.catalog());
+        report_failure(&self.services.problems, self.watch(&hooks).and(repaired).err());
     }
 
     fn watch(self: &Arc<Self>, hooks: &Hooks) -> anyhow::Result<()> {
@@ -44,7 +49,7 @@ impl Panes {
         let tell =
             move |event: notify::Result<Event>| event.into_iter().for_each(|event| drop(sender.send(event)));
         let mut watcher = RecommendedWatcher::new(tell, changes_only)?;
-        watcher.watch(&hooks.spool(), RecursiveMode::NonRecursive)?;
+        watcher.watch(hooks.folder(), RecursiveMode::Recursive)?;
         // A configuration folder that is read-only has no manifests to come.
         if files::create_folder(&self.services.home.manifests()).is_ok() {
             watcher.watch(&self.services.home.manifests(), RecursiveMode::NonRecursive)?;
@@ -56,27 +61,34 @@ impl Panes {
     }
 
     async fn follow_changes(&self, mut changes: mpsc::UnboundedReceiver<Event>) {
-        let mut reload_at: Option<Instant> = None;
+        let (home, hooks) = (&self.services.home, Hooks::of(&self.services.home));
+        let mut renew_at: Option<Instant> = None;
         loop {
             tokio::select! {
                 Some(event) = changes.recv() => {
                     if event.need_rescan() {
                         self.all().iter().for_each(Handle::stir);
                     }
-                    for path in event.paths {
-                        if path.extension().is_some_and(|end| end == "toml") {
-                            reload_at = Some(Instant::now() + SETTLE);
-                        } else if let Some(pane) = spool::addressee(&path).or(report::subject(&path)).and_then(|id| self.get(id)) && path.exists() {
+                    for path in &event.paths {
+                        let is_ours = path.starts_with(hooks.folder()) && path.parent() != Some(&hooks.spool());
+                        if path.extension().is_some_and(|end| end == "toml") || is_ours && !path.exists() {
+                            renew_at = Some(Instant::now() + SETTLE);
+                        } else if let Some(pane) = spool::addressee(path).or(report::subject(path)).and_then(|id| self.get(id)) && path.exists() {
                             pane.stir();
                         }
                     }
                 }
-                () = async { sleep_until(reload_at.unwrap_or_else(Instant::now)).await }, if reload_at.is_some() => {
-                    reload_at = None;
-                    self.catalog.send_replace(load_manifests(&self.services.home, &self.services.problems));
-                    let (hooks, catalog) = (Hooks::of(&self.services.home), self.catalog());
-                    if let Err(error) = self.workers.files.run(move || hooks.write_shims(&catalog)).await {
-                        tracing::warn!("the shims for agents that are typed into a shell are out of date: {error}");
+                () = async { sleep_until(renew_at.unwrap_or_else(Instant::now)).await }, if renew_at.is_some() => {
+                    renew_at = None;
+                    self.catalog.send_replace(load_manifests(home, &self.services.problems));
+                    let (own, catalog, problems) = (Hooks::of(home), self.catalog(), self.services.problems.clone());
+                    // A state folder that is being deleted is left to go.
+                    if home.database().exists() {
+                        // Watched first, so that nothing can be deleted unseen. The repair reports a failure.
+                        let spool = hooks.spool();
+                        let _ = self.workers.files.run(move || files::create_folder(&spool)).await;
+                        self.sandbox_sockets.watch_again(hooks.folder());
+                        self.workers.files.run(move || repair_hooks(&own, &catalog, &problems)).await;
                     }
                     self.all().iter().for_each(Handle::stir);
                 }

@@ -5,7 +5,7 @@ use overpane_shared::inbox::{Finished, Stop};
 use overpane_shared::pane::{Happening, Pane};
 
 /// A script may report any text as its reason, so only these pass.
-const REASONS: [&str; 11] = [
+const REASONS: [&str; 12] = [
     "trust",
     "login",
     "onboarding",
@@ -15,6 +15,7 @@ const REASONS: [&str; 11] = [
     "question",
     "plan",
     "notification",
+    Agent::QUIET,
     Agent::RETRYING,
     Agent::RATE_LIMIT,
 ];

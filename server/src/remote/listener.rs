@@ -2,17 +2,21 @@
 
 use std::future::ready;
 use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::Router;
 use axum::serve::ListenerExt;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
+use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 
-use super::Site;
+use super::certificate::Certificate;
+use super::site::Site;
 use crate::connections::{self, Room};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -34,6 +38,44 @@ pub async fn serve(site: &Site, tcp: TcpListener, router: Router) {
         async move { Ok((handshake.await??, peer)) }
     };
     connections::serve(tcp, room, router, open).await;
+}
+
+/// With TLS, until `closed`. That also ends the connections that have become WebSockets.
+pub async fn serve_until(
+    closed: CancellationToken,
+    certificate: &Certificate,
+    tcp: TcpListener,
+    router: Router,
+) {
+    let acceptor = TlsAcceptor::from(certificate.config.clone());
+    let open = |stream, peer| {
+        let handshake = timeout(HANDSHAKE_TIMEOUT, shake_hands(acceptor.clone(), stream));
+        let closed = Box::pin(closed.clone().cancelled_owned());
+        async move {
+            let (reader, writer) = tokio::io::split(handshake.await??);
+            Ok((tokio::io::join(Until { reader, closed }, writer), peer))
+        }
+    };
+    let tcp = tcp.tap_io(|stream| drop(stream.set_nodelay(true)));
+    closed.run_until_cancelled(connections::serve(tcp, Room::for_tcp(), router, open)).await;
+}
+
+struct Until<R> {
+    reader: R,
+    closed: Pin<Box<WaitForCancellationFutureOwned>>,
+}
+
+impl<R: AsyncRead + Unpin> AsyncRead for Until<R> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        match self.closed.as_mut().poll(cx) {
+            Poll::Ready(()) => Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into())),
+            Poll::Pending => Pin::new(&mut self.reader).poll_read(cx, buffer),
+        }
+    }
 }
 
 async fn shake_hands(acceptor: TlsAcceptor, mut stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {

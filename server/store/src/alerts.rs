@@ -68,6 +68,16 @@ impl Store {
         .await
     }
 
+    /// Whether there was a subscription with that endpoint and that secret. The new one stays with its device.
+    pub async fn replace_push(&self, old: Subscription, new: Subscription) -> Result<bool, StoreError> {
+        self.write(move |db| {
+            let update = "UPDATE OR REPLACE pushes SET endpoint = ?, subscription = ?, failure = NULL
+                          WHERE endpoint = ? AND subscription ->> '$.keys.auth' = ?";
+            Ok(db.execute(update, (&new.endpoint, to_json(&new)?, &old.endpoint, &old.keys.auth))? > 0)
+        })
+        .await
+    }
+
     pub async fn add_webhook(&self, id: String, name: String, webhook: NewWebhook) -> Result<(), StoreError> {
         let insert = "INSERT INTO webhooks VALUES (?, ?, ?, NULL)";
         self.write(move |db| db.execute(insert, (id, name, to_json(&webhook)?)).map(drop)).await

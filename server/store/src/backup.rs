@@ -61,6 +61,7 @@ impl Backup {
 fn open(path: &Path) -> rusqlite::Result<Connection> {
     let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     db.pragma_update(None, "cache_size", CACHE_PAGES)?;
+    db.pragma_update(None, "fullfsync", true)?;
     Ok(db)
 }
 

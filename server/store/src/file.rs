@@ -110,7 +110,8 @@ fn connect(path: &Path, migrations: &[(usize, &str)]) -> Result<Connection> {
         })?;
     }
     let mut db = Connection::open(path)?;
-    db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")?;
+    // On macOS a plain fsync leaves the data in the disk's cache.
+    db.execute_batch("PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")?;
     let version = db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
     let mut pending = migrations.iter().filter(|(format, _)| *format > version).peekable();
     if version > 0 && pending.peek().is_some() {

@@ -15,7 +15,8 @@ use super::git::Git;
 use super::hold::Hold;
 use super::{Error, Workspace};
 
-pub const AGENT_FOLDERS: [&str; 5] = [".claude", ".codex", ".gemini", ".opencode", ".agents"];
+pub const AGENT_FOLDERS: [&str; 8] =
+    [".claude", ".codex", ".gemini", ".kimi-code", ".opencode", ".pi", ".qwen", ".agents"];
 
 #[derive(Clone, Debug)]
 pub struct Checkout {

@@ -10,8 +10,8 @@ use super::Agents::{InOwnPane, InSpawned, May};
 use super::queries::*;
 use super::{Bytes, Method, NO_ANSWERS, NO_KEYS, Named, NoContent, PEOPLE, Route, Spec};
 use crate::activity::{EndProcess, Resources};
-use crate::agent::{Explanation, Report, Seen, Turn, Waited};
-use crate::alerts::{Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Subscription, Webhook};
+use crate::agent::{Explanation, Mark, Report, Seen, Turn, Waited};
+use crate::alerts::{Assign, Channels, Endpoint, Heed, Mute, NewWebhook, Renewal, Subscription, Webhook};
 use crate::api::{
     Empty, Events, Folder, Health, KeepGoing, Keys, Launch, Launcher, LayoutSwap, Link, NewLink, Rename,
     Resume, ServerInfo, Session, SignIn, Stop, Text, Upload,
@@ -28,6 +28,7 @@ use crate::pane::Pane;
 use crate::people::Right;
 use crate::people::{Approval, Approved, Invite, Member, Pairing, PairingStatus, Person, Token};
 use crate::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
+use crate::reach::{OpenAddress, Reach};
 use crate::replay::{Outline, Recording, Tape};
 use crate::review::{
     Base, Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
@@ -160,6 +161,9 @@ routes! {
     "Try a host's link again"
     RETRY_HOST(host): Post "/api/v1/hosts/{host}/retry", Operate, PEOPLE, gives NoContent;
 
+    "Copy the server's own program to a host, over ssh"
+    INSTALL_ON_HOST(host): Post "/api/v1/hosts/{host}/install", Own, PEOPLE, gives NoContent;
+
     "Feed a hub"
     FEED(): Get "/api/v1/feed", Own, PEOPLE, query AfterQuery, gives Bytes;
 
@@ -168,6 +172,18 @@ routes! {
 
     "Make a link for the caller"
     MAKE_LINK(): Post "/api/v1/links", Personal, PEOPLE, body NewLink, gives Link;
+
+    "Say how other devices reach the server"
+    SHOW_REACH(): Get "/api/v1/reach", Personal, PEOPLE, gives Reach;
+
+    "Open the server on one of its machine's addresses"
+    OPEN_ADDRESS(): Put "/api/v1/reach", Own, PEOPLE, body OpenAddress, gives NoContent;
+
+    "Close that address"
+    CLOSE_ADDRESS(): Delete "/api/v1/reach", Own, PEOPLE, gives NoContent;
+
+    "The certificate that a device installs to trust the server"
+    CERTIFICATE(): Get "/overpane.crt", Anyone, May, gives Bytes;
 
     "The caller's layout"
     SHOW_LAYOUT(): Get "/api/v1/layout", ReadStatus, PEOPLE, gives Text;
@@ -366,6 +382,8 @@ routes! {
         body Option<inbox::Continue>, gives Pane;
     "Have it go on by itself after a usage limit, or not"
     SET_KEEP_GOING(pane): Put "/api/v1/panes/{pane}/keep-going", Operate, PEOPLE, body KeepGoing, gives Pane;
+    "Follow the program that holds its terminal as an agent, or no longer"
+    MARK_AGENT(pane): Put "/api/v1/panes/{pane}/mark", Operate, PEOPLE, body Mark, gives Pane;
     "Set a pane's budget"
     SET_BUDGET(pane): Put "/api/v1/panes/{pane}/budget", Operate, PEOPLE, body Budget, gives Pane;
     "Give the changes of a pane's task as a patch"
@@ -451,6 +469,9 @@ routes! {
 
     "Subscribe to push"
     SUBSCRIBE(): Put "/api/v1/push", Personal, PEOPLE, body Subscription, gives NoContent;
+
+    "Replace a subscription that a browser has replaced"
+    RENEW_PUSH(): Post "/api/v1/push/renew", Anyone, PEOPLE, body Renewal, gives NoContent;
 
     "Unsubscribe from push"
     UNSUBSCRIBE(): Delete "/api/v1/push", Personal, PEOPLE, body Endpoint, gives NoContent;

@@ -1,6 +1,6 @@
 //! The HTTP routes that the page calls.
 
-use overpane_shared::agent::{Explanation, Turn};
+use overpane_shared::agent::{Explanation, Mark, Turn};
 use overpane_shared::api::{
     Failure, Folder, KEY_HEADER, Launch, Launcher, LayoutSwap, Rename, Session, SignIn,
 };
@@ -133,6 +133,10 @@ pub(super) fn perform<T>(route: Call<T>) -> impl Future<Output = Result<(), Erro
     succeed(route.into_request())
 }
 
+pub(super) async fn perform_patiently<T>(route: Call<T>) -> Result<(), Error> {
+    send(route.into_request(), Mode::Patient).await.map(drop)
+}
+
 async fn succeed(request: Request) -> Result<(), Error> {
     send(request, Mode::Timed).await.map(drop)
 }
@@ -209,6 +213,10 @@ pub async fn resume(pane: PaneId) -> Result<(), Error> {
 
 pub async fn interrupt(pane: PaneId) -> Result<(), Error> {
     perform(routes::INTERRUPT.of(pane)).await
+}
+
+pub async fn mark(pane: PaneId, on: bool) -> Result<(), Error> {
+    perform(routes::MARK_AGENT.of(pane).body(&Mark { on })).await
 }
 
 pub async fn rule_on_host(pane: PaneId, rule: HostRule) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 use overpane_shared::api::{Events, Link, NewLink, SignIn};
 use overpane_shared::people::{Approval, Approved, Invite, Member, Pairing, PairingStatus, Token};
+use overpane_shared::reach::{OpenAddress, Reach};
 use overpane_shared::routes;
 use overpane_shared::routes::queries::AuditPageQuery;
 
@@ -12,7 +13,19 @@ pub async fn members() -> Result<Vec<Member>, Error> {
 }
 
 pub async fn link() -> Result<Link, Error> {
-    call(routes::MAKE_LINK.body(&NewLink::default())).await
+    call(routes::MAKE_LINK.body(&NewLink { pane: None, elsewhere: true })).await
+}
+
+pub async fn reach() -> Result<Reach, Error> {
+    call(routes::SHOW_REACH).await
+}
+
+pub async fn open_address(ip: String) -> Result<(), Error> {
+    perform(routes::OPEN_ADDRESS.body(&OpenAddress { ip })).await
+}
+
+pub async fn close_address() -> Result<(), Error> {
+    perform(routes::CLOSE_ADDRESS).await
 }
 
 pub async fn invite(invite: &Invite) -> Result<Link, Error> {

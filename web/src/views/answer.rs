@@ -85,6 +85,10 @@ impl Attempt {
         self.state.is_err()
     }
 
+    pub fn has_failed_with(&self, ending: &str) -> bool {
+        self.state.as_ref().is_err_and(|why| why.ends_with(ending))
+    }
+
     pub fn failure(&self) -> Html {
         failure(self.state.as_ref().err().map(String::as_str))
     }

@@ -7,6 +7,7 @@ mod app;
 mod band;
 mod banners;
 mod bottom_bar;
+mod certificate;
 mod code;
 mod compose;
 mod context;

@@ -164,7 +164,11 @@ fn header(props: &Props, send: &Callback<Msg>) -> Html {
                     Face::Conversation => tool(lu::LuSquareTerminal, PaneCommand::Face(Face::Terminal)),
                 }}</span>
             }
-            if main_agent(pane).is_some() { {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))} }
+            if let Some(warning) = main_agent(pane).and_then(|agent| agent.warnings.first()) {
+                <span class="warned">{icon_button(lu::LuTriangleAlert, warning.clone(), run(PaneCommand::Details(Topic::Now)))}</span>
+            } else if main_agent(pane).is_some() {
+                {tool(lu::LuInfo, PaneCommand::Details(Topic::Now))}
+            }
             <span class="spare">
                 {tool(lu::LuColumns2, PaneCommand::Split(Side::Right))}
                 {tool(lu::LuRows2, PaneCommand::Split(Side::Below))}

@@ -60,6 +60,7 @@ pub fn SignIn(Props { why }: &Props) -> Html {
             </div>
             <p>{"Or run this on the machine where the server is, and open the link that it prints."}</p>
             <pre>{"overpane url"}</pre>
+            {super::certificate::offer()}
         </div>
     }
 }

@@ -1,16 +1,19 @@
 //! What lies on the stage besides panes: dividers, the hint for a drop, and the empty state.
 
+use overpane_shared::people::Right;
 use overpane_shared::review::counted;
 use yew::prelude::*;
 
 use super::app::Msg;
 use super::context::use_send;
 use super::controls::{button, keys, place, send_if};
+use crate::dom;
 use crate::model::desk::Desk;
 use crate::model::desk::commands::Command;
 use crate::model::desk::drag::DragHandle;
 use crate::model::desk::layout::Place;
 use crate::model::desk::tree::{Axis, Divider, Rect};
+use crate::model::people::Section;
 
 /// How far an arrow key moves a divider, as a part of both its halves.
 const NUDGE: f64 = 0.05;
@@ -60,7 +63,7 @@ pub fn DropHint(props: &DropProps) -> Html {
 }
 
 pub fn empty(desk: &Desk, send: &Callback<Msg>) -> Html {
-    let may_start = desk.offers(Command::NewPane);
+    let (may_start, phone) = (desk.offers(Command::NewPane), Command::People(Section::Phone));
     html! {
         <div class="message">
             if desk.panes().is_empty() && !may_start {
@@ -76,6 +79,9 @@ pub fn empty(desk: &Desk, send: &Callback<Msg>) -> Html {
             if may_start {
                 {button("button primary", "New pane", send.reform(|_| Msg::Run(Command::NewPane)))}
                 {keys(Command::NewPane)}
+            }
+            if desk.panes().is_empty() && desk.you.may(Right::Own) && !dom::is_touch() {
+                {button("button", phone.label(), send.reform(move |_| Msg::Run(phone)))}
             }
         </div>
     }

@@ -173,3 +173,42 @@ async fn a_pane_that_is_assigned_to_another_is_silent_until_it_is_followed() {
     visit.finish("p1", "three", "For a follower");
     browser.until_value(titles, |titles| titles == "orders,api").await;
 }
+
+#[tokio::test]
+async fn the_worker_hands_in_a_subscription_that_the_browser_has_replaced() {
+    let (receiver, old, new) = (Receiver::start(), Subscriber::new("old"), Subscriber::new("new"));
+    let visit = Visit::prepare(overpane_e2e::browser::Engine::Chromium, || {
+        overpane_e2e::server::Server::start_configured(&receiver.config())
+    })
+    .await;
+    let (server, client) = (&visit.server, reqwest::Client::new());
+    let token = server.token("op", "operator");
+    client
+        .put(server.api("/push"))
+        .bearer_auth(&token)
+        .json(&old.subscription(&receiver))
+        .send()
+        .await
+        .unwrap();
+    visit.open("/").await;
+    // No driver can send this event, so the worker's handler is run in a page that is not signed in.
+    let script = format!(
+        "const handlers = {{}};
+        const self = {{
+            addEventListener: (name, handler) => handlers[name] = handler,
+            registration: {{pushManager: {{subscribe: async () => ({})}}}},
+        }};
+        {}
+        await new Promise(waitUntil => handlers.pushsubscriptionchange({{oldSubscription: {}, waitUntil}}));",
+        new.subscription(&receiver),
+        include_str!("../../../../web/worker.js"),
+        old.subscription(&receiver),
+    );
+    visit.browser.run(&script).await;
+    let channels: serde_json::Value =
+        client.get(server.api("/alerts")).bearer_auth(token).send().await.unwrap().json().await.unwrap();
+    assert_eq!(
+        channels["pushes"],
+        json!([{"endpoint": new.subscription(&receiver)["endpoint"], "failure": null}])
+    );
+}

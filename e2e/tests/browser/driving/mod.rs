@@ -4,6 +4,7 @@ mod cards;
 mod compose;
 mod conversation;
 mod keyboard;
+mod marked;
 mod morning;
 mod phone;
 mod screenshots;

@@ -1,9 +1,12 @@
 //! The page over TLS, and behind a real nginx.
 
-use overpane_e2e::browser::{Browser, Engine, Options};
+use overpane_e2e::browser::{Browser, Engine, Options, PHONE, Turn};
+use overpane_e2e::confine::confine;
 use overpane_e2e::nginx::Nginx;
 use overpane_e2e::server::Server;
 use serde_json::json;
+
+use super::Visit;
 
 const DOCS: &str = include_str!("../../../../docs/remote.md");
 
@@ -64,4 +67,53 @@ async fn behind_nginx_under_a_path_it_works_with_the_public_address_and_says_wha
     server.serve();
     browser.open(&server.link(None)).await;
     browser.until_text(".message", "its WebSocket is refused").await;
+}
+
+#[tokio::test]
+async fn with_no_configuration_the_page_leads_to_a_phone_which_is_cut_off_when_the_address_is_closed() {
+    let _turn = Turn::take().await;
+    let Some(_inside) = confine(&["chromedriver"]) else { return };
+    assert!(
+        std::process::Command::new("ip")
+            .args(["address", "add", "192.0.2.7/32", "dev", "lo"])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let args = vec!["--ignore-certificate-errors".to_owned()];
+    let visit = Visit::prepare(Options { args, ..Engine::Chromium.into() }, Server::start).await;
+    let Visit { browser, server, .. } = &visit;
+    let outer = format!("https://192.0.2.7:{}", server.port());
+    visit.sign_in(None).await;
+    visit.keep_pictures("reach-empty").await;
+    visit.click(".message", "Use it on a phone").await;
+    browser.until_text(".phone-reach", "Only its own machine").await;
+    visit.keep_pictures("reach-closed").await;
+    visit.click("[data-address='192.0.2.7']", "Open").await;
+    browser.until_text(".handover", &format!("{outer}/overpane.crt")).await;
+    visit.keep_pictures("reach-certificate").await;
+    assert_eq!(browser.violations().await, [""; 0]);
+    visit.click("dialog", "2. Sign in").await;
+    let link =
+        browser.until_value("document.querySelector('[name=secret]')?.value", |link| link.is_string()).await;
+    visit.keep_pictures("reach-link").await;
+
+    browser.become_touch_screen(PHONE).await;
+    browser.open(&outer).await;
+    browser.operate(".certificate summary", "").await;
+    browser.area(".certificate a[href$='/overpane.crt']").await;
+    visit.keep_pictures("reach-sign-in").await;
+    browser.open("about:blank").await;
+    browser.open(link.as_str().unwrap()).await;
+    browser.area(".narrow .inbox").await;
+    let token = server.token("desk", "owner");
+    reqwest::Client::new()
+        .delete(server.api("/reach"))
+        .bearer_auth(token)
+        .send()
+        .await
+        .unwrap()
+        .error_for_status()
+        .unwrap();
+    visit.until_offline(true).await;
 }

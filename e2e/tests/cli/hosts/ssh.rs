@@ -1,7 +1,5 @@
 //! A host behind a real sshd, with a real Claude Code on it.
 
-use std::os::unix::fs::symlink;
-
 use overpane_e2e::confine::confine;
 use overpane_e2e::model_api::{Gate, ModelApi, Reply};
 use overpane_e2e::server::Server;
@@ -19,16 +17,19 @@ async fn claude_codes_card_is_answered_on_the_hub_and_its_turn_outlives_the_link
     let api = ModelApi::start(vec![("Mark it", replies)]).await;
     let (mut far, mut hub) = (Server::prepare(), Server::prepare());
     api.set_up_agents(&confined, &mut far);
-    far.write(".profile", format!("PATH={}", far.env["PATH"]));
     let sshd = Sshd::start(&confined, &mut hub, &far);
     hub.serve();
 
     let refusal = |target| hub.fails(1, &["host", "add", "box", target]);
-    assert_has(&refusal("box"), &["overpane is not installed there", "~/.local/bin"]);
+    assert_has(&refusal("box"), &["overpane is not installed there", "~/.local/bin", "--install"]);
     assert_has(&refusal("locked"), &["passphrase", "ssh-add"]);
     assert_has(&refusal("stranger"), &["Run `ssh stranger` once"]);
-    symlink(&far.program, far.write(".local/bin/.keep", "").with_file_name("overpane")).unwrap();
-    hub.ok(&["host", "add", "box", "box"]);
+    let installed = crate::program(&far, ".local/bin/overpane", "#!/bin/sh\necho overpane-link 0.0.1");
+    assert_has(&refusal("box"), &["0.0.1, which does not fit", "--install"]);
+    hub.ok(&["host", "add", "box", "box", "--install"]);
+    assert_eq!(installed.metadata().unwrap().len(), hub.program.metadata().unwrap().len());
+    assert_has(&std::fs::read_to_string(installed.with_extension("previous")).unwrap(), &["0.0.1"]);
+    hub.ok(&["host", "install", "box"]);
 
     let pane = hub.run(&["--host", "box", "--cwd", "shop", "claude", "--permission-mode", "manual"]);
     hub.fails(3, &["prompt", &pane, "Mark it", "--wait"]);

@@ -13,6 +13,8 @@ use crate::conversations::{entries, usage};
 /// A turn with a plan, an edit and a command that fails, and one with a subagent.
 fn script(kind: &str, counting: &Gate) -> Script {
     let (task, list) = ("Count every shelf", "figs\nplums\n");
+    // Those that have no tool for a plan, or for a subagent, run a command in its place.
+    let none = || ("bash", json!({"command": "true", "description": "Nothing"}));
     let [plan, write, delegate] = match kind {
         "claude" => [
             ("TaskCreate", json!({"subject": "List figs", "description": "all"})),
@@ -28,6 +30,27 @@ fn script(kind: &str, counting: &Gate) -> Script {
             ("write_todos", json!({"todos": [{"description": "List figs", "status": "in_progress"}]})),
             ("write_file", json!({"file_path": "list.txt", "content": list})),
             ("invoke_agent", json!({"agent_name": "generalist", "prompt": task})),
+        ],
+        "opencode2" => [
+            ("shell", json!({"command": "true"})),
+            ("write", json!({"path": "list.txt", "content": list})),
+            ("subagent", json!({"description": "Count", "prompt": task, "agent": "general"})),
+        ],
+        "pi" => [none(), ("write", json!({"path": "list.txt", "content": list})), none()],
+        "copilot" => [
+            none(),
+            ("create", json!({"path": "/proc/self/cwd/list.txt", "file_text": list})),
+            ("task", json!({"description": "Count", "prompt": task, "agent_type": "general-purpose", "name": "count"})),
+        ],
+        "qwen" => [
+            ("run_shell_command", none().1),
+            ("write_file", json!({"file_path": "/proc/self/cwd/list.txt", "content": list})),
+            ("agent", json!({"description": "Count", "prompt": task, "run_in_background": false})),
+        ],
+        "kimi" => [
+            ("TodoList", json!({"todos": [{"title": "List figs", "status": "in_progress"}]})),
+            ("Write", json!({"path": "list.txt", "content": list})),
+            ("Agent", json!({"description": "Count", "prompt": task})),
         ],
         _ => [
             ("todowrite", json!({"todos": [{"content": "List figs", "status": "in_progress", "priority": "high"}]})),
@@ -98,7 +121,9 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
     shop.converse("p1", "Make the list", "Listed.");
     let tools: Vec<_> = entries(&shop.server, "p1").into_iter().filter_map(|entry| entry.tool).collect();
     let [plan, write, command] = &tools[..] else { panic!("{tools:#?}") };
-    assert_eq!((&*plan.plan[0].text, write.added, command.status), ("List figs", 2, ToolStatus::Failed));
+    let has_plan = !["opencode2", "pi", "copilot", "qwen"].contains(&kind);
+    assert_eq!(plan.plan.first().map(|step| &*step.text), has_plan.then_some("List figs"));
+    assert_eq!((write.added, command.status), (2, ToolStatus::Failed));
     assert_has(write.diff.as_deref().unwrap(), &["+figs\n+plums"]);
     assert_has(command.output.as_deref().unwrap(), &["no-2"]);
     shop.assert_counted();
@@ -122,8 +147,15 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
 
     shop.server.ok(&["prompt", "p1", clear]);
     shop.until_at_rest();
-    shop.server.ok(&["prompt", "p1", "Have it counted"]);
-    counting.until_reached().await;
+    if kind == "qwen" {
+        let asked = shop.ask("Have it counted", |asked| !asked.card.choices.is_empty());
+        shop.server.ok(&["answer", &asked.id, "allow"]);
+    } else {
+        shop.server.ok(&["prompt", "p1", "Have it counted"]);
+    }
+    if kind != "pi" {
+        counting.until_reached().await;
+    }
     // These two go on while their subagent works, and Claude Code answers once more when that has finished.
     let answers = |count| {
         let said = entries(&shop.server, "p1").into_iter().filter(|entry| entry.text == "Counted.").count();
@@ -149,11 +181,14 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
     let expected: Vec<_> = said.iter().zip(2..).map(|(text, at)| format!("{} {text}", at / 2)).collect();
     assert_eq!(speech(&all)[..expected.len()], expected);
     assert_eq!(speech(&all).len(), expected.len() + usize::from(kind == "claude"));
-    let subagent = all.iter().find_map(|entry| entry.tool.as_ref()?.subagent.clone()).unwrap();
-    assert_has(
-        &shop.server.ok(&["conversation", "p1", "--subagent", &subagent, "--json"]),
-        &["Forty crates."],
-    );
+    let subagent = all.iter().find_map(|entry| entry.tool.as_ref()?.subagent.clone());
+    assert_eq!(subagent.is_some(), kind != "pi");
+    if let Some(subagent) = subagent {
+        assert_has(
+            &shop.server.ok(&["conversation", "p1", "--subagent", &subagent, "--json"]),
+            &["Forty crates."],
+        );
+    }
 
     shop.server.ok(&["kill", "p1"]);
     let past: Vec<serde_json::Value> =
@@ -183,6 +218,31 @@ async fn gemini_cli() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn opencode() {
     is_read_as_the_api_saw_it("opencode", "/new").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn opencode_2() {
+    is_read_as_the_api_saw_it("opencode2", "/new").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn pi() {
+    is_read_as_the_api_saw_it("pi", "/new").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn copilot_cli() {
+    is_read_as_the_api_saw_it("copilot", "/clear").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn qwen_code() {
+    is_read_as_the_api_saw_it("qwen", "/clear").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn kimi_code() {
+    is_read_as_the_api_saw_it("kimi", "/clear").await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]

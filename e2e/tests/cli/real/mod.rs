@@ -5,6 +5,7 @@ mod limits;
 mod night;
 mod sandboxed;
 mod settings;
+mod states;
 mod stress;
 mod typed;
 mod undo;
@@ -38,6 +39,11 @@ impl Shop {
             ("Take your leave", vec![Reply::say("Good night.")]),
             ("Mark it allowed", vec![Reply::Run("touch allowed"), Reply::say("It is marked.")]),
             ("Mark it denied", vec![Reply::Run("touch denied"), Reply::say("It is not marked.")]),
+            (
+                "Count it twice",
+                vec![Reply::Run("touch tally"), Reply::Run("touch tally"), Reply::say("Counted twice.")],
+            ),
+            ("Use a pencil", vec![Reply::say("As you wish.")]),
             ("Ponder the prices", vec![Reply::Stall("There is much to weigh.\n\nFirst of all")]),
         ];
         let api = ModelApi::start([script, more].concat()).await;
@@ -48,7 +54,11 @@ impl Shop {
     }
 
     fn launch(&self, flags: &[&str], arguments: &[&str]) {
-        let asking: &[&str] = if self.kind == "claude" { &["--permission-mode", "manual"] } else { &[] };
+        let asking: &[&str] = match self.kind {
+            "claude" => &["--permission-mode", "manual"],
+            "qwen" => &["--approval-mode", "default"],
+            _ => &[],
+        };
         self.server.run(&[&["--cwd", "shop"], flags, &[self.kind], asking, arguments].concat());
     }
 
@@ -61,6 +71,17 @@ impl Shop {
     fn ask(&self, prompt: &str, is_whole: impl Fn(&Decision) -> bool) -> Decision {
         self.server.fails(3, &["prompt", "p1", prompt, "--wait"]);
         self.server.wait_until("p1", |pane| pane.decisions.iter().any(&is_whole)).decisions.remove(0)
+    }
+
+    /// Has a prompt's command run, and waits for the end of the turn. pi asks for no permission.
+    fn allow(&self, prompt: &str) {
+        if self.kind == "pi" {
+            self.server.ok(&["prompt", "p1", prompt, "--wait"]);
+        } else {
+            let asked = self.ask(prompt, |asked| !asked.card.choices.is_empty());
+            self.server.ok(&["answer", &asked.id, "allow"]);
+        }
+        self.until_at_rest();
     }
 
     fn until_at_rest(&self) {
@@ -80,7 +101,9 @@ impl Shop {
         );
         assert_eq!(self.api.conversations().len(), 1);
 
-        for (file, choice) in [("denied", "deny"), ("allowed", "allow")] {
+        for (file, choice) in
+            [("denied", "deny"), ("allowed", "allow")].into_iter().filter(|_| self.kind != "pi")
+        {
             let asked = self.ask(&format!("Mark it {file}"), |asked| {
                 !asked.card.choices.is_empty() && asked.card.summary.contains(&format!("touch {file}"))
             });
@@ -101,6 +124,32 @@ impl Shop {
         self.server.ok(&["resume", "p1"]);
         assert_eq!(self.server.ok(&["prompt", "p1", "Take your leave", "--wait"]), "Good night.\n");
         assert_has(&self.last_request(), &["in two lines", "Good morning.", "Take your leave"]);
+    }
+
+    fn resumes_what_followed(&self, clear: &str) {
+        self.server.ok(&["prompt", "p1", clear, "--wait"]);
+        self.server.ok(&["prompt", "p1", "Greet the shop anew", "--wait"]);
+        eventually(|| {
+            let said = self.server.ok(&["conversation", "p1"]);
+            said.contains("anew").then_some(()).ok_or(said)
+        });
+        self.server.ok(&["restart", "p1"]);
+        self.server.ok(&["prompt", "p1", "Take your leave", "--wait"]);
+        assert!(self.last_request().contains("anew") && !self.last_request().contains("in two lines"));
+    }
+
+    fn is_told_why_and_allowed_always(&self) {
+        let asked = self.ask("Mark it denied", |asked| asked.card.takes_message);
+        self.server.ok(&["answer", &asked.id, "deny", "--message", "Use a pencil"]);
+        eventually(|| self.last_request().contains("Use a pencil").then_some(()).ok_or(self.last_request()));
+        self.until_at_rest();
+        assert_eq!((self.has("denied"), self.last_request().matches("Use a pencil").count()), (false, 1));
+
+        let asked = self.ask("Count it twice", |asked| asked.card.always.is_some());
+        self.server.ok(&["answer", &asked.id, "always"]);
+        self.server.wait_for("p1", "Counted twice.");
+        self.until_at_rest();
+        assert!(self.has("tally"));
     }
 
     fn answers_two_questions(&self) {
@@ -159,11 +208,7 @@ async fn claude_code_takes_prompts_and_answers_and_resumes_after_clear_too() {
     shop.until_at_rest();
     assert!(shop.has("once") && shop.has("again"));
 
-    shop.server.ok(&["prompt", "p1", "/clear", "--wait"]);
-    shop.server.ok(&["prompt", "p1", "Greet the shop anew", "--wait"]);
-    shop.server.ok(&["restart", "p1"]);
-    shop.server.ok(&["prompt", "p1", "Take your leave", "--wait"]);
-    assert!(shop.last_request().contains("anew") && !shop.last_request().contains("in two lines"));
+    shop.resumes_what_followed("/clear");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
@@ -221,14 +266,15 @@ async fn claude_codes_waiting_hook_holds_up_neither_its_twin_nor_a_users_own_nor
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn codex_takes_prompts_and_answers_and_resumes() {
-    let Some(mut shop) = Shop::prepare("codex", vec![]).await else { return };
-    shop.prompts_answers_and_resumes();
+    takes_prompts_and_answers_and_resumes("codex").await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn gemini_cli_with_no_hooks_takes_prompts_and_answers_and_resumes_but_not_at_its_login() {
     let Some(mut shop) = Shop::prepare("gemini", vec![]).await else { return };
     shop.prompts_answers_and_resumes();
+    shop.is_told_why_and_allowed_always();
+    shop.resumes_what_followed("/clear");
     shop.server.ok(&["kill", "p1"]);
 
     let quiet = r#"{"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false}}"#;
@@ -240,17 +286,47 @@ async fn gemini_cli_with_no_hooks_takes_prompts_and_answers_and_resumes_but_not_
     assert!(!shop.server.read("p2").contains("Greet"));
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
-async fn opencode_takes_prompts_and_answers_and_resumes() {
-    let script = vec![
-        ("Ask me twice", vec![Reply::Call("question", two_questions("multiple"))]),
-        ("Mark it gently", vec![Reply::Run("touch roughly"), Reply::say("As you wish.")]),
-    ];
-    let Some(mut shop) = Shop::prepare("opencode", script).await else { return };
+async fn opencode_takes_prompts_and_answers_and_resumes(program: &'static str) {
+    let script = vec![("Ask me twice", vec![Reply::Call("question", two_questions("multiple"))])];
+    let Some(mut shop) = Shop::prepare(program, script).await else { return };
     shop.prompts_answers_and_resumes();
     shop.answers_two_questions();
-    let asked = shop.ask("Mark it gently", |asked| asked.card.takes_message);
-    shop.server.ok(&["answer", &asked.id, "deny", "--message", "Use a pencil"]);
-    shop.server.wait_for("p1", "As you wish.");
-    assert_has(&shop.last_request(), &["Use a pencil"]);
+    shop.is_told_why_and_allowed_always();
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn opencode_1_takes_prompts_and_answers_and_resumes() {
+    opencode_takes_prompts_and_answers_and_resumes("opencode").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn opencode_2_takes_prompts_and_answers_and_resumes() {
+    opencode_takes_prompts_and_answers_and_resumes("opencode2").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn pi_takes_prompts_and_resumes() {
+    let Some(mut shop) = Shop::prepare("pi", vec![]).await else { return };
+    shop.prompts_answers_and_resumes();
+}
+
+async fn takes_prompts_and_answers_and_resumes(kind: &'static str) {
+    let Some(mut shop) = Shop::prepare(kind, vec![]).await else { return };
+    shop.prompts_answers_and_resumes();
+    shop.is_told_why_and_allowed_always();
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn copilot_cli_takes_prompts_and_answers_and_resumes() {
+    takes_prompts_and_answers_and_resumes("copilot").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn qwen_code_takes_prompts_and_answers_and_resumes() {
+    takes_prompts_and_answers_and_resumes("qwen").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn kimi_code_with_no_hooks_takes_prompts_and_answers_and_resumes() {
+    takes_prompts_and_answers_and_resumes("kimi").await;
 }

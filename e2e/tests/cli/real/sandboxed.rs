@@ -16,11 +16,13 @@ async fn works_asks_and_resumes(kind: &'static str) {
     shop.launch(&["--sandbox"], &[]);
     assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");
     assert_eq!(shop.server.show("p1").agent.unwrap().state, AgentState::Done);
-    // Only a hook that waits makes a card of Claude Code's that takes a message.
-    let asked = shop.ask("Mark both", |asked| {
-        !asked.card.choices.is_empty() && (asked.card.takes_message || kind != "claude")
-    });
-    shop.server.ok(&["answer", &asked.id, "allow"]);
+    if kind == "claude" {
+        // Only a hook that waits makes a card of Claude Code's that takes a message.
+        let asked = shop.ask("Mark both", |asked| asked.card.takes_message);
+        shop.server.ok(&["answer", &asked.id, "allow"]);
+    } else {
+        shop.allow("Mark both");
+    }
     shop.server.wait_for("p1", "One of two.");
     shop.until_at_rest();
     assert_eq!((shop.has("inside"), shop.has("../outside")), (true, false));
@@ -59,4 +61,29 @@ async fn gemini_cli() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn opencode() {
     works_asks_and_resumes("opencode").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn opencode_2() {
+    works_asks_and_resumes("opencode2").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn pi() {
+    works_asks_and_resumes("pi").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn copilot_cli() {
+    works_asks_and_resumes("copilot").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn qwen_code() {
+    works_asks_and_resumes("qwen").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn kimi_code() {
+    works_asks_and_resumes("kimi").await;
 }

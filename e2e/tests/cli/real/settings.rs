@@ -69,3 +69,24 @@ async fn codex_has_its_hooks_with_a_setting_after_its_subcommand_whether_launche
         crate::assert_has(&server.ok(&["turns", pane]), &["Greet the shop", "Good morning."]);
     }
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn claude_code_runs_where_an_organisation_forbids_plugins_and_the_pane_says_what_is_missing() {
+    let Some(shop) = Shop::prepare("claude", vec![]).await else { return };
+    // These namespaces have mounts of their own.
+    let folders =
+        ["upper", "work"].map(|name| shop.server.write(&format!("{name}/.keep"), "").with_file_name(""));
+    shop.server.write("upper/claude-code/managed-settings.json", r#"{"disableSideloadFlags": true}"#);
+    let layers = format!("lowerdir=/etc,upperdir={},workdir={}", folders[0].display(), folders[1].display());
+    assert!(
+        std::process::Command::new("mount")
+            .args(["-t", "overlay", "overlay", "-o", &layers, "/etc"])
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    shop.launch(&[], &[]);
+    assert_eq!(shop.server.ok(&["prompt", "p1", "Greet the shop", "--wait"]), "Good morning.\n");
+    crate::assert_has(&shop.server.ok(&["show", "p1"]), &["disableSideloadFlags"]);
+}

@@ -73,3 +73,33 @@ async fn gemini_cli() {
 async fn opencode() {
     stress("opencode").await;
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "a stress run"]
+async fn opencode_2() {
+    stress("opencode2").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "a stress run"]
+async fn pi() {
+    stress("pi").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "a stress run"]
+async fn copilot_cli() {
+    stress("copilot").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "a stress run"]
+async fn qwen_code() {
+    stress("qwen").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "a stress run"]
+async fn kimi_code() {
+    stress("kimi").await;
+}

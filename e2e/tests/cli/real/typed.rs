@@ -31,9 +31,7 @@ async fn is_a_full_agent(command: &'static str, shell: &str) {
         let said = shop.server.ok(&["conversation", "p1"]);
         said.contains("Good morning.").then_some(()).ok_or(said)
     });
-    let asked = shop.ask("Mark it allowed", |asked| !asked.card.choices.is_empty());
-    shop.server.ok(&["answer", &asked.id, "allow"]);
-    shop.until_at_rest();
+    shop.allow("Mark it allowed");
     assert!(shop.has("allowed"));
 
     shop.server.power_off(Signal::KILL);
@@ -74,6 +72,26 @@ async fn gemini_cli_in_bash() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn opencode_in_bash() {
     is_a_full_agent("opencode --prompt", "bash").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn opencode_2_in_a_shell() {
+    is_a_full_agent("opencode2 --prompt", "zsh").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn pi_in_a_shell() {
+    is_a_full_agent("pi", "fish").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn copilot_cli_in_a_shell() {
+    is_a_full_agent("copilot -i", "bash").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn qwen_code_in_a_shell() {
+    is_a_full_agent("qwen --approval-mode default -i", "bash").await;
 }
 
 async fn is_steered(kind: &'static str) {
@@ -158,4 +176,9 @@ async fn claude_code_goes_on_in_the_worktree_that_it_has_made_and_makes_no_secon
     assert_has(&shop.last_request(), &["Good morning."]);
     let made = std::fs::read_dir(shop.server.home().join("shop/.claude/worktrees")).unwrap();
     assert_eq!(made.map(|it| it.unwrap().path().join("allowed").exists()).collect::<Vec<_>>(), [true]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_message_steers_qwen_code_but_never_goes_into_its_dialog() {
+    is_steered("qwen").await;
 }

@@ -10,12 +10,11 @@ async fn hears_of_an_undo(kind: &'static str) {
     let Some(shop) = Shop::prepare(kind, vec![]).await else { return };
     let server = &shop.server;
     let work = Work::own(server, &Repo::with(server, "shop", &[]));
-    if kind == "gemini" {
+    if ["gemini", "kimi"].contains(&kind) {
         server.ok(&["hooks", "install", "--yes", kind]);
     }
     shop.launch(&[], &[]);
-    let asked = shop.ask("Mark it allowed", |asked| !asked.card.choices.is_empty());
-    server.ok(&["answer", &asked.id, "allow"]);
+    shop.allow("Mark it allowed");
     work.until_turns(1, 1);
     assert_eq!(work.changed("turn-1"), ["allowed"]);
     work.ok(&["undo"]);
@@ -57,4 +56,24 @@ async fn gemini_cli_hears_of_an_undo() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn opencode_hears_of_an_undo() {
     hears_of_an_undo("opencode").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn pi_hears_of_an_undo() {
+    hears_of_an_undo("pi").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn copilot_cli_hears_of_an_undo() {
+    hears_of_an_undo("copilot").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn qwen_code_hears_of_an_undo() {
+    hears_of_an_undo("qwen").await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn kimi_code_hears_of_an_undo() {
+    hears_of_an_undo("kimi").await;
 }

@@ -123,6 +123,7 @@ async fn a_pull_request_pushes_first_and_a_push_is_never_forced() {
         "--title=--web $(x) \"é\"",
         "--body=one\ntwo",
         "--base=main",
+        "--head=fix",
         "--draft",
         "",
     ];
@@ -136,4 +137,23 @@ async fn a_pull_request_pushes_first_and_a_push_is_never_forced() {
     ada.work.git(&["commit", "--amend", "--message", "Rewritten"]);
     ada.refused("/push", json!({}), &["was not pushed", "rejected"]).await;
     assert_eq!(remote.git(&["log", "-1", "--format=%s", "fix"]), "Three");
+}
+
+#[tokio::test]
+async fn a_pull_request_from_a_shallow_fork_names_its_head_its_repository_and_a_bare_base() {
+    let server = with_gh(Server::start());
+    let source = Repo::with(&server, "source", &[("a", "1\n")]);
+    source.git(&["clone", "--bare", ".", "../fork.git"]);
+    source.git(&["clone", "--depth=1", &format!("file://{}/../fork.git", source.folder()), "../shop"]);
+    let project = Repo::at(&server, server.home().join("shop"));
+    project.sh("git config user.name Tester; git config user.email tester@example.com
+        git remote set-url origin git@github.example:fork/shop.git
+        git remote set-url --push origin $PWD/../fork.git; git remote add upstream https://github.example/team/shop
+        git update-ref refs/remotes/upstream/main HEAD");
+    let ada = Reviewer::at_task(&server, &project);
+    ada.work.commit("Two", &[("a", "2\n")]);
+    server.ok(&["task", "base", "fix", "upstream/main"]);
+    ada.post("/pull-request", json!({"title": "Two", "body": "", "draft": false})).await;
+    let args = fs::read_to_string(server.home().join("gh-args")).unwrap();
+    crate::assert_has(&args, &["\0--base=main\0--head=fork:fix\0--repo=github.example/team/shop\0"]);
 }

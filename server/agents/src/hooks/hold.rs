@@ -1,6 +1,6 @@
 //! Hooks that wait for a reply: one line, in a file beside the event's, which is there as long as the hook is.
 //!
-//! It is a named pipe, or for opencode a plain file. Either outlives a server.
+//! It is a named pipe, or for a plugin a plain file. Either outlives a server.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

@@ -13,8 +13,8 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use overpane_base::files;
 use serde_json::Value;
 
-use super::{HOOK_VARIABLE, Hooks};
-use crate::kinds::Dialect;
+use super::{HOOK_VARIABLE, Hooks, install_toml};
+use crate::kinds::{Dialect, Form};
 
 /// Each file that the user agreed to, with its dialect's name.
 type Consents = BTreeMap<PathBuf, String>;
@@ -53,9 +53,11 @@ impl Hooks {
             .collect())
     }
 
-    /// Goes by what was agreed to, not by what is in the files. One that fails does not hold back the rest.
+    /// Goes by what was agreed to, not by what is in the files, unless the agent's whole folder is gone. One that fails
+    /// does not hold back the rest.
     pub fn upgrade_installed(&self) -> Result<()> {
-        let present = self.installed()?.into_iter().filter(|(_, file)| file.exists());
+        let present =
+            self.installed()?.into_iter().filter(|(_, file)| file.parent().is_some_and(Path::exists));
         let results: Vec<Result<bool>> = present.map(|(dialect, file)| apply(dialect, &file, true)).collect();
         results.into_iter().try_for_each(|result| result.map(drop))
     }
@@ -75,12 +77,18 @@ impl Hooks {
 /// Says whether the file changed.
 fn apply(dialect: Dialect, file: &Path, wanted: bool) -> Result<bool> {
     let before = read_if_there(file)?;
-    let after = match (dialect.installation().map_err(anyhow::Error::msg)?.plugin, &before) {
-        (Some(plugin), _) => wanted.then_some(plugin),
+    let left = || format!("{} is left as it is", file.display());
+    let events = if wanted { dialect.integration().events() } else { &[] };
+    let command =
+        format!(r#"[ ! -r "${HOOK_VARIABLE}" ] || exec sh "${HOOK_VARIABLE}" {} installed"#, dialect.name());
+    let after = match (dialect.installation().map_err(anyhow::Error::msg)?.form, before.as_deref()) {
+        (Form::Plugin(plugin), _) => wanted.then_some(plugin),
         (_, None) if !wanted => None,
-        (_, text) => {
-            let edited = edit(text.as_deref().unwrap_or("{}\n"), dialect, wanted);
-            Some(edited.with_context(|| format!("{} is left as it is", file.display()))?)
+        (Form::Settings, text) => {
+            Some(edit(text.unwrap_or("{}\n"), dialect, events, &command).with_context(left)?)
+        }
+        (Form::Tables, text) => {
+            Some(install_toml::edit(text.unwrap_or_default(), events, &command).with_context(left)?)
         }
     };
     if after != before {
@@ -108,19 +116,16 @@ fn read_if_there(path: &Path) -> Result<Option<String>> {
 }
 
 /// Changes our entries and nothing else: not the order of keys, the comments or the white space.
-fn edit(text: &str, dialect: Dialect, wanted: bool) -> Result<String> {
+fn edit(text: &str, dialect: Dialect, events: &[&str], command: &str) -> Result<String> {
     let json = text.trim_start_matches('\u{feff}');
     let root = CstRootNode::parse(json, &Default::default())?;
     let settings = root.object_value_or_create().context("it does not hold a JSON object")?;
-    let events = if wanted { dialect.integration().events() } else { &[] };
-    let command =
-        format!(r#"[ ! -r "${HOOK_VARIABLE}" ] || sh "${HOOK_VARIABLE}" {} installed"#, dialect.name());
-    let ours = |event: &str| dialect.integration().hook_group(event, &command);
+    let ours = |event: &str| dialect.integration().hook_group(event, command);
 
     if let Some(hooks) = settings.object_value("hooks")
         && remove_outdated(&hooks, events, &ours)
         && hooks.properties().is_empty()
-        && !wanted
+        && events.is_empty()
     {
         settings.get("hooks").into_iter().for_each(|hooks| hooks.remove());
     }

@@ -17,10 +17,11 @@ fi
 
 {
     printf '%s %s %s' "$OVERPANE_LAUNCH" "$1" "$2"
-    # The ancestors say which agent in the pane this is from. They may be gone when the server looks.
+    # The ancestors say which agent in the pane this is from. They may be gone when the server looks. Where the
+    # system has no /proc, the server finds those above the first.
     pid=$PPID
     for _ in 1 2 3 4 5 6 7 8; do
-        parent=0
+        parent=0 name=
         if [ -r "/proc/$pid/status" ]; then
             while read -r key value _; do
                 case $key in
@@ -28,10 +29,6 @@ fi
                     PPid:) parent=$value; break ;;
                 esac
             done <"/proc/$pid/status"
-        else
-            read -r parent name _ <<END
-$(ps -o ppid=,ucomm= -p "$pid")
-END
         fi
         printf ' %s:%s' "$pid" "$name"
         [ "$parent" -gt 1 ] || break
@@ -46,7 +43,11 @@ notice=${0%/*}/spool/$OVERPANE_PANE.notice
 if [ -f "$notice" ]; then
     for event in UserPromptSubmit BeforeAgent; do
         grep -Eq "\"hook_event_name\": ?\"$event\"" "$file" && mv "$notice" "$file.told" || continue
-        printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":%s}}\n' "$event" "$(cat "$file.told")" >&4
+        if [ "$1" = copilot ]; then
+            printf '{"additionalContext":%s}\n' "$(cat "$file.told")" >&4
+        else
+            printf '{"hookSpecificOutput":{"hookEventName":"%s","additionalContext":%s}}\n' "$event" "$(cat "$file.told")" >&4
+        fi
         rm -f "$file.told"
     done
 fi

@@ -88,7 +88,9 @@ impl Hooks {
         let Some(shell) = shell_of(argv).filter(|_| self.shims().exists()) else { return };
         env.insert(SHIMS_VARIABLE.to_owned(), text(self.shims()));
         for (_, dialect) in with_hooks(catalog) {
-            dialect.integration().inject_in_shell(&self.folder, &self.command(dialect), env);
+            if dialect.obstacle(&self.folder, env).is_none() {
+                dialect.integration().inject_in_shell(&self.folder, &self.command(dialect), env);
+            }
         }
         match shell {
             Shell::Bash => {
@@ -112,10 +114,13 @@ impl Hooks {
         let integration = dialect.integration();
         let flags =
             integration.inject_in_shell(&self.folder, &self.command(dialect), &mut Environment::new());
-        let extra = integration.extra_flag(&self.folder).map(|ExtraFlag { flag, unless }| {
+        let extra = integration.extra_flag(&self.folder).map(|ExtraFlag { flag, unless, known_by }| {
             let given = unless.iter().map(|start| format!("*\"$IFS\"{}*", quoted([*start])));
             let given = given.collect::<Vec<_>>().join(" | ");
-            format!("case $IFS$* in {given}) ;; *) set -- {} \"$@\" ;; esac", quoted([flag.as_str()]))
+            let test = known_by
+                .map(|text| format!("! LC_ALL=C grep -qsF {text} \"$(command -v \"$program\")\" || "));
+            let (test, flag) = (test.unwrap_or_default(), quoted([flag.as_str()]));
+            format!("case $IFS$* in {given}) ;; *) {test}set -- {flag} \"$@\" ;; esac")
         });
         let others: Vec<String> = manifest.not_agent.iter().map(|word| quoted([word.as_str()])).collect();
         let rivals = integration.rival_flags().iter().map(|start| format!("{start}*"));

@@ -9,6 +9,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use overpane_base::platform::processes::Table;
 use overpane_base::secrets;
 use overpane_shared::pane::PaneId;
 use serde_json::Value;
@@ -18,6 +19,9 @@ use crate::kinds::Dialect;
 
 /// A tool's whole output can be in an event.
 const MAX_EVENT: u64 = 32 << 20;
+
+/// As many as the script names where it can.
+const MAX_ANCESTORS: usize = 7;
 
 /// A draft older than this belongs to a hook that was killed.
 const DRAFT_LIFE: Duration = Duration::from_secs(3600);
@@ -36,6 +40,18 @@ pub struct Hook {
     pub digest: String,
     /// Unix milliseconds.
     pub at: u64,
+}
+
+impl Hook {
+    /// Where the system has no `/proc`, the script names only its parent, and gives that no name.
+    pub fn find_ancestors(&mut self, table: &Table) {
+        if let [(parent, name)] = &self.ancestors[..]
+            && name.is_empty()
+        {
+            let above = table.ancestors(*parent).into_iter().take(MAX_ANCESTORS);
+            self.ancestors.extend(above.map(|pid| (pid, String::new())));
+        }
+    }
 }
 
 /// Whose finished file this is.

@@ -1,15 +1,15 @@
 //! Claude Code. Its `PermissionRequest` hook waits for a card's answer, and also carries its questions and plans.
 
 use std::path::Path;
-use std::time::Duration;
 
 use overpane_base::environment::Environment;
 use overpane_shared::agent::ApprovalMode;
 use overpane_shared::decision::{Answer, Choice, Detail, Kind};
 use serde_json::{Map, Value, json};
-use similar::TextDiff;
 
-use super::{ExtraFlag, Installation, Integration, claude_status, command_hooks, own_folder};
+use super::{
+    ExtraFlag, Form, Installation, Integration, claude_policy, claude_status, command_hooks, own_folder,
+};
 use crate::events::Heard;
 use crate::request::{Request, RequestEvent, items, text};
 
@@ -33,9 +33,6 @@ const EVENTS: &[&str] = &[
 const WAIT_SECONDS: u32 = 86_400;
 
 const EDITS: &str = "all file edits and common file commands";
-
-/// A longer search gives a coarser diff, which is still right.
-const DIFF_TIME: Duration = Duration::from_millis(20);
 
 const PLUGINS_VARIABLE: &str = "CLAUDE_CODE_PLUGIN_DIRS";
 
@@ -62,6 +59,13 @@ impl Integration for Claude {
         ]
     }
 
+    fn obstacle(&self, _: &Path, env: &Environment) -> Option<&'static str> {
+        claude_policy::forbids_plugins(env).then_some(
+            "Its managed setting `disableSideloadFlags` forbids the plugin that brings them. If your organisation allows \
+             hooks of your own, run `overpane hooks install claude`.",
+        )
+    }
+
     /// A plugin adds to every other source of hooks, where a second --settings would replace the user's.
     fn inject(&self, folder: &Path, _: &str, env: &mut Environment) -> Vec<String> {
         set_plugins(env, &folder.join("claude"), false);
@@ -76,7 +80,11 @@ impl Integration for Claude {
 
     fn extra_flag(&self, folder: &Path) -> Option<ExtraFlag> {
         let unless = &["--setting", "--restricted", "--safe-mode", "--bare"];
-        Some(ExtraFlag { flag: format!("--settings={}", claude_status::settings(folder)?), unless })
+        Some(ExtraFlag {
+            flag: format!("--settings={}", claude_status::settings(folder)?),
+            unless,
+            known_by: None,
+        })
     }
 
     fn approval_mode(&self, reported: &str) -> Option<ApprovalMode> {
@@ -97,7 +105,7 @@ impl Integration for Claude {
     fn installation(&self) -> Result<Installation, &'static str> {
         Ok(Installation {
             file: own_folder("CLAUDE_CONFIG_DIR", ".claude").join("settings.json"),
-            plugin: None,
+            form: Form::Settings,
         })
     }
 
@@ -145,11 +153,11 @@ fn request(payload: &Value) -> Option<Request> {
             Request::new(Kind::Plan, title.trim_start_matches('#'), detail, "Ready to code?")
         }
         ("Bash", Some(command), _) => Request::command(tool, command, &input["description"]),
-        ("Write", _, Some(path)) => {
-            let lines = field("content").unwrap_or_default().lines().map(|line| format!("+{line}\n"));
-            Request::edit(tool, path, &format!("@@ the whole file\n{}", lines.collect::<String>()))
+        ("Write", _, Some(path)) => Request::whole_file(tool, path, field("content").unwrap_or_default()),
+        ("Edit", _, Some(path)) => {
+            let [old, new] = ["old_string", "new_string"].map(|key| field(key).unwrap_or_default());
+            Request::replacement(tool, path, (old, new), input["replace_all"] == true)
         }
-        ("Edit", _, Some(path)) => Request::edit(tool, path, &diff(input)),
         _ => Request::tool(tool, input),
     };
     let described: Option<Vec<String>> = items(&permissions).map(describe).collect();
@@ -160,17 +168,6 @@ fn request(payload: &Value) -> Option<Request> {
 
 fn repeating(request: Request, input: &Value, permissions: Value) -> Request {
     Request { context: json!({"input": input, "permissions": permissions}), ..request }
-}
-
-/// The lines' places in the file are not known.
-fn diff(input: &Value) -> String {
-    let [old, new] = ["old_string", "new_string"].map(|key| input[key].as_str().unwrap_or_default());
-    let changes = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
-    let lines = changes
-        .iter_all_changes()
-        .map(|change| format!("{}{}\n", change.tag(), change.value().trim_end_matches('\n')));
-    let heading = if input["replace_all"] == true { "every occurrence" } else { "one occurrence" };
-    format!("@@ {heading}\n{}", lines.collect::<String>())
 }
 
 /// `None` for a suggestion that cannot be put into words. Then none is offered.

@@ -1,9 +1,10 @@
-//! The command hooks of Claude Code, Codex and Gemini CLI, whose payloads share one shape.
+//! The command hooks of Claude Code, and of the agents whose payloads have the same shape.
 
 use serde_json::{Map, Value, json};
 
 use super::Integration;
 use crate::events::{Call, Event, Heard, INTERRUPTED, Question, failure, main_argument};
+use crate::request::Request;
 
 /// A settings file with a group of hooks for each event.
 pub fn settings(kind: &dyn Integration, command: &str) -> String {
@@ -14,6 +15,20 @@ pub fn settings(kind: &dyn Integration, command: &str) -> String {
 
 pub fn group(command: &str) -> Value {
     json!({"hooks": [{"type": "command", "command": command}]})
+}
+
+/// The card for a tool's call, if its input is that of a command or an edit.
+pub fn request(payload: &Value) -> Option<Request> {
+    let (tool, input) = (payload["tool_name"].as_str()?, &payload["tool_input"]);
+    let field = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
+    if let Some(command) = field(&["command"]) {
+        return Some(Request::command(tool, command, &input["description"]));
+    }
+    let path = field(&["file_path", "path"])?;
+    Some(match field(&["old_string", "old_str"]).zip(field(&["new_string", "new_str"])) {
+        Some((old, new)) => Request::replacement(tool, path, (old, new), input["replace_all"] == true),
+        None => Request::whole_file(tool, path, field(&["content", "file_text"])?),
+    })
 }
 
 pub fn has_decision(reply: &Value) -> bool {
@@ -63,14 +78,15 @@ fn event_of<'a>(event: &str, payload: &'a Value) -> Option<Event<'a>> {
 }
 
 fn call(payload: &Value) -> Option<Call<'_>> {
-    let (id, name) = (payload["tool_use_id"].as_str(), payload["tool_name"].as_str()?);
+    let id = payload["tool_use_id"].as_str().or(payload["tool_call_id"].as_str());
+    let name = payload["tool_name"].as_str()?;
     Some(Call { id, name, argument: main_argument(&payload["tool_input"]) })
 }
 
 fn permission(Call { name, argument, .. }: Call<'_>) -> Question<'_> {
     let (reason, message) = match name {
-        "AskUserQuestion" => ("question", argument.to_owned()),
-        "ExitPlanMode" => ("plan", argument.to_owned()),
+        "AskUserQuestion" | "ask_user_question" => ("question", argument.to_owned()),
+        "ExitPlanMode" | "exit_plan_mode" => ("plan", argument.to_owned()),
         _ => ("permission", format!("{name}: {argument}")),
     };
     Question { id: None, tool: Some(name), reason, message, is_reminder: false }

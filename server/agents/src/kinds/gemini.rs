@@ -7,7 +7,7 @@ use std::path::Path;
 use overpane_base::environment::Environment;
 use serde_json::{Value, json};
 
-use super::{Installation, Integration, command_hooks, own_folder};
+use super::{Form, Installation, Integration, command_hooks, own_folder};
 use crate::request::{Request, RequestEvent};
 
 const EVENTS: &[&str] =
@@ -35,20 +35,26 @@ impl Integration for Gemini {
         vec![(DEFAULTS_FILE, command_hooks::settings(self, command))]
     }
 
-    fn inject(&self, folder: &Path, _: &str, env: &mut Environment) -> Vec<String> {
-        let has_own =
-            env.contains_key(DEFAULTS_VARIABLE) || Path::new("/etc/gemini-cli/system-defaults.json").exists();
+    fn obstacle(&self, folder: &Path, env: &Environment) -> Option<&'static str> {
         let ours = folder.join(DEFAULTS_FILE);
-        if !has_own && is_roots_alone(&ours) {
-            env.insert(DEFAULTS_VARIABLE.to_owned(), ours.to_string_lossy().into_owned());
-        }
+        let has_own = env.get(DEFAULTS_VARIABLE).is_some_and(|own| Path::new(own) != ours)
+            || Path::new("/etc/gemini-cli/system-defaults.json").exists();
+        (has_own || !is_roots_alone(&ours)).then(|| self.silence())
+    }
+
+    fn silence(&self) -> &'static str {
+        "It takes them only from its own settings: run `overpane hooks install gemini`, and start it again."
+    }
+
+    fn inject(&self, folder: &Path, _: &str, env: &mut Environment) -> Vec<String> {
+        env.insert(DEFAULTS_VARIABLE.to_owned(), folder.join(DEFAULTS_FILE).to_string_lossy().into_owned());
         Vec::new()
     }
 
     fn installation(&self) -> Result<Installation, &'static str> {
         Ok(Installation {
             file: own_folder("GEMINI_CLI_HOME", "").join(".gemini/settings.json"),
-            plugin: None,
+            form: Form::Settings,
         })
     }
 

@@ -1,15 +1,23 @@
 //! What is particular to each kind of agent with hooks. To add one, write its manifest and its module, and list it here.
 
 mod claude;
+mod claude_policy;
 pub mod claude_status;
 mod codex;
 mod command_hooks;
+mod copilot;
 mod gemini;
+mod kimi;
 mod opencode;
+mod opencode_tui;
+mod pi;
+mod plugins;
+mod qwen;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use jsonc_parser::cst::CstRootNode;
 use overpane_base::environment::Environment;
 use overpane_base::home::user_home;
 use overpane_shared::agent::ApprovalMode;
@@ -20,7 +28,16 @@ use serde_json::Value;
 use crate::events::Heard;
 use crate::request::{Request, RequestEvent};
 
-const ALL: &[&dyn Integration] = &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
+const ALL: &[&dyn Integration] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::Opencode,
+    &copilot::Copilot,
+    &qwen::Qwen,
+    &kimi::Kimi,
+    &pi::Pi,
+];
 
 /// The defaults suit an agent whose hooks are commands that get Claude Code's payloads.
 pub(crate) trait Integration: Sync {
@@ -36,6 +53,21 @@ pub(crate) trait Integration: Sync {
     /// The files that a launch points it at, by their paths in the hooks' folder. `command` runs the hook script.
     fn launch_files(&self, _command: &str) -> Vec<(&'static str, String)> {
         Vec::new()
+    }
+
+    /// Why a launch with these variables can be given no hooks, and what a person can do about it.
+    fn obstacle(&self, _folder: &Path, _env: &Environment) -> Option<&'static str> {
+        None
+    }
+
+    /// What to try when its hooks do not report.
+    fn silence(&self) -> &'static str {
+        "Its settings may turn hooks off. `overpane doctor` puts back any that were deleted."
+    }
+
+    /// Whether its hooks give a turn's answer. Otherwise that is taken from its record.
+    fn tells_answers(&self) -> bool {
+        true
     }
 
     /// Adds the hooks to a launch: it sets variables, and gives the flags.
@@ -111,13 +143,23 @@ pub(crate) struct ExtraFlag {
     pub flag: String,
     /// It is left out if an argument begins with one of these.
     pub unless: &'static [&'static str],
+    /// Only versions whose program holds this text know it. They are not run to find that out.
+    pub known_by: Option<&'static str>,
 }
 
 /// Where an agent finds hooks by itself.
 pub struct Installation {
     pub file: PathBuf,
-    /// The whole of the file. With `None` it is a settings file, to whose `hooks` ours are added.
-    pub(crate) plugin: Option<String>,
+    pub(crate) form: Form,
+}
+
+pub(crate) enum Form {
+    /// JSON, to whose `hooks` ours are added.
+    Settings,
+    /// TOML, with a `[[hooks]]` table for each.
+    Tables,
+    /// The whole of the file.
+    Plugin(String),
 }
 
 /// The kind of agent whose hooks a program has. A user's manifest can name any of them.
@@ -140,6 +182,11 @@ impl Dialect {
 
     pub fn installation(self) -> Result<Installation, &'static str> {
         self.0.installation()
+    }
+
+    /// Why a launch with these variables can be given no hooks.
+    pub fn obstacle(self, folder: &Path, env: &Environment) -> Option<&'static str> {
+        self.0.obstacle(folder, env)
     }
 
     pub fn request(self, event: &str, payload: &Value) -> Option<RequestEvent> {
@@ -180,4 +227,17 @@ impl TryFrom<String> for Dialect {
 fn own_folder(variable: &str, in_home: &str) -> PathBuf {
     let named = std::env::var_os(variable).filter(|folder| !folder.is_empty());
     named.map_or_else(|| user_home().join(in_home), PathBuf::from)
+}
+
+/// The same by a launch's variables.
+fn folder_in(env: &Environment, variable: &str, in_home: &str) -> PathBuf {
+    let named = |name: &str| env.get(name).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    named(variable).unwrap_or_else(|| named("HOME").unwrap_or_else(user_home).join(in_home))
+}
+
+/// A file of settings, which may have comments. One that cannot be read says nothing.
+fn settings_in(file: &Path) -> Value {
+    let text = overpane_base::files::read_text(file).unwrap_or_default();
+    let root = CstRootNode::parse(&text, &Default::default()).ok();
+    root.and_then(|root| root.to_serde_value()).unwrap_or_default()
 }

@@ -1,4 +1,6 @@
 //! opencode. A plugin forwards its events and answers its requests. A subagent is a session with a parent.
+//!
+//! A launch gets the plugins of both major versions. What is particular to version 2 is in `opencode_tui`.
 
 use std::path::Path;
 
@@ -7,7 +9,7 @@ use overpane_base::home::xdg_folder;
 use overpane_shared::decision::{Answer, Choice, Detail, Kind};
 use serde_json::{Map, Value, json};
 
-use super::{Installation, Integration};
+use super::{ExtraFlag, Form, Installation, Integration, opencode_tui, plugins};
 use crate::events::{Call, Event, Heard, INTERRUPTED, Question, failure, main_argument};
 use crate::request::{Request, RequestEvent, items, text};
 
@@ -47,27 +49,35 @@ impl Integration for Opencode {
     }
 
     fn launch_files(&self, _: &str) -> Vec<(&'static str, String)> {
-        vec![(PLUGIN_FILE, plugin("launch"))]
+        vec![(PLUGIN_FILE, plugin("launch")), opencode_tui::plugin()]
     }
 
     fn inject(&self, folder: &Path, _: &str, env: &mut Environment) -> Vec<String> {
         let url = format!("file://{}", folder.join(PLUGIN_FILE).display());
-        if let Some(config) = with_plugin(env.get(CONFIG_VARIABLE), &url) {
+        if let Some(config) = with_plugin(env, &url) {
             env.insert(CONFIG_VARIABLE.to_owned(), config);
         }
+        opencode_tui::inject(folder, env);
         Vec::new()
+    }
+
+    fn extra_flag(&self, _: &Path) -> Option<ExtraFlag> {
+        Some(opencode_tui::private_server())
     }
 
     fn installation(&self) -> Result<Installation, &'static str> {
         let file = xdg_folder("XDG_CONFIG_HOME", ".config").join("opencode/plugins/overpane.js");
-        Ok(Installation { file, plugin: Some(plugin("installed")) })
+        Ok(Installation { file, form: Form::Plugin(plugin("installed")) })
     }
 
-    fn split(&self, mut body: Value) -> Option<(String, Value)> {
-        Some((body.get("event")?.as_str()?.to_owned(), body.get_mut("payload")?.take()))
+    fn split(&self, body: Value) -> Option<(String, Value)> {
+        plugins::split(body)
     }
 
     fn read<'a>(&self, event: &str, payload: &'a Value) -> Heard<'a> {
+        if let Some(event) = event.strip_prefix(opencode_tui::PREFIX) {
+            return opencode_tui::read(event, payload);
+        }
         let holders = [payload, &payload["input"], &payload["part"]];
         Heard {
             event: event_of(event, payload),
@@ -84,7 +94,7 @@ impl Integration for Opencode {
             "permission.replied" | "question.replied" | "question.rejected" => {
                 text(&payload["requestID"]).map(RequestEvent::Settled)
             }
-            _ => None,
+            _ => opencode_tui::request(event.strip_prefix(opencode_tui::PREFIX)?, payload),
         }
     }
 
@@ -107,13 +117,23 @@ impl Integration for Opencode {
 }
 
 fn plugin(route: &str) -> String {
-    let events = json!(EVENTS).to_string();
-    include_str!("opencode-plugin.js").replace("/* events */", &events).replace("/* route */", route)
+    plugins::source("opencode", EVENTS, route, include_str!("plugins/opencode.js"))
 }
 
 /// `None` if the user's own value is nothing that we can add to.
-fn with_plugin(config: Option<&String>, plugin: &str) -> Option<String> {
-    let mut config: Map<String, Value> = serde_json::from_str(config.map_or("{}", String::as_str)).ok()?;
+fn with_plugin(env: &Environment, plugin: &str) -> Option<String> {
+    let object =
+        |name: &str| serde_json::from_str::<Map<String, Value>>(env.get(name).map_or("{}", String::as_str));
+    let mut config = object(CONFIG_VARIABLE).ok()?;
+    // Version 2 does not read the variable that holds an approval mode.
+    if let Some(asked) = object("OPENCODE_PERMISSION").ok().filter(|asked| !asked.is_empty()) {
+        config
+            .entry("permission")
+            .or_insert(json!({}))
+            .as_object_mut()
+            .into_iter()
+            .for_each(|own| own.extend(asked.clone()));
+    }
     let plugins = config.entry("plugin").or_insert(json!([])).as_array_mut()?;
     plugins.retain(|other| other != plugin);
     plugins.push(plugin.into());

@@ -29,6 +29,9 @@ const START_CEILING: u64 = 60_000;
 impl Machine {
     /// The state to show, or `None` to stay as it is for now.
     pub(super) fn decide(&mut self, manifest: &Manifest, timer: &mut Timer) -> Option<Claim> {
+        if manifest.is_guessed && self.own.is_none() {
+            return Some(self.guess(manifest, timer));
+        }
         let reading = self.look(manifest, timer);
         let claim = self.weigh(manifest, reading, timer)?;
         let now = timer.now;
@@ -171,7 +174,9 @@ impl Machine {
             (Working | NeedsYou, _) => {
                 let is_answered = hook.state == Working || seen.is_ending() || self.keyed > hook.since;
                 let wait = if self.turn.was_seen { SETTLE } else { SLOW_TO_SHOW };
-                let needs_stillness = self.view.has_only_screen() || self.doing.has_subagent_in(Working);
+                let is_plain = seen.state == Failed || seen.is_ending() && self.stopped.is_some();
+                let needs_stillness =
+                    !is_plain && (self.view.has_only_screen() || self.doing.has_subagent_in(Working));
                 let is_over = is_answered
                     && !reading.in_doubt
                     && timer.passed(seen.since.max(hook.heard), wait)

@@ -165,7 +165,7 @@ impl Machine {
                 self.hooks.asks.answered(id);
                 self.hooks.refused = refused;
             }
-            Event::SubagentEnded | Event::Idle => {
+            Event::SubagentEnded | Event::Idle | Event::Finished { .. } | Event::Stopped { .. } => {
                 self.doing.end_subagent(id);
                 self.hooks.asks.tool_ended(Some(id), None);
             }

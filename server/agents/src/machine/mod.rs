@@ -5,6 +5,7 @@ mod asks;
 mod claim;
 mod decide;
 mod doing;
+mod guess;
 mod hooks;
 mod keys;
 mod observe;
@@ -55,6 +56,11 @@ pub enum Observation<'a> {
         state: Option<AgentState>,
         reason: Option<&'a str>,
         message: Option<&'a str>,
+    },
+    /// The agent's record ends in this answer, which has this time.
+    Recorded {
+        answer: &'a str,
+        at: u64,
     },
     Exited(Option<i32>),
     /// Its terminal went away before it ended.
@@ -124,6 +130,7 @@ pub struct Machine {
     turn: turn::Turn,
     doing: doing::Doing,
     trouble: trouble::Trouble,
+    guess: guess::Guess,
     evidence: VecDeque<(u64, Source, String)>,
     #[serde(skip)]
     effects: Vec<Effect>,
@@ -215,6 +222,21 @@ impl Machine {
         let message = self.notice.as_ref().unwrap_or(&self.shown).message.clone();
         let message = self.trouble.message.clone().or(message).or_else(cause);
         self.doing.activity(message, |subagent| is_asking && self.hooks.asks.is_from(subagent))
+    }
+
+    /// What a person should know of its hooks and its version. `no_hooks` is why its launch got none.
+    pub fn warnings(&self, manifest: &Manifest, no_hooks: Option<&str>) -> Vec<String> {
+        let silence = manifest
+            .hooks
+            .filter(|_| self.turn.has_finished_one)
+            .map(|dialect| dialect.integration().silence());
+        let hooks = no_hooks.or(silence).filter(|_| self.hooks.heard == 0).map(|why| {
+            format!("No hook of {} has reported, so its state is read from its terminal, and its prompts and tools do not show here. {why}", manifest.label)
+        });
+        hooks
+            .into_iter()
+            .chain(self.view.version.as_ref().and_then(|version| manifest.version_warning(version)))
+            .collect()
     }
 
     /// When to give it [`Observation::Tick`]. `None` while nothing can expire.

@@ -14,7 +14,13 @@ impl Machine {
         let mut news = None;
         match (observation, manifest.hooks) {
             (Observation::Signal(signal), _) => news = self.signal(manifest, signal, now),
-            (Observation::Screen(screen), _) => news = self.view.screen(manifest, phase, screen, now),
+            (Observation::Screen(screen), _) => {
+                let moved = self.view.moved;
+                news = self.view.screen(manifest, &self.turn, screen, now);
+                if manifest.is_guessed {
+                    self.hear_printing(screen, self.view.moved != moved);
+                }
+            }
             (Observation::Output(output), _) => news = self.view.output(manifest, phase, output, now),
             (Observation::Input(input), _) => self.input(manifest, input, now),
             (Observation::Hook { event, payload }, Some(dialect)) => self.hook(dialect, event, payload, at),
@@ -26,6 +32,7 @@ impl Machine {
             (Observation::Report { state: Some(state), reason, message }, _) => {
                 self.own_word(Claim::new(state, Source::Report, now).because(reason).saying(message));
             }
+            (Observation::Recorded { answer, at }, _) => self.recorded(manifest, answer, at),
             (Observation::Report { state: None, .. }, _) => self.take_back(Source::Report, true, now),
             _ => {}
         }
@@ -61,7 +68,7 @@ impl Machine {
                 };
                 return self.view.sequence(Claim::new(state, Source::Osc133, now));
             }
-            Signal::Status(report) => self.status(manifest, report, now),
+            Signal::Status(report) if manifest.status_reports => self.status(manifest, report, now),
             Signal::Notification { title, body } => {
                 let text = if title.is_empty() { body.clone() } else { format!("{title}: {body}") };
                 let is_listed = manifest.notifications.iter().any(|pattern| pattern.matches(&text));
@@ -93,7 +100,9 @@ impl Machine {
             let may_be_ready = self.shown.state == AgentState::Starting && !manifest.knows_its_prompt();
             let takes_prompts =
                 self.shown.is_at_rest() || self.shown.state == AgentState::Unknown || may_be_ready;
-            if key == Key::Stop {
+            if manifest.is_guessed {
+                self.hear_key(key);
+            } else if key == Key::Stop {
                 self.note(Source::Input, "Esc or Ctrl+C", now);
                 self.entered = None;
             } else if key == Key::Enter && takes_prompts && !self.turn.is_open {

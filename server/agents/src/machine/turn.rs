@@ -16,6 +16,9 @@ const SAME_TURN: u64 = 60_000;
 /// An agent that was ready for less than this before it showed work was still starting.
 const SETTLED: u64 = 1000;
 
+/// A quick turn may have been answered this long before its work was seen.
+const SEEN_LATE: u64 = 1500;
+
 /// For this long, what the screen says of a turn's ending may correct a guess.
 const SECOND_LOOK: u64 = 2000;
 
@@ -38,6 +41,9 @@ pub struct Turn {
     ended: Option<u64>,
     /// The agent has been ready or at work.
     pub has_started: bool,
+    /// The terminal has shown a whole turn, of which hooks would have told.
+    pub has_finished_one: bool,
+    has_answer: bool,
     /// Whole, unlike the one that is shown and stored.
     #[serde(skip)]
     answer: Option<String>,
@@ -100,7 +106,18 @@ impl Machine {
         self.doing.prompt = Some(cut(prompt, MAX_SHOWN));
     }
 
+    /// The last turn's answer as the agent's record has it, where no hook gives it.
+    pub(super) fn recorded(&mut self, manifest: &Manifest, answer: &str, at: u64) {
+        let is_told =
+            self.hooks.heard > 0 && manifest.hooks.is_some_and(|it| it.integration().tells_answers());
+        let is_done = self.turn.rest.as_ref().is_some_and(|rest| rest.state == AgentState::Done);
+        if is_done && !is_told && !self.turn.has_answer && at + self.ahead + SEEN_LATE >= self.turn.began {
+            self.answered(answer);
+        }
+    }
+
     pub(super) fn answered(&mut self, answer: &str) {
+        self.turn.has_answer = true;
         // Gemini CLI puts white space where a reply was only a tool call.
         let answer = answer.trim();
         let whole = Some(cut(answer, MAX_TEXT));
@@ -174,6 +191,8 @@ impl Machine {
             if was_open || is_own_turn {
                 self.end_texts();
             }
+            self.turn.has_finished_one |=
+                was_open && !is_own_turn && (self.turn.was_seen || outcome.source == Source::Osc7501);
             // An error after `done` is news; nothing else after either is.
             let is_worse = outcome.state == AgentState::Failed && self.turn.alerted == Some(AgentState::Done);
             let is_recovery =
@@ -213,7 +232,7 @@ impl Machine {
     fn begin_turn(&mut self, prompt: Option<String>) {
         let turn = &mut self.turn;
         (turn.is_real, turn.is_submitted, turn.has_prompt) = (true, false, false);
-        (turn.alerted, turn.answer) = (None, None);
+        (turn.alerted, turn.answer, turn.has_answer) = (None, None, false);
         self.doing.prompt = None;
         self.effects.push(Effect::TurnBegan { prompt });
     }

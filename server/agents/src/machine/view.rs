@@ -8,14 +8,19 @@ use overpane_shared::screen::{CursorShape, Screen};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::claim::{Claim, Source, renew};
+use super::claim::{Claim, MAX_NAME, Source, cut, renew};
+use super::turn::Turn;
 use crate::manifest::{Manifest, On, Page, Rule, When};
+use crate::menu::{Menu, Position};
 
 /// The rest of a longer line is not matched.
 const MAX_LINE: usize = 4096;
 
 /// Names the claim that a manifest's `retry_dialog` makes.
 const RETRY_DIALOG: &str = "retry_dialog";
+
+/// Names the claim of a menu that no rule knows.
+pub const MENU: &str = "menu";
 
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b(\[[ -?]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[ -/]*[0-~])").expect("the pattern is valid")
@@ -38,6 +43,8 @@ pub struct View {
     pub has_screen: bool,
     /// The agent has put something on the screen.
     pub has_drawn: bool,
+    /// The agent's, as it showed that when it started.
+    pub version: Option<String>,
     /// Fingerprints, cut to 32 bits so that any reader of JSON keeps them.
     title_print: u32,
     screen_print: u32,
@@ -84,8 +91,9 @@ impl View {
         [&self.sequence, &self.title, &self.screen, &self.line].into_iter().flatten()
     }
 
-    pub fn screen(&mut self, manifest: &Manifest, phase: When, screen: &Screen, now: u64) -> News {
-        let page = Page::new(screen, manifest.input_box.as_ref());
+    pub fn screen(&mut self, manifest: &Manifest, turn: &Turn, screen: &Screen, now: u64) -> News {
+        let (phase, seeks_version) = (turn.phase(), turn.began == 0);
+        let page = Page::new(screen, manifest);
         let changed = std::mem::replace(&mut self.screen_print, fingerprint(&page.text)) != self.screen_print;
         let is_first = !std::mem::replace(&mut self.has_screen, true);
         if changed {
@@ -99,6 +107,9 @@ impl View {
         if !self.has_drawn {
             return None;
         }
+        if let Some(banner) = manifest.banner.as_ref().filter(|_| seeks_version && self.version.is_none()) {
+            self.version = banner.message_in(&page.text).map(|version| cut(&version, MAX_NAME));
+        }
         self.on_enter = read(On::Enter, Source::Input);
         let dialog = manifest.retry_dialog.as_ref().and_then(|dialog| dialog.message_in(&page.text));
         let dialog = dialog.map(|said| {
@@ -106,6 +117,7 @@ impl View {
         });
         let claim = dialog
             .or_else(|| read(On::Screen, Source::Screen))
+            .or_else(|| menu(manifest, phase, screen, now))
             .map(|claim| Claim { heard: self.moved, ..claim });
         news(&mut self.screen, Source::Screen, claim).inspect(|_| self.screen_changed_claim = now)
     }
@@ -168,6 +180,11 @@ impl View {
         self.sequence.is_none() && self.title.is_none() && self.line.is_none()
     }
 
+    /// A menu that no rule knows, if the screen ends in one.
+    pub fn menu(&self) -> Option<&Claim> {
+        self.screen.as_ref().filter(|claim| claim.rule.as_deref() == Some(MENU))
+    }
+
     /// What the screen gives as the cause of a failure.
     pub fn failure(&self) -> Option<String> {
         self.screen.as_ref().filter(|claim| claim.state == AgentState::Failed)?.message.clone()
@@ -192,6 +209,19 @@ impl View {
 
 fn news(slot: &mut Option<Claim>, source: Source, claim: Option<Claim>) -> News {
     renew(slot, claim).then(|| (source, slot.clone()))
+}
+
+/// Between turns a menu is one that a person has opened. An agent's answer may end in a list, but has no pointer in it.
+fn menu(manifest: &Manifest, phase: When, screen: &Screen, now: u64) -> Option<Claim> {
+    let (state, reason) = match phase {
+        _ if manifest.is_guessed => (AgentState::NeedsYou, "question"),
+        When::Turn if manifest.knows_its_prompt() => (AgentState::NeedsYou, "question"),
+        When::Start if manifest.knows_its_prompt() => (AgentState::Blocked, "unknown_screen"),
+        _ => return None,
+    };
+    let menu = Menu::on(screen)
+        .filter(|menu| manifest.is_guessed || matches!(menu.position, Position::PointsAt(_)))?;
+    Some(Claim::new(state, Source::Screen, now).by(MENU).because(Some(reason)).saying(menu.question()))
 }
 
 fn rules(manifest: &Manifest, on: On, phase: When) -> impl Iterator<Item = &Rule> {

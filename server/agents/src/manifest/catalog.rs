@@ -50,8 +50,12 @@ impl Catalog {
         (catalog, mistakes)
     }
 
+    /// A program with no manifest has a kind only once it is marked as an agent.
     pub fn get(&self, kind: &str) -> Option<Arc<Manifest>> {
-        self.all().find(|manifest| manifest.kind == kind).cloned()
+        self.all()
+            .find(|manifest| manifest.kind == kind)
+            .cloned()
+            .or_else(|| (kind == GENERIC).then(Manifest::marked))
     }
 
     /// The built-in ones, then the user's own by name.

@@ -2,10 +2,12 @@
 
 mod approval;
 mod catalog;
+mod page;
 mod parse;
 mod recognise;
 mod rule;
 mod sandbox;
+mod version;
 
 use std::sync::{Arc, LazyLock};
 
@@ -14,9 +16,10 @@ pub use catalog::Catalog;
 use overpane_shared::agent::AgentState;
 pub use overpane_shared::agent::ApprovalMode;
 use overpane_shared::keys::KeyPress;
-pub use recognise::Recognised;
+pub use page::{Page, rows_of_this_run};
+pub use recognise::{Recognised, script_name};
+pub use rule::Pattern;
 pub(super) use rule::{On, Rule, When};
-pub use rule::{Page, Pattern};
 pub use sandbox::{Network, StateKind, StatePath, expand, variable};
 
 use crate::kinds::Dialect;
@@ -31,6 +34,10 @@ pub struct Manifest {
     pub kind: String,
     pub label: String,
     pub version: String,
+    /// The agent's versions that it is known to fit.
+    pub tested: Vec<String>,
+    /// Where the agent shows its version as it starts.
+    pub(super) banner: Option<Pattern>,
     /// `built-in`, or the user's file.
     pub origin: String,
     /// False if the user turned detection off; no machine is run then.
@@ -44,6 +51,10 @@ pub struct Manifest {
     value_flags: Vec<String>,
     approval: approval::Approval,
     pub(super) notifications: Vec<Pattern>,
+    /// Whether OSC 7501 counts.
+    pub(super) status_reports: bool,
+    /// A person has marked a program as an agent. Its state is a guess from whether it prints.
+    pub is_guessed: bool,
     pub(super) bell: bool,
     pub(super) shell_marks: bool,
     pub(super) quiet_ms: Option<u64>,
@@ -51,6 +62,8 @@ pub struct Manifest {
     pub input_box: Option<Pattern>,
     /// Matches from the input box down, with faint text left out, when nothing is typed.
     pub empty_input: Option<Pattern>,
+    /// Text that has a colour and follows a drawn cursor counts as faint.
+    coloured_placeholder: bool,
     /// What stands in the input box for a long paste.
     pub pasted_input: Option<Pattern>,
     pub interrupt_keys: Vec<KeyPress>,
@@ -71,6 +84,14 @@ pub struct Manifest {
     pub dialog: Option<Pattern>,
     pub allow_key: Option<KeyPress>,
     pub deny_key: Option<KeyPress>,
+    /// The choice in that dialog which allows more of the same, and its key.
+    pub always_option: Option<Pattern>,
+    pub always_key: Option<KeyPress>,
+    /// After a denial it is back at its prompt, which can take the denial's message.
+    pub denial_ends_turn: bool,
+    /// Or else the key that denies with a message, and the box that opens for it.
+    pub message_key: Option<KeyPress>,
+    pub message_box: Option<Pattern>,
     /// Arguments with `{session}` in them: to go on with a conversation, and to name a new one.
     pub resume: Vec<String>,
     pub(super) new_session: Vec<String>,
@@ -97,6 +118,8 @@ impl Manifest {
             kind: kind.to_owned(),
             label: kind.to_owned(),
             version: "1".to_owned(),
+            tested: Vec::new(),
+            banner: None,
             origin: BUILT_IN.to_owned(),
             detect: true,
             hooks: None,
@@ -107,12 +130,15 @@ impl Manifest {
             value_flags: Vec::new(),
             approval: Default::default(),
             notifications: vec![Pattern::anything()],
+            status_reports: true,
+            is_guessed: false,
             bell: false,
             shell_marks: false,
             quiet_ms: None,
             ceiling_ms: 30 * 60 * 1000,
             input_box: None,
             empty_input: None,
+            coloured_placeholder: false,
             pasted_input: None,
             interrupt_keys: Vec::new(),
             insert_mode: None,
@@ -125,6 +151,11 @@ impl Manifest {
             dialog: None,
             allow_key: None,
             deny_key: None,
+            always_option: None,
+            always_key: None,
+            denial_ends_turn: false,
+            message_key: None,
+            message_box: None,
             resume: Vec::new(),
             new_session: Vec::new(),
             session_words: Vec::new(),
@@ -148,13 +179,23 @@ impl Manifest {
         PROGRAM.clone()
     }
 
+    /// The same, once a person has marked it as an agent.
+    fn marked() -> Arc<Self> {
+        static MARKED: LazyLock<Arc<Manifest>> = LazyLock::new(|| {
+            let interrupt_keys = vec!["ctrl+c".parse().expect("it names a key")];
+            let plain = Arc::unwrap_or_clone(Manifest::generic());
+            Arc::new(Manifest { is_guessed: true, shell_marks: false, interrupt_keys, ..plain })
+        });
+        MARKED.clone()
+    }
+
     /// Whether it has rules on lines of output, which need the raw bytes.
     pub fn wants_lines(&self) -> bool {
         self.rules(On::Line).next().is_some()
     }
 
     pub fn takes_prompts(&self) -> bool {
-        self.detect && self.input_box.is_some() && self.empty_input.is_some()
+        self.is_guessed || self.detect && self.input_box.is_some() && self.empty_input.is_some()
     }
 
     pub(super) fn takes_value(&self, flag: &str) -> bool {

@@ -47,6 +47,10 @@ impl File<'_> {
         match key {
             "label" => manifest.label = read(value)?,
             "version" => manifest.version = read(value)?,
+            "tested" => manifest.tested = read(value)?,
+            "banner" => manifest.banner = Some(read(value)?),
+            "status_reports" => manifest.status_reports = read(value)?,
+            "coloured_placeholder" => manifest.coloured_placeholder = read(value)?,
             "detect" => manifest.detect = read(value)?,
             "hooks" if is_off => manifest.hooks = None,
             "hooks" if value.get_ref().is_bool() && manifest.hooks.is_some() => {}
@@ -80,6 +84,11 @@ impl File<'_> {
             "dialog" => manifest.dialog = Some(read(value)?),
             "allow_key" => manifest.allow_key = Some(named_key(&read::<String>(value)?)?),
             "deny_key" => manifest.deny_key = Some(named_key(&read::<String>(value)?)?),
+            "always_option" => manifest.always_option = Some(read(value)?),
+            "always_key" => manifest.always_key = Some(named_key(&read::<String>(value)?)?),
+            "denial_ends_turn" => manifest.denial_ends_turn = read(value)?,
+            "message_key" => manifest.message_key = Some(named_key(&read::<String>(value)?)?),
+            "message_box" => manifest.message_box = Some(read(value)?),
             "resume" => manifest.resume = read(value)?,
             "new_session" => manifest.new_session = read(value)?,
             "session_words" => manifest.session_words = read(value)?,

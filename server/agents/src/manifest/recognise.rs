@@ -58,10 +58,21 @@ impl Catalog {
                 let is_agent = !manifest.has_any(&manifest.not_agent, arguments);
                 return is_agent.then(|| Recognised { manifest: manifest.clone(), one_shot, program_at: at });
             }
-            let name = program_name(word).trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-            at += 1 + RUNNERS.iter().find(|runner| runner.names.contains(&name))?.program_in(arguments)?;
+            at += 1 + run_by(word, arguments)?;
         }
     }
+}
+
+/// The place among a runner's arguments of the program that it runs.
+fn run_by(program: &str, arguments: &[String]) -> Option<usize> {
+    let name = program_name(program).trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    RUNNERS.iter().find(|runner| runner.names.contains(&name))?.program_in(arguments)
+}
+
+/// What a person would call a process: its script, if it is an interpreter.
+pub fn script_name(argv: &[String]) -> Option<&str> {
+    let (program, arguments) = argv.split_first()?;
+    run_by(program, arguments).and_then(|at| script_name(&arguments[at..])).or(Some(program_name(program)))
 }
 
 impl Runner {

@@ -1,14 +1,12 @@
 //! A manifest's rules, and the parts of a screen that they look at.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use overpane_keeper::archive::RESTART_MARK;
 use overpane_shared::agent::AgentState;
-use overpane_shared::row::{Attrs, Row};
-use overpane_shared::screen::Screen;
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
+
+use super::page::Page;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -88,10 +86,17 @@ impl Pattern {
         Some(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
     }
 
-    /// The first match, and its group named `message`.
+    pub(super) fn last_match(&self, text: &str) -> Option<Range<usize>> {
+        self.0.find_iter(text).last().map(|found| found.range())
+    }
+
+    /// The first match, or its group named `dialog` if it has one, and its group named `message`.
     pub fn find<'a>(&self, text: &'a str) -> Option<(&'a str, Option<&'a str>)> {
         let groups = self.0.captures(text)?;
-        Some((groups.get(0)?.as_str(), groups.name("message").map(|group| group.as_str())))
+        Some((
+            groups.name("dialog").or(groups.get(0))?.as_str(),
+            groups.name("message").map(|group| group.as_str()),
+        ))
     }
 }
 
@@ -150,56 +155,6 @@ impl Rule {
                 first_lines(text[input?.end..].trim_start_matches('\n'), self.lines)
             }
         })
-    }
-}
-
-/// A screen as rules see it: no blank lines, so that a region is the same at any height.
-pub struct Page {
-    pub text: String,
-    /// The last match of the manifest's `input_box`.
-    input: Option<Range<usize>>,
-    /// The parts that are drawn as placeholders and suggestions are.
-    faint: Vec<Range<usize>>,
-}
-
-impl Page {
-    pub fn new(screen: &Screen, input_box: Option<&Pattern>) -> Self {
-        let (mut text, mut faint) = (String::new(), Vec::new());
-        // What an earlier run left, such as its prompt or a dialog, says nothing of this one.
-        let is_mark = |row: &Arc<Row>| row.runs.first().is_some_and(|run| run.text == RESTART_MARK);
-        let earlier = screen.rows().iter().rposition(is_mark).map_or(0, |at| at + 1);
-        for row in &screen.rows()[earlier..] {
-            for (at, run) in row.runs.iter().enumerate() {
-                // A drawn cursor stands on a placeholder's first letter.
-                let is_dim =
-                    |at: usize| row.runs.get(at).is_some_and(|run| run.style.attrs.contains(Attrs::DIM));
-                if is_dim(at) || run.style.attrs.contains(Attrs::INVERSE) && is_dim(at + 1) {
-                    faint.push(text.len()..text.len() + run.text.trim_end().len());
-                }
-                text.push_str(&run.text);
-            }
-            // A border that fills its row wraps too, but what follows it is a line of its own.
-            if !row.wrapped || text.ends_with(|last| ('─'..='▟').contains(&last)) {
-                text.truncate(text.trim_end().len());
-                text.extend((!text.is_empty()).then_some('\n'));
-            }
-        }
-        text.truncate(text.trim_end().len());
-        let input =
-            input_box.and_then(|pattern| pattern.0.find_iter(&text).last()).map(|found| found.range());
-        Self { text, input, faint }
-    }
-
-    pub fn input_and_below(&self) -> Option<&str> {
-        Some(&self.text[self.input.as_ref()?.start..])
-    }
-
-    /// The same without its faint text. Frames stay.
-    pub fn typed(&self) -> Option<String> {
-        let start = self.input.as_ref()?.start;
-        let is_faint = |at: usize| self.faint.iter().any(|range| range.contains(&(start + at)));
-        let kept = |(at, shown): &(usize, char)| ('─'..='▟').contains(shown) || !is_faint(*at);
-        Some(self.text[start..].char_indices().filter(kept).map(|(_, shown)| shown).collect())
     }
 }
 

@@ -25,6 +25,9 @@ pub struct StatePath {
     /// The sandbox starts without them.
     #[serde(default)]
     pub private: Vec<String>,
+    /// Files that no sandbox may read.
+    #[serde(default)]
+    pub hidden: Vec<String>,
 }
 
 impl StatePath {

@@ -53,6 +53,9 @@ pub struct Entry {
     /// As its hooks last told.
     #[serde(default)]
     pub approval_mode: Option<ApprovalMode>,
+    /// Why its launch could not be given hooks.
+    #[serde(default)]
+    pub no_hooks: Option<String>,
     pub machine: Machine,
     pub revision: u64,
     /// Its last hooks, as a digest and whether each came through installed settings.
@@ -114,6 +117,8 @@ impl Entry {
             one_shot: self.one_shot,
             revision: self.revision,
             seen: false,
+            is_marked: self.manifest(catalog).is_guessed,
+            warnings: self.machine.warnings(&self.manifest(catalog), self.no_hooks.as_deref()),
             activity: self.machine.activity(),
         }
     }

@@ -18,7 +18,7 @@ pub use scope::Scope;
 use serde::{Deserialize, Serialize};
 
 use super::machine::{Effect, Observation};
-use super::manifest::{Catalog, Manifest};
+use super::manifest::{Catalog, GENERIC, Manifest};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -93,7 +93,7 @@ impl Roster {
 
     /// The kind, the process and the hooks' session of each agent that no other has started.
     pub fn sessions(&self) -> impl Iterator<Item = (&str, u32, Option<&str>)> {
-        let own = self.entries.iter().filter(|entry| !entry.nested);
+        let own = self.entries.iter().filter(|entry| !entry.nested && entry.kind.as_deref() != Some(GENERIC));
         own.filter_map(|entry| Some((entry.kind.as_deref()?, entry.pid, entry.machine.session())))
     }
 
@@ -108,6 +108,11 @@ impl Roster {
     /// Comes right after [`Self::launched`].
     pub fn launched_with_approvals_off(&mut self) {
         self.entries.iter_mut().for_each(|entry| entry.approvals_off = true);
+    }
+
+    /// Comes right after [`Self::launched`].
+    pub fn launched_without_hooks(&mut self, why: &str) {
+        self.entries.iter_mut().for_each(|entry| entry.no_hooks = Some(why.to_owned()));
     }
 
     /// Of every agent's processes.

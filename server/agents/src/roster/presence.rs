@@ -8,7 +8,7 @@ use overpane_shared::agent::{Agent, AgentState};
 use super::entry::{Entry, Standing, Tie};
 use super::{Moment, Roster};
 use crate::machine::{Effect, Machine, Observation};
-use crate::manifest::{Manifest, Recognised};
+use crate::manifest::{GENERIC, Manifest, Recognised, script_name};
 
 /// A build can have thousands, and agents are near the top.
 pub(super) const MAX_PROCESSES: usize = 64;
@@ -28,6 +28,33 @@ impl Roster {
             self.begin(&moment.table.get(pid).unwrap_or(gone), Some(manifest), one_shot, false, moment)
         {
             self.entries[at].tie = if is_wrapper { Tie::Wrapper } else { Tie::Itself };
+        }
+    }
+
+    /// Takes the job that holds the terminal for an agent. Says whether that is the pane's own program.
+    pub fn mark(&mut self, moment: &mut Moment<'_>) -> Result<bool, String> {
+        let root = moment.table.get(moment.root).ok_or("its program is not running")?;
+        let job = root.foreground.and_then(|group| moment.table.get(group)).unwrap_or(root);
+        match self.holder_at().map(|at| (at, self.entries[at].kind.as_deref())) {
+            Some((_, Some(GENERIC))) => return Ok(job.pid == moment.root),
+            Some((at, Some(_))) => return Err(format!("{} is an agent already", self.entries[at].label)),
+            _ if is_interactive_shell(moment.table.argv(job.pid)) => {
+                return Err("its shell is at the prompt. Start the program first".to_owned());
+            }
+            Some((at, None)) => drop(self.end(at, None, moment)),
+            None => {}
+        }
+        let marked = moment.catalog.get(GENERIC);
+        let at = self.begin(&job, marked.as_deref(), false, false, moment).ok_or("it has too many agents")?;
+        self.entries[at].tie = Tie::Wrapper;
+        Ok(job.pid == moment.root)
+    }
+
+    pub fn unmark(&mut self, moment: &mut Moment<'_>) {
+        while let Some(at) = self.entries.iter().position(|entry| entry.kind.as_deref() == Some(GENERIC)) {
+            self.tell_of_absence(at, "cleared", moment);
+            let id = self.entries.remove(at).id;
+            self.holder.take_if(|holder| *holder == id);
         }
     }
 
@@ -197,12 +224,19 @@ impl Roster {
         moment: &mut Moment<'_>,
     ) -> Option<usize> {
         let at = Some(self.entries.len()).filter(|count| *count < MAX_ENTRIES)?;
-        let program = || moment.table.argv(process.pid).first()?.rsplit('/').next().map(str::to_owned);
+        let (argv, is_marked) = (moment.table.argv(process.pid), manifest.is_some());
+        let program = || {
+            if is_marked { script_name(argv) } else { argv.first()?.rsplit('/').next() }.map(str::to_owned)
+        };
         self.last_entry += 1;
         self.entries.push(Entry {
             id: self.last_entry,
             kind: manifest.map(|manifest| manifest.kind.clone()),
-            label: manifest.map(|manifest| manifest.label.clone()).or_else(program).unwrap_or_default(),
+            label: manifest
+                .filter(|known| !known.is_guessed)
+                .map(|known| known.label.clone())
+                .or_else(program)
+                .unwrap_or_default(),
             pid: process.pid,
             started: process.started,
             group: process.group,
@@ -215,6 +249,7 @@ impl Roster {
                 known.turns_approvals_off(moment.table.argv(process.pid), moment.catalog)
             }),
             approval_mode: None,
+            no_hooks: None,
             machine: Machine::new(manifest.unwrap_or(&Manifest::generic()), one_shot, moment.now),
             revision: 0,
             recent_hooks: VecDeque::new(),

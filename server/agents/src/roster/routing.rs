@@ -59,7 +59,7 @@ impl Roster {
         if let Some(mode) =
             hook.payload["permission_mode"].as_str().filter(|_| hook.payload["agent_id"].is_null())
         {
-            entry.approvals_off = mode == "bypassPermissions";
+            entry.approvals_off = matches!(mode, "bypassPermissions" | "yolo");
             entry.approval_mode = hook.dialect.integration().approval_mode(mode);
         }
         let now = moment.now;

@@ -2,6 +2,7 @@
 
 mod activity;
 mod manifests;
+mod marked;
 mod recordings;
 mod states;
 
@@ -34,7 +35,7 @@ struct Pane {
 
 impl Pane {
     fn new(kind: &str) -> Self {
-        Self::with(catalog(&[]).0.get(kind).unwrap_or_else(Manifest::generic), false)
+        Self::with(catalog(&[]).0.get(kind).unwrap(), false)
     }
 
     fn custom(kind: &str, text: &str) -> Self {

@@ -59,10 +59,12 @@ fn every_recording_gives_its_true_states_with_and_without_hooks() {
                 .iter()
                 .map(|(_, truth)| truth.as_str())
                 .filter(|truth| ["needs_you", "done", "failed"].contains(truth));
+            let is_blocked = truths.iter().any(|(_, truth)| truth == "blocked");
+            assert_eq!(alerts.extract_if(.., |state| *state == "blocked").count() > 0, is_blocked, "{name}");
             assert_eq!(alerts, alarming.collect::<Vec<_>>(), "{name} less {dropped:?}");
         }
     }
-    assert!(spans > 60, "only {spans} spans");
+    assert!(spans > 300, "only {spans} spans");
 }
 
 #[test]

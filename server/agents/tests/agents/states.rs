@@ -1,6 +1,7 @@
 //! Evidence that misleads, goes missing or comes twice.
 
 use overpane_agents::machine::Observation;
+use overpane_agents::manifest::Manifest;
 use overpane_shared::agent::AgentState::{
     Blocked, Done, Exited, Failed, NeedsYou, Ready, Starting, Unknown, Working,
 };
@@ -196,11 +197,11 @@ fn a_start_up_dialog_alerts_once_however_often_it_is_redrawn() {
 #[test]
 fn a_program_with_no_manifest_has_standard_sequences_and_reports() {
     let report = |state| Observation::Report { state, reason: None, message: None };
-    let mut pane = Pane::new("program");
+    let mut pane = Pane::with(Manifest::generic(), false);
     pane.is(Unknown).print("\x1b]9;4;3\x07").is(Working).print("\x1b]9;4;0\x07").wait(500).is(Done);
     pane.print("\x1b]133;C\x07").is(Working).print("\x1b]133;D;1\x07\x1b]133;A\x07").wait(500).is(Failed);
     assert_eq!(pane.alerts(), [Done, Failed]);
-    let mut pane = Pane::new("program");
+    let mut pane = Pane::with(Manifest::generic(), false);
     for state in [Working, NeedsYou, Done, Ready, Working, Done] {
         pane.step(report(Some(state))).is(state).wait(10);
     }

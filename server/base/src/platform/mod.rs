@@ -1,9 +1,16 @@
 //! All that differs between Linux and macOS, apart from the sandbox, which only Linux has.
 //!
-//! Linux is read through `/proc`. The macOS side uses `ps`, `lsof` and sysinfo, which Linux has too, so it is
-//! compiled and tested there.
+//! Linux is read through `/proc`. On macOS single processes come from the system's own calls, whose unsafe layer is thin.
+//! Ports and usage come from `lsof` and sysinfo there, which Linux has too, so that code is tested on Linux.
 
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod macos;
+#[cfg(any(test, not(target_os = "linux")))]
+mod macos_layout;
 pub mod ports;
+mod process;
 pub mod processes;
 pub mod snapshot;
 mod stat;

@@ -1,34 +1,20 @@
-//! The process table, as far as a pane needs it. Linux is read through `/proc`, other systems through `ps`.
+//! The process table, as far as a pane needs it. Each question is about one process.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use overpane_shared::pane::PaneId;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::IS_LINUX;
-use super::stat::{self, Stat};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Process {
-    pub pid: u32,
-    pub parent: u32,
-    pub group: u32,
-    /// The group that holds its terminal: what `tcgetpgrp` says.
-    pub foreground: Option<u32>,
-    pub stopped: bool,
-    /// Tells it from a later process with the same pid. Always 0 from `ps`.
-    pub started: u64,
-}
+#[cfg(target_os = "linux")]
+use super::linux as system;
+#[cfg(not(target_os = "linux"))]
+use super::macos as system;
+pub use super::process::Process;
 
 /// One look at the table. Make a new one for each decision.
 #[derive(Default)]
 pub struct Table {
-    /// Everything at once, for when the kernel cannot be asked for less.
-    listing: OnceCell<BTreeMap<u32, (Process, Vec<String>)>>,
     /// A decision asks about the same few processes many times.
     seen: RefCell<BTreeMap<u32, Option<Process>>>,
 }
@@ -36,35 +22,22 @@ pub struct Table {
 impl Table {
     /// A zombie counts as gone.
     pub fn get(&self, pid: u32) -> Option<Process> {
-        if !IS_LINUX {
-            return self.listing().get(&pid).map(|(process, _)| process.clone());
-        }
-        let read = || {
-            let stat = Stat::of(pid)?;
-            let [state, parent, group, foreground] =
-                [stat::STATE, stat::PARENT, stat::GROUP, stat::FOREGROUND].map(|field| stat.word(field));
-            process(pid, [state?, parent?, group?, foreground?], stat.number(stat::STARTED)?)
-        };
-        self.seen.borrow_mut().entry(pid).or_insert_with(read).clone()
+        self.seen.borrow_mut().entry(pid).or_insert_with(|| system::process(pid)).clone()
     }
 
-    /// False if `ps` has failed, or no file can be opened. Then a missing process is no evidence.
+    /// False if no file can be opened. Then a missing process is no evidence.
     pub fn is_readable(&self) -> bool {
         self.get(std::process::id()).is_some()
     }
 
     pub fn argv(&self, pid: u32) -> Vec<String> {
-        if !IS_LINUX {
-            return self.listing().get(&pid).map(|(_, argv)| argv.clone()).unwrap_or_default();
-        }
-        let bytes = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let bytes = system::arguments(pid).unwrap_or_default();
         String::from_utf8_lossy(&bytes).trim_end_matches('\0').split('\0').map(str::to_owned).collect()
     }
 
     /// As it was started. Empty if the system does not tell.
     pub fn environment(&self, pid: u32) -> BTreeMap<String, String> {
-        let read = || fs::read(format!("/proc/{pid}/environ")).ok();
-        let bytes = if IS_LINUX { read() } else { environment_from_system(pid) }.unwrap_or_default();
+        let bytes = system::environment(pid).unwrap_or_default();
         let pairs =
             bytes.split(|byte| *byte == 0).filter_map(|pair| str::from_utf8(pair).ok()?.split_once('='));
         pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
@@ -73,33 +46,18 @@ impl Table {
     /// If this is a keeper, its pane and its state folder.
     pub fn keeper(&self, pid: u32) -> Option<(PaneId, PathBuf)> {
         match &self.argv(pid)[..] {
-            // `ps` splits a folder's name at its spaces.
-            [_, verb, id, state @ ..] if verb == "keeper" => Some((id.parse().ok()?, state.join(" ").into())),
+            [_, verb, id, state] if verb == "keeper" => Some((id.parse().ok()?, state.into())),
             _ => None,
         }
     }
 
     pub fn pids(&self) -> Vec<u32> {
-        if !IS_LINUX {
-            return self.listing().keys().copied().collect();
-        }
-        let names = fs::read_dir("/proc").into_iter().flatten().flatten();
-        names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+        system::pids()
     }
 
     pub fn children(&self, pid: u32) -> Vec<u32> {
-        if !fs::exists("/proc/thread-self/children").unwrap_or(false) {
-            return self
-                .listing()
-                .values()
-                .filter(|(child, _)| child.parent == pid)
-                .map(|(child, _)| child.pid)
-                .collect();
-        }
-        let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-        let lists: String =
-            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-        lists.split_whitespace().filter_map(|child| child.parse().ok()).collect()
+        let is_child = |other: &u32| self.get(*other).is_some_and(|other| other.parent == pid);
+        system::children(pid).unwrap_or_else(|| self.pids().into_iter().filter(is_child).collect())
     }
 
     /// Nearest first, without the process itself.
@@ -107,57 +65,11 @@ impl Table {
         let line = std::iter::successors(self.get(pid), |process| self.get(process.parent));
         line.skip(1).take(32).map(|process| process.pid).collect()
     }
-
-    fn listing(&self) -> &BTreeMap<u32, (Process, Vec<String>)> {
-        self.listing.get_or_init(|| {
-            let output =
-                Command::new("ps").args(["-axww", "-o", "pid=,stat=,ppid=,pgid=,tpgid=,args="]).output();
-            let text =
-                output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-            let entry = |line: &str| {
-                let words: Vec<&str> = line.split_whitespace().collect();
-                let [pid, state, parent, group, foreground, ref argv @ ..] = words[..] else { return None };
-                let process = process(pid.parse().ok()?, [state, parent, group, foreground], 0)?;
-                Some((process.pid, (process, argv.iter().map(|word| (*word).to_owned()).collect())))
-            };
-            text.lines().filter_map(entry).collect()
-        })
-    }
 }
 
 /// A process's working folder.
 pub fn folder(pid: u32) -> Option<PathBuf> {
-    if IS_LINUX { fs::read_link(format!("/proc/{pid}/cwd")).ok() } else { folder_from_system(pid) }
-}
-
-fn folder_from_system(pid: u32) -> Option<PathBuf> {
-    from_system(pid, ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always), |process| {
-        Some(process.cwd()?.to_owned())
-    })?
-}
-
-/// With a NUL between the variables.
-fn environment_from_system(pid: u32) -> Option<Vec<u8>> {
-    let joined = |process: &sysinfo::Process| process.environ().join("\0".as_ref()).into_encoded_bytes();
-    from_system(pid, ProcessRefreshKind::nothing().with_environ(UpdateKind::Always), joined)
-}
-
-fn from_system<T>(pid: u32, wanted: ProcessRefreshKind, take: fn(&sysinfo::Process) -> T) -> Option<T> {
-    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
-    system.process(pid).map(take)
-}
-
-fn process(pid: u32, [state, parent, group, foreground]: [&str; 4], started: u64) -> Option<Process> {
-    let process = Process {
-        pid,
-        parent: parent.parse().ok()?,
-        group: group.parse().ok()?,
-        foreground: foreground.parse().ok().filter(|group| *group > 0),
-        stopped: state.starts_with('T'),
-        started,
-    };
-    (!state.starts_with(['Z', 'X'])).then_some(process)
+    system::folder(pid)
 }
 
 /// Whether a command line is a shell waiting for a person, as opposed to one that runs a script.
@@ -173,30 +85,28 @@ pub fn is_interactive_shell(argv: &[String]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
     use super::*;
 
     #[test]
-    fn ps_and_the_kernel_agree_on_a_child() {
-        let mut child = Command::new("sleep").arg("60").spawn().unwrap();
-        let table = Table::default();
-        let (listed, argv) = table.listing()[&child.id()].clone();
-        assert_eq!(Process { started: 0, ..table.get(child.id()).unwrap() }, listed);
+    fn a_child_is_found_with_its_own_arguments_and_environment() {
+        let script = "echo; read line";
+        let mut command = Command::new("sh");
+        command.args(["-c", script, "two words"]).env("COLOUR", "a b").current_dir("/");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let (table, own) = (Table::default(), std::process::id());
+        assert_eq!(table.argv(child.id()), ["sh", "-c", script, "two words"]);
         assert_eq!(
-            (argv, table.argv(child.id())),
-            (vec!["sleep".into(), "60".into()], vec!["sleep".into(), "60".into()])
+            (&*table.environment(child.id())["COLOUR"], folder(child.id())),
+            ("a b", Some("/".into()))
         );
-        assert!(table.children(std::process::id()).contains(&child.id()));
-        assert_eq!(table.ancestors(child.id())[0], std::process::id());
+        assert!(table.children(own).contains(&child.id()) && table.pids().contains(&child.id()));
+        assert_eq!(table.ancestors(child.id())[0], own);
         child.kill().unwrap();
         child.wait().unwrap();
-    }
-
-    #[test]
-    fn the_macos_side_reads_a_folder_and_an_environment() {
-        let own = std::process::id();
-        assert_eq!(folder_from_system(own), std::env::current_dir().ok());
-        let environment = environment_from_system(own).unwrap();
-        let path = format!("PATH={}", std::env::var("PATH").unwrap());
-        assert!(environment.split(|byte| *byte == 0).any(|pair| pair == path.as_bytes()));
+        assert_eq!(Table::default().get(child.id()), None);
     }
 }

@@ -7,8 +7,10 @@ use std::str::FromStr;
 /// Fields, counted from the one after the name.
 pub const STATE: usize = 0;
 pub const PARENT: usize = 1;
+#[cfg(target_os = "linux")]
 pub const GROUP: usize = 2;
 pub const SESSION: usize = 3;
+#[cfg(target_os = "linux")]
 pub const FOREGROUND: usize = 5;
 /// In ticks: its own in user and in kernel mode, and then the same for the children that it has waited for.
 pub const TIMES: [usize; 4] = [11, 12, 13, 14];

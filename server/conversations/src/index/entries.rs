@@ -153,6 +153,14 @@ impl Index {
         Ok(self.one(sql, [pane.0], |row| row.get(0))?.flatten())
     }
 
+    /// With its time, if no prompt or tool has followed it.
+    pub fn last_answer(&self, pane: PaneId) -> Result<Option<(u64, String)>> {
+        let sql = "SELECT at, iif(role = 'assistant', text, NULL) FROM entries
+                   WHERE pane = ? AND thread = '' AND role IN ('user', 'assistant', 'tool') AND NOT is_rewound ORDER BY id DESC";
+        let last = self.one(sql, [pane.0], |row| Ok((number(row, 0)?, row.get::<_, Option<String>>(1)?)))?;
+        Ok(last.and_then(|(at, text)| Some((at, text?))))
+    }
+
     /// Oldest first, each with its time: those from this time on.
     pub fn prompts_since(&self, pane: PaneId, at: u64) -> Result<Vec<(u64, String)>> {
         let sql = "SELECT at, text FROM (SELECT * FROM entries WHERE pane = ? AND thread = '' ORDER BY id DESC LIMIT 2000)

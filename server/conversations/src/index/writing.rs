@@ -283,7 +283,8 @@ impl Writer<'_> {
     fn outcome(&mut self, outcome: Outcome) -> Result<()> {
         let Some(id) = self.find(&outcome.key)? else { return Ok(()) };
         let sql =
-            "UPDATE entries SET status = ?2, is_second_best = ?3, ended_at = ?4, subagent = ?5, revision = ?6
+            "UPDATE entries SET status = ?2, is_second_best = ?3, ended_at = ?4, subagent = coalesce(?5, subagent),
+                   revision = ?6
                    WHERE id = ?1 AND role = 'tool' AND (status = 'open' OR is_second_best AND NOT ?3)";
         let status = word(if outcome.is_failure { ToolStatus::Failed } else { ToolStatus::Done })?;
         let subagent = outcome.subagent.filter(|id| is_plain_id(id));

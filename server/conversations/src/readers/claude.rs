@@ -77,13 +77,8 @@ impl Reader for Claude {
     }
 
     fn heading(&self, root: &Path, record: &Record) -> Option<Heading> {
-        let mut folder = String::new();
-        let (began, first_prompt) = lines::head(root, &record.file, parse, |line| {
-            line["cwd"].as_str().into_iter().for_each(|cwd| cwd.clone_into(&mut folder));
-            line["isSidechain"] != true
-        })?;
-        let id = lines::last_part(&record.file).strip_suffix(".jsonl")?.to_owned();
-        Some(Heading { id, folder, first_prompt, began })
+        let id = lines::last_part(&record.file).strip_suffix(".jsonl")?;
+        lines::heading(root, &record.file, parse, id, |line| line["cwd"].as_str())
     }
 
     fn open(&self, root: &Path, record: &Record) -> io::Result<Box<dyn Source>> {

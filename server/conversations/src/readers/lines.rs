@@ -12,7 +12,7 @@ use overpane_base::{clock, secrets};
 use ruzstd::decoding::StreamingDecoder;
 use serde_json::Value;
 
-use super::{Place, Source, first_prompt};
+use super::{Heading, Place, Source, first_prompt};
 use crate::event::{Event, Timed};
 
 /// A longer line is skipped. The largest picture that a model takes fits.
@@ -35,15 +35,16 @@ struct LineFile {
     file: File,
     parse: Parse,
     is_unpacked: bool,
+    thread: Option<String>,
 }
 
 pub fn open(root: &Path, name: &str, parse: Parse) -> io::Result<Box<dyn Source>> {
     if !is_packed(name) {
-        return Ok(Box::new(LineFile { file: open_beneath(root, name)?, parse, is_unpacked: false }));
+        return open_thread(root, name, parse, None);
     }
     let mut file = tempfile::tempfile()?;
     io::copy(&mut stream(root, name)?.take(MAX_UNPACKED), &mut file)?;
-    Ok(Box::new(LineFile { file, parse, is_unpacked: true }))
+    Ok(Box::new(LineFile { file, parse, is_unpacked: true, thread: None }))
 }
 
 /// A person may have made the first folder a link. Below it a sandbox can write, so no link is followed there.
@@ -65,6 +66,17 @@ fn stream(root: &Path, name: &str) -> io::Result<Box<dyn Read>> {
     })
 }
 
+/// The same for a file that holds several threads. Its reader's memory names the wanted one as `thread`.
+pub fn open_thread(
+    root: &Path,
+    name: &str,
+    parse: Parse,
+    thread: Option<&str>,
+) -> io::Result<Box<dyn Source>> {
+    let thread = thread.map(str::to_owned);
+    Ok(Box::new(LineFile { file: open_beneath(root, name)?, parse, is_unpacked: false, thread }))
+}
+
 /// The time and the text of the first prompt. `wanted` sees each line up to it, and can end the search.
 pub fn head(
     root: &Path,
@@ -84,6 +96,22 @@ pub fn head(
     None
 }
 
+/// For a record in which a line up to the first prompt names the folder.
+pub fn heading(
+    root: &Path,
+    name: &str,
+    parse: Parse,
+    id: &str,
+    folder_in: fn(&Value) -> Option<&str>,
+) -> Option<Heading> {
+    let mut folder = String::new();
+    let (began, first_prompt) = head(root, name, parse, |line| {
+        folder_in(line).into_iter().for_each(|named| named.clone_into(&mut folder));
+        line["isSidechain"] != true
+    })?;
+    Some(Heading { id: id.to_owned(), folder, first_prompt, began })
+}
+
 impl Source for LineFile {
     fn length(&self) -> io::Result<Option<u64>> {
         Ok(Some(self.file.metadata()?.len()))
@@ -92,6 +120,9 @@ impl Source for LineFile {
     fn read(&mut self, place: &mut Place, bytes: u64, events: &mut Vec<Timed>) -> io::Result<bool> {
         if place.mark.is_some() && self.mark(place.offset).ok() != place.mark {
             *place = Place::default();
+        }
+        if let Some(thread) = &self.thread {
+            place.memory = serde_json::json!({ "thread": thread });
         }
         self.file.seek(SeekFrom::Start(place.offset))?;
         let has_more =
@@ -176,7 +207,8 @@ fn take_value(value: &Value, parse: Parse, place: &mut Place, events: &mut Vec<T
     if parse(value, &mut place.memory, &mut found).is_none() {
         found.push(Event::Skipped);
     }
-    place.at = value["timestamp"].as_str().and_then(clock::parse).unwrap_or(place.at);
+    place.at =
+        value["timestamp"].as_str().and_then(clock::parse).or(value["time"].as_u64()).unwrap_or(place.at);
     events.extend(found.into_iter().map(|event| Timed { at: place.at, offset: place.offset, event }));
 }
 

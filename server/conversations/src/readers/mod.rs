@@ -5,9 +5,14 @@
 
 pub mod claude;
 pub mod codex;
+pub mod copilot;
 pub mod gemini;
+pub mod kimi;
 pub mod lines;
 pub mod opencode;
+pub mod opencode_2;
+pub mod pi;
+pub mod qwen;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,7 +24,16 @@ use serde_json::Value;
 
 use crate::event::{Event, Timed};
 
-pub const ALL: &[&dyn Reader] = &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
+pub const ALL: &[&dyn Reader] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::Opencode,
+    &copilot::Copilot,
+    &qwen::Qwen,
+    &kimi::Kimi,
+    &pi::Pi,
+];
 
 pub trait Reader: Sync {
     /// That of its agent's built-in manifest and hooks.

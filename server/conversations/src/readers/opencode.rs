@@ -1,6 +1,7 @@
-//! opencode: the tables `session`, `message` and `part` of `opencode.db`. Its other tables hold credentials, and the
-//! connection is not allowed to read them.
+//! opencode: the sessions and messages in `opencode.db`. Each major version has tables of its own, and a database may
+//! have both sets. Its other tables hold credentials, and the connection is not allowed to read them.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -13,14 +14,15 @@ use rusqlite::{Connection, OpenFlags, Row};
 use serde_json::{Value, json};
 
 use super::lines::MAX_LINE;
-use super::{Heading, Place, Reader, Record, Source, first_prompt};
-use crate::event::{
-    self, COMPACTED, Counts, Event, INTERRUPTED, Outcome, Prompt, Target, Timed, count, items, text,
-};
+use super::{Heading, Place, Reader, Record, Source, first_prompt, opencode_2};
+use crate::event::{self, COMPACTED, Event, INTERRUPTED, Outcome, Prompt, Target, Timed, items, text};
 use crate::tools;
 
 const FILE: &str = "opencode.db";
-const TABLES: [&str; 3] = ["session", "message", "part"];
+const TABLES: [&str; 6] = ["session", "message", "part", "session_v2", "session_message", "sqlite_master"];
+
+/// The tables of sessions. One that version 2 has taken over is in both, and goes on in the first.
+const SESSIONS: [&str; 2] = ["session_v2", "session"];
 
 /// A sandbox can write the database, and so could make a query endless.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -34,9 +36,13 @@ const PROMPTS_KEPT: usize = 100;
 
 pub struct Opencode;
 
+/// When it was made, its type if the row has one, and its data.
+type Message = (i64, String, Value);
+
 struct Session {
     db: Connection,
     id: String,
+    is_version_2: bool,
 }
 
 impl Reader for Opencode {
@@ -45,28 +51,31 @@ impl Reader for Opencode {
     }
 
     fn find(&self, root: &Path, id: &str) -> io::Result<Vec<String>> {
-        query(root, "SELECT 1 FROM session WHERE id = ?", &id, |_| Ok(FILE.to_owned()))
+        let found = query(root, "SELECT 1 FROM {sessions} WHERE id = ?", &id, |_| Ok(FILE.to_owned()))?;
+        Ok(found.into_iter().take(1).collect())
     }
 
     fn subagents(&self, root: &Path, of: &Record, _: &[String]) -> Vec<Record> {
-        let sql = "SELECT id FROM session WHERE parent_id = ?1 OR parent_id IN (SELECT id FROM session WHERE parent_id = ?1)";
+        let sql = "SELECT id FROM {sessions} WHERE parent_id = ?1 OR parent_id IN (SELECT id FROM {sessions} WHERE parent_id = ?1)";
         query(root, sql, &of.id, |row| Ok(Record { id: row.get(0)?, file: FILE.to_owned() }))
             .unwrap_or_default()
     }
 
     fn list(&self, root: &Path, since: u64) -> io::Result<Vec<(u64, Record)>> {
-        let sql = "SELECT time_updated, id FROM session WHERE parent_id IS NULL AND time_updated >= ?";
+        let sql = "SELECT time_updated, id FROM {sessions} WHERE parent_id IS NULL AND time_updated >= ?";
         let listed = |row: &Row<'_>| {
             Ok((row.get::<_, i64>(0)? as u64, Record { id: row.get(1)?, file: FILE.to_owned() }))
         };
-        query(root, sql, &(since as i64), listed)
+        let (mut all, mut seen) = (query(root, sql, &(since as i64), listed)?, BTreeSet::new());
+        all.retain(|(_, record)| seen.insert(record.id.clone()));
+        Ok(all)
     }
 
     fn heading(&self, root: &Path, record: &Record) -> Option<Heading> {
-        let (session, mut events) = (Session { db: connect(root).ok()?, id: record.id.clone() }, Vec::new());
-        let sql = "SELECT directory FROM session WHERE id = ?";
-        let folder = session.db.query_row(sql, [&record.id], |row| row.get(0)).ok()?;
-        session.read_on(&mut Place::default(), 1, &mut events).ok()?;
+        let (session, mut events) = (Session::open(root, &record.id).ok()?, Vec::new());
+        let sql = "SELECT directory FROM {sessions} WHERE id = ?";
+        let folder = query(root, sql, &record.id, |row| row.get(0)).ok()?.into_iter().next()?;
+        session.read_on(&mut Place::default(), UNSETTLED, &mut events).ok()?;
         let (began, first_prompt) = first_prompt(&events)?;
         Some(Heading { id: record.id.clone(), folder, first_prompt: first_prompt.to_owned(), began })
     }
@@ -76,7 +85,7 @@ impl Reader for Opencode {
     }
 
     fn open(&self, root: &Path, record: &Record) -> io::Result<Box<dyn Source>> {
-        Ok(Box::new(Session { db: connect(root)?, id: record.id.clone() }))
+        Ok(Box::new(Session::open(root, &record.id)?))
     }
 }
 
@@ -115,7 +124,7 @@ fn address(path: &Path) -> String {
     format!("file:{}?{how}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }
 
-/// With no database there are no rows.
+/// Asks each table of sessions that there is, in the place of `{sessions}`. With no database there are no rows.
 fn query<T>(
     root: &Path,
     sql: &str,
@@ -126,8 +135,21 @@ fn query<T>(
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         db => db?,
     };
-    let rows = db.prepare(sql).and_then(|mut query| query.query_map([value], read)?.collect());
-    rows.map_err(io::Error::other)
+    let mut rows = Vec::new();
+    for table in SESSIONS.into_iter().filter(|table| has_table(&db, table)) {
+        let found = db.prepare(&sql.replace("{sessions}", table));
+        let found =
+            found.and_then(|mut query| query.query_map([value], &read)?.collect::<Result<Vec<T>, _>>());
+        rows.extend(found.map_err(io::Error::other)?);
+    }
+    Ok(rows)
+}
+
+/// A database that cannot be read has them all, so that its error shows.
+fn has_table(db: &Connection, name: &str) -> bool {
+    let found =
+        db.prepare("SELECT 1 FROM sqlite_master WHERE name = ?").and_then(|mut query| query.exists([name]));
+    found.unwrap_or(true)
 }
 
 impl Source for Session {
@@ -141,6 +163,13 @@ impl Source for Session {
 }
 
 impl Session {
+    fn open(root: &Path, id: &str) -> io::Result<Self> {
+        let db = connect(root)?;
+        let found =
+            db.prepare("SELECT 1 FROM session_v2 WHERE id = ?").and_then(|mut query| query.exists([id]));
+        Ok(Self { db, id: id.to_owned(), is_version_2: found.unwrap_or(false) })
+    }
+
     /// Its memory has the first message that is `unsettled`, the `last` that was read, and the latest `prompts`.
     fn read_on(&self, place: &mut Place, most: usize, events: &mut Vec<Timed>) -> rusqlite::Result<bool> {
         let _snapshot = self.db.unchecked_transaction()?;
@@ -148,7 +177,15 @@ impl Session {
             |value: &Value| serde_json::from_value::<(i64, String)>(value.clone()).unwrap_or_default();
         let (unsettled, last) = (position(&place.memory["unsettled"]), position(&place.memory["last"]));
         let mut prompts: Vec<String> = items(&place.memory["prompts"]).map(text).collect();
-        let mut exists = self.db.prepare("SELECT 1 FROM message WHERE id = ?")?;
+        let (table, order, kind) = if self.is_version_2 {
+            ("session_message", "seq", "type")
+        } else {
+            ("message", "time_created", "''")
+        };
+        // The places of version 1 mean nothing once version 2 has taken the session over.
+        let is_taken_over = self.is_version_2 && place.memory["is_version_2"] != true;
+        let (unsettled, last) = if is_taken_over { Default::default() } else { (unsettled, last) };
+        let mut exists = self.db.prepare(&format!("SELECT 1 FROM {table} WHERE id = ?"))?;
         let mut gone = None;
         while let Some(id) = prompts.last()
             && !exists.exists([id])?
@@ -158,14 +195,21 @@ impl Session {
         let rewind = |id: String| Event::Rewind { key: format!("rewind {id}"), to_before: Target::Key(id) };
         events.extend(gone.map(|id| Timed { at: place.at, offset: 0, event: rewind(id) }));
 
-        let sql = "SELECT time_created, id, iif(octet_length(data) < ?5, data, '') FROM message
-                   WHERE session_id = ?1 AND (time_created, id) >= (?2, ?3) ORDER BY time_created, id LIMIT ?4";
+        let sql = format!(
+            "SELECT {order}, id, time_created, {kind}, iif(octet_length(data) < ?5, data, '') FROM {table}
+             WHERE session_id = ?1 AND ({order}, id) >= (?2, ?3) ORDER BY {order}, id LIMIT ?4"
+        );
         let values = (&self.id, unsettled.0, &unsettled.1, most as i64, MAX_LINE as i64);
-        let mut query = self.db.prepare(sql)?;
-        let rows = query.query_map(values, |row| Ok(((row.get(0)?, row.get(1)?), data(row, 2)?)))?;
-        let messages: Vec<((i64, String), Value)> = rows.collect::<Result<_, _>>()?;
-        for (own @ (created, id), message) in &messages {
-            let mut found = self.message(id, message, *created as u64)?;
+        let mut query = self.db.prepare(&sql)?;
+        let rows = query.query_map(values, |row| {
+            Ok(((row.get(0)?, row.get(1)?), (row.get(2)?, row.get(3)?, data(row, 4)?)))
+        })?;
+        let messages: Vec<((i64, String), Message)> = rows.collect::<Result<_, _>>()?;
+        for (own @ (_, id), (created, kind, message)) in &messages {
+            let mut found = match self.is_version_2 {
+                true => opencode_2::parse(id, kind, message, *created as u64),
+                false => self.message(id, message, *created as u64)?,
+            };
             found.retain(|(_, event)| *own > last || !matches!(event, Event::Skipped));
             if found.iter().any(|(_, event)| matches!(event, Event::Prompt(_))) && !prompts.contains(id) {
                 prompts.push(id.clone());
@@ -177,7 +221,7 @@ impl Session {
         let unsettled =
             messages.get(messages.len().saturating_sub(UNSETTLED)).map_or(&unsettled, |(own, _)| own);
         let last = messages.last().map_or(&last, |(own, _)| own);
-        place.memory = json!({"unsettled": unsettled, "last": last, "prompts": prompts});
+        place.memory = json!({"unsettled": unsettled, "last": last, "prompts": prompts, "is_version_2": self.is_version_2});
         Ok(messages.len() == most)
     }
 
@@ -234,13 +278,7 @@ pub fn parse(id: &str, message: &Value, parts: &[(String, Value)], created: u64)
             .push((ended, event::failure(id.to_owned(), error["data"]["message"].as_str().unwrap_or(name)))),
         None => {}
     }
-    let counts = Counts {
-        input: count(&tokens["input"]),
-        output: count(&tokens["output"]) + count(&tokens["reasoning"]),
-        cache_read: count(&tokens["cache"]["read"]),
-        cache_write: count(&tokens["cache"]["write"]),
-        cache_write_1h: 0,
-    };
+    let counts = opencode_2::counts(tokens);
     events.push((ended, Event::Request { key: id.to_owned(), model: text(&message["modelID"]), counts }));
     events
 }

@@ -20,7 +20,9 @@ fn vt100_agrees_on_the_text_after_every_write_of_every_recording() {
             theirs.process(output.as_bytes());
             let expected: String =
                 theirs.screen().rows(0, 120).map(|row| format!("{}\n", row.trim_end_matches(' '))).collect();
-            assert_eq!(ours.screen().text(), expected, "{} at {time}", path.display());
+            // A selector of text style after a sign that has no other style is kept by vt100 alone.
+            let [shown, expected] = [ours.screen().text(), expected].map(|text| text.replace('\u{fe0e}', ""));
+            assert_eq!(shown, expected, "{} at {time}", path.display());
             compared += 1;
         }
     }

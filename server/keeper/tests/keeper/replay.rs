@@ -2,7 +2,7 @@
 
 use overpane_keeper::cast::{Event, Reader, line};
 use overpane_keeper::player::{Cut, Player};
-use overpane_shared::row::Row;
+use overpane_shared::row::{Color, Row, Style};
 use overpane_shared::screen::Screen;
 
 use super::emulator;
@@ -36,7 +36,8 @@ fn seek(cast: &[u8], from: u64) -> Screen {
 fn seeking_gives_the_screen_that_playing_does_in_real_agents_recordings() {
     let mut compared = 0;
     for (name, cast) in casts() {
-        for (at, played) in play(&cast, 100) {
+        // Each seek reads from the start, so a long recording is sampled.
+        for (at, played) in play(&cast, 100).into_iter().step_by(1 + cast.len() / 60_000) {
             assert_eq!(seek(&cast, at), played, "{name} at {at}");
             compared += 1;
         }
@@ -74,9 +75,15 @@ fn assert_picture_holds(size: (u64, u64), output: &[u8], cut: usize, what: &str)
         let what = format!("{what} from {cut}, with {} more", rest.len());
         let look = |screen: &Screen| (screen.text(), screen.head().cursor, screen.head().colors.clone());
         assert_eq!(look(&whole), look(&joined), "{what}");
-        // Runs may be split in other places.
+        // Runs may be split in other places, and a plain blank shows no ink.
+        let seen = |each, style: Style| {
+            if each == ' ' && style.attrs.is_empty() { Style { fg: Color::Default, ..style } } else { style }
+        };
         let styles = |row: &Row| -> Vec<_> {
-            row.runs.iter().flat_map(|run| run.text.chars().map(|each| (each, run.style))).collect()
+            row.runs
+                .iter()
+                .flat_map(|run| run.text.chars().map(|each| (each, seen(each, run.style))))
+                .collect()
         };
         for (whole, joined) in whole.rows().iter().zip(joined.rows()) {
             assert_eq!(styles(whole).iter().zip(styles(joined)).find(|(a, b)| *a != b), None, "{what}");

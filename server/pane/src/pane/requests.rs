@@ -1,5 +1,7 @@
 //! Carries out what callers ask of a pane.
 
+use overpane_agents::machine::Observation;
+use overpane_agents::manifest::GENERIC;
 use overpane_base::Error;
 use overpane_shared::agent::{Report, Seen};
 use overpane_shared::inbox::{Cause, Continue};
@@ -35,6 +37,15 @@ impl Pane {
             Request::Kill { release, reply } => self.lifecycle.kill(cx, release, reply),
             Request::ForgetConversation => cx.record.conversation.reported(None),
             Request::ConversationFound(held) => conversations::found(cx, held),
+            Request::AnswerRecorded { answer, at } => {
+                self.with_roster(|roster, moment| {
+                    roster.terminal(Observation::Recorded { answer: &answer, at }, moment)
+                });
+            }
+            Request::Mark(is_on, reply) => {
+                let result = self.mark(is_on);
+                self.cx.reply(reply, result);
+            }
             Request::Explain(reply) => cx.reply(reply, Ok(cx.record.roster.explain(cx.catalog()))),
             Request::Report(report, reply) => {
                 let result = self.report(report);
@@ -162,6 +173,27 @@ impl Pane {
                 self.prompts.change_queue(cx, &view, QueueChange::Resume, by)?;
             }
         }
+        Ok(())
+    }
+
+    fn mark(&mut self, is_on: bool) -> Result<(), Error> {
+        self.look();
+        let mut marked = Ok(false);
+        match is_on {
+            true if !self.cx.record.is_running() => marked = Err("its program is not running".to_owned()),
+            true => self.with_roster(|roster, moment| marked = roster.mark(moment)),
+            false => self.with_roster(|roster, moment| roster.unmark(moment)),
+        }
+        let is_own_program =
+            marked.map_err(|why| Error::Conflict(format!("{} is not marked: {why}", self.cx.id())))?;
+        // The mark of the pane's own program holds for its next runs too.
+        let named = &mut self.cx.record.agent;
+        named.take_if(|kind| !is_on && kind == GENERIC);
+        if is_own_program {
+            named.get_or_insert_with(|| GENERIC.to_owned());
+        }
+        self.cx.journal.mark_changed();
+        self.detection.stir(true, self.cx.now());
         Ok(())
     }
 

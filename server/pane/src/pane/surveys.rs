@@ -48,6 +48,7 @@ impl Pane {
                 Request::Prompt { .. }
                 | Request::Interrupt { .. }
                 | Request::Continue { .. }
+                | Request::Mark(..)
                 | Request::Report(..),
             ) => Need::Processes,
             // These may add a notice, and must know whether the last one was taken.

@@ -18,7 +18,7 @@ use overpane_shared::{keys, paste};
 
 use self::delivery::{PromptDelivery, Step};
 use self::receipts::{Patience, Receipts, Waiter};
-use crate::agent_view::{AgentView, Obstacle, ends_of};
+use crate::agent_view::{AgentView, Obstacle, sample_of};
 use crate::context::Context;
 use crate::queue::{Leftover, Pause};
 use crate::turns::TurnClock;
@@ -281,7 +281,7 @@ impl Prompts {
                 if let Some(notice) = prompt.takes_notice().then(|| notices::take(cx)).flatten() {
                     text = prompt.add_notice(&notice, view);
                 }
-                cx.record.prompts.set_leftover(Some(Leftover::Prompt(ends_of(&text).concat())));
+                cx.record.prompts.set_leftover(Some(Leftover::Prompt(sample_of(&text))));
                 cx.journal.mark_changed();
                 turns.ask_for_baseline(cx, true);
                 cx.type_in(paste::encode(&text, &view.modes()));

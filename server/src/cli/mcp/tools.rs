@@ -36,7 +36,7 @@ type Said = Result<String, String>;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Spawning {
-    /// claude, codex, gemini, opencode, or another kind that `list_agents` names.
+    /// claude, codex, copilot, gemini, kimi, opencode, pi, qwen, or another kind that `list_agents` names.
     kind: String,
     /// What to call it. No other pane may have this name.
     name: Option<String>,

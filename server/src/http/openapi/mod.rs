@@ -11,7 +11,9 @@ use std::sync::LazyLock;
 use axum::Json;
 use axum::http::{Method, StatusCode};
 pub use endpoint::{Endpoint, bind};
-pub use outputs::{Asset, Cast, Either, Lines, Metrics, Octets, Prepared, Refused, Script, Upgraded};
+pub use outputs::{
+    Asset, Authority, Cast, Either, Lines, Metrics, Octets, Prepared, Refused, Script, Upgraded,
+};
 use overpane_shared::api::{Failure, KEY_HEADER};
 use overpane_shared::people::Right;
 use overpane_shared::routes::{Agents, Spec};

@@ -122,6 +122,7 @@ impl Output for Upgraded {
 }
 
 pub enum Asset {}
+pub enum Authority {}
 pub enum Cast {}
 pub enum Metrics {}
 pub enum Octets {}
@@ -141,6 +142,7 @@ macro_rules! media {
 
 media! {
     Asset => "*/*",
+    Authority => "application/x-x509-ca-cert",
     Cast => "application/x-asciicast",
     Html<String> => "text/html",
     Metrics => "text/plain",

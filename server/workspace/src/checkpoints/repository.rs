@@ -21,9 +21,10 @@ pub const LINK: u32 = 0o120_000;
 pub const EMPTY: &str = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 
 /// Packs are synced before a ref names them, and a name is not refused for what another system makes of it.
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
     "fastimport.unpackLimit=0",
     "core.fsync=all",
+    "core.fsyncMethod=fsync",
     "core.protectNTFS=false",
     "core.protectHFS=false",
     "core.ignoreCase=false",

@@ -94,9 +94,9 @@ pub async fn open(checkout: Checkout, request: PullRequest) -> Result<Opened, Er
     let missing = || Error::Conflict("`gh` is not installed. Install it and run `gh auth login`".to_owned());
     let program = gh(&checkout).await?.ok_or_else(missing)?;
     let (queued, checkout) = (checkout.clone(), checkout.released());
-    let Pushed { remote, .. } = push(queued).await?;
+    let pushed = push(queued).await?;
+    let target = target(&checkout, &pushed).await?;
 
-    // It finds the head, in a fork too, from the upstream that the push has set.
     let mut gh = tokio::process::Command::new(program);
     gh.args([
         "pr",
@@ -104,9 +104,7 @@ pub async fn open(checkout: Checkout, request: PullRequest) -> Result<Opened, Er
         &format!("--title={}", request.title.trim()),
         &format!("--body={}", request.body),
     ]);
-    if let Some(base) = &checkout.task.base {
-        gh.arg(format!("--base={}", base.strip_prefix(&format!("{remote}/")).unwrap_or(base)));
-    }
+    gh.args(target);
     gh.args(request.draft.then_some("--draft"))
         .current_dir(&checkout.root)
         .envs(&checkout.login)
@@ -120,4 +118,45 @@ pub async fn open(checkout: Checkout, request: PullRequest) -> Result<Opened, Er
         Some(url) => Ok(Opened { url: url.to_owned() }),
         None => Err(Error::Failed(format!("gh gave no address for the pull request: {said}"))),
     }
+}
+
+/// gh's flags for the head and the base. It cannot find the head by itself in a clone that tracks only one branch, and
+/// takes a base's name without its remote.
+async fn target(checkout: &Checkout, pushed: &Pushed) -> Result<Vec<String>, Error> {
+    let remotes = checkout.git().arg("remote").text().await?;
+    let base = checkout.task.base.as_deref();
+    let on_remote = |remote| Some((remote, base?.strip_prefix(remote)?.strip_prefix('/')?));
+    let (named, base) =
+        remotes.lines().find_map(on_remote).map_or((None, base), |(remote, name)| (Some(remote), Some(name)));
+    let upstream = named.or(remotes.lines().find(|remote| *remote == "upstream")).unwrap_or(&pushed.remote);
+    let repository = async |remote: &str| {
+        Ok::<_, Error>(
+            ask(checkout, &["config", "--get", &format!("remote.{remote}.url")])
+                .await?
+                .as_deref()
+                .and_then(repository),
+        )
+    };
+    let mut flags = Vec::from_iter(base.map(|base| format!("--base={base}")));
+    match repository(&pushed.remote).await?.zip(repository(upstream).await?) {
+        Some((fork, [host, owner, name])) if fork[1] != owner => {
+            flags.extend([
+                format!("--head={}:{}", fork[1], pushed.branch),
+                format!("--repo={host}/{owner}/{name}"),
+            ]);
+        }
+        _ => flags.push(format!("--head={}", pushed.branch)),
+    }
+    Ok(flags)
+}
+
+/// The host, the owner and the name in a remote's address.
+fn repository(url: &str) -> Option<[String; 3]> {
+    let (host, path) = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?,
+        None => url.split_once(':')?,
+    };
+    let host = host.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
+    let (owner, name) = path.trim_matches('/').trim_end_matches(".git").split_once('/')?;
+    Some([host, owner, name].map(str::to_owned))
 }

@@ -8,6 +8,9 @@ pub fn state(state: AgentState) -> &'static str {
 }
 
 pub fn state_and_reason(of: AgentState, reason: Option<&str>) -> String {
+    if reason == Some(Agent::QUIET) {
+        return "gone quiet (a guess)".to_owned();
+    }
     let word = state(of);
     reason.map_or_else(|| word.to_owned(), |reason| format!("{word}: {}", reason.replace('_', " ")))
 }

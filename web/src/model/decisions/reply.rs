@@ -53,6 +53,9 @@ impl Reply {
             answer.message = given(&self.message).filter(|_| card.takes_message);
             return Some(answer);
         }
+        if let Detail::Menu { options, .. } = &card.detail {
+            answer.answers.push(vec![self.pick(0).labels.pop().filter(|label| options.contains(label))?]);
+        }
         for (at, question) in questions(card).iter().enumerate() {
             let Pick { labels, free } = self.pick(at);
             let offered = question.options.iter().map(|offer| &offer.label);
@@ -110,6 +113,18 @@ mod tests {
         assert_eq!(after(Edit::Choose(1, "A".into(), false)).unwrap(), "A B+C");
         assert_eq!(after(Edit::Free(0, "own".into())).unwrap(), "own B+C");
         assert_eq!(after(Edit::Choose(0, "B".into(), true)).unwrap(), "B B+C");
+    }
+
+    #[test]
+    fn a_menu_is_answered_with_the_last_choice_if_it_still_offers_that() {
+        let menu = |options: [&str; 2]| Card {
+            detail: Detail::Menu { text: String::new(), options: options.map(Into::into).into() },
+            ..card()
+        };
+        let (card, mut reply) = (menu(["A", "B"]), Reply::default());
+        ["A", "B"].into_iter().for_each(|label| reply.edit(&card, Edit::Choose(0, label.into(), true)));
+        assert_eq!(reply.answer(&card, Choice::Allow).unwrap().answers, [["B"]]);
+        assert_eq!(reply.answer(&menu(["A", "C"]), Choice::Allow), None);
     }
 
     #[test]

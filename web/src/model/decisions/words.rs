@@ -8,6 +8,7 @@ pub fn heading(card: &Card) -> String {
         (Detail::Command { .. }, _) => "Run this command?".to_owned(),
         (Detail::Diff { .. }, _) => "Make this change?".to_owned(),
         (Detail::Questions { questions }, _) => counted(questions.len(), "question"),
+        (Detail::Menu { .. }, _) => "A menu in its terminal".to_owned(),
         (_, Kind::Host) => "Let the sandbox reach this host?".to_owned(),
         (_, Kind::Permission) => "Allow this?".to_owned(),
         (_, Kind::Question) => "A question".to_owned(),

@@ -11,17 +11,19 @@ use overpane_shared::people::{Grant, Right};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     Devices,
+    Phone,
     People,
     Invite,
     Activity,
 }
 
 impl Section {
-    pub const ALL: [Self; 4] = [Self::Devices, Self::People, Self::Invite, Self::Activity];
+    pub const ALL: [Self; 5] = [Self::Devices, Self::Phone, Self::People, Self::Invite, Self::Activity];
 
     pub fn label(self) -> &'static str {
         match self {
             Self::Devices => "Devices",
+            Self::Phone => "Phone",
             Self::People => "People",
             Self::Invite => "Invite",
             Self::Activity => "Activity",
@@ -30,7 +32,7 @@ impl Section {
 
     pub fn right(self) -> Right {
         match self {
-            Self::Devices => Right::Personal,
+            Self::Devices | Self::Phone => Right::Personal,
             Self::People | Self::Invite => Right::Own,
             Self::Activity => Right::ReadHistory,
         }

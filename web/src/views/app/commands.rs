@@ -148,6 +148,9 @@ impl App {
                 self.desk_mut().set_face(id, face);
             }
             PaneCommand::HandOver => self.dialog = Some(Dialog::HandOver(id)),
+            PaneCommand::Mark(on) => {
+                self.request(pane, if on { "mark" } else { "unmark" }, api::mark(id, on))
+            }
             PaneCommand::Budget => self.dialog = Some(Dialog::Budget(Spender::Pane(id))),
             PaneCommand::Audience => self.dialog = Some(Dialog::Audience(id)),
             PaneCommand::Rename => self.dialog = Some(Dialog::Rename(id, pane.name.clone())),

@@ -29,6 +29,7 @@ pub fn DetailView(Props { card }: &Props) -> Html {
         },
         Detail::Text { text } => html! { <><p>{&card.summary}</p><pre>{plainly(text)}</pre></> },
         Detail::Host { host, note } => html! { <><pre>{plainly(host)}</pre><p class="aside">{note}</p></> },
+        Detail::Menu { text, .. } => html! { if !text.is_empty() { <pre>{plainly(text)}</pre> } },
         Detail::Plan { markdown: plan } => markdown(plan, false),
         Detail::None | Detail::Questions { .. } => html! { <p>{&card.summary}</p> },
     }

@@ -100,6 +100,7 @@ pub fn CardView(props: &Props) -> Html {
                     } else {
                         <DetailView card={card.clone()} />
                     }
+                    if let Detail::Menu { options, .. } = &card.detail { {menu(props, options, &tell, armed)} }
                 </div>
                 {notes(card)}
                 {failure(slot.failure.as_deref().or(*held_back))}
@@ -156,10 +157,35 @@ fn notes(card: &Card) -> Html {
     }
 }
 
+fn is_live(Props { slot, online, .. }: &Props, armed: bool) -> bool {
+    armed && *online && slot.is_open() && slot.sending.is_none()
+}
+
+/// One tap chooses.
+fn menu(props: &Props, options: &[String], tell: &Callback<CardMsg>, armed: bool) -> Html {
+    let usable = is_live(props, armed) && !props.slot.decision.card.choices.is_empty();
+    let option = |label: &String| {
+        let (tell, own) = (tell.clone(), label.clone());
+        let onclick = move |_| {
+            if usable {
+                tell.emit(CardMsg::Edit(Edit::Choose(0, own.clone(), true)));
+                tell.emit(CardMsg::Answer(Choice::Allow));
+            }
+        };
+        let is_chosen = props.slot.sending.is_some() && props.slot.reply.pick(0).labels.contains(label);
+        html! {
+            <button type="button" class="option" aria-disabled={(!usable).to_string()} aria-busy={is_chosen.to_string()} {onclick}>
+                {words::plainly(label)}
+            </button>
+        }
+    };
+    html! { <div class="menu-options" role="group" aria-label="Its choices">{for options.iter().map(option)}</div> }
+}
+
 /// The outcome lies over the buttons, so that the card keeps its size.
-fn footer(Props { slot, online, .. }: &Props, tell: &Callback<CardMsg>, armed: bool) -> Html {
-    let card = &slot.decision.card;
-    let is_live = armed && *online && slot.is_open() && slot.sending.is_none();
+fn footer(props: &Props, tell: &Callback<CardMsg>, armed: bool) -> Html {
+    let (slot, card) = (&props.slot, &props.slot.decision.card);
+    let (is_live, is_menu) = (is_live(props, armed), matches!(card.detail, Detail::Menu { .. }));
     let answer = |choice| send_if(tell, move |()| is_live.then_some(CardMsg::Answer(choice)));
     // A button that is `disabled` would drop the keyboard.
     let choice = |choice: Choice| {
@@ -175,13 +201,13 @@ fn footer(Props { slot, online, .. }: &Props, tell: &Callback<CardMsg>, armed: b
     let typed = tell.reform(|text| CardMsg::Edit(Edit::Message(text)));
     html! {
         <footer>
-            {for Choice::ALL.into_iter().filter(|each| card.choices.contains(each)).map(choice)}
+            {for Choice::ALL.into_iter().filter(|each| card.choices.contains(each) && !is_menu).map(choice)}
             if card.takes_message && card.choices.contains(&Choice::Deny) {
                 <span class="why" onkeydown={on_enter(answer(Choice::Deny))}>
                     {prose_box("message", &slot.reply.message, words::message_hint(card.kind), typed)}
                 </span>
             }
-            if card.choices.is_empty() || card.is_cut {
+            if card.choices.is_empty() || card.is_cut || is_menu {
                 {button("button", "Go to the terminal", tell.reform(|_| CardMsg::ToTerminal))}
             }
             if let Some(outcome) = slot.outcome() {

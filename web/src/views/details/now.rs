@@ -31,6 +31,8 @@ fn section(agent: &Agent, guest: bool) -> Html {
                 </span>
                 {time_in(agent.state, &agent.since)}
             </h3>
+            {for agent.warnings.iter().map(|warning| html! { <p class="caution">{warning}</p> })}
+            if agent.is_marked { <p class="aside">{"It was marked as an agent, so its state is a guess from whether it prints."}</p> }
             <dl>
                 {fact("Prompt", activity.prompt.as_deref())}
                 {fact("Message", activity.message.as_deref())}
@@ -40,7 +42,7 @@ fn section(agent: &Agent, guest: bool) -> Html {
                 {fact("Model", activity.model.as_deref())}
                 {for spending.into_iter().map(|(name, value)| fact(name, Some(value)))}
             </dl>
-            if *activity == Default::default() {
+            if *activity == Default::default() && !agent.is_marked && agent.warnings.is_empty() {
                 <p class="aside">{"It has reported no prompt, tool or answer. Those come from its hooks."}</p>
             }
         </section>

@@ -1,7 +1,7 @@
 //! The list of hosts, and the form that adds one.
 
 use icondata_lu as lu;
-use overpane_shared::hosts::{Host, NewHost, Way};
+use overpane_shared::hosts::{Host, INSTALL_OFFER, NewHost, Way};
 use overpane_shared::people::Right;
 use overpane_shared::review::counted;
 use yew::prelude::*;
@@ -26,10 +26,13 @@ pub fn HostsView() -> Html {
                 format!("{panes} · unreachable since {}", dom::time_of_day(dom::parse_time(&host.since)))
             }
         };
-        let [(retrying, retried), (removing, removed)] =
-            [(); 2].map(|()| (attempt.clone(), host.name.clone()));
+        let [(retrying, retried), (removing, removed), (installing, installed)] =
+            [(); 3].map(|()| (attempt.clone(), host.name.clone()));
         let retry = move |_| retrying.make(hosts::retry(retried.clone()), Callback::noop());
         let remove = move |_| removing.make(hosts::remove(removed.clone()), Callback::noop());
+        let install = move |_| installing.make(hosts::install(installed.clone()), Callback::noop());
+        let may_install =
+            desk.you.may(Right::Own) && host.problem.as_ref().is_some_and(|why| why.ends_with(INSTALL_OFFER));
         let number = host.number;
         html! {
             <li key={number} data-host={host.name.clone()} class={classes!((!host.reachable).then_some("down"))}>
@@ -39,6 +42,7 @@ pub fn HostsView() -> Html {
                     if let Some(way) = &host.way { <p class="detail" title={way.describe()}>{way.describe()}</p> }
                 </div>
                 if !host.reachable && desk.you.may(Right::Operate) { {button("button", "Try now", retry.into())} }
+                if may_install { {button("button", if attempt.is_busy() { "Copying…" } else { "Copy it there" }, install.into())} }
                 if *doomed == Some(number) {
                     {button("button danger", "Forget it", remove.into())}
                 } else if desk.you.may(Right::Own) {
@@ -55,7 +59,7 @@ pub fn HostsView() -> Html {
     html! {
         <Modal class="hosts" label="Hosts">
             if desk.hosts.is_empty() {
-                <p class="aside">{"Show the panes of other machines here. Each needs overpane installed, and opens no port."}</p>
+                <p class="aside">{"Show the panes of other machines here. None opens a port, and over ssh overpane can copy itself there."}</p>
             } else {
                 <ul class="host-list">{for desk.hosts.iter().map(row)}</ul>
             }
@@ -73,10 +77,10 @@ fn AddHost() -> Html {
         let (attempt, boxes, is_ssh) = (attempt.clone(), [name_box.clone(), target_box.clone()], *is_ssh);
         let setters = [name.setter(), target.setter()];
         let added = Callback::from(move |()| setters.iter().for_each(|setter| setter.set(String::new())));
-        Callback::from(move |()| {
+        Callback::from(move |install| {
             let [name, target] = boxes.each_ref().map(|node| typed(node).trim().to_owned());
             let way = if is_ssh { Way::Ssh(target) } else { Way::Command(target) };
-            attempt.make(hosts::add(NewHost { name, way }), added.clone());
+            attempt.make(hosts::add(NewHost { name, way, install }), added.clone());
         })
     };
     let ways = [("ssh", true), ("A command", false)].map(|(label, each)| {
@@ -90,7 +94,7 @@ fn AddHost() -> Html {
     };
     html! {
         <>
-            <div class="fields" onkeydown={on_enter(add.clone())}>
+            <div class="fields" onkeydown={on_enter(add.reform(|()| false))}>
                 <div class="field"><span>{"Name"}</span>{text_box(&name_box, "name", &name, "box", name.setter().into())}</div>
                 <div class="field">
                     <span>{"Through"}</span>
@@ -100,7 +104,10 @@ fn AddHost() -> Html {
                 </div>
             </div>
             {attempt.failure()}
-            <footer>{button("button primary", if attempt.is_busy() { "Connecting…" } else { "Add host" }, add.reform(drop))}</footer>
+            <footer>
+                if attempt.has_failed_with(INSTALL_OFFER) { {button("button", "Copy it there, and add", add.reform(|_| true))} }
+                {button("button primary", if attempt.is_busy() { "Connecting…" } else { "Add host" }, add.reform(|_| false))}
+            </footer>
         </>
     }
 }

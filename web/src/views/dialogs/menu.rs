@@ -34,6 +34,8 @@ const GROUPS: [&[PaneCommand]; 5] = [
         PaneCommand::Rename,
         PaneCommand::Audience,
         PaneCommand::Budget,
+        PaneCommand::Mark(true),
+        PaneCommand::Mark(false),
         PaneCommand::Replay,
         PaneCommand::Record { keys: false },
         PaneCommand::StopRecording,

@@ -4,6 +4,7 @@ mod activity;
 mod devices;
 mod invite;
 mod members;
+mod phone;
 mod secret;
 
 use yew::prelude::*;
@@ -12,6 +13,7 @@ use self::activity::Activity;
 use self::devices::Devices;
 use self::invite::InviteView;
 use self::members::Members;
+use self::phone::Phone;
 use super::{Dialog, Modal};
 use crate::model::people::Section;
 use crate::views::app::Msg;
@@ -35,6 +37,7 @@ pub fn PeopleView(Props { section }: &Props) -> Html {
             <nav class="choices">{for sections}</nav>
             {match section {
                 Section::Devices => html! { <Devices /> },
+                Section::Phone => html! { <Phone /> },
                 Section::People => html! { <Members /> },
                 Section::Invite => html! { <InviteView {desk} /> },
                 Section::Activity => html! { <Activity {desk} /> },

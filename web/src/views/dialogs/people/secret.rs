@@ -14,21 +14,23 @@ pub fn link(link: &Link) -> Html {
     let until = dom::date_and_time(dom::parse_time(&link.expires_at));
     html! {
         <div class="handover">
-            if let Some(svg) = &link.qr {
-                <img class="qr" alt="The link as a QR code" src={format!("data:image/svg+xml,{}", api::escape(svg))} />
-            }
+            {qr("The link as a QR code", link.qr.as_deref())}
             <div>
                 <p>{"Scan or open this to sign one device in as "}<strong>{&link.name}</strong>{format!(", until {until}.")}</p>
                 <Secret key={link.url.as_str()} text={link.url.clone()} />
                 if is_local(&link.url) {
                     <p class="aside">
-                        {"Only the server's own machine can open this address. For other devices, start it with "}
-                        <code>{"--listen"}</code>{" or "}<code>{"--public-url"}</code>{"."}
+                        {"Only the server's own machine can open this address. Choose "}<strong>{"Phone"}</strong>
+                        {" above to let other devices reach it."}
                     </p>
                 }
             </div>
         </div>
     }
+}
+
+pub fn qr(label: &'static str, svg: Option<&str>) -> Html {
+    html! { if let Some(svg) = svg { <img class="qr" alt={label} src={format!("data:image/svg+xml,{}", api::escape(svg))} /> } }
 }
 
 #[derive(Properties, PartialEq)]

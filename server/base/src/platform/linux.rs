@@ -1,0 +1,48 @@
+//! Linux's processes, from `/proc`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::process::Process;
+use super::stat::{self, Stat};
+
+pub fn process(pid: u32) -> Option<Process> {
+    let stat = Stat::of(pid)?;
+    let state = stat.word(stat::STATE).filter(|state| !state.starts_with(['Z', 'X']))?;
+    Some(Process {
+        pid,
+        parent: stat.number(stat::PARENT)?,
+        group: stat.number(stat::GROUP)?,
+        foreground: stat.number(stat::FOREGROUND).filter(|group| *group > 0),
+        stopped: state.starts_with('T'),
+        started: stat.number(stat::STARTED)?,
+    })
+}
+
+/// With a NUL after each.
+pub fn arguments(pid: u32) -> Option<Vec<u8>> {
+    fs::read(format!("/proc/{pid}/cmdline")).ok()
+}
+
+/// With a NUL after each variable.
+pub fn environment(pid: u32) -> Option<Vec<u8>> {
+    fs::read(format!("/proc/{pid}/environ")).ok()
+}
+
+pub fn folder(pid: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn pids() -> Vec<u32> {
+    let names = fs::read_dir("/proc").into_iter().flatten().flatten();
+    names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// `None` if the kernel keeps no such lists.
+pub fn children(pid: u32) -> Option<Vec<u32>> {
+    fs::exists("/proc/thread-self/children").ok().filter(|is_kept| *is_kept)?;
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists: String =
+        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    Some(lists.split_whitespace().filter_map(|child| child.parse().ok()).collect())
+}
