@@ -32,7 +32,7 @@ lint() {
         --target wasm32-unknown-unknown --target-dir target/wasm -- -D warnings
     # Nothing is linked, so the C code need not be compiled, and no Apple SDK is needed.
     PATH=$(scripts/toolchain aarch64-apple-darwin):$PATH OVERPANE_NO_PAGE=1 \
-        CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=$PWD/scripts/empty-archive \
+        CC_aarch64_apple_darwin=true CXX_aarch64_apple_darwin=true AR_aarch64_apple_darwin=$PWD/scripts/empty-archive \
         cargo clippy --locked --package overpane --target aarch64-apple-darwin --target-dir target/macos -- -D warnings
 }
 

@@ -76,3 +76,36 @@ fn one_that_was_typed_into_a_shell_is_marked_until_it_ends_and_no_prompt_reaches
     assert!(!server.cli(&["prompt", &pane, "touch stray"]).status.success());
     assert!(!server.read(&pane).contains("stray"));
 }
+
+#[test]
+fn what_a_silent_program_does_not_read_is_taken_back_and_it_can_be_interrupted() {
+    let server = Server::start();
+    let pane = server.shell();
+    server.enter(&pane, "bash -c 'echo step-$((1+1)); sleep 600; true'");
+    server.wait_for(&pane, "step-2");
+    server.ok(&["mark", &pane]);
+    server.wait_until(&pane, is_quiet);
+    assert_has(&server.fails(5, &["prompt", &pane, "touch stray"]), &["taken back"]);
+    server.wait_until(&pane, is_quiet);
+    server.ok(&["interrupt", &pane]);
+    server.wait_until(&pane, |pane| pane.agent.is_none());
+    server.enter(&pane, "echo after-$((1+1))");
+    server.wait_for(&pane, "after-2");
+    assert!(!server.home().join("stray").exists());
+}
+
+#[test]
+fn unseen_text_is_erased_and_a_menu_that_comes_again_is_a_new_card() {
+    let server = Server::start();
+    let script = r#"read -sp 'Password: ' word; echo $word >word
+        while clear; echo 'Go on?'; read -p 'Again? [y/N] ' answer; do echo $answer >>answers; done"#;
+    let pane = server.run(&["--agent", "program", "bash", "-c", script]);
+    server.wait_until(&pane, is_quiet);
+    assert_has(&server.fails(5, &["prompt", &pane, "secret", "--timeout", "1"]), &["erased"]);
+    server.ok(&["keys", &pane, "enter"]);
+    let first = menu(&server, &pane, "Yes");
+    assert_eq!(std::fs::read_to_string(server.home().join("word")).unwrap(), "\n");
+    server.ok(&["answer", &first.id, "1"]);
+    server.wait_until(&pane, |pane| pane.decisions.iter().any(|asked| asked.id != first.id));
+    assert_eq!(std::fs::read_to_string(server.home().join("answers")).unwrap(), "y\n");
+}

@@ -17,16 +17,24 @@ const MAX_ABOVE: usize = 12;
 
 const POINTERS: [char; 8] = ['❯', '›', '>', '●', '▶', '▸', '→', '➜'];
 
+/// The prompt of the shell's `select`, which comes again without its list.
+const SELECT: &str = "#?";
+
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\[(]?(?<number>[0-9]{1,2})[\]).:]\s+\S"));
 /// With what has been typed after it so far.
-static ASKS_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+static ASKS_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?<ask>.*[?:>\])])\s*(?<typed>[0-9]{0,2})$"));
+/// Tells a question about the list from another one below a list.
+static ASKS_CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^(?<ask>.*[?:]|.*(choose|choice|select|pick|enter|press|number|option)[^>]*[>\])])\s*(?<typed>[0-9]{0,2})$",
+        r"(?i)choose|choice|select|pick|option|which|what now|(a|the|enter) number|\b1 ?(-|to|\.\.) ?[0-9]|\b1/2",
     )
 });
+static TELLS_OF_KEYS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)arrow|↑|enter (to )?(select|choose|confirm)"));
 static ASKS_YES_OR_NO: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^(?<ask>.*(?<offer>[\[(]y(es)?/no?(/[^\])]*)?[\])]|\(y\)es/\(n\)o\S*( \S+)*? \[\w+\])\s*[?:]?)\s*(?<typed>y|yes|n|no)?$",
+        r"(?i)^(?<ask>.*(?<offer>[\[(]y(es)?[/,]no?([/,][^\])]*)?[\])]|\(y\)es/\(n\)o\S*( \S+)*? \[\w+\])\s*[?:]?)\s*(?<typed>y|yes|n|no)?$",
     )
 });
 
@@ -74,9 +82,12 @@ impl Menu {
         let is_at_cursor =
             lines.last()?.row == usize::from(cursor.row) && cursor.shape != CursorShape::Hidden;
         let asked = is_at_cursor.then(|| yes_or_no(&lines)).flatten();
-        asked
-            .or_else(|| numbered(&lines, is_at_cursor))
-            .or_else(|| pointed(&lines).filter(|_| cursor.shape == CursorShape::Hidden))
+        asked.or_else(|| numbered(&lines, is_at_cursor)).or_else(|| {
+            let mut last = lines.iter().rev().take(MAX_ABOVE);
+            pointed(&lines).filter(|_| {
+                cursor.shape == CursorShape::Hidden || last.any(|line| TELLS_OF_KEYS.is_match(&line.text))
+            })
+        })
     }
 
     /// Tells it from any other, wherever its pointer is.
@@ -155,9 +166,17 @@ fn numbered(lines: &[Line], is_at_cursor: bool) -> Option<Menu> {
         let is_open = below.iter().all(|line| !line.has_pointer) && (!is_at_cursor || below.len() <= 1);
         return Menu::new(above, options, Position::PointsAt(at), Vec::new()).filter(|_| is_open);
     }
-    let asks = below.last().filter(|_| is_at_cursor && below.len() <= 2)?;
-    let typed = Position::Typed(ASKS_NUMBER.captures(&asks.text)?["typed"].to_owned());
-    Menu::new(above, options, typed, (1..=places.len()).map(|number| number.to_string()).collect())
+    let asks = ASKS_NUMBER.captures(&below.last().filter(|_| is_at_cursor)?.text)?;
+    let (ask, typed) = (&asks["ask"], Position::Typed(asks["typed"].to_owned()));
+    let mut menu =
+        Menu::new(above, options, typed, (1..=places.len()).map(|number| number.to_string()).collect())?;
+    if ask == SELECT {
+        return Some(menu);
+    }
+    let is_bare = !ask.contains(char::is_alphabetic) && ask != ">";
+    let question = if is_bare { &above.last()?.text } else { ask };
+    menu.text = format!("{}\n{ask}", menu.text).trim_start().to_owned();
+    (below.len() <= 2 && ASKS_CHOICE.is_match(question)).then_some(menu)
 }
 
 /// An option's first line, with the lines that go on with it or describe it.

@@ -24,6 +24,7 @@ use crate::{Effect, Job, Reply};
 const READING_TIME: u64 = 600;
 /// For the screen to be still enough to answer, and again for the dialog to go.
 const PATIENCE: u64 = 8000;
+const SAME_MENU: u64 = 2000;
 
 #[derive(Default)]
 pub struct Decisions {
@@ -205,6 +206,16 @@ impl Answering {
             let own = cx.record.decisions.ending(id).and_then(|ending| ending.outcome.clone().ok());
             return Some(own.map_or_else(|| ending(cx, id, answer), Ok));
         };
+        // A marked program may draw the same menu again at once.
+        let is_marked = view.agent().is_some_and(|agent| agent.is_marked);
+        if is_marked
+            && *stage == Stage::Given
+            && pressed_at.is_some()
+            && clock::has_passed(*since, SAME_MENU, view.now)
+        {
+            cx.record.decisions.answered(id, answer.clone(), by.clone(), view);
+            return None;
+        }
         if clock::has_passed(*since, PATIENCE, view.now) {
             (open.reserved, open.pressed) = (None, None);
             let why = match (*stage, &open.source.hold) {

@@ -296,6 +296,11 @@ pub enum Job {
     },
     /// Sets the line that the hook of the next prompt hands to the agent, or takes it away.
     WriteNotice(Option<String>),
+    /// Takes a prompt back out of the terminal, if this process does not read it.
+    TakeBackUnread {
+        prompt: String,
+        pid: u32,
+    },
     SaveHostRule {
         whereabouts: Whereabouts,
         host: Pattern,
@@ -309,6 +314,7 @@ pub enum Done {
     CommandRead(Option<TypedCommand>),
     HookAnswered { decision: String, result: Result<(), String> },
     NoticeWritten,
+    Unread { prompt: String, was_taken_back: bool },
     HostRuleSaved(Result<(), Error>),
 }
 

@@ -93,7 +93,8 @@ pub fn interrupt(
     let id = cx.id();
     let refusal = |why: String| Error::Conflict(format!("{id} is not interrupted: {why}"));
     let (agent, manifest) = view.holder.as_ref().map_err(|why| refusal((*why).to_owned()))?;
-    let is_in_turn = agent.is_in_turn();
+    // A marked program that is quiet may well be at work, or stuck.
+    let is_in_turn = agent.is_in_turn() || agent.is_marked;
     let stop = ["ctrl+c".parse().expect("it names a key")];
     let presses = if agent.one_shot { &stop[..] } else { &manifest.interrupt_keys };
     match presses.get(step) {

@@ -157,7 +157,8 @@ pub fn show(receipt: &Receipt, waited: bool, is_one_of_several: bool, output: Ou
             (124, format!("timed out: the turn in {pane} began, and goes on"))
         }
         Delivery::NeedsYou if waited => {
-            (3, format!("{pane} needs a person{reason}. See `overpane decisions`"))
+            let reason = reason.trim_end_matches('.');
+            (3, format!("{pane} needs a person{reason}. See `overpane decisions`, or `overpane read {pane}`"))
         }
         Delivery::Failed if waited => (4, format!("the turn in {pane} failed{reason}")),
         Delivery::Interrupted if waited => (4, format!("the turn in {pane} was interrupted")),

@@ -263,6 +263,13 @@ impl Runner {
                 };
                 workers.surveys.run(write).boxed()
             }
+            Job::TakeBackUnread { prompt, pid } => {
+                let take_back = move || Done::Unread {
+                    prompt,
+                    was_taken_back: overpane_base::platform::unread::take_back(pid),
+                };
+                workers.files.run(take_back).boxed()
+            }
             Job::SaveHostRule { whereabouts, host, choice } => {
                 let (save, panes) =
                     (move || files.save_host_rule(&whereabouts, host, choice), self.panes.clone());

@@ -56,10 +56,13 @@ impl Machine {
         if let Some(menu) = menu {
             return menu.clone();
         }
-        let Some(active) = self.guess.active else {
-            let is_up = self.view.has_drawn || timer.passed(self.born, QUIET);
-            return Claim::new(if is_up { Ready } else { Starting }, Source::Silence, timer.now);
+        let is_untouched = !self.view.has_drawn && self.guess.prodded == 0;
+        let Some(active) = self.guess.active.or(is_untouched.then_some(self.born)) else {
+            return Claim::new(Ready, Source::Silence, timer.now);
         };
+        if self.guess.active.is_none() && !timer.passed(active, QUIET) {
+            return Claim::new(Starting, Source::Silence, timer.now);
+        }
         if !timer.passed(active, QUIET) {
             let claim = Claim::new(Working, Source::Screen, timer.now).by("printing");
             if self.turn.is_submitted {

@@ -27,8 +27,16 @@ fn it_works_while_it_prints_alerts_once_for_each_quiet_and_is_never_done() {
 }
 
 #[test]
+fn one_that_never_prints_is_quiet_too() {
+    assert_eq!(Pane::new("program").draw("").wait(6000).is(NeedsYou).alerts(), [NeedsYou]);
+}
+
+#[test]
 fn menus_are_found_by_their_shape() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 9] = [
+        ("(1/1) Stage this hunk [y,n,q,a,d,e,?]? ", &["Yes", "No"]),
+        ("1) figs\n2) plums\n#? 2\ntook plums\n#? ", &["1) figs", "2) plums"]),
+        ("? Which? (Use arrow keys)\n❯ figs\n  plums\n", &["figs", "plums"]),
         ("Apply it? [y/N] ", &["Yes", "No"]),
         ("Add the file? (Y)es/(N)o/(D)on't ask again [Yes]: ", &["Yes", "No"]),
         ("Which?\n1) figs\n2) plums\n#? ", &["1) figs", "2) plums"]),
@@ -50,6 +58,7 @@ fn lists_prompts_and_answered_menus_are_none() {
         "Steps:\n1. Wash\n2. Dry\n",
         "Steps:\n1. Wash\n2. Dry\n> ",
         "Steps:\n1. Wash\n2. Dry\n$ ",
+        "Plan:\n1. build\n2. test\nHow many servers? ",
         "Apply it? [y/N] y\nApplied.\n",
         "> a quote\n  goes on\n",
     ] {

@@ -33,6 +33,11 @@ pub fn folder(pid: u32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok()
 }
 
+/// Its standard input, which need not be a terminal.
+pub fn terminal(pid: u32) -> Option<PathBuf> {
+    Some(format!("/proc/{pid}/fd/0").into())
+}
+
 pub fn pids() -> Vec<u32> {
     let names = fs::read_dir("/proc").into_iter().flatten().flatten();
     names.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::ptr;
 
@@ -44,6 +45,13 @@ pub fn folder(pid: u32) -> Option<PathBuf> {
     let letters = paths.pvi_cdir.vip_path.as_flattened().iter().map(|letter| *letter as u8);
     let path: Vec<u8> = letters.take_while(|byte| *byte != 0).collect();
     (!path.is_empty()).then(|| OsStr::from_bytes(&path).into())
+}
+
+/// A pseudo-terminal is named for its minor number.
+pub fn terminal(pid: u32) -> Option<PathBuf> {
+    let device = info::<libc::proc_bsdinfo>(pid, libc::PROC_PIDTBSDINFO)?.e_tdev;
+    let path = PathBuf::from(format!("/dev/ttys{:03}", device & 0xff_ffff));
+    (path.metadata().ok()?.rdev() == u64::from(device)).then_some(path)
 }
 
 pub fn pids() -> Vec<u32> {

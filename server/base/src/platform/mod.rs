@@ -14,6 +14,7 @@ mod process;
 pub mod processes;
 pub mod snapshot;
 mod stat;
+pub mod unread;
 pub mod usage;
 
 use std::io;

@@ -72,6 +72,10 @@ pub fn folder(pid: u32) -> Option<PathBuf> {
     system::folder(pid)
 }
 
+pub(super) fn terminal(pid: u32) -> Option<PathBuf> {
+    system::terminal(pid)
+}
+
 /// Whether a command line is a shell waiting for a person, as opposed to one that runs a script.
 pub fn is_interactive_shell(argv: &[String]) -> bool {
     const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "nu", "ksh", "tcsh", "pwsh"];

@@ -20,8 +20,9 @@ fn vt100_agrees_on_the_text_after_every_write_of_every_recording() {
             theirs.process(output.as_bytes());
             let expected: String =
                 theirs.screen().rows(0, 120).map(|row| format!("{}\n", row.trim_end_matches(' '))).collect();
-            // A selector of text style after a sign that has no other style is kept by vt100 alone.
-            let [shown, expected] = [ours.screen().text(), expected].map(|text| text.replace('\u{fe0e}', ""));
+            // Only vt100 keeps these two, which do not show: a needless selector of text style, and a space of no width.
+            let [shown, expected] =
+                [ours.screen().text(), expected].map(|text| text.replace(['\u{fe0e}', '\u{200b}'], ""));
             assert_eq!(shown, expected, "{} at {time}", path.display());
             compared += 1;
         }

@@ -2,7 +2,7 @@
 
 use overpane_keeper::cast::{Event, Reader, line};
 use overpane_keeper::player::{Cut, Player};
-use overpane_shared::row::{Color, Row, Style};
+use overpane_shared::row::{Attrs, Row, Style};
 use overpane_shared::screen::Screen;
 
 use super::emulator;
@@ -77,7 +77,13 @@ fn assert_picture_holds(size: (u64, u64), output: &[u8], cut: usize, what: &str)
         assert_eq!(look(&whole), look(&joined), "{what}");
         // Runs may be split in other places, and a plain blank shows no ink.
         let seen = |each, style: Style| {
-            if each == ' ' && style.attrs.is_empty() { Style { fg: Color::Default, ..style } } else { style }
+            let plain = Style { bg: style.bg, ..Style::default() };
+            let bare = Style {
+                fg: plain.fg,
+                attrs: style.attrs - Attrs::BOLD - Attrs::DIM - Attrs::ITALIC,
+                ..style
+            };
+            if each == ' ' && bare == plain { plain } else { style }
         };
         let styles = |row: &Row| -> Vec<_> {
             row.runs

@@ -229,6 +229,10 @@ impl Pane {
                 self.commit();
             }
             Done::NoticeWritten => {}
+            Done::Unread { prompt, was_taken_back } => {
+                self.prompts.hear_reading(&prompt, !was_taken_back);
+                self.backlog.push_front(Input::Stirred);
+            }
             Done::CommandRead(command) => {
                 typed::set_command(&mut self.cx, command);
                 self.flush();

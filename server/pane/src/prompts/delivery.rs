@@ -35,6 +35,10 @@ pub enum Step {
     Clear(KeyPress),
     Paste(String),
     Enter,
+    /// A marked program's echo may be the terminal's own, so it is not known yet that this process reads.
+    CheckReading(u32),
+    /// Text that a marked program does not show, as at a password, must not stay there unseen.
+    Erase,
     /// Something that passes has come between the paste and Enter.
     Overtaken(String),
     /// The turn began.
@@ -51,8 +55,18 @@ enum Phase {
     Waiting(u64),
     Pasted(u64),
     Echoed(u64),
+    Erased,
     Entered(u64),
     Running,
+}
+
+/// Whether a marked program has read its prompt.
+#[derive(PartialEq)]
+enum Reading {
+    Unchecked,
+    Checking,
+    Read,
+    TakenBack,
 }
 
 /// What has been heard of the turn since Enter.
@@ -82,6 +96,7 @@ pub struct PromptDelivery {
     entry: u64,
     keys_cleared: usize,
     phase: Phase,
+    reading: Reading,
     heard: Heard,
 }
 
@@ -99,6 +114,7 @@ impl PromptDelivery {
             awaits_baseline: false,
             entry,
             phase,
+            reading: Reading::Unchecked,
             heard,
         }
     }
@@ -185,12 +201,17 @@ impl PromptDelivery {
         }
     }
 
+    pub fn hear_reading(&mut self, has_read: bool) {
+        self.reading = if has_read { Reading::Read } else { Reading::TakenBack };
+    }
+
     pub fn step(&mut self, view: &AgentView) -> Step {
         let now = view.now;
         if self.entry == 0 {
             self.entry = view.agent().map_or(0, |agent| agent.entry);
         }
         let is_gone = view.agent().is_none_or(|agent| agent.entry != self.entry);
+        let marked = view.agent().filter(|agent| agent.is_marked && !is_gone);
         match self.phase {
             Phase::Waiting(_) if is_gone && view.holder.is_ok() => {
                 refused("the agent was replaced".to_owned())
@@ -205,6 +226,22 @@ impl PromptDelivery {
                     None if view.keyed >= at => refused(format!("somebody typed meanwhile. {LEFT_BEHIND}")),
                     None => self.submit(view, at),
                 }
+            }
+            Phase::Erased => refused("the program did not show the text, so it was erased again".to_owned()),
+            Phase::Entered(_) if self.reading == Reading::TakenBack => {
+                refused("the program does not read its terminal now, so the text was taken back".to_owned())
+            }
+            Phase::Entered(_) if self.reading == Reading::Checking => Step::Wait,
+            Phase::Entered(at)
+                if self.reading == Reading::Unchecked
+                    && now < at + DOUBT
+                    && let Some(pid) = marked.and_then(|it| it.pid) =>
+            {
+                if !view.is_fresh {
+                    return Step::Wait;
+                }
+                self.reading = Reading::Checking;
+                Step::CheckReading(pid)
             }
             Phase::Entered(at) if self.is_command() && self.heard.outcome.is_none() && now < at + COMMAND => {
                 Step::Wait
@@ -240,7 +277,8 @@ impl PromptDelivery {
     fn begin(&mut self, view: &AgentView, since: u64) -> Step {
         let obstacle = self.obstacle(view).or_else(|| {
             let is_plain = !self.text.contains(['\n', '\r', '\t']);
-            (!is_plain && !view.takes_pastes()).then_some(Obstacle::Unsure("it takes no pasted lines"))
+            (!is_plain && !view.takes_pastes())
+                .then_some(Obstacle::Unsure("it takes no pasted lines. Send one line at a time"))
         });
         let is_overdue = self.is_late || view.now >= since + DOUBT;
         match obstacle {
@@ -275,6 +313,10 @@ impl PromptDelivery {
                 return Step::Enter;
             }
             _ if view.now >= since + if self.is_late { HURRIED_ECHO } else { ECHO } => {
+                if view.agent().is_some_and(|agent| agent.is_marked) {
+                    self.phase = Phase::Erased;
+                    return Step::Erase;
+                }
                 return refused(format!("the text did not show in its input box. {LEFT_BEHIND}"));
             }
             _ => {}

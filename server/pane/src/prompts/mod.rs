@@ -27,6 +27,9 @@ use crate::{Reply, notices};
 /// How much of a prompt the event log keeps. The list of turns has all of it.
 const LOGGED_TEXT: usize = 200;
 
+/// Ctrl+U.
+const KILL_LINE: u8 = 0x15;
+
 const SENDING: &str = "another prompt is on its way in";
 
 /// Whether a prompt is being typed.
@@ -69,6 +72,11 @@ impl Prompts {
 
     pub fn set_back(&mut self, by: u64) {
         self.deliveries.iter_mut().for_each(|(prompt, _)| prompt.set_back(by));
+    }
+
+    pub fn hear_reading(&mut self, id: &str, has_read: bool) {
+        let its = self.deliveries.iter_mut().filter(|(prompt, _)| prompt.id == id);
+        its.for_each(|(prompt, _)| prompt.hear_reading(has_read));
     }
 
     pub fn hear(&mut self, cx: &mut Context, news: &[News]) {
@@ -290,6 +298,10 @@ impl Prompts {
                 cx.type_in(b"\r".to_vec());
                 self.tell(cx, &prompt.id, Delivery::Unconfirmed, None, None, false);
             }
+            Step::CheckReading(pid) => {
+                cx.start_job(crate::Job::TakeBackUnread { prompt: prompt.id.clone(), pid })
+            }
+            Step::Erase => cx.type_in(vec![KILL_LINE]),
             // It keeps its place. What was pasted is cleared when the input box is back.
             Step::Overtaken(_) if is_queued => {
                 self.tell(cx, &prompt.id, Delivery::Queued, None, None, false);

@@ -53,6 +53,7 @@ pub fn written(env: &Environment, is_own: impl Fn(&Path) -> bool) -> Vec<Pattern
 }
 
 /// Those that npm, pip and go say they use. One that is missing or fails says nothing.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only a running sandbox asks"))]
 pub async fn reported(env: &Environment) -> Vec<Pattern> {
     let Ok(scratch) = tempfile::tempdir() else { return Vec::new() };
     let ask = async |programs: &[&str], arguments: &str| {

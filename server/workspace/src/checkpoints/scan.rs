@@ -208,5 +208,5 @@ fn changed_at(stat: &Stat) -> u64 {
 }
 
 fn permissions(stat: &Stat) -> u32 {
-    u32::from(stat.st_mode as u16 & 0o777)
+    (u64::from(stat.st_mode) & 0o777) as u32
 }
