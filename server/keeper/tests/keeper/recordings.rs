@@ -21,8 +21,9 @@ fn vt100_agrees_on_the_text_after_every_write_of_every_recording() {
             let expected: String =
                 theirs.screen().rows(0, 120).map(|row| format!("{}\n", row.trim_end_matches(' '))).collect();
             // Only vt100 keeps these two, which do not show: a needless selector of text style, and a space of no width.
+            let seen = |row: &str| row.replace(['\u{fe0e}', '\u{200b}'], "").trim_end_matches(' ').to_owned();
             let [shown, expected] =
-                [ours.screen().text(), expected].map(|text| text.replace(['\u{fe0e}', '\u{200b}'], ""));
+                [ours.screen().text(), expected].map(|text| text.lines().map(seen).collect::<Vec<_>>());
             assert_eq!(shown, expected, "{} at {time}", path.display());
             compared += 1;
         }
