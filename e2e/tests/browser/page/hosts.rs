@@ -118,3 +118,43 @@ async fn changes_that_were_opened_while_their_host_was_away_are_read_again_when_
     browser.area_with(".review button:not(:disabled)", "Merge").await;
     browser.until("!document.querySelector('#app').textContent.includes('box is unreachable')").await;
 }
+
+#[tokio::test]
+async fn a_host_that_lacks_overpane_is_offered_a_copy() {
+    let far = Server::start();
+    let hub = || {
+        let mut hub = Server::prepare();
+        // The tests of the commands have a real sshd. This runs ssh's last argument in the far home.
+        let login = format!(
+            "HOME={} OVERPANE_HOME={} PATH=/usr/bin:/bin",
+            far.home().display(),
+            far.state().display()
+        );
+        let source = hub.write(
+            "bin/ssh.text",
+            format!("#!/bin/sh\nfor last; do :; done\nexec env -i {login} sh -c \"$last\""),
+        );
+        assert!(
+            std::process::Command::new("install")
+                .arg(&source)
+                .arg(source.with_extension(""))
+                .status()
+                .unwrap()
+                .success()
+        );
+        hub.env.insert("PATH".into(), format!("{}/bin:/usr/bin:/bin", hub.home().display()));
+        hub.serve();
+        hub
+    };
+    let visit = Visit::prepare(Engine::Chromium, hub).await;
+    visit.sign_in(None).await;
+    visit.command("Hosts").await;
+    visit.until_keyboard_in("dialog.hosts").await;
+    visit.fill("name", "box").await;
+    visit.fill("target", "box\n").await;
+    visit.browser.until_text("dialog .failure", "can be copied").await;
+    visit.keep_pictures("hosts-offer").await;
+    visit.click("dialog", "Copy it there").await;
+    visit.browser.until_text("[data-host=box]", "0 panes").await;
+    assert!(far.home().join(".local/bin/overpane").exists());
+}

@@ -15,10 +15,19 @@ const NARROW: [&str; 2] = ["--size", "40x30"];
 
 fn question(kind: &str) -> Reply {
     let options = ["Wire", "Wicker"].map(|label| json!({"label": label, "description": "In stock"}));
-    let asked = json!({"questions": [{"question": "Which basket?", "header": "Basket", "options": options}]});
+    let mut asked =
+        json!({"questions": [{"question": "Which basket?", "header": "Basket", "options": options}]});
     let form = json!({"properties": {"basket": {"type": "string", "enum": ["Wire", "Wicker"]}}});
     match kind {
         "copilot" => Reply::Call("ask_user", json!({"message": "Which basket?", "requestedSchema": form})),
+        "codex" => {
+            asked["questions"][0]["id"] = "basket".into();
+            Reply::Call("request_user_input", asked)
+        }
+        "gemini" => {
+            asked["questions"][0]["type"] = "choice".into();
+            Reply::Call("ask_user", asked)
+        }
         "qwen" => Reply::Call("ask_user_question", asked),
         "kimi" => Reply::Call("AskUserQuestion", asked),
         _ => Reply::Call("question", asked),
@@ -176,4 +185,24 @@ async fn codex_is_blocked_at_its_login() {
     let Some(shop) = Shop::prepare("codex", vec![]).await else { return };
     shop.server.write("stranger/.codex/config.toml", "check_for_update_on_startup = false");
     shop.is_blocked_at_its_login(&["-c", "analytics.enabled=false"]);
+}
+
+async fn has_its_question_answered_as_a_menu(kind: &'static str, arguments: &[&str]) {
+    let script = vec![("Ask me once", vec![question(kind), Reply::say("Wicker it is.")])];
+    let Some(shop) = Shop::prepare(kind, script).await else { return };
+    shop.launch(&[], arguments);
+    let asked = shop.ask("Ask me once", |asked| matches!(asked.card.detail, Detail::Menu { .. }));
+    shop.server.ok(&["answer", &asked.id, "2"]);
+    shop.server.wait_for("p1", "Wicker it is.");
+    assert_has(&shop.api.conversations().pop().unwrap().pop().unwrap().to_string(), &["Wicker"]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn codex_has_its_question_answered_as_a_menu() {
+    has_its_question_answered_as_a_menu("codex", &["--enable", "default_mode_request_user_input"]).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn gemini_cli_has_its_question_answered_as_a_menu() {
+    has_its_question_answered_as_a_menu("gemini", &[]).await;
 }

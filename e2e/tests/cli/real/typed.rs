@@ -182,3 +182,20 @@ async fn claude_code_goes_on_in_the_worktree_that_it_has_made_and_makes_no_secon
 async fn a_message_steers_qwen_code_but_never_goes_into_its_dialog() {
     is_steered("qwen").await;
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_message_steers_pis_turn() {
+    let gate = Gate::default();
+    let script = vec![
+        ("Sort the crates", vec![Reply::Run("ls").after(&gate), Reply::say("Sorted anyhow.")]),
+        ("By colour", vec![Reply::say("Sorted by colour.")]),
+    ];
+    let Some(shop) = Shop::prepare("pi", script).await else { return };
+    shop.launch(&[], &[]);
+    shop.server.ok(&["prompt", "p1", "Sort the crates"]);
+    gate.until_reached().await;
+    assert_has(&shop.server.ok(&["message", "p1", "By colour", "--steer", "--json"]), &["submitted"]);
+    gate.open();
+    until_finished(&shop.server, "p1", "Sorted by colour.");
+    assert_eq!(["By colour", "Sorted anyhow."].map(|it| shop.last_request().matches(it).count()), [1, 0]);
+}
