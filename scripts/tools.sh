@@ -1,7 +1,7 @@
 # Finds or installs what ./x needs. System packages come from apt; the rest goes into one cache folder.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
-export PATH=$cache/agents/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/cargo-nextest/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
+export PATH=$cache/agents/node_modules/.bin:$cache/vite/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/cargo-nextest/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
 export AXE_SCRIPT=$cache/axe/node_modules/axe-core/axe.min.js
 
 # The versions whose behaviour the tests know.
@@ -11,6 +11,7 @@ agent_packages=(
     @moonshot-ai/kimi-code@2.1.0
 )
 axe_version=4.14.1
+vite_version=8.4.6
 
 announce() {
     if [ -n "${OVERPANE_NO_INSTALL:-}" ]; then
@@ -97,6 +98,14 @@ need_axe() {
     npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/axe" "axe-core@$axe_version"
 }
 
+need_vite() {
+    grep -qsF "\"version\": \"$vite_version\"" "$cache/vite/node_modules/vite/package.json" && return
+    need_node
+    announce "Vite $vite_version into $cache/vite"
+    mkdir -p "$cache/vite"
+    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/vite" "vite@$vite_version"
+}
+
 # Debian's package starts a service on port 22, so conda-forge's build comes first.
 need_sshd() {
     command -v sshd >/dev/null && return
@@ -116,6 +125,7 @@ need_test_tools() {
     need_sshd
     need_agents
     need_axe
+    need_vite
 }
 
 # What the benchmarks compare with.

@@ -10,6 +10,7 @@ mod hosts;
 mod http;
 mod panes;
 mod people;
+mod preview;
 mod qr;
 mod remote;
 mod replay;

@@ -21,6 +21,7 @@ pub mod pane;
 pub mod paste;
 pub mod people;
 pub mod presence;
+pub mod preview;
 pub mod prompt;
 pub mod quote;
 pub mod reach;

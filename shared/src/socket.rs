@@ -141,6 +141,8 @@ pub enum Notice {
     Presence(Vec<Visitor>),
     /// Every host, whenever that changes. A connection starts with none.
     Hosts(Vec<Host>),
+    /// Every port that this person may open, whenever that changes. A connection starts with none.
+    Ports(Vec<crate::preview::PanePort>),
     /// A program set the clipboard. Only the pane's driver is told.
     Clipboard {
         pane: PaneId,

@@ -42,12 +42,26 @@ pub struct Settings {
     pub setup: String,
     /// Runs in a pane of a task, on request.
     pub run: String,
+    /// Names for a task's ports, from its first on. Each is in `OVERPANE_PORT_NAME`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ports: Vec<String>,
     /// The folder for new worktrees. If empty, `NAME.worktrees` beside the project's.
     pub worktrees: String,
     /// Its new panes are recorded, unless their launch says otherwise.
     pub record: bool,
     /// Its new panes go on by themselves after a usage limit, unless their launch says otherwise.
     pub keep_going: bool,
+}
+
+/// How many ports each task has.
+pub const TASK_PORTS: u16 = 10;
+
+/// The variable and the number of each named port, for a task whose first port is this.
+pub fn named_ports(names: &[String], first: u16) -> impl Iterator<Item = (String, u16)> {
+    names
+        .iter()
+        .map(|name| format!("OVERPANE_PORT_{}", name.to_ascii_uppercase()))
+        .zip(first..first.saturating_add(TASK_PORTS))
 }
 
 /// A folder in which work is done: a worktree, or a project's own checkout.

@@ -224,3 +224,7 @@ impl Stored {
         self.place().is_some_and(|(storage, name)| storage.set_item(&name, text).is_ok())
     }
 }
+
+pub fn open_tab(url: &str) {
+    let _ = window().open_with_url_and_target_and_features(url, "_blank", "noreferrer");
+}

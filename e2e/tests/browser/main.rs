@@ -8,6 +8,7 @@ mod files;
 mod harness;
 mod page;
 mod people;
+mod preview;
 mod review;
 mod terminal;
 mod unsaved;

@@ -22,6 +22,7 @@ mod openapi;
 mod overnight;
 mod people;
 mod presence;
+mod previews;
 mod prompts;
 mod real;
 mod recording;

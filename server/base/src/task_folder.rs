@@ -1,6 +1,6 @@
 //! What panes and sandboxes know of a task.
 
-use overpane_shared::workspace::TaskId;
+use overpane_shared::workspace::{TaskId, named_ports};
 use std::path::PathBuf;
 
 use crate::environment::Environment;
@@ -15,6 +15,7 @@ pub struct TaskFolder {
     pub name: String,
     pub project_name: String,
     pub port: Option<u16>,
+    pub port_names: Vec<String>,
     pub record: bool,
     pub keep_going: bool,
     pub budget: overpane_shared::usage::Budget,
@@ -27,6 +28,8 @@ impl TaskFolder {
             ("OVERPANE_PROJECT", Some(self.project.to_string_lossy().into_owned())),
             ("OVERPANE_PORT", self.port.map(|port| port.to_string())),
         ];
-        all.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+        let named = self.port.into_iter().flat_map(|first| named_ports(&self.port_names, first));
+        let named = named.map(|(variable, port)| (variable, port.to_string()));
+        all.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).chain(named).collect()
     }
 }

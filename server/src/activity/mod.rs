@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ledger::{Ledger, Owner, Share};
-use overpane_base::platform::ports::Listeners;
+use overpane_base::platform::ports::{Held, Listeners};
 use overpane_base::platform::processes::Table;
 use overpane_base::platform::usage;
 use overpane_base::{Error, clock};
@@ -32,7 +32,7 @@ const FIRST_WINDOW: Duration = Duration::from_millis(500);
 const PROCESSES_LISTED: usize = 20;
 const MAX_COMMAND: usize = 300;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Monitor(Arc<Mutex<Option<Sampler>>>);
 
 struct Sampler {
@@ -79,6 +79,25 @@ impl Monitor {
             // A stopped one would not hear of it.
             let _ = kill_process(pid, Signal::CONT);
             Ok(())
+        })
+        .await
+    }
+
+    /// Those of the listeners that are some pane's.
+    pub async fn ports(
+        &self,
+        panes: &Arc<Panes>,
+        listeners: Listeners,
+    ) -> Result<Vec<(PaneId, Held)>, Error> {
+        self.with(panes, move |sampler, panes| {
+            let rows = usage::read(&mut sampler.system);
+            let mut found = Vec::new();
+            for (pid, owner) in sampler.ledger.owners(&rows, &roots(panes), |pid| panes.giver_of_token(pid)) {
+                if let Owner::Pane(pane) = owner {
+                    found.extend(listeners.of_process(pid).into_iter().map(|held| (pane, held)));
+                }
+            }
+            Ok(found)
         })
         .await
     }

@@ -196,6 +196,8 @@ pub enum Command {
         #[arg(long)]
         off: bool,
     },
+    /// Print a one-time link to the app that a pane or a task serves
+    Preview(super::previews::Preview),
     /// Print an agent's prompts and answers
     Turns {
         pane: String,

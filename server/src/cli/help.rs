@@ -16,7 +16,7 @@ const GROUPS: &[(&str, &[&str])] = &[
         &["prompt", "queue", "interrupt", "decisions", "answer", "network", "wait", "hand-over", "mark"],
     ),
     ("Leave agents working", &["inbox", "continue", "dismiss", "keep-going", "budget", "assign", "webhook"]),
-    ("Work in git", &["project", "task", "diff"]),
+    ("Work in git", &["project", "task", "diff", "preview"]),
     ("Read conversations", &["conversation", "search", "conversations", "usage"]),
     ("Look back", &["turns", "events", "explain", "record", "recordings", "export"]),
     ("Let people and devices in", &["url", "invite", "approve", "token", "people", "revoke"]),

@@ -20,6 +20,7 @@ mod network;
 mod output;
 mod panes;
 mod people;
+mod previews;
 mod projects;
 mod prompts;
 mod recordings;
@@ -99,6 +100,7 @@ async fn dispatch(command: Option<Command>, home: Home, output: Output) -> Resul
         Command::Run(run) => return panes::run(&client, run, output).await,
         Command::Project(command) => return projects::run(&client, command, output).await,
         Command::Task(command) => return tasks::run(&client, command, output).await,
+        Command::Preview(preview) => return previews::print(&client, preview, output).await,
         Command::Ls => return panes::list(&client, output).await,
         Command::Show { pane } => return panes::show(&client, &pane, output).await,
         Command::Read { pane, history } => return panes::read(&client, &pane, history, output).await,

@@ -146,6 +146,15 @@ fn warn_of(role: Role) {
     }
 }
 
+pub fn print_qr(url: &str) -> Result<()> {
+    let picture = QrCode::new(url)?.render::<Dense1x2>().build();
+    // Black on white whatever the terminal's colours, since not every camera reads it inverted.
+    let (before, after) =
+        if io::stderr().is_terminal() { ("\x1b[38;5;16;48;5;231m", "\x1b[m") } else { ("", "") };
+    picture.lines().for_each(|line| write_error(&format!("{before}{line}{after}")));
+    Ok(())
+}
+
 fn print_link(link: Link, qr: bool, output: Output) -> Result<()> {
     let is_local = ["://127.", "://[::1]"].iter().any(|loopback| link.url.contains(loopback));
     if is_local && (qr || link.name != OWNER) {
@@ -153,12 +162,8 @@ fn print_link(link: Link, qr: bool, output: Output) -> Result<()> {
             "Only this machine can open this address. For other devices, serve with --listen or --public-url.",
         );
     }
-    let on_terminal = io::stderr().is_terminal();
-    if qr || on_terminal && !is_local {
-        let picture = QrCode::new(&link.url)?.render::<Dense1x2>().build();
-        // Black on white whatever the terminal's colours, since not every camera reads it inverted.
-        let (before, after) = if on_terminal { ("\x1b[38;5;16;48;5;231m", "\x1b[m") } else { ("", "") };
-        picture.lines().for_each(|line| write_error(&format!("{before}{line}{after}")));
+    if qr || io::stderr().is_terminal() && !is_local {
+        print_qr(&link.url)?;
     }
     output.print(&Link { qr: None, ..link }, |link| format!("{}\n", link.url))
 }

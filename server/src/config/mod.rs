@@ -1,5 +1,6 @@
 //! The configuration file, in which everything is optional.
 
+pub mod preview;
 pub mod profiles;
 mod public_url;
 pub mod sections;
@@ -42,6 +43,7 @@ pub struct Config {
     pub alerts: sections::Alerts,
     pub overnight: sections::Overnight,
     pub recording: sections::Recording,
+    pub preview: preview::Settings,
     pub prices: overpane_conversations::Prices,
     pub sso: Option<Sso>,
     pub profiles: BTreeMap<String, Profile>,
@@ -124,6 +126,7 @@ impl Default for Config {
             alerts: Default::default(),
             overnight: Default::default(),
             recording: Default::default(),
+            preview: Default::default(),
             sandbox: Default::default(),
             prices: Default::default(),
             sso: None,

@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use dial::{GREETING, VERSION};
 pub use feed::feed;
 use follow::{Connection, Follower, own_event};
-pub use link::{Link, PERSON_HEADER};
+pub use link::{Link, PERSON_HEADER, Socket};
 use overpane_base::sync::locked;
 use overpane_base::{Error, clock};
 use overpane_shared::hosts::{self, LAST_HOST, LOCAL, NewHost, Way};

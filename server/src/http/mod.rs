@@ -23,6 +23,7 @@ mod notes;
 pub mod openapi;
 mod panes;
 mod people;
+mod previews;
 mod prompts;
 mod reach;
 mod recordings;
@@ -57,6 +58,7 @@ use crate::alerts::Alerts;
 use crate::hosts::Hosts;
 use crate::panes::Panes;
 use crate::people::People;
+use crate::preview::{self, Ports, Previews};
 use crate::remote::{Reach, Site};
 use crate::services::Services;
 
@@ -67,7 +69,7 @@ const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
         "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; font-src 'self'; \
-         img-src 'self' data:; manifest-src 'self'; connect-src 'self'; \
+         img-src 'self' data:; manifest-src 'self'; connect-src 'self'; frame-src http: https:; \
          base-uri 'self'; form-action 'none'; frame-ancestors 'none'",
     ),
     ("x-content-type-options", "nosniff"),
@@ -84,6 +86,7 @@ pub struct App {
     pub workspace: Arc<Workspace>,
     pub hosts: Arc<Hosts>,
     pub reach: Arc<Reach>,
+    previews: Arc<Previews>,
     pub stop: CancellationToken,
     cookie_name: String,
     started: Instant,
@@ -103,7 +106,10 @@ impl App {
         let workspace = Workspace::open(home, store.clone(), login, panes.clone(), turns).await?;
         let hosts = Hosts::start(services.clone(), panes.clone(), instance.clone()).await?;
         let reach = Reach::new(site, services.clone());
+        let (monitor, cookie_name) = (crate::activity::Monitor::default(), format!("overpane-{instance}"));
+        let ports = Ports::new(panes.clone(), hosts.clone(), monitor.clone());
         Ok(Arc::new(Self {
+            previews: Previews::start(services.config.clone(), panes.clone(), ports, cookie_name.clone()),
             people: People::new(store),
             alerts: Alerts::new(services.clone(), panes.clone(), hosts.clone(), reach.clone()),
             workspace,
@@ -112,10 +118,10 @@ impl App {
             panes,
             reach,
             stop: CancellationToken::new(),
-            cookie_name: format!("overpane-{instance}"),
+            cookie_name,
             started: Instant::now(),
             rate_limits: Default::default(),
-            monitor: Default::default(),
+            monitor,
             audience: socket::Audience::default(),
             presence: socket::Presence::default(),
             replays: Default::default(),
@@ -224,6 +230,10 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::INTERRUPT, prompts::interrupt),
         bind(routes::CONTINUE_PANE, inbox::go_on),
         bind(routes::SET_KEEP_GOING, inbox::set_keep_going),
+        bind(routes::LIST_PORTS, previews::list),
+        bind(routes::OPEN_PREVIEW, previews::open),
+        bind(routes::SHARE_PORT, previews::share),
+        bind(routes::TUNNEL, previews::join).connect(previews::join),
         bind(routes::SET_BUDGET, usage::set_budget),
         bind(routes::SHOW_PANE_PATCH, review::patch_of_pane),
         bind(routes::LIST_INBOX, inbox::list),
@@ -310,7 +320,8 @@ fn router_at(app: Arc<App>, transport: Transport, site: Arc<Site>) -> Router {
         router = router.route(path, endpoint.router.route_layer(guard));
     }
     router = router.fallback(error::no_route).method_not_allowed_fallback(error::no_method);
-    let mut router = router.layer(Extension(transport)).layer(Extension(site.clone())).with_state(app);
+    let mut router =
+        router.layer(Extension(transport)).layer(Extension(site.clone())).with_state(app.clone());
     if transport == Transport::Tcp {
         // Around the routes, since it may change the path.
         router = Router::new().fallback_service(router).layer(from_fn_with_state(site, site::admit));
@@ -318,6 +329,9 @@ fn router_at(app: Arc<App>, transport: Transport, site: Arc<Site>) -> Router {
     for (name, value) in HEADERS {
         let (name, value) = (HeaderName::from_static(name), HeaderValue::from_static(value));
         router = router.layer(SetResponseHeaderLayer::if_not_present(name, value));
+    }
+    if transport == Transport::Tcp && app.services.config.preview.url.is_some() {
+        router = router.layer(from_fn_with_state(app.previews.clone(), preview::by_name));
     }
     router
 }

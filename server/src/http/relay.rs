@@ -106,9 +106,16 @@ pub fn is_among<const N: usize>(routes: [routes::Request; N], method: &Method, p
 }
 
 /// Their handlers serve any host's pane, from the hub's own log and people.
-fn served_here() -> [routes::Request; 4] {
-    use routes::{ASSIGN, LIST_ASSIGNEES, SHOW_PANE, WAIT};
-    [SHOW_PANE.into_request(), WAIT.into_request(), LIST_ASSIGNEES.into_request(), ASSIGN.into_request()]
+fn served_here() -> [routes::Request; 6] {
+    use routes::{ASSIGN, LIST_ASSIGNEES, OPEN_PREVIEW, SHARE_PORT, SHOW_PANE, WAIT};
+    [
+        OPEN_PREVIEW.into_request(),
+        SHARE_PORT.into_request(),
+        SHOW_PANE.into_request(),
+        WAIT.into_request(),
+        LIST_ASSIGNEES.into_request(),
+        ASSIGN.into_request(),
+    ]
 }
 
 /// Their body is a file, which passes untouched.

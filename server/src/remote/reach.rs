@@ -154,7 +154,10 @@ impl Reach {
         };
         let certificate = tokio::task::spawn_blocking(fitting).await.map_err(anyhow::Error::from).flatten();
         let certificate = certificate.map_err(|error| Error::Conflict(format!("{error:#}")))?;
-        Ok((tcp, Site { address, certificate: Some(certificate), public: None }))
+        Ok((
+            tcp,
+            Site { address, certificate: Some(certificate), public: None, closed: CancellationToken::new() },
+        ))
     }
 
     fn listen(
@@ -162,7 +165,7 @@ impl Reach {
         (tcp, site): (TcpListener, Site),
         routes: impl Fn(Arc<Site>) -> Router,
     ) -> (CancellationToken, JoinHandle<()>) {
-        let (site, closed) = (Arc::new(site), CancellationToken::new());
+        let (closed, site) = (site.closed.clone(), Arc::new(site));
         tracing::info!("also serving {}, which was opened in the page", site.url());
         *locked(&self.state) =
             State { chosen: Some(site.address.ip()), opened: Some(site.clone()), problem: None };

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use axum::http::uri::Authority;
 use overpane_base::home::{Home, expand_tilde};
+use tokio_util::sync::CancellationToken;
 
 use super::certificate::{Certificate, own_addresses};
 use crate::config::{Config, Listen, PublicUrl};
@@ -41,6 +42,8 @@ pub struct Site {
     pub address: SocketAddr,
     pub certificate: Option<Certificate>,
     pub public: Option<PublicUrl>,
+    /// Cancelled when an address that was opened is closed again.
+    pub closed: CancellationToken,
 }
 
 impl Site {
@@ -59,7 +62,12 @@ impl Site {
             None if flags.tls || config.tls || is_exposed => Some(Certificate::generated(home)?),
             None => None,
         };
-        Ok(Self { address, certificate, public: flags.public_url.or(config.public_url.clone()) })
+        Ok(Self {
+            address,
+            certificate,
+            public: flags.public_url.or(config.public_url.clone()),
+            closed: CancellationToken::new(),
+        })
     }
 
     fn scheme(&self) -> &'static str {
@@ -139,7 +147,7 @@ impl Site {
         }
     }
 
-    fn public_at(&self, origin: &str) -> Option<&PublicUrl> {
+    pub fn public_at(&self, origin: &str) -> Option<&PublicUrl> {
         self.public.as_ref().filter(|public| public.origin.eq_ignore_ascii_case(origin))
     }
 }

@@ -173,7 +173,7 @@ impl Workspace {
         let folder = |task: &TaskRecord| {
             let project = state.projects.get(&task.project).filter(|project| !project.removed)?;
             let (record, keep_going) = (project.settings.record, project.settings.keep_going);
-            let sandbox = project.settings.sandbox;
+            let (sandbox, port_names) = (project.settings.sandbox, project.settings.ports.clone());
             let (name, project_name) = (task.name.clone(), project.name.clone());
             let (path, project) = (task.path.clone().into(), project.path.clone().into());
             Some(TaskFolder {
@@ -184,6 +184,7 @@ impl Workspace {
                 name,
                 project_name,
                 port: task.port,
+                port_names,
                 record,
                 keep_going,
                 budget: task.budget,

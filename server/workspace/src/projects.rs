@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use overpane_base::environment::Environment;
-use overpane_shared::workspace::{Project, ProjectDetails, ProjectId, Settings, Worktree};
+use overpane_shared::workspace::{Project, ProjectDetails, ProjectId, Settings, TASK_PORTS, Worktree};
 use overpane_store::ProjectRecord;
 
 use super::checkout::git_folder;
@@ -72,6 +72,7 @@ impl Workspace {
         if let Some(path) = settings.copy.iter().find(leaves) {
             return Err(Error::Invalid(format!("{path:?} cannot be copied: give a path inside the project")));
         }
+        check_port_names(&settings.ports)?;
         let _changing = self.changing.lock().await;
         let record = self.state().find_project(name)?.clone();
         self.save(Some(ProjectRecord { settings, ..record }), None).await?;
@@ -169,4 +170,20 @@ async fn first_worktree(git: Git, bare: &Path, branch: &str) -> Result<PathBuf, 
         .await;
     // A hook that fails leaves the worktree as it should be.
     if overpane_base::files::is_checkout(&folder) { Ok(folder) } else { added.map(|_| folder) }
+}
+
+fn check_port_names(names: &[String]) -> Result<(), Error> {
+    let is_plain = |name: &str| {
+        (1..=40).contains(&name.len()) && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+    };
+    let is_twice = |name: &str| names.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() > 1;
+    match names.iter().find(|name| !is_plain(name) || is_twice(name)) {
+        _ if names.len() > usize::from(TASK_PORTS) => {
+            Err(Error::Invalid(format!("a task has {TASK_PORTS} ports at most")))
+        }
+        Some(name) => Err(Error::Invalid(format!(
+            "{name:?} cannot name a port: give each its own name of letters, digits and _"
+        ))),
+        None => Ok(()),
+    }
 }

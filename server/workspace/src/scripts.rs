@@ -17,6 +17,7 @@ struct Proposal {
     copy: Option<Vec<String>>,
     setup: Option<String>,
     run: Option<String>,
+    ports: Option<Vec<String>>,
 }
 
 /// The settings as the project's file would have them, if that differs from those in force.
@@ -36,6 +37,7 @@ pub(super) fn proposal(project: &Project) -> Result<Option<Settings>, Error> {
     // To a shell, a carriage return is part of the last word.
     let script = |text: String| text.replace("\r\n", "\n");
     proposed.copy = file.copy.unwrap_or(proposed.copy);
+    proposed.ports = file.ports.unwrap_or(proposed.ports);
     proposed.setup = file.setup.map_or(proposed.setup, script);
     proposed.run = file.run.map_or(proposed.run, script);
     Ok(Some(proposed).filter(|proposed| *proposed != project.settings))

@@ -7,7 +7,9 @@ use std::time::Duration;
 use overpane_base::clock;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::Pane;
-use overpane_shared::workspace::{NewTask, PROJECT_FILE, ProjectId, Script, Started, Task, TaskId};
+use overpane_shared::workspace::{
+    NewTask, PROJECT_FILE, ProjectId, Script, Started, TASK_PORTS, Task, TaskId,
+};
 use overpane_store::TaskRecord;
 
 use super::names::{check_name, numbered};
@@ -336,10 +338,11 @@ impl Workspace {
         let state = self.state();
         let is_free = |port: &u16| {
             state.open_tasks().all(|task| task.port != Some(*port))
-                && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()
+                && (*port..port.saturating_add(TASK_PORTS))
+                    .all(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
         };
         // Ten apart, so that a task can count up from its own.
-        preferred.into_iter().chain(PORTS.step_by(10)).find(is_free)
+        preferred.into_iter().chain(PORTS.step_by(TASK_PORTS.into())).find(is_free)
     }
 }
 

@@ -216,3 +216,9 @@ pub struct UsageQuery {
     /// How far back it reaches. All time, unless given.
     pub seconds: Option<u64>,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PortQuery {
+    pub port: u16,
+}

@@ -27,6 +27,7 @@ use crate::inbox::{self, Item};
 use crate::pane::Pane;
 use crate::people::Right;
 use crate::people::{Approval, Approved, Invite, Member, Pairing, PairingStatus, Person, Token};
+use crate::preview::{NewPreview, PanePort, PreviewLink, SharePort};
 use crate::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
 use crate::reach::{OpenAddress, Reach};
 use crate::replay::{Outline, Recording, Tape};
@@ -384,6 +385,14 @@ routes! {
     SET_KEEP_GOING(pane): Put "/api/v1/panes/{pane}/keep-going", Operate, PEOPLE, body KeepGoing, gives Pane;
     "Follow the program that holds its terminal as an agent, or no longer"
     MARK_AGENT(pane): Put "/api/v1/panes/{pane}/mark", Operate, PEOPLE, body Mark, gives Pane;
+    "List the ports of panes that the caller may open"
+    LIST_PORTS(): Get "/api/v1/ports", ReadScreens, PEOPLE, gives Vec<PanePort>;
+    "Make a one-time link to what listens on one of its ports"
+    OPEN_PREVIEW(pane): Post "/api/v1/panes/{pane}/preview", ReadHistory, PEOPLE, body NewPreview, gives PreviewLink;
+    "Let its viewers open one of its ports, or no longer"
+    SHARE_PORT(pane): Put "/api/v1/panes/{pane}/shared-port", Operate, PEOPLE, body SharePort, gives NoContent;
+    "Join a hub's WebSocket to one of its ports"
+    TUNNEL(pane): Get "/api/v1/panes/{pane}/tunnel", Own, PEOPLE, query PortQuery, gives Bytes;
     "Set a pane's budget"
     SET_BUDGET(pane): Put "/api/v1/panes/{pane}/budget", Operate, PEOPLE, body Budget, gives Pane;
     "Give the changes of a pane's task as a patch"

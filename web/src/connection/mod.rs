@@ -12,6 +12,7 @@ pub mod inbox;
 mod once;
 mod page_events;
 pub mod people;
+pub mod previews;
 pub mod push;
 pub mod replay;
 pub mod review;

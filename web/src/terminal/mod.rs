@@ -66,6 +66,8 @@ pub enum Report {
     Sticky(Mods),
     /// A `path:line` is to be opened.
     File(PaneId, Mention),
+    /// An address on that pane's own machine is to be opened.
+    LocalAddress(PaneId, String),
     /// Whether the pane has a size from elsewhere that is not its box's.
     MayFit(PaneId, bool),
     /// A pinch asks for this one.

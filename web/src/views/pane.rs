@@ -23,6 +23,9 @@ use crate::model::desk::tree::{Rect, Side};
 use crate::model::desk::words;
 use crate::model::people::presence::PanePresence;
 
+/// In the header. The preview lists them all.
+const MOST_PORTS: usize = 2;
+
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub pane: Rc<Pane>,
@@ -32,6 +35,7 @@ pub struct Props {
     /// No other pane is on the stage.
     pub alone: bool,
     pub presence: PanePresence,
+    pub ports: Vec<overpane_shared::preview::PanePort>,
     pub grant: Grant,
     pub renderer: &'static str,
     pub stale_since: Option<u64>,
@@ -142,6 +146,7 @@ fn header(props: &Props, send: &Callback<Msg>) -> Html {
                 <span class="standing">{standing}</span>
             </div>
             if props.stale_since.is_none() { {presence::at_pane(id, &props.presence, send)} }
+            {super::ports::links(&props.ports[..props.ports.len().min(MOST_PORTS)], send)}
             {super::sandbox::badge(pane, send)}
             {super::dialogs::alerts::audience::badge(pane, send)}
             if let Some(recording) = pane.recording.as_ref().filter(|recording| recording.on) {

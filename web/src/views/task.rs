@@ -1,7 +1,7 @@
 //! A task on the task panel: its facts, its scripts, its rivals in a race, and its history.
 
 use overpane_shared::review::counted;
-use overpane_shared::workspace::{Script, Task};
+use overpane_shared::workspace::{Script, Task, named_ports};
 use yew::prelude::*;
 
 use super::agent::badge;
@@ -37,6 +37,9 @@ pub fn TaskView(Props { task }: &Props) -> Html {
         (!text.trim().is_empty()).then(|| button("button", label, run.into()))
     };
     let (id, project) = (task.id, task.project);
+    let named = task.port.into_iter().flat_map(|first| named_ports(&settings.ports, first));
+    let mut served = desk.ports.clone();
+    served.retain(|it| desk.pane(it.pane).is_some_and(|pane| pane.task == Some(id)));
     let rivals: Vec<&Task> =
         desk.tasks().filter(|other| other.race.is_some() && other.race == task.race).collect();
     html! {
@@ -53,6 +56,8 @@ pub fn TaskView(Props { task }: &Props) -> Html {
                 {fact("Base", task.base.as_deref())}
                 {fact("Budget", task.budget.is_set().then(|| task.budget.to_string()))}
                 {fact("Port", task.port.map(|port| format!("{port}, in OVERPANE_PORT")))}
+                {for named.map(|(variable, port)| fact("Port", Some(format!("{port}, in {variable}"))))}
+                {fact("Preview", (!served.is_empty()).then(|| super::ports::links(&served, send)))}
             </dl>
             <div class="choices">
                 {button("button", "New pane here", send.reform(|_| Msg::Run(Command::NewPane)))}

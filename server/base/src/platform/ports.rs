@@ -33,9 +33,38 @@ impl Listeners {
         self.those(|key| keys.contains(key))
     }
 
+    /// Changes whenever a port is opened or closed.
+    pub fn print(&self) -> BTreeSet<(u64, u16)> {
+        self.0.iter().map(|(key, port)| (*key, port.port)).collect()
+    }
+
+    pub fn of_process(&self, pid: u32) -> Vec<Held> {
+        let keys = if IS_LINUX { sockets([pid].into_iter()) } else { [pid.into()].into() };
+        let own = self.0.iter().filter(|(key, _)| keys.contains(key));
+        own.map(|(key, port)| Held { pid, key: *key, port: port.clone() }).collect()
+    }
+
     fn those(&self, is_wanted: impl Fn(&u64) -> bool) -> Vec<Port> {
         let wanted = self.0.iter().filter(|(key, _)| is_wanted(key)).map(|(_, port)| port);
         wanted.collect::<BTreeSet<_>>().into_iter().cloned().collect()
+    }
+}
+
+/// A port together with a process that listens on it.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pid: u32,
+    key: u64,
+    pub port: Port,
+}
+
+impl Held {
+    /// On Linux this is quick enough for each connection. It blocks.
+    pub fn is_still_held(&self) -> bool {
+        match IS_LINUX {
+            true => sockets([self.pid].into_iter()).contains(&self.key),
+            false => Listeners::now().print().contains(&(self.key, self.port.port)),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod presence;
 mod requests;
 mod rights;
 
+use std::collections::BTreeSet;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +23,7 @@ use overpane_shared::socket::{BEAT_MS, Hello, MAX_INPUT, Notice, PROTOCOL};
 pub use presence::Presence;
 pub use requests::Audience;
 use requests::Client;
+use tokio::sync::watch;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Error::Capacity;
 use tokio_tungstenite::tungstenite::error::CapacityError::MessageTooLong;
@@ -31,6 +33,7 @@ use super::openapi::{Prepared, Upgraded};
 use super::{App, BUILD, Shared, bodies};
 use crate::connections::Stay;
 use crate::people::Access;
+use crate::preview::Target;
 
 const BEAT: Duration = Duration::from_millis(BEAT_MS as u64);
 const SILENCE: Duration = BEAT.saturating_mul(6);
@@ -79,6 +82,8 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
     let mut heard = Instant::now();
     let mut projects =
         (viewer.person.may(Right::Operate) && !is_hub).then(|| app.hosts.watch_projects(&app.workspace));
+    let mut ports = (viewer.person.may(Right::ReadHistory) && !is_hub).then(|| app.previews.subscribe());
+    let mut told_ports = Vec::new();
 
     loop {
         let frame_due = client.outbox.due();
@@ -112,6 +117,13 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
                     wire.notice(&Notice::Hosts(told_hosts.clone())).await?;
                 }
             }
+            Some(all) = async { next_ports(ports.as_mut()?).await } => {
+                let mut allowed = app.previews.allowed(&all, &viewer.person);
+                allowed.retain(|it| client.visibility.reaches(it.pane));
+                if std::mem::replace(&mut told_ports, allowed) != told_ports {
+                    wire.notice(&Notice::Ports(told_ports.clone())).await?;
+                }
+            }
             _ = beats.tick() => {
                 ensure!(heard.elapsed() < SILENCE, "the client went silent");
                 wire.notice(&Notice::Beat { now: app.clock() }).await?;
@@ -142,6 +154,10 @@ async fn converse(mut client: Client, mut wire: Wire, after: Option<String>, is_
             wire.send(Message::binary(frame)).await?;
         }
     }
+}
+
+async fn next_ports(ports: &mut watch::Receiver<BTreeSet<Target>>) -> Option<BTreeSet<Target>> {
+    ports.changed().await.ok().map(|()| ports.borrow_and_update().clone())
 }
 
 /// A page makes a notification from an alert and its pane, so the change of the pane must be on its way first. Changes

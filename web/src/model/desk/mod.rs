@@ -1,5 +1,6 @@
 //! What the page knows of the panes, and how it has them arranged.
 
+pub mod apps;
 pub mod choices;
 pub mod commands;
 pub mod drag;
@@ -77,6 +78,10 @@ pub struct Desk {
     pub home: String,
     pub problems: Vec<String>,
     pub hosts: Vec<Host>,
+    pub ports: Vec<overpane_shared::preview::PanePort>,
+    /// The one whose preview lies beside the terminals.
+    pub shown_app: Option<apps::ShownApp>,
+    pub is_app_wide: bool,
     pub you: Person,
     /// Every other page and attached terminal, this person's own too.
     pub visitors: Vec<Visitor>,
@@ -203,7 +208,7 @@ impl Desk {
 
     /// The panes on the stage.
     pub fn shown(&self) -> Vec<PaneId> {
-        let is_in_sight = self.view.has_terminals() && !self.is_covered();
+        let is_in_sight = self.view.has_terminals() && !self.is_covered() && !self.is_covered_by_app();
         self.arrange().panes.iter().map(|(pane, _)| *pane).filter(|_| is_in_sight).collect()
     }
 
@@ -222,6 +227,8 @@ impl Desk {
         self.layout.retain(&mut |id| hello.panes.iter().any(|pane| pane.id == id));
         self.drivers.clear();
         self.hosts.clear();
+        self.ports.clear();
+        self.shown_app.take_if(|_| first);
         (self.home, self.problems) = (hello.home.clone(), hello.problems.clone());
         if first {
             self.visit(path);

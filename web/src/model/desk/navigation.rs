@@ -78,6 +78,7 @@ impl Desk {
     pub fn show(&mut self, pane: PaneId) {
         if self.pane(pane).is_some() {
             self.view.show_terminals();
+            self.close_covering_app();
             self.layout.show(pane);
             self.follow_with_task_panel();
         }

@@ -6,6 +6,7 @@ use linkify::{LinkFinder, LinkKind};
 use overpane_shared::geometry::Point;
 
 use super::buffer::{Buffer, Placed, stretch};
+use super::local;
 use super::paths::{self, Mention};
 
 /// Any other could run a script in this page's origin or start a program.
@@ -63,11 +64,14 @@ fn written(cells: &[Placed], index: usize) -> Option<(String, Range<usize>, Opti
     let mut finder = LinkFinder::new();
     let mut urls = finder.kinds(&[LinkKind::Url]).links(&text);
     let url = urls.find(|url| (url.start()..url.end()).contains(&offsets[index]));
-    let (bytes, file) = match url {
-        Some(url) => (url.start()..url.end(), None),
+    let bare = url.is_none().then(|| local::bare_at(&text, offsets[index])).flatten();
+    let scheme = if bare.is_some() { "http://" } else { "" };
+    let (bytes, file) = match url.map(|url| url.start()..url.end()).or(bare) {
+        Some(bytes) => (bytes, None),
         None => paths::at(&text, offsets[index]).map(|(bytes, file)| (bytes, Some(file)))?,
     };
-    let target = file.as_ref().map_or_else(|| text[bytes.clone()].to_owned(), Mention::to_string);
+    let target =
+        file.as_ref().map_or_else(|| format!("{scheme}{}", &text[bytes.clone()]), Mention::to_string);
     let cell_at = |byte| offsets.partition_point(|&offset| offset < byte);
     Some((target, cell_at(bytes.start)..cell_at(bytes.end), file))
 }

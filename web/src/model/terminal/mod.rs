@@ -6,6 +6,7 @@ pub mod driving;
 pub mod framing;
 pub mod keyboard;
 pub mod links;
+pub mod local;
 pub mod magnifier;
 pub mod matches;
 pub mod metrics;

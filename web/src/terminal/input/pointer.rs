@@ -1,7 +1,6 @@
 //! The mouse: reports to a program that wants them, or else selection, links and the scrollbar.
 
 use gloo_timers::callback::Timeout;
-use gloo_utils::window;
 use overpane_shared::keys::Mods;
 use overpane_shared::modes::MouseMode;
 use overpane_shared::mouse::{Button, Gesture, encode};
@@ -11,6 +10,7 @@ use web_sys::{MouseEvent, Node};
 
 use crate::dom;
 use crate::model::terminal::links::Link;
+use crate::model::terminal::local;
 use crate::model::terminal::selection::{Selection, Unit};
 use crate::terminal::Report;
 use crate::terminal::state::State;
@@ -137,9 +137,10 @@ impl State {
     pub(super) fn open_link(&mut self, id: PaneId, link: Link) {
         match link.file {
             Some(file) => self.report(Report::File(id, file)),
-            None => self.later(move |_| {
-                _ = window().open_with_url_and_target_and_features(&link.target, "_blank", "noreferrer")
-            }),
+            None if local::parts(&link.target).is_some() => {
+                self.report(Report::LocalAddress(id, link.target))
+            }
+            None => self.later(move |_| crate::dom::open_tab(&link.target)),
         }
     }
 

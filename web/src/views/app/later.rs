@@ -13,6 +13,8 @@ use wasm_split_helpers::SplitLoaderError;
 use yew::prelude::*;
 
 use super::{App, Msg};
+use crate::model::desk::apps::ShownApp;
+use crate::views::app_preview::AppPreview;
 use crate::views::conversation::ConversationView;
 use crate::views::dialogs::activity::activity;
 use crate::views::dialogs::alerts::AlertsView;
@@ -35,6 +37,7 @@ const RETRY_MS: u32 = 3000;
 #[derive(Clone, Copy)]
 pub enum LaterView<'a> {
     TaskPanel,
+    App(&'a ShownApp),
     Replay(&'a Pane),
     Conversation(&'a Rc<Pane>),
     Dialog(&'a Dialog),
@@ -111,6 +114,7 @@ fn draw(app: &App, view: LaterView<'_>) -> Html {
     let (desk, send) = (&app.desk, &app.send);
     match view {
         LaterView::TaskPanel => task_panel(desk),
+        LaterView::App(app) => html! { <AppPreview app={app.clone()} /> },
         LaterView::Replay(pane) => html! {
             <ReplayView key={pane.id.0} pane={pane.clone()} may_operate={desk.you.may(Right::Operate)} />
         },

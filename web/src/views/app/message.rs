@@ -56,6 +56,9 @@ pub enum Msg {
     Saved(Result<(), api::Error>),
     /// Previews a pane beside the top of its row. None says that the pointer or the focus has left the row.
     Preview(PaneId, Option<i32>),
+    /// Shows the app on a pane's port beside the terminals, or with None closes it.
+    ShowApp(Option<crate::model::desk::apps::ShownApp>),
+    WidenApp(bool),
     Details(Option<(PaneId, Topic)>),
     Jump(Option<TurnSearch>),
     /// It is time to note what the person has on screen.

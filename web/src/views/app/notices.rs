@@ -104,6 +104,7 @@ impl App {
                 }
                 self.desk_mut().hosts = hosts;
             }
+            Notice::Ports(ports) => self.desk_mut().ports = ports,
             Notice::Problems(problems) => self.desk_mut().problems = problems,
             Notice::Refused { pane, message } => self.desk_mut().toasts.add(Tone::Failure, pane, message),
             Notice::Beat { .. } | Notice::Clipboard { .. } => {}
@@ -139,6 +140,14 @@ impl App {
                 }
             }
             Report::File(pane, mention) => self.open_mention(pane, mention),
+            Report::LocalAddress(pane, url) => {
+                match crate::model::terminal::local::parts(&url)
+                    .and_then(|(port, path)| self.desk.app_at(pane, port, path))
+                {
+                    Some(app) => self.desk_mut().shown_app = Some(app),
+                    None => dom::open_tab(&url),
+                }
+            }
             Report::MayFit(pane, may) => self.desk_mut().set_sized_elsewhere(pane, may),
             Report::Sticky(mods) => self.sticky = mods,
             Report::FontSize(size) => {

@@ -87,6 +87,9 @@ impl App {
                             {banners::offline(self.session.status(), send)}
                         </div>
                         if let View::Task(_) = desk.view { {self.later(LaterView::TaskPanel)} }
+                        if let Some(app) = desk.shown_app.as_ref().filter(|app| desk.pane(app.pane).is_some()) {
+                            {self.later(LaterView::App(app))}
+                        }
                     </div>
                     // Under the inbox they take room of their own, and so cover no card.
                     <div class={classes!("toasts", matches!(desk.view, View::Inbox(_)).then_some("below"))} role="status">
@@ -127,6 +130,7 @@ impl App {
         let desk = &*self.desk;
         match desk.view {
             View::Task(_) if desk.is_covered() => Html::default(),
+            View::Terminals if desk.is_covered_by_app() => Html::default(),
             View::Terminals | View::Task(_) => self.panes(),
             View::Replay(pane) => html! {
                 if let Some(pane) = desk.pane(pane) {
@@ -151,6 +155,7 @@ impl App {
                     zoomed={desk.layout.zoomed() && !desk.narrow}
                     alone={arrangement.panes.len() == 1}
                     presence={PanePresence::of(desk, pane)}
+                    ports={desk.ports_of(pane.id)}
                     grant={desk.you.grant.clone()}
                     renderer={self.renderer}
                     search={self.overlays.search().filter(|search| search.pane == pane.id).cloned()}

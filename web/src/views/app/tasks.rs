@@ -37,6 +37,7 @@ impl App {
             TaskPanelMsg::Widen(wide) => self.desk_mut().widen_task_panel(wide),
             TaskPanelMsg::Close => {
                 self.desk_mut().view.set_task_panel(None);
+                self.desk_mut().close_covering_app();
                 self.focus.request_terminal();
             }
             TaskPanelMsg::Started(started) => {

@@ -52,8 +52,9 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
     let save = {
         let (attempt, project_id, closed, mut settings) =
             (attempt.clone(), project.id, closed.clone(), (*settings).clone());
-        settings.copy =
-            settings.copy.iter().map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()).collect();
+        for list in [&mut settings.copy, &mut settings.ports] {
+            *list = list.iter().map(|line| line.trim().to_owned()).filter(|line| !line.is_empty()).collect();
+        }
         move |_| attempt.make(workspace::configure(project_id, settings.clone()), closed.clone())
     };
     let remove = {
@@ -63,7 +64,7 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
     let known = details.as_ref().and_then(|details| details.as_ref().ok());
     let proposal = known.and_then(|details| details.proposal.clone()).map(|proposed| {
         let text = |text: &str| Some(html! { <pre>{text}</pre> }).filter(|_| !text.is_empty());
-        let facts = [("Copy", &proposed.copy.join("\n")), ("Set up", &proposed.setup), ("Run", &proposed.run)]
+        let facts = [("Copy", &proposed.copy.join("\n")), ("Set up", &proposed.setup), ("Run", &proposed.run), ("Ports", &proposed.ports.join(", "))]
             .map(|(name, value)| fact(name, text(value)));
         let (attempt, project_id, setter, taken) = (attempt.clone(), project.id, settings.setter(), proposed.clone());
         let approved = Callback::from(move |()| setter.set(taken.clone()));
@@ -84,6 +85,8 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
             <div class="fields">
                 {lines("Set up", settings.setup.clone(), "Runs in a pane of each new task, under sh.", change(|it, text| it.setup = text))}
                 {lines("Run", settings.run.clone(), "Runs on request. $OVERPANE_PORT is the task's own port.", change(|it, text| it.run = text))}
+                {lines("Ports", settings.ports.join("\n"), "Names for a task's ports, one on a line. api gives $OVERPANE_PORT_API.",
+                    change(|it, text| it.ports = text.split('\n').map(str::to_owned).collect()))}
                 {lines("Copy", settings.copy.join("\n"), "Ignored files for each new worktree, one on a line.",
                     change(|it, text| it.copy = text.split('\n').map(str::to_owned).collect()))}
                 {crate::views::sandbox::field(Some(settings.sandbox), Html::default(), confine)}
