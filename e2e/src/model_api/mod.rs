@@ -8,6 +8,7 @@ pub use settings::show_agents_to_sandboxes;
 pub use trouble::{Trouble, unix_seconds};
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{StatusCode, Uri};
@@ -129,6 +130,15 @@ pub struct ModelApi {
 impl ModelApi {
     /// It serves on the caller's runtime, which needs a worker thread if the test blocks.
     pub async fn start(script: Script) -> Self {
+        Self::start_with_latency(script, Duration::ZERO).await
+    }
+
+    /// Each answer begins only after this long, as a real model's does.
+    pub async fn start_with_latency(script: Script, latency: Duration) -> Self {
+        let delay = move |response: Response| async move {
+            tokio::time::sleep(latency).await;
+            response
+        };
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let heard = Heard::default();
@@ -139,6 +149,7 @@ impl ModelApi {
             .route("/v1/chat/completions", post(respond))
             .route("/v1beta/models/{call}", post(respond))
             .layer(DefaultBodyLimit::disable())
+            .layer(axum::middleware::map_response(delay))
             .with_state((Arc::new(script), heard.clone(), troubles.clone()));
         Self {
             url,

@@ -46,7 +46,9 @@ impl Shop {
             ("Use a pencil", vec![Reply::say("As you wish.")]),
             ("Ponder the prices", vec![Reply::Stall("There is much to weigh.\n\nFirst of all")]),
         ];
-        let api = ModelApi::start([script, more].concat()).await;
+        // With no hooks, only its spinner tells of a turn, and a screen is looked at ten times a second.
+        let latency = std::time::Duration::from_millis(if kind == "kimi" { 700 } else { 0 });
+        let api = ModelApi::start_with_latency([script, more].concat(), latency).await;
         let mut server = Server::prepare();
         api.set_up_agents(&confined, &mut server);
         server.serve();

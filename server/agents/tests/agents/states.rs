@@ -227,3 +227,12 @@ fn an_agent_at_rest_costs_no_timer() {
     assert_eq!(ready_claude().machine.next_tick(), None);
     assert_eq!(finish(&mut busy_claude()).wait(5000).machine.next_tick(), None);
 }
+
+#[test]
+fn kimis_to_do_list_does_not_hide_how_a_turn_ended() {
+    let below =
+        " ────────\n   Todo\n   ● List figs\n ╭────────╮\n │ >      │\n ╰────────╯\n model\n context: 1%";
+    let mut pane = Pane::new("kimi");
+    pane.draw(below).wait(1000).keys("\r").draw(&format!(" ✨ Go\n 🌑\n{below}")).is(Working);
+    pane.draw(&format!(" ✨ Go\n   Error: [provider.api_error] 400 refused\n{below}")).wait(2000).is(Failed);
+}
