@@ -15,6 +15,8 @@ use crate::assert_has;
 const APP: &str = r#"
     const server = require('http').createServer((request, answer) => {
         if (request.url == '/stream') return answer.write('first');
+        if (request.url == '/small') return answer.writeHead(413, { connection: 'close' }).end();
+        if (request.url == '/echo') return request.pipe(answer);
         answer.end(JSON.stringify({ url: request.url, ...request.headers }));
     });
     server.on('upgrade', ({ headers }, socket) => {
@@ -135,7 +137,22 @@ async fn a_viewer_gets_in_only_while_it_is_shared_and_a_revocation_ends_streams_
     assert_eq!(socket.read().unwrap().to_text().unwrap(), "hi");
     server.ok(&["revoke", "a-operator"]);
     assert!(socket.read().is_err());
-    assert_eq!((stream.chunk().await.ok().flatten(), entered.status(&[]).await), (None, 401));
+    assert_eq!((stream.chunk().await.is_err(), entered.status(&[]).await), (true, 401));
+}
+
+#[tokio::test]
+async fn an_upload_arrives_whole_or_gets_its_early_refusal_and_the_port_closes_with_the_pane() {
+    let Some(server) = with_app("") else { return };
+    let entered = Entered::by(&server.ok(&["preview", "p1"]), None).await.unwrap();
+    let upload: Vec<u8> = (0..4_000_000_u32).map(|at| (at % 251) as u8).collect();
+    let post = async |path| entered.request(Method::POST, path).body(upload.clone()).send().await.unwrap();
+    assert!(post("/echo").await.bytes().await.unwrap() == upload);
+    for _ in 0..10 {
+        assert_eq!(post("/small").await.status(), 413);
+    }
+    server.ok(&["rm", "-f", "p1"]);
+    let address = entered.origin.strip_prefix("http://").unwrap();
+    eventually(|| std::net::TcpStream::connect(address).err().ok_or("it still listens".to_owned()));
 }
 
 #[tokio::test]

@@ -60,7 +60,9 @@ pub fn for_browser(headers: &mut HeaderMap, origin: &str, port: u16, framer: Opt
     remove(headers, HOP_BY_HOP.into_iter().chain(HOST_WIDE).chain(["set-cookie", "x-frame-options"]));
     kept.into_iter().for_each(|cookie| _ = headers.append(header::SET_COOKIE, cookie));
     let moved = text(headers, header::LOCATION).and_then(|url| {
-        LOOPBACK_NAMES.iter().find_map(|name| path_after(url, &format!("http://{name}:{port}")))
+        LOOPBACK_NAMES
+            .iter()
+            .find_map(|name| path_after(url.trim_start_matches("http:"), &format!("//{name}:{port}")))
     });
     set(headers, header::LOCATION, moved.map(|path| format!("{origin}{path}")));
     if let Ok(policy) = format!("frame-ancestors 'self' {}", framer.unwrap_or_default()).trim_end().parse() {

@@ -1,6 +1,7 @@
 //! Shows the apps that panes serve to signed-in devices. Each port gets an origin of its own, so that the app needs no base
 //! path, and its scripts are strangers to overpane's page and to every other app.
 
+mod early_answer;
 mod headers;
 mod origin;
 mod passes;
@@ -20,6 +21,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use overpane_base::sync::locked;
 use overpane_base::{Error, clock, secrets};
+use overpane_shared::pane::PaneId;
 use overpane_shared::people::{Person, Right};
 use overpane_shared::preview::{PanePort, PreviewLink};
 pub use ports::{Ports, Target};
@@ -178,9 +180,7 @@ impl Previews {
     /// On a port of that site, or else by a name. It stays the same while the server runs.
     async fn origin(&self, target: Target, site: Option<&Arc<Site>>) -> Result<Arc<Origin>, Error> {
         let mut open = self.open.lock().await;
-        let is_over = |it: &mut Open| {
-            it.origin.closed.is_cancelled() || self.panes.info(it.origin.target().pane).is_none()
-        };
+        let is_over = |it: &mut Open| it.origin.closed.is_cancelled();
         for over in open.extract_if(.., is_over).collect::<Vec<_>>() {
             over.close().await;
         }
@@ -192,7 +192,14 @@ impl Previews {
         loop {
             let failure = match open.len() < MOST_OPEN {
                 true => match self.make(target, site).await {
-                    Ok(made) => return Ok(open.push_mut(made).origin.clone()),
+                    Ok(made) => {
+                        tokio::spawn(close_with_pane(
+                            self.panes.clone(),
+                            target.pane,
+                            made.origin.closed.clone(),
+                        ));
+                        return Ok(open.push_mut(made).origin.clone());
+                    }
                     Err(error) => Some(error),
                 },
                 false => None,
@@ -239,6 +246,12 @@ impl Previews {
             "the ports {first} to {last} are all in use. Name others with `preview.ports` in the configuration"
         )))
     }
+}
+
+async fn close_with_pane(panes: Arc<Panes>, pane: PaneId, closed: CancellationToken) {
+    let mut changes = panes.subscribe();
+    while panes.info(pane).is_some() && closed.run_until_cancelled(changes.recv()).await.is_some() {}
+    closed.cancel();
 }
 
 impl Open {

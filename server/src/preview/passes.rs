@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use axum::body::{Body, Bytes};
 use futures_util::future::select_all;
+use futures_util::{Stream, StreamExt, stream};
 use overpane_base::secrets;
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +23,13 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// A body that the end of the pass cuts short fails, so that nobody takes it for whole.
+    pub fn limit(self, body: Body) -> impl Stream<Item = Result<Bytes, axum::Error>> {
+        let chunks = body.into_data_stream().take_until(self.clone().ended());
+        let cut = move || (!self.holds()).then(|| Err(axum::Error::new("the preview has ended")));
+        chunks.chain(stream::iter(std::iter::once_with(cut).flatten()))
+    }
+
     fn holds(&self) -> bool {
         !self.ends.iter().any(CancellationToken::is_cancelled)
     }

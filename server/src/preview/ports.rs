@@ -24,7 +24,7 @@ use tokio::time::timeout;
 
 use super::tunnel;
 use crate::activity::Monitor;
-use crate::hosts::{Host, Hosts, Link};
+use crate::hosts::{Host, Hosts, Link, ids};
 use crate::panes::Panes;
 
 /// A pane's further ports are not listed, but can be opened by their number.
@@ -92,7 +92,13 @@ impl Ports {
                 let path = routes::TUNNEL.of(pane.on(0)).query(&PortQuery { port }).into_request().target();
                 let link = host.link(&Person::owner()).await.map_err(failed)?;
                 let socket = link.socket(&path, &Person::owner()).await;
-                let socket = socket.map_err(|error| Error::Conflict(format!("{}: {error}", host.name)))?;
+                let socket = socket.map_err(|error| {
+                    Error::Conflict(format!(
+                        "{}: {}",
+                        host.name,
+                        ids::retold(&error.to_string(), host.number)
+                    ))
+                })?;
                 return Ok(Box::new(tunnel::as_stream(socket)) as Box<dyn Stream>);
             }
             let stream = TcpStream::connect(self.address(target).await?).await;

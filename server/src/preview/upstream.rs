@@ -1,14 +1,13 @@
 //! Passes one request to an app, as HTTP/1.1, and its answer back. Bodies are streamed, and WebSockets are joined.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::header::{CONNECTION, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_KEY, UPGRADE};
 use axum::http::{HeaderValue, Method, StatusCode, Uri, Version};
 use axum::response::Response;
-use futures_util::StreamExt;
-use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper::ext::Protocol;
@@ -17,16 +16,22 @@ use overpane_base::Error;
 use overpane_base::sync::locked;
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 
-use super::headers;
 use super::passes::Pass;
 use super::ports::{Ports, Target};
+use super::{early_answer, headers};
 
 const MOST_IDLE: usize = 16;
+
+/// Some apps serve one connection at a time, and one that is kept would lock everybody else out.
+const IDLE_LIFE: Duration = Duration::from_secs(1);
+
+/// With the time since when it has been.
+type Idle = (SendRequest<Body>, Instant);
 
 pub struct Upstream {
     pub target: Target,
     ports: Arc<Ports>,
-    idle: Arc<Mutex<Vec<SendRequest<Body>>>>,
+    idle: Arc<Mutex<Vec<Idle>>>,
 }
 
 impl Upstream {
@@ -54,6 +59,8 @@ impl Upstream {
         if is_connect {
             (head.method, body) = (Method::GET, Body::empty());
             head.headers.extend(generate_key().parse().map(|key| (SEC_WEBSOCKET_KEY, key)));
+        } else if !body.is_end_stream() {
+            body = early_answer::drained(body, pass.clone());
         }
 
         let mut answer = self.send(Request::from_parts(head, body)).await?;
@@ -66,10 +73,7 @@ impl Upstream {
             if is_connect && head.status.is_success() {
                 return Err(Error::Conflict("the app has no WebSocket there".to_owned()));
             }
-            return Ok(Response::from_parts(
-                head,
-                Body::from_stream(body.into_data_stream().take_until(pass.ended())),
-            ));
+            return Ok(Response::from_parts(head, Body::from_stream(pass.limit(Body::new(body)))));
         };
         if is_connect {
             head.status = StatusCode::OK;
@@ -99,9 +103,10 @@ impl Upstream {
             let kept = locked(&self.idle).pop();
             let is_kept = kept.is_some();
             let mut sender = match kept {
-                Some(sender) => sender,
+                Some((sender, _)) => sender,
                 None => {
-                    let stream = TokioIo::new(self.ports.connect(self.target).await?);
+                    let stream =
+                        TokioIo::new(early_answer::read_to_its_end(self.ports.connect(self.target).await?));
                     let (sender, connection) =
                         http1::handshake(stream).await.map_err(|error| failed(&error))?;
                     tokio::spawn(connection.with_upgrades());
@@ -109,7 +114,8 @@ impl Upstream {
                 }
             };
             // The app may close an idle connection just as a request goes into it.
-            let again = (is_kept && request.method() == Method::GET).then(|| without_body(&request));
+            let again = (is_kept && request.method() == Method::GET && request.body().is_end_stream())
+                .then(|| without_body(&request));
             match sender.try_send_request(request).await {
                 Ok(answer) => {
                     self.keep(sender);
@@ -130,11 +136,10 @@ impl Upstream {
     fn keep(&self, mut sender: SendRequest<Body>) {
         let idle = self.idle.clone();
         tokio::spawn(async move {
-            if sender.ready().await.is_ok() {
-                let mut idle = locked(&idle);
-                idle.retain(|other| !other.is_closed());
-                idle.truncate(MOST_IDLE - 1);
-                idle.push(sender);
+            if sender.ready().await.is_ok() && locked(&idle).len() < MOST_IDLE {
+                locked(&idle).push((sender, Instant::now()));
+                tokio::time::sleep(IDLE_LIFE).await;
+                locked(&idle).retain(|(_, since)| since.elapsed() < IDLE_LIFE);
             }
         });
     }

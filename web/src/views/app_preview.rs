@@ -37,15 +37,9 @@ pub fn AppPreview(Props { app }: &Props) -> Html {
     let (desk, send, attempt) = (&use_desk(), &use_send(), use_attempt());
     let (width, ports) = (use_state(|| "full"), desk.ports_of(app.pane));
     let listed = ports.iter().find(|it| it.port == app.port);
-    // After a restart of the server or of the app, the port is listed anew, and the frame needs a new link.
-    let returns = use_mut_ref(|| (true, 0_u32));
-    let returns = {
-        let (was_listed, count) = &mut *returns.borrow_mut();
-        *count += u32::from(!std::mem::replace(was_listed, listed.is_some()) && listed.is_some());
-        *count
-    };
     let wanted = app.clone();
-    let (link, again) = use_answer((app.clone(), returns), move || previews::link(wanted));
+    // A server that has restarted knows no earlier link.
+    let (link, again) = use_answer((app.clone(), desk.server_started), move || previews::link(wanted));
     let port = |&it: &PanePort| {
         choice(&it.port.to_string(), it.port == app.port, send.reform(move |_| Msg::ShowApp(Some(it.into()))))
     };

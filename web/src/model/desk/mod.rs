@@ -82,6 +82,8 @@ pub struct Desk {
     /// The one whose preview lies beside the terminals.
     pub shown_app: Option<apps::ShownApp>,
     pub is_app_wide: bool,
+    /// By this page's clock, in Unix milliseconds. It changes only with a restart.
+    pub server_started: u64,
     pub you: Person,
     /// Every other page and attached terminal, this person's own too.
     pub visitors: Vec<Visitor>,

@@ -19,6 +19,9 @@ use crate::terminal::Report;
 use crate::views::dialogs::Dialog;
 use crate::views::search_bar::MatchCount;
 
+/// A greeting takes some time to come, so two of one server's give slightly different starts.
+const SAME_START_MS: u64 = 3000;
+
 impl App {
     pub(super) fn hear(&mut self, update: Update) {
         let was_signed_out = self.session.is_signed_out();
@@ -62,6 +65,10 @@ impl App {
                     self.saver.start(hello.layout.as_deref().map(Layout::load).unwrap_or_default());
                 }
                 self.saver.reconnected();
+                let started = dom::now().saturating_sub(hello.now);
+                if started.abs_diff(self.desk.server_started) > SAME_START_MS {
+                    self.desk_mut().server_started = started;
+                }
                 let is_first = !self.desk.greeted();
                 self.desk_mut().greet(&hello, &dom::path());
                 if is_first {
