@@ -75,10 +75,10 @@ impl Shop {
 }
 
 async fn goes_through_every_state(kind: &'static str) {
-    let (answer, failure) = (Gate::default(), Gate::default());
+    let [answer, thanks, failure] = [(); 3].map(|()| Gate::default());
     let script = vec![
         ("Check the basket", vec![Reply::Run("sh checks.sh"), Reply::say("All pass.").after(&answer)]),
-        ("Ask me once", vec![question(kind), Reply::say("Wicker it is.")]),
+        ("Ask me once", vec![question(kind), Reply::say("Wicker it is.").after(&thanks)]),
         ("Ask for too much", vec![Reply::Fail.after(&failure)]),
     ];
     let Some(shop) = Shop::prepare(kind, script).await else { return };
@@ -129,6 +129,8 @@ async fn goes_through_every_state(kind: &'static str) {
             };
             server.ok(&["answer", &server.wait_until("p1", is_next).decisions[0].id, "1"]);
         }
+        shop.until_state("p1", Working);
+        thanks.open();
         server.wait_for("p1", "Wicker it is.");
         shop.until_state("p1", Done);
         assert_has(&shop.api.conversations().pop().unwrap().pop().unwrap().to_string(), &["Wicker"]);
