@@ -73,13 +73,18 @@ need_node() {
     has_node || { echo "The tests need Node.js 22.19 or later, with npm. Install it and try again." >&2; exit 1; }
 }
 
+# Takes a folder in the cache, then the packages.
+install_from_npm() {
+    mkdir -p "$cache/$1"
+    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/$1" "${@:2}"
+}
+
 need_agents() {
     need_node
     local stamp=$cache/agents/versions modules=$cache/agents/node_modules binary
     [ "$(cat "$stamp" 2>/dev/null)" != "${agent_packages[*]}" ] || return 0
     announce "${agent_packages[*]} into $cache/agents"
-    mkdir -p "$cache/agents"
-    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/agents" "${agent_packages[@]}"
+    install_from_npm agents "${agent_packages[@]}"
     # In place of their install scripts, which put this platform's binary there.
     for binary in "$modules"/@anthropic-ai/claude-code-*/claude "$modules"/opencode-*/bin/opencode; do
         [[ $binary == *-musl/* ]] || ln -sf "$binary" "$modules/.bin/"
@@ -94,16 +99,14 @@ need_axe() {
     grep -qsF "axe v$axe_version" "$AXE_SCRIPT" && return
     need_node
     announce "axe-core $axe_version into $cache/axe"
-    mkdir -p "$cache/axe"
-    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/axe" "axe-core@$axe_version"
+    install_from_npm axe "axe-core@$axe_version"
 }
 
 need_vite() {
     grep -qsF "\"version\": \"$vite_version\"" "$cache/vite/node_modules/vite/package.json" && return
     need_node
     announce "Vite $vite_version into $cache/vite"
-    mkdir -p "$cache/vite"
-    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$cache/vite" "vite@$vite_version"
+    install_from_npm vite "vite@$vite_version"
 }
 
 # Debian's package starts a service on port 22, so conda-forge's build comes first.

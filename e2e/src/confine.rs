@@ -15,6 +15,14 @@ const PASSED_IN: [&str; 5] =
 /// Proof that this process has no network but loopback, and that all it starts ends with it.
 pub struct Confined(());
 
+impl Confined {
+    /// Gives the machine one more address, which overpane takes for a network's.
+    pub fn add_address(&self, ip: &str) {
+        let status = Command::new("ip").args(["address", "add", &format!("{ip}/32"), "dev", "lo"]).status();
+        assert!(status.unwrap().success());
+    }
+}
+
 /// Outside, runs the calling test inside, fails if that does, and returns `None`. The test gets a scratch
 /// home, and a PATH of the system's folders and those that hold these programs.
 pub fn confine(programs: &[&str]) -> Option<Confined> {

@@ -14,6 +14,7 @@ mod preview;
 mod qr;
 mod remote;
 mod replay;
+mod request_head;
 mod serve;
 mod services;
 mod timeline;

@@ -33,14 +33,7 @@ const MAIN: &str = r#"
 /// `None` outside the namespaces. The browser knows the server by an address on which no app listens.
 async fn prepare() -> Option<Visit> {
     let _turn = Turn::take().await;
-    confine(&["vite", "node", "chromedriver"])?;
-    assert!(
-        std::process::Command::new("ip")
-            .args(["address", "add", "192.0.2.7/32", "dev", "lo"])
-            .status()
-            .unwrap()
-            .success()
-    );
+    confine(&["vite", "node", "chromedriver"])?.add_address("192.0.2.7");
     let args = vec!["--ignore-certificate-errors".to_owned()];
     let server = || {
         let mut server = with_vite();

@@ -10,9 +10,9 @@ use axum::response::Html;
 
 use super::Shared;
 use super::error::no_route;
-use super::guard::header;
 use super::openapi::{self, Prepared};
 use crate::remote::Site;
+use crate::request_head::header;
 
 struct Asset {
     /// Holds the build or the font's version, so the content never changes.

@@ -16,8 +16,8 @@ use overpane_store::Holder;
 
 use super::App;
 use super::error::ApiError;
-use super::guard::header;
 use crate::people::{Access, check_name};
+use crate::request_head::header;
 
 const PROXY_SECRET: &str = "x-overpane-proxy-secret";
 

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use axum::Extension;
 use axum::extract::{FromRequestParts, MatchedPath, RawPathParams, Request, State};
-use axum::http::header::AsHeaderName;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, StatusCode};
+use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use overpane_shared::people::{Person, Right};
@@ -129,8 +128,4 @@ impl FromRequestParts<Arc<App>> for Visibility {
         let access = parts.extensions.get::<Access>().ok_or_else(credentials::not_signed_in)?;
         Ok(Self::new(&access.person, &app.panes))
     }
-}
-
-pub fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
-    headers.get(name)?.to_str().ok()
 }

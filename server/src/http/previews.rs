@@ -15,7 +15,7 @@ use overpane_shared::preview::{NewPreview, PanePort, PreviewLink, SharePort};
 use overpane_shared::routes::queries::PortQuery;
 
 use super::error::{ApiError, Body, Query, Reply};
-use super::guard::{Transport, header};
+use super::guard::Transport;
 use super::hosts::Anywhere;
 use super::openapi::{Prepared, Upgraded};
 use super::{App, Shared};
@@ -24,6 +24,7 @@ use crate::panes::Handle;
 use crate::people::{Access, Visibility};
 use crate::preview::{Target, Visit, tunnel};
 use crate::remote::Site;
+use crate::request_head::header;
 
 const MAX_PATH: usize = 4096;
 

@@ -20,12 +20,12 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use serde_json::Value;
 
 use super::error::ApiError;
-use super::guard::header;
 use super::openapi::{self, takes_host};
 use super::{App, bodies};
 use crate::caller::Caller;
 use crate::hosts::{Host, Link, PERSON_HEADER, ids};
 use crate::people::Access;
+use crate::request_head::header;
 
 /// A host's answer comes from the hub's origin, so any other type is taken for plain bytes.
 const SAFE_TYPES: [&str; 3] = ["image/", "text/plain", "application/x-asciicast"];

@@ -14,12 +14,13 @@ use overpane_shared::api::{LOGIN_FRAGMENT, Link, NewLink, Session, SignIn};
 use overpane_shared::people::{Approval, Approved, Pairing, PairingStatus, Right};
 
 use super::error::{ApiError, Body, Reply};
-use super::guard::{header, insist};
+use super::guard::insist;
 use super::openapi::Prepared;
 use super::{App, Shared, credentials, people};
 use crate::people::{Access, PAIRING_LIFE, Visibility};
 use crate::qr;
 use crate::remote::Site;
+use crate::request_head::header;
 
 pub const LINK_LIFE: Duration = Duration::from_secs(60 * 60);
 

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::header::{HOST, ORIGIN};
-use axum::http::uri::Authority;
+use axum::http::header::ORIGIN;
 use axum::http::{StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::error::ApiError;
-use super::guard::header;
 use crate::remote::Site;
+use crate::request_head::asked_host;
 
 pub const ADVICE: &str =
     "If a proxy serves overpane at this address, start it with --public-url and that address";
@@ -23,8 +22,7 @@ pub async fn admit(
     next: Next,
 ) -> Result<Response, ApiError> {
     let forbidden = |what: String| Err(ApiError(StatusCode::FORBIDDEN, format!("{what}. {ADVICE}")));
-    let authority = request.uri().authority().map(Authority::as_str);
-    let host = authority.or(header(request.headers(), HOST)).unwrap_or_default();
+    let host = asked_host(&request);
     if !site.accepts_host(host) {
         return forbidden(format!("the host {host:?} is not this server's"));
     }

@@ -4,6 +4,8 @@
 use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderMap, HeaderValue};
 
+use crate::request_head::header;
+
 /// Cookies are shared by all ports of a host, and so are some other things that a header can set.
 const COOKIE_PREFIX: &[u8] = b"overpane-";
 const HOST_WIDE: [&str; 3] = ["clear-site-data", "strict-transport-security", "alt-svc"];
@@ -23,10 +25,6 @@ const OUTER: [&str; 4] = ["forwarded", "x-forwarded-host", "x-forwarded-port", "
 
 const LOOPBACK_NAMES: [&str; 4] = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 
-pub fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
-    headers.get(name)?.to_str().ok()
-}
-
 /// Each as `name=value`.
 pub fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &[u8]> {
     let lines = headers.get_all(header::COOKIE).into_iter();
@@ -42,7 +40,7 @@ pub fn for_app(headers: &mut HeaderMap, origin: &str, port: u16) {
     remove(headers, ours.iter().map(String::as_str).chain(HOP_BY_HOP).chain(OUTER).chain(["cookie"]));
     headers.extend(kept.map(|kept| (header::COOKIE, kept)));
     for name in [header::ORIGIN, header::REFERER] {
-        let inner = text(headers, &name).and_then(|url| path_after(url, origin));
+        let inner = header(headers, &name).and_then(|url| path_after(url, origin));
         set(headers, name, inner.map(|path| format!("http://localhost:{port}{path}")));
     }
     set(headers, header::HOST, Some(format!("localhost:{port}")));
@@ -59,7 +57,7 @@ pub fn for_browser(headers: &mut HeaderMap, origin: &str, port: u16, framer: Opt
         headers.get_all(header::SET_COOKIE).iter().filter(is_its_own).cloned().collect();
     remove(headers, HOP_BY_HOP.into_iter().chain(HOST_WIDE).chain(["set-cookie", "x-frame-options"]));
     kept.into_iter().for_each(|cookie| _ = headers.append(header::SET_COOKIE, cookie));
-    let moved = text(headers, header::LOCATION).and_then(|url| {
+    let moved = header(headers, header::LOCATION).and_then(|url| {
         LOOPBACK_NAMES
             .iter()
             .find_map(|name| path_after(url.trim_start_matches("http:"), &format!("//{name}:{port}")))

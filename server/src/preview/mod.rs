@@ -37,6 +37,7 @@ use crate::config::Config;
 use crate::panes::Panes;
 use crate::people::Access;
 use crate::remote::{self, Site};
+use crate::request_head::asked_host;
 
 /// How often ports are looked for while a page is open.
 const LOOKING: Duration = Duration::from_secs(2);
@@ -266,7 +267,7 @@ impl Open {
 
 /// Takes the requests for the wildcard name away from the server's own routes.
 pub async fn by_name(State(previews): State<Arc<Previews>>, request: Request, next: Next) -> Response {
-    let (url, host) = (previews.config.preview.url.as_ref(), origin::host_of(&request));
+    let (url, host) = (previews.config.preview.url.as_ref(), asked_host(&request));
     let wanted = url.and_then(|url| {
         Some(url.origin(&url.label_in(host).filter(|label| label.matches('-').count() == 2)?))
     });

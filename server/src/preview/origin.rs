@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use axum::body::to_bytes;
 use axum::extract::{Request, State};
-use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFRESH, SET_COOKIE};
-use axum::http::uri::Authority;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, ORIGIN, REFRESH, SET_COOKIE};
 use axum::http::{Method, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use cookie::{Cookie, SameSite};
@@ -14,10 +13,11 @@ use overpane_base::sync::locked;
 use overpane_shared::preview::REACHED;
 use tokio_util::sync::CancellationToken;
 
-use super::headers::{cookies, text};
+use super::headers::cookies;
 use super::passes::{Pass, Passes};
 use super::ports::Target;
 use super::upstream::Upstream;
+use crate::request_head::{asked_host, header};
 
 /// The one path that the app does not get.
 const ENTER: &str = "/.overpane/enter";
@@ -102,12 +102,8 @@ impl Origin {
     }
 }
 
-pub fn host_of(request: &Request) -> &str {
-    request.uri().authority().map(Authority::as_str).or(text(request.headers(), HOST)).unwrap_or_default()
-}
-
 pub async fn serve(State(origin): State<Arc<Origin>>, request: Request) -> Response {
-    let own = origin.at(host_of(&request));
+    let own = origin.at(asked_host(&request));
     if is_from_elsewhere(&request, &own) {
         return refusal(StatusCode::FORBIDDEN, "A preview takes requests only from its own pages.");
     }
@@ -132,9 +128,9 @@ pub async fn serve(State(origin): State<Arc<Origin>>, request: Request) -> Respo
 /// A browser sends the cookie from any other port of the host too, and so from any other app's scripts.
 fn is_from_elsewhere(request: &Request, own: &str) -> bool {
     let headers = request.headers();
-    let is_visit = request.method() == Method::GET && text(headers, "sec-fetch-mode") == Some("navigate");
+    let is_visit = request.method() == Method::GET && header(headers, "sec-fetch-mode") == Some("navigate");
     headers.get(ORIGIN).is_some_and(|origin| !origin.as_bytes().eq_ignore_ascii_case(own.as_bytes()))
-        || matches!(text(headers, "sec-fetch-site"), Some("same-site" | "cross-site")) && !is_visit
+        || matches!(header(headers, "sec-fetch-site"), Some("same-site" | "cross-site")) && !is_visit
 }
 
 pub fn refusal(status: StatusCode, why: &str) -> Response {

@@ -72,14 +72,8 @@ async fn behind_nginx_under_a_path_it_works_with_the_public_address_and_says_wha
 #[tokio::test]
 async fn with_no_configuration_the_page_leads_to_a_phone_which_is_cut_off_when_the_address_is_closed() {
     let _turn = Turn::take().await;
-    let Some(_inside) = confine(&["chromedriver"]) else { return };
-    assert!(
-        std::process::Command::new("ip")
-            .args(["address", "add", "192.0.2.7/32", "dev", "lo"])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let Some(inside) = confine(&["chromedriver"]) else { return };
+    inside.add_address("192.0.2.7");
     let args = vec!["--ignore-certificate-errors".to_owned()];
     let visit = Visit::prepare(Options { args, ..Engine::Chromium.into() }, Server::start).await;
     let Visit { browser, server, .. } = &visit;
