@@ -38,9 +38,16 @@ pub(crate) fn notice(cx: &mut Context, agent: &Agent) {
     let record = &cx.record;
     let is_typed = record.agent.is_none() && agent.kind != GENERIC && !agent.one_shot;
     let is_new = record.typed.as_ref().is_none_or(|typed| typed.entry < agent.entry);
-    let Some(pid) = agent.pid.filter(|_| is_typed && is_new && is_interactive_shell(&record.argv)) else {
+    let Some(pid) = agent.pid.filter(|_| is_typed && is_interactive_shell(&record.argv)) else {
         return;
     };
+    if !is_new {
+        let is_unread = |typed: &TypedAgent| typed.entry == agent.entry && typed.command.is_none();
+        if record.typed.as_ref().is_some_and(is_unread) && agent.state != AgentState::Exited {
+            cx.start_job(Job::ReadCommand { pid, kind: agent.kind.clone() });
+        }
+        return;
+    }
     let is_resumed = is_coming(cx) && record.typed.as_ref().is_some_and(|typed| typed.kind == agent.kind);
     let command = cx.record.typed.take().and_then(|last| last.command).filter(|_| is_resumed);
     if !is_resumed {
@@ -55,8 +62,10 @@ pub(crate) fn notice(cx: &mut Context, agent: &Agent) {
 }
 
 pub(crate) fn set_command(cx: &mut Context, command: Option<TypedCommand>) {
-    cx.record.typed.iter_mut().for_each(|typed| typed.command.clone_from(&command));
-    cx.journal.mark_changed();
+    if let Some(typed) = cx.record.typed.as_mut().filter(|_| command.is_some()) {
+        typed.command = command;
+        cx.journal.mark_changed();
+    }
 }
 
 /// For a change of state while the shell lives on. `keyed` is when somebody last pressed a key.

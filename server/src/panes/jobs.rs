@@ -118,15 +118,13 @@ impl PaneFiles {
 
 /// How an agent was typed into a shell. Its shim tells the arguments as they were before any hooks and wrappers.
 pub fn typed_command(pid: u32, kind: &str, catalog: &Catalog) -> Option<TypedCommand> {
-    let (table, manifest) = (Table::default(), catalog.get(kind)?);
-    let mut env = table.environment(pid);
+    let (manifest, (mut argv, mut env)) = (catalog.get(kind)?, processes::started_with(pid)?);
     let (program, arguments) = match env.get(ARGUMENTS_VARIABLE).map(String::as_str) {
         Some("") => (manifest.programs[..1].to_vec(), Vec::new()),
         Some(words) => (manifest.programs[..1].to_vec(), words.split(SEPARATOR).map(str::to_owned).collect()),
         None => {
-            let mut program = table.argv(pid);
-            let arguments = program.split_off(catalog.recognise(&program)?.program_at + 1);
-            (program, arguments)
+            let arguments = argv.split_off(catalog.recognise(&argv)?.program_at + 1);
+            (argv, arguments)
         }
     };
     // The agent may have changed its folder already.

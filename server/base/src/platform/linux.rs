@@ -1,6 +1,7 @@
 //! Linux's processes, from `/proc`.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::PathBuf;
 
 use super::process::Process;
@@ -21,12 +22,24 @@ pub fn process(pid: u32) -> Option<Process> {
 
 /// With a NUL after each.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
-    fs::read(format!("/proc/{pid}/cmdline")).ok()
+    read_at_once(pid, "cmdline")
 }
 
 /// With a NUL after each variable.
 pub fn environment(pid: u32) -> Option<Vec<u8>> {
-    fs::read(format!("/proc/{pid}/environ")).ok()
+    read_at_once(pid, "environ")
+}
+
+/// With one call where that is enough, since a process that starts another program between two calls is cut short.
+fn read_at_once(pid: u32, name: &str) -> Option<Vec<u8>> {
+    let mut file = File::open(format!("/proc/{pid}/{name}")).ok()?;
+    let mut buffer = [0; 1 << 15];
+    let length = file.read(&mut buffer).ok()?;
+    let mut bytes = buffer[..length].to_vec();
+    if length == buffer.len() {
+        file.read_to_end(&mut bytes).ok()?;
+    }
+    Some(bytes)
 }
 
 pub fn folder(pid: u32) -> Option<PathBuf> {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use overpane_shared::pane::PaneId;
 
@@ -87,6 +88,25 @@ pub fn is_interactive_shell(argv: &[String]) -> bool {
         && flags.iter().enumerate().all(|(at, flag)| flag.starts_with('-') || is_file_of_a_flag(at))
 }
 
+/// The arguments and the environment of one and the same program. While a process starts another, as a shim or a
+/// wrapper does, the system gives only a part of them or nothing. It blocks for a moment then.
+pub fn started_with(pid: u32) -> Option<(Vec<String>, BTreeMap<String, String>)> {
+    const TRIES: usize = 50;
+    let table = Table::default();
+    let read = || (table.argv(pid), table.environment(pid));
+    for left in (0..TRIES).rev() {
+        let seen = read();
+        // An environment can really be empty.
+        let is_whole = seen.0 != [""] && (!seen.1.is_empty() || left == 0);
+        if is_whole && seen == read() {
+            return Some(seen);
+        }
+        system::process(pid)?;
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Read;
@@ -112,5 +132,20 @@ mod tests {
         child.kill().unwrap();
         child.wait().unwrap();
         assert_eq!(Table::default().get(child.id()), None);
+    }
+
+    #[test]
+    fn a_process_that_keeps_starting_programs_is_never_read_in_part() {
+        let again = r#"exec sh -c "$0" "$0""#;
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("echo; {again}"), again]).env("COLOUR", "red");
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let seen: Vec<_> = std::iter::repeat_with(|| started_with(child.id())).flatten().take(1000).collect();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        for (argv, env) in seen {
+            assert_eq!((argv.len(), env.get("COLOUR").map(String::as_str)), (4, Some("red")));
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Decides whether a sandbox may reach a host, asks where nobody has said, and makes the connection.
 
+use std::fs::Metadata;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -31,6 +33,9 @@ const LOOKUP_LIMIT_BEHIND_PROXY: Duration = Duration::from_secs(2);
 
 /// Before the next address of a host is tried too.
 const HEAD_START: Duration = Duration::from_millis(250);
+
+/// A configuration that has been empty for longer is meant to be.
+const SAVING: Duration = Duration::from_secs(2);
 
 /// Past it, a new host is refused with no card.
 const MOST_QUESTIONS: usize = 20;
@@ -251,10 +256,12 @@ impl Gate {
                 hosts.map_or(Some(Vec::new()), |hosts| hosts.try_into().ok())
             });
             let answers = Answers::load(answers).unwrap_or_default();
+            // Many editors empty a file before they write it, and what follows may have a mistake.
+            let is_settled = !is_just_emptied(configuration) && stamp.ends_with(&files::stamp(configuration));
             *held = Arc::new(Settings {
-                stamp,
+                stamp: if is_settled { stamp } else { String::new() },
                 answers,
-                configured: configured.unwrap_or_else(|| held.configured.clone()),
+                configured: configured.filter(|_| is_settled).unwrap_or_else(|| held.configured.clone()),
             });
         }
         held.clone()
@@ -263,6 +270,11 @@ impl Gate {
     fn upstream_for(&self, url: &str) -> Option<Intercept> {
         self.upstream.intercept(&url.parse().ok()?)
     }
+}
+
+fn is_just_emptied(path: &Path) -> bool {
+    let age = |file: Metadata| file.modified().ok()?.elapsed().ok();
+    path.metadata().ok().filter(|file| file.len() == 0).and_then(age).is_some_and(|age| age < SAVING)
 }
 
 async fn resolve(target: &Target, limit: Duration) -> io::Result<Vec<IpAddr>> {
