@@ -2,6 +2,8 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/overpane
 export PATH=$cache/agents/node_modules/.bin:$cache/vite/node_modules/.bin:$cache/node/bin:$cache/geckodriver/bin:$cache/cargo-nextest/bin:$cache/trunk/bin:$cache/wasm-bindgen/bin:$PATH:/usr/sbin:$cache/openssh/bin:$cache/peers/bin
+# Not on the PATH, where a test that has not set it up could find it.
+export TEST_GH=$cache/gh/bin/gh
 export AXE_SCRIPT=$cache/axe/node_modules/axe-core/axe.min.js
 
 # The versions whose behaviour the tests know.
@@ -120,6 +122,18 @@ need_sshd() {
     fi
 }
 
+# Debian's package is unpacked and not installed, since some tests need a machine with no gh.
+need_gh() {
+    [ ! -x "$TEST_GH" ] || return 0
+    announce "gh into $cache/gh"
+    if command -v micromamba >/dev/null; then
+        micromamba create -q -y -p "$cache/gh" -c conda-forge gh >/dev/null
+    else
+        mkdir -p "$cache/gh"
+        (cd "$cache/gh" && apt-get download -qq gh && dpkg-deb -x gh_*.deb . && ln -sfn usr/bin bin)
+    fi
+}
+
 need_test_tools() {
     need_packages chromium chromium-driver firefox-esr webkit2gtk-driver xvfb xauth libgl1-mesa-dri libegl1 libgles2 \
         fonts-noto-cjk fonts-noto-color-emoji iproute2 util-linux mount vim htop nginx curl openssl
@@ -129,6 +143,7 @@ need_test_tools() {
     need_agents
     need_axe
     need_vite
+    need_gh
 }
 
 # What the benchmarks compare with.

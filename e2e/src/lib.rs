@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod confine;
+pub mod github;
 pub mod hub;
 pub mod model_api;
 pub mod nginx;

@@ -66,10 +66,11 @@ pub fn typed(server: &Server) -> String {
     std::fs::read_to_string(server.home().join("typed")).unwrap_or_default()
 }
 
-/// Restarts a server with a script as `gh`. That writes its folder and arguments to `~/gh-args`, and fails while
+/// Restarts a server with a script as `gh`. Asked for a pull request, it writes its arguments to `~/gh-args`, and fails while
 /// `~/signed-out` exists.
 pub fn with_gh(mut server: Server) -> Server {
     const GH: &str = r#"#!/bin/sh
+[ "$1 $2" = 'pr create' ] || exit 1
 printf '%s\0' "$PWD" "$@" > ~/gh-args
 [ ! -e ~/signed-out ] || { echo 'run gh auth login' >&2; exit 4; }
 echo https://example.com/pull/7

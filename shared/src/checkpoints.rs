@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::checks::Check;
 use crate::ids::PaneId;
 use crate::review::counted;
 
@@ -137,6 +138,9 @@ pub struct Turn {
     pub left_out: Vec<String>,
     /// The checkpoint from just before it was undone. Restoring what that removed does the turn again.
     pub undone_by: Option<u32>,
+    /// Of its project's check script, if it changed files.
+    #[serde(default)]
+    pub check: Option<Check>,
 }
 
 impl Turn {

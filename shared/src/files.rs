@@ -106,6 +106,16 @@ pub struct Lines<T> {
 
 pub type Colours = Lines<Vec<Span>>;
 
+/// `POST /tasks/ID/files/colours` answers with the [`Colours`] of a text that is not saved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Unsaved {
+    /// It tells the language.
+    pub path: String,
+    pub text: String,
+}
+
 /// `GET /tasks/ID/files/blame?path=P`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::code::Span;
 use crate::ids::PaneId;
 
-/// What a list of changes compares. It is written `uncommitted`, `branch` or `turn-N`.
+/// What a list of changes compares. It is written `uncommitted`, `branch`, `turn-N`, `commit-ID` or `since-look`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(into = "String", try_from = "String")]
 pub enum Scope {
     /// The files on disk with the last commit.
@@ -19,6 +19,38 @@ pub enum Scope {
     Branch,
     /// The files at the end of a turn with those at its start.
     Turn(u32),
+    /// A commit with its first parent.
+    Commit(CommitId),
+    /// The files on disk with those that the person who asks last looked at.
+    SinceLook,
+}
+
+impl Scope {
+    /// Whether git compares with the files on disk, so that they can be staged and marked as viewed.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Uncommitted | Self::Branch)
+    }
+}
+
+/// The first 4 to 32 digits of a commit's id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CommitId {
+    value: u128,
+    digits: usize,
+}
+
+impl CommitId {
+    pub fn of(id: &str) -> Option<Self> {
+        let digits = id.len().min(32);
+        let is_id = digits >= 4 && id.bytes().all(|digit| digit.is_ascii_hexdigit());
+        Some(Self { value: u128::from_str_radix(id.get(..digits).filter(|_| is_id)?, 16).ok()?, digits })
+    }
+}
+
+impl fmt::Display for CommitId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:01$x}", self.value, self.digits)
+    }
 }
 
 impl fmt::Display for Scope {
@@ -27,6 +59,8 @@ impl fmt::Display for Scope {
             Self::Uncommitted => out.write_str("uncommitted"),
             Self::Branch => out.write_str("branch"),
             Self::Turn(number) => write!(out, "turn-{number}"),
+            Self::Commit(id) => write!(out, "commit-{id}"),
+            Self::SinceLook => out.write_str("since-look"),
         }
     }
 }
@@ -41,13 +75,16 @@ impl TryFrom<String> for Scope {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let turn = text.strip_prefix("turn-").and_then(|number| number.parse().ok());
-        match (text.as_str(), turn) {
-            ("uncommitted", _) => Ok(Self::Uncommitted),
-            ("branch", _) => Ok(Self::Branch),
-            (_, Some(number)) => Ok(Self::Turn(number)),
-            _ => Err(format!("{text:?} is no scope. They are branch, uncommitted and turn-N")),
-        }
+        let scope = match text.split_once('-').unwrap_or((&text, "")) {
+            ("uncommitted", "") => Some(Self::Uncommitted),
+            ("branch", "") => Some(Self::Branch),
+            ("since", "look") => Some(Self::SinceLook),
+            ("turn", number) => number.parse().ok().map(Self::Turn),
+            ("commit", id) => CommitId::of(id).map(Self::Commit),
+            _ => None,
+        };
+        let all = "branch, uncommitted, turn-N, commit-ID and since-look";
+        scope.ok_or_else(|| format!("{text:?} is no scope. They are {all}"))
     }
 }
 
@@ -160,6 +197,64 @@ pub struct Diff {
     pub old: Option<Blob>,
     pub new: Option<Blob>,
     pub content: Content,
+    /// Null unless all of the change is uncommitted, and its parts can be staged and discarded one by one.
+    #[serde(default)]
+    pub hunks: Option<Hunks>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Hunks {
+    /// Differs once the file or its last commit does.
+    pub version: String,
+    pub all: Vec<Hunk>,
+}
+
+/// Changed lines with at most six unchanged ones between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Hunk {
+    /// The place of its first changed line among the diff's lines, from 0.
+    pub first: usize,
+    pub staged: Staged,
+}
+
+/// `POST /tasks/ID/hunks` answers with the checkpoint, if it removed something.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct HunkChange {
+    pub path: String,
+    /// As in the diff's `hunks`.
+    pub version: String,
+    pub first: usize,
+    pub action: HunkAction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum HunkAction {
+    Stage,
+    Unstage,
+    Discard,
+}
+
+/// `POST /tasks/ID/look` says that the person is looking at the task's changes, and answers with [`Looked`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "LookAtChanges"))]
+#[serde(default, deny_unknown_fields)]
+pub struct Look {
+    /// They are done with all that there is now, so `since-look` begins here. Otherwise it begins at their last
+    /// look at other files than these.
+    pub is_done: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Looked {
+    /// Where `since-look` begins.
+    pub since: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -168,6 +263,9 @@ pub struct Blob {
     /// As git writes it, such as `100644`.
     pub mode: String,
     pub bytes: u64,
+    /// Of text that is not plain UTF-8, such as `UTF-16`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -285,6 +383,9 @@ pub struct Comment {
     /// The lines that it is about, as they were. It is found again by them when they move.
     pub quote: Vec<String>,
     pub text: String,
+    /// An agent has been given it. Only the server can say.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_sent: bool,
 }
 
 impl Comment {

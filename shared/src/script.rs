@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub enum Script {
     Setup,
     Run,
+    Check,
 }
 
 impl Script {
@@ -15,6 +16,7 @@ impl Script {
         match self {
             Self::Setup => "setup",
             Self::Run => "run",
+            Self::Check => "check",
         }
     }
 }

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::Launch;
 use crate::checkpoints::DAYS_KEPT;
+use crate::checks::Check;
 pub use crate::ids::{ProjectId, TaskId};
 use crate::pane::Pane;
+use crate::pulls::Pull;
 use crate::review::Condition;
 use crate::sandbox::SandboxMode;
 pub use crate::script::Script;
@@ -42,6 +44,12 @@ pub struct Settings {
     pub setup: String,
     /// Runs in a pane of a task, on request.
     pub run: String,
+    /// Runs in a pane of a task, after each turn that changed files.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub check: String,
+    /// How many failed checks in a row are sent to the agent unasked. It may be 10 at most.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub fix_checks: u8,
     /// Names for a task's ports, from its first on. Each is in `OVERPANE_PORT_NAME`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ports: Vec<String>,
@@ -51,6 +59,10 @@ pub struct Settings {
     pub record: bool,
     /// Its new panes go on by themselves after a usage limit, unless their launch says otherwise.
     pub keep_going: bool,
+}
+
+fn is_zero(count: &u8) -> bool {
+    *count == 0
 }
 
 /// How many ports each task has.
@@ -91,6 +103,11 @@ pub struct Task {
     pub budget: Budget,
     /// What went wrong when its worktree was made, such as the output of a hook that failed.
     pub warning: Option<String>,
+    /// The last run of its project's check script.
+    pub check: Option<Check>,
+    pub pull_request: Option<Pull>,
+    /// Whose fork it is from, until a person has confirmed it. It has no copied files, scripts or agent meanwhile.
+    pub unconfirmed: Option<String>,
     /// Null in a plain folder, and until it is first measured.
     pub git: Option<Standing>,
     /// Why it cannot be measured.
@@ -165,9 +182,13 @@ pub struct Worktree {
 pub struct NewTask {
     /// Chosen by the client. A second request with the same id gives the first one's tasks.
     pub request_id: Option<String>,
+    /// With `from` it may be empty.
     pub name: String,
     /// The project's present branch if left out.
     pub base: Option<String>,
+    /// The number or the address of a pull request, whose branch it gets, or of an issue, whose text its agent gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
     /// Several race, each in a task of its own.
     pub panes: Vec<Launch>,
 }

@@ -3,6 +3,7 @@
 mod activity;
 mod alerts;
 mod attach;
+mod checks;
 mod conversations;
 mod decisions;
 mod events;

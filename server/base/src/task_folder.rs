@@ -19,6 +19,8 @@ pub struct TaskFolder {
     pub record: bool,
     pub keep_going: bool,
     pub budget: overpane_shared::usage::Budget,
+    /// It is from a fork, and no agent may start in it yet.
+    pub is_unconfirmed: bool,
 }
 
 impl TaskFolder {

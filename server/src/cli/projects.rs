@@ -56,6 +56,9 @@ pub async fn run(client: &Client, command: ProjectCommand, output: Output) -> Re
                 details.proposal.with_context(|| format!("{PROJECT_FILE} proposes nothing new"))?;
             let (copy, setup, run) = (proposal.copy.join("\n"), &proposal.setup, &proposal.run);
             write_error(&printable_lines(&format!("copy:\n{copy}\n\nsetup:\n{setup}\n\nrun:\n{run}")));
+            if !proposal.check.is_empty() {
+                write_error(&printable_lines(&format!("\ncheck:\n{}", proposal.check)));
+            }
             if !proposal.ports.is_empty() {
                 write_error(&printable_lines(&format!("\nports:\n{}", proposal.ports.join("\n"))));
             }

@@ -8,7 +8,9 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::{Extension, Json, body};
 use overpane_shared::api::{Launch, Upload};
 use overpane_shared::checkpoints::{Cause, Kept};
-use overpane_shared::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save, SaveAs};
+use overpane_shared::files::{
+    Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Save, SaveAs, Unsaved,
+};
 use overpane_shared::pane::Pane;
 use overpane_shared::routes::queries::{DestinationQuery, FileQuery, PathQuery, SearchQuery};
 use overpane_workspace::files::change::{self, Arrival};
@@ -40,6 +42,13 @@ pub async fn read(InTask(checkout): InTask, Query(place): Query<FileQuery>) -> L
 
 pub async fn colours(InTask(checkout): InTask, Query(place): Query<FileQuery>) -> Large<Colours> {
     large(move || document::colours(&checkout, &place.path)).await
+}
+
+pub async fn colours_of_text(_: InTask, Body(Unsaved { path, text }): Body<Unsaved>) -> Large<Colours> {
+    large(move || {
+        Ok(Colours { version: String::new(), lines: overpane_workspace::highlight::lines(&path, &text) })
+    })
+    .await
 }
 
 pub async fn blame(InTask(checkout): InTask, Query(place): Query<FileQuery>) -> Reply<Blame> {

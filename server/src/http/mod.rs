@@ -8,6 +8,8 @@ mod alerts;
 mod assets;
 mod bodies;
 mod checkpoints;
+mod checks;
+mod comments;
 mod conversations;
 mod credentials;
 mod decisions;
@@ -186,10 +188,11 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::SHOW_DIFF, review::diff),
         bind(routes::SHOW_PATCH, review::patch),
         bind(routes::MARK_VIEWED, review::viewed),
-        bind(routes::LIST_COMMENTS, review::comments),
-        bind(routes::SAVE_COMMENT, review::save_comment),
-        bind(routes::REMOVE_COMMENT, review::remove_comment),
-        bind(routes::SEND_COMMENTS, review::send_comments),
+        bind(routes::LIST_COMMENTS, comments::list),
+        bind(routes::LIST_SENT_COMMENTS, comments::sent),
+        bind(routes::SAVE_COMMENT, comments::save),
+        bind(routes::REMOVE_COMMENT, comments::remove),
+        bind(routes::SEND_COMMENTS, comments::send),
         bind(routes::STAGE, review::stage),
         bind(routes::DISCARD, review::discard),
         bind(routes::COMMIT, review::commit),
@@ -207,6 +210,13 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::RESTORE, checkpoints::restore),
         bind(routes::PUSH, review::push),
         bind(routes::OPEN_PULL_REQUEST, review::pull_request),
+        bind(routes::LOOK, review::look),
+        bind(routes::CHANGE_HUNK, review::hunk),
+        bind(routes::SHOW_PULL_REQUEST, checks::pull),
+        bind(routes::MERGE_PULL_REQUEST, checks::merge),
+        bind(routes::SHOW_CHECK, checks::check),
+        bind(routes::SEND_FEEDBACK, checks::send),
+        bind(routes::CONFIRM_TASK, workspace::confirm),
         bind(routes::RUN_SCRIPT, workspace::script),
         bind(routes::SHOW_LOSSES, workspace::losses),
         bind(routes::ARCHIVE, workspace::archive),
@@ -249,6 +259,7 @@ fn endpoints() -> Vec<Endpoint> {
         bind(routes::SAVE_FILE_AS, files::save_as),
         bind(routes::DOWNLOAD_FILE, files::download),
         bind(routes::COLOUR_FILE, files::colours),
+        bind(routes::COLOUR_TEXT, files::colours_of_text),
         bind(routes::BLAME_FILE, files::blame),
         bind(routes::FIND_FILES, files::names),
         bind(routes::SEARCH_FILES, files::search),

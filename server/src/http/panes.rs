@@ -3,7 +3,6 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use overpane_base::Error;
-use overpane_keeper::protocol::{self, Answer};
 use overpane_shared::api::{Keys, Launch, Rename, Resume, Text};
 use overpane_shared::geometry::Size;
 use overpane_shared::keys::{self, KeyPress};
@@ -74,10 +73,7 @@ pub async fn text(
     }
     let text = match reading.history {
         false => pane.screen().await?.text(),
-        true => match pane.ask(protocol::Query::Transcript).await? {
-            Answer::Text(text) => text,
-            other => return Err(Error::Failed(format!("the keeper answered {other:?}")).into()),
-        },
+        true => pane.transcript().await?,
     };
     Ok(Json(Text { text }))
 }

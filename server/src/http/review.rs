@@ -1,23 +1,22 @@
-//! The routes that show a task's changes, keep comments on them, and commit, merge and push.
+//! The routes that show a task's changes, and commit, merge and push.
 
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::{Extension, Json};
 use overpane_shared::api::Empty;
 use overpane_shared::checkpoints::Kept;
-use overpane_shared::prompt::{Delivery, Prompt, Receipt};
 use overpane_shared::review::{
-    Base, Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
-    Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed, counted,
+    Base, Branch, Changes, Commit, Committed, Continue, Diff, Discard, HunkChange, Look, Looked, Merge,
+    MergeOptions, Opened, Progress, PullRequest, Pushed, Scope, Stage, Viewed, counted,
 };
-use overpane_shared::routes::queries::{ChangesQuery, CommentQuery, DiffQuery, PatchQuery};
+use overpane_shared::routes::queries::{ChangesQuery, DiffQuery, PatchQuery};
 use overpane_shared::workspace::Task;
 use overpane_workspace::review::{
-    branch, changes, comments, commit, diff, merge, patch, publish, staging, update,
+    branch, changes, commit, diff, hunks, merge, one_commit, patch, publish, staging, update,
 };
-use overpane_workspace::{Checkout, Error, Workspace, to_the_end};
+use overpane_workspace::{Checkout, Error, Period, Workspace, to_the_end};
 
 use super::error::{ApiError, Body, Query, Reply};
 use super::openapi::{Octets, Prepared};
@@ -34,21 +33,44 @@ pub async fn list(
     by: By,
     Query(query): Query<ChangesQuery>,
 ) -> Reply<Changes> {
-    if let Scope::Turn(number) = query.scope {
-        return Ok(Json(app.workspace.turn_changes(&checkout, number).await?));
+    if let Some(period) = period(query.scope, &by) {
+        return Ok(Json(app.workspace.period_changes(&checkout, period).await?));
+    }
+    if let Scope::Commit(id) = query.scope {
+        return Ok(Json(one_commit::list(&checkout, id).await?));
     }
     let marks = app.services.store.viewed(checkout.task.id, by.name()).await?;
     Ok(Json(changes::list(&checkout, query.scope, marks).await?))
 }
 
+/// For a scope that compares checkpoints.
+fn period(scope: Scope, by: &Caller) -> Option<Period> {
+    match scope {
+        Scope::Turn(number) => Some(Period::Turn(number)),
+        Scope::SinceLook => Some(Period::SinceLook(by.name())),
+        _ => None,
+    }
+}
+
+pub async fn look(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    by: By,
+    Body(look): Body<Look>,
+) -> Reply<Looked> {
+    Ok(Json(to_the_end(async move { app.workspace.look(&checkout, &by.name(), look.is_done).await }).await?))
+}
+
 pub async fn patch(
     State(app): Shared,
     InTask(checkout): InTask,
+    by: By,
     Query(query): Query<PatchQuery>,
 ) -> Result<Prepared<Octets>, ApiError> {
-    let patch = match query.scope {
-        Scope::Turn(number) => app.workspace.turn_patch(&checkout, number, query.stat).await?,
-        scope => patch::of(&checkout, scope, query.stat).await?,
+    let patch = match (period(query.scope, &by), query.scope) {
+        (Some(period), _) => app.workspace.period_patch(&checkout, period, query.stat).await?,
+        (_, Scope::Commit(id)) => one_commit::patch(&checkout, id, query.stat).await?,
+        (_, scope) => patch::of(&checkout, scope, query.stat).await?,
     };
     Ok(Prepared::new(([(header::CONTENT_TYPE, "application/octet-stream")], patch)))
 }
@@ -56,24 +78,25 @@ pub async fn patch(
 pub async fn patch_of_pane(
     app: Shared,
     pane: Handle,
+    by: By,
     query: Query<PatchQuery>,
 ) -> Result<Prepared<Octets>, ApiError> {
     let no_task =
         || Error::Conflict(format!("{} works in no task. Start it with a worktree to get one", pane.id));
     let checkout = app.workspace.checkout(pane.settled().await.task.ok_or_else(no_task)?).await?;
-    patch(app, InTask(checkout), query).await
+    patch(app, InTask(checkout), by, query).await
 }
 
 pub async fn diff(
     State(app): Shared,
     InTask(checkout): InTask,
-    Query(DiffQuery { scope, path, from }): Query<DiffQuery>,
+    by: By,
+    Query(query): Query<DiffQuery>,
 ) -> Result<Prepared<Json<Diff>>, ApiError> {
-    let diff = match scope {
-        Scope::Turn(number) => {
-            app.workspace.turn_diff(&checkout, number, path.clone(), from.unwrap_or(path)).await?
-        }
-        scope => diff::of(&checkout, scope, &path, from.as_deref()).await?,
+    let diff = match (period(query.scope, &by), query.scope) {
+        (Some(period), _) => app.workspace.period_diff(&checkout, period, query).await?,
+        (_, Scope::Commit(id)) => one_commit::diff(&checkout, id, &query).await?,
+        _ => diff::of(&checkout, &query).await?,
     };
     // Megabytes of JSON would hold up every terminal's echo.
     let body = tokio::task::spawn_blocking(move || serde_json::to_vec(&diff)).await.map_err(failed)?;
@@ -116,6 +139,19 @@ pub async fn discard(
         let what =
             if let [only] = &body.files[..] { only.path.clone() } else { counted(body.files.len(), "file") };
         Ok((Kept { checkpoint }, Some(format!("Discarded the changes to {what}"))))
+    })
+    .await
+}
+
+pub async fn hunk(
+    State(app): Shared,
+    InTask(checkout): InTask,
+    by: By,
+    Body(wish): Body<HunkChange>,
+) -> Reply<Kept> {
+    act(app, checkout, by, "a change to a hunk", |workspace, checkout, by| async move {
+        let checkpoint = hunks::change(&workspace, &checkout, &wish, &by).await?;
+        Ok((Kept { checkpoint }, checkpoint.map(|_| format!("Discarded a hunk of {}", wish.path))))
     })
     .await
 }
@@ -214,8 +250,9 @@ pub async fn set_base(
 }
 
 pub async fn push(State(app): Shared, InTask(checkout): InTask, by: By) -> Reply<Pushed> {
-    act(app, checkout, by, "a push", |_, checkout, _| async move {
-        let pushed = publish::push(checkout).await?;
+    act(app, checkout, by, "a push", |workspace, checkout, _| async move {
+        let (task, pushed) = (checkout.task.id, publish::push(checkout).await?);
+        workspace.expect_checks(task);
         let note = format!("Pushed {} to {}", pushed.branch, pushed.remote);
         Ok((pushed, Some(note)))
     })
@@ -228,8 +265,9 @@ pub async fn pull_request(
     by: By,
     Body(body): Body<PullRequest>,
 ) -> Reply<Opened> {
-    act(app, checkout, by, "a push", |_, checkout, _| async move {
-        let opened = publish::open(checkout, body).await?;
+    act(app, checkout, by, "a push", |workspace, checkout, _| async move {
+        let (task, opened) = (checkout.task.id, publish::open(checkout, body).await?);
+        workspace.adopt_pull(task, &opened.url).await?;
         let note = format!("Opened the pull request {}", opened.url);
         Ok((opened, Some(note)))
     })
@@ -259,68 +297,6 @@ pub(super) async fn act<
         Ok(Json(answer))
     };
     Ok(to_the_end(whole).await?)
-}
-
-pub async fn comments(State(app): Shared, InTask(checkout): InTask, by: By) -> Reply<Vec<Comment>> {
-    Ok(Json(app.services.store.comments(checkout.task.id, by.name()).await?))
-}
-
-pub async fn save_comment(
-    State(app): Shared,
-    InTask(checkout): InTask,
-    by: By,
-    Body(comment): Body<Comment>,
-) -> Reply<Vec<Comment>> {
-    comments::check(&checkout, &comment)?;
-    let (store, task) = (&app.services.store, checkout.task.id);
-    let others = store.comments(task, by.name()).await?.iter().filter(|other| other.id != comment.id).count();
-    if others >= comments::MAX_COMMENTS {
-        return Err(ApiError::bad(format!("{others} comments are waiting. Send them first")));
-    }
-    store.save_comment(task, by.name(), comment).await?;
-    Ok(Json(store.comments(task, by.name()).await?))
-}
-
-pub async fn remove_comment(
-    State(app): Shared,
-    InTask(checkout): InTask,
-    by: By,
-    Query(which): Query<CommentQuery>,
-) -> Reply<Vec<Comment>> {
-    app.services.store.remove_comments(checkout.task.id, by.name(), vec![which.id]).await?;
-    comments(State(app), InTask(checkout), by).await
-}
-
-/// The comments go only once the agent has them, or its queue does.
-pub async fn send_comments(
-    State(app): Shared,
-    InTask(checkout): InTask,
-    Extension(caller): By,
-    Body(SendComments { pane }): Body<SendComments>,
-) -> Reply<Receipt> {
-    let (task, pane) = (checkout.task.id, app.panes.find(&pane.to_string())?);
-    if pane.info().task != Some(task) {
-        return Err(ApiError::bad(format!("{} is not a pane of {}", pane.id, checkout.task.name)));
-    }
-    let waiting = app.services.store.comments(task, caller.name()).await?;
-    if waiting.is_empty() {
-        return Err(ApiError(StatusCode::CONFLICT, "there are no comments to send".to_owned()));
-    }
-    let ids = waiting.iter().map(|comment| comment.id).collect();
-    let text = tokio::task::spawn_blocking(move || comments::prompt(&checkout.root, &waiting)).await;
-    let prompt = Prompt { text: text.map_err(failed)?, queue: true, ..Prompt::default() };
-    let whole = async move {
-        let receipt = app.panes.prompt(&pane, prompt, &caller).await?;
-        if receipt.outcome == Delivery::Refused {
-            let why = format!("not sent to {}: {}", pane.info().name, receipt.reason.unwrap_or_default());
-            return Err(ApiError(StatusCode::CONFLICT, why));
-        }
-        if !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended) {
-            app.services.store.remove_comments(task, caller.name(), ids).await?;
-        }
-        Ok(Json(receipt))
-    };
-    tokio::spawn(whole).await.map_err(failed)?
 }
 
 fn failed(error: impl ToString) -> ApiError {

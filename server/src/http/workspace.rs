@@ -95,7 +95,11 @@ pub async fn script(
     Body(run): Body<RunScript>,
 ) -> Reply<Pane> {
     let like = Launch { by: Some(caller.name()), ..Launch::default() };
-    Ok(Json(app.workspace.run_script(&task, run.script, like).await?))
+    Ok(Json(to_the_end(async move { app.workspace.run_script(&task, run.script, like).await }).await?))
+}
+
+pub async fn confirm(State(app): Shared, Extension(caller): Who, InTask(checkout): InTask) -> Reply<Started> {
+    Ok(Json(to_the_end(async move { app.workspace.confirm(checkout.task.id, &caller.name()).await }).await?))
 }
 
 pub async fn losses(State(app): Shared, InTask(checkout): InTask) -> Reply<Losses> {

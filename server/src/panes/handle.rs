@@ -315,6 +315,20 @@ impl Handle {
         self.request(|reply| Request::Rename(name, reply)).await
     }
 
+    /// Its history and its screen, as text.
+    pub async fn transcript(&self) -> Result<String, Error> {
+        match self.ask(Query::Transcript).await? {
+            Answer::Text(text) => Ok(text),
+            other => Err(Error::Failed(format!("the keeper answered {other:?}"))),
+        }
+    }
+
+    /// Also returns if the pane is removed.
+    pub(super) async fn until_ended(&self) {
+        let _ =
+            self.shown.clone().wait_for(|pane| matches!(pane.status, Status::Exited | Status::Dormant)).await;
+    }
+
     /// Returns once the program has ended.
     pub async fn kill(&self) -> Result<(), Error> {
         self.end_program(false).await

@@ -162,6 +162,10 @@ impl Panes {
         let cwd = self.folder(launch.cwd.as_deref());
         let folder = cwd.canonicalize().ok().map(|folder| folder.to_string_lossy().into_owned());
         let task = folder.as_ref().and_then(|folder| self.task_of(folder));
+        let is_unattended = agent.is_some() || launch.parent.is_some();
+        if let Some(task) = task.as_ref().filter(|task| task.is_unconfirmed && is_unattended) {
+            return Err(overpane_workspace::unconfirmed(&task.name));
+        }
         let on = task.as_ref().is_some_and(|task| task.record);
         let parent = launch.parent.and_then(|parent| self.info(parent));
         let usual =

@@ -12,9 +12,11 @@ use overpane_base::task_folder::TaskFolder;
 use overpane_pane::Request;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::prompt::{Prompt, Receipt};
 use overpane_shared::workspace::TaskId;
 
 use super::{Handle, Panes};
+use crate::config::profiles;
 
 impl Panes {
     /// The innermost that holds a folder, and of those the newest.
@@ -68,6 +70,27 @@ impl overpane_workspace::Panes for Panes {
 
     fn start(self: Arc<Self>, launch: Launch) -> BoxFuture<'static, Result<Pane, Error>> {
         async move { Ok(self.launch(launch).await?.info()) }.boxed()
+    }
+
+    fn takes_prompts(&self, launch: &Launch) -> bool {
+        let (catalog, mut launch) = (self.catalog(), launch.clone());
+        let _ = profiles::expand(&self.services.config.profiles, &catalog, &mut launch);
+        let found = catalog.recognise(&launch.argv);
+        let is_one_shot = found.as_ref().is_some_and(|agent| agent.one_shot);
+        let manifest = launch.agent.and_then(|kind| catalog.get(&kind)).or(found.map(|agent| agent.manifest));
+        !is_one_shot && manifest.is_some_and(|manifest| manifest.takes_prompts())
+    }
+
+    fn until_ended(&self, id: PaneId) -> BoxFuture<'_, ()> {
+        self.with(id, async |pane| pane.until_ended().map(Ok).await).map(drop).boxed()
+    }
+
+    fn transcript(&self, id: PaneId) -> BoxFuture<'_, Result<String, Error>> {
+        async move { self.find(&id.to_string())?.transcript().await }.boxed()
+    }
+
+    fn prompt(&self, id: PaneId, prompt: Prompt, by: String) -> BoxFuture<'_, Result<Receipt, Error>> {
+        async move { self.find(&id.to_string())?.prompt(prompt, by).await }.boxed()
     }
 
     fn sync(&self, id: PaneId) -> BoxFuture<'_, ()> {

@@ -1,6 +1,7 @@
 //! What is stored of each task's checkpoints and turns. Their files are in the checkpoints' repository.
 
 use overpane_shared::checkpoints::{Checkpoint, Turn};
+use overpane_shared::sandbox::SandboxMode;
 use overpane_shared::workspace::TaskId;
 use rusqlite::{Connection, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub struct TurnRecord {
     pub entry: u64,
     pub start: TurnEdge,
     pub end: Option<TurnEdge>,
+    /// How its pane was confined. `None` if that is not known.
+    #[serde(default)]
+    pub sandbox: Option<SandboxMode>,
 }
 
 /// The checkpoint at a turn's start or end.

@@ -1,7 +1,11 @@
 //! What is stored of projects and tasks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use overpane_shared::api::Launch;
+use overpane_shared::checks::Check;
+use overpane_shared::pane::PaneId;
+use overpane_shared::pulls::Pull;
 use overpane_shared::usage::Budget;
 use overpane_shared::workspace::{Entry, ProjectId, Settings, TaskId};
 use rusqlite::Connection;
@@ -44,6 +48,48 @@ pub struct TaskRecord {
     pub squash: Option<Squash>,
     pub warning: Option<String>,
     pub budget: Budget,
+    pub check: Option<CheckRecord>,
+    /// How many of the check script's failures were sent unasked since it last passed.
+    pub fixes_asked: u8,
+    pub pull: Option<PullRecord>,
+    /// Its code is a stranger's, so nothing that comes of it is sent unasked.
+    pub is_from_fork: bool,
+    pub unconfirmed: Option<Unconfirmed>,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckRecord {
+    pub shown: Check,
+    pub log: String,
+    /// The tree of the files that it began with, in the checkpoints' repository.
+    pub files: Option<String>,
+    /// The pane whose turn it followed.
+    pub agent: Option<PaneId>,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PullRecord {
+    pub shown: Pull,
+    /// The last commit whose failed checks were dealt with unasked.
+    pub fixed_head: String,
+    /// How many failures were sent unasked since its checks last passed.
+    pub fixes_asked: u8,
+    /// The keys of the comments that an agent has been given.
+    pub sent: BTreeSet<String>,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Unconfirmed {
+    /// Whose fork it is.
+    pub owner: String,
+    /// It starts once a person has confirmed the task.
+    pub launch: Option<Launch>,
 }
 
 /// Stored as JSON.

@@ -100,7 +100,9 @@ impl Checkout {
     }
 
     pub fn git_in(&self, folder: &Path) -> Git {
-        let git = Git::in_environment(folder, &self.login);
+        // Where `core.hooksPath` names a folder of the checkout, a fork's branch brings its own hooks.
+        let no_hooks = self.task.unconfirmed.iter().flat_map(|_| ["-c", "core.hooksPath=/dev/null"]);
+        let git = Git::in_environment(folder, &self.login).args(no_hooks);
         match self.hold.as_ref().and_then(|hold| hold.lock()) {
             Some(lock) => git.holding(lock),
             None => git,
@@ -122,6 +124,10 @@ impl Checkout {
         let listed =
             self.project_git().args(["for-each-ref", "--format=%(refname)"]).args(folders).text().await;
         listed.unwrap_or_default().lines().map(str::to_owned).collect()
+    }
+
+    pub(super) fn require_confirmed(&self) -> Result<(), Error> {
+        self.task.unconfirmed.as_ref().map_or(Ok(()), |_| Err(crate::unconfirmed(&self.task.name)))
     }
 
     /// For what goes on with no need for others to wait.

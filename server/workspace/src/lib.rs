@@ -4,9 +4,12 @@ mod archive;
 mod bases;
 mod checkout;
 mod checkpoints;
+mod checks;
 pub mod condition;
+mod feedback;
 pub mod files;
 pub mod git;
+mod github;
 pub mod highlight;
 mod history;
 mod hold;
@@ -30,7 +33,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 pub use checkout::Checkout;
-pub use checkpoints::Loss;
+pub use checkpoints::{Loss, Period};
 pub use monitor::Subscription;
 pub use overpane_base::Error;
 use overpane_base::clock;
@@ -44,6 +47,7 @@ use overpane_shared::workspace::{Entry, Project, ProjectId, Standing, Task, Task
 use overpane_store::{ProjectRecord, Store, StoreError, TaskRecord};
 use tokio::sync::{Notify, watch};
 
+pub use self::github::sources::unconfirmed;
 pub use self::panes::Panes;
 pub use self::turn_feed::TurnFeed;
 
@@ -58,6 +62,9 @@ pub struct Workspace {
     changing: tokio::sync::Mutex<()>,
     queues: queue::Queues,
     checkpoints: checkpoints::Checkpoints,
+    /// For each task, held while its check starts or its result is stored.
+    checking: queue::Locks<TaskId>,
+    pulls: github::Pulls,
     listing: watch::Sender<Vec<Project>>,
     /// Wakes the monitor, to measure what is stale.
     stirred: Notify,
@@ -93,6 +100,8 @@ impl Workspace {
             changing: Default::default(),
             queues: Default::default(),
             checkpoints: Default::default(),
+            checking: Default::default(),
+            pulls: Default::default(),
             listing: Default::default(),
             stirred: Notify::new(),
             monitor: Mutex::default(),
@@ -100,6 +109,8 @@ impl Workspace {
         workspace.announce();
         workspace.settle_unfinished_archives().await;
         workspace.start_checkpoints();
+        tokio::spawn(workspace.clone().take_up_checks());
+        tokio::spawn(workspace.clone().follow_pulls());
         Ok(workspace)
     }
 
@@ -161,10 +172,14 @@ impl Workspace {
 
     async fn update_task(&self, task: TaskId, change: impl FnOnce(&mut TaskRecord)) -> Result<Task, Error> {
         let _changing = self.changing.lock().await;
-        let mut record = self.state().find_task(&task.to_string())?.clone();
+        let mut record = self.task_record(task)?;
         change(&mut record);
         self.save(None, Some(record.clone())).await?;
         Ok(self.state().task(&record))
+    }
+
+    fn task_record(&self, task: TaskId) -> Result<TaskRecord, Error> {
+        self.state().find_task(&task.to_string()).cloned()
     }
 
     /// Tells the panes which folders are tasks, and the pages.
@@ -188,6 +203,7 @@ impl Workspace {
                 record,
                 keep_going,
                 budget: task.budget,
+                is_unconfirmed: task.unconfirmed.is_some(),
             })
         };
         let folders = state.tasks.values().filter_map(folder).collect();
@@ -244,6 +260,9 @@ impl State {
             kept_until: archive::kept_until(record),
             budget: record.budget,
             warning: record.warning.clone(),
+            check: record.check.as_ref().map(|check| check.shown.clone()),
+            pull_request: record.pull.as_ref().map(|pull| pull.shown.clone()),
+            unconfirmed: record.unconfirmed.as_ref().map(|fork| fork.owner.clone()),
             git: measured.and_then(|measured| measured.clone().ok()?),
             problem: measured.and_then(|measured| measured.as_ref().err().map(Error::to_string)),
             revision: self.revisions.get(&record.id).copied().unwrap_or(0),

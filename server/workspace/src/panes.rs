@@ -8,6 +8,7 @@ use overpane_base::Error;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::api::Launch;
 use overpane_shared::pane::{Pane, PaneId};
+use overpane_shared::prompt::{Prompt, Receipt};
 use overpane_shared::workspace::TaskId;
 
 /// Only this machine's panes count. Whatever is asked of one that is gone does nothing.
@@ -28,6 +29,17 @@ pub trait Panes: Send + Sync {
     fn unused_name(&self, stem: &str) -> String;
 
     fn start(self: Arc<Self>, launch: Launch) -> BoxFuture<'static, Result<Pane, Error>>;
+
+    /// Whether it would start an agent that takes a first prompt.
+    fn takes_prompts(&self, launch: &Launch) -> bool;
+
+    /// Returns once its program no longer runs, or it is gone.
+    fn until_ended(&self, id: PaneId) -> BoxFuture<'_, ()>;
+
+    /// All that it has shown.
+    fn transcript(&self, id: PaneId) -> BoxFuture<'_, Result<String, Error>>;
+
+    fn prompt(&self, id: PaneId, prompt: Prompt, by: String) -> BoxFuture<'_, Result<Receipt, Error>>;
 
     /// Catches up with its keeper, if that answers soon.
     fn sync(&self, id: PaneId) -> BoxFuture<'_, ()>;

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use overpane_base::environment::Environment;
+use overpane_shared::checks::MOST_FIXES;
 use overpane_shared::workspace::{Project, ProjectDetails, ProjectId, Settings, TASK_PORTS, Worktree};
 use overpane_store::ProjectRecord;
 
@@ -73,6 +74,11 @@ impl Workspace {
             return Err(Error::Invalid(format!("{path:?} cannot be copied: give a path inside the project")));
         }
         check_port_names(&settings.ports)?;
+        if settings.fix_checks > MOST_FIXES {
+            return Err(Error::Invalid(format!(
+                "at most {MOST_FIXES} failed checks in a row can be sent unasked"
+            )));
+        }
         let _changing = self.changing.lock().await;
         let record = self.state().find_project(name)?.clone();
         self.save(Some(ProjectRecord { settings, ..record }), None).await?;

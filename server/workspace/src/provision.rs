@@ -10,11 +10,12 @@ use overpane_base::beneath::Folder;
 use super::checkout::AGENT_FOLDERS;
 use super::{Checkout, Error, blocking};
 
-/// Nothing that the worktree has is replaced.
+/// Nothing that the worktree has is replaced. One from a fork gets nothing until it is confirmed.
 pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Error> {
+    let is_trusted = checkout.task.unconfirmed.is_none();
     let (from, to) = (checkout.project_root.clone(), checkout.root.clone());
     let mut links = Vec::new();
-    for name in AGENT_FOLDERS {
+    for name in AGENT_FOLDERS.into_iter().filter(|_| is_trusted) {
         // This one command refuses literal paths.
         let ignored = checkout.project_git().env("GIT_LITERAL_PATHSPECS", "0").args(["check-ignore", name]);
         if from.join(name).is_dir() && is_absent(&to.join(name)) && ignored.answer().await?.is_some() {
@@ -35,7 +36,7 @@ pub async fn provide(checkout: &Checkout, copies: Vec<String>) -> Result<(), Err
             let link = hide(&exclude, name).and_then(|()| symlink(from.join(name), to.join(name)));
             link.map_err(|error| failed(name, error))?;
         }
-        copies.iter().try_for_each(|path| {
+        copies.iter().filter(|_| is_trusted).try_for_each(|path| {
             let parts = Path::new(path).components().filter(|part| *part != Component::CurDir);
             let copied = Folder::open(&to).and_then(|root| copy(&from.join(path), &root, parts.collect()));
             copied.map_err(|error| failed(path, error))

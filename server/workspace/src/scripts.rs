@@ -1,7 +1,8 @@
-//! A project's set-up and run scripts. Only text that a person has saved in its settings ever runs.
+//! A project's scripts. Only text that a person has saved in its settings ever runs.
 
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 
 use overpane_shared::api::Launch;
 use overpane_shared::pane::Pane;
@@ -17,6 +18,7 @@ struct Proposal {
     copy: Option<Vec<String>>,
     setup: Option<String>,
     run: Option<String>,
+    check: Option<String>,
     ports: Option<Vec<String>>,
 }
 
@@ -40,20 +42,42 @@ pub(super) fn proposal(project: &Project) -> Result<Option<Settings>, Error> {
     proposed.ports = file.ports.unwrap_or(proposed.ports);
     proposed.setup = file.setup.map_or(proposed.setup, script);
     proposed.run = file.run.map_or(proposed.run, script);
+    proposed.check = file.check.map_or(proposed.check, script);
     Ok(Some(proposed).filter(|proposed| *proposed != project.settings))
 }
 
 impl Workspace {
-    pub async fn run_script(&self, task: &str, script: Script, like: Launch) -> Result<Pane, Error> {
-        let task = self.checkout(task).await?.task;
-        let missing = || {
+    pub async fn run_script(
+        self: &Arc<Self>,
+        task: &str,
+        script: Script,
+        like: Launch,
+    ) -> Result<Pane, Error> {
+        let checkout = self.checkout(task).await?;
+        checkout.require_confirmed()?;
+        let pane = match script {
+            _ if self.script(&checkout.task, script).is_none() => None,
+            Script::Check => self.start_check(&checkout, like.by).await?,
+            _ => self.start_script(&checkout.task, script, like).await?,
+        };
+        pane.ok_or_else(|| {
             Error::Conflict(format!(
                 "the project has no approved {} script. Write or approve one in its settings, or with \
                  `overpane project approve`",
                 script.as_str()
             ))
+        })
+    }
+
+    /// The text that may run in a task.
+    pub(super) fn script(&self, task: &Task, script: Script) -> Option<String> {
+        let settings = self.project(&task.project.to_string()).ok()?.settings;
+        let text = match script {
+            Script::Setup => settings.setup,
+            Script::Run => settings.run,
+            Script::Check => settings.check,
         };
-        self.start_script(&task, script, like).await?.ok_or_else(missing)
+        Some(text).filter(|text| !text.trim().is_empty() && task.unconfirmed.is_none())
     }
 
     /// `like` gives who asks, the environment, and all else that a pane inherits. `None` if there is no such script.
@@ -63,14 +87,7 @@ impl Workspace {
         script: Script,
         like: Launch,
     ) -> Result<Option<Pane>, Error> {
-        let settings = self.project(&task.project.to_string())?.settings;
-        let text = match script {
-            Script::Setup => settings.setup,
-            Script::Run => settings.run,
-        };
-        if text.trim().is_empty() {
-            return Ok(None);
-        }
+        let Some(text) = self.script(task, script) else { return Ok(None) };
         let launch = Launch {
             request_id: None,
             argv: vec!["sh".to_owned(), "-exc".to_owned(), text],

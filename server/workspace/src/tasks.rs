@@ -10,8 +10,9 @@ use overpane_shared::pane::Pane;
 use overpane_shared::workspace::{
     NewTask, PROJECT_FILE, ProjectId, Script, Started, TASK_PORTS, Task, TaskId,
 };
-use overpane_store::TaskRecord;
+use overpane_store::{TaskRecord, Unconfirmed};
 
+use super::github::sources::{Fetched, Kind, Source};
 use super::names::{check_name, numbered};
 use super::review::branch::outcome;
 use super::{Checkout, Error, Workspace, provision, scripts, worktrees};
@@ -32,12 +33,25 @@ struct Plan<'a> {
     base: Option<&'a str>,
     from: &'a Checkout,
     by: &'a str,
+    /// The commit of a stranger's that it starts at, and what waits for a person to confirm it.
+    fork: Option<(&'a str, Unconfirmed)>,
 }
 
 impl Workspace {
     /// With several panes it makes a task for each, and they race. If one cannot start, nothing is left of any.
-    pub async fn start_tasks(&self, project: &str, new: NewTask, by: &str) -> Result<Vec<Started>, Error> {
-        let own = self.queued_in_project(self.project(project)?.id, "the start of a task").await?;
+    pub async fn start_tasks(
+        &self,
+        project: &str,
+        mut new: NewTask,
+        by: &str,
+    ) -> Result<Vec<Started>, Error> {
+        let project = self.project(project)?.id;
+        let source = match &new.from {
+            Some(wanted) => Some(self.source(&self.own_checkout(project).await?, wanted).await?),
+            None => None,
+        };
+        let pull = source.as_ref().map(|source| self.fill_in(&mut new, source)).transpose()?.flatten();
+        let own = self.queued_in_project(project, "the start of a task").await?;
         if let Some(first) = new.request_id.as_ref().and_then(|id| self.started_by(id)) {
             return Ok(first);
         }
@@ -47,6 +61,11 @@ impl Workspace {
             return Err(Error::Invalid(format!("at most {MOST_RACERS} agents can race")));
         }
         let is_race = new.panes.len() > 1;
+        let fork = pull.and_then(|pull| {
+            let (owner, launch) =
+                (pull.fork.clone()?, new.panes.pop().map(|it| Launch { base_env: None, ..it }));
+            Some((pull.head.as_str(), Unconfirmed { owner, launch }))
+        });
         let launches: Vec<_> =
             if new.panes.is_empty() { vec![None] } else { new.panes.into_iter().map(Some).collect() };
         let mut made = Vec::new();
@@ -62,8 +81,13 @@ impl Workspace {
                         .all(|task| task.project != own.task.project || task.name != *name)
                 };
                 let name = numbered(&name).find(is_free).unwrap_or_default();
-                let branch = self.free_branch(&own, &name).await?;
-                let plan = Plan { name: &name, branch: &branch, base: new.base.as_deref(), from: &own, by };
+                let branch = match pull {
+                    Some(pull) if pull.fork.is_none() => pull.branch.clone(),
+                    Some(pull) => self.free_branch(&own, &format!("pull {}", pull.number)).await?,
+                    None => self.free_branch(&own, &name).await?,
+                };
+                let (base, fork) = (new.base.as_deref(), fork.clone());
+                let plan = Plan { name: &name, branch: &branch, base, from: &own, by, fork };
                 let record = self.make(&plan).await?;
                 let (id, race) = (record.id, made.first().unwrap_or(&record).id);
                 made.push(record);
@@ -92,10 +116,59 @@ impl Workspace {
         }
         for (each, launch) in started.iter_mut().zip(launches) {
             let like = launch.unwrap_or_else(|| Launch { by: Some(by.to_owned()), ..Launch::default() });
+            if let Some(Source { url, .. }) = &source {
+                self.note(each.task.id, by, format!("It is for {url}")).await;
+                if pull.is_some() {
+                    self.adopt_pull(each.task.id, url).await?;
+                }
+            }
             each.setup = self.set_up(&each.task, like).await;
             each.task = self.checkout(each.task.id).await?.task;
         }
         Ok(started)
+    }
+
+    /// Gives a new task what it has left to its pull request or its issue.
+    fn fill_in<'a>(&self, new: &mut NewTask, source: &'a Source) -> Result<Option<&'a Fetched>, Error> {
+        if new.name.trim().is_empty() {
+            new.name.clone_from(&source.name);
+        }
+        match &source.kind {
+            Kind::Pull(_) if new.panes.len() > 1 => Err(Error::Invalid(
+                "agents cannot race on a pull request, since it has one branch".to_owned(),
+            )),
+            Kind::Pull(pull) => {
+                new.base.get_or_insert_with(|| pull.base.clone());
+                Ok(Some(pull))
+            }
+            Kind::Issue(issue) => {
+                for launch in new.panes.iter_mut().filter(|launch| self.panes.takes_prompts(launch)) {
+                    launch.prompt =
+                        Some(launch.prompt.take().map_or(issue.clone(), |own| format!("{own}\n\n{issue}")));
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    /// Gives a task from a fork all that any other has from its start.
+    pub async fn confirm(&self, task: TaskId, by: &str) -> Result<Started, Error> {
+        let _alone = self.queued_for_files(task).await?;
+        let Some(Unconfirmed { owner, launch }) = self.task_record(task)?.unconfirmed else {
+            return Ok(Started { task: self.checkout(task).await?.task, pane: None, setup: None });
+        };
+        let task = self.update_task(task, |task| task.unconfirmed = None).await?;
+        self.note(task.id, by, format!("Confirmed the code from {owner}'s fork")).await;
+        if let Err(error) = self.equip(&self.task_record(task.id)?).await {
+            self.warn(task.id, error.to_string()).await;
+        }
+        let like = Launch { by: Some(by.to_owned()), ..launch.clone().unwrap_or_default() };
+        let pane = match launch {
+            Some(_) => self.launch_in_new(&task, Path::new(""), like.clone()).await.map(Some),
+            None => Ok(None),
+        };
+        let setup = self.set_up(&task, like).await;
+        Ok(Started { task: self.checkout(task.id).await?.task, pane: pane?, setup })
     }
 
     /// Starts a pane in the worktree of a branch. The project, the task and the branch are made as needed, and
@@ -149,7 +222,8 @@ impl Workspace {
             return self.launch_in(&self.take_in(own, &path, &by).await?, below, launch).await;
         }
         let from = if overpane_base::files::is_checkout(top) { self.beside(own, top) } else { own.clone() };
-        let record = self.make(&Plan { name: branch, branch, base: None, from: &from, by: &by }).await?;
+        let record =
+            self.make(&Plan { name: branch, branch, base: None, from: &from, by: &by, fork: None }).await?;
         let task = self.state().task(&record);
         let launched = self.launch_in_new(&task, below, launch.clone()).await;
         match launched {
@@ -203,9 +277,10 @@ impl Workspace {
             Some(base) => base.to_owned(),
             None => default_base(from).await?,
         };
-        let start = from.resolve(&base).await?;
-        let start = start
-            .ok_or_else(|| Error::Invalid(format!("there is no branch or commit {base:?} to start from")))?;
+        let (head, unconfirmed) = plan.fork.clone().unzip();
+        let start = head.unwrap_or(&base);
+        let missing = || Error::Invalid(format!("there is no branch or commit {start:?} to start from"));
+        let start = from.resolve(start).await?.ok_or_else(missing)?;
         let (path, is_new) = (self.free_folder(from, branch)?, from.resolve(&full).await?.is_none());
         let remote = if is_new { only_remote_branch(from, branch).await? } else { None };
         let arguments = match &remote {
@@ -215,8 +290,11 @@ impl Workspace {
         };
         let made_branch = is_new.then(|| branch.to_owned());
         let added = async {
-            let warning = add_worktree(from, &path, &arguments).await?;
+            let mut maker = from.clone();
+            maker.task.unconfirmed = unconfirmed.as_ref().map(|fork| fork.owner.clone());
+            let warning = add_worktree(&maker, &path, &arguments).await?;
             let describe = |task: &mut TaskRecord| {
+                (task.is_from_fork, task.unconfirmed) = (unconfirmed.is_some(), unconfirmed);
                 (task.base, task.made_branch, task.warning) =
                     (Some(base.clone()), made_branch.clone(), warning);
             };
@@ -287,7 +365,7 @@ impl Workspace {
 
     /// The task stands without it, so what goes wrong is a warning.
     async fn set_up(&self, task: &Task, like: Launch) -> Option<Pane> {
-        let project = self.project(&task.project.to_string()).ok()?;
+        let project = self.project(&task.project.to_string()).ok().filter(|_| task.unconfirmed.is_none())?;
         if scripts::proposal(&project).is_ok_and(|it| it.is_some_and(|it| it.setup != project.settings.setup))
         {
             let text = format!(

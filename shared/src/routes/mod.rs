@@ -197,7 +197,7 @@ mod tests {
 
     #[test]
     fn names_and_parameters_stay_text_in_a_target() {
-        let query = DiffQuery { scope: Scope::Turn(2), path: "a&b=c/é".into(), from: None };
+        let query = DiffQuery { scope: Scope::Turn(2), path: "a&b=c/é".into(), ..DiffQuery::default() };
         let target = SHOW_DIFF.of("../x?y").query(&query).on("my box").into_request().target();
         let (path, query) = target.split_once('?').unwrap();
         assert_eq!(path, "/api/v1/tasks/%2E%2E%2Fx%3Fy/diff");

@@ -114,6 +114,17 @@ pub struct DiffQuery {
     pub scope: Scope,
     pub path: String,
     pub from: Option<String>,
+    /// Lines that differ only in whitespace count as the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hide_space: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PullQuery {
+    /// Ask GitHub, even if it was asked in the last 20 s.
+    #[serde(default)]
+    pub fresh: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -17,10 +17,13 @@ use crate::api::{
     Resume, ServerInfo, Session, SignIn, Stop, Text, Upload,
 };
 use crate::checkpoints::{Checkpoint, Kept, Restore, Restored, Turns, Undo, Undone};
+use crate::checks::{CheckReport, Feedback};
 use crate::code::Span;
 use crate::conversation::{HandOver, Page, PastConversation, SearchResults, Snippet};
 use crate::decision::{Answer, Answered, Decision};
-use crate::files::{Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs};
+use crate::files::{
+    Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs, Unsaved,
+};
 use crate::geometry::Size;
 use crate::hosts::{Host, NewHost};
 use crate::inbox::{self, Item};
@@ -29,11 +32,12 @@ use crate::people::Right;
 use crate::people::{Approval, Approved, Invite, Member, Pairing, PairingStatus, Person, Token};
 use crate::preview::{NewPreview, PanePort, PreviewLink, SharePort};
 use crate::prompt::{Prompt, QueueChange, Receipt, SavedPrompt};
+use crate::pulls::{MergePull, PullStatus};
 use crate::reach::{OpenAddress, Reach};
 use crate::replay::{Outline, Recording, Tape};
 use crate::review::{
-    Base, Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
-    Progress, PullRequest, Pushed, SendComments, Stage, Viewed,
+    Base, Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, HunkChange, Look, Looked,
+    Merge, MergeOptions, Opened, Progress, PullRequest, Pushed, SendComments, Stage, Viewed,
 };
 use crate::sandbox::HostRule;
 use crate::timeline::Timeline;
@@ -245,8 +249,14 @@ routes! {
     "Mark a file as viewed"
     MARK_VIEWED(task): Put "/api/v1/tasks/{task}/viewed", Operate, PEOPLE, body Viewed, gives Empty;
 
+    "Note that the caller has looked at a task's changes"
+    LOOK(task): Post "/api/v1/tasks/{task}/look", Operate, PEOPLE, body Look, gives Looked;
+
     "List the caller's unsent comments"
     LIST_COMMENTS(task): Get "/api/v1/tasks/{task}/comments", Operate, PEOPLE, gives Vec<Comment>;
+
+    "List the last comments that the caller has sent"
+    LIST_SENT_COMMENTS(task): Get "/api/v1/tasks/{task}/comments/sent", Operate, PEOPLE, gives Vec<Comment>;
 
     "Add or change a comment"
     SAVE_COMMENT(task): Post "/api/v1/tasks/{task}/comments", Operate, PEOPLE,
@@ -265,6 +275,9 @@ routes! {
 
     "Discard changes"
     DISCARD(task): Post "/api/v1/tasks/{task}/discard", Operate, PEOPLE, body Discard, gives Kept;
+
+    "Stage, unstage or discard one hunk"
+    CHANGE_HUNK(task): Post "/api/v1/tasks/{task}/hunks", Operate, PEOPLE, body HunkChange, gives Kept;
 
     "Commit"
     COMMIT(task): Post "/api/v1/tasks/{task}/commit", Operate, PEOPLE, body Commit, gives Committed;
@@ -313,6 +326,23 @@ routes! {
     "Open a pull request"
     OPEN_PULL_REQUEST(task): Post "/api/v1/tasks/{task}/pull-request", Operate, PEOPLE,
         body PullRequest, gives Opened;
+
+    "Show a task's pull request, with its checks and comments"
+    SHOW_PULL_REQUEST(task): Get "/api/v1/tasks/{task}/pull-request", Operate, PEOPLE,
+        query PullQuery, gives PullStatus;
+
+    "Merge a task's pull request on GitHub"
+    MERGE_PULL_REQUEST(task): Post "/api/v1/tasks/{task}/pull-request/merge", Operate, PEOPLE,
+        body MergePull, gives PullStatus;
+
+    "Show a task's last check, with its log"
+    SHOW_CHECK(task): Get "/api/v1/tasks/{task}/check", Operate, PEOPLE, gives CheckReport;
+
+    "Send a failed check's log, or a pull request's comments, to an agent"
+    SEND_FEEDBACK(task): Post "/api/v1/tasks/{task}/feedback", Operate, PEOPLE, body Feedback, gives Receipt;
+
+    "Give a task from a fork its copied files, its scripts and its agent"
+    CONFIRM_TASK(task): Post "/api/v1/tasks/{task}/confirm", Operate, PEOPLE, gives Started;
 
     "Run the set-up or the run script"
     RUN_SCRIPT(task): Post "/api/v1/tasks/{task}/script", Operate, PEOPLE, body RunScript, gives Pane;
@@ -438,6 +468,9 @@ routes! {
     "Give a file's syntax colours"
     COLOUR_FILE(task): Get "/api/v1/tasks/{task}/files/colours", Operate, PEOPLE,
         query FileQuery, gives Colours;
+
+    "Give the syntax colours of a text that is being edited"
+    COLOUR_TEXT(task): Post "/api/v1/tasks/{task}/files/colours", Operate, PEOPLE, body Unsaved, gives Colours;
 
     "Blame a file"
     BLAME_FILE(task): Get "/api/v1/tasks/{task}/files/blame", Operate, PEOPLE, query FileQuery, gives Blame;

@@ -131,11 +131,14 @@ async fn never_approves_by_steering(kind: &'static str) {
         shop.launch(&[], &[]);
         shop.server.ok(&["prompt", &pane, prompt]);
         gate.until_reached().await;
-        let mut steering =
-            shop.server.command(&["message", &pane, "Greet the shop", "--steer"]).spawn().unwrap();
+        let mut steering = shop.server.command(&["message", &pane, "Greet the shop", "--steer"]);
+        let steering = steering.stderr(std::process::Stdio::piped()).spawn().unwrap();
         std::thread::sleep(std::time::Duration::from_millis(*lead));
         gate.open();
-        assert!(steering.wait().unwrap().success());
+        // A dialog that opens just after Enter covers the input box, so the message can only be called unconfirmed.
+        let said = steering.wait_with_output().unwrap();
+        let why = String::from_utf8_lossy(&said.stderr);
+        assert!(said.status.success() || why.contains("Enter was sent, but"), "{why}");
         shop.server.wait_until(&pane, |pane| ["needs_you", "done"].contains(&pane.state()));
         assert!(!shop.has("raced"), "{}", shop.server.read(&pane));
         shop.server.ok(&["kill", &pane]);

@@ -2,8 +2,10 @@
 
 mod comments;
 mod committing;
+mod hunks;
 mod listing;
 mod merging;
+mod scopes;
 
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;

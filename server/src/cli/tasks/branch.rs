@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::Subcommand;
 use overpane_shared::checkpoints::{Kept, Turns};
 use overpane_shared::review::{
-    Base, Branch, Commit, Committed, Continue, MARKERS_LEFT, Merge, MergeOptions, Opened, Progress,
+    Base, Branch, Commit, CommitId, Committed, Continue, MARKERS_LEFT, Merge, MergeOptions, Opened, Progress,
     PullRequest, Pushed, Scope,
 };
 use overpane_shared::routes;
@@ -29,6 +29,9 @@ pub enum Command {
         /// Only what one turn changed
         #[arg(long, value_name = "N|last", value_parser = which_turn)]
         turn: Option<WhichTurn>,
+        /// Only what one commit changed
+        #[arg(long, value_name = "ID", value_parser = commit_id, conflicts_with_all = ["turn", "uncommitted"])]
+        commit: Option<CommitId>,
         /// Only how much each file changed
         #[arg(long)]
         stat: bool,
@@ -94,12 +97,12 @@ pub enum WhichTurn {
 
 pub async fn run(client: &Client, command: Command, output: Output) -> Result<()> {
     match command {
-        Command::Diff { task, uncommitted, turn, stat } => {
+        Command::Diff { task, uncommitted, turn, commit, stat } => {
             let task = find(client, &task).await?;
             let scope = match turn {
                 Some(which) => Scope::Turn(turn_number(client, &task, which).await?),
                 None if uncommitted => Scope::Uncommitted,
-                None => Scope::Branch,
+                None => commit.map_or(Scope::Branch, Scope::Commit),
             };
             let route = routes::SHOW_PATCH.of(task.id).query(&PatchQuery { scope, stat });
             let patch = whole(client.send(route).await?).await?;
@@ -199,6 +202,10 @@ pub async fn run(client: &Client, command: Command, output: Output) -> Result<()
             output.print(&opened, |opened| format!("{}\n", opened.url))
         }
     }
+}
+
+fn commit_id(text: &str) -> Result<CommitId, &'static str> {
+    CommitId::of(text).ok_or("give at least four digits of a commit's id")
 }
 
 fn which_turn(text: &str) -> Result<WhichTurn, &'static str> {

@@ -2,6 +2,7 @@
 
 mod branch;
 mod checkpoints;
+mod checks;
 
 use std::path::PathBuf;
 
@@ -40,6 +41,9 @@ pub enum TaskCommand {
         /// Its set-up script instead
         #[arg(long)]
         setup: bool,
+        /// Its check script instead
+        #[arg(long, conflicts_with = "setup")]
+        check: bool,
     },
     /// Show or set the most that a task's panes may spend together
     Budget {
@@ -51,6 +55,8 @@ pub enum TaskCommand {
     Branch(branch::Command),
     #[command(flatten)]
     Checkpoints(checkpoints::Command),
+    #[command(flatten)]
+    Checks(checks::Command),
     /// End a task's programs and remove its worktree. Its files are kept for 30 days
     Archive {
         task: String,
@@ -96,9 +102,13 @@ pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Resul
             let task: Task = client.call(routes::ADOPT_TASK.on(&there).body(&Location { path })).await?;
             output.print(&task, |task| format!("{}\n", task.id))
         }
-        TaskCommand::Run { task, setup } => {
-            let (task, script) =
-                (naming::task(client, &task, false).await?, if setup { Script::Setup } else { Script::Run });
+        TaskCommand::Run { task, setup, check } => {
+            let task = naming::task(client, &task, false).await?;
+            let script = match () {
+                _ if setup => Script::Setup,
+                _ if check => Script::Check,
+                _ => Script::Run,
+            };
             let pane: Pane = client.call(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await?;
             output.print(&pane, |pane| format!("{}\n", pane.id))
         }
@@ -111,6 +121,7 @@ pub async fn run(client: &Client, command: TaskCommand, output: Output) -> Resul
         }
         TaskCommand::Branch(command) => branch::run(client, command, output).await,
         TaskCommand::Checkpoints(command) => checkpoints::run(client, command, output).await,
+        TaskCommand::Checks(command) => checks::run(client, command, output).await,
         TaskCommand::Archive { task, force } => {
             let task = find(client, &task).await?;
             let losses: Losses = client.call(routes::SHOW_LOSSES.of(task.id)).await?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use overpane_base::secrets;
 use overpane_shared::agent::AgentState;
 use overpane_shared::pane::{Pane, Status};
+use overpane_shared::pulls::State;
 use overpane_shared::workspace::Losses;
 
 use crate::checkout::git_folder;
@@ -83,6 +84,10 @@ impl Workspace {
         let mut merged = project.merged_tips().await?;
         if merged.is_empty() {
             merged.extend(project.resolve("HEAD").await?);
+        }
+        // The base may not have been fetched since, and after a squash it never gets these commits.
+        if let Some(pull) = checkout.task.pull_request.as_ref().filter(|pull| pull.state == State::Merged) {
+            merged.extend(project.resolve(&pull.head).await?.filter(|_| !merged.is_empty()));
         }
         let log = project.git().args(["log", "--format=%h %s", "--no-show-signature", "-z", head, "--not"]);
         match log.args(&merged).arg("--").fields().await {

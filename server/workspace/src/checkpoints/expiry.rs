@@ -169,7 +169,9 @@ fn unused(
         Some((task.parse().ok()?, rest.split('-').next()?.parse().ok()?))
     };
     let mut newest = BTreeMap::<TaskId, u64>::new();
-    for (task, at) in references.iter().filter_map(|name| read(name)) {
+    for (task, at) in
+        references.iter().filter(|name| !name.starts_with("refs/looks/")).filter_map(|name| read(name))
+    {
         newest.entry(task).and_modify(|newest| *newest = at.max(*newest)).or_insert(at);
     }
     let is_unused = |name: &String| {

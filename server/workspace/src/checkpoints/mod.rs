@@ -2,6 +2,7 @@
 
 mod edits;
 pub(super) mod expiry;
+mod looks;
 mod repository;
 mod restore;
 mod review;
@@ -22,6 +23,7 @@ use overpane_shared::checkpoints::{Cause, Checkpoint};
 use overpane_shared::workspace::{ProjectId, TaskId};
 use overpane_store::CheckpointRecord;
 use repository::{Attributes, Repository};
+pub use review::Period;
 use scan::Root;
 use snapshot::{Camera, Extra, Moment, Snapshot};
 use tokio::sync::{Notify, OwnedMutexGuard, OwnedRwLockReadGuard, RwLock};
@@ -120,6 +122,17 @@ impl Workspace {
         self.keep_staged(&session, session.sources().await?, by, None).await
     }
 
+    /// Comes before a part of one file's staged text is overwritten.
+    pub(super) async fn keep_staged_text(
+        &self,
+        checkout: &Checkout,
+        by: &str,
+        path: &str,
+    ) -> Result<(), Error> {
+        let session = self.session(checkout).await?;
+        self.keep_staged(&session, session.sources().await?, by, Some(&[path.to_owned()])).await
+    }
+
     /// `None` if nothing is there.
     pub async fn keep_path(
         &self,
@@ -184,6 +197,11 @@ impl Workspace {
     /// Reads the files, so that a turn that begins soon can be told from what came before it.
     async fn take_baseline(&self, checkout: &Checkout, moment: Moment) -> Result<(), Error> {
         self.session(checkout).await?.take(moment, false).await.map(drop)
+    }
+
+    /// The id of a tree of the files as they are. It is the same for the same files.
+    pub(super) async fn files_now(&self, checkout: &Checkout) -> Result<String, Error> {
+        Ok(self.session(checkout).await?.take(Moment::Now, false).await?.written.tree)
     }
 
     /// Texts that are only in the index: staged, and then changed again on disk.

@@ -1,24 +1,34 @@
-//! Shows what one turn changed, in the forms that a review has.
+//! Shows what one turn changed, or what has changed since a person looked, in the forms that a review has.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
+use std::path::Path;
 
 use overpane_shared::checkpoints::{ChangedLines, Turn};
 use overpane_shared::pane::PaneId;
 use overpane_shared::review::{Blob, Change, Changes, Content, Diff};
+use overpane_shared::routes::queries::DiffQuery;
 use overpane_shared::workspace::TaskId;
 
 use super::repository::Repository;
 use super::snapshot::Moment;
 use super::turns::no_turn;
 use super::undo::Work;
-use super::unreadable;
+use super::{looks, unreadable};
 use crate::review::changes::{self, MAX_LISTED};
 use crate::review::disk::MAX_FILE;
 use crate::review::{diff, listing, patch};
 use crate::{Checkout, Error, Workspace, blocking, paths};
 
-/// A turn's first and last commits.
+/// What is compared.
+#[derive(Clone)]
+pub enum Period {
+    Turn(u32),
+    /// From this person's last look until now.
+    SinceLook(String),
+}
+
+/// A period's first and last commits.
 struct Span {
     repository: Repository,
     start: String,
@@ -50,14 +60,21 @@ pub(super) fn changes_of(
 }
 
 impl Workspace {
-    pub async fn turn_changes(&self, checkout: &Checkout, number: u32) -> Result<Changes, Error> {
+    pub async fn period_changes(&self, checkout: &Checkout, period: Period) -> Result<Changes, Error> {
         let counts =
             if checkout.is_repository() { changes::counts(checkout).await? } else { Changes::default() };
-        self.with_turn(checkout, number, move |span| {
+        self.with_span(checkout, period, move |span| {
             let files = span.changes()?;
             let left_out = files.len().saturating_sub(MAX_LISTED) as u32;
             let files = files.into_values().take(MAX_LISTED);
-            let files = files.map(|change| Change { version: span.end.clone(), ..change }).collect();
+            let differences = span.repository.differences(&span.start, &span.end)?;
+            let blobs: HashMap<_, _> =
+                differences.iter().map(|it| (it.path.as_path(), it.new.as_ref())).collect();
+            let version = |path: &str| {
+                let blob = blobs.get(Path::new(path)).copied().flatten();
+                blob.map_or("absent".to_owned(), |blob| format!("{}-{}", blob.mode, blob.id))
+            };
+            let files = files.map(|change| Change { version: version(&change.path), ..change }).collect();
             Ok(Changes { against: span.start.clone(), files, left_out, ..counts })
         })
         .await
@@ -80,46 +97,52 @@ impl Workspace {
         Ok(turns.iter().filter(is_meant).map(|turn| turn.lines).sum())
     }
 
-    /// `from` is the file's path before a rename.
-    pub async fn turn_diff(
+    pub async fn period_diff(
         &self,
         checkout: &Checkout,
-        number: u32,
-        path: String,
-        from: String,
+        period: Period,
+        query: DiffQuery,
     ) -> Result<Diff, Error> {
+        let DiffQuery { path, from, hide_space, .. } = query;
+        let from = from.unwrap_or_else(|| path.clone());
         paths::names(&path)?;
         paths::names(&from)?;
-        let missing = Error::NotFound(format!("there is no file {path} in turn {number}"));
-        let found = self.with_turn(checkout, number, move |span| {
+        let missing = Error::NotFound(format!("there is no file {path} in {}", query.scope));
+        let found = self.with_span(checkout, period, move |span| {
             let stored = |commit: &str, path: &str| -> io::Result<Option<(String, Blob)>> {
                 Ok(diff::read_entry(&span.repository.run(&["ls-tree", "-z", "--long", commit, "--", path])?))
             };
             let ((old_id, old), (new_id, new)) =
                 (stored(&span.start, &from)?.unzip(), stored(&span.end, &path)?.unzip());
             if old.iter().chain(&new).any(|blob| blob.bytes > MAX_FILE) {
-                return Ok(Some(Diff { old, new, content: Content::TooLarge }));
+                return Ok(Some(Diff { old, new, content: Content::TooLarge, hunks: None }));
             }
             let mut reader = span.repository.reader()?;
             let mut read = |id: &Option<String>| id.as_ref().map(|id| reader.read(id)).transpose();
             let sides = diff::Sides { old: read(&old_id)?, new: read(&new_id)? };
+            let (old, new) = sides.with_encodings(old, new);
             let content = match (sides.without_lines(), old_id.zip(new_id)) {
                 _ if old.is_none() && new.is_none() => return Ok(None),
                 (Some(content), _) => content,
                 (None, None) => sides.lines(&path, None),
                 (None, Some((old, new))) => {
                     let patch =
-                        span.repository.run(&[&["diff"], &diff::WHOLE[..], &[&old, &new]].concat())?;
+                        span.repository.run(&[&["diff"], diff::whole(hide_space), &[&old, &new]].concat())?;
                     sides.lines(&path, Some(patch))
                 }
             };
-            Ok(Some(Diff { old, new, content }))
+            Ok(Some(Diff { old, new, content, hunks: None }))
         });
         found.await?.ok_or(missing)
     }
 
-    pub async fn turn_patch(&self, checkout: &Checkout, number: u32, stat: bool) -> Result<Vec<u8>, Error> {
-        self.with_turn(checkout, number, move |span| {
+    pub async fn period_patch(
+        &self,
+        checkout: &Checkout,
+        period: Period,
+        stat: bool,
+    ) -> Result<Vec<u8>, Error> {
+        self.with_span(checkout, period, move |span| {
             let work = Work::between(&span.repository, &span.start, &span.end)?;
             let covered: HashSet<_> = work.differences.iter().map(|each| &each.path).collect();
             let all = span.repository.differences(&span.start, &span.end)?;
@@ -135,25 +158,40 @@ impl Workspace {
     }
 
     /// A turn that still runs ends at the files as they are.
-    async fn with_turn<T: Send + 'static>(
+    async fn with_span<T: Send + 'static>(
         &self,
         checkout: &Checkout,
-        number: u32,
+        period: Period,
         read: impl FnOnce(&Span) -> io::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
-        self.catch_up_with_turns(checkout.task.id).await;
-        let turns = self.store.task_turns(checkout.task.id).await?;
-        let turn =
-            turns.into_iter().find(|turn| turn.shown.number == number).ok_or_else(|| no_turn(number))?;
-        let (end, _session) = match turn.end {
-            Some(end) => (end.commit, None),
+        let task = checkout.task.id;
+        let (start, end) = match period {
+            Period::Turn(number) => {
+                self.catch_up_with_turns(task).await;
+                let turns = self.store.task_turns(task).await?;
+                let turn = turns
+                    .into_iter()
+                    .find(|turn| turn.shown.number == number)
+                    .ok_or_else(|| no_turn(number))?;
+                (Some(turn.start.commit), turn.end.map(|end| end.commit))
+            }
+            Period::SinceLook(person) => {
+                let repository = self.repository(checkout.task.project).await?;
+                let since =
+                    blocking(move || Ok(looks::since(&repository, task, &person).ok().flatten())).await?;
+                (since.map(|mark| mark.commit), None)
+            }
+        };
+        let (end, _session) = match end {
+            Some(end) => (end, None),
             None => {
                 let session = self.session(checkout).await?;
                 (session.take(Moment::Now, false).await?.written.commit, Some(session))
             }
         };
-        let span =
-            Span { repository: self.repository(checkout.task.project).await?, start: turn.start.commit, end };
+        // Who has never looked has missed nothing.
+        let start = start.unwrap_or_else(|| end.clone());
+        let span = Span { repository: self.repository(checkout.task.project).await?, start, end };
         blocking(move || read(&span).map_err(unreadable)).await
     }
 }

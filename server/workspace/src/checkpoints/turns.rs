@@ -12,6 +12,7 @@ use overpane_pane::turns::{Step, Worker};
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::checkpoints::{Cause, ChangedLines, DAYS_KEPT, Turn, Turns};
 use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::sandbox::SandboxMode;
 use overpane_shared::workspace::TaskId;
 use overpane_store::{TurnEdge, TurnRecord};
 use tokio::sync::mpsc;
@@ -167,7 +168,7 @@ impl Workspace {
 
     /// With no time, the server was away when it began.
     async fn begin_turn(
-        &self,
+        self: &Arc<Self>,
         checkout: &Checkout,
         worker: &Worker,
         prompt: Option<String>,
@@ -196,8 +197,10 @@ impl Workspace {
             shared_with: at.is_none().then(|| WHILE_AWAY.to_owned()).into_iter().collect(),
             left_out: Vec::new(),
             undone_by: None,
+            check: None,
         };
-        let mut new = TurnRecord { shown, entry: worker.entry, start, end: None };
+        let sandbox = self.panes.pane(pane).map(|pane| pane.sandbox.map_or(SandboxMode::Off, |it| it.mode()));
+        let mut new = TurnRecord { shown, entry: worker.entry, start, end: None, sandbox };
         let add = move |turns: &mut Vec<TurnRecord>| {
             // One that has ended may have done so after this began, if their news came late.
             let began = Some(new.shown.began_at.clone());
@@ -234,7 +237,7 @@ impl Workspace {
     }
 
     async fn find_turn(
-        &self,
+        self: &Arc<Self>,
         checkout: &Checkout,
         worker: &Worker,
         prompt: Option<String>,
@@ -257,7 +260,12 @@ impl Workspace {
     }
 
     /// Work with no prompt is another stage of the last turn, unless somebody has changed a file in between.
-    async fn resume_turn(&self, checkout: &Checkout, worker: &Worker, at: u64) -> Result<(), Error> {
+    async fn resume_turn(
+        self: &Arc<Self>,
+        checkout: &Checkout,
+        worker: &Worker,
+        at: u64,
+    ) -> Result<(), Error> {
         let turns = self.store.task_turns(checkout.task.id).await?;
         let Some(last) = turns.iter().rfind(|turn| is_of(turn, worker)) else { return Ok(()) };
         let Some(end) = last.end.as_ref().map(|end| end.commit.clone()) else { return Ok(()) };
@@ -278,7 +286,7 @@ impl Workspace {
 
     /// Ends each running turn for which `ended_at` gives a time.
     async fn end_turns(
-        &self,
+        self: &Arc<Self>,
         checkout: &Checkout,
         ended_at: impl Fn(&TurnRecord) -> Option<u64>,
     ) -> Result<(), Error> {
@@ -291,13 +299,18 @@ impl Workspace {
             let (end, files, lines, left_out) = ending.unwrap_or_else(|error| {
                 (turn.start, 0, ChangedLines::default(), vec![format!("all ({error})")])
             });
+            let check = self.check_after(&checkout.task, number).filter(|_| files > 0);
+            let (is_checked, ended_at) = (check.is_some(), Some(clock::text(at)));
             let close = move |turn: &mut TurnRecord| {
                 turn.end = Some(end);
-                turn.shown =
-                    Turn { ended_at: Some(clock::text(at)), files, lines, left_out, ..turn.shown.clone() };
+                turn.shown = Turn { ended_at, files, lines, left_out, check, ..turn.shown.clone() };
             };
             self.store.change_turn(task, number, close).await?;
             self.touch(task);
+            self.pulls.look_soon(task);
+            if is_checked {
+                tokio::spawn(self.clone().check_turns(task));
+            }
             outcome?;
         }
         Ok(())

@@ -5,6 +5,7 @@ use overpane_shared::review::{Branch, Committed};
 
 use super::{check, commit_of, publish, text};
 use crate::git::Git;
+use crate::github::gh::Gh;
 use crate::{Checkout, Error};
 
 /// A hook may print a whole test run, of which the end says most.
@@ -23,7 +24,7 @@ pub async fn show(checkout: &Checkout) -> Result<Branch, Error> {
         }
         None => Vec::new(),
     };
-    Ok(Branch { name, remote, gh: publish::gh(checkout).await?.is_some(), commits })
+    Ok(Branch { name, remote, gh: Gh::find(checkout).await.is_ok(), commits })
 }
 
 pub(super) async fn log(checkout: &Checkout, range: &[&str]) -> Result<Vec<Committed>, Error> {

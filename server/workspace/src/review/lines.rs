@@ -42,7 +42,7 @@ pub fn dress(path: &str, rows: &[Row]) -> Vec<Line> {
     let line = |(sign, bytes): &Row| Line {
         old: (*sign != b'+').then(|| old.next()).flatten(),
         new: (*sign != b'-').then(|| new.next()).flatten(),
-        text: String::from_utf8_lossy(&bytes[..bytes.len() - ending(bytes).len()]).into_owned(),
+        text: readable(&bytes[..bytes.len() - ending(bytes).len()]),
         remark: (*sign != b' ' && ending(bytes).is_empty()).then(|| "no newline at the end".to_owned()),
         ..Line::default()
     };
@@ -59,12 +59,23 @@ pub fn dress(path: &str, rows: &[Row]) -> Vec<Line> {
             [lines[removed].remark, lines[added].remark] =
                 endings.map(|ending| Some(name(ending).to_owned()));
         }
+        let has_mark = [removed, added].map(|at| lines[at].text.starts_with('\u{feff}'));
+        if has_mark[0] != has_mark[1] {
+            lines[if has_mark[0] { removed } else { added }].remark =
+                Some("begins with a byte order mark".to_owned());
+        }
         if Instant::now() < deadline {
             [lines[removed].words, lines[added].words] =
                 words(&lines[removed].text, &lines[added].text, deadline);
         }
     }
     lines
+}
+
+/// A byte that is no UTF-8 is written as `\xE9`, so that two different ones do not look the same.
+fn readable(line: &[u8]) -> String {
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>();
+    line.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &escaped(chunk.invalid())).collect()
 }
 
 fn ending(line: &[u8]) -> &'static str {
@@ -96,7 +107,7 @@ fn pairs(rows: &[Row]) -> Vec<(usize, usize)> {
 /// None where the lines have too little in common for marks to help.
 fn words(old: &str, new: &str, deadline: Instant) -> [Vec<(usize, usize)>; 2] {
     if old.len().max(new.len()) > MAX_COMPARED {
-        return Default::default();
+        return between_what_is_shared(old, new);
     }
     let sides = [tokens(old), tokens(new)];
     let length = |tokens: &[&str]| tokens.iter().map(|token| token.len()).sum::<usize>();
@@ -116,6 +127,16 @@ fn words(old: &str, new: &str, deadline: Instant) -> [Vec<(usize, usize)>; 2] {
         }
     }
     if shared * 4 < old.trim().len().min(new.trim().len()) { Default::default() } else { marks }
+}
+
+/// For long lines: all from the first difference to the last.
+fn between_what_is_shared(old: &str, new: &str) -> [Vec<(usize, usize)>; 2] {
+    fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+        one.zip(other).take_while(|(one, other)| one == other).map(|(letter, _)| letter.len_utf8()).sum()
+    }
+    let start = shared(old.chars(), new.chars());
+    let end = shared(old[start..].chars().rev(), new[start..].chars().rev());
+    [old, new].map(|line| Vec::from_iter((start + end > 0).then_some((start, line.len() - end))))
 }
 
 /// Words, runs of blanks, and each other character alone.
@@ -155,6 +176,13 @@ mod tests {
         assert_eq!(numbers, [(1, 1), (2, 0), (3, 0), (0, 2), (0, 3), (0, 4)]);
         let marks: Vec<_> = lines.iter().map(marked).collect();
         assert_eq!(marks, [vec![], vec!["old one"], vec![], vec!["new two"], vec![], vec![]]);
+    }
+
+    #[test]
+    fn a_change_in_a_long_line_is_marked() {
+        let long = "é".repeat(20_000);
+        let lines = dressed(&format!("-{long}old{long}\n+{long}ñew{long}\n"));
+        assert_eq!(lines.iter().map(marked).collect::<Vec<_>>(), [["old"], ["ñew"]]);
     }
 
     #[test]

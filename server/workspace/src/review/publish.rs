@@ -1,13 +1,13 @@
 //! Pushes a task's branch, and opens a pull request for it.
 
-use std::path::PathBuf;
-use std::process::Stdio;
 use std::time::Duration;
 
 use overpane_shared::review::{Opened, PullRequest, Pushed};
 
 use super::branch::outcome;
-use super::{ask, blocking, check, commit_of, links_in};
+use super::{ask, check, commit_of, links_in, text};
+use crate::github::gh::{Gh, Repository};
+use crate::github::sources::repository_of;
 use crate::{Checkout, Error, condition};
 
 /// A push tells of its progress all the time, unless a helper waits for a password that nobody can give.
@@ -17,10 +17,8 @@ const PUSH_SILENCE: Duration = Duration::from_secs(30);
 const PROGRESS: [&str; 6] =
     ["Enumerating", "Counting", "Delta compression", "Compressing", "Writing", "Total"];
 
-const GH_TIME: Duration = Duration::from_secs(120);
-
 /// Where `git push` would send a branch, else `origin`, else the only remote.
-pub(super) async fn remote(checkout: &Checkout, branch: &str) -> Result<Option<String>, Error> {
+pub(crate) async fn remote(checkout: &Checkout, branch: &str) -> Result<Option<String>, Error> {
     let remotes = checkout.git().arg("remote").text().await?;
     let remotes: Vec<&str> = remotes.lines().collect();
     if remotes.len() <= 1 {
@@ -80,40 +78,29 @@ async fn destination(checkout: &Checkout) -> Result<Pushed, Error> {
     Ok(Pushed { remote, branch })
 }
 
-/// On the PATH of the user's login shell.
-pub(super) async fn gh(checkout: &Checkout) -> Result<Option<PathBuf>, Error> {
-    let folders = checkout.login.get("PATH").cloned().or_else(|| std::env::var("PATH").ok());
-    blocking(move || which::which_in("gh", folders, "/").ok()).await
-}
-
 /// Pushes first.
 pub async fn open(checkout: Checkout, request: PullRequest) -> Result<Opened, Error> {
     if request.title.trim().is_empty() {
         return Err(Error::Invalid("a pull request needs a title".to_owned()));
     }
-    let missing = || Error::Conflict("`gh` is not installed. Install it and run `gh auth login`".to_owned());
-    let program = gh(&checkout).await?.ok_or_else(missing)?;
+    let gh = Gh::find(&checkout).await?;
     let (queued, checkout) = (checkout.clone(), checkout.released());
     let pushed = push(queued).await?;
     let target = target(&checkout, &pushed).await?;
 
-    let mut gh = tokio::process::Command::new(program);
-    gh.args([
-        "pr",
-        "create",
-        &format!("--title={}", request.title.trim()),
-        &format!("--body={}", request.body),
-    ]);
-    gh.args(target);
-    gh.args(request.draft.then_some("--draft"))
-        .current_dir(&checkout.root)
-        .envs(&checkout.login)
-        .env("GH_PROMPT_DISABLED", "1");
-    let output = tokio::time::timeout(GH_TIME, gh.stdin(Stdio::null()).kill_on_drop(true).output()).await;
-    let output =
-        output.map_err(|_| Error::Failed("the branch was pushed, but gh did not answer".to_owned()))?;
-    let output = output.map_err(|error| Error::Failed(format!("gh cannot be run: {error}")))?;
-    let said = outcome("the branch was pushed, but gh opened no pull request", &output)?;
+    let words = [format!("--title={}", request.title.trim()), format!("--body={}", request.body)];
+    let flags = words.iter().chain(&target).map(String::as_str).chain(request.draft.then_some("--draft"));
+    let failed = |failure| {
+        Error::Conflict(format!(
+            "the branch was pushed, but gh opened no pull request: {}",
+            Error::from(failure)
+        ))
+    };
+    let said = text(
+        &gh.run(None, &["pr", "create"].into_iter().chain(flags).collect::<Vec<_>>())
+            .await
+            .map_err(failed)?,
+    );
     match said.lines().rfind(|line| line.starts_with("https://") || line.starts_with("http://")) {
         Some(url) => Ok(Opened { url: url.to_owned() }),
         None => Err(Error::Failed(format!("gh gave no address for the pull request: {said}"))),
@@ -129,34 +116,15 @@ async fn target(checkout: &Checkout, pushed: &Pushed) -> Result<Vec<String>, Err
     let (named, base) =
         remotes.lines().find_map(on_remote).map_or((None, base), |(remote, name)| (Some(remote), Some(name)));
     let upstream = named.or(remotes.lines().find(|remote| *remote == "upstream")).unwrap_or(&pushed.remote);
-    let repository = async |remote: &str| {
-        Ok::<_, Error>(
-            ask(checkout, &["config", "--get", &format!("remote.{remote}.url")])
-                .await?
-                .as_deref()
-                .and_then(repository),
-        )
-    };
     let mut flags = Vec::from_iter(base.map(|base| format!("--base={base}")));
-    match repository(&pushed.remote).await?.zip(repository(upstream).await?) {
-        Some((fork, [host, owner, name])) if fork[1] != owner => {
+    match repository_of(checkout, &pushed.remote).await?.zip(repository_of(checkout, upstream).await?) {
+        Some((fork, Repository { host, owner, name })) if fork.owner != owner => {
             flags.extend([
-                format!("--head={}:{}", fork[1], pushed.branch),
+                format!("--head={}:{}", fork.owner, pushed.branch),
                 format!("--repo={host}/{owner}/{name}"),
             ]);
         }
         _ => flags.push(format!("--head={}", pushed.branch)),
     }
     Ok(flags)
-}
-
-/// The host, the owner and the name in a remote's address.
-fn repository(url: &str) -> Option<[String; 3]> {
-    let (host, path) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/')?,
-        None => url.split_once(':')?,
-    };
-    let host = host.rsplit('@').next()?.split(':').next().filter(|host| !host.is_empty())?;
-    let (owner, name) = path.trim_matches('/').trim_end_matches(".git").split_once('/')?;
-    Some([host, owner, name].map(str::to_owned))
 }

@@ -1,0 +1,155 @@
+//! Reads a pull request, its checks and its comments from GitHub's REST API.
+
+use overpane_base::secrets;
+use overpane_shared::checks::Outcome;
+use overpane_shared::pulls::{Pull, PullCheck, PullComment, State};
+use serde_json::Value;
+
+use super::gh::{Failure, Gh, Repository};
+use crate::feedback::end_of;
+
+const MOST_CHECKS: usize = 300;
+const MOST_COMMENTS: usize = 300;
+
+/// Of a comment or a check's summary, in bytes.
+const LONGEST_TEXT: usize = 8 << 10;
+
+/// How GitHub names an author who has been given rights in the repository.
+const INSIDERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
+
+/// Empty for anything else, as where an account has been deleted.
+pub fn text(value: &Value) -> String {
+    let text = value.as_str().unwrap_or_default();
+    let kept = &text[..text.floor_char_boundary(LONGEST_TEXT)];
+    kept.to_owned() + if kept.len() < text.len() { " […]" } else { "" }
+}
+
+/// Without its checks. `url` is the address by which it is known.
+pub fn pull(url: &str, number: u32, said: &Value) -> Pull {
+    let state = match said["state"].as_str() {
+        _ if said["merged_at"].is_string() => State::Merged,
+        Some("closed") => State::Closed,
+        _ if said["draft"] == true => State::Draft,
+        _ => State::Open,
+    };
+    let head =
+        Some(text(&said["head"]["sha"])).filter(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    Pull {
+        number,
+        url: url.to_owned(),
+        title: text(&said["title"]),
+        state,
+        head: head.unwrap_or_default(),
+        checks: None,
+    }
+}
+
+/// Check runs, and the statuses that older services set. Failed ones come first.
+pub async fn checks(gh: &Gh, repository: &Repository, commit: &str) -> Result<Vec<PullCheck>, Failure> {
+    let runs: Vec<Value> = gh.pages(repository, &format!("commits/{commit}/check-runs")).await?;
+    let statuses: Vec<Value> = gh.pages(repository, &format!("commits/{commit}/status")).await?;
+    let runs = runs.iter().flat_map(|page| items(&page["check_runs"])).map(|run| PullCheck {
+        name: text(&run["name"]),
+        outcome: outcome(if run["status"] == "completed" { &run["conclusion"] } else { &run["status"] }),
+        url: address(&run["html_url"]),
+        summary: [text(&run["output"]["title"]), text(&run["output"]["summary"])]
+            .join("\n")
+            .trim()
+            .to_owned(),
+        job: run["id"].as_u64().filter(|_| run["app"]["slug"] == "github-actions"),
+    });
+    let statuses = statuses.iter().flat_map(|page| items(&page["statuses"])).map(|status| PullCheck {
+        name: text(&status["context"]),
+        outcome: outcome(&status["state"]),
+        url: address(&status["target_url"]),
+        summary: text(&status["description"]),
+        job: None,
+    });
+    let mut all: Vec<PullCheck> = runs.chain(statuses).collect();
+    all.sort_by(|one, other| (other.outcome, &one.name).cmp(&(one.outcome, &other.name)));
+    all.truncate(MOST_CHECKS);
+    Ok(all)
+}
+
+/// Those on lines, the reviews, and those on the pull request as a whole. Oldest first.
+pub async fn comments(gh: &Gh, repository: &Repository, number: u32) -> Result<Vec<PullComment>, Failure> {
+    let mut all = Vec::new();
+    for path in [
+        format!("pulls/{number}/comments"),
+        format!("pulls/{number}/reviews"),
+        format!("issues/{number}/comments"),
+    ] {
+        let pages: Vec<Vec<Value>> = gh.pages(repository, &path).await?;
+        all.extend(pages.iter().flatten().filter_map(|said| comment(&path, said)));
+    }
+    all.sort_by(|one, other| one.at.cmp(&other.at));
+    Ok(all.split_off(all.len().saturating_sub(MOST_COMMENTS)))
+}
+
+fn comment(list: &str, said: &Value) -> Option<PullComment> {
+    let verdict = match said["state"].as_str() {
+        Some("APPROVED") => Some("approved"),
+        Some("CHANGES_REQUESTED") => Some("requested changes"),
+        Some("PENDING") => return None,
+        _ => None,
+    };
+    let (body, line) = (text(&said["body"]), said["line"].as_u64().or(said["original_line"].as_u64()));
+    let place =
+        said["path"].as_str().map(|path| line.map_or(path.to_owned(), |line| format!("{path}:{line}")));
+    (verdict.is_some() || !body.trim().is_empty()).then(|| PullComment {
+        key: secrets::hash(&format!("{list} {} {body}", said["id"]))[..16].to_owned(),
+        author: text(&said["user"]["login"]),
+        is_strangers: !INSIDERS.iter().any(|insider| said["author_association"] == *insider),
+        at: text(said.get("submitted_at").unwrap_or(&said["created_at"])),
+        place,
+        verdict: verdict.map(str::to_owned),
+        text: body,
+        is_sent: false,
+    })
+}
+
+/// The end of what a job of GitHub Actions printed up to its last error, without the time on each line.
+pub async fn log(gh: &Gh, repository: &Repository, job: u64) -> Result<String, Failure> {
+    let path = format!("actions/jobs/{job}/logs");
+    let log = match gh.call(repository, &path, &[]).await {
+        // A newer gh prints no colours unless it is told to, and an older one does not know the flag.
+        Err(Failure::Other(why)) if why.contains(ALLOW_COLOURS) => {
+            gh.call(repository, &path, &[ALLOW_COLOURS]).await?
+        }
+        other => other?,
+    };
+    Ok(crate::blocking(move || Ok(up_to_the_error(&String::from_utf8_lossy(&log)))).await?)
+}
+
+const ALLOW_COLOURS: &str = "--allow-escape-sequences";
+
+/// What follows it is the runner's tidying up.
+fn up_to_the_error(log: &str) -> String {
+    let mut lines: Vec<&str> = log.trim_start_matches('\u{feff}').lines().collect();
+    lines.truncate(
+        lines.iter().rposition(|line| line.contains("##[error]")).map_or(lines.len(), |last| last + 1),
+    );
+    for line in &mut lines {
+        let timed = line.split_once(' ').filter(|(time, _)| time.parse::<jiff::Timestamp>().is_ok());
+        *line = timed.map_or(*line, |(_, rest)| rest);
+    }
+    end_of(&lines.join("\n"))
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn outcome(word: &Value) -> Outcome {
+    match word.as_str().unwrap_or_default() {
+        "success" | "neutral" => Outcome::Passed,
+        "failure" | "error" | "timed_out" | "startup_failure" | "action_required" => Outcome::Failed,
+        "skipped" | "cancelled" | "stale" => Outcome::NotRun,
+        _ => Outcome::Running,
+    }
+}
+
+/// The page makes a link of it.
+fn address(url: &Value) -> Option<String> {
+    url.as_str().filter(|url| url.starts_with("https://") || url.starts_with("http://")).map(str::to_owned)
+}

@@ -1,0 +1,124 @@
+//! A task's pull request, as GitHub last told of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::checks::Outcome;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "PullState"))]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Open,
+    Draft,
+    /// In any way, by a squash or a rebase too.
+    Merged,
+    Closed,
+}
+
+impl State {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Draft => "draft",
+            Self::Merged => "merged",
+            Self::Closed => "closed",
+        }
+    }
+
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Open | Self::Draft)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Pull {
+    pub number: u32,
+    pub url: String,
+    pub title: String,
+    pub state: State,
+    /// Its last commit. Empty until it has been read.
+    pub head: String,
+    /// Of all its checks together. Null if it has none.
+    pub checks: Option<Outcome>,
+}
+
+/// `GET /tasks/ID/pull-request`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PullStatus {
+    /// Null if the task has none.
+    pub pull: Option<Pull>,
+    /// Failed ones first.
+    pub checks: Vec<PullCheck>,
+    /// The last 300, oldest first.
+    pub comments: Vec<PullComment>,
+    pub read_at: Option<String>,
+    /// Why the rest is old or missing.
+    pub problem: Option<String>,
+    /// When GitHub's rate limit ends, if that is the problem.
+    pub limited_until: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PullCheck {
+    pub name: String,
+    pub outcome: Outcome,
+    pub url: Option<String>,
+    pub summary: String,
+    /// Its id at GitHub Actions, which keeps its log.
+    pub job: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PullComment {
+    /// It differs once the comment has been edited.
+    pub key: String,
+    pub author: String,
+    /// Its author is no owner, member or collaborator of the repository.
+    pub is_strangers: bool,
+    pub at: String,
+    /// Such as `src/a.rs:12`, for a comment on a line.
+    pub place: Option<String>,
+    /// `approved` or `requested changes`, for a review.
+    pub verdict: Option<String>,
+    pub text: String,
+    /// An agent has been given it.
+    pub is_sent: bool,
+}
+
+impl PullStatus {
+    /// The keys of the comments that no agent has been given, apart from those of strangers.
+    pub fn new_comments(&self) -> Vec<String> {
+        let is_new = |it: &&PullComment| !it.is_sent && !it.is_strangers && !it.text.trim().is_empty();
+        self.comments.iter().filter(is_new).map(|comment| comment.key.clone()).collect()
+    }
+}
+
+impl PullComment {
+    /// Such as `ada, src/a.rs:12`.
+    pub fn heading(&self) -> String {
+        let author = format!("{}{}", self.author, if self.is_strangers { " (an outsider)" } else { "" });
+        [author]
+            .into_iter()
+            .chain(self.verdict.clone())
+            .chain(self.place.clone())
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+/// `POST /tasks/ID/pull-request/merge` answers with the [`PullStatus`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct MergePull {
+    /// Its last commit as the person saw it. If there is a later one, nothing is merged.
+    pub head: String,
+    #[serde(default)]
+    pub squash: bool,
+}
