@@ -332,3 +332,59 @@ async fn on_a_tablet_files_are_managed_and_notes_become_a_prompt_or_a_file_or_st
     // An open file may be read again between its renaming and the answer to that.
     visit.assert_quiet_but_for(&["status of 409", "status of 404"]).await;
 }
+
+#[tokio::test]
+async fn the_editor_has_numbers_colours_and_find_and_merges_what_the_agent_has_changed() {
+    let visit = Visit::prepare(Engine::Chromium, Server::start).await;
+    let (browser, server) = (&visit.browser, &visit.server);
+    browser.set_viewport(1600, 800).await;
+    let text = |edits: &[(&str, &str)]| {
+        let lines: String = (1..=300).map(|line| format!("\tlet value_{line} = {line};\r\n")).collect();
+        edits.iter().fold(lines, |text, (old, new)| text.replacen(old, new, 1))
+    };
+    let repo = project(server, &[("a.rs", &text(&[]))]);
+    let pane = server.run(&["--cwd", "shop", "cat"]);
+    visit.sign_in(Some(&pane)).await;
+    browser.operate(".to-tool", "Files").await;
+    browser.operate(&row("a.rs"), "").await;
+    visit.click(SHOWN, "Edit").await;
+    visit.until_keyboard_in("[name=file]").await;
+    let replace = async |found: &str, with: &str| {
+        browser.press("ctrl+f").await;
+        visit.until_keyboard_in("[name=Find]").await;
+        browser.type_text(found).await;
+        browser.until_text("mark.current", found).await;
+        browser.until_text(".finding output", "1 of 1").await;
+        browser.press("esc").await;
+        visit.until_keyboard_in("[name=file]").await;
+        browser.type_text(with).await;
+    };
+    replace("200;", "true;\nreturn").await;
+    browser.until_text(".source [data-line='201'] .c-keyword", "return").await;
+
+    // A click on what is drawn puts the caret at the same letter of the unseen text.
+    let drawn = browser.area(".source [data-line='200'] .c-keyword").await;
+    browser.click_at(drawn.at(0.95, 0.5)).await;
+    browser.type_text(" mut").await;
+    browser.until_text(".source [data-line='200']", "let mut value_200 = true;").await;
+    visit.keep_pictures("files-editing").await;
+
+    let (mine, theirs) =
+        (("let value_200 = 200;", "let mut value_200 = true;\r\nreturn"), ("= 3;", "= three;"));
+    repo.write("a.rs", text(&[theirs]));
+    browser.until_text(".files-trouble", "Save merges your edits").await;
+    browser.press("ctrl+s").await;
+    until_file(&repo, "a.rs", &text(&[mine, theirs])).await;
+    browser.until_count(".open-tabs [title='Not saved'], .files-trouble", 0).await;
+
+    replace("three;", "mine;").await;
+    repo.write("a.rs", text(&[mine, ("= 3;", "= theirs;"), ("= 9;", "= nine;")]));
+    browser.until_text(".files-trouble", "Save merges your edits").await;
+    browser.press("ctrl+s").await;
+    browser.until_text(".clash .sides > :last-child", "On disk\tlet value_3 = theirs;").await;
+    browser.operate(".clash .sides > :first-child button", "Take this").await;
+    visit.keep_pictures("files-clash").await;
+    browser.operate(".clashes .primary", "Save").await;
+    until_file(&repo, "a.rs", &text(&[mine, ("= 3;", "= mine;"), ("= 9;", "= nine;")])).await;
+    visit.assert_quiet_but_for(&[]).await;
+}

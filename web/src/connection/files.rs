@@ -3,7 +3,7 @@
 use overpane_shared::api::Text;
 use overpane_shared::checkpoints::Kept;
 use overpane_shared::files::{
-    Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs,
+    Blame, Colours, Document, Edit, Folders, Found, Listing, Move, Note, Save, SaveAs, Unsaved,
 };
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::routes;
@@ -30,6 +30,10 @@ pub async fn read(task: TaskId, path: &str, known: Option<&str>) -> Result<Optio
 
 pub async fn colours(task: TaskId, path: &str) -> Result<Colours, Error> {
     call(routes::COLOUR_FILE.of(task).query(&file(path))).await
+}
+
+pub async fn colours_of_text(task: TaskId, unsaved: &Unsaved) -> Result<Colours, Error> {
+    call(routes::COLOUR_TEXT.of(task).body(unsaved)).await
 }
 
 pub async fn blame(task: TaskId, path: &str) -> Result<Blame, Error> {

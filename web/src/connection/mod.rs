@@ -5,6 +5,7 @@ pub mod alerts;
 pub mod api;
 mod arrivals;
 pub mod checkpoints;
+pub mod checks;
 pub mod conversations;
 pub mod files;
 pub mod hosts;

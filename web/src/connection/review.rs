@@ -3,14 +3,15 @@
 use overpane_shared::checkpoints::Kept;
 use overpane_shared::prompt::Receipt;
 use overpane_shared::review::{
-    Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, Merge, MergeOptions, Opened,
-    Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed,
+    Branch, Changes, Comment, Commit, Committed, Continue, Diff, Discard, HunkChange, Look, Looked, Merge,
+    MergeOptions, Opened, Progress, PullRequest, Pushed, Scope, SendComments, Stage, Viewed,
 };
 use overpane_shared::routes;
 use overpane_shared::routes::queries::{ChangesQuery, CommentQuery, DiffQuery};
 use overpane_shared::workspace::TaskId;
 
 use super::api::{Error, call, call_patiently, perform};
+use crate::model::review::Subject;
 
 /// By the task's id.
 #[derive(Clone, PartialEq)]
@@ -21,9 +22,27 @@ impl Api {
         call(routes::LIST_CHANGES.of(self.0).query(&ChangesQuery { scope })).await
     }
 
-    pub async fn diff(&self, scope: Scope, path: &str, from: Option<&str>) -> Result<Diff, Error> {
-        let query = DiffQuery { scope, path: path.to_owned(), from: from.map(str::to_owned) };
-        call_patiently(routes::SHOW_DIFF.of(self.0).query(&query)).await
+    pub async fn diff(&self, subject: &Subject) -> Result<Diff, Error> {
+        let Subject { scope, path, from, hides_space, .. } = subject.clone();
+        call_patiently(routes::SHOW_DIFF.of(self.0).query(&DiffQuery {
+            scope,
+            path,
+            from,
+            hide_space: hides_space,
+        }))
+        .await
+    }
+
+    pub async fn look(&self, is_done: bool) -> Result<Looked, Error> {
+        call_patiently(routes::LOOK.of(self.0).body(&Look { is_done })).await
+    }
+
+    pub async fn change_hunk(&self, change: &HunkChange) -> Result<Kept, Error> {
+        call_patiently(routes::CHANGE_HUNK.of(self.0).body(change)).await
+    }
+
+    pub async fn sent_comments(&self) -> Result<Vec<Comment>, Error> {
+        call(routes::LIST_SENT_COMMENTS.of(self.0)).await
     }
 
     pub async fn set_viewed(&self, mark: &Viewed) -> Result<(), Error> {

@@ -27,7 +27,7 @@ pub async fn configure(project: ProjectId, settings: Settings) -> Result<(), Err
 }
 
 pub async fn start(project: ProjectId, new: NewTask) -> Result<Vec<Started>, Error> {
-    call(routes::START_TASK.of(project).body(&new)).await
+    call_patiently(routes::START_TASK.of(project).body(&new)).await
 }
 
 pub async fn adopt(host: String, path: String) -> Result<Task, Error> {
@@ -39,7 +39,11 @@ pub async fn task(task: TaskId) -> Result<TaskDetails, Error> {
 }
 
 pub async fn run_script(task: TaskId, script: Script) -> Result<Pane, Error> {
-    call(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await
+    call_patiently(routes::RUN_SCRIPT.of(task).body(&RunScript { script })).await
+}
+
+pub async fn confirm(task: TaskId) -> Result<Started, Error> {
+    call_patiently(routes::CONFIRM_TASK.of(task)).await
 }
 
 pub async fn losses(task: TaskId) -> Result<Losses, Error> {

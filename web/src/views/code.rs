@@ -6,6 +6,7 @@ use overpane_shared::code::{Kind, Span};
 use yew::prelude::*;
 
 use crate::model::code::{MAX_LINE, Piece, pieces};
+use crate::model::styled::{self, Style};
 
 /// A `code.code`, with a `mark` around each of `marks`. Those are in bytes and in order, as the spans are.
 pub fn line(text: &str, spans: &[Span], marks: &[Range<usize>]) -> Html {
@@ -21,6 +22,14 @@ pub fn line_with_current(text: &str, spans: &[Span], marks: &[Range<usize>], cur
             if !rest.is_empty() { <i>{format!(" … and {} more bytes", rest.len())}</i> }
         </code>
     }
+}
+
+/// What a program has printed, in its colours.
+pub fn printed(text: &str) -> Html {
+    let run = |(Style { colour, is_bold }, text): (Style, String)| {
+        html! { <span class={classes!(colour.map(|colour| format!("ansi-{colour}")), is_bold.then_some("ansi-bold"))}>{text}</span> }
+    };
+    styled::runs(text).into_iter().map(run).collect()
 }
 
 pub fn piece(Piece { text, kind, mark }: Piece, current: Option<usize>) -> Html {

@@ -18,20 +18,21 @@ pub struct Props {
     pub height: u32,
     /// Draws a row as one element, with a key.
     pub row: Callback<usize, Html>,
-    /// The characters in the longest row. Style sheets get it as `--columns`, and how far the list is scrolled
-    /// sideways as `--across`.
+    /// The characters in the longest row. Style sheets get it as `--columns`, and `count` as `--count`.
     #[prop_or_default]
     pub columns: usize,
     /// A row that is scrolled into view, at first and whenever this changes.
     #[prop_or_default]
     pub reveal: Option<usize>,
+    /// It scrolls with the rows, and a style sheet lays it over them.
+    #[prop_or_default]
+    pub overlay: Option<Html>,
 }
 
 pub struct Rows {
     outer: NodeRef,
     inner: NodeRef,
     held: Range<usize>,
-    across: i32,
     revealed: Option<usize>,
     observer: Option<ResizeObserver>,
     on_resize: Closure<dyn Fn()>,
@@ -52,7 +53,11 @@ impl Rows {
     }
 
     /// Leaves room for the rows that are not in the page.
-    fn make_room(&self, Props { count, height, .. }: &Props) {
+    fn make_room(&self, Props { count, height, columns, .. }: &Props) {
+        if let Some(outer) = self.outer.cast::<HtmlElement>() {
+            let _ = outer.style().set_property("--columns", &columns.to_string());
+            let _ = outer.style().set_property("--count", &count.to_string());
+        }
         self.set("--row", format!("{height}px"));
         self.set("height", format!("{}px", *count as u64 * u64::from(*height)));
         self.set("padding-top", format!("{}px", self.held.start as u64 * u64::from(*height)));
@@ -76,7 +81,6 @@ impl Component for Rows {
             outer: NodeRef::default(),
             inner: NodeRef::default(),
             held: 0..0,
-            across: 0,
             revealed: None,
             observer: None,
             on_resize: Closure::new(move || link.send_message(())),
@@ -84,10 +88,6 @@ impl Component for Rows {
     }
 
     fn update(&mut self, context: &Context<Self>, (): ()) -> bool {
-        let across = self.outer.cast::<HtmlElement>().map_or(0, |outer| outer.scroll_left().max(0));
-        if std::mem::replace(&mut self.across, across) != across {
-            self.set("--across", format!("{across}px"));
-        }
         self.measure(context.props())
     }
 
@@ -97,22 +97,22 @@ impl Component for Rows {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let Props { class, label, row, .. } = context.props();
+        let Props { class, label, row, overlay, .. } = context.props();
         // Now and not only once rendered, since the browser may paint in between.
         self.make_room(context.props());
         html! {
             <div ref={&self.outer} class={classes!("long-list", class.clone())} role="group" aria-label={label}
                 tabindex="0" onscroll={context.link().callback(drop)}>
                 <div ref={&self.inner}>{for self.held.clone().map(|index| row.emit(index))}</div>
+                if let Some(overlay) = overlay { {overlay.clone()} }
             </div>
         }
     }
 
     fn rendered(&mut self, context: &Context<Self>, first: bool) {
-        let Props { height, columns, reveal, .. } = *context.props();
+        let Props { height, reveal, .. } = *context.props();
         self.make_room(context.props());
         let Some(outer) = self.outer.cast::<HtmlElement>() else { return };
-        let _ = outer.style().set_property("--columns", &columns.to_string());
         if first {
             self.observer = ResizeObserver::new(self.on_resize.as_ref().unchecked_ref()).ok();
             self.observer.iter().for_each(|observer| observer.observe(&outer));

@@ -7,12 +7,14 @@ use yew::prelude::*;
 use super::agent::badge;
 use super::answer::{answered, use_answer, use_attempt};
 use super::app::Msg;
+use super::checks::{CheckView, Unconfirmed};
 use super::context::{use_desk, use_send};
 use super::controls::button;
 use super::details::fact;
 use super::dialogs::Dialog;
 use super::dialogs::budget::Spender;
 use super::dialogs::work::Work;
+use super::pull::PullView;
 use super::task_panel::{TaskPanelMsg, Tool, standing};
 use crate::connection::workspace;
 use crate::dom;
@@ -44,10 +46,11 @@ pub fn TaskView(Props { task }: &Props) -> Html {
         desk.tasks().filter(|other| other.race.is_some() && other.race == task.race).collect();
     html! {
         <div class="task">
+            if let Some(owner) = &task.unconfirmed { <Unconfirmed task={id} owner={owner.clone()} /> }
             if let Some(warning) = &task.warning {
                 <section class="task-warning">
                     <p class="failure">{"Its worktree was not prepared in full."}</p>
-                    <pre tabindex="0">{warning}</pre>
+                    <pre tabindex="0">{super::code::printed(warning)}</pre>
                 </section>
             }
             <dl class="facts">
@@ -70,6 +73,8 @@ pub fn TaskView(Props { task }: &Props) -> Html {
                 if task.worktree { {button("button archive", "Archive…", open(send, Work::Archive(id)))} }
             </div>
             {attempt.failure()}
+            <CheckView task={task.clone()} is_whole=true />
+            if task.git.is_some() { <PullView task={task.clone()} /> }
             if rivals.len() > 1 {
                 <h3>{"The race"}</h3>
                 <div class="race">{for rivals.iter().map(|rival| result(desk, rival, send))}</div>
@@ -112,7 +117,7 @@ pub fn History(Props { task }: &Props) -> Html {
     answered(&details, &again, |details| {
         let entries = details.history.iter().rev().map(|entry| {
             let when = dom::date_and_time(dom::parse_time(&entry.at));
-            html! { <li><span class="aside">{format!("{when} · {}", entry.by)}</span><p>{&entry.text}</p></li> }
+            html! { <li><span class="aside">{format!("{when} · {}", entry.by)}</span><p>{crate::model::styled::plain(&entry.text)}</p></li> }
         });
         html! {
             <ul class="history">

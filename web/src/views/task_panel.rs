@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::pane::PaneId;
+use overpane_shared::pulls::State;
 use overpane_shared::workspace::{Started, Task, TaskId};
 use yew::prelude::*;
 
 use super::app::Msg;
+use super::checks::shape;
 use super::controls::{button, icon, icon_button};
 use super::dialogs::Dialog;
 use super::dialogs::work::Work;
@@ -135,6 +137,11 @@ pub fn standing(task: &Task) -> Html {
             if let Some(branch) = branch { <span class="label">{branch}</span> }
             if let Some(tag) = stopped.or(git.base_is_gone.then_some("base gone")) { <span class="stopped">{tag}</span> }
             <span class="tally">{git.summary()}</span>
+            if let Some(check) = &task.check { {shape(check.outcome, "Check")} }
+            if let Some(pull) = &task.pull_request {
+                <span class="pull-tag">{format!("#{}", pull.number)}if pull.state != State::Open { {" "}{pull.state.words()} }</span>
+                if let Some(outcome) = pull.checks.filter(|_| pull.state.is_open()) { {shape(outcome, "Its checks:")} }
+            }
         </span>
     }
 }

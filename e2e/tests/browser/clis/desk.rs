@@ -46,6 +46,7 @@ impl Desk {
             gates.script(),
             cards::script(),
             workbench::script(),
+            super::shipping::script(),
             undo::script(),
             sandbox::script(),
             screenshots::script(),

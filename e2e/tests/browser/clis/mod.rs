@@ -7,6 +7,7 @@ mod desk;
 mod profiles;
 mod sandbox;
 mod screenshots;
+mod shipping;
 mod steps;
 mod team;
 mod undo;

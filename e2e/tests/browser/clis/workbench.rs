@@ -111,5 +111,8 @@ async fn from_idea_to_merge(desk: &Desk, screen: &str) {
     browser.until_count("dialog, [data-row], [data-pane]", 0).await;
     assert_eq!(project.git(&["worktree", "list"]).lines().count(), 1);
     assert_eq!(project.git(&["branch", "--format=%(refname:short)"]), "main");
-    assert_eq!(browser.errors().await, [""; 0]);
+    assert_eq!(
+        browser.errors().await.into_iter().find(|error| !crate::page::is_overtaken_reading(error)),
+        None
+    );
 }

@@ -167,8 +167,17 @@ impl Visit {
     pub async fn assert_quiet_but_for(&self, expected: &[&str]) {
         let mut errors = self.browser.errors().await;
         errors.retain(|error| !expected.iter().any(|expected| error.contains(expected)));
+        errors.retain(|error| !is_overtaken_reading(error));
         assert_eq!(errors, [""; 0]);
     }
+}
+
+/// The page follows a task's files, so it may ask for a diff just as its file goes, or read a task as it is archived.
+pub fn is_overtaken_reading(error: &str) -> bool {
+    const READINGS: [&str; 7] =
+        ["/diff?", "/changes?", "/pull-request?", "/turns ", "/branch ", "/check ", "/look "];
+    let is_archived = error.contains("status of 409") && READINGS.iter().any(|route| error.contains(route));
+    is_archived || error.contains("status of 404") && error.contains("/diff?")
 }
 
 /// What the console says of a network that is down.

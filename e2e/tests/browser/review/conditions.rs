@@ -73,8 +73,16 @@ async fn on_a_phone_a_rebase_is_continued_and_a_base_that_is_gone_is_changed() {
     assert!(!work.try_git(&["rebase", "main"]));
     browser.until_text(".review-condition", "A rebase is under way").await;
     visit.keep_pictures("condition-phone").await;
-    work.write(ORDERS, orders("60"));
-    browser.operate(".review-actions button", "Stage all").await;
+    browser.operate(".resolve", "").await;
+    browser.until_text(".clash .sides > :first-child", "The base    let limit = 20;").await;
+    browser.until_count(".clashes .primary:disabled", 1).await;
+    browser.operate(".clash .sides > :last-child button", "Take this").await;
+    browser.run("const box = document.querySelector('.clash textarea'); box.focus(); box.setSelectionRange(16, 19)").await;
+    browser.type_text("60").await;
+    visit.keep_pictures("condition-resolve").await;
+    browser.operate(".clashes .primary", "Save and stage").await;
+    browser.until_text(".review-condition", "No conflict is left").await;
+    assert_eq!(work.read(ORDERS), orders("60"));
     browser.operate(".continue", "").await;
     browser.until_text(".review-notice", "The rebase is finished.").await;
 
@@ -93,7 +101,8 @@ async fn after_a_hook_has_failed_the_same_sheet_commits_the_mended_text() {
     let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
     let browser = &visit.browser;
     let (project, work) = task(&visit.server);
-    let hook = "! git show :code | grep -q unfixed || { echo the lint failed; exit 1; }";
+    let hook =
+        "! git show :code | grep -q unfixed || { printf \"the \\033[31mlint\\033[m failed\"; exit 1; }";
     project.sh(&format!("echo '{hook}' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"));
     visit.sign_in(Some("p1")).await;
     browser.operate(".to-tool", "Changes").await;
@@ -108,6 +117,8 @@ async fn after_a_hook_has_failed_the_same_sheet_commits_the_mended_text() {
         write(&visit, "Add the code").await;
         browser.operate(".review-commit .primary", "Commit").await;
         browser.until_text(".review-notice", "the lint failed").await;
+        assert_eq!(browser.texts(".review-notice .ansi-1").await, ["lint"]);
+        visit.keep_pictures("condition-hook").await;
         work.write("code", format!("mended {round}\n"));
         browser.operate(".review-commit .primary", "Commit").await;
         browser.until_text(".review-notice", "Committed").await;

@@ -31,31 +31,41 @@ const STOPWATCH: &str = "window.echoes = [];
         if (pressed && answered) { echoes.push(performance.now() - pressed); pressed = 0; window.wake?.(); }
     };";
 
+/// Each tenth line is long enough to wrap.
 fn text(lines: usize, value: usize) -> String {
-    (1..=lines).map(|line| format!("let v{line} = {value};\n")).collect()
+    let remark = |line: usize| {
+        if line.is_multiple_of(10) {
+            format!(" // {}", "A line that wraps. ".repeat(12))
+        } else {
+            String::new()
+        }
+    };
+    (1..=lines).map(|line| format!("let v{line} = {value};{}\n", remark(line))).collect()
 }
 
 /// How many rows the page holds, which must be little more than fit.
-async fn rows_held(browser: &Browser, list: &str) -> u64 {
+async fn rows_held(browser: &Browser, list: &str, row: &str) -> u64 {
     let count = format!(
-        "const list = document.querySelector('{list}'), rows = list.firstChild.children;
+        "const list = document.querySelector('{list}'), rows = list.querySelectorAll('{row}');
         return [rows.length, Math.ceil(list.clientHeight / rows[0].offsetHeight)]"
     );
     let look = async || serde_json::from_value::<[u64; 2]>(browser.run(&count).await).unwrap();
     until_seen("few more rows than fit", look, |[held, fit]| *held <= fit + 25).await[0]
 }
 
-/// Scrolls to the last of a file's lines. Gives the most rows that were held on the way.
-async fn to_the_end(browser: &Browser, last: &str) -> u64 {
-    let at_top = rows_held(browser, ".diff-lines").await;
-    browser.run("document.querySelector('.diff-lines').scrollTop = 1e9").await;
+/// Scrolls to the last of a file's lines, which is above the file `next`. Gives the most rows that were held on the way.
+async fn to_the_end(browser: &Browser, last: &str, next: &str) -> u64 {
+    let at_top = rows_held(browser, ".diff-lines", ".diff-row").await;
+    browser.operate(".review-file", next).await;
+    browser.until_text(".diff-heading", next).await;
+    browser.run("await new Promise(requestAnimationFrame); document.querySelector('.diff-lines').scrollTop -= 150").await;
     let look =
         async || (browser.area_with(".diff-line.added", last).await, browser.area(".diff-lines").await);
     until_seen("the last line to be in view", look, |(line, list)| {
         line.y >= list.y && line.y + line.height <= list.y + list.height + 1.0
     })
     .await;
-    at_top.max(rows_held(browser, ".diff-lines").await)
+    at_top.max(rows_held(browser, ".diff-lines", ".diff-row").await)
 }
 
 #[tokio::test]
@@ -66,12 +76,13 @@ async fn the_page_holds_only_the_rows_in_view() {
     let pane = server.run(&["--cwd", project.folder(), "--worktree", "fix", "--", "cat"]);
     let work = Repo::at(server, server.show(&pane).cwd);
     work.write("a", text(3000, 1));
+    work.write("after", "x\n");
     (0..200).for_each(|file| work.write(&format!("b/{file}"), "x\n"));
     visit.sign_in(Some(&pane)).await;
     browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line", "let v1 = 1;").await;
-    to_the_end(browser, "let v3000 = 1;").await;
-    rows_held(browser, ".review-files > div").await;
+    to_the_end(browser, "let v3000 = 1;", "after").await;
+    rows_held(browser, ".review-files > div", ".review-file").await;
 }
 
 #[tokio::test]
@@ -86,6 +97,7 @@ async fn fifty_thousand_files() {
     let pane = server.run(&["--cwd", project.folder(), "--worktree", "fix", "--", "cat"]);
     let work = Repo::at(server, server.show(&pane).cwd);
     work.write("a.rs", text(LINES, 1));
+    work.write("after", "x\n");
     (1..=EDITED).for_each(|file| work.write(&name(file), text(6, file)));
 
     let url = server.api("/tasks/fix/changes");
@@ -101,7 +113,7 @@ async fn fifty_thousand_files() {
         let changes: Changes =
             client.get(&url).bearer_auth(&token).send().await.unwrap().json().await.unwrap();
         own.push(start.elapsed().as_secs_f64() * 1000.0);
-        assert_eq!((changes.files.len(), changes.files[0].removed as usize), (EDITED + 1, LINES));
+        assert_eq!((changes.files.len(), changes.files[0].removed as usize), (EDITED + 2, LINES));
     }
     let (own, gits) = (percentile(&own, 50), percentile(&gits, 50));
     println!(
@@ -119,7 +131,7 @@ async fn fifty_thousand_files() {
     browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line", "let v1 = 0;").await;
     println!("a diff of {} lines is on screen after {} ms", 2 * LINES, start.elapsed().as_millis());
-    println!("rows held: {}", to_the_end(browser, &format!("let v{LINES} = 1;")).await);
+    println!("rows held: {}", to_the_end(browser, &format!("let v{LINES} = 1;"), "after").await);
     echo(&visit, "beside the diff").await;
     browser.operate(".to-tool", "Task").await;
     browser.until_count(".review", 0).await;

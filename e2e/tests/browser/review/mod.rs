@@ -1,7 +1,9 @@
 //! Reviewing a task's changes in the page.
 
+mod checks;
 mod conditions;
 mod large;
+mod reading;
 mod recovery;
 
 use overpane_e2e::browser::{Engine, TABLET};
@@ -9,7 +11,6 @@ use overpane_e2e::patience::until_seen;
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::Server;
 use overpane_e2e::stand_in::{boxed, prompts_taken, with_boxed_agent, with_gh};
-use serde_json::json;
 
 use crate::page::Visit;
 
@@ -127,18 +128,10 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
         .until_value(above, |text| text.as_str().is_some_and(|text| text.contains("45+    let limit = 100")))
         .await;
 
-    // Scrolled to its end, a long line is whole on the right and hidden under no number on the left.
-    let gutter = browser.area(".diff-line.added .diff-gutter").await;
-    browser.run("document.querySelector('.diff-lines').scrollLeft = 1e6").await;
-    let edge = |selector| {
-        format!("document.querySelector('.diff-line.added {selector}').getBoundingClientRect().right")
-    };
-    browser.until(&format!("{} <= {}", edge(".code"), edge(".diff-text"))).await;
-    assert!((browser.area(".diff-line.added .diff-gutter").await.x - gutter.x).abs() < 1.0);
-    let on_top =
-        format!("return !!document.elementFromPoint(...{}).closest('.diff-gutter')", json!(gutter.middle()));
-    assert_eq!(browser.run(&on_top).await, true);
-    browser.run("document.querySelector('.diff-lines').scrollLeft = 0").await;
+    // A long line wraps, so that all of it shows.
+    let (long, list) =
+        (browser.area_with(".diff-line.added .code", "A very long").await, browser.area(".diff-lines").await);
+    assert!(long.height > 60.0 && long.x + long.width <= list.x + list.width, "{long:?}");
     browser.click(".task-bar > .icon-button").await;
     browser.until("document.querySelector('.review').offsetWidth > 1000").await;
     visit.keep_pictures("review-split").await;
@@ -162,6 +155,15 @@ async fn a_diff_follows_the_agent_and_a_comment_outlasts_a_reload_on_its_way_the
     until_prompt(server, &format!("{ORDERS}:45\n|     let limit = 100;\nRead <b>this</b> from the settings"))
         .await;
     browser.until_count(".to-send", 0).await;
+
+    browser.operate(".review-file", "größer").await;
+    browser.until_text(".diff-comment.sent", "has not changed since").await;
+    work.write(ORDERS, orders("settings.limit"));
+    browser.until_text(".diff-comment.sent", "has changed since, from:    let limit = 100;").await;
+    browser
+        .until_value(above, |text| text.as_str().is_some_and(|text| text.contains("settings.limit")))
+        .await;
+    visit.keep_pictures("review-sent").await;
     visit.assert_quiet_but_for(&[]).await;
 }
 

@@ -60,6 +60,7 @@ mod tests {
             shared_with: Vec::new(),
             lines: Default::default(),
             left_out: Vec::new(),
+            check: None,
             undone_by: None,
         };
         let of_pane =

@@ -140,6 +140,10 @@ impl Desk {
 
     /// Racers lie side by side in one tab. A lone task has its set-up below its agent.
     pub fn show_started(&mut self, started: Vec<Started>) {
+        // One from a fork is to be read first.
+        if let Some(task) = started.iter().map(|each| &each.task).find(|task| task.unconfirmed.is_some()) {
+            return self.open_task_panel(task.id, Tool::Changes);
+        }
         let is_race = started.len() > 1;
         let mut placed: Vec<PaneId> = Vec::new();
         for each in started {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use overpane_shared::files::{Blame, Colours, Document};
 
 use super::below;
+use crate::model::clashes::{self, Part};
 use crate::model::unsaved::{Edit, Text};
 
 const BOM: &str = "\u{feff}";
@@ -47,6 +48,10 @@ pub struct Draft {
     pub refusal: Option<String>,
     /// How often the text was replaced other than by typing.
     pub loads: u32,
+    /// The last that the server has found, with the text that they are of.
+    pub colours: Option<(Rc<str>, Rc<Colours>)>,
+    /// The file as it was when the edits were found to clash with it, and how they do.
+    pub clash: Option<(Rc<Document>, Rc<[Part]>)>,
 }
 
 impl Draft {
@@ -104,6 +109,29 @@ impl Tab {
         self.document = Some(Rc::new(document));
         if self.is_overtaken() && !self.is_unsaved() {
             self.edit();
+        }
+    }
+
+    /// Brings what has changed on disk into the edits. Says whether that is done, or else leaves the clash in the draft.
+    pub fn merge(&mut self) -> bool {
+        let Some((draft, document)) = self.draft.as_mut().zip(self.document.clone()) else { return false };
+        let Some(theirs) = Draft::of(&document, 0) else {
+            draft.refusal.clone_from(&document.limit);
+            return false;
+        };
+        let parts = clashes::merge(&draft.base, &draft.text, &theirs.text);
+        let joined = clashes::joined(&parts, &[]);
+        draft.clash = Some((document, parts.into()));
+        joined.map(|joined| self.resolve(joined)).is_some()
+    }
+
+    /// Ends a clash with its parts as they have been joined.
+    pub fn resolve(&mut self, joined: String) {
+        let Some(draft) = &mut self.draft else { return };
+        if let Some(theirs) =
+            draft.clash.take().and_then(|(document, _)| Draft::of(&document, draft.loads + 1))
+        {
+            *draft = Draft { text: clashes::merged(joined).into(), colours: draft.colours.take(), ..theirs };
         }
     }
 
@@ -254,6 +282,26 @@ mod tests {
         assert!(tab.is_unsaved() && !tab.is_overtaken());
         tab.take(document("theirs\n"));
         assert_eq!((&*tab.draft.as_ref().unwrap().original, tab.is_overtaken()), ("\u{feff}1\r\n", true));
+    }
+
+    #[test]
+    fn edits_are_merged_with_the_disk_and_a_clash_is_resolved_against_what_was_shown() {
+        let mut tabs = Tabs::default();
+        let tab = tabs.open(file("a"), None);
+        tab.take(document("1\r\n2\r\n3\r\n"));
+        tab.edit();
+        tab.draft.as_mut().unwrap().text = "one\n2\n3\n".into();
+        tab.take(document("1\r\n2\r\nthree\r\n"));
+        assert!(tab.merge() && !tab.is_overtaken());
+        assert_eq!(&*tab.draft.as_ref().unwrap().text, "one\n2\nthree\n");
+
+        tab.take(document("uno\r\n2\r\nthree\r\n"));
+        assert!(!tab.merge());
+        tab.take(document("uno\r\n2\r\nthree\r\n4\r\n"));
+        let parts = tab.draft.as_ref().unwrap().clash.clone().unwrap().1;
+        tab.resolve(clashes::joined(&parts, &[Some("eins".into())]).unwrap());
+        assert!(tab.is_overtaken() && tab.merge());
+        assert_eq!(&*tab.draft.as_ref().unwrap().text, "eins\n2\nthree\n4\n");
     }
 
     #[test]

@@ -36,6 +36,27 @@ impl Layout {
     }
 }
 
+/// The colours of a text that has been edited since they were found. The lines before and after the edit keep theirs.
+pub fn carried<T: Clone + Default>(colours: &[T], before: &str, now: &str) -> Vec<T> {
+    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), now.lines().collect());
+    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let end =
+        old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let source = |at: usize| match at {
+        _ if at >= new.len() - end => Some(at + old.len() - new.len()),
+        _ => Some(at).filter(|at| *at <= start && *at < old.len() - end),
+    };
+    (0..new.len()).map(|at| source(at).and_then(|at| colours.get(at)).cloned().unwrap_or_default()).collect()
+}
+
+/// Where a caret belongs once a box has another text, in UTF-16 units. It keeps to the part that has not changed.
+pub fn moved_caret(before: &str, now: &str, caret: u32) -> u32 {
+    let [old, new] = [before, now].map(|text| text.encode_utf16().collect::<Vec<_>>());
+    let rest = old.get(caret as usize..).unwrap_or_default();
+    let is_above = !new.starts_with(&old[..old.len() - rest.len()]);
+    if is_above { new.len().saturating_sub(rest.len()) as u32 } else { caret }
+}
+
 /// Finds the query in the text, ignoring case.
 pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
     // A letter whose small form has another length stays, so that places hold.
@@ -93,6 +114,12 @@ mod tests {
         let layout = Layout::of("é\r\n\n\t日");
         assert_eq!((&layout.lines[..], layout.columns), (&[0..2, 4..4, 5..9][..], 6));
         assert_eq!([0, 4, 8].map(|byte| layout.line_at(byte)), [0, 1, 2]);
+    }
+
+    #[test]
+    fn colours_stay_with_their_lines_through_an_edit() {
+        assert_eq!(carried(&[1, 2, 3], "a\nb\nc", "a\nbb\nnew\nc"), [1, 2, 0, 3]);
+        assert_eq!(carried(&[1, 2, 3], "a\nb\nc", "c"), [3]);
     }
 
     #[test]

@@ -1,11 +1,9 @@
-//! Lays a file's lines out as rows of one height, with unchanged stretches folded and comments in place.
+//! Lays a file's lines out as rows, with unchanged stretches folded and comments in place.
 
 use std::ops::{Range, RangeInclusive};
 
 use overpane_shared::quote;
-use overpane_shared::review::{Comment, Line, Side};
-
-use crate::model::code::MAX_LINE;
+use overpane_shared::review::{Comment, Hunk, Line, Side};
 
 /// Unchanged lines shown around a change or a comment.
 const CONTEXT: usize = 3;
@@ -20,21 +18,28 @@ pub enum Row {
     /// Before and after, side by side.
     Pair(Option<usize>, Option<usize>),
     Fold(Range<usize>),
-    /// It reaches over `rows`. An outdated one is about lines that are no longer there.
+    /// An outdated one is about lines that are no longer there.
     Comment {
         index: usize,
-        rows: usize,
         outdated: bool,
     },
-    /// Under a comment.
-    Room,
+    /// What can be done with the hunk below.
+    Hunk(usize),
 }
 
 /// Unfolded lines, by their old numbers, which hold while the file is edited.
 pub type Unfolded = Vec<RangeInclusive<u32>>;
 
-pub fn rows(lines: &[Line], split: bool, unfolded: &Unfolded, comments: &[Comment]) -> Vec<Row> {
-    let anchors: Vec<Option<usize>> = comments.iter().map(|comment| anchor(lines, comment)).collect();
+pub fn rows(
+    lines: &[Line],
+    hunks: &[Hunk],
+    split: bool,
+    unfolded: &Unfolded,
+    comments: &[&Comment],
+) -> Vec<Row> {
+    let found: Vec<Option<usize>> = comments.iter().map(|comment| anchor(lines, comment)).collect();
+    let anchors: Vec<Option<usize>> =
+        found.iter().zip(comments).map(|(found, it)| found.or_else(|| former_place(lines, it))).collect();
     let is_unfolded = |number| unfolded.iter().any(|range| range.contains(&number));
     let mut shown: Vec<bool> = lines.iter().map(|line| line.old.is_some_and(is_unfolded)).collect();
     let changed = (0..lines.len()).filter(|at| lines[*at].is_changed());
@@ -44,15 +49,13 @@ pub fn rows(lines: &[Line], split: bool, unfolded: &Unfolded, comments: &[Commen
 
     let mut rows = Vec::new();
     let add_comments = |rows: &mut Vec<Row>, is_here: &dyn Fn(Option<usize>) -> bool| {
-        for (index, anchor) in anchors.iter().enumerate().filter(|(_, anchor)| is_here(**anchor)) {
-            let height = height(&comments[index].text);
-            rows.push(Row::Comment { index, rows: height, outdated: anchor.is_none() });
-            rows.resize(rows.len() + height - 1, Row::Room);
-        }
+        let here = (0..comments.len()).filter(|index| is_here(anchors[*index]));
+        rows.extend(here.map(|index| Row::Comment { index, outdated: found[index].is_none() }));
     };
     add_comments(&mut rows, &|anchor| anchor.is_none());
-    let mut at = 0;
+    let (mut at, mut hunks) = (0, hunks.iter().enumerate().peekable());
     while at < lines.len() {
+        rows.extend(hunks.next_if(|(_, hunk)| hunk.first <= at + CONTEXT).map(|(index, _)| Row::Hunk(index)));
         let run = |from: usize, test: &dyn Fn(usize) -> bool| {
             from..(from..lines.len()).find(|at| !test(*at)).unwrap_or(lines.len())
         };
@@ -78,9 +81,19 @@ pub fn rows(lines: &[Line], split: bool, unfolded: &Unfolded, comments: &[Commen
     rows
 }
 
-/// A comment's height in rows, with one for its frame. A longer text scrolls.
-fn height(text: &str) -> usize {
-    1 + text.lines().map(|line| line.chars().count() / 60 + 1).sum::<usize>().clamp(1, 5)
+/// For a comment whose lines are gone: the nearest changed line to where they stood, or else that place itself.
+fn former_place(lines: &[Line], comment: &Comment) -> Option<usize> {
+    let last = comment.line.saturating_add(comment.quote.len().saturating_sub(1) as u32);
+    let distance = |line: &Line| Some(line.number(comment.side)?.abs_diff(last));
+    let nearest = |is_wanted: &dyn Fn(&Line) -> bool| {
+        (0..)
+            .zip(lines)
+            .filter(|(_, line)| is_wanted(line))
+            .filter_map(|(at, line)| Some((distance(line)?, at)))
+            .min()
+    };
+    let changed = nearest(&Line::is_changed).filter(|(distance, _)| *distance as usize <= STEP);
+    changed.or_else(|| nearest(&|_| true)).map(|(_, at)| at)
 }
 
 /// The last line that a comment is about: where its quote now stands, nearest to where it stood.
@@ -103,21 +116,12 @@ pub fn begin(path: &str, lines: &[Line], at: usize, extended: Option<&Comment>) 
     });
     let is_in = |line: &&Line| line.number(side).is_some_and(|number| (first..=last).contains(&number));
     let quote = lines.iter().filter(is_in).map(|line| quote::of(&line.text).to_owned()).collect();
-    Some(Comment { id: 0, path: path.to_owned(), side, line: first, quote, text: String::new() })
+    Some(Comment { path: path.to_owned(), side, line: first, quote, ..Comment::default() })
 }
 
 pub fn is_about(comment: &Comment, line: &Line) -> bool {
     let offset = line.number(comment.side).and_then(|number| number.checked_sub(comment.line));
     offset.is_some_and(|offset| (offset as usize) < comment.quote.len())
-}
-
-/// The row of the last line that a comment is about.
-pub fn row_of(rows: &[Row], lines: &[Line], comment: &Comment) -> Option<usize> {
-    rows.iter().rposition(|row| match *row {
-        Row::Line(at) => is_about(comment, &lines[at]),
-        Row::Pair(old, new) => old.into_iter().chain(new).any(|at| is_about(comment, &lines[at])),
-        _ => false,
-    })
 }
 
 /// What a click on a fold shows.
@@ -127,15 +131,6 @@ pub fn unfold(lines: &[Line], fold: &Range<usize>, wholly: bool) -> Unfolded {
     let bottom = (fold.end < lines.len() || top.is_none()).then_some(fold.end - step..fold.end);
     let numbers = |part: Range<usize>| Some(lines.get(part.start)?.old?..=lines.get(part.end - 1)?.old?);
     top.into_iter().chain(bottom).filter_map(numbers).collect()
-}
-
-/// The columns of the longest line. It errs on the wide side.
-pub fn columns(lines: &[Line]) -> usize {
-    let of = |line: &Line| {
-        let text: usize = line.text.chars().take(MAX_LINE + 30).map(crate::model::files::text::width).sum();
-        text + line.remark.as_ref().map_or(0, |remark| remark.len() + 2)
-    };
-    lines.iter().map(of).max().unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -157,7 +152,10 @@ mod tests {
     fn unchanged_stretches_fold_and_open_towards_the_change() {
         let lines = lines(&format!("{0}+{0}", " ".repeat(50)));
         let folds = |unfolded: &Unfolded| -> Vec<Row> {
-            rows(&lines, false, unfolded, &[]).into_iter().filter(|row| matches!(row, Row::Fold(_))).collect()
+            rows(&lines, &[], false, unfolded, &[])
+                .into_iter()
+                .filter(|row| matches!(row, Row::Fold(_)))
+                .collect()
         };
         assert_eq!(folds(&Vec::new()), [Row::Fold(0..47), Row::Fold(54..101)]);
         assert_eq!(folds(&unfold(&lines, &(0..47), false)), [Row::Fold(0..27), Row::Fold(54..101)]);
@@ -170,7 +168,7 @@ mod tests {
         let pairs =
             [(Some(0), Some(0)), (Some(1), Some(3)), (Some(2), None), (Some(4), Some(4)), (None, Some(5))];
         assert_eq!(
-            rows(&lines(" --+ +"), true, &Vec::new(), &[]),
+            rows(&lines(" --+ +"), &[], true, &Vec::new(), &[]),
             pairs.map(|(old, new)| Row::Pair(old, new))
         );
     }
@@ -182,9 +180,20 @@ mod tests {
         assert_eq!((comment.place(), comment.quote.join(" ")), ("a:1-3".to_owned(), "1 3 4".to_owned()));
         assert_eq!(begin("a", &before, 1, Some(&comment)).unwrap().side, Side::Old);
 
-        let laid = |signs| rows(&lines(signs), false, &Vec::new(), std::slice::from_ref(&comment));
-        let placed = |outdated| Row::Comment { index: 0, rows: 2, outdated };
-        assert_eq!(laid("++ -  ")[5..], [Row::Line(5), placed(false), Row::Room]);
-        assert_eq!(laid(" -- ")[0], placed(true));
+        let laid = |signs| rows(&lines(signs), &[], false, &Vec::new(), &[&comment]);
+        let placed = |outdated| Row::Comment { index: 0, outdated };
+        assert_eq!(laid("++ -  ")[5..], [Row::Line(5), placed(false)]);
+        assert_eq!(laid(" --+ ")[3..], [Row::Line(3), placed(true), Row::Line(4)]);
+        assert_eq!(laid("--")[0], placed(true));
+    }
+
+    #[test]
+    fn each_hunk_has_its_row_above_its_context() {
+        let hunks = [0, 11].map(|first| Hunk { first, staged: overpane_shared::review::Staged::No });
+        let rows = rows(&lines("+          +"), &hunks, false, &Vec::new(), &[]);
+        assert_eq!(
+            [&rows[..2], &rows[5..8]].concat(),
+            [Row::Hunk(0), Row::Line(0), Row::Fold(4..8), Row::Hunk(1), Row::Line(8)]
+        );
     }
 }

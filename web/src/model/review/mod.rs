@@ -2,13 +2,15 @@
 
 pub mod condition;
 pub mod layout;
+pub mod reading;
+pub mod tree;
 pub mod turns;
 pub mod words;
 
 use std::rc::Rc;
 
 use overpane_shared::pane::{Pane, Status};
-use overpane_shared::review::{Change, Changes, Scope};
+use overpane_shared::review::{Change, Changes, Scope, Staged};
 use overpane_shared::workspace::TaskId;
 
 /// All that a file's diff depends on, so that it is fetched again only when it may differ.
@@ -19,12 +21,25 @@ pub struct Subject {
     pub path: String,
     pub from: Option<String>,
     pub version: String,
+    pub staged: Option<Staged>,
+    /// The task's, for a file that is partly staged. Nothing else tells that another part has been.
+    pub revision: u64,
+    pub hides_space: bool,
 }
 
 impl Subject {
     pub fn of(scope: Scope, changes: &Changes, change: &Change) -> Self {
-        let Change { path, from, version, .. } = change.clone();
-        Self { scope, against: changes.against.clone(), path, from, version }
+        let Change { path, from, version, staged, .. } = change.clone();
+        Self {
+            scope,
+            against: changes.against.clone(),
+            path,
+            from,
+            version,
+            staged,
+            revision: 0,
+            hides_space: false,
+        }
     }
 }
 

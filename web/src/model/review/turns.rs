@@ -61,6 +61,7 @@ mod tests {
             lines: Default::default(),
             left_out: vec![],
             undone_by: None,
+            check: None,
         }
     }
 

@@ -1,7 +1,7 @@
 //! How changes, losses and outcomes are put to a person.
 
 use overpane_shared::prompt::{Delivery, Receipt};
-use overpane_shared::review::{Blob, Branch, Change, Diff, Form, Kind, PullRequest, counted};
+use overpane_shared::review::{Blob, Branch, Change, Content, Diff, Form, Kind, PullRequest, counted};
 
 use crate::model::files::size;
 
@@ -61,7 +61,26 @@ pub fn aside(change: &Change, diff: Option<&Diff>) -> Option<String> {
     let from = change.from.as_ref().map(|from| format!("Renamed from {from}."));
     let conflict =
         (change.kind == Kind::Conflicted).then(|| "It has a conflict. Resolve it, then stage it.".to_owned());
-    [conflict, from, mode].into_iter().flatten().reduce(|all, next| format!("{all} {next}"))
+    [conflict, from, mode, diff.and_then(encoding)]
+        .into_iter()
+        .flatten()
+        .reduce(|all, next| format!("{all} {next}"))
+}
+
+/// An encoding that hides a change, or a change of encoding.
+fn encoding(diff: &Diff) -> Option<String> {
+    let [old, new] =
+        [&diff.old, &diff.new].map(|blob| blob.as_ref().map(|it| it.encoding.as_deref().unwrap_or("UTF-8")));
+    let is_text = matches!(diff.content, Content::Lines(_));
+    let named = diff.old.iter().chain(&diff.new).filter_map(|blob| blob.encoding.as_deref());
+    let effect = named.rev().find_map(|name| match name {
+        "UTF-16" | "UTF-32" if !is_text => Some(format!("Git compares no lines in {name}.")),
+        "not UTF-8" if is_text => Some("Bytes that are not UTF-8 are written as \\xE9.".to_owned()),
+        _ => None,
+    });
+    let change =
+        old.zip(new).filter(|(old, new)| old != new).map(|(old, new)| format!("Was {old}, is now {new}."));
+    change.into_iter().chain(effect).reduce(|change, effect| format!("{change} {effect}"))
 }
 
 /// An error if the agent may not have it.
@@ -90,6 +109,7 @@ pub fn no_checkpoint(why: &str) -> String {
 /// The start of what went wrong when a task was made.
 pub fn warning(task: &str, warning: &str) -> String {
     const LONGEST: usize = 160;
+    let warning = crate::model::styled::plain(warning);
     let start: String = warning.trim().chars().take(LONGEST).collect();
     let rest = if start == warning.trim() { "" } else { "… The rest is under Task." };
     format!("{task} has started, but {start}{rest}")

@@ -1,6 +1,7 @@
 //! What closes a turn: its time, its cost and its changes, with Review and Undo.
 
 use overpane_shared::checkpoints::Turn;
+use overpane_shared::checks::Check;
 use overpane_shared::conversation::TurnSummary;
 use overpane_shared::review::counted;
 use overpane_shared::workspace::TaskId;
@@ -13,7 +14,8 @@ use crate::model::recovery::Done;
 use crate::model::review::words::failure;
 use crate::views::answer::use_attempt;
 use crate::views::app::Msg;
-use crate::views::context::use_send;
+use crate::views::checks;
+use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{button, line_counts};
 use crate::views::task_panel::TaskPanelMsg;
 
@@ -50,15 +52,33 @@ pub fn EndOfTurn(Props { summary, checkpointed }: &Props) -> Html {
         <footer class="turn-end changed" data-turn={summary.turn.to_string()}>
             <strong>{counted(turn.files as usize, "file")}{undone_by.map(|_| ", undone")}</strong>
             {line_counts(turn.lines.added, turn.lines.removed)}
+            if let Some(check) = &turn.check { {checks::result(check)} }
             {figures}
             {for turn.caveats().into_iter().map(|caveat| html! { <p class="aside">{caveat}</p> })}
             <div class="choices">
+                if turn.check.is_some() { <LastFailure {task} check={turn.check.clone()} /> }
                 {button("button", "Review", review)}
                 {button("button undo-turn", if undone_by.is_some() { "Redo this turn" } else { "Undo this turn" }, change)}
             </div>
             {attempt.failure()}
         </footer>
     }
+}
+
+#[derive(Properties, PartialEq)]
+struct FailureProps {
+    task: TaskId,
+    check: Option<Check>,
+}
+
+/// Only the task's last check has its log kept.
+#[component]
+fn LastFailure(FailureProps { task, check }: &FailureProps) -> Html {
+    use_desk()
+        .tasks()
+        .find(|it| it.id == *task && it.check == *check)
+        .map(checks::send_log)
+        .unwrap_or_default()
 }
 
 async fn undo_or_redo(task: TaskId, turn: u32, undone_by: Option<u32>) -> Result<Done, api::Error> {

@@ -64,6 +64,9 @@ impl Files {
     pub fn save(&self, id: u32) {
         let begun = self.change(|state| {
             let tab = state.tabs.get(id).filter(|tab| tab.is_unsaved())?;
+            if tab.is_overtaken() && !(tab.merge() && tab.is_unsaved()) {
+                return None;
+            }
             let (path, draft) = (tab.path()?.to_owned(), tab.draft.as_mut().filter(|draft| !draft.saving)?);
             (draft.saving, draft.refusal) = (true, None);
             Some(Save { path, text: draft.text.to_string(), version: draft.version.clone() })

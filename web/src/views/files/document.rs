@@ -12,7 +12,6 @@ use yew::prelude::*;
 
 use super::jobs::Job;
 use super::preview::{ImageView, MarkdownView};
-use super::search::Eager;
 use super::source::{LINE_HEIGHT, SourceView};
 use super::store::Files;
 use super::{editor, trouble};
@@ -20,9 +19,10 @@ use crate::dom;
 use crate::model::decisions::markdown;
 use crate::model::decisions::words::plainly;
 use crate::model::files::tabs::Tab;
-use crate::model::files::text::{self, MAX_MATCHES};
+use crate::model::files::text;
 use crate::model::files::{folder_of, size};
-use crate::views::controls::{button, choice, icon_button, own_key};
+use crate::views::controls::{button, choice, icon_button};
+use crate::views::finding::{Find, Finding};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -35,33 +35,8 @@ pub struct Props {
 pub struct Matches {
     pub all: Rc<Vec<Range<usize>>>,
     pub current: usize,
-}
-
-#[derive(Clone, Default, PartialEq)]
-struct Finding {
-    query: Option<String>,
-    steps: isize,
-}
-
-enum Find {
-    Open,
-    Type(String),
-    Step(isize),
-    Close,
-}
-
-/// A reducer, so that keys count that come faster than renders.
-impl Reducible for Finding {
-    type Action = Find;
-
-    fn reduce(self: Rc<Self>, action: Find) -> Rc<Self> {
-        Rc::new(match action {
-            Find::Open => Self { query: self.query.clone().or(Some(String::new())), ..*self },
-            Find::Type(query) => Self { query: Some(query), steps: 0 },
-            Find::Step(by) => Self { query: self.query.clone(), steps: self.steps + by },
-            Find::Close => Self::default(),
-        })
-    }
+    /// What the person has asked for. The view moves only when that changes, and not with each edit.
+    pub finding: Finding,
 }
 
 /// A list draws the rows there a little after it is sent to them.
@@ -83,8 +58,9 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
     let (id, path) = (tab.id, tab.path().unwrap_or_default().to_owned());
     let document: Rc<Document> = tab.document.clone().unwrap_or_default();
     let has_both = document.text.is_some() && (document.image.is_some() || is_markdown(&path));
-    let shows_text = document.text.is_some() && (tab.source || !has_both);
-    let shows_markdown = has_both && !tab.source && document.image.is_none();
+    let shows_text = tab.draft.is_some() || document.text.is_some() && (tab.source || !has_both);
+    let shows_markdown = !shows_text && has_both && document.image.is_none();
+    let (document, colours) = editor::use_edited(tab, document);
     let (root, finding, first_line) = (use_node_ref(), use_reducer(Finding::default), use_mut_ref(|| 0));
 
     let nodes = use_memo((document.clone(), shows_markdown), |(document, is_wanted)| {
@@ -96,16 +72,26 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
             nodes.iter().for_each(|nodes| text::shown(nodes, &mut shown));
             text::matches(document.text.as_ref().filter(|_| nodes.is_none()).unwrap_or(&shown), query)
         });
-    let matches = Matches { current: finding.steps.rem_euclid(all.len().max(1) as isize) as usize, all };
+    let matches = Matches { current: finding.current(all.len()), all, finding: (*finding).clone() };
     use_effect_with(((*finding).clone(), shows_text), |(finding, _)| {
         if finding.query.is_some() {
             spawn_local(show_current_match());
         }
     });
 
-    let find = finding.dispatcher();
-    let find = Callback::from(move |action| find.dispatch(action));
-    let may_find = tab.draft.is_none() && (shows_text || shows_markdown);
+    let find = {
+        let (find, root, document) = (finding.dispatcher(), root.clone(), document.clone());
+        let found = matches.all.get(matches.current).cloned();
+        Callback::from(move |action| {
+            if matches!(action, Find::Close) {
+                editor::go_to(&root, document.text.as_deref().zip(found.clone()));
+            }
+            find.dispatch(action);
+        })
+    };
+    let clash = tab.draft.as_ref().and_then(|draft| draft.clash.clone());
+    let may_find = clash.is_none() && (shows_text || shows_markdown);
+    let overlay = tab.draft.as_ref().map(|draft| editor::editor(files, id, draft, *first_line.borrow()));
     let edit = {
         let (root, first_line) = (root.clone(), first_line.clone());
         files.on(move |files, _| {
@@ -138,11 +124,11 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
                     if has_both { {show("Preview", false)}{show("Text", true)} }
                     if shows_text { {choice("Blame", tab.blaming, blame)} }
                     if document.text.is_some() && document.limit.is_none() { {button("button", "Edit", edit)} }
-                    if may_find { {icon_button(lu::LuSearch, "Find", find.reform(|_| Find::Open))} }
                 }
+                if may_find { {icon_button(lu::LuSearch, "Find", find.reform(|_| Find::Open))} }
                 {icon_button(lu::LuEllipsis, "More", more)}
             </header>
-            if let Some(query) = finding.query.as_ref().filter(|_| may_find) { {find_bar(query, &matches, &find)} }
+            if may_find { {finding.bar(matches.all.len(), None, &find)} }
             if let Some(draft) = &tab.draft {
                 {editor::troubles(files, tab, draft)}
             } else if let Some(problem) = &tab.problem {
@@ -150,12 +136,12 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
             } else if let Some(limit) = document.limit.as_ref().filter(|_| document.text.is_some()) {
                 <p class="files-trouble aside">{limit}</p>
             }
-            <div class={classes!("document-body", tab.draft.is_some().then_some("editing"))}>
-                if tab.document.is_none() {
+            <div class={classes!("document-body", clash.is_some().then_some("clashing"))}>
+                if tab.document.is_none() && tab.draft.is_none() {
                     if tab.problem.is_none() { <div class="message late"><p>{"Reading…"}</p></div> }
                 } else if shows_text {
                     <SourceView key={tab.jumps} document={document.clone()} line={tab.line} matches={matches.clone()}
-                        colours={tab.colours.clone()} blaming={tab.blaming} blame={tab.blame.clone()} />
+                        {colours} blaming={tab.blaming && tab.draft.is_none()} blame={tab.blame.clone()} {overlay} />
                 } else if shows_markdown {
                     <MarkdownView files={files.clone()} folder={folder_of(&path).to_owned()} {nodes} matches={matches.clone()} />
                 } else if document.image.is_some() {
@@ -166,34 +152,8 @@ pub fn DocumentView(Props { files, tab }: &Props) -> Html {
                         <button type="button" class="button" onclick={download}>{format!("Download {}", size(document.size))}</button>
                     </div>
                 }
-                if let Some(draft) = &tab.draft { {editor::editor(files, id, draft, *first_line.borrow())} }
+                if let Some((_, parts)) = &clash { {editor::clashes(files, id, parts)} }
             </div>
         </div>
-    }
-}
-
-fn find_bar(query: &str, Matches { all, current }: &Matches, find: &Callback<Find>) -> Html {
-    let keys = find.clone();
-    let onkeydown = move |event: KeyboardEvent| match own_key(&event).as_str() {
-        "Enter" if event.target_dyn_into::<web_sys::HtmlInputElement>().is_some() => {
-            keys.emit(Find::Step(if event.shift_key() { -1 } else { 1 }))
-        }
-        "Escape" => keys.emit(Find::Close),
-        _ => {}
-    };
-    let tally = match all.len() {
-        0 if query.is_empty() => String::new(),
-        0 => "No match".to_owned(),
-        MAX_MATCHES => format!("{} of {MAX_MATCHES}+", current + 1),
-        count => format!("{} of {count}", current + 1),
-    };
-    html! {
-        <header class="finding" {onkeydown}>
-            <Eager name="Find" value={query.to_owned()} typed={find.reform(Find::Type)} />
-            <output>{tally}</output>
-            {icon_button(lu::LuChevronUp, "Previous match", find.reform(|_| Find::Step(-1)))}
-            {icon_button(lu::LuChevronDown, "Next match", find.reform(|_| Find::Step(1)))}
-            {icon_button(lu::LuX, "Stop finding", find.reform(|_| Find::Close))}
-        </header>
     }
 }

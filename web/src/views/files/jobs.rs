@@ -3,22 +3,27 @@
 use std::rc::Rc;
 
 use gloo_timers::future::TimeoutFuture;
+use overpane_shared::files::Unsaved;
 
 use super::store::{FileSearch, Files, State};
 use crate::connection::api::Error;
 use crate::connection::files as api;
 use crate::model::files::notes::NoteRequest;
-use crate::model::files::tabs::{Subject, Tab};
+use crate::model::files::tabs::{Draft, Subject, Tab};
 
 /// How long typing is gathered before it is searched for or saved.
 const GATHER_MS: u32 = 250;
 const RETRY_MS: u32 = 3000;
+
+/// A longer text is not sent after each pause in the typing. Its new lines get their colours once it is saved.
+const MOST_COLOURED: usize = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Job {
     Tree,
     Document,
     Colours,
+    DraftColours,
     Blame,
     Names,
     Search,
@@ -60,6 +65,7 @@ impl Files {
             }
             Job::Document => _ = self.read().await,
             Job::Colours => _ = self.colour().await,
+            Job::DraftColours => _ = self.colour_draft().await,
             Job::Blame => _ = self.blame().await,
             Job::Names => {
                 self.seek(job, |state| &mut state.names).await;
@@ -102,7 +108,7 @@ impl Files {
                 answer.into_iter().flatten().for_each(|document| tab.take(document));
             }
         });
-        [Job::Colours, Job::Blame].into_iter().for_each(|job| self.run(job));
+        [Job::Colours, Job::DraftColours, Job::Blame].into_iter().for_each(|job| self.run(job));
         Some(())
     }
 
@@ -114,6 +120,20 @@ impl Files {
             let colours = api::colours(self.task_id, &path).await.ok()?;
             self.change_tab(tab.id, |tab| tab.colours = Some(Rc::new(colours)));
         }
+        Some(())
+    }
+
+    async fn colour_draft(&self) -> Option<()> {
+        TimeoutFuture::new(GATHER_MS).await;
+        self.jobs.borrow_mut().insert(Job::DraftColours, false);
+        let (tab, path) = self.shown_file()?;
+        let is_new = |draft: &Draft| draft.colours.as_ref().is_none_or(|(text, _)| *text != draft.text);
+        let text = tab.draft.filter(|draft| is_new(draft) && draft.text.len() <= MOST_COLOURED)?.text;
+        let colours =
+            api::colours_of_text(self.task_id, &Unsaved { path, text: text.to_string() }).await.ok()?;
+        self.change_tab(tab.id, |tab| {
+            _ = tab.draft.as_mut().map(|draft| draft.colours = Some((text, Rc::new(colours))))
+        });
         Some(())
     }
 

@@ -10,7 +10,8 @@ use super::jobs::Job;
 use super::store::{FileSearch, Files, State};
 use super::{row_height, trouble};
 use crate::views::code;
-use crate::views::controls::{focus_and_select, icon, on_enter, own_key, step_focus, text_box};
+use crate::views::controls::{icon, on_enter, own_key, step_focus, text_box};
+use crate::views::finding::Eager;
 use crate::views::rows::Rows;
 
 pub fn name_box(files: &Files, state: &State) -> Html {
@@ -137,19 +138,4 @@ fn hit(files: &Files, key: usize, hit: &Hit, is_head: bool) -> Html {
             </button>
         </div>
     }
-}
-
-#[derive(Properties, PartialEq)]
-pub struct Props {
-    pub name: &'static str,
-    pub value: String,
-    pub typed: Callback<String>,
-}
-
-/// A box that takes the keyboard when it appears.
-#[component]
-pub fn Eager(Props { name, value, typed }: &Props) -> Html {
-    let input = use_node_ref();
-    use_effect_with(input.clone(), focus_and_select);
-    text_box(&input, name, value, name, typed.clone())
 }

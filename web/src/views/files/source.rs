@@ -1,11 +1,13 @@
 //! A file's lines, with their numbers, colours and blame.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use overpane_shared::files::{Blame, Colours, Commit, Document};
 use yew::prelude::*;
 
 use super::document::Matches;
+use crate::model::code::MAX_LINE;
 use crate::model::files::text::{Layout, within};
 use crate::views::code;
 use crate::views::rows::Rows;
@@ -21,6 +23,8 @@ pub struct Props {
     pub colours: Option<Rc<Colours>>,
     pub blaming: bool,
     pub blame: Option<Rc<Blame>>,
+    /// The editor's box, whose own text is unseen and lies exactly over these lines.
+    pub overlay: Option<Html>,
 }
 
 #[component]
@@ -33,7 +37,23 @@ pub fn SourceView(props: &Props) -> Html {
     let blame = props.blame.clone().filter(|blame| blaming && blame.of.version == document.version);
     let (count, columns, is_waiting) = (layout.lines.len(), layout.columns, blaming && blame.is_none());
     let aimed = props.line.map(|line| (line as usize).min(count).saturating_sub(1));
-    let found = matches.all.get(matches.current).map(|found| layout.line_at(found.start));
+    let cause = (matches.finding.clone(), document.version.clone());
+    let found =
+        *use_memo(cause, |_| matches.all.get(matches.current).map(|found| layout.line_at(found.start)));
+    // A line that is cut here would be unseen in the box too.
+    let longest = layout
+        .lines
+        .iter()
+        .map(Range::len)
+        .max()
+        .filter(|bytes| *bytes > MAX_LINE && props.overlay.is_some());
+    let columns = longest.map_or(columns, |bytes| bytes.max(columns).min(1_000_000));
+    let class = classes!(
+        "source",
+        blaming.then_some("blamed"),
+        props.overlay.as_ref().map(|_| "edited"),
+        longest.map(|_| "plain")
+    );
     // The end of a search leaves the list where it is.
     let has_found = use_mut_ref(|| false);
     *has_found.borrow_mut() |= found.is_some();
@@ -59,7 +79,7 @@ pub fn SourceView(props: &Props) -> Html {
     html! {
         <div class="lines-view">
             if count == 0 { <div class="message"><p>{"This file is empty."}</p></div> }
-            <Rows class={classes!("source", blaming.then_some("blamed"))} label="Lines" {count} height={LINE_HEIGHT} {row} {columns} {reveal} />
+            <Rows {class} label="Lines" {count} height={LINE_HEIGHT} {row} {columns} {reveal} overlay={props.overlay.clone()} />
             if is_waiting {
                 <footer class="late"><p>{"Asking git…"}</p></footer>
             } else if let Some(commit) = chosen.as_ref().filter(|_| blaming) {

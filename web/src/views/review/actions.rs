@@ -6,8 +6,8 @@ use std::rc::Rc;
 use overpane_shared::pane::PaneId;
 use overpane_shared::prompt::Prompt;
 use overpane_shared::review::{
-    Comment, Commit, Discard, Form, Merge, MergeOptions, Progress, Scope, SendComments, Sighted, Stage,
-    Viewed, counted,
+    Comment, Commit, Discard, Form, HunkChange, Merge, MergeOptions, Progress, Scope, SendComments, Sighted,
+    Stage, Viewed, counted,
 };
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -20,6 +20,7 @@ use crate::connection::{checkpoints, files};
 use crate::dom;
 use crate::model::recovery::{Done, named};
 use crate::model::review::{condition, next_unviewed, words};
+use crate::model::styled;
 use crate::views::app;
 
 #[derive(Clone)]
@@ -30,6 +31,9 @@ pub enum Action {
     /// Finds out what would be lost.
     AskDiscard(Option<String>),
     Discard(Vec<Sighted>),
+    Hunk(HunkChange),
+    /// What is unseen is counted from now.
+    SeenAll,
     SaveComment,
     RemoveComment(u32),
     SendComments(PaneId),
@@ -75,7 +79,9 @@ pub enum Outcome {
     Viewed(Viewed),
     /// The id that the comment had, and all that there are now.
     Saved(u32, Vec<Comment>),
-    Removed(Vec<Comment>),
+    /// The id of the one that is gone, and those that still wait.
+    Removed(u32, Vec<Comment>),
+    Looked(String),
     Asks(Sheet),
     /// The sheet has served, and this is said.
     Done(String),
@@ -102,7 +108,7 @@ impl ChangesView {
             (None, Some(Sheet::Comment)) => self.drafts.comment = Comment::default(),
             (Some(Sheet::Commit), _) => {
                 self.drafts.all = self.changes.as_deref().is_some_and(condition::must_commit_all);
-                self.leave_turn(context);
+                self.leave_the_past(context);
             }
             (Some(Sheet::PullRequest), _) if self.drafts.request.title.is_empty() => {
                 self.drafts.request = words::pull_request(&context.props().task.name, &self.branch);
@@ -114,9 +120,9 @@ impl ChangesView {
         self.show(sheet);
     }
 
-    /// A turn's diff shows neither what is staged nor what has a conflict.
-    fn leave_turn(&mut self, context: &Context<Self>) {
-        if self.shows_turn() {
+    /// A diff of the past shows neither what is staged nor what has a conflict.
+    fn leave_the_past(&mut self, context: &Context<Self>) {
+        if !self.scope.is_live() {
             self.set_scope(context, Scope::Uncommitted);
         }
     }
@@ -131,8 +137,9 @@ impl ChangesView {
             return;
         }
         let (doing, failed) = match &action {
-            Action::View(_) => ("Marking…", "Not marked"),
+            Action::View(_) | Action::SeenAll => ("Marking…", "Not marked"),
             Action::Stage(..) => ("Staging…", "Not changed"),
+            Action::Hunk(_) => ("Changing the hunk…", "Not changed"),
             Action::AskDiscard(_) => ("Looking…", "Not discarded"),
             Action::Discard(_) => ("Discarding…", "Not discarded"),
             Action::SaveComment => ("Saving…", "Not saved"),
@@ -161,7 +168,7 @@ impl ChangesView {
                 question.map(Outcome::Asks).ok_or_else(|| words::failure(failed, &message))
             });
             match outcome {
-                Err(why) if is_gone => send.emit(app::Msg::Failed(why)),
+                Err(why) if is_gone => send.emit(app::Msg::Failed(styled::plain(&why))),
                 Ok(Outcome::Undoable(done)) if is_gone => send.emit(done.into()),
                 outcome => link.send_message(Msg::Acted(outcome)),
             }
@@ -189,10 +196,19 @@ impl ChangesView {
                     let kept = api.discard(&Discard { files }).await?;
                     Outcome::Undoable(Done::kept(said, api.0, kept.checkpoint))
                 }
+                Action::Hunk(change) => match api.change_hunk(&change).await?.checkpoint {
+                    None => Outcome::Quiet,
+                    kept => Outcome::Undoable(Done::kept(
+                        format!("Discarded a hunk of {}.", named(&[change.path])),
+                        api.0,
+                        kept,
+                    )),
+                },
+                Action::SeenAll => Outcome::Looked(api.look(true).await?.since),
                 Action::SaveComment => {
                     Outcome::Saved(drafts.comment.id, api.save_comment(&drafts.comment).await?)
                 }
-                Action::RemoveComment(id) => Outcome::Removed(api.remove_comment(id).await?),
+                Action::RemoveComment(id) => Outcome::Removed(id, api.remove_comment(id).await?),
                 Action::SendComments(pane) => {
                     let send = SendComments { pane };
                     delivered(&counted(count, "comment"), pane, api.send_comments(&send).await?)?
@@ -268,20 +284,28 @@ impl ChangesView {
             Ok(Outcome::Quiet) => {}
             Ok(Outcome::Viewed(mark)) => self.viewed(mark),
             Ok(Outcome::Saved(id, comments)) => return self.comment_saved(id, comments),
-            Ok(Outcome::Removed(comments)) => {
+            Ok(Outcome::Looked(since)) => self.looked_at = Some(since),
+            Ok(Outcome::Removed(id, comments)) => {
+                self.sent.retain(|sent| sent.id != id);
                 self.sheet.take_if(|sheet| *sheet == Sheet::Send && comments.is_empty());
                 return self.take_comments(comments);
             }
             Ok(Outcome::Asks(sheet)) => return self.show(Some(sheet)),
-            Ok(Outcome::Done(said)) => conclude(said, None),
+            Ok(Outcome::Done(said)) => {
+                // Sending comments is a look too, whose time is to be asked for.
+                let was_sending = self.sheet == Some(Sheet::Send);
+                (self.sheet, self.notice, self.has_looked) =
+                    (None, Some(Ok((said, None))), self.has_looked && !was_sending);
+            }
             Ok(Outcome::Undoable(done)) => {
                 self.sheet.take_if(|sheet| matches!(sheet, Sheet::Discard(_) | Sheet::Abort(_)));
                 self.app.emit(done.into());
             }
             Ok(Outcome::Stopped(files, prompt)) => {
                 self.sheet.take_if(|sheet| *sheet != Sheet::Comment);
-                (self.chosen, self.conflict_prompt) = (files.into_iter().next(), Some(prompt));
-                self.leave_turn(context);
+                self.conflict_prompt = Some(prompt);
+                files.into_iter().take(1).for_each(|first| self.choose(first));
+                self.leave_the_past(context);
             }
             Ok(Outcome::Committed(said)) => {
                 conclude(said, None);
@@ -302,10 +326,9 @@ impl ChangesView {
     fn viewed(&mut self, Viewed { file, viewed }: Viewed) {
         let Some(changes) = self.changes.as_mut().map(Rc::make_mut) else { return };
         changes.files.iter_mut().filter(|each| each.path == file.path).for_each(|each| each.viewed = viewed);
-        let is_still_chosen = self.chosen.as_ref() == Some(&file.path);
-        if let Some(next) = next_unviewed(&changes.files, &file.path).filter(|_| viewed && is_still_chosen) {
-            self.chosen = Some(next.path.clone());
-        }
+        let next = next_unviewed(&changes.files, &file.path).filter(|_| viewed).map(|next| next.path.clone());
+        self.change_reading(|reading| _ = reading.closed.remove(&file.path));
+        next.into_iter().for_each(|next| self.choose(next));
     }
 }
 

@@ -1,6 +1,8 @@
 //! The banner that says what git is in the middle of, and the questions that come with it.
 
 use icondata_lu as lu;
+use overpane_shared::checks::{Outcome, Subject};
+use overpane_shared::pulls::State;
 use overpane_shared::review::Condition;
 use yew::prelude::*;
 
@@ -11,9 +13,11 @@ use crate::model::decisions::words::plainly;
 use crate::model::recovery::assurance;
 use crate::model::review::{agents, condition};
 use crate::views::app;
-use crate::views::controls::icon;
+use crate::views::checks::{SendToAgent, Unconfirmed, send_log};
+use crate::views::controls::{button, icon};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
+use crate::views::task_panel::{TaskPanelMsg, Tool};
 
 fn banner(fact: &str, advice: &str, buttons: Html) -> Html {
     html! {
@@ -37,7 +41,9 @@ impl ChangesView {
         let choose = self.app.reform(move |_| app::Msg::Open(Dialog::Work(Work::Base(task))));
         html! {
             <>
+                if let Some(owner) = &props.task.unconfirmed { <Unconfirmed {task} owner={owner.clone()} /> }
                 if let Some(stopped) = self.stopped(props) { {stopped} }
+                if let Some(news) = self.news(props) { {news} }
                 if let Some(base) = props.task.base.as_ref().filter(|_| is_gone) {
                     {banner(
                         &format!("Its base, {base}, is gone."),
@@ -46,6 +52,39 @@ impl ChangesView {
                     )}
                 }
             </>
+        }
+    }
+
+    /// What a check or a pull request calls for.
+    fn news(&self, props: &Props) -> Option<Html> {
+        let (task, id) = (&props.task, props.task.id);
+        let details = button(
+            "button",
+            "Details",
+            self.app.reform(move |_| app::Msg::TaskPanel(TaskPanelMsg::Open(id, Tool::Task))),
+        );
+        let has_failed = task.check.as_ref().is_some_and(|check| check.outcome == Outcome::Failed);
+        match task.pull_request.as_ref() {
+            Some(pull) if pull.state == State::Merged && task.worktree => {
+                let archive = self.app.reform(move |_| app::Msg::Open(Dialog::Work(Work::Archive(id))));
+                Some(banner(
+                    &format!("Pull request #{} is merged.", pull.number),
+                    "",
+                    button("button archive", "Archive task…", archive),
+                ))
+            }
+            _ if has_failed => {
+                Some(banner("The check has failed.", "", html! { <>{details}{send_log(task)}</> }))
+            }
+            Some(pull) if pull.state.is_open() && pull.checks == Some(Outcome::Failed) => {
+                let send = html! { <SendToAgent key={pull.head.as_str()} task={id} about={Subject::PullChecks} what="the failure" /> };
+                Some(banner(
+                    &format!("Checks of pull request #{} have failed.", pull.number),
+                    "",
+                    html! { <>{details}{send}</> },
+                ))
+            }
+            _ => None,
         }
     }
 

@@ -5,9 +5,12 @@ mod condition;
 mod diff;
 mod file;
 mod list;
+mod loading;
 mod palette;
+mod resolving;
+mod scopes;
+mod scroll;
 mod sheets;
-mod turn;
 mod view;
 mod writing;
 
@@ -18,11 +21,12 @@ use std::rc::Rc;
 use futures_util::future::join;
 use gloo_events::EventListener;
 use overpane_shared::checkpoints::Turns;
-use overpane_shared::review::{Branch, Change, Changes, Comment, Content, Diff, Scope};
+use overpane_shared::review::{Branch, Changes, Comment, Kind, Scope};
 use overpane_shared::workspace::Task;
 use yew::prelude::*;
 
 use self::actions::{Action, FollowUp, Outcome};
+use self::scroll::Goal;
 use self::sheets::{Drafts, Sheet};
 use super::app;
 use super::unsaved::{self, Source, Unsaved};
@@ -33,8 +37,11 @@ use crate::dom::{self, Stored};
 use crate::model::desk::Desk;
 use crate::model::desk::task_commands::GitCommand;
 use crate::model::desk::toasts::is_about_an_outage;
-use crate::model::review::{Subject, kept, layout};
+use crate::model::review::layout::Unfolded;
+use crate::model::review::reading::{self, Key, Loaded, Reading};
+use crate::model::review::{kept, layout};
 use crate::views::context::sender;
+use crate::views::finding::{Find, Finding};
 
 const SPLIT: Stored = Stored::Lasting("overpane.split-diff");
 
@@ -61,14 +68,27 @@ pub enum Msg {
     /// The server or a host is back.
     Returned,
     Listed(Scope, Result<Changes, Error>, Option<Turns>),
-    Diffed(Subject, Result<Diff, Error>),
+    Diffed(Vec<Loaded>),
+    /// With the time from which what is unseen is counted.
+    Looked(Option<String>),
     Branched(Result<Branch, Error>),
-    Commented(Result<Vec<Comment>, Error>),
+    /// Those that wait, and those that were sent.
+    Commented(Result<Vec<Comment>, Error>, Result<Vec<Comment>, Error>),
     Scope(Scope),
     Split(bool),
     Choose(String),
-    /// A line's place in the diff, and whether it extends the comment that is being written.
-    Pick(usize, bool),
+    HideSpace(bool),
+    Filter(String),
+    Find(Find),
+    /// The files in view, and the one that the person has scrolled to.
+    Sighted(Vec<String>, Option<String>),
+    /// Hides or shows a file's lines.
+    Close(String, bool),
+    Unfold(String, Unfolded),
+    /// Opens a file's conflicts, or closes them.
+    Resolve(Option<String>),
+    /// A line's file and its place in the diff, and whether it extends the comment that is being written.
+    Pick(String, usize, bool),
     Edit(Comment),
     Show(Option<Sheet>),
     /// Closes the sheet, and keeps what is written in it.
@@ -93,14 +113,21 @@ pub struct ChangesView {
     /// One callback, so that the parts' props compare equal.
     send: Callback<Msg>,
     scope: Scope,
-    split: bool,
+    hides_space: bool,
     listing: Listing,
     changes: Option<Rc<Changes>>,
     /// Why the list is old, or missing.
     stale: Option<String>,
     chosen: Option<String>,
-    asked: Option<Subject>,
-    diff: Option<(Subject, Result<Rc<Diff>, String>)>,
+    reading: Rc<Reading>,
+    in_view: Vec<String>,
+    is_fetching: bool,
+    goal: Option<Goal>,
+    finding: Rc<Finding>,
+    /// The file whose conflicts take the place of the diffs.
+    resolving: Option<String>,
+    has_looked: bool,
+    looked_at: Option<String>,
     branch: Branch,
     /// False while `branch` is being read again.
     knows_branch: bool,
@@ -110,6 +137,7 @@ pub struct ChangesView {
     /// A command from the palette waits here until it can be carried out.
     command: Option<GitCommand>,
     comments: Vec<Comment>,
+    sent: Vec<Comment>,
     sheet: Option<Sheet>,
     drafts: Drafts,
     /// Whose drafts they are, and of which task.
@@ -127,17 +155,6 @@ pub struct ChangesView {
 }
 
 impl ChangesView {
-    fn change(&self) -> Option<&Change> {
-        self.changes.as_ref()?.files.iter().find(|file| Some(&file.path) == self.chosen.as_ref())
-    }
-
-    /// The chosen file's, though perhaps not yet its latest.
-    fn shown(&self) -> Option<&(Subject, Result<Rc<Diff>, String>)> {
-        self.diff
-            .as_ref()
-            .filter(|(subject, _)| Some(&subject.path) == self.chosen.as_ref() && subject.scope == self.scope)
-    }
-
     /// One request at a time, however fast an agent writes.
     fn list(&mut self, context: &Context<Self>) {
         if self.listing != Listing::Idle {
@@ -153,7 +170,10 @@ impl ChangesView {
     }
 
     fn set_scope(&mut self, context: &Context<Self>, scope: Scope) {
-        (self.scope, self.changes) = (scope, None);
+        (self.scope, self.changes, self.resolving) = (scope, None, None);
+        self.change_reading(|reading| {
+            (reading.loaded, reading.unfolded, reading.closed) = Default::default()
+        });
         self.list(context);
     }
 
@@ -167,21 +187,9 @@ impl ChangesView {
         self.list(context);
         self.fetch_branch(context);
         let api = self.api.clone();
-        context.link().send_future(async move { Msg::Commented(api.comments().await) });
-    }
-
-    fn fetch_diff(&mut self, context: &Context<Self>) {
-        let Some((changes, change)) = self.changes.as_ref().zip(self.change()) else { return };
-        let subject = Subject::of(self.scope, changes, change);
-        let is_coming = self.asked.as_ref().is_some_and(|asked| asked.path == subject.path);
-        if is_coming || self.diff.as_ref().is_some_and(|(shown, _)| *shown == subject) {
-            return;
-        }
-        self.asked = Some(subject.clone());
-        let api = self.api.clone();
         context.link().send_future(async move {
-            let diff = api.diff(subject.scope, &subject.path, subject.from.as_deref()).await;
-            Msg::Diffed(subject, diff)
+            let (waiting, sent) = join(api.comments(), api.sent_comments()).await;
+            Msg::Commented(waiting, sent)
         });
     }
 
@@ -191,16 +199,24 @@ impl ChangesView {
         self.command.take_if(|_| changes.is_err());
         if let Ok(changes) = changes {
             self.chosen = kept(&changes.files, self.chosen.as_deref()).map(|file| file.path.clone());
-            self.changes = Some(Rc::new(changes));
+            self.resolving.take_if(|path| {
+                !changes.files.iter().any(|it| it.path == *path && it.kind == Kind::Conflicted)
+            });
+            if self.changes.replace(Rc::new(changes)).is_none() {
+                let draft = self.draft_in_place().map(|draft| Key::of_draft(&draft.path));
+                draft
+                    .or(self.chosen.as_deref().map(Key::of_file))
+                    .into_iter()
+                    .for_each(|key| self.go_to(key));
+            }
         }
     }
 
-    fn pick(&mut self, at: usize, extend: bool) -> Option<()> {
-        let (subject, diff) = self.shown()?;
-        let Content::Lines(lines) = &diff.as_ref().ok()?.content else { return None };
+    fn pick(&mut self, path: &str, at: usize, extend: bool) -> Option<()> {
+        let lines = reading::lines(self.reading.diff(path)?);
         let draft = &self.drafts.comment;
         let extended = (extend && self.sheet == Some(Sheet::Comment)).then_some(draft);
-        let mut comment = layout::begin(&subject.path, lines, at, extended)?;
+        let mut comment = layout::begin(path, lines, at, extended)?;
         if extended.is_none() {
             self.take_up_comment(0);
         }
@@ -218,6 +234,10 @@ impl ChangesView {
     fn show(&mut self, sheet: Option<Sheet>) {
         (self.focuses_sheet, self.notice) = (sheet.is_some(), None);
         self.sheet = sheet;
+        if let Some(key) = self.draft_in_place().map(|draft| Key::of_draft(&draft.path)) {
+            self.focuses_sheet = false;
+            self.go_to(key);
+        }
     }
 }
 
@@ -232,13 +252,23 @@ impl Component for ChangesView {
             app: sender(context),
             send: context.link().callback(|message| message),
             scope: if task.base.is_some() { Scope::Branch } else { Scope::Uncommitted },
-            split: SPLIT.get().is_some_and(|split| split == "true"),
+            hides_space: false,
             listing: Listing::Idle,
             changes: None,
             stale: None,
             chosen: None,
-            asked: None,
-            diff: None,
+            reading: Rc::new(Reading {
+                split: SPLIT.get().is_some_and(|split| split == "true"),
+                ..Reading::default()
+            }),
+            in_view: Vec::new(),
+            is_fetching: false,
+            goal: None,
+            finding: Rc::default(),
+            resolving: None,
+            has_looked: false,
+            looked_at: None,
+            sent: Vec::new(),
             branch: Branch::default(),
             knows_branch: false,
             turns: Turns::default(),
@@ -305,7 +335,9 @@ impl Component for ChangesView {
     fn update(&mut self, context: &Context<Self>, message: Msg) -> bool {
         match message {
             Msg::Refresh => {
-                self.diff.take_if(|(_, diff)| diff.is_err());
+                self.change_reading(|reading| {
+                    Rc::make_mut(&mut reading.loaded).retain(|_, it| it.diff.is_ok())
+                });
                 self.refresh(context);
             }
             Msg::Returned => {
@@ -323,32 +355,59 @@ impl Component for ChangesView {
                     self.list(context);
                 }
             }
-            Msg::Diffed(subject, diff) => {
-                if self.asked.take_if(|asked| *asked == subject).is_some() {
-                    self.diff = Some((subject, diff.map(Rc::new).map_err(|error| error.message)));
+            Msg::Diffed(all) => self.diffed(all),
+            Msg::Looked(since) => {
+                self.looked_at = since;
+                if self.scope == Scope::SinceLook {
+                    self.list(context);
                 }
             }
             // The list fails for the same reasons, and says so.
-            Msg::Commented(Err(_)) => return false,
+            Msg::Commented(Err(_), _) => return false,
             Msg::Branched(Err(_)) => self.knows_branch = true,
             Msg::Branched(Ok(branch)) => (self.branch, self.knows_branch) = (branch, true),
-            Msg::Commented(Ok(comments)) => self.take_comments(comments),
+            Msg::Commented(Ok(comments), sent) => {
+                self.sent = sent.unwrap_or_default();
+                self.sent.retain(|sent| comments.iter().all(|waiting| waiting.id != sent.id));
+                self.take_comments(comments);
+            }
             Msg::Scope(scope) if scope == self.scope => return false,
             Msg::Scope(scope) => self.set_scope(context, scope),
             Msg::Split(split) => {
-                self.split = split;
+                self.change_reading(|reading| reading.split = split);
                 SPLIT.set(&split.to_string());
             }
+            Msg::Choose(path) if self.reading.files().all(|(_, file)| file.path != path) => return false,
             Msg::Choose(path) => {
-                let listed =
-                    self.changes.iter().flat_map(|changes| &changes.files).any(|file| file.path == path);
-                self.chosen = listed.then_some(path).or(self.chosen.take());
+                self.change_reading(|reading| _ = reading.closed.insert(path.clone(), false));
+                self.resolving = None;
+                self.choose(path);
+            }
+            Msg::HideSpace(hides) => self.hides_space = hides,
+            Msg::Filter(filter) => self.change_reading(|reading| reading.filter = filter),
+            Msg::Find(action) => self.finding = self.finding.clone().reduce(action),
+            Msg::Sighted(paths, top)
+                if paths == self.in_view
+                    && top.as_ref().is_none_or(|top| Some(top) == self.chosen.as_ref()) =>
+            {
+                return false;
+            }
+            Msg::Sighted(paths, top) => (self.in_view, self.chosen) = (paths, top.or(self.chosen.take())),
+            Msg::Close(path, is_closed) => {
+                self.change_reading(|reading| _ = reading.closed.insert(path, is_closed))
+            }
+            Msg::Unfold(path, more) => {
+                self.change_reading(|reading| reading.unfolded.entry(path).or_default().extend(more))
+            }
+            Msg::Resolve(path) => {
+                std::mem::replace(&mut self.resolving, path).into_iter().for_each(|last| self.choose(last));
+                self.list(context);
             }
             Msg::Edit(_) if self.has_unsaved_comment() => self.notice = Some(Err(UNSAVED.to_owned())),
-            Msg::Pick(_, false) if self.has_unsaved_comment() && self.drafts.comment.id != 0 => {
+            Msg::Pick(_, _, false) if self.has_unsaved_comment() && self.drafts.comment.id != 0 => {
                 self.notice = Some(Err(UNSAVED.to_owned()));
             }
-            Msg::Pick(at, extend) => _ = self.pick(at, extend),
+            Msg::Pick(path, at, extend) => _ = self.pick(&path, at, extend),
             Msg::Edit(comment) => {
                 if !self.take_up_comment(comment.id) {
                     self.drafts.comment = comment;
@@ -367,7 +426,8 @@ impl Component for ChangesView {
         }
         self.run_command(context);
         self.keep_comments();
-        self.fetch_diff(context);
+        self.keep_reading(context);
+        self.look_once(context);
         true
     }
 
@@ -381,7 +441,8 @@ impl Component for ChangesView {
         }
         // With the focus nowhere, the next key would go to the terminal.
         let has_closed = std::mem::replace(&mut self.had_sheet, self.sheet.is_some()) && self.sheet.is_none();
-        if has_closed && dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY") {
+        let is_lost = dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY");
+        if has_closed && (is_lost || dom::focus_is_in(".review-comment")) {
             sheets::focus(&self.root, ".review-actions");
         }
     }

@@ -15,6 +15,7 @@ use super::{ChangesView, Msg, Props};
 use crate::dom::Stored;
 use crate::model::recovery::{assurance, named};
 use crate::model::review::{agents, condition, words};
+use crate::views::checks::CheckView;
 use crate::views::controls::{button, choice, own_key, prose_box};
 
 #[derive(Clone, PartialEq)]
@@ -229,6 +230,7 @@ impl ChangesView {
             body: html! {
                 <>
                     <ul>{for commits}</ul>
+                    <CheckView task={props.task.clone()} />
                     if self.branch.commits.is_empty() { <p>{"It has no commit that its base lacks."}</p> }
                     if *squash {
                         {self.text_area("Message. If empty, it is made from the commits", message.as_deref().unwrap_or_default(), describe, Action::Merge)}

@@ -1,19 +1,23 @@
 //! The frame of the view: the bar above, the list beside the file, and what can be done below.
 
 use icondata_lu as lu;
-use overpane_shared::review::{Changes, Scope, counted};
+use overpane_shared::review::{Changes, CommitId, Scope, counted};
 use yew::prelude::*;
 
 use super::actions::{Action, FollowUp};
+use super::diff::Diffs;
 use super::list::List;
+use super::resolving::Resolving;
 use super::sheets::Sheet;
 use super::{ChangesView, Msg, Props};
+use crate::dom;
 use crate::model::desk::task_commands::GitCommand;
 use crate::model::review::{condition, turns, words};
-use crate::views::app;
-use crate::views::controls::{button, choice, icon_button, line_counts};
+use crate::views::controls::{button, choice, icon, icon_button, line_counts, send_if};
 use crate::views::dialogs::Dialog;
 use crate::views::dialogs::work::Work;
+use crate::views::finding::Find;
+use crate::views::{app, code};
 
 impl ChangesView {
     pub(super) fn whole(&self, props: &Props) -> Html {
@@ -26,32 +30,48 @@ impl ChangesView {
             (Some(changes), _) if changes.files.is_empty() => self.nothing(props),
             (Some(changes), _) => html! {
                 <>
-                    <List changes={changes.clone()} chosen={self.chosen.clone()} comments={self.comments.clone()} send={&self.send} />
-                    {self.change().map(|change| self.file(props, change))}
+                    <List changes={changes.clone()} filter={self.reading.filter.clone()} chosen={self.chosen.clone()} comments={self.comments.clone()} send={&self.send} />
+                    {self.diffs(props, changes)}
                 </>
             },
         };
+        // Until the list has come, it is not known where a comment's box belongs.
+        let is_waiting = self.changes.is_none() && self.stale.is_none() && self.sheet == Some(Sheet::Comment);
         html! {
-            <section ref={&self.root} class="review" aria-label="Changes">
+            <section ref={&self.root} class="review" aria-label="Changes" onkeydown={send_if(&self.send, find_on_key)}>
                 {self.bar(props)}
                 {self.banners(props)}
-                {self.turn_bar(props)}
+                {self.scope_bar(props)}
                 if let (Some(_), Some(why)) = (&self.changes, &self.stale) {
                     <div class="review-notice" role="alert"><p class="failure">{words::failure("This list is old", why)}</p>{retry}</div>
                 }
                 <div class="review-body">{body}</div>
-                {self.sheet(props)}
+                if self.draft_in_place().is_none() && !is_waiting { {self.sheet(props)} }
                 {self.notice(props)}
                 {self.changes.as_ref().filter(|_| self.sheet.is_none()).map(|changes| self.footer(props, changes))}
             </section>
         }
     }
 
+    fn diffs(&self, props: &Props, changes: &Changes) -> Html {
+        let (task, condition) = (props.task.id, changes.condition);
+        if let Some(file) = changes.files.iter().find(|file| Some(&file.path) == self.resolving.as_ref()) {
+            let close = self.send.reform(|()| Msg::Resolve(None));
+            return html! { <Resolving key={file.path.as_str()} {task} path={file.path.clone()} version={file.version.clone()} {condition} {close} /> };
+        }
+        let draft = self.draft_in_place().and_then(|_| self.sheet(props));
+        html! {
+            <Diffs {task} reading={self.reading.clone()} scope={self.scope} {condition} hides_space={self.hides_space} is_busy={self.busy.is_some()}
+                finding={(*self.finding).clone()} goal={self.goal} {draft} send={&self.send} app={&self.app} />
+        }
+    }
+
     fn bar(&self, props: &Props) -> Html {
         let scope =
             |label, scope| choice(label, self.scope == scope, self.send.reform(move |_| Msg::Scope(scope)));
-        let split =
-            |label, split| choice(label, self.split == split, self.send.reform(move |_| Msg::Split(split)));
+        let split = |label, split| {
+            choice(label, self.reading.split == split, self.send.reform(move |_| Msg::Split(split)))
+        };
         let summary = self.changes.as_ref().filter(|changes| !changes.files.is_empty()).map(|changes| {
             let files = &changes.files;
             let (added, removed) =
@@ -61,29 +81,35 @@ impl ChangesView {
                 <>
                     {line_counts(added, removed)}
                     <span class="detail">
-                        if self.shows_turn() { {counted(files.len(), "file")} } else { {format!("{viewed} of {} viewed", files.len())} }
+                        if !self.scope.is_live() { {counted(files.len(), "file")} } else { {format!("{viewed} of {} viewed", files.len())} }
                         if changes.left_out > 0 { {format!(", {} more not listed", changes.left_out)} }
                     </span>
                 </>
             }
         });
         let turn = self.turn().or(turns::first_shown(&self.turns.turns));
+        let newest = self.branch.commits.first().and_then(|commit| CommitId::of(&commit.id));
+        let (commit, hides) =
+            (if let Scope::Commit(id) = self.scope { Some(id) } else { newest }, self.hides_space);
         let open = |work: Work| self.app.reform(move |_| app::Msg::Open(Dialog::Work(work.clone())));
         html! {
             <header class="review-bar">
-                if props.task.base.is_some() || turn.is_some() || self.shows_turn() {
-                    <div class="choices">
-                        if props.task.base.is_some() { {scope("Whole branch", Scope::Branch)} }
-                        {scope("Uncommitted", Scope::Uncommitted)}
-                        if let Some(turn) = turn { {scope("Turns", Scope::Turn(turn.number))} }
-                    </div>
-                }
+                <div class="choices scopes">
+                    if props.task.base.is_some() { {scope("Whole branch", Scope::Branch)} }
+                    {scope("Uncommitted", Scope::Uncommitted)}
+                    {scope("Since I looked", Scope::SinceLook)}
+                    if let Some(turn) = turn { {scope("Turns", Scope::Turn(turn.number))} }
+                    if let Some(commit) = commit { {scope("Commits", Scope::Commit(commit))} }
+                </div>
                 <p class="review-summary">{summary}</p>
                 <div class="choices">
                     if let Some(base) = &props.task.base {
                         {icon_button(lu::LuGitCompare, format!("Change the base, now {base}"), open(Work::Base(props.task.id)))}
                     }
                     {icon_button(lu::LuHistory, "Checkpoints", open(Work::Checkpoints(props.task.id)))}
+                    {icon_button(lu::LuSearch, "Find", self.send.reform(|_| Msg::Find(Find::Open)))}
+                    <button type="button" class="icon-button" title="Hide whitespace" aria-label="Hide whitespace" aria-pressed={hides.to_string()}
+                        onclick={self.send.reform(move |_| Msg::HideSpace(!hides))}>{icon(lu::LuSpace)}</button>
                 </div>
                 <div class="choices">{split("Unified", false)}{split("Split", true)}</div>
             </header>
@@ -95,7 +121,11 @@ impl ChangesView {
             return html! { <div class="message"><h2>{"This turn changed no file"}</h2><p>{"Choose another above."}</p></div> };
         }
         let heading = match &props.task.base {
-            _ if self.shows_turn() => "This turn has changed no file yet".to_owned(),
+            _ if matches!(self.scope, Scope::Turn(_)) => "This turn has changed no file yet".to_owned(),
+            _ if self.scope == Scope::SinceLook => "Nothing new since you looked".to_owned(),
+            _ if !self.scope.is_live() => {
+                return html! { <div class="message"><h2>{"This commit changed no file"}</h2></div> };
+            }
             Some(base) if self.scope == Scope::Branch => format!("Nothing that {base} lacks"),
             _ => "Nothing uncommitted".to_owned(),
         };
@@ -109,7 +139,7 @@ impl ChangesView {
         match &self.notice {
             None => Html::default(),
             Some(Err(why)) => {
-                html! { <div class="review-notice" role="alert"><p class="failure">{why}</p>{close}</div> }
+                html! { <div class="review-notice" role="alert"><p class="failure" tabindex="0">{code::printed(why)}</p>{close}</div> }
             }
             Some(Ok((said, follow_up))) => html! {
                 <div class="review-notice" role="status">
@@ -141,7 +171,7 @@ impl ChangesView {
         let is_behind = props.task.git.as_ref().is_some_and(|git| git.behind > 0);
         html! {
             <footer class="review-actions" tabindex="-1">
-                if is_dirty && !self.shows_turn() {
+                if is_dirty && self.scope.is_live() {
                     if stages || is_settled {
                         {self.action("link", if stages { "Stage all" } else { "Unstage all" }, Action::Stage(None, stages))}
                     }
@@ -189,4 +219,13 @@ impl ChangesView {
         let (class, label): (Classes, AttrValue) = (class.into(), label.into());
         html! { <button type="button" {class} disabled={!enabled || self.busy.is_some()} onclick={onclick}>{label}</button> }
     }
+}
+
+/// The browser's own Find would see only the lines in view.
+fn find_on_key(event: KeyboardEvent) -> Option<Msg> {
+    ((event.ctrl_key() || event.meta_key()) && event.key() == "f").then(|| {
+        event.prevent_default();
+        dom::focus_first(&gloo_utils::document_element(), &[".review [name=Find]"]);
+        Msg::Find(Find::Open)
+    })
 }

@@ -46,12 +46,13 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
     // Submitting the same form again repeats the request, so a retry after a lost reply makes one task.
     let last = use_mut_ref(|| None::<(Option<ProjectId>, NewTask, String)>);
     let (name_box, base_box, prompt_box) = (use_node_ref(), use_node_ref(), use_node_ref());
+    let (from, from_box) = (use_state(String::new), use_node_ref());
     let attempt = use_attempt();
     use_effect_with(name_box.clone(), focus_and_select);
 
     let form = {
         let (name, base, prompt, room) = (name_box.clone(), base_box.clone(), prompt_box.clone(), *room);
-        let (sandbox, record) = (*sandbox, *record);
+        let (sandbox, record, from) = (*sandbox, *record, from_box.clone());
         let commands: Vec<_> = picked.iter().filter_map(|at| Some(programs.get(*at)?.argv.clone())).collect();
         let given = |node: &NodeRef| Some(typed(node).trim().to_owned()).filter(|text| !text.is_empty());
         move || {
@@ -59,7 +60,13 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
                 room.fit(Launch { argv, prompt: given(&prompt), sandbox, record, ..Launch::default() }, part)
             };
             let panes = commands.iter().cloned().zip(parts(commands.len())).map(launch).collect();
-            NewTask { request_id: None, name: given(&name).unwrap_or_default(), base: given(&base), panes }
+            NewTask {
+                request_id: None,
+                name: given(&name).unwrap_or_default(),
+                base: given(&base),
+                from: given(&from),
+                panes,
+            }
         }
     };
     let submit = {
@@ -147,6 +154,10 @@ pub fn NewTaskView(Props { project, room }: &Props) -> Html {
                     <span>{"Prompt"}</span>
                     <textarea ref={prompt_box} name="prompt" aria-label="First prompt" rows="3" onkeydown={entered}
                         placeholder="Optional. It is sent once the agent is ready" />
+                </div>
+                <div class="field">
+                    <span>{"From"}</span>
+                    {text_box(&from_box, "from", &from, "Optional. A pull request's or an issue's number", from.setter().into())}
                 </div>
                 {record::field(*record, record.setter().into())}
                 {sandbox}

@@ -1,5 +1,6 @@
 //! A project's settings, the worktrees that it could adopt, and its archived tasks.
 
+use overpane_shared::checks::MOST_FIXES;
 use overpane_shared::workspace::{PROJECT_FILE, Project, ProjectDetails, Settings};
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
@@ -10,7 +11,7 @@ use crate::model::desk::{Desk, words};
 use crate::views::answer::{Attempt, answered, use_answer, use_attempt};
 use crate::views::app::Msg;
 use crate::views::context::{use_desk, use_send};
-use crate::views::controls::{button, failure, text_box};
+use crate::views::controls::{button, choice, failure, text_box};
 use crate::views::details::fact;
 use crate::views::dialogs::Modal;
 
@@ -64,7 +65,7 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
     let known = details.as_ref().and_then(|details| details.as_ref().ok());
     let proposal = known.and_then(|details| details.proposal.clone()).map(|proposed| {
         let text = |text: &str| Some(html! { <pre>{text}</pre> }).filter(|_| !text.is_empty());
-        let facts = [("Copy", &proposed.copy.join("\n")), ("Set up", &proposed.setup), ("Run", &proposed.run), ("Ports", &proposed.ports.join(", "))]
+        let facts = [("Copy", &proposed.copy.join("\n")), ("Set up", &proposed.setup), ("Run", &proposed.run), ("Check", &proposed.check), ("Ports", &proposed.ports.join(", "))]
             .map(|(name, value)| fact(name, text(value)));
         let (attempt, project_id, setter, taken) = (attempt.clone(), project.id, settings.setter(), proposed.clone());
         let approved = Callback::from(move |()| setter.set(taken.clone()));
@@ -77,6 +78,16 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
             </section>
         }
     });
+    let counts = std::collections::BTreeSet::from([0, 1, 3, MOST_FIXES, settings.fix_checks]);
+    let fixes = counts.into_iter().map(|count| {
+        let choose =
+            change(|it, text| it.fix_checks = text.parse().unwrap_or(0)).reform(move |_| count.to_string());
+        choice(
+            &if count == 0 { "Never".to_owned() } else { count.to_string() },
+            settings.fix_checks == count,
+            choose,
+        )
+    });
     let usual = words::short_path(&format!("{}.worktrees", project.path), desk.home_on(&project.host));
     html! {
         <Modal class="launcher project" label={project.name.clone()}>
@@ -85,6 +96,12 @@ pub fn ProjectView(Props { project }: &Props) -> Html {
             <div class="fields">
                 {lines("Set up", settings.setup.clone(), "Runs in a pane of each new task, under sh.", change(|it, text| it.setup = text))}
                 {lines("Run", settings.run.clone(), "Runs on request. $OVERPANE_PORT is the task's own port.", change(|it, text| it.run = text))}
+                {lines("Check", settings.check.clone(), "Runs after each turn that changed files, as confined as that turn was.", change(|it, text| it.check = text))}
+                <div class="field">
+                    <span>{"Fix unasked"}</span>
+                    <div class="choices fixes">{for fixes}</div>
+                    <small>{"How many failed checks in a row are sent to the agent, a pull request's too."}</small>
+                </div>
                 {lines("Ports", settings.ports.join("\n"), "Names for a task's ports, one on a line. api gives $OVERPANE_PORT_API.",
                     change(|it, text| it.ports = text.split('\n').map(str::to_owned).collect()))}
                 {lines("Copy", settings.copy.join("\n"), "Ignored files for each new worktree, one on a line.",
