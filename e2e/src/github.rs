@@ -254,6 +254,7 @@ async fn answer(
     match path.split('/').collect::<Vec<_>>()[..] {
         _ if is_revoked => refusal(StatusCode::UNAUTHORIZED, "Bad credentials"),
         _ if is_limited => refusal(StatusCode::FORBIDDEN, "API rate limit exceeded for user ID 1."),
+        ["", "user"] => Json(json!({"login": "ada"})).into_response(),
         ["", "graphql"] => Json(json!({"data": github.graphql(&body)})).into_response(),
         ["pulls", number, "merge"] if method == Method::PUT => github.merge(number.parse().unwrap(), &body),
         [kind @ ("issues" | "pulls"), number] => match item(number) {

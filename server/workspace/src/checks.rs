@@ -51,33 +51,40 @@ impl Workspace {
         }
     }
 
-    /// Starts one check for all the turns that wait for one.
+    /// Starts one check for all the turns that wait for one, or starts the running one again if a turn that has begun
+    /// since is more confined.
     pub(crate) async fn check_turns(self: Arc<Self>, task: TaskId) {
-        let started = async { self.start_check(&self.checkout(task).await?, None).await };
-        if let Err(error) = started.await {
+        if let Err(error) = self.start_check(task, None).await {
             tracing::warn!("task {task} is not checked: {error}");
         }
     }
 
-    /// Ends the one that runs. With nobody who asks, it does nothing unless a turn waits.
+    /// Ends the one that runs. With nobody who asks, it does nothing unless that is due.
     pub(crate) async fn start_check(
         self: &Arc<Self>,
-        checkout: &Checkout,
+        task: TaskId,
         by: Option<String>,
     ) -> Result<Option<Pane>, Error> {
-        let task = &checkout.task;
-        let _alone = self.checking.of(task.id).lock_owned().await;
-        let turns = self.store.task_turns(task.id).await?;
-        let turn = turns.iter().rfind(|turn| is_waiting(turn) || by.is_some() && is_unsettled(turn));
-        if turn.is_none() && by.is_none() {
+        let _alone = self.checking.of(task).lock_owned().await;
+        let (checkout, turns) = (&self.checkout(task).await?, self.store.task_turns(task).await?);
+        let (task, panes) = (&checkout.task, self.panes.in_task(task));
+        // A folder that is too large for checkpoints has no turns to go by.
+        let has_no_turn = |pane: &&Pane| turns.iter().all(|turn| turn.shown.pane != pane.id);
+        let others = panes.iter().filter(|pane| pane.agent.is_some()).filter(has_no_turn).map(sandbox_of);
+        let usual = self.project(&task.project.to_string())?.settings.sandbox;
+        let sandbox = others.fold(confinement(&turns).max(usual), SandboxMode::max);
+        let checks = || panes.iter().filter(|pane| pane.script == Some(Script::Check));
+        let is_wanted =
+            by.is_some() || checks().any(|old| old.status == Status::Running && sandbox_of(old) < sandbox);
+        let turn = turns.iter().rfind(|turn| is_waiting(turn) || is_wanted && is_unsettled(turn));
+        if turn.is_none() && !is_wanted {
             return Ok(None);
         }
-        for old in self.panes.in_task(task.id).iter().filter(|pane| pane.script == Some(Script::Check)) {
+        for old in checks() {
             let _ = self.panes.remove(old.id).await;
         }
-        let usual = self.project(&task.project.to_string())?.settings.sandbox;
         let like = Launch {
-            sandbox: Some(confinement(&turns).max(usual)),
+            sandbox: Some(sandbox),
             by: by.or_else(|| Some(SENDER.to_owned())),
             ..Launch::default()
         };
@@ -89,8 +96,8 @@ impl Workspace {
             Err(error) => (Outcome::NotRun, None, Some(format!("It did not start: {error}"))),
         };
         let shown = Check { outcome, at, pane, turn: turn.map(|turn| turn.shown.number), detail };
-        let record =
-            CheckRecord { shown, log: String::new(), files, agent: turn.map(|turn| turn.shown.pane) };
+        let agent = turn.map(|turn| turn.shown.pane).filter(|pane| self.is_at_work(*pane));
+        let record = CheckRecord { shown, log: String::new(), files, agent };
         self.store_check(task.id, record).await?;
         pane.map(|pane| tokio::spawn(self.clone().follow_check(task.id, pane)));
         started
@@ -158,12 +165,7 @@ impl Workspace {
             Outcome::Passed => self.update_task(task, |task| task.fixes_asked = 0).await.map(drop),
             Outcome::Failed => {
                 self.note(task, SENDER, "The check failed").await;
-                // An agent that a person has interrupted, or whose turn has failed, is left as it is.
-                let is_at_work =
-                    |state| matches!(state, AgentState::Done | AgentState::Working | AgentState::NeedsYou);
-                let agent = record.agent.filter(|pane| {
-                    self.panes.pane(*pane).and_then(|pane| pane.agent).is_some_and(|it| is_at_work(it.state))
-                });
+                let agent = record.agent.filter(|pane| self.is_at_work(*pane));
                 let prompt = async { Ok(feedback::of_check(&record)) };
                 self.ask_for_fix(task, agent, |task: &mut TaskRecord| Some(&mut task.fixes_asked), prompt)
                     .await
@@ -171,6 +173,16 @@ impl Workspace {
             _ => Ok(()),
         }
     }
+
+    /// An agent that a person has interrupted, or whose turn has failed, is left as it is.
+    fn is_at_work(&self, pane: PaneId) -> bool {
+        let state = self.panes.pane(pane).and_then(|pane| pane.agent).map(|agent| agent.state);
+        matches!(state, Some(AgentState::Done | AgentState::Working | AgentState::NeedsYou))
+    }
+}
+
+pub fn sandbox_of(pane: &Pane) -> SandboxMode {
+    pane.sandbox.as_ref().map_or(SandboxMode::Off, |sandbox| sandbox.mode())
 }
 
 /// Its check has yet to start.
@@ -182,8 +194,8 @@ fn is_unsettled(turn: &TurnRecord) -> bool {
     turn.shown.check.as_ref().is_some_and(|check| check.outcome == Outcome::Running)
 }
 
-/// The strictest of the turns whose files a check may be the first to run: those since the last one that has had a
-/// result, that one itself if no later one changed files, and those that still run.
+/// The strictest of the turns whose files a check may be the first to run. Those are the ones since the last that has
+/// had a result, and all that went on after the last change began, since a turn may write ignored files alone.
 fn confinement(turns: &[TurnRecord]) -> SandboxMode {
     let has_result = |turn: &&TurnRecord| {
         turn.shown
@@ -192,8 +204,13 @@ fn confinement(turns: &[TurnRecord]) -> SandboxMode {
             .is_some_and(|check| matches!(check.outcome, Outcome::Passed | Outcome::Failed))
     };
     let changing = || turns.iter().rev().filter(|turn| turn.shown.files > 0);
-    let running = turns.iter().filter(|turn| turn.end.is_none());
-    let covered = changing().take(1).chain(changing().take_while(|turn| !has_result(turn))).chain(running);
+    let last_change = changing().next().map(|turn| &turn.shown.began_at);
+    let is_recent = |turn: &&TurnRecord| turn.end.is_none() || turn.shown.ended_at.as_ref() >= last_change;
+    let unsettled = turns.iter().filter(|turn| is_unsettled(turn));
+    let covered = changing()
+        .take_while(|turn| !has_result(turn))
+        .chain(unsettled)
+        .chain(turns.iter().filter(is_recent));
     // A turn from before this was stored counts as the project's own setting does.
     let mode = |turn: &TurnRecord| turn.sandbox.or(turn.shown.check.as_ref().map(|_| SandboxMode::Offline));
     covered.filter_map(mode).max().unwrap_or_default()
@@ -218,7 +235,11 @@ mod tests {
     #[test]
     fn a_check_is_as_confined_as_the_strictest_turn_that_it_covers() {
         let (open, due) = (Some("off"), Some("running"));
+        let mut long = turn(Some("on"), 1, Some("passed"));
+        long.shown.ended_at = Some("9".to_owned());
         let cases = [
+            (vec![long, turn(open, 1, Some("passed"))], SandboxMode::On),
+            (vec![turn(open, 1, Some("passed")), turn(Some("on"), 0, None)], SandboxMode::On),
             (vec![], SandboxMode::Off),
             (vec![turn(Some("on"), 1, due), turn(open, 1, due)], SandboxMode::On),
             (vec![turn(Some("on"), 1, Some("passed")), turn(open, 1, due)], SandboxMode::Off),
@@ -229,7 +250,11 @@ mod tests {
             ),
             (vec![turn(None, 1, due)], SandboxMode::Offline),
         ];
-        for (turns, mode) in cases {
+        for (mut turns, mode) in cases {
+            for (at, turn) in turns.iter_mut().enumerate() {
+                turn.shown.began_at = format!("{at}");
+                turn.shown.ended_at.get_or_insert(format!("{at}.5"));
+            }
             assert_eq!(confinement(&turns), mode, "{turns:?}");
         }
     }

@@ -37,7 +37,7 @@ impl Workspace {
         };
         let receipt = self.deliver(pane, text, by).await?;
         if let Subject::PullComments(keys) = about
-            && !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended)
+            && is_taken(&receipt)
         {
             self.update_task(task, |task| task.pull.iter_mut().for_each(|it| it.sent.extend(keys.clone())))
                 .await?;
@@ -66,11 +66,19 @@ impl Workspace {
             _ if asked >= most => Err(format!("the project's limit of {most} in a row is reached")),
             None => Err("no agent is at work on it".to_owned()),
             Some(pane) => {
-                // Counted first, so that no crash lets it go on for ever.
-                self.update_task(task, |task| count(task).into_iter().for_each(|count| *count = asked + 1))
+                let sent = async {
+                    let prompt = prompt.await?;
+                    // Counted first, so that no crash lets it go on for ever.
+                    self.update_task(task, |task| {
+                        count(task).into_iter().for_each(|count| *count = asked + 1)
+                    })
                     .await?;
-                let sent = async { self.deliver(pane.id, prompt.await?, SENDER).await }.await;
-                sent.map(|_| pane.name).map_err(|error| error.to_string())
+                    self.deliver(pane.id, prompt, SENDER).await
+                };
+                match sent.await.map_err(|error| error.to_string()) {
+                    Ok(receipt) if !is_taken(&receipt) => Err(receipt.reason.unwrap_or_default()),
+                    sent => sent.map(|_| pane.name),
+                }
             }
         };
         let said = match sent {
@@ -92,6 +100,10 @@ impl Workspace {
             _ => Ok(receipt),
         }
     }
+}
+
+fn is_taken(receipt: &Receipt) -> bool {
+    !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended)
 }
 
 pub fn of_check(record: &CheckRecord) -> String {

@@ -57,7 +57,7 @@ impl Workspace {
         checkout.require_confirmed()?;
         let pane = match script {
             _ if self.script(&checkout.task, script).is_none() => None,
-            Script::Check => self.start_check(&checkout, like.by).await?,
+            Script::Check => self.start_check(checkout.task.id, like.by).await?,
             _ => self.start_script(&checkout.task, script, like).await?,
         };
         pane.ok_or_else(|| {

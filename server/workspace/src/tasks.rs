@@ -91,6 +91,9 @@ impl Workspace {
                 let record = self.make(&plan).await?;
                 let (id, race) = (record.id, made.first().unwrap_or(&record).id);
                 made.push(record);
+                if let Some(pull) = pull.filter(|pull| pull.fork.is_none()) {
+                    self.catch_up_with_pull(id, pull).await?;
+                }
                 let (race, request_id) = (is_race.then_some(race), new.request_id.clone());
                 self.update_task(id, |task| (task.race, task.request_id) = (race, request_id)).await?;
             }
@@ -158,7 +161,10 @@ impl Workspace {
             return Ok(Started { task: self.checkout(task).await?.task, pane: None, setup: None });
         };
         let task = self.update_task(task, |task| task.unconfirmed = None).await?;
-        self.note(task.id, by, format!("Confirmed the code from {owner}'s fork")).await;
+        // The history keeps the prompt, should the agent not start.
+        let prompt = launch.iter().filter_map(|launch| launch.prompt.as_ref());
+        let prompt: String = prompt.map(|prompt| format!(". The first prompt is: {prompt}")).collect();
+        self.note(task.id, by, format!("Confirmed the code from {owner}'s fork{prompt}")).await;
         if let Err(error) = self.equip(&self.task_record(task.id)?).await {
             self.warn(task.id, error.to_string()).await;
         }
@@ -167,6 +173,9 @@ impl Workspace {
             Some(_) => self.launch_in_new(&task, Path::new(""), like.clone()).await.map(Some),
             None => Ok(None),
         };
+        if let Err(error) = &pane {
+            self.warn(task.id, format!("Its agent did not start: {error}")).await;
+        }
         let setup = self.set_up(&task, like).await;
         Ok(Started { task: self.checkout(task.id).await?.task, pane: pane?, setup })
     }
@@ -282,6 +291,8 @@ impl Workspace {
         let missing = || Error::Invalid(format!("there is no branch or commit {start:?} to start from"));
         let start = from.resolve(start).await?.ok_or_else(missing)?;
         let (path, is_new) = (self.free_folder(from, branch)?, from.resolve(&full).await?.is_none());
+        let is_from_fork = self.is_from_fork(from.task.project, &base)?
+            || !is_new && self.is_from_fork(from.task.project, branch)?;
         let remote = if is_new { only_remote_branch(from, branch).await? } else { None };
         let arguments = match &remote {
             Some(remote) => vec!["--track", "-b", branch, "--", &path, remote],
@@ -294,7 +305,7 @@ impl Workspace {
             maker.task.unconfirmed = unconfirmed.as_ref().map(|fork| fork.owner.clone());
             let warning = add_worktree(&maker, &path, &arguments).await?;
             let describe = |task: &mut TaskRecord| {
-                (task.is_from_fork, task.unconfirmed) = (unconfirmed.is_some(), unconfirmed);
+                (task.is_from_fork, task.unconfirmed) = (is_from_fork || unconfirmed.is_some(), unconfirmed);
                 (task.base, task.made_branch, task.warning) =
                     (Some(base.clone()), made_branch.clone(), warning);
             };
@@ -384,7 +395,7 @@ impl Workspace {
         started.ok()?
     }
 
-    async fn warn(&self, task: TaskId, text: String) {
+    pub(crate) async fn warn(&self, task: TaskId, text: String) {
         self.note(task, "overpane", &text).await;
         let add = |task: &mut TaskRecord| {
             task.warning =

@@ -89,7 +89,8 @@ fn one_that_the_agent_opened_is_found_and_each_own_commits_failure_is_sent_unask
     github.host(&project);
     let folder = work.path.clone();
     let push = |server: &Server| {
-        Repo::at(server, &folder).sh("git commit -q --allow-empty -m More; git push -q origin HEAD")
+        Repo::at(server, &folder).sh("git commit -q --allow-empty -m More; git push -q origin HEAD");
+        github.git(&["update-ref", "refs/pull/1/head", "fix"]);
     };
     push(&server);
     github.open("Figs", "fix", "acme");
@@ -113,6 +114,19 @@ fn one_that_the_agent_opened_is_found_and_each_own_commits_failure_is_sent_unask
     github.set_jobs(1, &[("theirs", Some("failure"), LOG)]);
     status(&server, "fix");
     Repo::at(&server, &folder).sh("git pull -q origin fix; git commit -q --allow-empty -m Ours");
+    until_noted(&server, "fix", "lacks the commit that failed");
+    // Both are forks, and the second is that of the person who is signed in.
+    let head_in = |owner: &str| {
+        let head =
+            json!({"ref": "fix", "user": {"login": owner}, "repo": {"full_name": format!("{owner}/shop")}});
+        github.facts().items.get_mut(&1).unwrap()["head"] = head;
+    };
+    head_in("mallory");
+    push(&server);
+    github.set_jobs(1, &[("strange", Some("failure"), LOG)]);
+    status(&server, "fix");
+    until_noted(&server, "fix", "from mallory's fork");
+    head_in("ada");
     for name in ["second", "third"] {
         push(&server);
         github.set_jobs(1, &[(name, Some("failure"), LOG)]);
@@ -192,6 +206,12 @@ fn a_task_starts_from_an_issue_or_a_pull_request_and_a_forks_waits_for_a_person(
         Repo::at(&server, &own.path).sh("git branch --show-current; cat code .env"),
         "figs\nfigs\nsecret"
     );
+    // The branch outlasts its task, and is pushed to meanwhile.
+    project.sh("git branch kept figs");
+    server.ok(&["task", "archive", &own.id.to_string(), "--force"]);
+    project.sh("git branch -f figs kept~");
+    let again = details(&server, &from("2")).task;
+    assert_eq!((Repo::at(&server, &again.path).read("code"), again.warning), ("figs\n".to_owned(), None));
     for (source, why) in [
         ("9", "Not Found"),
         ("figs", "no number or address"),
@@ -204,6 +224,10 @@ fn a_task_starts_from_an_issue_or_a_pull_request_and_a_forks_waits_for_a_person(
     let task = details(&server, &fork).task;
     assert_eq!(task.unconfirmed.as_deref(), Some("mallory"));
     server.ok(&["task", "archive", &fork, "--force"]);
+    assert_has(
+        &server.fails(1, &["run", "--cwd", "shop", "--worktree", "pull-3", "claude"]),
+        &["from a fork"],
+    );
     server.ok(&["task", "unarchive", &fork]);
     server.crash();
     server.serve();

@@ -174,3 +174,31 @@ fn the_check_of_a_sandboxed_turn_is_sandboxed_whoever_starts_it() {
     until_checked(&server, None, Outcome::Failed);
     assert!(!server.home().join("escaped").exists());
 }
+
+#[test]
+fn a_running_check_is_confined_once_a_sandboxed_turn_begins() {
+    let mut server = with_agents();
+    server.reconfigure(&format!("sandbox.visible = [{:?}]\n", server.program.parent().unwrap()));
+    project(&server, &json!({"check": "sleep 600"}));
+    server.run(&["--cwd", "shop", "--worktree", "fix", "cat"]);
+    server.ok(&["task", "run", "fix", "--check"]);
+    let modes = || -> Vec<_> {
+        let checks = server.panes().into_iter().filter(|pane| pane.script == Some(Script::Check));
+        checks.map(|pane| pane.sandbox.map(|sandbox| sandbox.mode())).collect()
+    };
+    assert_eq!(modes(), [None]);
+    let agent = ready_claude(&server, &["--sandbox", "--cwd", "shop", "--worktree", "fix"]);
+    act(&server, &agent, "hook UserPromptSubmit go", AgentState::Working);
+    eventually(|| (modes() == [Some(SandboxMode::On)]).then_some(()).ok_or(format!("{:?}", modes())));
+}
+
+#[test]
+fn the_turn_that_an_archiving_ends_gets_no_check() {
+    let server = with_boxed_agent();
+    let (_, work, agent) = task(&server, &json!({"check": "sleep 600"}));
+    server.ok(&["prompt", &agent, "echo more >>code; hold"]);
+    eventually(|| work.read("code").contains("more").then_some(()).ok_or(String::new()));
+    server.ok(&["task", "archive", "fix", "--force"]);
+    assert!(!server.ok(&["events"]).contains("fix-check"));
+    assert_eq!(server.keepers(), []);
+}

@@ -59,6 +59,11 @@ async fn one_hunk_is_staged_unstaged_or_discarded_and_the_file_keeps_its_line_en
     ada.post("/restore", json!({"checkpoint": kept["checkpoint"], "only_removed": true})).await;
     assert_eq!(ada.work.read(ODD), before);
 
+    // The agent has written other endings than a checkout does.
+    ada.work.write(ODD, edited(&[top, middle]));
+    ada.on_hunk(0, "discard").await;
+    assert_eq!(ada.work.read(ODD), edited(&[middle]));
+
     ada.commit_all("All").await;
     assert_eq!(ada.diff(ODD).await.hunks, None);
 }

@@ -29,6 +29,8 @@ use super::{Checkout, Error, Workspace, blocking, worktrees};
 impl Workspace {
     /// `accepted` must be the digest of the losses as they are. With nothing weighty at stake it may be left out.
     pub async fn archive(&self, task: TaskId, accepted: Option<&str>, by: &str) -> Result<Task, Error> {
+        // The turns that it ends would each start a check.
+        let _unchecked = self.checking.of(task).lock_owned().await;
         let checkout = self.follow_lost_base(self.queued(task, "an archiving").await?).await?;
         let before = self.survey(&checkout).await?.losses;
         if accepted.map_or(before.is_weighty(), |digest| digest != before.digest) {

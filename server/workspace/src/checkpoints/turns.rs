@@ -11,9 +11,9 @@ use overpane_base::sync::locked;
 use overpane_pane::turns::{Step, Worker};
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::checkpoints::{Cause, ChangedLines, DAYS_KEPT, Turn, Turns};
+use overpane_shared::checks::Outcome;
 use overpane_shared::pane::{Pane, PaneId, Status};
-use overpane_shared::sandbox::SandboxMode;
-use overpane_shared::workspace::TaskId;
+use overpane_shared::workspace::{Task, TaskId};
 use overpane_store::{TurnEdge, TurnRecord};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
@@ -23,7 +23,7 @@ use super::snapshot::{Moment, Snapshot};
 use super::undo::Work;
 use super::{Occasion, PATHS_LISTED, Session, left_out, unreadable};
 use crate::turn_feed::TurnNews;
-use crate::{Checkout, Error, Workspace, blocking};
+use crate::{Checkout, Error, Workspace, blocking, checks};
 
 /// How much of a prompt names its turn, in characters.
 const PROMPT_KEPT: usize = 300;
@@ -199,7 +199,7 @@ impl Workspace {
             undone_by: None,
             check: None,
         };
-        let sandbox = self.panes.pane(pane).map(|pane| pane.sandbox.map_or(SandboxMode::Off, |it| it.mode()));
+        let sandbox = self.panes.pane(pane).as_ref().map(checks::sandbox_of);
         let mut new = TurnRecord { shown, entry: worker.entry, start, end: None, sandbox };
         let add = move |turns: &mut Vec<TurnRecord>| {
             // One that has ended may have done so after this began, if their news came late.
@@ -215,6 +215,7 @@ impl Workspace {
         };
         self.store.change_turns(task, add).await?;
         self.touch(task);
+        self.confine_check(&checkout.task);
         Ok(())
     }
 
@@ -281,7 +282,15 @@ impl Workspace {
         let reopen = |turn: &mut TurnRecord| (turn.end, turn.shown.ended_at) = (None, None);
         self.store.change_turn(checkout.task.id, last.shown.number, reopen).await?;
         self.touch(checkout.task.id);
+        self.confine_check(&checkout.task);
         Ok(())
+    }
+
+    /// A check that still runs would come upon what a turn writes from now on.
+    fn confine_check(self: &Arc<Self>, task: &Task) {
+        if task.check.as_ref().is_some_and(|check| check.outcome == Outcome::Running) {
+            tokio::spawn(self.clone().check_turns(task.id));
+        }
     }
 
     /// Ends each running turn for which `ended_at` gives a time.

@@ -133,6 +133,14 @@ impl Gh {
         parse(self.run(None, arguments).await?).await?.pop().ok_or_else(|| unreadable("it is empty"))
     }
 
+    /// Who is signed in at the repository's host.
+    pub async fn login(&self, repository: &Repository) -> Result<String, Failure> {
+        let said = self
+            .run(Some(&repository.host), &["api", "--hostname", &repository.host, "user", "--jq=.login"])
+            .await?;
+        Ok(String::from_utf8_lossy(&said).trim().to_owned())
+    }
+
     /// `path` is below the repository's, in GitHub's REST API.
     pub async fn call(
         &self,

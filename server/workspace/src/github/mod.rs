@@ -53,6 +53,8 @@ struct Known {
     comments: Vec<PullComment>,
     /// GitHub's time of its last change, when the comments were read.
     changed_at: String,
+    /// Whose fork it is from.
+    fork: Option<String>,
     read_at: Option<u64>,
     tried_at: u64,
     failure: Option<Failure>,
@@ -246,9 +248,10 @@ impl Workspace {
             && pull.state.is_open()
             && before.fixed_head != pull.head;
         let is_news = (&checks, &comments) != (&old.checks, &old.comments);
-        let read_at = Some(clock::millis());
-        self.pulls
-            .change(task, |known| *known = Known { checks, comments, changed_at, read_at, ..known.clone() });
+        let (fork, read_at) = (reading::fork(&said), Some(clock::millis()));
+        self.pulls.change(task, |known| {
+            *known = Known { checks, comments, changed_at, fork, read_at, ..known.clone() }
+        });
         if pull != before.shown || is_to_fix {
             self.store_pull(task, &before.shown, pull, is_to_fix).await?;
         } else if is_news {
@@ -289,13 +292,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Only for a commit that the task has itself. A log of somebody else's code is that person's text.
     async fn ask_to_fix_pull(&self, checkout: &Checkout) -> Result<(), Error> {
         let task = checkout.task.id;
-        let head = self.task_record(task)?.pull.map(|pull| pull.shown.head).unwrap_or_default();
-        if !checkout.is_ancestor(&head, "HEAD").await? {
-            return Ok(());
-        }
         let mut agents = self.panes.in_task(task);
         agents.retain(|pane| pane.agent.is_some() && pane.status == Status::Running);
         let turns = self.store.task_turns(task).await?;
@@ -303,13 +301,26 @@ impl Workspace {
         let agent = authors
             .chain(agents.iter().map(|pane| pane.id))
             .find(|id| agents.iter().any(|pane| pane.id == *id));
-        self.ask_for_fix(
-            task,
-            agent,
-            |task| Some(&mut task.pull.as_mut()?.fixes_asked),
-            self.pull_failures(checkout),
-        )
-        .await
+        let prompt = async {
+            self.require_own_code(checkout).await?;
+            self.pull_failures(checkout).await
+        };
+        self.ask_for_fix(task, agent, |task| Some(&mut task.pull.as_mut()?.fixes_asked), prompt).await
+    }
+
+    /// A log of somebody else's code is that person's text.
+    async fn require_own_code(&self, checkout: &Checkout) -> Result<(), Error> {
+        let pull = self.task_record(checkout.task.id)?.pull.map(|pull| pull.shown);
+        let (repository, _) = place_of(pull.as_ref())?;
+        if !checkout.is_ancestor(&pull.unwrap_or_default().head, "HEAD").await? {
+            return Err(Error::Conflict("the task's branch lacks the commit that failed".to_owned()));
+        }
+        let Some(owner) = self.pulls.of(checkout.task.id).fork else { return Ok(()) };
+        let signed_in = async { Gh::find(checkout).await?.login(&repository).await };
+        match self.pulls.ask(signed_in).await? == owner {
+            true => Ok(()),
+            false => Err(Error::Conflict(format!("its code is from {owner}'s fork"))),
+        }
     }
 
     /// A prompt with the logs of its failed checks.

@@ -44,6 +44,14 @@ pub fn pull(url: &str, number: u32, said: &Value) -> Pull {
     }
 }
 
+/// Whose fork a pull request is from, unless its branch is in the repository itself.
+pub fn fork(said: &Value) -> Option<String> {
+    // A fork that has been deleted has no name.
+    let origin = &said["head"]["repo"]["full_name"];
+    let is_fork = !origin.is_string() || *origin != said["base"]["repo"]["full_name"];
+    is_fork.then(|| said["head"]["user"]["login"].as_str().unwrap_or("a deleted account").to_owned())
+}
+
 /// Check runs, and the statuses that older services set. Failed ones come first.
 pub async fn checks(gh: &Gh, repository: &Repository, commit: &str) -> Result<Vec<PullCheck>, Failure> {
     let runs: Vec<Value> = gh.pages(repository, &format!("commits/{commit}/check-runs")).await?;

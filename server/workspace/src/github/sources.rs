@@ -1,6 +1,7 @@
 //! Finds the pull request or the issue that a task starts from, and the pull request of a task's branch.
 
 use overpane_base::clock;
+use overpane_shared::workspace::{ProjectId, TaskId};
 use serde_json::Value;
 
 use super::gh::{Failure, Gh, Repository};
@@ -86,6 +87,31 @@ impl Workspace {
         let words: String = title.chars().filter(|letter| !letter.is_control()).take(NAME_LENGTH).collect();
         Ok(Source { name: format!("#{number} {words}").trim().to_owned(), url, kind })
     }
+
+    /// For a new task on a local branch, which may be from before the pull request's last push.
+    pub(crate) async fn catch_up_with_pull(&self, task: TaskId, pull: &Fetched) -> Result<(), Error> {
+        let (checkout, Fetched { head, branch, number, .. }) = (self.checkout(task).await?, pull);
+        if checkout.is_ancestor(head, "HEAD").await?
+            || checkout.git().args(["merge", "--quiet", "--ff-only", head]).output().await?.status.success()
+        {
+            return Ok(());
+        }
+        let why = format!(
+            "Your {branch} has parted from pull request #{number}, and lacks its last commit, {head:.8}"
+        );
+        self.warn(task, why).await;
+        Ok(())
+    }
+
+    /// Whether a branch was made for a task from a fork. One that nobody has confirmed is refused.
+    pub(crate) fn is_from_fork(&self, project: ProjectId, branch: &str) -> Result<bool, Error> {
+        let (state, branch) = (self.state(), branch.trim_start_matches("refs/").trim_start_matches("heads/"));
+        let mut newest_first = state.tasks.values().rev().filter(|task| task.project == project);
+        match newest_first.find(|task| task.made_branch.as_deref() == Some(branch)) {
+            Some(task) if task.unconfirmed.is_some() => Err(unconfirmed(&task.name)),
+            task => Ok(task.is_some_and(|task| task.is_from_fork)),
+        }
+    }
 }
 
 async fn fetch(
@@ -95,12 +121,9 @@ async fn fetch(
     said: &Value,
 ) -> Result<Fetched, Error> {
     let (number, remote) = (pull.number, remote_for(own, repository).await?);
-    let (branch, base, origin) =
-        (text(&said["head"]["ref"]), text(&said["base"]["ref"]), &said["head"]["repo"]["full_name"]);
-    // A fork that has been deleted has no name.
-    let is_fork = !origin.is_string() || *origin != said["base"]["repo"]["full_name"];
+    let (branch, base, fork) = (text(&said["head"]["ref"]), text(&said["base"]["ref"]), reading::fork(said));
     let tracked = |name: &str| format!("+refs/heads/{name}:refs/remotes/{remote}/{name}");
-    let head = if is_fork { format!("refs/pull/{number}/head") } else { tracked(&branch) };
+    let head = if fork.is_some() { format!("refs/pull/{number}/head") } else { tracked(&branch) };
     let git = own.git().args([
         "fetch",
         "--quiet",
@@ -120,8 +143,6 @@ async fn fetch(
         Some(fork_point) => own.is_ancestor(&fork_point, &format!("refs/heads/{base}")).await?,
         None => false,
     };
-    let fork =
-        is_fork.then(|| said["head"]["user"]["login"].as_str().unwrap_or("a deleted account").to_owned());
     Ok(Fetched { number, head: pull.head, branch, base: if is_local_enough { base } else { theirs }, fork })
 }
 

@@ -82,7 +82,7 @@ pub async fn change(
 
     let mut checkpoint = None;
     if wish.action == HunkAction::Discard {
-        // As a checkout would write it, with the line endings that the disk has.
+        // As a checkout would write it.
         let committed =
             checkout.git().args(["cat-file", "--filters", &format!("--path={path}"), &id]).run().await?;
         checkpoint = Some(workspace.keep(checkout, Cause::Discard, by, vec![path.clone()]).await?);
@@ -119,7 +119,8 @@ fn put_back(
             "a filter of git's changes the lines of {path}, so it can only be discarded whole"
         )));
     }
-    let text = [&new[..hunk.new.start], &old[hunk.old.clone()], &new[hunk.new.end..]].concat().concat();
+    let restored = with_endings_of_disk(&old, &new, hunk);
+    let text = [new[..hunk.new.start].concat(), restored, new[hunk.new.end..].concat()].concat();
     let place = Folder::open(root).and_then(|root| root.place(path.as_ref())).map_err(failed)?;
     let mut draft = place.draft(0o600).map_err(failed)?;
     draft.file.set_permissions(entry.metadata.permissions()).map_err(failed)?;
@@ -129,6 +130,19 @@ fn put_back(
         return Err(outdated(path));
     }
     draft.replace().map_err(failed)
+}
+
+/// A hunk's old lines. Where git converts line endings, the disk's can be others than a checkout's, which shows in
+/// an unchanged line beside the hunk.
+fn with_endings_of_disk(old: &[&[u8]], new: &[&[u8]], hunk: &Edit) -> Vec<u8> {
+    let before = old[..hunk.old.start].last().zip(new[..hunk.new.start].last());
+    let beside = before.or(old.get(hunk.old.end).zip(new.get(hunk.new.end))).filter(|(old, new)| old != new);
+    let ending = beside.map(|(_, new)| if new.ends_with(b"\r\n") { &b"\r\n"[..] } else { b"\n" });
+    let ended = |line: &&[u8]| match line.strip_suffix(b"\n").zip(ending) {
+        Some((line, ending)) => [line.strip_suffix(b"\r").unwrap_or(line), ending].concat(),
+        None => line.to_vec(),
+    };
+    old[hunk.old.clone()].iter().flat_map(ended).collect()
 }
 
 impl Texts {
