@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
+use overpane_e2e::record::TOKENS;
 use overpane_e2e::server::Server;
 use overpane_e2e::viewer::Viewer;
 use overpane_shared::socket::Notice;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{assert_has, types};
 
@@ -46,4 +47,26 @@ fn the_saved_state_folder_of_format_7_opens_whole() {
     let mut guest = Viewer::with_token(&server, GUEST_TOKEN);
     let Notice::Hello(hello) = guest.notices.remove(0) else { panic!("no hello") };
     assert_eq!(hello.panes.into_iter().map(|pane| pane.name).collect::<Vec<_>>(), ["agent"]);
+}
+
+/// Its checkpoints and turns were dated a century ahead, so that they do not expire.
+#[test]
+fn the_saved_state_folder_of_format_8_opens_whole() {
+    let server = serve_saved("format-8");
+    let agent = server.show("agent");
+    assert_eq!((agent.state(), agent.keep_going, json!(agent.budget.usd)), ("exited", true, json!(20.0)));
+    assert_has(&server.read("agent"), &["Try something"]);
+    assert_has(&server.ok(&["export", "agent"]), &["turn: sed"]);
+    for command in ["turns", "conversation"] {
+        assert_has(&server.ok(&[command, "agent"]), &["It is 100 now."]);
+    }
+    assert_has(&server.ok(&["queue", "agent"]), &["Run the benchmarks"]);
+    assert_has(&server.ok(&["search", "raise"]), &["Raise the limit"]);
+
+    let get = |path| server.call("GET", path, &json!({})).1;
+    let usage: Value = serde_json::from_str(&server.ok(&["usage", "--by", "model", "--json"])).unwrap();
+    assert_eq!(usage[0]["output_tokens"], 2 * TOKENS[1]);
+    assert_eq!(get("/tasks/2/turns")["turns"][0]["check"]["outcome"], "failed");
+    assert_has(&get("/tasks/2/check")["log"].to_string(), &["100 is too many"]);
+    assert_has(&server.ok(&["task", "diff", "limit", "--turn", "1"]), &["+let limit = 100;"]);
 }
