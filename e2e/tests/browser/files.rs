@@ -353,7 +353,8 @@ async fn the_editor_has_numbers_colours_and_find_and_merges_what_the_agent_has_c
         browser.press("ctrl+f").await;
         visit.until_keyboard_in("[name=Find]").await;
         browser.type_text(found).await;
-        browser.until_text("mark.current", found).await;
+        let marked = "[...document.querySelectorAll('mark.current')].map(e => e.textContent).join('')";
+        browser.until(&format!("{marked} == '{found}'")).await;
         browser.until_text(".finding output", "1 of 1").await;
         browser.press("esc").await;
         visit.until_keyboard_in("[name=file]").await;

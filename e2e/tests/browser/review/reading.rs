@@ -54,7 +54,7 @@ async fn files_scroll_as_one_and_stay_put_while_those_above_change() {
     assert_eq!(browser.texts(".review-folder").await, ["src", "cart", "orders"]);
     browser.operate(".review-file", "21.rs").await;
     until_in_sight(&visit, ".diff-line.added", "orders/21.rs").await;
-    browser.run("document.querySelector('.diff-lines').scrollTop -= 100").await;
+    browser.run("document.querySelector('.diff-lines').scrollTop -= 250").await;
     browser.until_text(".review-file[aria-current]", "20.rs").await;
     until_in_sight(&visit, ".diff-heading h3", "orders/20.rs").await;
     until_in_sight(&visit, ".diff-line.added", "orders/20.rs").await;
@@ -87,13 +87,14 @@ async fn files_scroll_as_one_and_stay_put_while_those_above_change() {
 async fn on_a_phone_hunks_are_staged_and_discarded_and_each_scope_shows_its_part() {
     let visit = Visit::prepare(Engine::Chromium, Server::start).await;
     let browser = &visit.browser;
-    browser.become_touch_screen(PHONE).await;
     let edited = |at: &[usize]| {
         lines(|line| {
             at.contains(&line).then(|| format!("let value_{line} = prices.of(&order).unwrap_or_default();"))
         })
     };
     let work = at_changes(&visit, &["a.rs".to_owned()], |work| work.write("a.rs", edited(&[1, 30]))).await;
+    browser.become_touch_screen(PHONE).await;
+    visit.open("/task/2/changes").await;
     browser.operate(".stage-hunk", "").await;
     browser.until_text(".diff-hunk", "1 of 2, staged").await;
     assert_eq!(work.git(&["show", ":a.rs"]), edited(&[1]).trim_end());
@@ -114,8 +115,6 @@ async fn on_a_phone_hunks_are_staged_and_discarded_and_each_scope_shows_its_part
     browser.operate("[aria-label='Hide whitespace']", "").await;
     browser.until_text(".diff-word", "No change but in whitespace").await;
 
-    browser.area_with(".scopes button", "Commits").await;
-    browser.run("document.querySelector('.scopes').scrollLeft = 1000").await;
     browser.operate(".scopes button", "Commits").await;
     browser.until_text(".review-turn option", "Dearer").await;
     browser.until_text(".diff-line.added", "value_30").await;

@@ -17,6 +17,7 @@ use crate::model::attention::seen::unseen_revision;
 use crate::model::desk::Desk;
 use crate::views::agent::elapsed;
 use crate::views::answer::{use_answer, use_attempt};
+use crate::views::checks;
 use crate::views::context::{use_desk, use_send};
 use crate::views::controls::{icon_button, line_counts};
 use crate::views::markdown::markdown;
@@ -78,6 +79,7 @@ pub fn FinishedView(Props { item, pane, work, online }: &Props) -> Html {
     let dismiss = move |_| dismissal.make(inbox::see(id, revision), Callback::noop());
     let prompt = pane.finished.as_ref().and_then(|finished| finished.prompt.as_deref());
     let turns = work.as_ref().map_or(&[][..], |work| &work.turns);
+    let checked = desk.task_of(pane).and_then(|task| Some((task, task.check.as_ref()?)));
     let detail = format!("{} · in {}", account::turns(pane, work.as_deref()), desk.place_of(pane));
     html! {
         <li class="card finished" data-waiting={id.to_string()}>
@@ -89,6 +91,9 @@ pub fn FinishedView(Props { item, pane, work, online }: &Props) -> Html {
             </header>
             if let Some(prompt) = prompt { <span class="detail">{prompt}</span> }
             if let Some(answer) = &item.message { <div class="gist">{markdown(answer, false)}</div> }
+            if let Some((task, check)) = checked {
+                <div class="check"><header>{checks::result(check)}if *online { {checks::send_log(task)} }</header></div>
+            }
             if turns.len() > 1 {
                 <details>
                     <summary>{"Read "}{counted(turns.len(), "turn")}</summary>

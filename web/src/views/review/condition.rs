@@ -43,7 +43,7 @@ impl ChangesView {
             <>
                 if let Some(owner) = &props.task.unconfirmed { <Unconfirmed {task} owner={owner.clone()} /> }
                 if let Some(stopped) = self.stopped(props) { {stopped} }
-                if let Some(news) = self.news(props) { {news} }
+                if let Some(news) = self.news(props).filter(|_| self.resolving.is_none()) { {news} }
                 if let Some(base) = props.task.base.as_ref().filter(|_| is_gone) {
                     {banner(
                         &format!("Its base, {base}, is gone."),

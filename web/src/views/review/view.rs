@@ -35,10 +35,12 @@ impl ChangesView {
                 </>
             },
         };
+        let mut files = self.changes.iter().flat_map(|changes| &changes.files);
+        let is_resolving = files.any(|file| Some(&file.path) == self.resolving.as_ref());
         // Until the list has come, it is not known where a comment's box belongs.
         let is_waiting = self.changes.is_none() && self.stale.is_none() && self.sheet == Some(Sheet::Comment);
         html! {
-            <section ref={&self.root} class="review" aria-label="Changes" onkeydown={send_if(&self.send, find_on_key)}>
+            <section ref={&self.root} class={classes!("review", is_resolving.then_some("is-resolving"))} aria-label="Changes" onkeydown={send_if(&self.send, find_on_key)}>
                 {self.bar(props)}
                 {self.banners(props)}
                 {self.scope_bar(props)}

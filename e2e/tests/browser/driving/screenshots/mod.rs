@@ -2,6 +2,7 @@
 
 mod company;
 mod hostile;
+mod shipping;
 mod work;
 
 use overpane_e2e::browser::{Engine, PHONE, TABLET, VIEWPORT};
