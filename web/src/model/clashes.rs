@@ -1,5 +1,13 @@
 //! A text in which two sides have changed the same lines: from git's conflict markers, or from a merge of edits.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use serde::{Deserialize, Serialize};
+
+/// How many clashes keep what was chosen for them, besides those of the text at hand.
+const MOST_KEPT: usize = 200;
+
 /// Git's shortest marker.
 const MARKER: usize = 7;
 
@@ -11,6 +19,35 @@ pub enum Part {
     Same(String),
     /// Our lines, and theirs.
     Clash([String; 2]),
+}
+
+/// What a person has put in the place of clashes, newest first. A clash is known by its own lines, so a change
+/// elsewhere in the file loses nothing.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Choices(Vec<(u64, String)>);
+
+impl Choices {
+    pub fn of(&self, parts: &[Part]) -> Vec<Option<String>> {
+        let text = |key| self.0.iter().find(|(own, _)| *own == key).map(|(_, text)| text.clone());
+        keys(parts).map(text).collect()
+    }
+
+    pub fn choose(&mut self, parts: &[Part], clash: usize, text: String) {
+        let Some(key) = keys(parts).nth(clash) else { return };
+        self.0.retain(|(own, _)| *own != key);
+        self.0.insert(0, (key, text));
+        self.0.truncate(parts.len() + MOST_KEPT);
+    }
+}
+
+/// Clashes that are alike are told apart by their order.
+fn keys(parts: &[Part]) -> impl Iterator<Item = u64> {
+    let mut counts = HashMap::<&[String; 2], u32>::new();
+    parts.iter().filter_map(move |part| {
+        let Part::Clash(both) = part else { return None };
+        let earlier = *counts.entry(both).and_modify(|count| *count += 1).or_default();
+        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one((both, earlier)))
+    })
 }
 
 /// `None` if its markers can be read in more than one way, or in none.
@@ -104,6 +141,15 @@ mod tests {
         assert_eq!(joined(&parts, &[Some("x".into())]).unwrap(), "a\nx\n=======\n");
         assert_eq!(of_markers("<<<<<<< a\nTitle\n=======\n=======\nb\n>>>>>>> b\n"), None);
         assert_eq!(of_markers("<<<<<<< a\nb\n"), None);
+    }
+
+    #[test]
+    fn a_choice_stays_with_its_clash_when_other_lines_change() {
+        let clash = "<<<<<<< a\n1\n=======\n2\n>>>>>>> b\n";
+        let parts = |between| of_markers(&format!("{clash}{between}\n{clash}")).unwrap();
+        let mut choices = Choices::default();
+        choices.choose(&parts("old"), 1, "3".into());
+        assert_eq!(choices.of(&parts("new")), [None, Some("3".into())]);
     }
 
     #[test]

@@ -88,11 +88,14 @@ pub struct Props {
     /// With the log of a failure.
     #[prop_or_default]
     pub is_whole: bool,
+    /// It stands beside a merge, and some of the files on disk are not part of that.
+    #[prop_or_default]
+    pub is_of_other_files: bool,
 }
 
 /// Nothing, unless the project has a check script or the task has had a check.
 #[component]
-pub fn CheckView(Props { task, is_whole }: &Props) -> Html {
+pub fn CheckView(Props { task, is_whole, is_of_other_files }: &Props) -> Html {
     let (desk, attempt, id) = (use_desk(), use_attempt(), task.id);
     let ended = task.check.clone().filter(|check| check.outcome != Outcome::Running);
     let cause = ended.clone().map(|check| (check, task.revision));
@@ -122,7 +125,11 @@ pub fn CheckView(Props { task, is_whole }: &Props) -> Html {
                 {task.check.as_ref().map_or_else(|| html! { <span class="check-result">{"Not checked yet"}</span> }, result)}
                 <p>
                     <span class="aside">{facts}</span>
-                    if report.is_some_and(|report| !report.is_current) { {" Files have changed since."} }
+                    if report.is_some_and(|report| !report.is_current) {
+                        {" Files have changed since."}
+                    } else if is_over && *is_of_other_files {
+                        <strong>{" It ran with uncommitted changes, so it does not speak for this merge."}</strong>
+                    }
                 </p>
                 {send_log(task)}
                 if has_script { {button("button run-check", if task.check.is_some() { "Check again" } else { "Check now" }, run.into())} }

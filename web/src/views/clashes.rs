@@ -1,23 +1,18 @@
 //! Two versions of some lines side by side, and the choice of what takes their place.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-use web_sys::HtmlTextAreaElement;
+use web_sys::{HtmlElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::controls::button;
-use crate::model::clashes::{Part, joined};
+use crate::dom::{self, Stored};
+use crate::model::clashes::{Choices, Part, joined};
 
 /// Unchanged lines shown around a clash.
 const CONTEXT: usize = 3;
 
-/// How many texts keep what was chosen in them while the person looks elsewhere.
-const MOST_KEPT: usize = 20;
-
-type Chosen = Vec<Option<String>>;
-
-thread_local!(static KEPT: RefCell<Vec<(Rc<[Part]>, Chosen)>> = RefCell::default());
+const KEPT: Stored = Stored::Tab("overpane.clashes");
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -31,24 +26,21 @@ pub struct Props {
     pub cancel: Callback<()>,
 }
 
-fn with_chosen<T>(parts: &Rc<[Part]>, work: impl FnOnce(&mut Chosen) -> T) -> T {
-    KEPT.with_borrow_mut(|all| {
-        let count = parts.iter().filter(|part| matches!(part, Part::Clash(_))).count();
-        let own = all.iter().position(|(own, _)| own == parts);
-        let mut own = own.map_or_else(|| (parts.clone(), vec![None; count]), |at| all.remove(at));
-        let result = work(&mut own.1);
-        all.insert(0, own);
-        all.truncate(MOST_KEPT);
-        result
-    })
-}
-
 #[component]
 pub fn Clashes(Props { parts, sides, action, done, cancel }: &Props) -> Html {
-    let (redraw, chosen) = (use_force_update(), with_chosen(parts, |chosen| chosen.clone()));
-    let own = parts.clone();
+    let choices = use_mut_ref(|| {
+        KEPT.get().and_then(|kept| serde_json::from_str::<Choices>(&kept).ok()).unwrap_or_default()
+    });
+    let (redraw, chosen, list) = (use_force_update(), choices.borrow().of(parts), use_node_ref());
+    use_effect_with(list.clone(), |list| {
+        // What led here is gone, and the keyboard with it.
+        let is_lost = dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY");
+        _ = list.cast::<HtmlElement>().filter(|_| is_lost).map(|list| list.focus());
+    });
+    let (own, kept) = (parts.clone(), choices.clone());
     let choose = Callback::from(move |(index, text): (usize, String)| {
-        with_chosen(&own, |chosen| chosen[index] = Some(text));
+        kept.borrow_mut().choose(&own, index, text);
+        KEPT.set(&serde_json::to_string(&*kept.borrow()).unwrap_or_default());
         redraw.force_update();
     });
     let same = |at: usize| {
@@ -88,11 +80,12 @@ pub fn Clashes(Props { parts, sides, action, done, cancel }: &Props) -> Html {
     let (left, own, done) =
         (chosen.iter().filter(|text| text.is_none()).count(), parts.clone(), done.clone());
     let finish = move |_| {
-        with_chosen(&own, |chosen| joined(&own, chosen)).into_iter().for_each(|text| done.emit(text))
+        let text = joined(&own, &choices.borrow().of(&own));
+        text.into_iter().for_each(|text| done.emit(text));
     };
     html! {
         <div class="clashes">
-            <div tabindex="0" role="group" aria-label="Conflicts">{for each}</div>
+            <div ref={list} tabindex="0" role="group" aria-label="Conflicts">{for each}</div>
             <footer>
                 <span class="detail">{if left == 0 { "You can edit each result".to_owned() } else { format!("{left} left to choose") }}</span>
                 {button("button", "Back", cancel.reform(drop))}

@@ -88,7 +88,7 @@ impl Component for Rows {
     }
 
     fn update(&mut self, context: &Context<Self>, (): ()) -> bool {
-        self.measure(context.props())
+        self.measure(context.props()) || self.revealed != context.props().reveal
     }
 
     fn changed(&mut self, context: &Context<Self>, _: &Props) -> bool {
@@ -117,9 +117,10 @@ impl Component for Rows {
             self.observer = ResizeObserver::new(self.on_resize.as_ref().unchecked_ref()).ok();
             self.observer.iter().for_each(|observer| observer.observe(&outer));
         }
-        let is_new = std::mem::replace(&mut self.revealed, reveal) != reveal;
+        // A list that has no height yet is rendered again once it has.
+        let (top, view) = self.viewport();
+        let is_new = view > 0 && std::mem::replace(&mut self.revealed, reveal) != reveal;
         if let Some(index) = reveal.filter(|_| is_new) {
-            let (top, view) = self.viewport();
             outer.set_scroll_top(revealing(index, height, top, view) as i32);
         }
         if first || is_new {

@@ -66,6 +66,8 @@ async fn a_projects_sandbox_and_recording_reach_its_tasks_unless_one_chooses_oth
     server.ok(&["project", "add", "shop"]);
     visit.until_screen("Try something").await;
     browser.operate("[aria-label='Settings of shop']", "").await;
+    browser.area(".sandbox-choice").await;
+    browser.run("document.querySelector('.sandbox-choice').scrollIntoView({block: 'center'})").await;
     browser.operate(".sandbox-choice button", "no network").await;
     browser.until_text(".sandbox-choice [aria-pressed=true]", "no network").await;
     super::click_in_view(browser, "[name=record]").await;

@@ -79,6 +79,9 @@ async fn on_a_phone_a_rebase_is_continued_and_a_base_that_is_gone_is_changed() {
     browser.operate(".clash .sides > :last-child button", "Take this").await;
     browser.run("const box = document.querySelector('.clash textarea'); box.focus(); box.setSelectionRange(16, 19)").await;
     browser.type_text("60").await;
+    visit.open("/task/2/changes").await;
+    browser.operate(".resolve", "").await;
+    browser.until("document.querySelector('.clash textarea').value.includes('60')").await;
     visit.keep_pictures("condition-resolve").await;
     browser.operate(".clashes .primary", "Save and stage").await;
     browser.until_text(".review-condition", "No conflict is left").await;

@@ -65,6 +65,15 @@ async fn files_scroll_as_one_and_stay_put_while_those_above_change() {
     browser.until_text(".review-summary", "of 21").await;
     assert_eq!(browser.area_with(".diff-heading", "orders/21.rs").await, before);
 
+    // A comment leaves the view and the keyboard at its line.
+    browser.run("[...document.querySelectorAll('.diff-line.added')].find(e => e.textContent.includes('21.rs')).firstChild.click()").await;
+    visit.until_keyboard_in(".review-sheet textarea").await;
+    browser.type_text("Why?").await;
+    browser.press("ctrl+enter").await;
+    until_in_sight(&visit, ".diff-comment", "Why?").await;
+    visit.until_keyboard_in(".diff-line.added .diff-gutter").await;
+    assert_eq!(browser.area_with(".diff-heading", "orders/21.rs").await, before);
+
     // The match is in a file that has not been loaded, far into a line that is too long to show whole.
     work.write(&names[19], format!("{0}the needle{0}\n", "x ".repeat(15_000)));
     browser.operate(".review-bar [aria-label=Find]", "").await;

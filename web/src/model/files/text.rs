@@ -104,6 +104,17 @@ pub fn shown(nodes: &[Node], text: &mut String) {
     }
 }
 
+/// For a selection of several lines: where the first begins, and the text from there with a tab before each line that
+/// is not empty. Places count UTF-16 units, as a text box does.
+pub fn indented(text: &str, start: u32, end: u32) -> Option<(u32, String)> {
+    let units: Vec<u16> = text.encode_utf16().take(end as usize).collect();
+    let (before, selected) = units.split_at_checked(start as usize)?;
+    let start = before.iter().rposition(|unit| *unit == u16::from(b'\n')).map_or(0, |at| at + 1);
+    let lines = String::from_utf16_lossy(&units[start..]);
+    let lines = lines.split_inclusive('\n').flat_map(|line| [if line == "\n" { "" } else { "\t" }, line]);
+    selected.contains(&u16::from(b'\n')).then(|| (start as u32, lines.collect()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -114,6 +125,12 @@ mod tests {
         let layout = Layout::of("é\r\n\n\t日");
         assert_eq!((&layout.lines[..], layout.columns), (&[0..2, 4..4, 5..9][..], 6));
         assert_eq!([0, 4, 8].map(|byte| layout.line_at(byte)), [0, 1, 2]);
+    }
+
+    #[test]
+    fn selected_lines_are_indented_from_their_starts() {
+        assert_eq!(indented("😀\nab\n\nc\nd", 4, 9), Some((3, "\tab\n\n\tc\n".to_owned())));
+        assert_eq!(indented("ab\nc", 0, 2), None);
     }
 
     #[test]

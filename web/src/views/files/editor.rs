@@ -14,7 +14,7 @@ use super::trouble;
 use crate::dom;
 use crate::model::clashes::Part;
 use crate::model::files::tabs::{Draft, Tab};
-use crate::model::files::text::{carried, moved_caret};
+use crate::model::files::text::{carried, indented, moved_caret};
 use crate::views::clashes::Clashes;
 use crate::views::controls::{button, own_key};
 
@@ -35,7 +35,7 @@ pub fn troubles(files: &Files, tab: &Tab, draft: &Draft) -> Html {
     let (id, path) = (tab.id, tab.path().unwrap_or_default());
     let overtaken = match (&draft.clash, &draft.refusal) {
         (Some(_), _) => {
-            format!("{path} has changed on disk, in some of the lines that you have changed too.")
+            format!("{path} has changed on disk, in or next to lines that you have changed.")
         }
         (None, Some(why)) if tab.document.as_ref().is_some_and(|it| it.limit.is_some()) => {
             format!("{path} has changed on disk: {why}.")
@@ -116,6 +116,20 @@ fn focus_in_place(area: &HtmlTextAreaElement) {
     }
 }
 
+/// Types a tab, or puts one before each selected line. It goes in as a command, so that it can be undone.
+fn indent(area: &HtmlTextAreaElement) {
+    let [start, end] =
+        [area.selection_start(), area.selection_end()].map(|at| at.ok().flatten().unwrap_or(0));
+    let insert = |text: &str| {
+        let document: HtmlDocument = dom::document().unchecked_into();
+        let _ = document.exec_command_with_show_ui_and_value("insertText", false, text);
+    };
+    let Some((start, lines)) = indented(&area.value(), start, end) else { return insert("\t") };
+    let _ = area.set_selection_range(start, end);
+    insert(&lines);
+    let _ = area.set_selection_range(start, start + lines.encode_utf16().count() as u32);
+}
+
 #[derive(Properties, PartialEq)]
 pub struct Props {
     /// `file` or `note`. A note wraps, and leaves Tab to the browser.
@@ -155,11 +169,8 @@ pub fn TextArea(props: &Props) -> Html {
         let is_command = event.ctrl_key() || event.meta_key();
         match own_key(&event).as_str() {
             "s" if is_command => save.emit(()),
-            // As a command, so that it can be undone. Shift+Tab still leaves the box.
-            "Tab" if is_file && !is_command && !event.shift_key() => {
-                let document: HtmlDocument = dom::document().unchecked_into();
-                let _ = document.exec_command_with_show_ui_and_value("insertText", false, "\t");
-            }
+            // Shift+Tab still leaves the box.
+            "Tab" if is_file && !is_command && !event.shift_key() => indent(&event.target_unchecked_into()),
             _ => return,
         }
         event.prevent_default();

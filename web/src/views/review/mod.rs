@@ -23,6 +23,8 @@ use gloo_events::EventListener;
 use overpane_shared::checkpoints::Turns;
 use overpane_shared::review::{Branch, Changes, Comment, Kind, Scope};
 use overpane_shared::workspace::Task;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use self::actions::{Action, FollowUp, Outcome};
@@ -151,6 +153,8 @@ pub struct ChangesView {
     /// The keyboard goes to the sheet after the next render.
     focuses_sheet: bool,
     had_sheet: bool,
+    /// The number of the line that is being commented on, which gets the keyboard back.
+    picked: Option<HtmlElement>,
     _on_return: EventListener,
 }
 
@@ -284,6 +288,7 @@ impl Component for ChangesView {
             root: NodeRef::default(),
             focuses_sheet: false,
             had_sheet: false,
+            picked: None,
             _on_return: dom::on_return(move || returned.emit(())),
         };
         if let Some(left) = SAVED_STATES.with_borrow_mut(|all| all.remove(&view.owner)) {
@@ -442,8 +447,13 @@ impl Component for ChangesView {
         // With the focus nowhere, the next key would go to the terminal.
         let has_closed = std::mem::replace(&mut self.had_sheet, self.sheet.is_some()) && self.sheet.is_none();
         let is_lost = dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY");
+        let picked = dom::document().query_selector(".diff-line.picked .diff-gutter").ok().flatten();
+        let picked = std::mem::replace(&mut self.picked, picked.map(JsCast::unchecked_into));
         if has_closed && (is_lost || dom::focus_is_in(".review-comment")) {
-            sheets::focus(&self.root, ".review-actions");
+            match picked.filter(|line| line.is_connected()) {
+                Some(line) => _ = line.focus(),
+                None => sheets::focus(&self.root, ".review-actions"),
+            }
         }
     }
 }

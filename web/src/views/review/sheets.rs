@@ -230,7 +230,7 @@ impl ChangesView {
             body: html! {
                 <>
                     <ul>{for commits}</ul>
-                    <CheckView task={props.task.clone()} />
+                    <CheckView task={props.task.clone()} is_of_other_files={left > 0} />
                     if self.branch.commits.is_empty() { <p>{"It has no commit that its base lacks."}</p> }
                     if *squash {
                         {self.text_area("Message. If empty, it is made from the commits", message.as_deref().unwrap_or_default(), describe, Action::Merge)}

@@ -50,7 +50,7 @@ impl ChangesView {
                 <div class="review-body">{body}</div>
                 if self.draft_in_place().is_none() && !is_waiting { {self.sheet(props)} }
                 {self.notice(props)}
-                {self.changes.as_ref().filter(|_| self.sheet.is_none()).map(|changes| self.footer(props, changes))}
+                if let Some(changes) = self.changes.as_ref().filter(|_| self.sheet.is_none()) { {self.footer(props, changes)} }
             </section>
         }
     }

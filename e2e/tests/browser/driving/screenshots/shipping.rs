@@ -46,6 +46,9 @@ async fn look_round(size: (u32, u32)) {
     tour.keep("pull-request", ".pull-comments li").await;
     tour.open("/task/2/changes").await;
     browser.operate(".to-merge", "").await;
+    work.write("uncommitted", "");
+    server.ok(&["task", "run", "more-orders", "--check"]);
+    browser.until_text(".review-merge .check", "does not speak for this merge").await;
     tour.keep("merge", ".review-merge .check").await;
 
     project.commit("Show 20", &[(FILE, &orders(20))]);
