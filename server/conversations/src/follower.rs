@@ -320,8 +320,13 @@ impl Followed {
                 (self.subject.tell)(News::Summary(summary));
             }
         }
-        let is_at_rest = !self.subject.present.is_busy && !self.subject.present.current.is_empty();
-        if is_at_rest && !self.has_more && (has_changed || was_due) {
+        if self.subject.present.is_busy || self.has_more || !has_changed && !was_due {
+            return Ok(());
+        }
+        if index.problem(pane)?.is_none() {
+            (self.subject.tell)(News::Prompts(index.last_prompts(pane)?));
+        }
+        if !self.subject.present.current.is_empty() {
             index
                 .last_answer(pane)?
                 .into_iter()

@@ -79,6 +79,8 @@ pub struct Terms {
 
 pub enum News {
     Summary(Summary),
+    /// No agent works, and these are the last few prompts in the records.
+    Prompts(Vec<String>),
     /// No agent works, and the last entry is this answer. Its time is in Unix milliseconds.
     Answer {
         text: String,

@@ -1,7 +1,8 @@
 //! Has an agent go on with a turn that failed or was cut off: when a person asks, or by itself after a usage limit.
 
+use overpane_agents::request::squashed;
 use overpane_base::clock;
-use overpane_shared::agent::Agent;
+use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::keys;
 use overpane_shared::prompt::Queued;
 use overpane_shared::usage::Quota;
@@ -13,6 +14,12 @@ use crate::context::Context;
 pub const SENDER: &str = "overpane";
 
 const PROMPT: &str = "Continue where you stopped.";
+
+/// What the id of a queued continuation begins with.
+const ID: &str = "continue-";
+
+/// How much of a prompt's start is looked for in a record, which cuts long texts. In characters.
+const COMPARED: usize = 200;
 
 /// The least pause before each try that nobody has asked for, in seconds. There are no more until a turn finishes.
 const PAUSES: [u64; 6] = [15, 60, 300, 900, 1800, 3600];
@@ -35,6 +42,8 @@ pub struct Outlook {
 pub struct Continuation {
     /// From the agent's record.
     quotas: Vec<Quota>,
+    /// The last prompt, if the record lacks it. An agent that dies just after a prompt may not have written it down.
+    unrecorded: Option<String>,
     /// The key of a dialog is to be pressed.
     wants_key: bool,
     pressed: Option<u64>,
@@ -44,6 +53,33 @@ pub struct Continuation {
 impl Continuation {
     pub fn set_quotas(&mut self, quotas: Vec<Quota>) {
         self.quotas = quotas;
+    }
+
+    pub fn hear_prompts(&mut self, cx: &Context, recorded: &[String]) {
+        let is_lacking = |sent: &&str| {
+            let start: String = squashed(sent).chars().take(COMPARED).collect();
+            // A command is recorded in words of the agent's own.
+            !start.starts_with(['/', '!']) && recorded.iter().all(|text| !squashed(text).contains(&start))
+        };
+        let sent = cx.record.prompts.last_sent().filter(|_| !recorded.is_empty());
+        self.unrecorded = sent.filter(is_lacking).map(str::to_owned);
+    }
+
+    /// Puts that prompt in the place of a continuation that waits for its agent, which would not know what is meant.
+    /// Call it only while no prompt is being typed.
+    pub fn repeat_unrecorded(&mut self, cx: &mut Context, view: &AgentView) {
+        let state = view.agent().map(|agent| agent.state);
+        // An agent that has lived on writes it down in its own time.
+        if matches!(state, Some(AgentState::Working | AgentState::Failed)) {
+            self.unrecorded = None;
+        }
+        let first = cx.record.prompts.queue.prompts.first_mut();
+        if let Some(first) = first.filter(|first| first.id.starts_with(ID) && first.text == PROMPT)
+            && let Some(text) = self.unrecorded.take()
+        {
+            first.text = text;
+            cx.journal.mark_changed();
+        }
     }
 
     /// Whether it waits for a screen to type on.
@@ -111,7 +147,7 @@ impl Continuation {
         // A prompt that is back in the input box, or that began no conversation, has not reached the agent.
         let is_lost = view.shows_leftover() || view.is_resumed_afresh;
         let text = cx.record.prompts.last_sent().filter(|_| is_lost).unwrap_or(PROMPT).to_owned();
-        let (id, at) = (format!("continue-{}", cx.record.roster.next_revision()), clock::text(view.now));
+        let (id, at) = (format!("{ID}{}", cx.record.roster.next_revision()), clock::text(view.now));
         cx.record.prompts.put_first(Queued { id, text, by: by.to_owned(), at, ..Queued::default() });
     }
 }

@@ -155,6 +155,8 @@ pub enum Request {
         answer: String,
         at: u64,
     },
+    /// The last prompts in its agents' records, read while none works.
+    PromptsRecorded(Vec<String>),
     /// The program that holds the terminal is to be followed as an agent, or no longer.
     Mark(bool, Reply<()>),
     Explain(Reply<Vec<Explanation>>),

@@ -36,6 +36,7 @@ impl Reading {
             let command = match news {
                 News::Summary(summary) => Command::Summary(Box::new(summary)),
                 News::Answer { text, at } => Command::Request(Request::AnswerRecorded { answer: text, at }),
+                News::Prompts(prompts) => Command::Request(Request::PromptsRecorded(prompts)),
                 News::Found(held) => Command::Request(Request::ConversationFound(held)),
             };
             if let Some(runner) = runner.upgrade() {

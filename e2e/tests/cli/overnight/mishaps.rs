@@ -3,6 +3,7 @@
 use std::fs;
 
 use overpane_e2e::processes;
+use overpane_e2e::record::Record;
 use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::{boxed, prompts_taken, with_boxed_agent};
 use overpane_shared::inbox::{Cause, Kind};
@@ -67,6 +68,22 @@ fn a_turn_that_a_reboot_cuts_off_is_interrupted_and_all_are_resumed_at_once() {
     server.ok(&["continue", &asking]);
     until_taken(&server, &["ask 'make'", "ask 'make'", CONTINUE, "say after", CONTINUE]);
     assert_eq!(server.show(&shell).status, Status::Dormant);
+}
+
+#[test]
+fn a_prompt_is_sent_again_only_if_its_agent_died_before_it_had_recorded_it() {
+    for (recorded, next) in [(&["Earlier"][..], "hold"), (&["Earlier", "hold"], CONTINUE)] {
+        let mut server = with_boxed_agent();
+        server.reconfigure("overnight.resume = true");
+        let pane = boxed(&server, &[]);
+        let mut record = Record::of(&server, &pane);
+        server.ok(&["prompt", &pane, "hold"]);
+        server.power_off(Signal::KILL);
+        recorded.iter().for_each(|prompt| _ = record.prompt(*prompt));
+        record.write();
+        server.serve();
+        until_taken(&server, &["hold", next]);
+    }
 }
 
 #[test]

@@ -161,6 +161,12 @@ impl Index {
         Ok(last.and_then(|(at, text)| Some((at, text?))))
     }
 
+    /// Enough of them to reach past messages that went into a running turn.
+    pub fn last_prompts(&self, pane: PaneId) -> Result<Vec<String>> {
+        let sql = "SELECT text FROM entries WHERE pane = ? AND thread = '' AND role = 'user' ORDER BY id DESC LIMIT 10";
+        self.all(sql, [pane.0], |row| row.get(0))
+    }
+
     /// Oldest first, each with its time: those from this time on.
     pub fn prompts_since(&self, pane: PaneId, at: u64) -> Result<Vec<(u64, String)>> {
         let sql = "SELECT at, text FROM (SELECT * FROM entries WHERE pane = ? AND thread = '' ORDER BY id DESC LIMIT 2000)

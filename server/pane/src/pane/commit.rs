@@ -22,6 +22,9 @@ impl Pane {
         self.decisions.carry(cx, &view);
         self.budgets.carry(cx, &view);
         self.continuation.carry(cx, &view, self.prompts.is_moving(cx));
+        if !self.prompts.holds_input() {
+            self.continuation.repeat_unrecorded(cx, &view);
+        }
         self.prompts.carry(cx, &view, &mut self.turns);
         let awaits_shell = typed::carry(cx, &view);
         let is_moving = self.prompts.is_moving(cx) || self.continuation.is_under_way();

@@ -37,6 +37,7 @@ impl Pane {
             Request::Kill { release, reply } => self.lifecycle.kill(cx, release, reply),
             Request::ForgetConversation => cx.record.conversation.reported(None),
             Request::ConversationFound(held) => conversations::found(cx, held),
+            Request::PromptsRecorded(prompts) => self.continuation.hear_prompts(cx, &prompts),
             Request::AnswerRecorded { answer, at } => {
                 self.with_roster(|roster, moment| {
                     roster.terminal(Observation::Recorded { answer: &answer, at }, moment)

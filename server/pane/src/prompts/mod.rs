@@ -220,7 +220,7 @@ impl Prompts {
         self.deliveries.iter().map(|(prompt, _)| prompt)
     }
 
-    fn holds_input(&self) -> bool {
+    pub fn holds_input(&self) -> bool {
         self.in_hand().any(PromptDelivery::holds_input)
     }
 
