@@ -377,6 +377,8 @@ impl Server {
 
     #[track_caller]
     pub fn events(&self, after: Option<&str>) -> Vec<Event> {
+        // A hub can list a pane's state before it has the event. It catches up after any change that it passes on.
+        self.hub.iter().for_each(|hub| _ = hub.call("DELETE", "/panes/h1p999999", &Value::Null));
         let args: Vec<&str> =
             ["events", "--json"].into_iter().chain(after.iter().flat_map(|at| ["--after", at])).collect();
         self.ok(&args).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
