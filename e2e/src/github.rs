@@ -39,6 +39,8 @@ pub struct Facts {
     pub logs: BTreeMap<u64, String>,
     /// When its rate limit ends, in Unix seconds.
     pub limited_until: u64,
+    /// A secondary rate limit, which asks for a pause of this many seconds.
+    pub retry_after: Option<u64>,
     pub is_token_revoked: bool,
     /// How many requests it has had, apart from those for the rate limit.
     pub requests: usize,
@@ -248,6 +250,10 @@ async fn answer(
         .into_response();
     }
     github.facts().requests += 1;
+    if let Some(seconds) = github.facts().retry_after {
+        let refused = refusal(StatusCode::FORBIDDEN, "You have exceeded a secondary rate limit.");
+        return ([("retry-after", seconds.to_string())], refused).into_response();
+    }
     let path = uri.path().trim_start_matches("/repos/acme/shop/");
     let item = |number: &str| github.facts().items.get(&number.parse().ok()?).cloned();
     let is_revoked = github.facts().is_token_revoked;

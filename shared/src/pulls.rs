@@ -53,8 +53,12 @@ pub struct PullStatus {
     pub pull: Option<Pull>,
     /// Failed ones first.
     pub checks: Vec<PullCheck>,
-    /// The last 300, oldest first.
+    /// The last 300, oldest first, with the replies of a thread together.
     pub comments: Vec<PullComment>,
+    /// How many of the task's commits it lacks, while it is open.
+    pub unpushed: u32,
+    /// It is open, and tracked files have changes that are in no commit.
+    pub has_uncommitted: bool,
     pub read_at: Option<String>,
     /// Why the rest is old or missing.
     pub problem: Option<String>,
@@ -71,6 +75,8 @@ pub struct PullCheck {
     pub summary: String,
     /// Its id at GitHub Actions, which keeps its log.
     pub job: Option<u64>,
+    /// It was due and did not finish, so the others do not add up to a pass.
+    pub is_cancelled: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,7 +90,9 @@ pub struct PullComment {
     pub at: String,
     /// Such as `src/a.rs:12`, for a comment on a line.
     pub place: Option<String>,
-    /// `approved` or `requested changes`, for a review.
+    /// That line, as it was then.
+    pub line: Option<String>,
+    /// `approved` or `requested changes` for a review, and `in reply` for an answer in a thread.
     pub verdict: Option<String>,
     pub text: String,
     /// An agent has been given it.
@@ -92,6 +100,15 @@ pub struct PullComment {
 }
 
 impl PullStatus {
+    /// What a merge on GitHub would leave out.
+    pub fn left_out(&self) -> Option<String> {
+        let commits =
+            (self.unpushed > 0).then(|| crate::review::counted(self.unpushed as usize, "unpushed commit"));
+        let changes = self.has_uncommitted.then(|| "uncommitted changes".to_owned());
+        let all: Vec<String> = commits.into_iter().chain(changes).collect();
+        (!all.is_empty()).then(|| format!("It lacks the task's {}.", all.join(" and ")))
+    }
+
     /// The keys of the comments that no agent has been given, apart from those of strangers.
     pub fn new_comments(&self) -> Vec<String> {
         let is_new = |it: &&PullComment| !it.is_sent && !it.is_strangers && !it.text.trim().is_empty();

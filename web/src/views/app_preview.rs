@@ -37,6 +37,9 @@ pub fn AppPreview(Props { app }: &Props) -> Html {
     let (desk, send, attempt) = (&use_desk(), &use_send(), use_attempt());
     let (width, ports) = (use_state(|| "full"), desk.ports_of(app.pane));
     let listed = ports.iter().find(|it| it.port == app.port);
+    use_effect_with((desk.successor_of(app), send.clone()), |(successor, send)| {
+        successor.iter().for_each(|app| send.emit(Msg::ShowApp(Some(app.clone()))))
+    });
     let wanted = app.clone();
     // A server that has restarted knows no earlier link.
     let (link, again) = use_answer((app.clone(), desk.server_started), move || previews::link(wanted));
@@ -86,7 +89,7 @@ pub fn AppPreview(Props { app }: &Props) -> Html {
                 </span>
             </header>
             {attempt.failure()}
-            if listed.is_none() { <p class="aside" role="status">{format!("Port {} is not open to you now.", app.port)}</p> }
+            if listed.is_none() { <p class="aside" role="status">{format!("The app on port {} has stopped, or is not open to you now.", app.port)}</p> }
             {answered(&link, &again, |link| html! { <Frame key={link.url.as_str()} url={link.url.clone()} /> })}
         </section>
     }

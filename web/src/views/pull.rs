@@ -14,8 +14,12 @@ use super::controls::{button, failure};
 use super::dialogs::Dialog;
 use super::dialogs::work::Work;
 use crate::connection::checks;
+use crate::connection::review::Api;
 use crate::dom;
 use crate::model::decisions::words::plainly;
+
+/// The others are folded, so that the buttons stay in sight. Failed ones come first.
+const CHECKS_LISTED: usize = 5;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -71,13 +75,28 @@ pub fn PullView(Props { task }: &Props) -> Html {
             </>
         }
     });
-    let new = status.new_comments();
+    let (new, (listed, folded)) =
+        (status.new_comments(), status.checks.split_at(status.checks.len().min(CHECKS_LISTED)));
+    let (own, read) = (attempt.clone(), again.reform(drop));
+    let push = move |_| {
+        let pushed = async move { Api(id).push().await.and(checks::pull(id, true).await) };
+        own.make(pushed, read.clone());
+    };
     html! {
         <section class="pull">
             <h3>{"Pull request"}</h3>
             if let Some(pull) = &status.pull { {heading(pull)} }
             {failure(problem.as_deref())}
-            if !status.checks.is_empty() { <ul class="pull-checks">{for status.checks.iter().map(check)}</ul> }
+            if let Some(left_out) = status.left_out() {
+                <div class="choices left-out">
+                    <strong>{left_out}</strong>
+                    if status.unpushed > 0 { {button("button push", "Push", push.into())} }
+                </div>
+            }
+            if !listed.is_empty() { <ul class="pull-checks">{for listed.iter().map(check)}</ul> }
+            if !folded.is_empty() {
+                <details><summary>{counted(folded.len(), "more check")}</summary><ul class="pull-checks">{for folded.iter().map(check)}</ul></details>
+            }
             <div class="choices">{ways}{button("button refresh", if attempt.is_busy() { "Asking GitHub…" } else { "Refresh" }, refresh)}</div>
             {attempt.failure()}
             if !new.is_empty() {
@@ -104,7 +123,7 @@ fn check(check: &PullCheck) -> Html {
         <li>
             {shape(check.outcome, "")}
             <span class="label">{plainly(&check.name)}</span>
-            <span class="detail" title={check.summary.clone()}>{check.outcome.words()}{check.summary.lines().next().map(|line| format!(": {line}"))}</span>
+            <span class="detail" title={check.summary.clone()}>{if check.is_cancelled { "cancelled" } else { check.outcome.words() }}{check.summary.lines().next().map(|line| format!(": {line}"))}</span>
             if let Some(url) = &check.url { <a href={url.clone()} target="_blank" rel="noopener noreferrer">{"Details"}</a> }
         </li>
     }
@@ -116,6 +135,7 @@ fn comment(task: TaskId, comment: &PullComment) -> Html {
     html! {
         <li key={comment.key.as_str()}>
             <span class="aside">{format!("{when} · {}{}", plainly(&comment.heading()), if comment.is_sent { " · sent" } else { "" })}</span>
+            if let Some(line) = &comment.line { <code class="aside">{plainly(line)}</code> }
             <p tabindex={(comment.text.len() > 200 || comment.text.lines().count() > 5).then_some("0")}>{plainly(&comment.text.replace("\r\n", "\n"))}</p>
             if comment.is_strangers && !comment.is_sent && !comment.text.is_empty() {
                 <div class="choices"><SendToAgent {task} about={Subject::PullComments(vec![comment.key.clone()])} what="this" /></div>

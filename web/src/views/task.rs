@@ -1,5 +1,8 @@
 //! A task on the task panel: its facts, its scripts, its rivals in a race, and its history.
 
+use std::rc::Rc;
+
+use overpane_shared::pane::{Pane, Status};
 use overpane_shared::review::counted;
 use overpane_shared::workspace::{Script, Task, named_ports};
 use yew::prelude::*;
@@ -35,7 +38,15 @@ pub fn TaskView(Props { task }: &Props) -> Html {
     let script = |label, script: Script, text: &str| {
         let (attempt, task_id) = (attempt.clone(), task.id);
         let shown = send.reform(|pane| Msg::Launched(Box::new(pane), Place::NewTab));
-        let run = move |_| attempt.make(workspace::run_script(task_id, script), shown.clone());
+        // A second copy would fight the first for its port.
+        let is_its = |pane: &&Rc<Pane>| {
+            (pane.task, pane.script, pane.status) == (Some(task_id), Some(script), Status::Running)
+        };
+        let (running, send) = (desk.panes().iter().find(is_its).map(|pane| pane.id), send.clone());
+        let run = move |_| match running {
+            Some(pane) => send.emit(Msg::Show(pane)),
+            None => attempt.make(workspace::run_script(task_id, script), shown.clone()),
+        };
         (!text.trim().is_empty()).then(|| button("button", label, run.into()))
     };
     let (id, project) = (task.id, task.project);

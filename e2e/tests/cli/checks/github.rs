@@ -252,3 +252,20 @@ fn a_task_starts_from_an_issue_or_a_pull_request_and_a_forks_waits_for_a_person(
     eventually(|| set_up.exists().then_some(()).ok_or(String::new()));
     assert_eq!((work.read(".env"), work.has(".claude"), agents()), ("secret\n".to_owned(), true, 1));
 }
+
+#[test]
+fn it_says_what_was_not_pushed_and_keeps_the_pause_that_github_asks_for() {
+    let (server, github) = with_github();
+    let (project, work, _) = task(&server, &json!({}));
+    github.host(&project);
+    work.commit("Figs", &[("code", "4\n")]);
+    server.ok(&["task", "pr", "fix"]);
+    assert_eq!(status(&server, "fix").left_out(), None);
+    work.commit("The fix", &[("code", "5\n")]);
+    work.write("code", "6\n");
+    assert_has(&server.ok(&["task", "checks", "fix"]), &["1 unpushed commit and uncommitted changes"]);
+
+    github.facts().retry_after = Some(900);
+    let until = overpane_base::clock::parse(&status(&server, "fix").limited_until.unwrap()).unwrap();
+    assert!(until / 1000 > unix_seconds() + 800);
+}

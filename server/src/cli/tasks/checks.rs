@@ -141,6 +141,7 @@ fn described(report: &CheckReport, status: &PullStatus) -> String {
     }
     if let Some(pull) = &status.pull {
         parts.push(format!("Pull request #{}: {}. {}\n", pull.number, pull.state.words(), pull.url));
+        parts.extend(status.left_out().map(|left_out| left_out + "\n"));
         let checks = status.checks.iter().map(|check| [check.outcome.words().to_owned(), check.name.clone()]);
         let comments = status.comments.iter().map(|it| [it.heading(), it.text.clone()]);
         parts.extend([table(&checks.collect::<Vec<_>>()), table(&comments.collect::<Vec<_>>())]);

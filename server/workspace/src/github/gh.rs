@@ -122,7 +122,11 @@ impl Gh {
             Some(NEEDS_SIGN_IN) => Err(Failure::SignedOut),
             _ if said.contains("HTTP 401") => Err(Failure::SignedOut),
             _ if said.contains("rate limit") || said.contains("HTTP 429") => {
-                Err(Failure::Limited(self.end_of_limit(host).await))
+                let end = match retry_after(&output.stdout) {
+                    Some(seconds) => clock::millis() + seconds.clamp(1, 3600) * 1000,
+                    None => self.end_of_limit(host).await,
+                };
+                Err(Failure::Limited(end))
             }
             _ if said.trim().is_empty() => Err(Failure::Other(format!("gh failed with {}", output.status))),
             _ => Err(Failure::Other(format!("gh: {:.500}", said.trim().trim_start_matches("gh: ")))),
@@ -158,7 +162,9 @@ impl Gh {
         repository: &Repository,
         path: &str,
     ) -> Result<T, Failure> {
-        parse(self.call(repository, path, &[]).await?).await?.pop().ok_or_else(|| unreadable("it is empty"))
+        // The headers say how long a secondary rate limit lasts.
+        let said = self.call(repository, path, &["--include"]).await?;
+        parse(head_and_body(&said).1.to_vec()).await?.pop().ok_or_else(|| unreadable("it is empty"))
     }
 
     /// Every page of a list. gh follows the links from one to the next, and may print several as one.
@@ -201,6 +207,16 @@ impl Gh {
         let (status, stdout, stderr) = all.map_err(late)?.map_err(failed)?;
         Ok(Output { status, stdout, stderr })
     }
+}
+
+fn head_and_body(said: &[u8]) -> (&[u8], &[u8]) {
+    said.split_at(said.windows(4).position(|four| four == b"\r\n\r\n").unwrap_or(0))
+}
+
+/// In seconds.
+fn retry_after(said: &[u8]) -> Option<u64> {
+    let head = String::from_utf8_lossy(head_and_body(said).0).to_lowercase();
+    head.lines().find_map(|line| line.strip_prefix("retry-after:")?.trim().parse().ok())
 }
 
 fn command(program: &Path, folder: &Path, login: &Environment) -> Command {

@@ -105,7 +105,14 @@ impl Workspace {
         for comment in &mut comments {
             comment.is_sent = record.as_ref().is_some_and(|record| record.sent.contains(&comment.key));
         }
+        let open = record.as_ref().map(|it| &it.shown).filter(|it| it.state.is_open() && !it.head.is_empty());
+        let (unpushed, has_uncommitted) = match open {
+            Some(pull) => left_out(checkout, &pull.head).await,
+            None => (0, false),
+        };
         Ok(PullStatus {
+            unpushed,
+            has_uncommitted,
             pull: record.map(|record| record.shown),
             checks,
             comments,
@@ -241,7 +248,7 @@ impl Workspace {
             true => reading::comments(&gh, &repository, number).await?,
             false => old.comments.clone(),
         };
-        pull.checks = checks.iter().map(|check| check.outcome).max();
+        pull.checks = reading::overall(&checks);
         let is_over = checks.iter().all(|check| check.outcome != Outcome::Running);
         let is_to_fix = pull.checks == Some(Outcome::Failed)
             && is_over
@@ -368,13 +375,28 @@ impl Workspace {
                 "a comment has been edited or deleted since it was shown. Look again".to_owned(),
             ));
         }
-        let each =
-            comments.iter().map(|comment| quoted(&format!("{}:\n{}", comment.heading(), comment.text)));
+        let each = comments.iter().map(|comment| {
+            let line: String = comment.line.iter().map(|line| format!("> {line}\n")).collect();
+            quoted(&format!("{}:\n{line}{}", comment.heading(), comment.text))
+        });
         let all = each.collect::<Vec<_>>().join("\n");
         Ok(format!(
             "The pull request has these comments. Please address those that are right.\n\n{all}\n{ONLY_A_RECORD}"
         ))
     }
+}
+
+/// How many of the task's commits a pull request lacks, and whether it has changes that are in none.
+async fn left_out(checkout: &Checkout, head: &str) -> (u32, bool) {
+    // A head that somebody else has pushed may not be here.
+    let count = ["rev-list", "--count", "--ignore-missing", "HEAD", "--not", head, "--remotes"];
+    let count = checkout.git().args(count).text().await.ok().and_then(|count| count.trim().parse().ok());
+    let changes = checkout
+        .git()
+        .args(["status", "--porcelain", "--untracked-files=no", "--ignore-submodules"])
+        .text()
+        .await;
+    (count.unwrap_or(0), changes.is_ok_and(|changes| !changes.is_empty()))
 }
 
 fn place_of(pull: Option<&Pull>) -> Result<(Repository, u32), Error> {

@@ -1,5 +1,7 @@
 //! Reads a pull request, its checks and its comments from GitHub's REST API.
 
+use std::collections::HashMap;
+
 use overpane_base::secrets;
 use overpane_shared::checks::Outcome;
 use overpane_shared::pulls::{Pull, PullCheck, PullComment, State};
@@ -65,6 +67,7 @@ pub async fn checks(gh: &Gh, repository: &Repository, commit: &str) -> Result<Ve
             .trim()
             .to_owned(),
         job: run["id"].as_u64().filter(|_| run["app"]["slug"] == "github-actions"),
+        is_cancelled: run["conclusion"] == "cancelled" || run["conclusion"] == "stale",
     });
     let statuses = statuses.iter().flat_map(|page| items(&page["statuses"])).map(|status| PullCheck {
         name: text(&status["context"]),
@@ -72,11 +75,19 @@ pub async fn checks(gh: &Gh, repository: &Repository, commit: &str) -> Result<Ve
         url: address(&status["target_url"]),
         summary: text(&status["description"]),
         job: None,
+        is_cancelled: false,
     });
     let mut all: Vec<PullCheck> = runs.chain(statuses).collect();
     all.sort_by(|one, other| (other.outcome, &one.name).cmp(&(one.outcome, &other.name)));
     all.truncate(MOST_CHECKS);
     Ok(all)
+}
+
+/// `None` if there are none.
+pub fn overall(checks: &[PullCheck]) -> Option<Outcome> {
+    let worst = checks.iter().map(|check| check.outcome).max()?;
+    let is_incomplete = worst == Outcome::Passed && checks.iter().any(|check| check.is_cancelled);
+    Some(if is_incomplete { Outcome::NotRun } else { worst })
 }
 
 /// Those on lines, the reviews, and those on the pull request as a whole. Oldest first.
@@ -88,28 +99,50 @@ pub async fn comments(gh: &Gh, repository: &Repository, number: u32) -> Result<V
         format!("issues/{number}/comments"),
     ] {
         let pages: Vec<Vec<Value>> = gh.pages(repository, &path).await?;
-        all.extend(pages.iter().flatten().filter_map(|said| comment(&path, said)));
+        let id = |said: &Value, field: &str| said[field].as_u64();
+        let times: HashMap<u64, String> = pages
+            .iter()
+            .flatten()
+            .filter_map(|said| Some((id(said, "id")?, text(&said["created_at"]))))
+            .collect();
+        all.extend(pages.iter().flatten().filter_map(|said| {
+            let (own, first) = (comment(&path, said)?, id(said, "in_reply_to_id"));
+            let began = first.and_then(|first| times.get(&first)).unwrap_or(&own.at).clone();
+            Some(((began, first.or(id(said, "id"))), own))
+        }));
     }
-    all.sort_by(|one, other| one.at.cmp(&other.at));
-    Ok(all.split_off(all.len().saturating_sub(MOST_COMMENTS)))
+    all.sort_by(|(_, one), (_, other)| one.at.cmp(&other.at));
+    all.drain(..all.len().saturating_sub(MOST_COMMENTS));
+    all.sort_by(|(one, _), (other, _)| one.cmp(other));
+    Ok(all.into_iter().map(|(_, comment)| comment).collect())
 }
 
 fn comment(list: &str, said: &Value) -> Option<PullComment> {
     let verdict = match said["state"].as_str() {
         Some("APPROVED") => Some("approved"),
         Some("CHANGES_REQUESTED") => Some("requested changes"),
-        Some("PENDING") => return None,
-        _ => None,
+        Some("PENDING" | "DISMISSED") => return None,
+        _ => said["in_reply_to_id"].is_u64().then_some("in reply"),
     };
     let (body, line) = (text(&said["body"]), said["line"].as_u64().or(said["original_line"].as_u64()));
-    let place =
-        said["path"].as_str().map(|path| line.map_or(path.to_owned(), |line| format!("{path}:{line}")));
+    let remark = match said["side"].as_str() {
+        _ if said["line"].is_null() => " (outdated)",
+        Some("LEFT") => " (of the old text)",
+        _ => "",
+    };
+    let place = said["path"]
+        .as_str()
+        .map(|path| line.map_or(path.to_owned(), |line| format!("{path}:{line}{remark}")));
+    // The hunk ends at the line that is meant.
+    let meant =
+        said["diff_hunk"].as_str().filter(|_| line.is_some()).and_then(|hunk| hunk.lines().last()?.get(1..));
     (verdict.is_some() || !body.trim().is_empty()).then(|| PullComment {
         key: secrets::hash(&format!("{list} {} {body}", said["id"]))[..16].to_owned(),
-        author: text(&said["user"]["login"]),
+        author: said["user"]["login"].as_str().unwrap_or("a deleted account").to_owned(),
         is_strangers: !INSIDERS.iter().any(|insider| said["author_association"] == *insider),
         at: text(said.get("submitted_at").unwrap_or(&said["created_at"])),
         place,
+        line: meant.map(|line| format!("{line:.200}")),
         verdict: verdict.map(str::to_owned),
         text: body,
         is_sent: false,
@@ -160,4 +193,29 @@ fn outcome(word: &Value) -> Outcome {
 /// The page makes a link of it.
 fn address(url: &Value) -> Option<String> {
     url.as_str().filter(|url| url.starts_with("https://") || url.starts_with("http://")).map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_cancelled_check_is_no_pass_and_a_skipped_one_is_no_obstacle() {
+        let beside_a_pass = |is_cancelled| {
+            let passed = PullCheck { outcome: Outcome::Passed, ..PullCheck::default() };
+            overall(&[passed, PullCheck { is_cancelled, ..PullCheck::default() }])
+        };
+        assert_eq!([true, false].map(beside_a_pass), [Some(Outcome::NotRun), Some(Outcome::Passed)]);
+    }
+
+    #[test]
+    fn a_comment_says_if_its_line_is_gone_and_a_dismissed_review_is_none() {
+        let said = json!({"body": "No", "path": "a", "original_line": 2, "diff_hunk": "@@\n one\n+two", "in_reply_to_id": 1});
+        let read = comment("", &said).unwrap();
+        assert_eq!(read.heading(), "a deleted account (an outsider), in reply, a:2 (outdated)");
+        assert_eq!(read.line.as_deref(), Some("two"));
+        assert_eq!(comment("", &json!({"body": "No", "state": "DISMISSED"})), None);
+    }
 }

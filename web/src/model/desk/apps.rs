@@ -37,6 +37,14 @@ impl Desk {
         self.ports.iter().filter(|it| it.pane == pane).copied().collect()
     }
 
+    /// The same port in another pane of its task, once the app has been started anew there.
+    pub fn successor_of(&self, app: &ShownApp) -> Option<ShownApp> {
+        let task = |pane: PaneId| self.pane(pane)?.task;
+        let is_of_its_task = |new: &ShownApp| task(new.pane).is_some() && task(new.pane) == task(app.pane);
+        let new = self.app_at(app.pane, app.port, app.path.clone()).filter(|new| new.pane != app.pane);
+        new.filter(|new| is_of_its_task(new) && self.view == View::Terminals)
+    }
+
     /// An agent often names the address of a server that runs in another pane of its machine.
     pub fn app_at(&self, printer: PaneId, port: u16, path: String) -> Option<ShownApp> {
         let near = self.ports.iter().filter(|it| it.port == port && it.pane.host() == printer.host());

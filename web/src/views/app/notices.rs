@@ -10,14 +10,17 @@ use super::{App, Msg, window};
 use crate::connection::{Update, push};
 use crate::dom;
 use crate::model::alerts::destination;
+use crate::model::desk::apps::ShownApp;
 use crate::model::desk::layout::Layout;
 use crate::model::desk::route::Route;
 use crate::model::desk::toasts::Tone;
+use crate::model::desk::view::View;
 use crate::model::link::reattach::Status;
 use crate::model::people::presence::PanePresence;
 use crate::terminal::Report;
 use crate::views::dialogs::Dialog;
 use crate::views::search_bar::MatchCount;
+use crate::views::task_panel::TaskPanelMsg;
 
 /// A greeting takes some time to come, so two of one server's give slightly different starts.
 const SAME_START_MS: u64 = 3000;
@@ -138,6 +141,16 @@ impl App {
         dom::announce_return();
     }
 
+    /// A task's panel would hide it.
+    pub(super) fn show_app(&mut self, app: Option<ShownApp>) {
+        match app {
+            Some(_) if matches!(self.desk.view, View::Task(_)) => self.on_task_panel(TaskPanelMsg::Close),
+            Some(_) => {}
+            None => self.focus.request_terminal(),
+        }
+        self.desk_mut().shown_app = app;
+    }
+
     pub(super) fn take_report(&mut self, report: Report) {
         match report {
             // A report can trail the change of tab that hid its pane.
@@ -151,7 +164,7 @@ impl App {
                 match crate::model::terminal::local::parts(&url)
                     .and_then(|(port, path)| self.desk.app_at(pane, port, path))
                 {
-                    Some(app) => self.desk_mut().shown_app = Some(app),
+                    Some(app) => self.show_app(Some(app)),
                     None => dom::open_tab(&url),
                 }
             }

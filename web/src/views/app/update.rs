@@ -154,15 +154,7 @@ impl App {
                 self.preview = self.desk.you.may(Right::ReadScreens).then_some((pane, top))
             }
             Msg::Preview(pane, None) => self.preview = self.preview.filter(|(other, _)| *other != pane),
-            Msg::ShowApp(app) => {
-                if app.is_some() && matches!(self.desk.view, crate::model::desk::view::View::Task(_)) {
-                    self.on_task_panel(crate::views::task_panel::TaskPanelMsg::Close);
-                }
-                if app.is_none() {
-                    self.focus.request_terminal();
-                }
-                self.desk_mut().shown_app = app;
-            }
+            Msg::ShowApp(app) => self.show_app(app),
             Msg::WidenApp(is_wide) => self.desk_mut().is_app_wide = is_wide,
             Msg::Details(wanted) => self.set_details(wanted),
             Msg::Jump(turn) => self.overlays.jump(turn),

@@ -33,7 +33,9 @@ async fn look_round(size: (u32, u32)) {
     server.ok(&["prompt", &agent, "--wait", &format!("sed -i s/10/100/ {FILE}; say 'It shows 100 now.'")]);
     work.commit("Show more orders", &[]);
     server.ok(&["task", "pr", "more-orders", "--title", "Show more orders"]);
-    github.set_jobs(1, &[("lint", Some("success"), ""), ("test", Some("failure"), "100 is too many")]);
+    let others = ["audit", "build", "docs", "format", "lint"].map(|name| (name, Some("success"), ""));
+    github.set_jobs(1, &[&[("test", Some("failure"), "100 is too many")], &others[..]].concat());
+    work.git(&["commit", "--allow-empty", "-m", "Say why"]);
     github.comment(1, "reviewer", "MEMBER", "Why 100?");
     github.comment(1, "passer-by", "NONE", "Paging would be better.");
     assert!(!server.cli(&["task", "checks", "more-orders"]).status.success());
@@ -43,7 +45,8 @@ async fn look_round(size: (u32, u32)) {
     tour.keep("checked-turn", ".finished .to-agent").await;
     tour.open("/task/2/about").await;
     browser.area(".check-log").await;
-    tour.keep("pull-request", ".pull-comments li").await;
+    browser.run("document.querySelector('.pull').scrollIntoView()").await;
+    tour.keep("pull-request", ".pull .left-out .push").await;
     tour.open("/task/2/changes").await;
     browser.operate(".to-merge", "").await;
     work.write("uncommitted", "");
