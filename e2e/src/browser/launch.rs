@@ -109,7 +109,10 @@ impl Processes {
         match options.engine {
             Engine::Chromium => &mut driver,
             Engine::Firefox => driver.arg("--websocket-port=0"),
-            Engine::WebKit => driver.env("GDK_SCALE", options.pixel_ratio.to_string()),
+            // The newer of WebKitGTK 2.50's two interpreters for WebAssembly can fault on a return, which ends the tab.
+            Engine::WebKit => {
+                driver.env("GDK_SCALE", options.pixel_ratio.to_string()).env("JSC_useWasmIPInt", "false")
+            }
         };
         // Only Chromium has WebGL without a display.
         let display = (options.engine != Engine::Chromium).then(|| {
