@@ -68,7 +68,7 @@ run_long() {
 bench() {
     need_peers
     cargo build --locked --release
-    [ $# -gt 0 ] || set -- beside_the_peers flood_beside scale:: report_to_badge fifty_thousand_files twenty_hosts a_download through_a_preview
+    [ $# -gt 0 ] || set -- beside_the_peers flood_beside scale:: report_to_badge fifty_thousand_files twenty_hosts a_download through_a_preview conversations_of_twenty
     export OVERPANE_GPU_COMPOSITING=1
     OVERPANE_BIN=$PWD/target/release/overpane run_long "$@" --ignored --nocapture --test-threads 1
 }
