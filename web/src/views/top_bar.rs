@@ -36,7 +36,7 @@ pub fn top_bar(desk: &Desk, send: &Callback<Msg>) -> Html {
             }
             if desk.offers(Command::NewPane) { {tool(lu::LuPlus, Command::NewPane)} }
             {to_inbox(desk, send)}
-            <button type="button" class="to-palette" aria-label="Search or run…" onclick={run(Command::Palette)}>
+            <button type="button" class="to-palette" title="Search or run…" onclick={run(Command::Palette)}>
                 {icon(lu::LuSearch)}<span>{"Search or run…"}</span>{keys(Command::Palette)}
             </button>
             {colleagues(desk, send)}

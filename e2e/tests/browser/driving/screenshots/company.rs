@@ -22,6 +22,8 @@ async fn colleagues_and_viewers_fit_every_screen() {
         colleague.click(".take-over").await;
         browser.until_text(".toast", "ana took over").await;
         tour.keep("taken-over", ".take-over").await;
+        // On a phone it lies over the header until it goes.
+        browser.until_count(".toast", 0).await;
         browser.click(".pane .face[data-person=ana]").await;
         tour.keep("following", ".following").await;
 
