@@ -29,7 +29,7 @@ async fn colleagues_and_viewers_fit_every_screen() {
 
         browser.open("about:blank").await;
         browser.open(&relay.via(&server.invite("guest", "viewer").replace("/#", "/pane/p1/terminal#"))).await;
-        browser.operate(".other-person button", "Use the link").await;
+        visit.click(".other-person", "Use the link").await;
         visit.until_screen("proceed").await;
         browser.click(".decision-card [aria-label=Unfold]").await;
         tour.keep("viewer", ".focused .decision-card .matter").await;
