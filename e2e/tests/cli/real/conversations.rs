@@ -140,6 +140,11 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
     shop.server.serve();
     shop.server.wait_for("p1", "Good morning.");
     shop.until_at_rest();
+    // An agent may write its answer down after its turn has ended, and a restart would cut that off.
+    eventually(|| {
+        let said = speech(&entries(&shop.server, "p1"));
+        said.iter().any(|line| line == "2 Good morning.").then_some(()).ok_or(format!("{said:?}"))
+    });
     shop.server.ok(&["restart", "p1"]);
     shop.converse("p1", "Take your leave", "Good night.");
     assert_has(&shop.last_request(), &["Listed."]);
@@ -179,7 +184,7 @@ async fn is_read_as_the_api_saw_it(kind: &'static str, clear: &str) {
         "Counted.",
     ];
     let expected: Vec<_> = said.iter().zip(2..).map(|(text, at)| format!("{} {text}", at / 2)).collect();
-    assert_eq!(speech(&all)[..expected.len()], expected);
+    assert!(speech(&all).starts_with(&expected), "{:?}", speech(&all));
     assert_eq!(speech(&all).len(), expected.len() + usize::from(kind == "claude"));
     let subagent = all.iter().find_map(|entry| entry.tool.as_ref()?.subagent.clone());
     assert_eq!(subagent.is_some(), kind != "pi");
