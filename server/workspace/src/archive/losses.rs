@@ -62,8 +62,9 @@ impl Workspace {
             let scan = self.survey_files(checkout, &mut survey).await?;
             self.refuse_worktrees_within(checkout, &scan).await?;
         }
-        let Losses { ignored, lost, unmerged, running, busy, warnings, .. } = &survey.losses;
-        let seen = (&survey.changed, ignored, lost, unmerged, running, busy, warnings);
+        let Losses { ignored, lost, unmerged, running, warnings, .. } = &survey.losses;
+        // Whether an agent is at work matters only where that alone needs a person's consent.
+        let seen = (&survey.changed, ignored, lost, unmerged, running, warnings, survey.losses.is_weighty());
         survey.losses.digest = secrets::hash(&format!("{seen:?}"));
         Ok(survey)
     }
