@@ -43,7 +43,7 @@ pub struct Check {
     pub pane: Option<PaneId>,
     /// The turn that it followed. Null if a person started it.
     pub turn: Option<u32>,
-    /// Why it failed or did not run, and whether its log was sent.
+    /// Why it failed or did not run.
     pub detail: Option<String>,
 }
 

@@ -40,6 +40,13 @@ pub struct Receipt {
     pub timed_out: bool,
 }
 
+impl Receipt {
+    /// Of a prompt that was not refused: whether its agent may never have got it.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self.outcome, Delivery::Unconfirmed | Delivery::Ended)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

@@ -225,6 +225,11 @@ impl Stored {
     }
 }
 
+/// Nothing has the keyboard, as when the element that had it has left the page.
+pub fn focus_is_lost() -> bool {
+    document().active_element().is_none_or(|element| element.tag_name() == "BODY")
+}
+
 pub fn open_tab(url: &str) {
     let _ = window().open_with_url_and_target_and_features(url, "_blank", "noreferrer");
 }

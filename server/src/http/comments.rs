@@ -77,7 +77,7 @@ pub async fn send(
             let why = format!("not sent to {}: {}", pane.info().name, receipt.reason.unwrap_or_default());
             return Err(ApiError(StatusCode::CONFLICT, why));
         }
-        if !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended) {
+        if !receipt.is_in_doubt() {
             app.services.store.mark_comments_sent(task, caller.name(), waiting).await?;
         }
         Ok(Json(receipt))

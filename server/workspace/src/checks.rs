@@ -211,7 +211,7 @@ fn confinement(turns: &[TurnRecord]) -> SandboxMode {
         .take_while(|turn| !has_result(turn))
         .chain(unsettled)
         .chain(turns.iter().filter(is_recent));
-    // A turn from before this was stored counts as the project's own setting does.
+    // A checked turn whose sandbox is not known counts as the strictest.
     let mode = |turn: &TurnRecord| turn.sandbox.or(turn.shown.check.as_ref().map(|_| SandboxMode::Offline));
     covered.filter_map(mode).max().unwrap_or_default()
 }

@@ -37,7 +37,7 @@ impl Workspace {
         };
         let receipt = self.deliver(pane, text, by).await?;
         if let Subject::PullComments(keys) = about
-            && is_taken(&receipt)
+            && !receipt.is_in_doubt()
         {
             self.update_task(task, |task| task.pull.iter_mut().for_each(|it| it.sent.extend(keys.clone())))
                 .await?;
@@ -76,7 +76,7 @@ impl Workspace {
                     self.deliver(pane.id, prompt, SENDER).await
                 };
                 match sent.await.map_err(|error| error.to_string()) {
-                    Ok(receipt) if !is_taken(&receipt) => Err(receipt.reason.unwrap_or_default()),
+                    Ok(receipt) if receipt.is_in_doubt() => Err(receipt.reason.unwrap_or_default()),
                     sent => sent.map(|_| pane.name),
                 }
             }
@@ -100,10 +100,6 @@ impl Workspace {
             _ => Ok(receipt),
         }
     }
-}
-
-fn is_taken(receipt: &Receipt) -> bool {
-    !matches!(receipt.outcome, Delivery::Unconfirmed | Delivery::Ended)
 }
 
 pub fn of_check(record: &CheckRecord) -> String {

@@ -34,8 +34,7 @@ pub fn Clashes(Props { parts, sides, action, done, cancel }: &Props) -> Html {
     let (redraw, chosen, list) = (use_force_update(), choices.borrow().of(parts), use_node_ref());
     use_effect_with(list.clone(), |list| {
         // What led here is gone, and the keyboard with it.
-        let is_lost = dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY");
-        _ = list.cast::<HtmlElement>().filter(|_| is_lost).map(|list| list.focus());
+        _ = list.cast::<HtmlElement>().filter(|_| dom::focus_is_lost()).map(|list| list.focus());
     });
     let (own, kept) = (parts.clone(), choices.clone());
     let choose = Callback::from(move |(index, text): (usize, String)| {

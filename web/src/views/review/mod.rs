@@ -446,10 +446,9 @@ impl Component for ChangesView {
         }
         // With the focus nowhere, the next key would go to the terminal.
         let has_closed = std::mem::replace(&mut self.had_sheet, self.sheet.is_some()) && self.sheet.is_none();
-        let is_lost = dom::document().active_element().is_none_or(|element| element.tag_name() == "BODY");
         let picked = dom::document().query_selector(".diff-line.picked .diff-gutter").ok().flatten();
         let picked = std::mem::replace(&mut self.picked, picked.map(JsCast::unchecked_into));
-        if has_closed && (is_lost || dom::focus_is_in(".review-comment")) {
+        if has_closed && (dom::focus_is_lost() || dom::focus_is_in(".review-comment")) {
             match picked.filter(|line| line.is_connected()) {
                 Some(line) => _ = line.focus(),
                 None => sheets::focus(&self.root, ".review-actions"),
