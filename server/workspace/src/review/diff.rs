@@ -129,19 +129,20 @@ async fn compared(
     if let Some(content) = other {
         return Ok(Diff { old, new, content, hunks: None });
     }
-    let (patch, hunks) = match id {
-        Some(id) => {
-            let patch = whole_patch(checkout, &[&id, "--", &path], query.hide_space).await?;
-            let is_plain = old.iter().chain(&new).all(|blob| blob.mode.starts_with("100"));
-            let has_hunks =
-                is_plain && !query.hide_space && query.from.as_ref().is_none_or(|from| *from == path);
-            let hunks =
-                if has_hunks { hunks::list(checkout, &path, &id, &version, &patch).await? } else { None };
-            (Some(patch), hunks)
-        }
-        None => (None, None),
+    let patch = match &id {
+        Some(id) => Some(whole_patch(checkout, &[id, "--", &path], query.hide_space).await?),
+        None => None,
     };
-    Ok(Diff { old, new, content: blocking(move || sides.lines(&path, patch)).await?, hunks })
+    let is_plain = old.iter().chain(&new).all(|blob| blob.mode.starts_with("100"));
+    let has_hunks = is_plain && !query.hide_space && query.from.as_ref().is_none_or(|from| *from == path);
+    let compared = id.filter(|_| has_hunks).and_then(|id| Some((id, patch.clone()?)));
+    let hunks = async {
+        let Some((id, patch)) = compared else { return Ok(None) };
+        hunks::list(checkout, &query.path, &id, &version, patch).await
+    };
+    // Git reads the index while the lines are coloured.
+    let (content, hunks) = tokio::try_join!(blocking(move || sides.lines(&path, patch)), hunks)?;
+    Ok(Diff { old, new, content, hunks })
 }
 
 pub(super) async fn read(checkout: &Checkout, id: Option<&str>) -> Result<Option<Vec<u8>>, Error> {

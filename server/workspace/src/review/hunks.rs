@@ -48,12 +48,12 @@ pub(super) async fn list(
     path: &str,
     id: &str,
     version: &str,
-    patch: &[u8],
+    patch: Vec<u8>,
 ) -> Result<Option<Hunks>, Error> {
     if stored(checkout, &checkout.head().await?, path).await?.is_none_or(|(committed, _)| committed != id) {
         return Ok(None);
     }
-    let Some(texts) = Texts::read(checkout, path, id, patch.to_vec()).await? else { return Ok(None) };
+    let Some(texts) = Texts::read(checkout, path, id, patch).await? else { return Ok(None) };
     Ok(Some(Hunks { version: format!("{id}-{version}"), all: blocking(move || texts.shown()).await? }))
 }
 

@@ -47,9 +47,7 @@ pub fn dress(path: &str, rows: &[Row]) -> Vec<Line> {
         ..Line::default()
     };
     let mut lines: Vec<Line> = rows.iter().map(line).collect();
-    let last_removed = lines.iter().rposition(|line| line.new.is_none());
-    colour(path, &mut lines[..last_removed.map_or(0, |last| last + 1)], Side::Old);
-    colour(path, &mut lines, Side::New);
+    colour(path, &mut lines);
 
     let deadline = Instant::now() + WORDS_TIME;
     for (removed, added) in pairs(rows) {
@@ -82,11 +80,22 @@ fn ending(line: &[u8]) -> &'static str {
     ["\r\n", "\n"].into_iter().find(|ending| line.ends_with(ending.as_bytes())).unwrap_or_default()
 }
 
-fn colour(path: &str, lines: &mut [Line], side: Side) {
-    let own: Vec<&mut Line> = lines.iter_mut().filter(|line| line.number(side).is_some()).collect();
-    let text: String = own.iter().flat_map(|line| [&line.text, "\n"]).collect();
-    for (line, spans) in own.into_iter().zip(highlight::lines(path, &text)) {
-        line.spans = spans;
+/// This takes most of a diff's time, so the two sides are read at once.
+fn colour(path: &str, lines: &mut [Line]) {
+    let read = |lines: &[Line], side: Side| {
+        let own = lines.iter().filter(|line| line.number(side).is_some());
+        highlight::lines(path, &own.flat_map(|line| [&line.text, "\n"]).collect::<String>())
+    };
+    let removed = lines.iter().rposition(|line| line.new.is_none()).map_or(0, |last| last + 1);
+    let sides = std::thread::scope(|scope| {
+        let old = scope.spawn(|| read(&lines[..removed], Side::Old));
+        let new = read(lines, Side::New);
+        [(Side::Old, old.join().unwrap_or_default()), (Side::New, new)]
+    });
+    for (side, spans) in sides {
+        for (line, spans) in lines.iter_mut().filter(|line| line.number(side).is_some()).zip(spans) {
+            line.spans = spans;
+        }
     }
 }
 
