@@ -225,6 +225,13 @@ impl Stored {
     }
 }
 
+/// The page came back by a reload or through the history, and not by a link.
+pub fn was_reloaded() -> bool {
+    let load = window().performance().map(|performance| performance.get_entries_by_type("navigation").get(0));
+    let kind = load.and_then(|load| js_sys::Reflect::get(&load, &"type".into()).ok()?.as_string());
+    kind.is_some_and(|kind| kind != "navigate")
+}
+
 /// Nothing has the keyboard, as when the element that had it has left the page.
 pub fn focus_is_lost() -> bool {
     document().active_element().is_none_or(|element| element.tag_name() == "BODY")

@@ -122,6 +122,8 @@ async fn an_edit_hot_reloads_at_each_width_and_the_apps_script_can_do_nothing_in
     let link = browser.actions().move_to(x as i64 + 30, y as i64 + 10);
     link.key_down(Key::Control).click().key_up(Key::Control).perform().await.unwrap();
     visit.until_told("search", json!("?from=terminal")).await;
+    browser.reload().await;
+    visit.until_told("search", json!("?from=terminal")).await;
     browser.click(".app-preview [aria-label='Open it in a tab']").await;
     let in_tab = |all: &Value| {
         all["targetInfos"].as_array().unwrap().iter().any(|it| it["type"] == "page" && it["title"] == "Shop")

@@ -2,11 +2,12 @@
 
 use overpane_shared::pane::PaneId;
 use overpane_shared::preview::PanePort;
+use serde::{Deserialize, Serialize};
 
 use super::Desk;
 use super::view::View;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShownApp {
     pub pane: PaneId,
     pub port: u16,

@@ -230,7 +230,6 @@ impl Desk {
         self.drivers.clear();
         self.hosts.clear();
         self.ports.clear();
-        self.shown_app.take_if(|_| first);
         (self.home, self.problems) = (hello.home.clone(), hello.problems.clone());
         if first {
             self.visit(path);

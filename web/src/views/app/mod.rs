@@ -10,6 +10,7 @@ mod drafts;
 mod drag;
 mod faces;
 mod held;
+mod kept_preview;
 mod keyboard;
 mod later;
 mod message;
@@ -40,6 +41,7 @@ use self::drafts::Drafts;
 use self::drag::Pointer;
 use self::faces::KeptFaces;
 use self::held::HeldNotices;
+use self::kept_preview::KeptPreview;
 use self::keyboard::Keyboard;
 use self::later::Later;
 pub use self::message::{Msg, TouchMsg};
@@ -84,6 +86,7 @@ pub struct App {
     drafts: Drafts,
     saver: LayoutSaver,
     faces: KeptFaces,
+    kept_preview: KeptPreview,
 
     /// The terminals' renderer, as they last reported it.
     renderer: &'static str,
@@ -125,6 +128,7 @@ impl Component for App {
             drafts: Drafts::new(send.clone()),
             saver: LayoutSaver::new(send.clone()),
             faces: KeptFaces::default(),
+            kept_preview: KeptPreview::default(),
             renderer: "webgl",
             sticky: Mods::empty(),
             told_focus: None,

@@ -6,6 +6,7 @@ use overpane_shared::socket::Notice;
 use wasm_bindgen_futures::spawn_local;
 
 use super::faces::KeptFaces;
+use super::kept_preview::KeptPreview;
 use super::{App, Msg, window};
 use crate::connection::{Update, push};
 use crate::dom;
@@ -77,6 +78,7 @@ impl App {
                 if is_first {
                     self.dialog = Dialog::at(&dom::path());
                     KeptFaces::restore(self.desk_mut());
+                    KeptPreview::restore(self.desk_mut());
                     self.arrive();
                 } else {
                     self.something_returned();

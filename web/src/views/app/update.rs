@@ -72,6 +72,7 @@ impl App {
         self.reach_pending_link();
         self.drafts.follow(&self.desk);
         self.faces.follow(&self.desk);
+        self.kept_preview.follow(&self.desk);
         self.attention.attend(&self.desk, &self.in_view());
     }
 
