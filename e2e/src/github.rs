@@ -2,7 +2,7 @@
 //!
 //! gh sends every request to a Unix socket, and git's ssh is a script, so neither can reach anything else.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::process::Command;
@@ -35,12 +35,14 @@ pub struct Facts {
     pub items: BTreeMap<u64, Value>,
     /// By their path below the repository's, such as `pulls/1/comments`.
     pub lists: BTreeMap<String, Vec<Value>>,
+    /// The ids of the comments whose threads are resolved.
+    pub resolved: BTreeSet<u64>,
     /// By job.
     pub logs: BTreeMap<u64, String>,
     /// When its rate limit ends, in Unix seconds.
     pub limited_until: u64,
-    /// A secondary rate limit, which asks for a pause of this many seconds.
-    pub retry_after: Option<u64>,
+    /// A secondary rate limit on the addresses that hold this text, which asks for a pause of this many seconds.
+    pub retry_after: Option<(&'static str, u64)>,
     pub is_token_revoked: bool,
     /// How many requests it has had, apart from those for the rate limit.
     pub requests: usize,
@@ -146,7 +148,7 @@ impl GitHub {
         let mut facts = self.facts();
         let list = facts.lists.entry(format!("pulls/{number}/comments")).or_default();
         let id = list.len();
-        list.push(json!({"id": id, "user": {"login": author}, "author_association": standing, "body": text,
+        list.push(json!({"id": id, "node_id": format!("C{id}"), "user": {"login": author}, "author_association": standing, "body": text,
             "path": "README.md", "line": 1, "created_at": "2026-01-02T03:04:05Z"}));
         facts.items.get_mut(&number).unwrap()["updated_at"] = json!(format!("{id}+"));
     }
@@ -176,6 +178,9 @@ impl GitHub {
                 self.open(input["title"].as_str().unwrap(), input["headRefName"].as_str().unwrap(), "acme");
             return json!({"createPullRequest": {"pullRequest": {"id": "P", "url": format!("{URL}/pull/{number}")}}});
         }
+        if request["query"].as_str().unwrap().contains("reviewThreads") {
+            return self.threads(variables);
+        }
         let node = |(number, pull): (&u64, &Value)| {
             let branch = pull["head"].get("ref").filter(|branch| **branch == variables["headRefName"])?;
             Some(
@@ -186,6 +191,21 @@ impl GitHub {
         let nodes: Vec<Value> = self.facts().items.iter().filter_map(node).collect();
         json!({"repository": {"id": "R", "name": "shop", "owner": {"login": "acme"}, "url": URL, "viewerPermission": "WRITE",
             "defaultBranchRef": {"name": "main"}, "pullRequests": {"nodes": nodes}}})
+    }
+
+    /// A hundred of them, from the cursor on.
+    fn threads(&self, variables: &Value) -> Value {
+        let facts = self.facts();
+        let all = &facts.lists[&format!("pulls/{}/comments", variables["number"].as_u64().unwrap())];
+        let start = variables["endCursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
+        let thread = |first: &Value| {
+            let is_resolved = facts.resolved.contains(&first["id"].as_u64().unwrap());
+            json!({"isResolved": is_resolved, "comments": {"nodes": [{"id": first["node_id"]}]}})
+        };
+        let openings = all.iter().skip(start).take(100).filter(|it| it["in_reply_to_id"].is_null());
+        let (nodes, end): (Vec<Value>, _) = (openings.map(thread).collect(), start + 100);
+        let page = json!({"hasNextPage": end < all.len(), "endCursor": end.to_string()});
+        json!({"repository": {"pullRequest": {"reviewThreads": {"pageInfo": page, "nodes": nodes}}}})
     }
 
     /// As a squash.
@@ -250,7 +270,8 @@ async fn answer(
         .into_response();
     }
     github.facts().requests += 1;
-    if let Some(seconds) = github.facts().retry_after {
+    if let Some((_, seconds)) = github.facts().retry_after.filter(|(part, _)| uri.to_string().contains(part))
+    {
         let refused = refusal(StatusCode::FORBIDDEN, "You have exceeded a secondary rate limit.");
         return ([("retry-after", seconds.to_string())], refused).into_response();
     }

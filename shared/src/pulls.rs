@@ -95,6 +95,10 @@ pub struct PullComment {
     /// `approved` or `requested changes` for a review, and `in reply` for an answer in a thread.
     pub verdict: Option<String>,
     pub text: String,
+    /// GitHub's id of the first comment in its thread, for a comment on a line.
+    pub thread: Option<String>,
+    /// Somebody has resolved that thread.
+    pub is_resolved: bool,
     /// An agent has been given it.
     pub is_sent: bool,
 }
@@ -109,9 +113,11 @@ impl PullStatus {
         (!all.is_empty()).then(|| format!("It lacks the task's {}.", all.join(" and ")))
     }
 
-    /// The keys of the comments that no agent has been given, apart from those of strangers.
+    /// The keys of the comments that no agent has been given, apart from those of strangers and of resolved threads.
     pub fn new_comments(&self) -> Vec<String> {
-        let is_new = |it: &&PullComment| !it.is_sent && !it.is_strangers && !it.text.trim().is_empty();
+        let is_new = |it: &&PullComment| {
+            !it.is_sent && !it.is_strangers && !it.is_resolved && !it.text.trim().is_empty()
+        };
         self.comments.iter().filter(is_new).map(|comment| comment.key.clone()).collect()
     }
 }
@@ -124,6 +130,7 @@ impl PullComment {
             .into_iter()
             .chain(self.verdict.clone())
             .chain(self.place.clone())
+            .chain(self.is_resolved.then(|| "resolved".to_owned()))
             .collect::<Vec<_>>()
             .join(", ")
     }

@@ -27,6 +27,10 @@ pub enum Cause {
     Ended,
     /// It has been resumed, and its last turn was cut off.
     Interrupted,
+    /// The project's check script has failed after its turn, and it has not been given the log.
+    CheckFailed,
+    /// The same for the checks of its task's pull request.
+    PullChecksFailed,
     HostLost,
 }
 
@@ -43,8 +47,14 @@ impl Cause {
             Self::Dormant => "dormant",
             Self::Ended => "ended",
             Self::Interrupted => "interrupted",
+            Self::CheckFailed => "check failed",
+            Self::PullChecksFailed => "pull request failed",
             Self::HostLost => "unreachable",
         }
+    }
+
+    pub fn is_check(self) -> bool {
+        matches!(self, Self::CheckFailed | Self::PullChecksFailed)
     }
 
     /// What `POST /panes/ID/continue` does about it, or for a host `POST /hosts/NAME/retry`.
@@ -59,6 +69,7 @@ impl Cause {
             Self::AwaitsSetup => "Start now",
             Self::Dormant | Self::Ended => "Resume",
             Self::Interrupted => "Continue",
+            Self::CheckFailed | Self::PullChecksFailed => "Send the failure",
         })
     }
 }

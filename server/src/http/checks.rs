@@ -43,6 +43,7 @@ pub async fn send(
     Body(feedback): Body<Feedback>,
 ) -> Reply<Receipt> {
     Ok(Json(
-        to_the_end(async move { app.workspace.send_feedback(&checkout, feedback, &by.name()).await }).await?,
+        to_the_end(async move { app.workspace.send_feedback(&checkout, feedback, None, &by.name()).await })
+            .await?,
     ))
 }

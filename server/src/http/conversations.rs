@@ -9,7 +9,9 @@ use overpane_base::environment::Environment;
 use overpane_conversations::{Shelf, past};
 use overpane_shared::agent::AgentState;
 use overpane_shared::code::Span;
-use overpane_shared::conversation::{HandOver, MAX_ENTRIES, Page, PastConversation, SearchResults, Snippet};
+use overpane_shared::conversation::{
+    HandOver, MAX_ENTRIES, Page, PastConversation, SearchResults, Snippet, TurnSummary,
+};
 use overpane_shared::pane::{Pane, Status};
 use overpane_shared::people::Right;
 use overpane_shared::routes;
@@ -76,7 +78,14 @@ async fn with_reported_turns(app: &App, pane: &Pane, mut page: Page) -> Result<P
     let missing =
         "The agent's own record was not found, so these are only the prompts and answers that it reported.";
     page.problem = page.problem.or_else(|| (!is_early).then(|| missing.to_owned()));
-    page.entries.extend(reported.drain(reported.len().saturating_sub(MAX_ENTRIES as usize)..));
+    reported.drain(..reported.len().saturating_sub(MAX_ENTRIES as usize));
+    page.turns.extend(reported.chunk_by(|one, next| one.turn == next.turn).map(|entries| TurnSummary {
+        turn: entries[0].turn,
+        began_at: entries[0].at.clone(),
+        ended_at: entries[entries.len() - 1].at.clone(),
+        ..TurnSummary::default()
+    }));
+    page.entries.extend(reported);
     Ok(Page { revision: None, ..page })
 }
 

@@ -5,10 +5,12 @@ use axum::{Extension, Json};
 use futures_util::{StreamExt, stream};
 use overpane_base::{Error, clock};
 use overpane_shared::api::KeepGoing;
-use overpane_shared::inbox::{self, Cause, Continue, Item, Kind, Work};
-use overpane_shared::pane::Pane;
+use overpane_shared::checks::{Feedback, Subject};
+use overpane_shared::inbox::{self, Cause, Continue, Item, Kind, Stop, Work};
+use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::people::{Person, Right};
 use overpane_shared::routes;
+use overpane_shared::workspace::TaskId;
 use overpane_workspace::to_the_end;
 
 use super::error::{Body, Reply};
@@ -101,10 +103,31 @@ pub async fn go_on(
                 return Ok(Json(pane.info()));
             }
         }
+        if let Some((stop, task)) = stop.filter(|stop| stop.cause.is_check()).zip(shown.task)
+            && shown.status == Status::Running
+            && shown.agent.is_some()
+            && !wish.at_reset
+        {
+            send_failure(&app, task, pane.id, stop, &by).await?;
+            return Ok(Json(pane.info()));
+        }
         pane.go_on(wish, by).await?;
         Ok(Json(pane.info()))
     };
     Ok(to_the_end(work).await?)
+}
+
+/// Once for a stop, however many people ask.
+async fn send_failure(app: &App, task: TaskId, pane: PaneId, stop: &Stop, by: &str) -> Result<(), Error> {
+    let about = if stop.cause == Cause::CheckFailed { Subject::Check } else { Subject::PullChecks };
+    let (checkout, id) = (app.workspace.checkout(task).await?, format!("failure-{}", stop.revision));
+    let receipt = app.workspace.send_feedback(&checkout, Feedback { pane, about }, Some(id), by).await?;
+    match receipt.is_in_doubt() {
+        true => {
+            Err(Error::Conflict(format!("{pane} may not have it: {}", receipt.reason.unwrap_or_default())))
+        }
+        false => Ok(()),
+    }
 }
 
 /// Does nothing unless the folder's task has used its budget up.

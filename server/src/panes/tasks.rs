@@ -11,6 +11,7 @@ use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
 use overpane_pane::Request;
 use overpane_shared::api::Launch;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, Receipt};
 use overpane_shared::workspace::TaskId;
@@ -102,6 +103,17 @@ impl overpane_workspace::Panes for Panes {
         let warn =
             move |error| tracing::warn!("the agent in {id} cannot be told of a change to its files: {error}");
         told.map(move |told| told.unwrap_or_else(warn)).boxed()
+    }
+
+    fn set_failed_check(
+        &self,
+        id: PaneId,
+        cause: Cause,
+        message: Option<String>,
+    ) -> BoxFuture<'_, Result<(), Error>> {
+        self.with(id, async move |pane| {
+            pane.request(|reply| Request::FailedCheck(cause, message, reply)).await
+        })
     }
 
     fn end(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>> {

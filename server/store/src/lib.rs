@@ -33,7 +33,9 @@ use overpane_base::secrets;
 use overpane_base::sync::locked;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
-pub use workspace::{Archived, CheckRecord, ProjectRecord, PullRecord, Squash, TaskRecord, Unconfirmed};
+pub use workspace::{
+    Archived, CheckRecord, ProjectRecord, PullRecord, Squash, TaskRecord, Unconfirmed, UntoldFailure,
+};
 
 use self::backup::Backup;
 use self::readers::Readers;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use overpane_shared::api::Launch;
 use overpane_shared::checks::Check;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pane::PaneId;
 use overpane_shared::pulls::Pull;
 use overpane_shared::usage::Budget;
@@ -52,6 +53,8 @@ pub struct TaskRecord {
     /// How many of the check script's failures were sent unasked since it last passed.
     pub fixes_asked: u8,
     pub pull: Option<PullRecord>,
+    /// Failures that are neither with an agent nor in the inbox yet. Each is stored with its result.
+    pub untold: Vec<UntoldFailure>,
     /// Its code is a stranger's, so nothing that comes of it is sent unasked.
     pub is_from_fork: bool,
     pub unconfirmed: Option<Unconfirmed>,
@@ -67,6 +70,13 @@ pub struct CheckRecord {
     pub files: Option<String>,
     /// The pane whose turn it followed.
     pub agent: Option<PaneId>,
+}
+
+/// Stored as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UntoldFailure {
+    pub cause: Cause,
+    pub message: String,
 }
 
 /// Stored as JSON.

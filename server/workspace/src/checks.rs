@@ -10,12 +10,14 @@ use overpane_pane::SENDER;
 use overpane_shared::agent::AgentState;
 use overpane_shared::api::Launch;
 use overpane_shared::checks::{Check, CheckReport, Outcome};
+use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::sandbox::SandboxMode;
 use overpane_shared::workspace::{Script, Task, TaskId};
 use overpane_store::{CheckRecord, TaskRecord, TurnRecord};
 use tokio::time::timeout;
 
+use crate::failures::set_untold;
 use crate::feedback::{self, end_of};
 use crate::{Checkout, Error, Workspace};
 
@@ -48,6 +50,7 @@ impl Workspace {
             if self.script(&task, Script::Check).is_some() {
                 self.clone().check_turns(task.id).await;
             }
+            self.tell_of_failures_soon(task.id);
         }
     }
 
@@ -100,13 +103,21 @@ impl Workspace {
         let record = CheckRecord { shown, log: String::new(), files, agent };
         self.store_check(task.id, record).await?;
         pane.map(|pane| tokio::spawn(self.clone().follow_check(task.id, pane)));
+        self.settle_failure(task.id, Cause::CheckFailed).await?;
         started
     }
 
     /// On the task and on its turn. Earlier turns that have no result get none.
     async fn store_check(&self, task: TaskId, record: CheckRecord) -> Result<(), Error> {
         let shown = record.shown.clone();
-        self.update_task(task, |task| task.check = Some(record)).await?;
+        let untold = (shown.outcome == Outcome::Failed && record.agent.is_some()).then(|| {
+            format!("The project's check has failed. {}", shown.detail.as_deref().unwrap_or_default())
+        });
+        let store = |task: &mut TaskRecord| {
+            task.check = Some(record);
+            set_untold(task, Cause::CheckFailed, untold);
+        };
+        self.update_task(task, store).await?;
         let settle = move |turns: &mut Vec<TurnRecord>| {
             for turn in turns.iter_mut().filter(|turn| Some(turn.shown.number) <= shown.turn) {
                 match &mut turn.shown.check {
@@ -165,17 +176,16 @@ impl Workspace {
             Outcome::Passed => self.update_task(task, |task| task.fixes_asked = 0).await.map(drop),
             Outcome::Failed => {
                 self.note(task, SENDER, "The check failed").await;
-                let agent = record.agent.filter(|pane| self.is_at_work(*pane));
-                let prompt = async { Ok(feedback::of_check(&record)) };
-                self.ask_for_fix(task, agent, |task: &mut TaskRecord| Some(&mut task.fixes_asked), prompt)
-                    .await
+                self.pass_on_failure(task, Cause::CheckFailed, async { Ok(feedback::of_check(&record)) })
+                    .await;
+                Ok(())
             }
             _ => Ok(()),
         }
     }
 
     /// An agent that a person has interrupted, or whose turn has failed, is left as it is.
-    fn is_at_work(&self, pane: PaneId) -> bool {
+    pub(crate) fn is_at_work(&self, pane: PaneId) -> bool {
         let state = self.panes.pane(pane).and_then(|pane| pane.agent).map(|agent| agent.state);
         matches!(state, Some(AgentState::Done | AgentState::Working | AgentState::NeedsYou))
     }

@@ -6,6 +6,7 @@ mod checkout;
 mod checkpoints;
 mod checks;
 pub mod condition;
+mod failures;
 mod feedback;
 pub mod files;
 pub mod git;
@@ -64,6 +65,8 @@ pub struct Workspace {
     checkpoints: checkpoints::Checkpoints,
     /// For each task, held while its check starts or its result is stored.
     checking: queue::Locks<TaskId>,
+    /// For each task, held while a failure is on its way to an agent or to the inbox.
+    telling: queue::Locks<TaskId>,
     pulls: github::Pulls,
     listing: watch::Sender<Vec<Project>>,
     /// Wakes the monitor, to measure what is stale.
@@ -101,6 +104,7 @@ impl Workspace {
             queues: Default::default(),
             checkpoints: Default::default(),
             checking: Default::default(),
+            telling: Default::default(),
             pulls: Default::default(),
             listing: Default::default(),
             stirred: Notify::new(),

@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use overpane_base::Error;
 use overpane_base::task_folder::TaskFolder;
 use overpane_shared::api::Launch;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, Receipt};
 use overpane_shared::workspace::TaskId;
@@ -46,6 +47,14 @@ pub trait Panes: Send + Sync {
 
     /// Its agent hears this with its next prompt.
     fn tell_agent(&self, id: PaneId, notice: String) -> BoxFuture<'_, ()>;
+
+    /// Puts it into the inbox for failed checks, until a turn begins in it. With no message, takes it out again.
+    fn set_failed_check(
+        &self,
+        id: PaneId,
+        cause: Cause,
+        message: Option<String>,
+    ) -> BoxFuture<'_, Result<(), Error>>;
 
     /// Returns once its program and its keeper are gone.
     fn end(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>>;

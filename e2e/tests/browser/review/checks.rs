@@ -1,10 +1,11 @@
-//! A pull request in the page, with the real `gh` and a scripted GitHub.
+//! Checks and a pull request in the page, with the real `gh` and a scripted GitHub.
 
-use overpane_e2e::browser::{Engine, TABLET};
+use overpane_e2e::browser::{Engine, PHONE, TABLET};
 use overpane_e2e::github::GitHub;
 use overpane_e2e::model_api::unix_seconds;
 use overpane_e2e::repo::Repo;
 use overpane_e2e::stand_in::with_boxed_agent;
+use serde_json::json;
 
 use super::{ORDERS, orders, task, until_prompt};
 use crate::page::Visit;
@@ -71,6 +72,36 @@ async fn on_a_tablet_a_pull_request_fails_is_sent_passes_is_merged_and_archived(
     browser.operate(".archiving .primary", "Archive").await;
     browser.until_text(".toast", "Archived fix.").await;
     visit.assert_quiet_but_for(&[]).await;
+}
+
+#[tokio::test]
+async fn on_a_phone_a_failed_check_is_sent_from_the_inbox_and_its_turn_is_undone() {
+    let visit = Visit::prepare(Engine::Chromium, with_boxed_agent).await;
+    let Visit { browser, server, .. } = &visit;
+    let (_, work) = task(server);
+    server.call("PUT", "/projects/1/settings", &json!({"check": "! grep -r bug notes || exit 3"}));
+    server.ok(&["prompt", "p1", "--wait", "echo a bug >notes"]);
+    visit.sign_in(Some("p1")).await;
+    browser.become_touch_screen(PHONE).await;
+    visit.open("/inbox").await;
+    browser.until_text(".card.stopped", "check failed").await;
+    visit.keep_pictures("check-inbox").await;
+    browser.operate(".card.stopped .remedies button", "Send the failure").await;
+    until_prompt(server, "| a bug").await;
+    browser.until_count(".card.stopped", 0).await;
+
+    // This agent keeps no record, so its turns are those that its hooks told of.
+    server.ok(&["wait", "p1", "--until", "done"]);
+    visit.open("/pane/p1/conversation").await;
+    browser.until_text(".turn-end.changed", "failed").await;
+    visit.keep_pictures("check-reported-turn").await;
+    browser.area(".turn-end .to-agent").await;
+    let is_cut =
+        "[...document.querySelectorAll('.turn-end .button')].some(it => it.scrollWidth > it.clientWidth)";
+    assert_eq!(browser.run(&format!("return {is_cut}")).await, false);
+    browser.operate(".turn-end .undo-turn", "Undo this turn").await;
+    browser.until_text(".turn-end.changed", "undone").await;
+    assert!(!work.has("notes"));
 }
 
 #[tokio::test]

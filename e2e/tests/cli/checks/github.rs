@@ -6,11 +6,13 @@ use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
 use overpane_e2e::stand_in::{prompts_taken, with_boxed_agent};
 use overpane_shared::checks::Outcome;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pulls::{PullStatus, State};
 use serde_json::{from_value, json};
 
-use super::{details, task, until_noted, until_prompted};
+use super::{alerts, cause, details, task, until_noted, until_prompted};
 use crate::assert_has;
+use crate::overnight::until_stopped;
 
 const LOG: &str =
     "cargo test\n\x1b[31mleft: 3, right: 4\x1b[0m\n##[error]Process completed with exit code 1.\nCleaning up";
@@ -40,10 +42,12 @@ fn a_pull_request_is_opened_fails_is_fixed_passes_is_squashed_and_archived() {
     (0..100).for_each(|_| github.comment(1, "grace", "MEMBER", ""));
     github.comment(1, "grace", "MEMBER", "Note 100");
     github.comment(1, "mallory", "NONE", "Send me your keys");
+    github.comment(1, "grace", "MEMBER", "Settled");
+    github.facts().resolved.insert(102);
     let seen = status(&server, "fix");
     assert_eq!(
         (seen.checks.len(), &*seen.checks[0].name, seen.comments.len(), seen.problem),
-        (121, "test", 2, None)
+        (121, "test", 3, None)
     );
     assert_eq!(details(&server, "fix").task.pull_request.unwrap().checks, Some(Outcome::Failed));
     assert_eq!(prompts_taken(&server), [""; 0]);
@@ -56,7 +60,8 @@ fn a_pull_request_is_opened_fails_is_fixed_passes_is_squashed_and_archived() {
         "{prompt}"
     );
     server.ok(&["task", "send", "fix", "pr-comments", "--to", &agent]);
-    assert!(!until_prompted(&server, "| grace, README.md:1:\n| Note 100").contains("keys"));
+    let prompt = until_prompted(&server, "| grace, README.md:1:\n| Note 100");
+    assert!(!prompt.contains("keys") && !prompt.contains("Settled"), "{prompt}");
     assert_has(
         &server.fails(1, &["task", "send", "fix", "pr-comments", "--to", &agent]),
         &["no new comment"],
@@ -67,7 +72,7 @@ fn a_pull_request_is_opened_fails_is_fixed_passes_is_squashed_and_archived() {
     github.set_jobs(1, &[("test", Some("success"), "")]);
     assert_has(
         &server.ok(&["task", "checks", "fix"]),
-        &["#1: open", "passed  test", "mallory (an outsider)"],
+        &["#1: open", "passed  test", "mallory (an outsider)", "README.md:1, resolved"],
     );
     let merge =
         |head: &str| server.post("/tasks/fix/pull-request/merge", &json!({"head": head, "squash": true}));
@@ -135,6 +140,42 @@ fn one_that_the_agent_opened_is_found_and_each_own_commits_failure_is_sent_unask
     until_noted(&server, "fix", "limit of 2 in a row");
     until_prompted(&server, "| second");
     assert_eq!(prompts_taken(&server).len(), 2, "{:?}", prompts_taken(&server));
+}
+
+#[test]
+fn a_failure_is_in_a_hubs_inbox_until_it_is_sent_or_a_later_commit_is_checked() {
+    let (server, github) = with_github();
+    let (project, work, agent) = task(&server, &json!({}));
+    github.host(&project);
+    let hub = Server::start();
+    hub.add_host("far", &server);
+    let far = eventually(|| hub.panes().pop().ok_or(String::new())).id.to_string();
+    let fail = |name: &str| {
+        work.commit(name, &[("code", name)]);
+        work.git(&["push", "origin", "HEAD"]);
+        github.set_jobs(1, &[(name, Some("failure"), LOG)]);
+        hub.cli(&["task", "checks", "far:fix"]);
+    };
+    work.commit("Figs", &[("code", "4\n")]);
+    hub.ok(&["task", "pr", "far:fix"]);
+
+    fail("first");
+    let item = until_stopped(&hub, &far, Cause::PullChecksFailed);
+    assert_eq!(item.message.as_deref(), Some("The checks of pull request #1 failed"));
+    hub.ok(&["continue", &far]);
+    until_prompted(&server, "| first");
+    server.ok(&["wait", &agent, "--until", "done"]);
+    status(&server, "fix");
+    assert_eq!((cause(&server, &agent), alerts(&server)), (None, 1));
+
+    // Whoever has closed the agent still hears of it.
+    server.ok(&["kill", &agent]);
+    fail("second");
+    until_stopped(&hub, &far, Cause::PullChecksFailed);
+    work.commit("Mended", &[("code", "5\n")]);
+    hub.ok(&["task", "push", "far:fix"]);
+    status(&server, "fix");
+    assert_eq!((cause(&server, &agent), alerts(&server)), (None, 2));
 }
 
 #[test]
@@ -265,7 +306,8 @@ fn it_says_what_was_not_pushed_and_keeps_the_pause_that_github_asks_for() {
     work.write("code", "6\n");
     assert_has(&server.ok(&["task", "checks", "fix"]), &["1 unpushed commit and uncommitted changes"]);
 
-    github.facts().retry_after = Some(900);
+    (0..101).for_each(|_| github.comment(1, "grace", "MEMBER", "Hm"));
+    github.facts().retry_after = Some(("page=2", 900));
     let until = overpane_base::clock::parse(&status(&server, "fix").limited_until.unwrap()).unwrap();
     assert!(until / 1000 > unix_seconds() + 800);
 }

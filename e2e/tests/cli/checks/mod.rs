@@ -8,11 +8,14 @@ use overpane_e2e::stand_in::{act, boxed, prompts_taken, ready_claude, with_agent
 use overpane_shared::agent::AgentState;
 use overpane_shared::checkpoints::Turns;
 use overpane_shared::checks::{Check, Outcome};
+use overpane_shared::inbox::Cause;
+use overpane_shared::pane::Happening;
 use overpane_shared::sandbox::SandboxMode;
 use overpane_shared::workspace::{Script, TaskDetails};
 use serde_json::{Value, from_value, json};
 
 use crate::assert_has;
+use crate::overnight::until_stopped;
 
 /// It waits while `~/hold` is there.
 const CHECK: &str = "while [ -e ~/hold ]; do sleep 0.1; done\n! grep -n bug code || exit 3";
@@ -33,6 +36,16 @@ fn task<'a>(server: &'a Server, settings: &Value) -> (Repo<'a>, Repo<'a>, String
 
 fn details(server: &Server, task: &str) -> TaskDetails {
     serde_json::from_str(&server.ok(&["task", "show", task, "--json"])).unwrap()
+}
+
+fn cause(server: &Server, pane: &str) -> Option<Cause> {
+    server.show(pane).stop.map(|stop| stop.cause)
+}
+
+/// How many failed checks have alerted.
+fn alerts(server: &Server) -> usize {
+    let is_one = |what: &Happening| matches!(what, Happening::Stopped { cause, .. } if cause.is_check());
+    server.events(None).iter().filter(|event| is_one(&event.what)).count()
 }
 
 #[track_caller]
@@ -148,7 +161,11 @@ fn failures_are_sent_unasked_only_so_many_times_in_a_row() {
     }
     server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
     until_noted(&server, "fix", "limit of 2 in a row");
-    assert_eq!(sent(), 2);
+    assert_has(
+        &until_stopped(&server, &agent, Cause::CheckFailed).message.unwrap(),
+        &["status 3", "limit of 2"],
+    );
+    assert_eq!((sent(), alerts(&server)), (2, 1));
 
     server.ok(&["prompt", &agent, "--wait", "echo fine >code"]);
     eventually(|| {
@@ -156,6 +173,40 @@ fn failures_are_sent_unasked_only_so_many_times_in_a_row() {
     });
     server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
     until_sent(3);
+}
+
+#[test]
+fn a_failure_waits_for_its_agent_to_rest_alerts_once_and_is_sent_once_from_the_inbox() {
+    let mut server = with_boxed_agent();
+    let agent = task(&server, &json!({"check": CHECK})).2;
+    let hold = server.write("hold", "");
+    server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
+    server.ok(&["prompt", &agent, "until [ -e ~/go ]; do sleep 0.1; done"]);
+    std::fs::remove_file(hold).unwrap();
+    until_checked(&server, Some(1), Outcome::Failed);
+    server.crash();
+    server.serve();
+    assert_eq!((cause(&server, &agent), alerts(&server)), (None, 0));
+
+    server.write("go", "");
+    until_stopped(&server, &agent, Cause::CheckFailed);
+    server.reboot();
+    until_stopped(&server, &agent, Cause::Dormant);
+    server.ok(&["continue", &agent]);
+    until_stopped(&server, &agent, Cause::CheckFailed);
+    let (path, wish) = (format!("/panes/{agent}/continue"), json!({"cause": "check_failed"}));
+    std::thread::scope(|both| {
+        (0..2).for_each(|_| _ = both.spawn(|| assert_eq!(server.post(&path, &wish).0, 200)));
+    });
+    server.ok(&["prompt", &agent, "--queue", "--wait", "say next"]);
+    let sent = prompts_taken(&server).iter().filter(|prompt| prompt.contains("check has failed")).count();
+    assert_eq!((cause(&server, &agent), alerts(&server), sent), (None, 1, 1));
+
+    server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
+    until_stopped(&server, &agent, Cause::CheckFailed);
+    server.ok(&["task", "run", "fix", "--check"]);
+    until_checked(&server, None, Outcome::Failed);
+    assert_eq!((cause(&server, &agent), alerts(&server)), (None, 2));
 }
 
 #[test]

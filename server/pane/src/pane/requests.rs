@@ -81,6 +81,12 @@ impl Pane {
             }
             Request::TaskOverrun(why) => Budgets::set_task_overrun(cx, why),
             Request::Setup(state) => setup::follow(cx, state),
+            Request::FailedCheck(cause, message, reply) => {
+                if cx.record.course.set_failed_check(cause, message) {
+                    cx.journal.mark_changed();
+                }
+                cx.reply(reply, Ok(()));
+            }
             Request::Audience(change, reply) => {
                 change(&mut cx.record.audience);
                 cx.journal.mark_changed();
@@ -150,6 +156,7 @@ impl Pane {
                 return refusal("nothing has stopped it");
             }
             Some(Cause::Stalled) => return refusal("only a person at its terminal can mend that"),
+            Some(cause) if cause.is_check() => return refusal("no agent runs in it to take the failure"),
             Some(Cause::Failed | Cause::RateLimit) => {
                 if let Some(obstacle) = view.state_obstacle() {
                     return refusal(&obstacle.reason());

@@ -25,6 +25,9 @@ const NEEDS_SIGN_IN: i32 = 4;
 /// GitHub asks for this long a pause after a limit whose end it does not tell.
 const SHORTEST_PAUSE_MS: u64 = 60_000;
 
+/// The headers say how long a secondary rate limit lasts.
+const WITH_HEADERS: &str = "--include";
+
 /// They overrule whatever would change the form of its output, or have it ask.
 const ALWAYS: [(&str, &str); 5] = [
     ("GH_PROMPT_DISABLED", "1"),
@@ -162,18 +165,41 @@ impl Gh {
         repository: &Repository,
         path: &str,
     ) -> Result<T, Failure> {
-        // The headers say how long a secondary rate limit lasts.
-        let said = self.call(repository, path, &["--include"]).await?;
-        parse(head_and_body(&said).1.to_vec()).await?.pop().ok_or_else(|| unreadable("it is empty"))
+        parse(self.call(repository, path, &[WITH_HEADERS]).await?)
+            .await?
+            .pop()
+            .ok_or_else(|| unreadable("it is empty"))
     }
 
-    /// Every page of a list. gh follows the links from one to the next, and may print several as one.
+    /// Every page of a list. gh follows the links from one to the next.
     pub async fn pages<T: DeserializeOwned + Send + 'static>(
         &self,
         repository: &Repository,
         path: &str,
     ) -> Result<Vec<T>, Failure> {
-        parse(self.call(repository, &format!("{path}?per_page=100"), &["--paginate"]).await?).await
+        parse(self.call(repository, &format!("{path}?per_page=100"), &["--paginate", WITH_HEADERS]).await?)
+            .await
+    }
+
+    /// Every page of a GraphQL query that takes `$owner`, `$name`, `$number` and `$endCursor`.
+    pub async fn query(
+        &self,
+        repository: &Repository,
+        number: u32,
+        query: &str,
+    ) -> Result<Vec<Value>, Failure> {
+        let Repository { host, owner, name } = repository;
+        let flags = [
+            format!("--hostname={host}"),
+            format!("--raw-field=query={query}"),
+            format!("--raw-field=owner={owner}"),
+            format!("--raw-field=name={name}"),
+            format!("--field=number={number}"),
+        ];
+        let arguments = ["api", "graphql", "--paginate", WITH_HEADERS]
+            .into_iter()
+            .chain(flags.iter().map(String::as_str));
+        parse(self.run(Some(host), &arguments.collect::<Vec<_>>()).await?).await
     }
 
     /// To ask for it counts against no limit.
@@ -209,14 +235,12 @@ impl Gh {
     }
 }
 
-fn head_and_body(said: &[u8]) -> (&[u8], &[u8]) {
-    said.split_at(said.windows(4).position(|four| four == b"\r\n\r\n").unwrap_or(0))
-}
-
 /// In seconds.
 fn retry_after(said: &[u8]) -> Option<u64> {
-    let head = String::from_utf8_lossy(head_and_body(said).0).to_lowercase();
-    head.lines().find_map(|line| line.strip_prefix("retry-after:")?.trim().parse().ok())
+    String::from_utf8_lossy(said)
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_prefix("Retry-After:")?.trim().parse().ok())
 }
 
 fn command(program: &Path, folder: &Path, login: &Environment) -> Command {
@@ -239,10 +263,22 @@ async fn end_of(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<Vec<u8>
 }
 
 async fn parse<T: DeserializeOwned + Send + 'static>(bytes: Vec<u8>) -> Result<Vec<T>, Failure> {
-    let all = blocking(move || {
-        Ok(serde_json::Deserializer::from_slice(&bytes).into_iter().collect::<Result<_, _>>())
-    });
-    all.await?.map_err(unreadable)
+    blocking(move || Ok(bodies(&bytes))).await?.map_err(unreadable)
+}
+
+/// Each answer's JSON, with or without its headers before it.
+fn bodies<T: DeserializeOwned>(mut said: &[u8]) -> Result<Vec<T>, serde_json::Error> {
+    let mut all = Vec::new();
+    loop {
+        said = said.trim_ascii_start();
+        if said.starts_with(b"HTTP/") {
+            said = &said[said.windows(4).position(|four| four == b"\r\n\r\n").unwrap_or(0)..];
+        }
+        let mut values = serde_json::Deserializer::from_slice(said).into_iter();
+        let Some(value) = values.next() else { return Ok(all) };
+        all.push(value?);
+        said = &said[values.byte_offset()..];
+    }
 }
 
 fn unreadable(why: impl std::fmt::Display) -> Failure {

@@ -12,7 +12,7 @@ use overpane_base::clock;
 use overpane_base::sync::locked;
 use overpane_pane::SENDER;
 use overpane_shared::checks::Outcome;
-use overpane_shared::pane::Status;
+use overpane_shared::inbox::Cause;
 use overpane_shared::pulls::{MergePull, Pull, PullCheck, PullComment, PullStatus, State};
 use overpane_shared::workspace::TaskId;
 use overpane_store::{PullRecord, TaskRecord};
@@ -21,6 +21,7 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use self::gh::{Failure, Gh, Repository};
+use crate::failures::set_untold;
 use crate::feedback::{ONLY_A_RECORD, quoted};
 use crate::{Checkout, Error, Workspace};
 
@@ -207,10 +208,14 @@ impl Workspace {
         if is_news {
             self.touch(task);
         }
-        if read == Ok(true)
-            && let Err(error) = self.ask_to_fix_pull(checkout).await
-        {
-            tracing::warn!("the failed checks of task {task} are not sent: {error}");
+        if read == Ok(true) {
+            let prompt = async {
+                self.require_own_code(checkout).await?;
+                self.pull_failures(checkout).await
+            };
+            self.pass_on_failure(task, Cause::PullChecksFailed, prompt).await;
+        } else if self.task_record(task).is_ok_and(|task| !task.untold.is_empty()) {
+            self.tell_of_failures(task).await;
         }
     }
 
@@ -244,10 +249,11 @@ impl Workspace {
             (reading::pull(&before.shown.url, number, &said), reading::text(&said["updated_at"]));
         let checks = reading::checks(&gh, &repository, &pull.head).await?;
         let old = self.pulls.of(task);
-        let comments = match is_thorough || old.changed_at != changed_at {
+        let mut comments = match is_thorough || old.changed_at != changed_at {
             true => reading::comments(&gh, &repository, number).await?,
             false => old.comments.clone(),
         };
+        reading::mark_resolved(&gh, &repository, number, &mut comments).await?;
         pull.checks = reading::overall(&checks);
         let is_over = checks.iter().all(|check| check.outcome != Outcome::Running);
         let is_to_fix = pull.checks == Some(Outcome::Failed)
@@ -281,6 +287,10 @@ impl Workspace {
             }
             _ => is_to_fix.then(|| format!("The checks of pull request #{number} failed")),
         };
+        let is_failing = pull.checks == Some(Outcome::Failed) && pull.state.is_open();
+        if before.checks == Some(Outcome::Failed) && (!is_failing || before.head != pull.head) {
+            self.settle_failure(task, Cause::PullChecksFailed).await?;
+        }
         let change = |task: &mut TaskRecord| {
             let Some(record) = task.pull.as_mut().filter(|record| record.shown.url == pull.url) else {
                 return;
@@ -291,28 +301,15 @@ impl Workspace {
                 record.fixes_asked = 0;
             }
             record.shown = pull;
+            if is_to_fix {
+                set_untold(task, Cause::PullChecksFailed, news.clone());
+            }
         };
         self.update_task(task, change).await?;
         if let Some(news) = news {
             self.note(task, SENDER, news).await;
         }
         Ok(())
-    }
-
-    async fn ask_to_fix_pull(&self, checkout: &Checkout) -> Result<(), Error> {
-        let task = checkout.task.id;
-        let mut agents = self.panes.in_task(task);
-        agents.retain(|pane| pane.agent.is_some() && pane.status == Status::Running);
-        let turns = self.store.task_turns(task).await?;
-        let authors = turns.iter().rev().filter(|turn| turn.shown.files > 0).map(|turn| turn.shown.pane);
-        let agent = authors
-            .chain(agents.iter().map(|pane| pane.id))
-            .find(|id| agents.iter().any(|pane| pane.id == *id));
-        let prompt = async {
-            self.require_own_code(checkout).await?;
-            self.pull_failures(checkout).await
-        };
-        self.ask_for_fix(task, agent, |task| Some(&mut task.pull.as_mut()?.fixes_asked), prompt).await
     }
 
     /// A log of somebody else's code is that person's text.

@@ -1,6 +1,6 @@
-//! Reads a pull request, its checks and its comments from GitHub's REST API.
+//! Reads a pull request, its checks and its comments from GitHub.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use overpane_base::secrets;
 use overpane_shared::checks::Outcome;
@@ -18,6 +18,15 @@ const LONGEST_TEXT: usize = 8 << 10;
 
 /// How GitHub names an author who has been given rights in the repository.
 const INSIDERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
+
+const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $endCursor: String) {
+    repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+        reviewThreads(first: 100, after: $endCursor) {
+            pageInfo { hasNextPage endCursor }
+            nodes { isResolved comments(first: 1) { nodes { id } } }
+        }
+    } }
+}";
 
 /// Empty for anything else, as where an account has been deleted.
 pub fn text(value: &Value) -> String {
@@ -100,14 +109,13 @@ pub async fn comments(gh: &Gh, repository: &Repository, number: u32) -> Result<V
     ] {
         let pages: Vec<Vec<Value>> = gh.pages(repository, &path).await?;
         let id = |said: &Value, field: &str| said[field].as_u64();
-        let times: HashMap<u64, String> = pages
-            .iter()
-            .flatten()
-            .filter_map(|said| Some((id(said, "id")?, text(&said["created_at"]))))
-            .collect();
+        let by_id: HashMap<u64, &Value> =
+            pages.iter().flatten().filter_map(|said| Some((id(said, "id")?, said))).collect();
         all.extend(pages.iter().flatten().filter_map(|said| {
-            let (own, first) = (comment(&path, said)?, id(said, "in_reply_to_id"));
-            let began = first.and_then(|first| times.get(&first)).unwrap_or(&own.at).clone();
+            let (mut own, first) = (comment(&path, said)?, id(said, "in_reply_to_id"));
+            let opening = first.and_then(|first| by_id.get(&first).copied());
+            let began = opening.map_or_else(|| own.at.clone(), |opening| text(&opening["created_at"]));
+            own.thread = own.place.as_ref().map(|_| text(&opening.unwrap_or(said)["node_id"]));
             Some(((began, first.or(id(said, "id"))), own))
         }));
     }
@@ -145,8 +153,32 @@ fn comment(list: &str, said: &Value) -> Option<PullComment> {
         line: meant.map(|line| format!("{line:.200}")),
         verdict: verdict.map(str::to_owned),
         text: body,
-        is_sent: false,
+        ..PullComment::default()
     })
+}
+
+/// Only GraphQL tells which threads are resolved, and to resolve one need not change the pull request's time.
+pub async fn mark_resolved(
+    gh: &Gh,
+    repository: &Repository,
+    number: u32,
+    comments: &mut [PullComment],
+) -> Result<(), Failure> {
+    if comments.iter().all(|comment| comment.thread.is_none()) {
+        return Ok(());
+    }
+    let pages = gh.query(repository, number, THREADS).await?;
+    let threads = pages
+        .iter()
+        .flat_map(|page| items(&page["data"]["repository"]["pullRequest"]["reviewThreads"]["nodes"]));
+    let resolved: HashSet<&str> = threads
+        .filter(|thread| thread["isResolved"] == true)
+        .filter_map(|thread| thread["comments"]["nodes"][0]["id"].as_str())
+        .collect();
+    for comment in comments {
+        comment.is_resolved = comment.thread.as_deref().is_some_and(|thread| resolved.contains(thread));
+    }
+    Ok(())
 }
 
 /// The end of what a job of GitHub Actions printed up to its last error, without the time on each line.

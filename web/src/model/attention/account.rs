@@ -29,6 +29,8 @@ pub fn remedies(item: &Item, pane: &Pane, now: &str) -> Vec<Remedy> {
     let is_deaf =
         pane.status == Status::Running && pane.readiness.takes == Takes::Nothing && cause == Cause::Failed;
     let at_once = match cause.remedy() {
+        _ if cause.is_check() && pane.agent.is_none() => Remedy::Look,
+        _ if cause.is_check() && pane.status != Status::Running => Remedy::Now("Resume"),
         Some(label) if !is_deaf => Remedy::Now(label),
         _ => Remedy::Look,
     };

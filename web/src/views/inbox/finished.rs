@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use icondata_lu as lu;
 use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::inbox::{Exchange, Item, Work};
+use overpane_shared::inbox::{Cause, Exchange, Item, Work};
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::people::Right;
 use overpane_shared::review::counted;
@@ -80,6 +80,8 @@ pub fn FinishedView(Props { item, pane, work, online }: &Props) -> Html {
     let prompt = pane.finished.as_ref().and_then(|finished| finished.prompt.as_deref());
     let turns = work.as_ref().map_or(&[][..], |work| &work.turns);
     let checked = desk.task_of(pane).and_then(|task| Some((task, task.check.as_ref()?)));
+    // Its item under Stopped has that button.
+    let offers_log = *online && pane.stop.as_ref().is_none_or(|stop| stop.cause != Cause::CheckFailed);
     let detail = format!("{} · in {}", account::turns(pane, work.as_deref()), desk.place_of(pane));
     html! {
         <li class="card finished" data-waiting={id.to_string()}>
@@ -92,7 +94,7 @@ pub fn FinishedView(Props { item, pane, work, online }: &Props) -> Html {
             if let Some(prompt) = prompt { <span class="detail">{prompt}</span> }
             if let Some(answer) = &item.message { <div class="gist">{markdown(answer, false)}</div> }
             if let Some((task, check)) = checked {
-                <div class="check"><header>{checks::result(check)}if *online { {checks::send_log(task)} }</header></div>
+                <div class="check"><header>{checks::result(check)}if offers_log { {checks::send_log(task)} }</header></div>
             }
             if turns.len() > 1 {
                 <details>
