@@ -124,6 +124,12 @@ async fn an_edit_hot_reloads_at_each_width_and_the_apps_script_can_do_nothing_in
     visit.until_told("search", json!("?from=terminal")).await;
     browser.reload().await;
     visit.until_told("search", json!("?from=terminal")).await;
+    visit.until_told("width", json!(390)).await;
+    server.ok(&["kill", &pane]);
+    browser.reload().await;
+    browser.until_text(".app-preview [role=status]", "has stopped").await;
+    server.ok(&["resume", &pane]);
+    visit.until_told("search", json!("?from=terminal")).await;
     browser.click(".app-preview [aria-label='Open it in a tab']").await;
     let in_tab = |all: &Value| {
         all["targetInfos"].as_array().unwrap().iter().any(|it| it["type"] == "page" && it["title"] == "Shop")

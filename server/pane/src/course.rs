@@ -4,7 +4,7 @@ use overpane_agents::machine::Effect;
 use overpane_agents::roster::News;
 use overpane_base::clock;
 use overpane_shared::agent::{Agent, AgentState};
-use overpane_shared::inbox::{Cause, Ending, Finished};
+use overpane_shared::inbox::{Ending, Finished};
 use serde::{Deserialize, Serialize};
 
 /// Of more unseen turns than this, the oldest are not counted.
@@ -27,16 +27,6 @@ pub struct Course {
     is_ended_on_purpose: bool,
     /// What a one-shot run has failed with, which has left no agent to show it.
     failure: Option<String>,
-    /// It is dealt with once a turn begins.
-    failed_check: Option<FailedCheck>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FailedCheck {
-    pub cause: Cause,
-    pub message: String,
-    /// Another stop may hide it for a while, and it does not alert again after that.
-    pub has_alerted: bool,
 }
 
 impl Course {
@@ -63,23 +53,6 @@ impl Course {
 
     pub fn failure(&self) -> Option<&str> {
         self.failure.as_deref()
-    }
-
-    pub fn failed_check(&self) -> Option<&FailedCheck> {
-        self.failed_check.as_ref()
-    }
-
-    /// With no message, takes back a failure of this cause. Says whether anything has changed.
-    pub fn set_failed_check(&mut self, cause: Cause, message: Option<String>) -> bool {
-        let Some(message) = message else {
-            return self.failed_check.take_if(|it| it.cause == cause).is_some();
-        };
-        self.failed_check = Some(FailedCheck { cause, message, has_alerted: false });
-        true
-    }
-
-    pub fn mark_check_alerted(&mut self) {
-        self.failed_check.iter_mut().for_each(|check| check.has_alerted = true);
     }
 
     pub fn cut_off(&mut self) {
@@ -117,8 +90,7 @@ pub fn hear(course: &mut Course, News { agent, effect, .. }: &News, now: u64) {
     match effect {
         Effect::Changed => course.follow_state(agent),
         Effect::TurnBegan { .. } => {
-            (course.began, course.is_cut_off) = (Some(now), false);
-            (course.failure, course.failed_check) = (None, None);
+            (course.began, course.is_cut_off, course.failure) = (Some(now), false, None)
         }
         Effect::TurnEnded { answer: Some(answer) } if agent.state == AgentState::Done => {
             course.finished.answer = Some(cut(answer));

@@ -74,7 +74,6 @@ impl Stops {
                 .or_else(|| self.of_queue(cx, view, hindered.unwrap_or(view.now), signs.is_moving))
                 .or_else(|| failed_run(cx)),
         };
-        let found = found.or_else(|| failed_check(cx));
         let before = cx.record.stop.clone();
         // A prompt that cannot go at its time is news, even to whoever has dismissed the stop.
         let since = before.as_ref().and_then(|stop| clock::parse(&stop.since));
@@ -99,10 +98,7 @@ impl Stops {
         if let Some(same) = before.filter(|before| before.cause == cause) {
             return Stop { message, until, continues_at, is_lasting, ..same };
         }
-        if cause.is_check() {
-            cx.record.course.mark_check_alerted();
-        }
-        if alerts && !is_known && (!self.was_over || cause.is_check()) {
+        if alerts && !is_known && !self.was_over {
             cx.log(Happening::Stopped { cause, message: message.clone(), watched: cx.is_watched() });
         }
         let (since, revision) = (clock::text(cx.now().millis), cx.record.roster.next_revision());
@@ -211,12 +207,6 @@ fn of_agent(cx: &Context, view: &AgentView, signs: &Signs) -> Option<Finding> {
 fn failed_run(cx: &Context) -> Option<Finding> {
     let message = Some(cx.record.course.failure()?.to_owned()).filter(|message| !message.is_empty());
     Some(Finding { is_lasting: false, alerts: false, ..Finding::new(Cause::Failed, message) })
-}
-
-fn failed_check(cx: &Context) -> Option<Finding> {
-    let check =
-        cx.record.course.failed_check().filter(|_| !cx.agent().is_some_and(|agent| agent.is_in_turn()))?;
-    Some(Finding { alerts: !check.has_alerted, ..Finding::new(check.cause, Some(check.message.clone())) })
 }
 
 fn after_the_end(cx: &Context) -> Option<Finding> {

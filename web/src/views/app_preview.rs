@@ -14,7 +14,7 @@ use super::app::Msg;
 use super::context::{use_desk, use_send};
 use super::controls::{choice, icon_button};
 use crate::connection::previews;
-use crate::dom;
+use crate::dom::{self, Stored};
 use crate::model::desk::apps::ShownApp;
 use crate::model::desk::view::View;
 
@@ -26,6 +26,7 @@ const FRAME_MAY: &str =
     "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads";
 
 const WIDTHS: [(&str, &str); 3] = [("Phone", "phone"), ("Tablet", "tablet"), ("Full", "full")];
+const WIDTH: Stored = Stored::Tab("overpane.preview-width");
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -35,7 +36,9 @@ pub struct Props {
 #[component]
 pub fn AppPreview(Props { app }: &Props) -> Html {
     let (desk, send, attempt) = (&use_desk(), &use_send(), use_attempt());
-    let (width, ports) = (use_state(|| "full"), desk.ports_of(app.pane));
+    let (width, ports) =
+        (use_state(|| WIDTH.get().unwrap_or_else(|| "full".to_owned())), desk.ports_of(app.pane));
+    use_effect_with((*width).clone(), |width| _ = WIDTH.set(width));
     let listed = ports.iter().find(|it| it.port == app.port);
     use_effect_with((desk.successor_of(app), send.clone()), |(successor, send)| {
         successor.iter().for_each(|app| send.emit(Msg::ShowApp(Some(app.clone()))))
@@ -43,11 +46,17 @@ pub fn AppPreview(Props { app }: &Props) -> Html {
     let wanted = app.clone();
     // A server that has restarted knows no earlier link.
     let (link, again) = use_answer((app.clone(), desk.server_started), move || previews::link(wanted));
+    let (has_failed, retry) = (matches!(*link, Some(Err(_))), again.clone());
+    use_effect_with(listed.is_some(), move |is_listed| {
+        if *is_listed && has_failed {
+            retry.emit(());
+        }
+    });
     let port = |&it: &PanePort| {
         choice(&it.port.to_string(), it.port == app.port, send.reform(move |_| Msg::ShowApp(Some(it.into()))))
     };
     let widths = WIDTHS.map(|(label, each)| {
-        choice(label, *width == each, Callback::from(width.setter()).reform(move |_| each))
+        choice(label, *width == each, Callback::from(width.setter()).reform(move |_| each.to_owned()))
     });
     let in_tab = {
         let (attempt, app) = (attempt.clone(), app.clone());
@@ -72,7 +81,7 @@ pub fn AppPreview(Props { app }: &Props) -> Html {
     let widen = send.reform(move |_| Msg::WidenApp(!is_covering));
     html! {
         <section class={classes!("app-preview", is_covering.then_some("covering"))} aria-label="Preview"
-            data-width={*width} hidden={desk.view != View::Terminals}>
+            data-width={(*width).clone()} hidden={desk.view != View::Terminals}>
             <header>
                 <div class="choices" role="group" aria-label="Port">{for ports.iter().map(port)}</div>
                 if !desk.narrow { <div class="choices" role="group" aria-label="Width">{for widths}</div> }
@@ -90,7 +99,9 @@ pub fn AppPreview(Props { app }: &Props) -> Html {
             </header>
             {attempt.failure()}
             if listed.is_none() { <p class="aside" role="status">{format!("The app on port {} has stopped, or is not open to you now.", app.port)}</p> }
-            {answered(&link, &again, |link| html! { <Frame key={link.url.as_str()} url={link.url.clone()} /> })}
+            if listed.is_some() || !has_failed {
+                {answered(&link, &again, |link| html! { <Frame key={link.url.as_str()} url={link.url.clone()} /> })}
+            }
         </section>
     }
 }

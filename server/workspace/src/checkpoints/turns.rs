@@ -319,8 +319,6 @@ impl Workspace {
             self.pulls.look_soon(task);
             if is_checked {
                 tokio::spawn(self.clone().check_turns(task));
-            } else {
-                self.tell_of_failures_soon(task);
             }
             outcome?;
         }
