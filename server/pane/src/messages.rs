@@ -16,7 +16,7 @@ use overpane_shared::alerts::Audience;
 use overpane_shared::api::Look;
 use overpane_shared::decision::{self, Answered, Choice};
 use overpane_shared::geometry::Size;
-use overpane_shared::inbox::{Cause, Continue};
+use overpane_shared::inbox::Continue;
 use overpane_shared::pane::{self, Happening, PaneId, RecordingFile};
 use overpane_shared::prompt::{Prompt, QueueChange, Receipt};
 use overpane_shared::replay::Recording;
@@ -27,7 +27,7 @@ use serde_json::Value;
 
 use crate::reports::{Present, Step, Worker};
 use crate::saved::Held;
-use crate::{PaneRecord, Reply, SetupState, Survey, SurveyRequest, TypedCommand};
+use crate::{FailedCheck, PaneRecord, Reply, SetupState, Survey, SurveyRequest, TypedCommand};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Now {
@@ -184,8 +184,8 @@ pub enum Request {
     /// Why its task's budget is used up, if it is.
     TaskOverrun(Option<String>),
     Setup(SetupState),
-    /// Checks of its task have failed, and a person is to be told this. With no message, that is over.
-    FailedCheck(Cause, Option<String>, Reply<()>),
+    /// In place of the earlier ones, oldest first.
+    FailedChecks(Vec<FailedCheck>, Reply<()>),
     Audience(Box<dyn FnOnce(&mut Audience) + Send>, Reply<()>),
     Record(Recording, Option<Order>, Reply<()>),
     RecordingsDeleted(Reply<()>),

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::course::Course;
 use crate::open_decisions::OpenDecisions;
 use crate::queue::{Pause, PromptQueue};
-use crate::saved::{Held, Overrun, Plan, SetupState, TypedAgent};
+use crate::saved::{Held, KnownFailure, Overrun, Plan, SetupState, TypedAgent};
 use crate::spawn::Spawn;
 use crate::withheld::Withheld;
 
@@ -104,6 +104,8 @@ pub struct PaneRecord {
     pub(crate) course: Course,
     #[serde(default)]
     pub(crate) stop: Option<Stop>,
+    #[serde(default)]
+    pub(crate) failed_checks: Vec<KnownFailure>,
 }
 
 impl PaneRecord {
@@ -163,6 +165,7 @@ impl PaneRecord {
             plan: Plan::default(),
             course: Course::default(),
             stop: None,
+            failed_checks: Vec::new(),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use overpane_shared::agent::{Agent, AgentState};
+use overpane_shared::inbox::{Cause, Stop};
 use serde::{Deserialize, Serialize};
 
 /// A conversation that the pane has been in.
@@ -21,6 +22,24 @@ pub enum SetupState {
     Failed(String),
     /// It has succeeded, or nobody waits for it any longer. The note is for the person.
     Over(Option<String>),
+}
+
+/// A failure in the pane's task that no agent has been given.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedCheck {
+    pub cause: Cause,
+    /// It tells this failure from others of its cause.
+    pub since: String,
+    pub message: String,
+    /// No pane has had it before.
+    pub alerts: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownFailure {
+    pub(crate) check: FailedCheck,
+    /// As it was last shown.
+    pub(crate) stop: Option<Stop>,
 }
 
 /// Why each budget is used up. It is stored, since the counts take a moment to be read after a restart.

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::continuation::Outlook;
 use crate::saved::SetupState;
 use crate::saved::TypedAgent;
-use crate::typed;
+use crate::{failed_checks, typed};
 
 // All in milliseconds.
 
@@ -74,6 +74,7 @@ impl Stops {
                 .or_else(|| self.of_queue(cx, view, hindered.unwrap_or(view.now), signs.is_moving))
                 .or_else(|| failed_run(cx)),
         };
+        failed_checks::keep_stop(cx);
         let before = cx.record.stop.clone();
         // A prompt that cannot go at its time is news, even to whoever has dismissed the stop.
         let since = before.as_ref().and_then(|stop| clock::parse(&stop.since));
@@ -85,6 +86,8 @@ impl Stops {
         });
         if cx.record.stop.is_some() {
             cx.record.prompts.tell_pause();
+        } else {
+            cx.record.stop = failed_checks::stop(cx);
         }
         if cx.record.stop != before {
             cx.journal.mark_changed();

@@ -9,12 +9,12 @@ use futures_util::future::BoxFuture;
 use overpane_base::Error;
 use overpane_base::sync::locked;
 use overpane_base::task_folder::TaskFolder;
-use overpane_pane::Request;
+use overpane_pane::{FailedCheck, Request};
 use overpane_shared::api::Launch;
-use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, Receipt};
 use overpane_shared::workspace::TaskId;
+use tokio::sync::broadcast;
 
 use super::{Handle, Panes};
 use crate::config::profiles;
@@ -48,6 +48,10 @@ impl overpane_workspace::Panes for Panes {
     fn in_task(&self, task: TaskId) -> Vec<Pane> {
         let is_in = |pane: &Pane| self.task_of(&pane.folder).is_some_and(|folder| folder.task == task);
         self.all().iter().filter(|pane| pane.peek(is_in)).map(Handle::info).collect()
+    }
+
+    fn changes(&self) -> broadcast::Receiver<PaneId> {
+        self.subscribe()
     }
 
     fn task_folder(&self, folder: &str) -> Option<TaskFolder> {
@@ -105,15 +109,8 @@ impl overpane_workspace::Panes for Panes {
         told.map(move |told| told.unwrap_or_else(warn)).boxed()
     }
 
-    fn set_failed_check(
-        &self,
-        id: PaneId,
-        cause: Cause,
-        message: Option<String>,
-    ) -> BoxFuture<'_, Result<(), Error>> {
-        self.with(id, async move |pane| {
-            pane.request(|reply| Request::FailedCheck(cause, message, reply)).await
-        })
+    fn set_failed_checks(&self, id: PaneId, all: Vec<FailedCheck>) -> BoxFuture<'_, Result<(), Error>> {
+        self.with(id, async |pane| pane.request(|reply| Request::FailedChecks(all, reply)).await)
     }
 
     fn end(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>> {

@@ -34,7 +34,7 @@ use overpane_base::sync::locked;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
 pub use workspace::{
-    Archived, CheckRecord, ProjectRecord, PullRecord, Squash, TaskRecord, Unconfirmed, UntoldFailure,
+    Archived, CheckRecord, FailureRecord, ProjectRecord, PullRecord, Squash, TaskRecord, Unconfirmed,
 };
 
 use self::backup::Backup;

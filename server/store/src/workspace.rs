@@ -53,8 +53,10 @@ pub struct TaskRecord {
     /// How many of the check script's failures were sent unasked since it last passed.
     pub fixes_asked: u8,
     pub pull: Option<PullRecord>,
-    /// Failures that are neither with an agent nor in the inbox yet. Each is stored with its result.
-    pub untold: Vec<UntoldFailure>,
+    /// Those that no agent has been given, oldest first.
+    pub failures: Vec<FailureRecord>,
+    /// The only pane that may be in the inbox for them.
+    pub failures_pane: Option<PaneId>,
     /// Its code is a stranger's, so nothing that comes of it is sent unasked.
     pub is_from_fork: bool,
     pub unconfirmed: Option<Unconfirmed>,
@@ -74,9 +76,15 @@ pub struct CheckRecord {
 
 /// Stored as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct UntoldFailure {
+pub struct FailureRecord {
     pub cause: Cause,
+    pub since: String,
     pub message: String,
+    /// A pane has been in the inbox for it.
+    pub is_told: bool,
+    /// This server may yet send it unasked.
+    #[serde(skip)]
+    pub is_on_its_way: bool,
 }
 
 /// Stored as JSON.
@@ -88,7 +96,7 @@ pub struct PullRecord {
     pub fixed_head: String,
     /// How many failures were sent unasked since its checks last passed.
     pub fixes_asked: u8,
-    /// The keys of the comments that an agent has been given.
+    /// The keys of the comments and the failed checks that an agent has been given.
     pub sent: BTreeSet<String>,
 }
 

@@ -17,9 +17,8 @@ use overpane_shared::workspace::{Script, Task, TaskId};
 use overpane_store::{CheckRecord, TaskRecord, TurnRecord};
 use tokio::time::timeout;
 
-use crate::failures::set_untold;
 use crate::feedback::{self, end_of};
-use crate::{Checkout, Error, Workspace};
+use crate::{Checkout, Error, Workspace, failures};
 
 const TIME_LIMIT_MINUTES: u64 = 30;
 
@@ -50,7 +49,6 @@ impl Workspace {
             if self.script(&task, Script::Check).is_some() {
                 self.clone().check_turns(task.id).await;
             }
-            self.tell_of_failures_soon(task.id);
         }
     }
 
@@ -103,19 +101,27 @@ impl Workspace {
         let record = CheckRecord { shown, log: String::new(), files, agent };
         self.store_check(task.id, record).await?;
         pane.map(|pane| tokio::spawn(self.clone().follow_check(task.id, pane)));
-        self.settle_failure(task.id, Cause::CheckFailed).await?;
         started
     }
 
     /// On the task and on its turn. Earlier turns that have no result get none.
     async fn store_check(&self, task: TaskId, record: CheckRecord) -> Result<(), Error> {
         let shown = record.shown.clone();
-        let untold = (shown.outcome == Outcome::Failed && record.agent.is_some()).then(|| {
-            format!("The project's check has failed. {}", shown.detail.as_deref().unwrap_or_default())
-        });
         let store = |task: &mut TaskRecord| {
             task.check = Some(record);
-            set_untold(task, Cause::CheckFailed, untold);
+            match (shown.outcome, shown.turn) {
+                (Outcome::Failed, Some(_)) => {
+                    let detail = shown.detail.as_deref().unwrap_or_default();
+                    failures::add(
+                        task,
+                        Cause::CheckFailed,
+                        format!("The project's check has failed. {detail}"),
+                    );
+                }
+                (Outcome::Passed, _) | (_, Some(_)) => failures::remove(task, Cause::CheckFailed),
+                // Whoever has started it by hand is there to see its result.
+                (_, None) => {}
+            }
         };
         self.update_task(task, store).await?;
         let settle = move |turns: &mut Vec<TurnRecord>| {
@@ -177,8 +183,7 @@ impl Workspace {
             Outcome::Failed => {
                 self.note(task, SENDER, "The check failed").await;
                 self.pass_on_failure(task, Cause::CheckFailed, async { Ok(feedback::of_check(&record)) })
-                    .await;
-                Ok(())
+                    .await
             }
             _ => Ok(()),
         }

@@ -4,9 +4,9 @@ use overpane_shared::checks::{Feedback, Outcome, Subject};
 use overpane_shared::inbox::Cause;
 use overpane_shared::pane::PaneId;
 use overpane_shared::prompt::{Delivery, Prompt, Receipt};
-use overpane_store::CheckRecord;
+use overpane_store::{CheckRecord, TaskRecord};
 
-use crate::{Checkout, Error, Workspace};
+use crate::{Checkout, Error, Workspace, failures};
 
 /// How much of a log's end is kept and sent, in bytes.
 const LOG_KEPT: usize = 8 << 10;
@@ -28,25 +28,29 @@ impl Workspace {
         if self.panes.pane(pane).is_none_or(|pane| pane.task != Some(task)) {
             return Err(Error::Invalid(format!("{pane} is not a pane of {}", checkout.task.name)));
         }
-        let text = match &about {
+        let (text, cause, keys) = match about {
             Subject::Check => {
                 let failed = self.task_record(task)?.check.filter(|it| it.shown.outcome == Outcome::Failed);
-                of_check(&failed.ok_or_else(|| Error::Conflict("the last check has not failed".to_owned()))?)
+                let failed =
+                    failed.ok_or_else(|| Error::Conflict("the last check has not failed".to_owned()))?;
+                let has_changed = failed.files.is_some() && !self.check_report(checkout).await?.is_current;
+                let caveat = if has_changed { " Files have changed since that check began." } else { "" };
+                (of_check(&failed) + caveat, Some(Cause::CheckFailed), Vec::new())
             }
-            Subject::PullChecks => self.pull_failures(checkout).await?,
-            Subject::PullComments(keys) => self.pull_comments(task, keys)?,
+            Subject::PullChecks => {
+                let keys = self.failed_pull_checks(checkout).await?;
+                (self.pull_failures(checkout).await?, Some(Cause::PullChecksFailed), keys)
+            }
+            Subject::PullComments(keys) => (self.pull_comments(task, &keys)?, None, keys),
         };
         let receipt = self.deliver(pane, Prompt { text, request_id, ..Prompt::default() }, by).await?;
-        match about {
-            _ if receipt.is_in_doubt() => {}
-            Subject::Check => self.settle_failure(task, Cause::CheckFailed).await?,
-            Subject::PullChecks => self.settle_failure(task, Cause::PullChecksFailed).await?,
-            Subject::PullComments(keys) => {
-                self.update_task(task, |task| {
-                    task.pull.iter_mut().for_each(|it| it.sent.extend(keys.clone()))
-                })
-                .await?;
-            }
+        if !receipt.is_in_doubt() {
+            let mark_sent = |task: &mut TaskRecord| {
+                task.pull.iter_mut().for_each(|pull| pull.sent.extend(keys.clone()));
+                cause.into_iter().for_each(|cause| failures::remove(task, cause));
+            };
+            self.update_task(task, mark_sent).await?;
+            self.show_failures(task).await;
         }
         Ok(receipt)
     }

@@ -9,6 +9,7 @@ pub mod condition;
 mod failures;
 mod feedback;
 pub mod files;
+mod fixes;
 pub mod git;
 mod github;
 pub mod highlight;
@@ -65,8 +66,7 @@ pub struct Workspace {
     checkpoints: checkpoints::Checkpoints,
     /// For each task, held while its check starts or its result is stored.
     checking: queue::Locks<TaskId>,
-    /// For each task, held while a failure is on its way to an agent or to the inbox.
-    telling: queue::Locks<TaskId>,
+    failures: failures::Failures,
     pulls: github::Pulls,
     listing: watch::Sender<Vec<Project>>,
     /// Wakes the monitor, to measure what is stale.
@@ -104,7 +104,7 @@ impl Workspace {
             queues: Default::default(),
             checkpoints: Default::default(),
             checking: Default::default(),
-            telling: Default::default(),
+            failures: Default::default(),
             pulls: Default::default(),
             listing: Default::default(),
             stirred: Notify::new(),
@@ -115,6 +115,7 @@ impl Workspace {
         workspace.start_checkpoints();
         tokio::spawn(workspace.clone().take_up_checks());
         tokio::spawn(workspace.clone().follow_pulls());
+        tokio::spawn(workspace.clone().follow_failures());
         Ok(workspace)
     }
 
@@ -144,6 +145,7 @@ impl Workspace {
         state.stale.insert(task);
         drop(state);
         self.stirred.notify_one();
+        self.failures.look_again();
         self.publish();
     }
 

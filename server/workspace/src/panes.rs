@@ -6,17 +6,21 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use overpane_base::Error;
 use overpane_base::task_folder::TaskFolder;
+use overpane_pane::FailedCheck;
 use overpane_shared::api::Launch;
-use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::{Prompt, Receipt};
 use overpane_shared::workspace::TaskId;
+use tokio::sync::broadcast;
 
 /// Only this machine's panes count. Whatever is asked of one that is gone does nothing.
 pub trait Panes: Send + Sync {
     fn pane(&self, id: PaneId) -> Option<Pane>;
 
     fn in_task(&self, task: TaskId) -> Vec<Pane>;
+
+    /// Names each pane that changes, comes or goes from now on.
+    fn changes(&self) -> broadcast::Receiver<PaneId>;
 
     /// The innermost that holds a folder, and of those the newest.
     fn task_folder(&self, folder: &str) -> Option<TaskFolder>;
@@ -48,13 +52,8 @@ pub trait Panes: Send + Sync {
     /// Its agent hears this with its next prompt.
     fn tell_agent(&self, id: PaneId, notice: String) -> BoxFuture<'_, ()>;
 
-    /// Puts it into the inbox for failed checks, until a turn begins in it. With no message, takes it out again.
-    fn set_failed_check(
-        &self,
-        id: PaneId,
-        cause: Cause,
-        message: Option<String>,
-    ) -> BoxFuture<'_, Result<(), Error>>;
+    /// In place of the earlier ones, oldest first. It is in the inbox for the newest while its agent rests.
+    fn set_failed_checks(&self, id: PaneId, all: Vec<FailedCheck>) -> BoxFuture<'_, Result<(), Error>>;
 
     /// Returns once its program and its keeper are gone.
     fn end(&self, id: PaneId) -> BoxFuture<'_, Result<(), Error>>;

@@ -133,7 +133,7 @@ fn check(check: &PullCheck) -> Html {
 fn comment(task: TaskId, comment: &PullComment) -> Html {
     let when = dom::date_and_time(dom::parse_time(&comment.at));
     html! {
-        <li key={comment.key.as_str()}>
+        <li key={comment.key.as_str()} class={classes!(comment.is_resolved.then_some("resolved"))}>
             <span class="aside">{format!("{when} · {}{}", plainly(&comment.heading()), if comment.is_sent { " · sent" } else { "" })}</span>
             if let Some(line) = &comment.line { <code class="aside">{plainly(line)}</code> }
             <p tabindex={(comment.text.len() > 200 || comment.text.lines().count() > 5).then_some("0")}>{plainly(&comment.text.replace("\r\n", "\n"))}</p>

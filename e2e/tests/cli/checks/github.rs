@@ -10,7 +10,7 @@ use overpane_shared::inbox::Cause;
 use overpane_shared::pulls::{PullStatus, State};
 use serde_json::{from_value, json};
 
-use super::{alerts, cause, details, task, until_noted, until_prompted};
+use super::{alerts, cause, details, task, until_no_stop, until_noted, until_prompted};
 use crate::assert_has;
 use crate::overnight::until_stopped;
 
@@ -162,6 +162,13 @@ fn a_failure_is_in_a_hubs_inbox_until_it_is_sent_or_a_later_commit_is_checked() 
     fail("first");
     let item = until_stopped(&hub, &far, Cause::PullChecksFailed);
     assert_eq!(item.message.as_deref(), Some("The checks of pull request #1 failed"));
+    github.set_jobs(1, &[("first", None, "")]);
+    status(&server, "fix");
+    until_no_stop(&server, &agent);
+    github.set_jobs(1, &[("first", Some("failure"), LOG)]);
+    status(&server, "fix");
+    until_stopped(&server, &agent, Cause::PullChecksFailed);
+    until_stopped(&hub, &far, Cause::PullChecksFailed);
     hub.ok(&["continue", &far]);
     until_prompted(&server, "| first");
     server.ok(&["wait", &agent, "--until", "done"]);
@@ -175,7 +182,37 @@ fn a_failure_is_in_a_hubs_inbox_until_it_is_sent_or_a_later_commit_is_checked() 
     work.commit("Mended", &[("code", "5\n")]);
     hub.ok(&["task", "push", "far:fix"]);
     status(&server, "fix");
-    assert_eq!((cause(&server, &agent), alerts(&server)), (None, 2));
+    until_no_stop(&server, &agent);
+    assert_eq!(alerts(&server), 2);
+}
+
+#[test]
+fn a_failure_is_read_without_graphql_and_after_a_restart_and_one_that_was_sent_early_is_no_news() {
+    let (mut server, github) = with_github();
+    let (project, work, agent) = task(&server, &json!({}));
+    github.host(&project);
+    work.commit("Figs", &[("code", "4\n")]);
+    server.ok(&["task", "pr", "fix"]);
+    github.comment(1, "grace", "MEMBER", "Hm");
+    github.facts().retry_after = Some(("graphql", 900));
+    github.set_jobs(1, &[("first", Some("failure"), LOG), ("slow", None, "")]);
+    assert_eq!(status(&server, "fix").problem, None);
+    server.ok(&["task", "send", "fix", "pr-checks", "--to", &agent]);
+    github.set_jobs(1, &[("first", Some("failure"), LOG), ("slow", Some("success"), "")]);
+    status(&server, "fix");
+    assert!(!server.ok(&["task", "show", "fix"]).contains("pull request #1 failed"));
+
+    github.set_jobs(1, &[("first", Some("failure"), LOG), ("slow", Some("failure"), LOG)]);
+    status(&server, "fix");
+    until_stopped(&server, &agent, Cause::PullChecksFailed);
+    server.crash();
+    github.set_signed_in(false);
+    server.serve();
+    assert_has(&server.fails(1, &["continue", &agent]), &["signed out"]);
+    github.set_signed_in(true);
+    server.ok(&["continue", &agent]);
+    until_prompted(&server, "| slow");
+    assert_eq!(alerts(&server), 1);
 }
 
 #[test]

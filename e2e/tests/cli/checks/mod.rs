@@ -42,6 +42,11 @@ fn cause(server: &Server, pane: &str) -> Option<Cause> {
     server.show(pane).stop.map(|stop| stop.cause)
 }
 
+#[track_caller]
+fn until_no_stop(server: &Server, pane: &str) {
+    server.wait_until(pane, |pane| pane.stop.is_none());
+}
+
 /// How many failed checks have alerted.
 fn alerts(server: &Server) -> usize {
     let is_one = |what: &Happening| matches!(what, Happening::Stopped { cause, .. } if cause.is_check());
@@ -201,12 +206,33 @@ fn a_failure_waits_for_its_agent_to_rest_alerts_once_and_is_sent_once_from_the_i
     server.ok(&["prompt", &agent, "--queue", "--wait", "say next"]);
     let sent = prompts_taken(&server).iter().filter(|prompt| prompt.contains("check has failed")).count();
     assert_eq!((cause(&server, &agent), alerts(&server), sent), (None, 1, 1));
+}
 
-    server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
-    until_stopped(&server, &agent, Cause::CheckFailed);
+#[test]
+fn a_failure_stays_in_the_inbox_whatever_becomes_of_its_agent_until_it_is_undone_or_archived() {
+    let server = with_boxed_agent();
+    let (_, work, first) = task(&server, &json!({"check": CHECK}));
+    server.ok(&["prompt", &first, "echo bug >>code; fail overloaded"]);
+    until_checked(&server, Some(1), Outcome::Failed);
+    until_stopped(&server, &first, Cause::Failed);
+    server.ok(&["continue", &first]);
+    until_stopped(&server, &first, Cause::CheckFailed);
+
     server.ok(&["task", "run", "fix", "--check"]);
     until_checked(&server, None, Outcome::Failed);
-    assert_eq!((cause(&server, &agent), alerts(&server)), (None, 2));
+    server.ok(&["prompt", &first, "--wait", "say something else"]);
+    until_stopped(&server, &first, Cause::CheckFailed);
+    let second = boxed(&server, &["--cwd", work.folder()]);
+    server.ok(&["rm", "--force", &first]);
+    until_stopped(&server, &second, Cause::CheckFailed);
+    assert_eq!(alerts(&server), 1);
+
+    for (count, mend) in [(2, &["task", "undo", "fix"][..]), (3, &["task", "archive", "fix", "--force"])] {
+        server.ok(&["prompt", &second, "--wait", "echo bug >>code"]);
+        eventually(|| (alerts(&server) == count).then_some(()).ok_or(alerts(&server).to_string()));
+        server.ok(mend);
+        until_no_stop(&server, &second);
+    }
 }
 
 #[test]

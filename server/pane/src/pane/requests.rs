@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::queue::Leftover;
 use crate::saved::Plan;
 use crate::saved::TypedAgent;
-use crate::{Input, Request, conversations, lifecycle, notices, setup, typing};
+use crate::{Input, Request, conversations, failed_checks, lifecycle, notices, setup, typing};
 
 impl Pane {
     /// A commit follows.
@@ -81,10 +81,8 @@ impl Pane {
             }
             Request::TaskOverrun(why) => Budgets::set_task_overrun(cx, why),
             Request::Setup(state) => setup::follow(cx, state),
-            Request::FailedCheck(cause, message, reply) => {
-                if cx.record.course.set_failed_check(cause, message) {
-                    cx.journal.mark_changed();
-                }
+            Request::FailedChecks(all, reply) => {
+                failed_checks::set(cx, all);
                 cx.reply(reply, Ok(()));
             }
             Request::Audience(change, reply) => {

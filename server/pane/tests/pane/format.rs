@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use overpane_pane::Request;
+use overpane_pane::{FailedCheck, Request};
 use overpane_shared::decision::{Answer, Choice};
 use overpane_shared::inbox::Cause;
 use serde_json::Value;
@@ -47,7 +47,9 @@ fn no_stored_field_is_renamed_or_removed_unnoticed() {
         let _answered = world.send(|reply| Request::Answer { id, answer, by: "ada".into(), reply });
         watch(&mut world);
     }
-    let _told = world.send(|reply| Request::FailedCheck(Cause::CheckFailed, Some("It failed".into()), reply));
+    let failed =
+        FailedCheck { cause: Cause::CheckFailed, since: "1".into(), message: "No".into(), alerts: true };
+    let _told = world.send(|reply| Request::FailedChecks(vec![failed], reply));
     watch(&mut world);
     world.agent.failure = Some("Usage limit reached");
     let _sent = ["again", "behind"].map(|text| world.send(prompt(text, true)));

@@ -2,7 +2,7 @@
 
 use overpane_base::clock;
 use overpane_keeper::protocol::Signal;
-use overpane_pane::Request;
+use overpane_pane::{FailedCheck, Request};
 use overpane_shared::agent::Seen;
 use overpane_shared::inbox::Cause;
 use overpane_shared::pane::Happening;
@@ -96,6 +96,29 @@ fn a_persons_draft_stalls_the_queue_with_one_alert_and_is_cleared_only_when_aske
     world.until("the prompt", |world| world.agent.prompts == ["one"]);
     let is_kept = |event: &Happening| matches!(event, Happening::DraftCleared { text, .. } if text.contains("my own words"));
     assert_eq!((world.database.count(is_kept), cause(&world)), (1, None));
+}
+
+#[test]
+fn a_failed_check_alerts_once_and_comes_back_after_a_turn_as_it_was_left() {
+    let mut world = World::new(Conditions::default());
+    let set = |world: &mut World, causes: &[Cause]| {
+        let check = |&cause| FailedCheck { cause, since: "1".into(), message: "No".into(), alerts: true };
+        world.call(|reply| Request::FailedChecks(causes.iter().map(check).collect(), reply)).unwrap();
+    };
+    set(&mut world, &[Cause::CheckFailed]);
+    let revision = world.shown.stop.as_ref().unwrap().revision;
+    world.call(|reply| Request::Seen("ada".into(), Seen { revision, dismiss: true }, reply)).unwrap();
+    let dismissed = world.shown.stop.clone();
+    set(&mut world, &[Cause::CheckFailed, Cause::PullChecksFailed]);
+    assert_eq!(cause(&world), Some(Cause::PullChecksFailed));
+    world.call(prompt("one", true)).unwrap();
+    assert_eq!(cause(&world), None);
+    set(&mut world, &[Cause::CheckFailed]);
+    world.pass(MINUTE);
+    assert_eq!(world.shown.stop, dismissed);
+    assert_eq!(world.database.count(|event| matches!(event, Happening::Stopped { .. })), 2);
+    set(&mut world, &[]);
+    assert_eq!(cause(&world), None);
 }
 
 #[test]

@@ -4,12 +4,14 @@ pub mod gh;
 mod reading;
 pub mod sources;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use overpane_base::clock;
 use overpane_base::sync::locked;
+use overpane_base::{clock, secrets};
 use overpane_pane::SENDER;
 use overpane_shared::checks::Outcome;
 use overpane_shared::inbox::Cause;
@@ -21,9 +23,8 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use self::gh::{Failure, Gh, Repository};
-use crate::failures::set_untold;
 use crate::feedback::{ONLY_A_RECORD, quoted};
-use crate::{Checkout, Error, Workspace};
+use crate::{Checkout, Error, Workspace, failures};
 
 // All in milliseconds.
 
@@ -44,6 +45,7 @@ pub struct Pulls {
     known: Mutex<BTreeMap<TaskId, Known>>,
     /// GitHub asks for one request at a time. It holds the end of a rate limit, before which none is made.
     asking: tokio::sync::Mutex<u64>,
+    threads_limited_until: AtomicU64,
     wake: Notify,
 }
 
@@ -52,6 +54,8 @@ pub struct Pulls {
 struct Known {
     checks: Vec<PullCheck>,
     comments: Vec<PullComment>,
+    /// Their threads that are resolved.
+    resolved: HashSet<String>,
     /// GitHub's time of its last change, when the comments were read.
     changed_at: String,
     /// Whose fork it is from.
@@ -213,9 +217,9 @@ impl Workspace {
                 self.require_own_code(checkout).await?;
                 self.pull_failures(checkout).await
             };
-            self.pass_on_failure(task, Cause::PullChecksFailed, prompt).await;
-        } else if self.task_record(task).is_ok_and(|task| !task.untold.is_empty()) {
-            self.tell_of_failures(task).await;
+            if let Err(error) = self.pass_on_failure(task, Cause::PullChecksFailed, prompt).await {
+                tracing::error!("the failed checks of task {task} are not passed on: {error}");
+            }
         }
     }
 
@@ -253,13 +257,14 @@ impl Workspace {
             true => reading::comments(&gh, &repository, number).await?,
             false => old.comments.clone(),
         };
-        reading::mark_resolved(&gh, &repository, number, &mut comments).await?;
+        self.mark_resolved(task, &gh, (&repository, number), &mut comments).await;
         pull.checks = reading::overall(&checks);
         let is_over = checks.iter().all(|check| check.outcome != Outcome::Running);
         let is_to_fix = pull.checks == Some(Outcome::Failed)
             && is_over
             && pull.state.is_open()
-            && before.fixed_head != pull.head;
+            && before.fixed_head != pull.head
+            && failure_keys(&pull.head, &checks).iter().any(|key| !before.sent.contains(key));
         let is_news = (&checks, &comments) != (&old.checks, &old.comments);
         let (fork, read_at) = (reading::fork(&said), Some(clock::millis()));
         self.pulls.change(task, |known| {
@@ -271,6 +276,32 @@ impl Workspace {
             self.touch(task);
         }
         Ok(is_to_fix)
+    }
+
+    /// GraphQL has rights and a rate limit of its own. Where it fails, the threads stay as they were last known.
+    async fn mark_resolved(
+        &self,
+        task: TaskId,
+        gh: &Gh,
+        (repository, number): (&Repository, u32),
+        comments: &mut [PullComment],
+    ) {
+        let limited_until = &self.pulls.threads_limited_until;
+        if comments.iter().any(|it| it.thread.is_some()) && clock::millis() >= limited_until.load(Relaxed) {
+            match reading::resolved_threads(gh, repository, number).await {
+                Ok(resolved) => self.pulls.change(task, |known| known.resolved = resolved),
+                Err(Failure::Limited(until)) => limited_until.store(until, Relaxed),
+                Err(failure) => {
+                    tracing::warn!("task {task}'s resolved threads are not known: {}", Error::from(failure))
+                }
+            }
+        }
+        self.pulls.change(task, |known| {
+            for comment in comments {
+                comment.is_resolved =
+                    comment.thread.as_ref().is_some_and(|thread| known.resolved.contains(thread));
+            }
+        });
     }
 
     async fn store_pull(
@@ -287,10 +318,6 @@ impl Workspace {
             }
             _ => is_to_fix.then(|| format!("The checks of pull request #{number} failed")),
         };
-        let is_failing = pull.checks == Some(Outcome::Failed) && pull.state.is_open();
-        if before.checks == Some(Outcome::Failed) && (!is_failing || before.head != pull.head) {
-            self.settle_failure(task, Cause::PullChecksFailed).await?;
-        }
         let change = |task: &mut TaskRecord| {
             let Some(record) = task.pull.as_mut().filter(|record| record.shown.url == pull.url) else {
                 return;
@@ -300,9 +327,13 @@ impl Workspace {
             } else if pull.checks == Some(Outcome::Passed) {
                 record.fixes_asked = 0;
             }
+            let is_over = pull.checks == Some(Outcome::Passed) || pull.head != before.head;
             record.shown = pull;
-            if is_to_fix {
-                set_untold(task, Cause::PullChecksFailed, news.clone());
+            if is_over {
+                failures::remove(task, Cause::PullChecksFailed);
+            }
+            if let Some(news) = news.clone().filter(|_| is_to_fix) {
+                failures::add(task, Cause::PullChecksFailed, news);
             }
         };
         self.update_task(task, change).await?;
@@ -324,6 +355,20 @@ impl Workspace {
         match self.pulls.ask(signed_in).await? == owner {
             true => Ok(()),
             false => Err(Error::Conflict(format!("its code is from {owner}'s fork"))),
+        }
+    }
+
+    /// Their keys. A server that has yet to read them does that first.
+    pub(crate) async fn failed_pull_checks(&self, checkout: &Checkout) -> Result<Vec<String>, Error> {
+        let task = checkout.task.id;
+        if self.pulls.of(task).read_at.is_none() {
+            self.read_pull(checkout, false).await;
+        }
+        let (Known { checks, read_at, failure, .. }, pull) =
+            (self.pulls.of(task), self.task_record(task)?.pull);
+        match failure.filter(|_| read_at.is_none()) {
+            Some(failure) => Err(failure.into()),
+            None => Ok(failure_keys(&pull.unwrap_or_default().shown.head, &checks)),
         }
     }
 
@@ -381,6 +426,11 @@ impl Workspace {
             "The pull request has these comments. Please address those that are right.\n\n{all}\n{ONLY_A_RECORD}"
         ))
     }
+}
+
+fn failure_keys(head: &str, checks: &[PullCheck]) -> Vec<String> {
+    let failed = checks.iter().filter(|check| check.outcome == Outcome::Failed);
+    failed.map(|check| secrets::hash(&format!("{head} {}", check.name))[..16].to_owned()).collect()
 }
 
 /// How many of the task's commits a pull request lacks, and whether it has changes that are in none.

@@ -158,27 +158,17 @@ fn comment(list: &str, said: &Value) -> Option<PullComment> {
 }
 
 /// Only GraphQL tells which threads are resolved, and to resolve one need not change the pull request's time.
-pub async fn mark_resolved(
+pub async fn resolved_threads(
     gh: &Gh,
     repository: &Repository,
     number: u32,
-    comments: &mut [PullComment],
-) -> Result<(), Failure> {
-    if comments.iter().all(|comment| comment.thread.is_none()) {
-        return Ok(());
-    }
+) -> Result<HashSet<String>, Failure> {
     let pages = gh.query(repository, number, THREADS).await?;
     let threads = pages
         .iter()
         .flat_map(|page| items(&page["data"]["repository"]["pullRequest"]["reviewThreads"]["nodes"]));
-    let resolved: HashSet<&str> = threads
-        .filter(|thread| thread["isResolved"] == true)
-        .filter_map(|thread| thread["comments"]["nodes"][0]["id"].as_str())
-        .collect();
-    for comment in comments {
-        comment.is_resolved = comment.thread.as_deref().is_some_and(|thread| resolved.contains(thread));
-    }
-    Ok(())
+    let resolved = threads.filter(|thread| thread["isResolved"] == true);
+    Ok(resolved.map(|thread| text(&thread["comments"]["nodes"][0]["id"])).collect())
 }
 
 /// The end of what a job of GitHub Actions printed up to its last error, without the time on each line.

@@ -67,6 +67,13 @@ impl Desk {
         }
     }
 
+    /// Such as ` · in shop`. It is empty for a person who is not told where a pane is.
+    pub fn place_after_a_dot(&self, pane: &Pane) -> String {
+        Some(self.place_of(pane))
+            .filter(|place| !place.is_empty())
+            .map_or_else(String::new, |place| format!(" · in {place}"))
+    }
+
     pub fn panes_of(&self, task: TaskId) -> impl Iterator<Item = &Pane> {
         self.panes.iter().map(Rc::as_ref).filter(move |pane| pane.task == Some(task))
     }

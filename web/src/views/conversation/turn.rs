@@ -37,10 +37,12 @@ pub struct Props {
 pub fn EndOfTurn(Props { summary, checkpointed }: &Props) -> Html {
     let (send, attempt) = (use_send(), use_attempt());
     let began = dom::parse_time(&summary.began_at);
-    let took = elapsed(dom::parse_time(&summary.ended_at).saturating_sub(began)).0;
-    let usage = (summary.usage.tokens() > 0).then(|| format!(" · {}", summary.usage.describe()));
-    let figures =
-        html! { <span class="aside figures" title={dom::date_and_time(began)}>{took}{usage}</span> };
+    // A turn that has only its prompt does not tell how long it took.
+    let took = dom::parse_time(&summary.ended_at).saturating_sub(began);
+    let took = (took > 0).then(|| elapsed(took).0);
+    let usage = (summary.usage.tokens() > 0).then(|| summary.usage.describe());
+    let figures = took.into_iter().chain(usage).collect::<Vec<_>>().join(" · ");
+    let figures = html! { <span class="aside figures" title={dom::date_and_time(began)}>{figures}</span> };
     let Some((task, turn)) = checkpointed.clone().filter(|(_, turn)| turn.files > 0) else {
         return html! { <footer class="turn-end" data-turn={summary.turn.to_string()}>{figures}</footer> };
     };

@@ -82,7 +82,7 @@ pub fn FinishedView(Props { item, pane, work, online }: &Props) -> Html {
     let checked = desk.task_of(pane).and_then(|task| Some((task, task.check.as_ref()?)));
     // Its item under Stopped has that button.
     let offers_log = *online && pane.stop.as_ref().is_none_or(|stop| stop.cause != Cause::CheckFailed);
-    let detail = format!("{} · in {}", account::turns(pane, work.as_deref()), desk.place_of(pane));
+    let detail = account::turns(pane, work.as_deref()) + &desk.place_after_a_dot(pane);
     html! {
         <li class="card finished" data-waiting={id.to_string()}>
             <header>

@@ -115,7 +115,7 @@ fn asks(item: &Item, pane: &Pane, desk: &Desk, send: &Callback<Msg>) -> Option<H
         return None;
     }
     let detail = html! {
-        <>{&agent.label}{" · "}{badge(agent.state, agent.reason.as_deref())}{" · in "}{desk.place_of(pane)}</>
+        <>{&agent.label}{" · "}{badge(agent.state, agent.reason.as_deref())}{desk.place_after_a_dot(pane)}</>
     };
     Some(html! {
         <li key={key(item)} class="card decision" data-waiting={pane.id.to_string()}>
