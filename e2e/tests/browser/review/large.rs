@@ -123,10 +123,13 @@ async fn fifty_thousand_files() {
 
     browser.before_load(STOPWATCH).await;
     browser.open(&server.link(Some(&pane))).await;
+    // The count moves the tabs when it comes.
+    browser.until_text(".to-tool", &format!("Changes{}", EDITED + 2)).await;
     // Another tool on the bench, so that the terminal has the same size both times.
     browser.operate(".to-tool", "Task").await;
     browser.until_count(".bench", 1).await;
     echo(&visit, "with no diff").await;
+    assert_eq!(browser.texts(".review").await, [""; 0]);
     let start = Instant::now();
     browser.operate(".to-tool", "Changes").await;
     browser.until_text(".diff-line", "let v1 = 0;").await;

@@ -117,11 +117,12 @@ impl Scroll {
         }
     }
 
-    /// Says whether the person has scrolled.
+    /// Says whether the person has scrolled, which ends the way to a goal.
     fn read_top(&mut self) -> bool {
         let top = self.outer.cast::<Element>().map_or(self.known_top, |outer| outer.scroll_top());
         let by = top - std::mem::replace(&mut self.known_top, top);
         self.top = self.top.saturating_add_signed(by);
+        self.arriving.take_if(|_| by != 0);
         by != 0
     }
 
@@ -228,7 +229,6 @@ impl Component for Scroll {
     /// After a scroll, a change of size, or a render that has shown a guess to be wrong.
     fn update(&mut self, context: &Context<Self>, (): ()) -> bool {
         let (props, held, has_scrolled) = (context.props(), self.held.clone(), self.read_top());
-        self.arriving.take_if(|_| has_scrolled);
         let width = self.outer.cast::<Element>().map_or(0, |outer| outer.client_width());
         let is_resized = std::mem::replace(&mut self.width, width) != width;
         if is_resized {
