@@ -1,4 +1,4 @@
-//! Shows a failed check of the pane's task as its stop, whenever nothing else goes on or has stopped there.
+//! Shows a failed check of the pane's task as its stop, while nothing goes on there. Another stop comes first.
 
 use overpane_shared::inbox::Stop;
 use overpane_shared::pane::Happening;
@@ -13,10 +13,8 @@ pub(crate) fn set(cx: &mut Context, all: Vec<FailedCheck>) {
         let is_same =
             |old: &&KnownFailure| (old.check.cause, &old.check.since) == (check.cause, &check.since);
         match before.iter().find(is_same).cloned() {
-            Some(old) => {
-                KnownFailure { check: FailedCheck { alerts: old.check.alerts, ..check }, stop: old.stop }
-            }
-            None => KnownFailure { check, stop: None },
+            Some(old) => KnownFailure { check: FailedCheck { alerts: old.check.alerts, ..check }, ..old },
+            None => KnownFailure { is_new: check.alerts, check, stop: None },
         }
     };
     cx.record.failed_checks = all.into_iter().map(known).collect();
@@ -35,14 +33,25 @@ pub(crate) fn keep_stop(cx: &mut Context) {
     }
 }
 
+/// Whether one has come since the last call.
+pub(crate) fn take_news(cx: &mut Context) -> bool {
+    cx.record.failed_checks.iter_mut().map(|known| std::mem::take(&mut known.is_new)).max().unwrap_or(false)
+}
+
+/// A stop tells of all that it hides, so that nobody dismisses a failure unread.
+pub(crate) fn with_messages(cx: &Context, own: Option<String>) -> Option<String> {
+    let failures = cx.record.failed_checks.iter().rev().map(|known| known.check.message.clone());
+    own.into_iter().chain(failures).reduce(|all, next| format!("{}. {next}", all.trim_end_matches('.')))
+}
+
 /// That of the newest.
 pub(crate) fn stop(cx: &mut Context) -> Option<Stop> {
-    let KnownFailure { check, stop } = cx.record.failed_checks.last()?.clone();
+    let KnownFailure { check, stop, .. } = cx.record.failed_checks.last()?.clone();
     let is_queued = cx.record.prompts.due(cx.now().millis).is_some();
     if is_queued || cx.agent().is_some_and(|agent| agent.is_in_turn()) {
         return None;
     }
-    let (cause, message) = (check.cause, Some(check.message));
+    let (cause, message) = (check.cause, with_messages(cx, None));
     if let Some(stop) = stop {
         return Some(Stop { message, ..stop });
     }

@@ -40,6 +40,9 @@ pub struct KnownFailure {
     pub(crate) check: FailedCheck,
     /// As it was last shown.
     pub(crate) stop: Option<Stop>,
+    /// It has come since the pane's stop was last looked at.
+    #[serde(skip)]
+    pub(crate) is_new: bool,
 }
 
 /// Why each budget is used up. It is stored, since the counts take a moment to be read after a restart.

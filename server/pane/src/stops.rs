@@ -80,7 +80,15 @@ impl Stops {
         let since = before.as_ref().and_then(|stop| clock::parse(&stop.since));
         let is_missed =
             !signs.is_moving && since.is_some_and(|at| cx.record.prompts.has_fallen_due(at, view.now));
-        cx.record.stop = found.map(|found| match is_missed {
+        // So is a failed check that the stop hides.
+        let is_dismissed = before.as_ref().is_some_and(|stop| !stop.dismissed_by.is_empty());
+        let hides_news = failed_checks::take_news(cx) && is_dismissed;
+        let found = found.map(|found| Finding {
+            message: failed_checks::with_messages(cx, found.message),
+            is_lasting: found.is_lasting || !cx.record.failed_checks.is_empty(),
+            ..found
+        });
+        cx.record.stop = found.map(|found| match is_missed || hides_news {
             true => self.stop(cx, Finding { alerts: true, ..found }, None),
             false => self.stop(cx, found, before.clone()),
         });

@@ -34,7 +34,8 @@ use overpane_base::sync::locked;
 use rusqlite::{Connection, OptionalExtension};
 use tokio::sync::watch;
 pub use workspace::{
-    Archived, CheckRecord, FailureRecord, ProjectRecord, PullRecord, Squash, TaskRecord, Unconfirmed,
+    Archived, CheckRecord, FailureRecord, FailureStage, ProjectRecord, PullRecord, Squash, TaskRecord,
+    Unconfirmed,
 };
 
 use self::backup::Backup;

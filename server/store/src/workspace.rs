@@ -80,11 +80,21 @@ pub struct FailureRecord {
     pub cause: Cause,
     pub since: String,
     pub message: String,
-    /// A pane has been in the inbox for it.
-    pub is_told: bool,
-    /// This server may yet send it unasked.
+    pub stage: FailureStage,
+    /// This server is sending it unasked.
     #[serde(skip)]
     pub is_on_its_way: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureStage {
+    /// It waits for its agent to rest.
+    New,
+    /// It is not sent unasked, or not again.
+    Unsent,
+    /// A pane has been in the inbox for it.
+    Told,
 }
 
 /// Stored as JSON.
@@ -92,11 +102,11 @@ pub struct FailureRecord {
 #[serde(default)]
 pub struct PullRecord {
     pub shown: Pull,
-    /// The last commit whose failed checks were dealt with unasked.
-    pub fixed_head: String,
+    /// The names of the checks whose failure is no news, until they have all passed or there is a later commit.
+    pub known_failures: BTreeSet<String>,
     /// How many failures were sent unasked since its checks last passed.
     pub fixes_asked: u8,
-    /// The keys of the comments and the failed checks that an agent has been given.
+    /// The keys of the comments that an agent has been given.
     pub sent: BTreeSet<String>,
 }
 

@@ -17,7 +17,7 @@ use overpane_shared::workspace::{Script, Task, TaskId};
 use overpane_store::{CheckRecord, TaskRecord, TurnRecord};
 use tokio::time::timeout;
 
-use crate::feedback::{self, end_of};
+use crate::feedback::end_of;
 use crate::{Checkout, Error, Workspace, failures};
 
 const TIME_LIMIT_MINUTES: u64 = 30;
@@ -48,6 +48,7 @@ impl Workspace {
             }
             if self.script(&task, Script::Check).is_some() {
                 self.clone().check_turns(task.id).await;
+                self.end_lost_turns(task.id);
             }
         }
     }
@@ -158,7 +159,7 @@ impl Workspace {
     }
 
     async fn finish_check(&self, task: TaskId, pane: PaneId, is_late: bool) -> Result<(), Error> {
-        let alone = self.checking.of(task).lock_owned().await;
+        let _alone = self.checking.of(task).lock_owned().await;
         let Some(mut record) = self.task_record(task)?.check.filter(|it| it.shown.pane == Some(pane)) else {
             return Ok(());
         };
@@ -176,21 +177,21 @@ impl Workspace {
         };
         let log = self.panes.transcript(pane).await;
         record.log = log.map_or_else(|error| format!("Its log cannot be read: {error}"), |log| end_of(&log));
-        self.store_check(task, record.clone()).await?;
-        drop(alone);
-        match record.shown.outcome {
+        let outcome = record.shown.outcome;
+        self.store_check(task, record).await?;
+        match outcome {
             Outcome::Passed => self.update_task(task, |task| task.fixes_asked = 0).await.map(drop),
             Outcome::Failed => {
                 self.note(task, SENDER, "The check failed").await;
-                self.pass_on_failure(task, Cause::CheckFailed, async { Ok(feedback::of_check(&record)) })
-                    .await
+                self.touch(task);
+                Ok(())
             }
             _ => Ok(()),
         }
     }
 
     /// An agent that a person has interrupted, or whose turn has failed, is left as it is.
-    pub(crate) fn is_at_work(&self, pane: PaneId) -> bool {
+    fn is_at_work(&self, pane: PaneId) -> bool {
         let state = self.panes.pane(pane).and_then(|pane| pane.agent).map(|agent| agent.state);
         matches!(state, Some(AgentState::Done | AgentState::Working | AgentState::NeedsYou))
     }

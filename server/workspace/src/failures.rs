@@ -1,4 +1,4 @@
-//! Keeps a task in the inbox for as long as it has a failed check that no agent has been given.
+//! Once a failed check's agent rests, has the failure sent to it, or keeps it in the inbox for as long as it stands.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use overpane_shared::checks::Outcome;
 use overpane_shared::inbox::Cause;
 use overpane_shared::pane::{Pane, PaneId, Status};
 use overpane_shared::workspace::TaskId;
-use overpane_store::{FailureRecord, TaskRecord, TurnRecord};
+use overpane_store::{FailureRecord, FailureStage, TaskRecord, TurnRecord};
 use tokio::sync::{Mutex, Notify};
 
 use crate::{Error, Workspace};
@@ -57,7 +57,7 @@ impl Workspace {
     }
 
     /// Returns once the inbox is as the task's record says.
-    pub(crate) async fn show_failures(&self, task: TaskId) {
+    pub(crate) async fn show_failures(self: &Arc<Self>, task: TaskId) {
         let mut given = self.failures.given.lock().await;
         if let Err(error) = self.give_failures(task, &mut given).await {
             tracing::warn!("the inbox may lack a failure of task {task}: {error}");
@@ -65,22 +65,42 @@ impl Workspace {
     }
 
     async fn give_failures(
-        &self,
+        self: &Arc<Self>,
         task: TaskId,
         given: &mut BTreeMap<PaneId, Vec<FailedCheck>>,
     ) -> Result<(), Error> {
         let (turns, record) = (self.store.task_turns(task).await?, self.task_record(task)?);
         let author = author(self.panes.in_task(task), &turns);
         // A turn that is not over may mend it, and so may one whose check has yet to start.
-        let is_early = author.as_ref().is_none_or(|pane| has_work(pane, &turns));
-        let is_shown = |it: &&FailureRecord| stands(it, &record, &turns) && (it.is_told || !is_early);
+        let is_busy = author.as_ref().is_none_or(has_work);
+        let is_open = |turn: &TurnRecord| {
+            turn.end.is_none() && author.as_ref().is_some_and(|it| it.id == turn.shown.pane)
+        };
+        let is_early = is_busy || turns.iter().any(is_open);
+        if is_early && !is_busy {
+            self.end_lost_turns(task);
+        }
+        let standing = || record.failures.iter().filter(|it| stands(it, &record, &turns));
+        if let Some(new) = standing().find(|it| it.stage == FailureStage::New)
+            && !is_early
+            && record.failures.iter().all(|it| !it.is_on_its_way)
+        {
+            self.update_task(task, |task| find(task, new).into_iter().for_each(|it| it.is_on_its_way = true))
+                .await?;
+            tokio::spawn(self.clone().pass_on_failure(task, new.clone()));
+        }
+        let is_shown = |it: &&FailureRecord| match it.stage {
+            FailureStage::New => false,
+            FailureStage::Unsent => !is_early && !it.is_on_its_way,
+            FailureStage::Told => true,
+        };
         let check = |it: &FailureRecord| FailedCheck {
             cause: it.cause,
             since: it.since.clone(),
             message: it.message.clone(),
-            alerts: !it.is_told,
+            alerts: it.stage != FailureStage::Told,
         };
-        let all: Vec<FailedCheck> = record.failures.iter().filter(is_shown).map(check).collect();
+        let all: Vec<FailedCheck> = standing().filter(is_shown).map(check).collect();
         let pane = author.map(|pane| pane.id).filter(|_| !all.is_empty());
         if pane != record.failures_pane {
             if let Some(old) = record.failures_pane {
@@ -91,28 +111,32 @@ impl Workspace {
         }
         let Some(pane) = pane.filter(|pane| given.get(pane) != Some(&all)) else { return Ok(()) };
         self.panes.set_failed_checks(pane, all.clone()).await?;
-        if all.iter().any(|check| check.alerts) {
-            let is_given = |it: &FailureRecord| {
-                all.iter().any(|check| (check.cause, &check.since) == (it.cause, &it.since))
-            };
-            self.update_task(task, |task| task.failures.iter_mut().for_each(|it| it.is_told |= is_given(it)))
-                .await?;
+        for told in standing().filter(is_shown).filter(|it| it.stage != FailureStage::Told) {
+            self.update_task(task, |task| {
+                find(task, told).into_iter().for_each(|it| it.stage = FailureStage::Told)
+            })
+            .await?;
         }
         given.insert(pane, all);
         Ok(())
     }
 }
 
-/// In place of an earlier one of that cause. Store it with its result, and then call `pass_on_failure`.
+/// In place of an earlier one of that cause.
 pub fn add(task: &mut TaskRecord, cause: Cause, message: String) {
     remove(task, cause);
     task.failures.push(FailureRecord {
         cause,
         since: clock::now(),
         message,
-        is_told: false,
-        is_on_its_way: true,
+        stage: FailureStage::New,
+        is_on_its_way: false,
     });
+}
+
+/// Unless it has been removed, or a later one has taken its place.
+pub fn find<'a>(task: &'a mut TaskRecord, failure: &FailureRecord) -> Option<&'a mut FailureRecord> {
+    task.failures.iter_mut().find(|it| (it.cause, &it.since) == (failure.cause, &failure.since))
 }
 
 /// An agent has been given it, or it is over.
@@ -133,15 +157,14 @@ pub fn has_agent(pane: &Pane) -> bool {
 }
 
 /// A prompt that waits for its time does not count.
-fn has_work(pane: &Pane, turns: &[TurnRecord]) -> bool {
+fn has_work(pane: &Pane) -> bool {
     let is_queued = pane.queue.prompts.iter().any(|prompt| prompt.not_before.is_none());
-    let is_open = turns.iter().any(|turn| turn.shown.pane == pane.id && turn.end.is_none());
-    has_agent(pane) && (is_queued || is_open || pane.agent.as_ref().is_some_and(Agent::is_in_turn))
+    has_agent(pane) && (is_queued || pane.agent.as_ref().is_some_and(Agent::is_in_turn))
 }
 
 /// It does not while its check runs again.
 fn stands(failure: &FailureRecord, task: &TaskRecord, turns: &[TurnRecord]) -> bool {
-    if failure.is_on_its_way || task.archived_at.is_some() {
+    if task.archived_at.is_some() {
         return false;
     }
     if failure.cause == Cause::PullChecksFailed {

@@ -1,10 +1,12 @@
 //! Tells an agent of failed checks and of a pull request's comments.
 
-use overpane_shared::checks::{Feedback, Outcome, Subject};
+use std::sync::Arc;
+
+use overpane_shared::checks::{CheckReport, Feedback, Outcome, Subject};
 use overpane_shared::inbox::Cause;
 use overpane_shared::pane::PaneId;
 use overpane_shared::prompt::{Delivery, Prompt, Receipt};
-use overpane_store::{CheckRecord, TaskRecord};
+use overpane_store::TaskRecord;
 
 use crate::{Checkout, Error, Workspace, failures};
 
@@ -18,7 +20,7 @@ pub const ONLY_A_RECORD: &str =
 impl Workspace {
     /// With a `request_id` that the pane has had, nothing is sent again.
     pub async fn send_feedback(
-        &self,
+        self: &Arc<Self>,
         checkout: &Checkout,
         feedback: Feedback,
         request_id: Option<String>,
@@ -29,14 +31,7 @@ impl Workspace {
             return Err(Error::Invalid(format!("{pane} is not a pane of {}", checkout.task.name)));
         }
         let (text, cause, keys) = match about {
-            Subject::Check => {
-                let failed = self.task_record(task)?.check.filter(|it| it.shown.outcome == Outcome::Failed);
-                let failed =
-                    failed.ok_or_else(|| Error::Conflict("the last check has not failed".to_owned()))?;
-                let has_changed = failed.files.is_some() && !self.check_report(checkout).await?.is_current;
-                let caveat = if has_changed { " Files have changed since that check began." } else { "" };
-                (of_check(&failed) + caveat, Some(Cause::CheckFailed), Vec::new())
-            }
+            Subject::Check => (self.check_failure(checkout).await?, Some(Cause::CheckFailed), Vec::new()),
             Subject::PullChecks => {
                 let keys = self.failed_pull_checks(checkout).await?;
                 (self.pull_failures(checkout).await?, Some(Cause::PullChecksFailed), keys)
@@ -46,13 +41,28 @@ impl Workspace {
         let receipt = self.deliver(pane, Prompt { text, request_id, ..Prompt::default() }, by).await?;
         if !receipt.is_in_doubt() {
             let mark_sent = |task: &mut TaskRecord| {
-                task.pull.iter_mut().for_each(|pull| pull.sent.extend(keys.clone()));
+                if let Some(pull) = &mut task.pull {
+                    let sent = if cause.is_some() { &mut pull.known_failures } else { &mut pull.sent };
+                    sent.extend(keys);
+                }
                 cause.into_iter().for_each(|cause| failures::remove(task, cause));
             };
             self.update_task(task, mark_sent).await?;
             self.show_failures(task).await;
         }
         Ok(receipt)
+    }
+
+    /// A prompt with the log of the check script.
+    pub(crate) async fn check_failure(&self, checkout: &Checkout) -> Result<String, Error> {
+        let CheckReport { check, log, is_current } = self.check_report(checkout).await?;
+        let failed = check.filter(|check| check.outcome == Outcome::Failed);
+        let failed = failed.ok_or_else(|| Error::Conflict("the last check has not failed".to_owned()))?;
+        let (detail, log) = (failed.detail.unwrap_or_default(), quoted(&log));
+        let caveat = if is_current { "" } else { " Files may have changed since it began." };
+        Ok(format!(
+            "The project's check has failed. {detail}.{caveat} Please find the cause and fix it. Its log ends:\n\n{log}\n{ONLY_A_RECORD}"
+        ))
     }
 
     /// It is queued if the agent is busy.
@@ -65,13 +75,6 @@ impl Workspace {
             _ => Ok(receipt),
         }
     }
-}
-
-pub fn of_check(record: &CheckRecord) -> String {
-    let (detail, log) = (record.shown.detail.as_deref().unwrap_or_default(), quoted(&record.log));
-    format!(
-        "The project's check has failed. {detail}. Please find the cause and fix it. Its log ends:\n\n{log}\n{ONLY_A_RECORD}"
-    )
 }
 
 /// From the start of a line, unless its last is longer than all that is kept.

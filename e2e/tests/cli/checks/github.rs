@@ -118,8 +118,8 @@ fn one_that_the_agent_opened_is_found_and_each_own_commits_failure_is_sent_unask
     github.git(&["update-ref", "refs/heads/fix", &theirs]);
     github.set_jobs(1, &[("theirs", Some("failure"), LOG)]);
     status(&server, "fix");
-    Repo::at(&server, &folder).sh("git pull -q origin fix; git commit -q --allow-empty -m Ours");
     until_noted(&server, "fix", "lacks the commit that failed");
+    Repo::at(&server, &folder).sh("git pull -q origin fix; git commit -q --allow-empty -m Ours");
     // Both are forks, and the second is that of the person who is signed in.
     let head_in = |owner: &str| {
         let head =
@@ -132,12 +132,12 @@ fn one_that_the_agent_opened_is_found_and_each_own_commits_failure_is_sent_unask
     status(&server, "fix");
     until_noted(&server, "fix", "from mallory's fork");
     head_in("ada");
-    for name in ["second", "third"] {
+    for (name, said) in [("second", "2 of 2"), ("third", "limit of 2 in a row")] {
         push(&server);
         github.set_jobs(1, &[(name, Some("failure"), LOG)]);
         status(&server, "fix");
+        until_noted(&server, "fix", said);
     }
-    until_noted(&server, "fix", "limit of 2 in a row");
     until_prompted(&server, "| second");
     assert_eq!(prompts_taken(&server).len(), 2, "{:?}", prompts_taken(&server));
 }
@@ -213,6 +213,13 @@ fn a_failure_is_read_without_graphql_and_after_a_restart_and_one_that_was_sent_e
     server.ok(&["continue", &agent]);
     until_prompted(&server, "| slow");
     assert_eq!(alerts(&server), 1);
+
+    for conclusion in ["success", "failure"] {
+        github.set_jobs(1, &[("slow", Some(conclusion), LOG)]);
+        status(&server, "fix");
+    }
+    until_stopped(&server, &agent, Cause::PullChecksFailed);
+    assert_eq!(alerts(&server), 2);
 }
 
 #[test]

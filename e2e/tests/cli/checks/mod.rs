@@ -181,6 +181,21 @@ fn failures_are_sent_unasked_only_so_many_times_in_a_row() {
 }
 
 #[test]
+fn a_failure_that_a_queued_turn_mends_is_not_sent_unasked() {
+    let server = with_boxed_agent();
+    let agent = task(&server, &json!({"check": CHECK, "fix_checks": 2})).2;
+    let wait = "until [ -e ~/go ]; do sleep 0.1; done";
+    server.ok(&["prompt", &agent, "until [ -e ~/begin ]; do sleep 0.1; done; echo bug >>code"]);
+    server.ok(&["prompt", &agent, "--queue", &format!("{wait}; echo fine >code")]);
+    server.write("begin", "");
+    until_noted(&server, "fix", "The check failed");
+    server.write("go", "");
+    until_checked(&server, Some(2), Outcome::Passed);
+    server.ok(&["prompt", &agent, "--queue", "--wait", "say next"]);
+    assert_eq!((prompts_taken(&server).len(), alerts(&server)), (3, 0));
+}
+
+#[test]
 fn a_failure_waits_for_its_agent_to_rest_alerts_once_and_is_sent_once_from_the_inbox() {
     let mut server = with_boxed_agent();
     let agent = task(&server, &json!({"check": CHECK})).2;

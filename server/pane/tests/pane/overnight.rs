@@ -119,6 +119,16 @@ fn a_failed_check_alerts_once_and_comes_back_after_a_turn_as_it_was_left() {
     assert_eq!(world.database.count(|event| matches!(event, Happening::Stopped { .. })), 2);
     set(&mut world, &[]);
     assert_eq!(cause(&world), None);
+
+    world.agent.failure = Some("Broken");
+    world.call(prompt("two", true)).unwrap();
+    world.until("the failure", |world| cause(world) == Some(Cause::Failed));
+    let revision = world.shown.stop.as_ref().unwrap().revision;
+    world.call(|reply| Request::Seen("ada".into(), Seen { revision, dismiss: true }, reply)).unwrap();
+    set(&mut world, &[Cause::PullChecksFailed]);
+    let stop = world.shown.stop.clone().unwrap();
+    assert!(stop.dismissed_by.is_empty() && stop.is_lasting && stop.message.unwrap().ends_with(". No"));
+    assert_eq!(world.database.count(|event| matches!(event, Happening::Stopped { .. })), 3);
 }
 
 #[test]

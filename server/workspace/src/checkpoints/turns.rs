@@ -57,6 +57,12 @@ impl Workspace {
         self.turns.catch_up(Worker { folder, ..Worker::default() }).await;
     }
 
+    /// A server may have died between a turn's end and its last checkpoint. Nobody waits for this.
+    pub(crate) fn end_lost_turns(self: &Arc<Self>, task: TaskId) {
+        let workspace = self.clone();
+        tokio::spawn(async move { workspace.catch_up_with_turns(task).await });
+    }
+
     /// For when somebody else changes the task's files, since that shows in the diff of a turn that runs.
     pub(crate) async fn share_running_turns(&self, task: TaskId, by: &str) {
         let by = by.to_owned();

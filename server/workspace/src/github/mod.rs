@@ -10,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use overpane_base::clock;
 use overpane_base::sync::locked;
-use overpane_base::{clock, secrets};
 use overpane_pane::SENDER;
 use overpane_shared::checks::Outcome;
 use overpane_shared::inbox::Cause;
@@ -192,9 +192,9 @@ impl Workspace {
         let task = checkout.task.id;
         let read = match self.may_have_pull(checkout).await {
             true => self.pulls.ask(self.fetch_pull(checkout, is_thorough)).await,
-            false => Ok(false),
+            false => Ok(()),
         };
-        let (now, failure) = (clock::millis(), read.clone().err());
+        let (now, failure) = (clock::millis(), read.err());
         let pull = self.task_record(task).ok().and_then(|task| task.pull);
         let mut is_news = false;
         self.pulls.change(task, |known| {
@@ -212,15 +212,6 @@ impl Workspace {
         if is_news {
             self.touch(task);
         }
-        if read == Ok(true) {
-            let prompt = async {
-                self.require_own_code(checkout).await?;
-                self.pull_failures(checkout).await
-            };
-            if let Err(error) = self.pass_on_failure(task, Cause::PullChecksFailed, prompt).await {
-                tracing::error!("the failed checks of task {task} are not passed on: {error}");
-            }
-        }
     }
 
     /// One that an agent or a person has opened by other means has a branch that was pushed.
@@ -236,8 +227,7 @@ impl Workspace {
         checkout.task.pull_request.is_some() || can_search().await && is_pushed.await.is_some()
     }
 
-    /// Says whether there is a failure that has yet to be dealt with.
-    async fn fetch_pull(&self, checkout: &Checkout, is_thorough: bool) -> Result<bool, Failure> {
+    async fn fetch_pull(&self, checkout: &Checkout, is_thorough: bool) -> Result<(), Failure> {
         let (task, gh) = (checkout.task.id, Gh::find(checkout).await?);
         let known = self.task_record(task)?.pull;
         if known.as_ref().is_none_or(|known| !known.shown.state.is_open())
@@ -246,7 +236,7 @@ impl Workspace {
         {
             self.adopt_pull(task, &url).await?;
         }
-        let Some(before) = self.task_record(task)?.pull else { return Ok(false) };
+        let Some(before) = self.task_record(task)?.pull else { return Ok(()) };
         let (repository, number) = place_of(Some(&before.shown))?;
         let said: Value = gh.get(&repository, &format!("pulls/{number}")).await?;
         let (mut pull, changed_at) =
@@ -260,22 +250,20 @@ impl Workspace {
         self.mark_resolved(task, &gh, (&repository, number), &mut comments).await;
         pull.checks = reading::overall(&checks);
         let is_over = checks.iter().all(|check| check.outcome != Outcome::Running);
-        let is_to_fix = pull.checks == Some(Outcome::Failed)
-            && is_over
-            && pull.state.is_open()
-            && before.fixed_head != pull.head
-            && failure_keys(&pull.head, &checks).iter().any(|key| !before.sent.contains(key));
+        let mut failed = failed_names(&checks);
+        let is_known = |name: &String| before.shown.head == pull.head && before.known_failures.contains(name);
+        failed.retain(|name| is_over && pull.state.is_open() && !is_known(name));
         let is_news = (&checks, &comments) != (&old.checks, &old.comments);
         let (fork, read_at) = (reading::fork(&said), Some(clock::millis()));
         self.pulls.change(task, |known| {
             *known = Known { checks, comments, changed_at, fork, read_at, ..known.clone() }
         });
-        if pull != before.shown || is_to_fix {
-            self.store_pull(task, &before.shown, pull, is_to_fix).await?;
+        if pull != before.shown || !failed.is_empty() {
+            self.store_pull(task, &before.shown, pull, failed).await?;
         } else if is_news {
             self.touch(task);
         }
-        Ok(is_to_fix)
+        Ok(())
     }
 
     /// GraphQL has rights and a rate limit of its own. Where it fails, the threads stay as they were last known.
@@ -304,14 +292,15 @@ impl Workspace {
         });
     }
 
+    /// `failed` are the checks whose failure is news.
     async fn store_pull(
         &self,
         task: TaskId,
         before: &Pull,
         pull: Pull,
-        is_to_fix: bool,
+        failed: Vec<String>,
     ) -> Result<(), Error> {
-        let number = pull.number;
+        let (number, is_to_fix) = (pull.number, !failed.is_empty());
         let news = match pull.state {
             State::Merged | State::Closed if pull.state != before.state => {
                 Some(format!("Pull request #{number} was {}", pull.state.words()))
@@ -322,12 +311,13 @@ impl Workspace {
             let Some(record) = task.pull.as_mut().filter(|record| record.shown.url == pull.url) else {
                 return;
             };
-            if is_to_fix {
-                record.fixed_head.clone_from(&pull.head);
-            } else if pull.checks == Some(Outcome::Passed) {
+            let has_passed = pull.checks == Some(Outcome::Passed);
+            let is_over = has_passed || pull.head != before.head;
+            if has_passed {
                 record.fixes_asked = 0;
             }
-            let is_over = pull.checks == Some(Outcome::Passed) || pull.head != before.head;
+            record.known_failures.retain(|_| !is_over);
+            record.known_failures.extend(failed);
             record.shown = pull;
             if is_over {
                 failures::remove(task, Cause::PullChecksFailed);
@@ -344,7 +334,7 @@ impl Workspace {
     }
 
     /// A log of somebody else's code is that person's text.
-    async fn require_own_code(&self, checkout: &Checkout) -> Result<(), Error> {
+    pub(crate) async fn require_own_code(&self, checkout: &Checkout) -> Result<(), Error> {
         let pull = self.task_record(checkout.task.id)?.pull.map(|pull| pull.shown);
         let (repository, _) = place_of(pull.as_ref())?;
         if !checkout.is_ancestor(&pull.unwrap_or_default().head, "HEAD").await? {
@@ -358,17 +348,16 @@ impl Workspace {
         }
     }
 
-    /// Their keys. A server that has yet to read them does that first.
+    /// Their names. A server that has yet to read them does that first.
     pub(crate) async fn failed_pull_checks(&self, checkout: &Checkout) -> Result<Vec<String>, Error> {
         let task = checkout.task.id;
         if self.pulls.of(task).read_at.is_none() {
             self.read_pull(checkout, false).await;
         }
-        let (Known { checks, read_at, failure, .. }, pull) =
-            (self.pulls.of(task), self.task_record(task)?.pull);
+        let Known { checks, read_at, failure, .. } = self.pulls.of(task);
         match failure.filter(|_| read_at.is_none()) {
             Some(failure) => Err(failure.into()),
-            None => Ok(failure_keys(&pull.unwrap_or_default().shown.head, &checks)),
+            None => Ok(failed_names(&checks)),
         }
     }
 
@@ -428,9 +417,8 @@ impl Workspace {
     }
 }
 
-fn failure_keys(head: &str, checks: &[PullCheck]) -> Vec<String> {
-    let failed = checks.iter().filter(|check| check.outcome == Outcome::Failed);
-    failed.map(|check| secrets::hash(&format!("{head} {}", check.name))[..16].to_owned()).collect()
+fn failed_names(checks: &[PullCheck]) -> Vec<String> {
+    checks.iter().filter(|check| check.outcome == Outcome::Failed).map(|check| check.name.clone()).collect()
 }
 
 /// How many of the task's commits a pull request lacks, and whether it has changes that are in none.
