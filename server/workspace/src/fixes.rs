@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use overpane_pane::SENDER;
 use overpane_shared::agent::AgentState;
 use overpane_shared::inbox::Cause;
@@ -16,32 +14,24 @@ use crate::{Error, Workspace, failures};
 
 impl Workspace {
     /// If no agent gets it, it is left for the inbox.
-    pub(crate) fn pass_on_failure(
-        self: Arc<Self>,
-        task: TaskId,
-        failure: FailureRecord,
-    ) -> BoxFuture<'static, ()> {
-        async move {
-            let sent = self.ask_for_fix(task, &failure).await;
-            let refusal =
-                sent.as_ref().err().map(|why| format!("The failure was not sent to an agent: {why}"));
-            let settle = |task: &mut TaskRecord| {
-                let Some(stored) = failures::find(task, &failure) else { return };
-                (stored.stage, stored.is_on_its_way) = (FailureStage::Unsent, false);
-                stored.message.extend(refusal.iter().map(|refusal| format!(". {refusal}")));
-                if matches!(sent, Ok(Some(_))) {
-                    failures::remove(task, failure.cause);
-                }
-            };
-            if let Err(error) = self.update_task(task, settle).await {
-                tracing::error!("a failure of task {task} is not passed on: {error}");
+    pub(crate) async fn pass_on_failure(self: Arc<Self>, task: TaskId, failure: FailureRecord) {
+        let sent = self.ask_for_fix(task, &failure).await;
+        let refusal = sent.as_ref().err().map(|why| format!("The failure was not sent to an agent: {why}"));
+        let settle = |task: &mut TaskRecord| {
+            let Some(stored) = failures::find(task, &failure) else { return };
+            (stored.stage, stored.is_on_its_way) = (FailureStage::Unsent, false);
+            stored.message.extend(refusal.iter().map(|refusal| format!(". {refusal}")));
+            if matches!(sent, Ok(Some(_))) {
+                failures::remove(task, failure.cause);
             }
-            if let Some(said) = refusal.or(sent.ok().flatten()) {
-                self.note(task, SENDER, said).await;
-                self.touch(task);
-            }
+        };
+        if let Err(error) = self.update_task(task, settle).await {
+            tracing::error!("a failure of task {task} is not passed on: {error}");
         }
-        .boxed()
+        if let Some(said) = refusal.or(sent.ok().flatten()) {
+            self.note(task, SENDER, said).await;
+            self.touch(task);
+        }
     }
 
     /// Says whom it was sent to, unless there was no need to send it.
