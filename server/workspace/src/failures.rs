@@ -69,10 +69,17 @@ impl Workspace {
         task: TaskId,
         given: &mut BTreeMap<PaneId, Vec<FailedCheck>>,
     ) -> Result<(), Error> {
-        let (turns, record) = (self.store.task_turns(task).await?, self.task_record(task)?);
+        let (mut turns, mut record) = (self.store.task_turns(task).await?, self.task_record(task)?);
         let author = author(self.panes.in_task(task), &turns);
         // A turn that is not over may mend it, and so may one whose check has yet to start.
         let is_busy = author.as_ref().is_none_or(has_work);
+        if !is_busy
+            && record.failures.iter().any(|it| it.stage == FailureStage::New && stands(it, &record, &turns))
+        {
+            // A quick turn can be over before it is stored.
+            self.catch_up_with_turns(task).await;
+            (turns, record) = (self.store.task_turns(task).await?, self.task_record(task)?);
+        }
         let is_open = |turn: &TurnRecord| {
             turn.end.is_none() && author.as_ref().is_some_and(|it| it.id == turn.shown.pane)
         };
