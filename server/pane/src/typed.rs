@@ -21,7 +21,13 @@ const SHELL_START: u64 = 10_000;
 /// How long the agent is waited for, from the start of its shell.
 const AGENT_START: u64 = 60_000;
 
+/// Whether an agent is about to hold the terminal.
 pub(crate) fn is_coming(cx: &Context) -> bool {
+    is_resuming(cx) || cx.record.roster.awaits_handover(cx.now().millis)
+}
+
+/// Whether the process of a resumed agent has yet to show up.
+fn is_resuming(cx: &Context) -> bool {
     let is_awaited = |typed: &TypedAgent| matches!(typed.stage, Stage::AwaitsShell | Stage::AwaitsAgent);
     cx.record.typed.as_ref().is_some_and(is_awaited)
         && cx.record.is_running()
@@ -48,7 +54,7 @@ pub(crate) fn notice(cx: &mut Context, agent: &Agent) {
         }
         return;
     }
-    let is_resumed = is_coming(cx) && record.typed.as_ref().is_some_and(|typed| typed.kind == agent.kind);
+    let is_resumed = is_resuming(cx) && record.typed.as_ref().is_some_and(|typed| typed.kind == agent.kind);
     let command = cx.record.typed.take().and_then(|last| last.command).filter(|_| is_resumed);
     if !is_resumed {
         cx.record.conversation = Conversation::default();

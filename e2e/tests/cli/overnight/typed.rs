@@ -83,11 +83,8 @@ fn one_that_dies_is_an_item_and_one_that_the_person_has_left_does_not_come_back(
     until_finished(&server, &pane, "done");
     server.ok(&["dismiss", &pane]);
 
-    // A status that is heard only after its writer has gone counts as the shell's, so the agent outlives its last.
-    server.ok(&["prompt", &pane, "hold; until [ -e ~/go ]; do sleep 0.05; done; exit"]);
+    server.ok(&["prompt", &pane, "hold; exit"]);
     server.ok(&["keys", &pane, "esc"]);
-    server.wait_until(&pane, |pane| pane.agent.as_ref().is_some_and(|agent| !agent.is_in_turn()));
-    server.write("go", "");
     server.wait_until(&pane, |pane| pane.agent.is_none());
     server.reboot();
     assert_eq!(inbox(&server), []);

@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::machine::Machine;
 use crate::manifest::{Catalog, Manifest};
 
+/// An agent that does not hold the terminal this many milliseconds after its start runs in the background.
+const HANDOVER: u64 = 5000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {
     Present,
@@ -74,6 +77,14 @@ impl Entry {
     /// Whether its process is itself an agent with a manifest, whatever its command line says by now.
     pub fn is_known_agent(&self) -> bool {
         self.kind.is_some() && self.tie == Tie::Itself
+    }
+
+    pub fn is_newly_started(&self, now: u64) -> bool {
+        self.is_known_agent()
+            && self.standing == Standing::Present
+            && !self.one_shot
+            && self.machine.verdict().state == AgentState::Starting
+            && !clock::has_passed(self.machine.since(), HANDOVER, now)
     }
 
     /// Whether it is a script that has said how its work ended.

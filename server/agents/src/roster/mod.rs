@@ -31,6 +31,9 @@ pub struct Roster {
     departed: Option<Entry>,
     last_entry: u64,
     revision: u64,
+    /// When an agent left the terminal to its shell, if no command has been entered since.
+    #[serde(skip)]
+    left_at: Option<u64>,
 }
 
 /// The world at the moment of a decision, and what comes of it.
@@ -126,6 +129,11 @@ impl Roster {
 
     pub fn has_holder(&self) -> bool {
         self.holder.is_some()
+    }
+
+    /// Whether an agent has only just started, and was seen before its shell gave it the terminal.
+    pub fn awaits_handover(&self, now: u64) -> bool {
+        self.holder.is_none() && self.entries.iter().any(|entry| entry.is_newly_started(now))
     }
 
     /// Whether the pane's own program is its only agent. The process table then has little to add, since that

@@ -119,7 +119,12 @@ impl Roster {
                 _ if entry.pid == moment.root => {}
                 (_, None) if !moment.table.is_readable() => {}
                 (Standing::Present, None) if has_last_word => entry.standing = Standing::LastWord,
-                (Standing::Present | Standing::Suspended, None) => drop(self.end(at, None, moment)),
+                (Standing::Present | Standing::Suspended, None) => {
+                    if entry.kind.is_some() && self.holder == Some(entry.id) {
+                        self.left_at = Some(moment.now);
+                    }
+                    self.end(at, None, moment);
+                }
                 (Standing::Present, Some(process)) if process.stopped => {
                     self.tell_of_absence(at, Agent::SUSPENDED, moment);
                     self.entries[at].standing = Standing::Suspended;

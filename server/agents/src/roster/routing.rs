@@ -1,5 +1,6 @@
 //! Hands each observation to the entry that it is about.
 
+use overpane_base::clock;
 use overpane_base::platform::processes::{Process, is_interactive_shell};
 use overpane_keeper::protocol::Signal;
 use overpane_shared::agent::Report;
@@ -9,10 +10,14 @@ use super::{Moment, Roster};
 use crate::hooks::spool::Hook;
 use crate::machine::{Observation, has_enter};
 
+/// How many milliseconds after an agent's end was seen its last output may still be on its way.
+const LAST_OUTPUT: u64 = 5000;
+
 impl Roster {
     /// For a screen, output or input. It does not use the process table.
     pub fn terminal(&mut self, observation: Observation<'_>, moment: &mut Moment<'_>) {
         if matches!(observation, Observation::Input(bytes) if has_enter(bytes)) {
+            self.left_at = None;
             self.clear_last_words(moment);
         }
         if let Some(at) = self.holder_at() {
@@ -42,7 +47,8 @@ impl Roster {
         let job = root.foreground.and_then(|group| moment.table.get(group)).unwrap_or(root);
         // A shell's mark can be read after its next job has started, so only the pane's own program counts.
         let is_shell = is_interactive_shell(moment.table.argv(job.pid));
-        if (is_shell && (stale || is_prompt_mark)) || (is_prompt_mark && job.pid != moment.root) {
+        let is_late = self.left_at.is_some_and(|at| !clock::has_passed(at, LAST_OUTPUT, moment.now));
+        if (is_shell && (stale || is_late || is_prompt_mark)) || (is_prompt_mark && job.pid != moment.root) {
             return None;
         }
         self.begin_plain(&job, false, moment)

@@ -44,9 +44,7 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(lag: u64) -> Self {
-        let mut agent = Self { lag, ..Self::default() };
-        agent.status("idle");
-        agent
+        Self { lag, ..Self::default() }
     }
 
     pub fn is_asking(&self) -> bool {
@@ -124,7 +122,7 @@ impl Agent {
         self.prompts.push(prompt);
     }
 
-    fn status(&mut self, state: &str) {
+    pub fn status(&mut self, state: &str) {
         self.signal(Signal::Status(format!("state={state}")));
     }
 

@@ -5,4 +5,5 @@ mod crashes;
 mod format;
 mod overnight;
 mod storing;
+mod typed;
 mod world;

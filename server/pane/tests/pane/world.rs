@@ -22,6 +22,7 @@ use crate::agent::{Agent, PID, TOKEN};
 
 const START: u64 = 1_800_000_000_000;
 const STEP_MS: u64 = 10;
+const SHELL: u32 = 5;
 
 /// Its patterns are compiled once for all worlds.
 static CATALOG: LazyLock<Arc<Catalog>> = LazyLock::new(|| Arc::new(Catalog::built_in()));
@@ -54,8 +55,18 @@ pub struct Database {
     pub is_stalled: bool,
 }
 
+/// What a pane's shell runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shell {
+    Idle,
+    AgentBehind,
+    AgentInFront,
+}
+
 pub struct World {
     pub agent: Agent,
+    /// `None` if the agent is the pane's own program.
+    pub shell: Option<Shell>,
     pub database: Database,
     pub shown: pane::Pane,
     pub effects: usize,
@@ -99,16 +110,27 @@ impl<T> Slot<T> {
 
 impl World {
     /// Returns once the agent is at its prompt.
-    #[expect(clippy::disallowed_methods, reason = "an `Instant` can only be made from another")]
     pub fn new(conditions: Conditions) -> Self {
         let launch =
             Launch { argv: vec!["claude".into()], agent: Some("claude".into()), ..Launch::default() };
+        Self::launch(launch, None, conditions)
+    }
+
+    /// The agent has not been typed yet.
+    pub fn with_shell() -> Self {
+        let launch = Launch { argv: vec!["bash".into()], ..Launch::default() };
+        Self::launch(launch, Some(Shell::Idle), Conditions::default())
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "an `Instant` can only be made from another")]
+    fn launch(launch: Launch, shell: Option<Shell>, conditions: Conditions) -> Self {
         let mut launched = PaneRecord::new(PaneId(1), "agent".into(), "/".into(), launch, START);
         launched.prepare_run(secrets::hash(TOKEN), "conversation".into());
         let (began, catalog) = (Instant::now(), CATALOG.clone());
         let pane = Pane::new(launched.clone(), false, true, surroundings(began, START, &catalog));
         let mut world = Self {
             agent: Agent::new(conditions.agent_lag),
+            shell,
             database: Database::default(),
             shown: pane.describe(),
             effects: 0,
@@ -125,6 +147,9 @@ impl World {
             writing: None,
             told: Default::default(),
         };
+        if shell.is_none() {
+            world.agent.status("idle");
+        }
         world.connect(false);
         world.pass(500);
         world
@@ -195,7 +220,8 @@ impl World {
     }
 
     fn connect(&mut self, is_adopted: bool) {
-        let greeting = Greeting { version: VERSION, keeper_pid: 6, pid: PID, latest: Vec::new() };
+        let pid = if self.shell.is_some() { SHELL } else { PID };
+        let greeting = Greeting { version: VERSION, keeper_pid: 6, pid, latest: Vec::new() };
         self.inputs = [Input::Begin, Input::Greeted { greeting, is_adopted }].into();
         self.told = Default::default();
         self.report();
@@ -275,6 +301,9 @@ impl World {
                 self.agent.receive(reply.to_string(), self.now);
                 self.inputs.push_back(Input::Done(Done::HookAnswered { decision, result: Ok(()) }));
             }
+            Effect::Job(Job::ReadCommand { .. }) => {
+                self.inputs.push_back(Input::Done(Done::CommandRead(None)))
+            }
             Effect::Job(_) => unreachable!("it has no sandbox and no notice"),
             Effect::RemoveHooks(paths) => {
                 self.agent.spool.retain(|(path, ..)| !paths.contains(path));
@@ -286,11 +315,22 @@ impl World {
         }
     }
 
-    fn survey(&self, request: &SurveyRequest) -> Survey {
+    fn processes(&self) -> Snapshot {
         let mut processes = Snapshot::new(true);
-        let process =
-            Process { pid: PID, parent: 6, group: PID, foreground: Some(PID), stopped: false, started: 1 };
-        processes.add(process, vec!["claude".into()]);
+        let foreground =
+            Some(if matches!(self.shell, None | Some(Shell::AgentInFront)) { PID } else { SHELL });
+        let process = |pid| Process { pid, parent: 6, group: pid, foreground, stopped: false, started: 1 };
+        if self.shell.is_some() {
+            processes.add(process(SHELL), vec!["bash".into()]);
+        }
+        if self.shell != Some(Shell::Idle) {
+            processes.add(process(PID), vec!["claude".into()]);
+            processes.set_children(SHELL, vec![PID]);
+        }
+        processes
+    }
+
+    fn survey(&self, request: &SurveyRequest) -> Survey {
         let waiting = self
             .agent
             .spool
@@ -303,7 +343,7 @@ impl World {
         });
         let dead_holds =
             request.holds.iter().filter(|hold| self.agent.hold.as_ref() != Some(hold)).cloned().collect();
-        Survey { processes: Some(processes), hooks: hooks.collect(), dead_holds, ..Survey::default() }
+        Survey { processes: Some(self.processes()), hooks: hooks.collect(), dead_holds, ..Survey::default() }
     }
 }
 
