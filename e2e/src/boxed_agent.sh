@@ -1,7 +1,7 @@
 #!/bin/bash
 # Stands in for Claude Code with an input box. It adds each prompt to ~/prompts, and runs it as a shell command.
 # $START runs before the box is drawn. With $DEAF nothing echoes, and with $NO_ENTER Enter breaks the line.
-# All that it reads from the terminal goes to ~/typed.
+# All that it reads from the terminal goes to ~/typed. ~/reaction, if it is there, runs ahead of each prompt.
 export CLAUDE_CODE_ENTRYPOINT=cli
 status() { printf '\e]7501;state=%s\a' "$1"; }
 event() {
@@ -76,6 +76,7 @@ while key; do
             printf '%s\0' "$prompt" >>~/prompts
             event UserPromptSubmit "\"prompt\": $(json "$prompt")"
             status working
+            [ ! -e ~/reaction ] || . ~/reaction
             eval "$prompt" 2>/dev/null
             [ -n "$ended" ] || { event Stop "\"last_assistant_message\": $(json "$answer")"; status done; }
             ;;

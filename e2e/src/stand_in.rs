@@ -56,6 +56,11 @@ pub fn boxed(server: &Server, flags: &[&str]) -> String {
     pane
 }
 
+/// From now on, boxed agents run this command when they are told of a failed check.
+pub fn react_to_failures(server: &Server, command: &str) {
+    server.write("reaction", format!("if [[ $prompt == *'check has failed'* ]]; then {command}; fi\n"));
+}
+
 pub fn prompts_taken(server: &Server) -> Vec<String> {
     let all = std::fs::read_to_string(server.home().join("prompts")).unwrap_or_default();
     all.split_terminator('\0').map(str::to_owned).collect()

@@ -159,6 +159,10 @@ impl Pane {
         }
     }
 
+    pub fn has_running_agent(&self) -> bool {
+        self.agent.is_some() && self.status == Status::Running
+    }
+
     /// Leaves what is news to this person.
     pub fn show_to(&mut self, name: &str) {
         let seen = self.seen_by.get(name).copied().unwrap_or(0);

@@ -7,7 +7,7 @@ use overpane_base::{Error, clock};
 use overpane_shared::api::KeepGoing;
 use overpane_shared::checks::{Feedback, Subject};
 use overpane_shared::inbox::{self, Cause, Continue, Item, Kind, Stop, Work};
-use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::people::{Person, Right};
 use overpane_shared::routes;
 use overpane_shared::workspace::TaskId;
@@ -104,8 +104,7 @@ pub async fn go_on(
             }
         }
         if let Some((stop, task)) = stop.filter(|stop| stop.cause.is_check()).zip(shown.task)
-            && shown.status == Status::Running
-            && shown.agent.is_some()
+            && shown.has_running_agent()
             && !wish.at_reset
         {
             send_failure(&app, task, pane.id, stop, &by).await?;

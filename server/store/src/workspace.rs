@@ -95,6 +95,8 @@ pub enum FailureStage {
     Unsent,
     /// A pane has been in the inbox for it.
     Told,
+    /// That pane's agent has it, or has it in its queue.
+    Sent(PaneId),
 }
 
 /// Stored as JSON.

@@ -110,6 +110,9 @@ impl Workspace {
         let shown = record.shown.clone();
         let store = |task: &mut TaskRecord| {
             task.check = Some(record);
+            if shown.outcome == Outcome::Passed {
+                task.fixes_asked = 0;
+            }
             match (shown.outcome, shown.turn) {
                 (Outcome::Failed, Some(_)) => {
                     let detail = shown.detail.as_deref().unwrap_or_default();
@@ -179,15 +182,11 @@ impl Workspace {
         record.log = log.map_or_else(|error| format!("Its log cannot be read: {error}"), |log| end_of(&log));
         let outcome = record.shown.outcome;
         self.store_check(task, record).await?;
-        match outcome {
-            Outcome::Passed => self.update_task(task, |task| task.fixes_asked = 0).await.map(drop),
-            Outcome::Failed => {
-                self.note(task, SENDER, "The check failed").await;
-                self.touch(task);
-                Ok(())
-            }
-            _ => Ok(()),
+        if outcome == Outcome::Failed {
+            self.note(task, SENDER, "The check failed").await;
+            self.touch(task);
         }
+        Ok(())
     }
 
     /// An agent that a person has interrupted, or whose turn has failed, is left as it is.

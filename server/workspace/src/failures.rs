@@ -9,7 +9,7 @@ use overpane_pane::FailedCheck;
 use overpane_shared::agent::Agent;
 use overpane_shared::checks::Outcome;
 use overpane_shared::inbox::Cause;
-use overpane_shared::pane::{Pane, PaneId, Status};
+use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::workspace::TaskId;
 use overpane_store::{FailureRecord, FailureStage, TaskRecord, TurnRecord};
 use tokio::sync::{Mutex, Notify};
@@ -18,6 +18,8 @@ use crate::{Error, Workspace};
 
 /// Changes that come faster than this are looked at together.
 const SPACING: Duration = Duration::from_millis(250);
+
+const UNMENDED: &str = ". It was sent to an agent, and has not been mended";
 
 #[derive(Default)]
 pub struct Failures {
@@ -73,12 +75,21 @@ impl Workspace {
         let author = author(self.panes.in_task(task), &turns);
         // A turn that is not over may mend it, and so may one whose check has yet to start.
         let is_busy = author.as_ref().is_none_or(has_work);
-        if !is_busy
-            && record.failures.iter().any(|it| it.stage == FailureStage::New && stands(it, &record, &turns))
-        {
+        let is_due = |it: &&FailureRecord| match it.stage {
+            FailureStage::New => true,
+            FailureStage::Sent(to) => !self.panes.pane(to).as_ref().is_some_and(has_work),
+            FailureStage::Unsent | FailureStage::Told => false,
+        };
+        let standing = record.failures.iter().filter(|it| !is_busy && stands(it, &record, &turns));
+        let due: Vec<FailureRecord> = standing.filter(is_due).cloned().collect();
+        if !due.is_empty() {
             // A quick turn can be over before it is stored.
             self.catch_up_with_turns(task).await;
-            (turns, record) = (self.store.task_turns(task).await?, self.task_record(task)?);
+            turns = self.store.task_turns(task).await?;
+            for sent in due.iter().filter(|it| it.stage != FailureStage::New) {
+                self.update_task(task, |task| take_back(task, sent, &turns)).await?;
+            }
+            record = self.task_record(task)?;
         }
         let is_open = |turn: &TurnRecord| {
             turn.end.is_none() && author.as_ref().is_some_and(|it| it.id == turn.shown.pane)
@@ -97,7 +108,7 @@ impl Workspace {
             tokio::spawn(self.clone().pass_on_failure(task, new.clone()));
         }
         let is_shown = |it: &&FailureRecord| match it.stage {
-            FailureStage::New => false,
+            FailureStage::New | FailureStage::Sent(_) => false,
             FailureStage::Unsent => !is_early && !it.is_on_its_way,
             FailureStage::Told => true,
         };
@@ -120,7 +131,8 @@ impl Workspace {
         self.panes.set_failed_checks(pane, all.clone()).await?;
         for told in standing().filter(is_shown).filter(|it| it.stage != FailureStage::Told) {
             self.update_task(task, |task| {
-                find(task, told).into_iter().for_each(|it| it.stage = FailureStage::Told)
+                let unsent = find(task, told).filter(|it| it.stage == FailureStage::Unsent);
+                unsent.into_iter().for_each(|it| it.stage = FailureStage::Told)
             })
             .await?;
         }
@@ -146,9 +158,25 @@ pub fn find<'a>(task: &'a mut TaskRecord, failure: &FailureRecord) -> Option<&'a
     task.failures.iter_mut().find(|it| (it.cause, &it.since) == (failure.cause, &failure.since))
 }
 
-/// An agent has been given it, or it is over.
 pub fn remove(task: &mut TaskRecord, cause: Cause) {
     task.failures.retain(|failure| failure.cause != cause);
+}
+
+/// An agent has been given it. That of a pull request is forgotten, since GitHub shows it for a while after a fix.
+pub fn mark_sent(task: &mut TaskRecord, cause: Cause, to: PaneId) {
+    match task.failures.iter_mut().find(|it| it.cause == cause) {
+        Some(failure) if cause == Cause::CheckFailed => failure.stage = FailureStage::Sent(to),
+        _ => remove(task, cause),
+    }
+}
+
+/// For when the agent that was given it rests again. If no new check is due, it is news for the inbox.
+fn take_back(task: &mut TaskRecord, sent: &FailureRecord, turns: &[TurnRecord]) {
+    let is_unmended = stands(sent, task, turns);
+    if let Some(failure) = find(task, sent).filter(|_| is_unmended) {
+        (failure.stage, failure.since) = (FailureStage::Unsent, clock::now());
+        failure.message = format!("{}{UNMENDED}", failure.message.trim_end_matches(UNMENDED));
+    }
 }
 
 /// The pane that answers for a task's work. A running agent comes before one that has ended, and that before a shell.
@@ -156,17 +184,13 @@ pub fn author(panes: Vec<Pane>, turns: &[TurnRecord]) -> Option<Pane> {
     let last_change =
         |pane: &Pane| turns.iter().rposition(|turn| turn.shown.pane == pane.id && turn.shown.files > 0);
     let oldest_last = panes.into_iter().rev().filter(|pane| pane.script.is_none());
-    oldest_last.max_by_key(|pane| (has_agent(pane), last_change(pane), pane.agent.is_some()))
-}
-
-pub fn has_agent(pane: &Pane) -> bool {
-    pane.agent.is_some() && pane.status == Status::Running
+    oldest_last.max_by_key(|pane| (pane.has_running_agent(), last_change(pane), pane.agent.is_some()))
 }
 
 /// A prompt that waits for its time does not count.
 fn has_work(pane: &Pane) -> bool {
     let is_queued = pane.queue.prompts.iter().any(|prompt| prompt.not_before.is_none());
-    has_agent(pane) && (is_queued || pane.agent.as_ref().is_some_and(Agent::is_in_turn))
+    pane.has_running_agent() && (is_queued || pane.agent.as_ref().is_some_and(Agent::is_in_turn))
 }
 
 /// It does not while its check runs again.

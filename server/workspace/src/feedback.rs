@@ -45,7 +45,7 @@ impl Workspace {
                     let sent = if cause.is_some() { &mut pull.known_failures } else { &mut pull.sent };
                     sent.extend(keys);
                 }
-                cause.into_iter().for_each(|cause| failures::remove(task, cause));
+                cause.into_iter().for_each(|cause| failures::mark_sent(task, cause, pane));
             };
             self.update_task(task, mark_sent).await?;
             self.show_failures(task).await;

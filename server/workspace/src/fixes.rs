@@ -5,7 +5,7 @@ use std::sync::Arc;
 use overpane_pane::SENDER;
 use overpane_shared::agent::AgentState;
 use overpane_shared::inbox::Cause;
-use overpane_shared::pane::Pane;
+use overpane_shared::pane::{Pane, PaneId};
 use overpane_shared::prompt::Prompt;
 use overpane_shared::workspace::TaskId;
 use overpane_store::{FailureRecord, FailureStage, TaskRecord};
@@ -19,23 +19,30 @@ impl Workspace {
         let refusal = sent.as_ref().err().map(|why| format!("The failure was not sent to an agent: {why}"));
         let settle = |task: &mut TaskRecord| {
             let Some(stored) = failures::find(task, &failure) else { return };
-            (stored.stage, stored.is_on_its_way) = (FailureStage::Unsent, false);
+            stored.is_on_its_way = false;
+            if stored.stage == FailureStage::New {
+                stored.stage = FailureStage::Unsent;
+            }
             stored.message.extend(refusal.iter().map(|refusal| format!(". {refusal}")));
-            if matches!(sent, Ok(Some(_))) {
-                failures::remove(task, failure.cause);
+            if let Ok(Some((to, _))) = sent {
+                failures::mark_sent(task, failure.cause, to);
             }
         };
         if let Err(error) = self.update_task(task, settle).await {
             tracing::error!("a failure of task {task} is not passed on: {error}");
         }
-        if let Some(said) = refusal.or(sent.ok().flatten()) {
+        if let Some(said) = refusal.or(sent.ok().flatten().map(|(_, said)| said)) {
             self.note(task, SENDER, said).await;
             self.touch(task);
         }
     }
 
-    /// Says whom it was sent to, unless there was no need to send it.
-    async fn ask_for_fix(&self, task: TaskId, failure: &FailureRecord) -> Result<Option<String>, Error> {
+    /// The pane that has it and a note of that, unless there was no need to send it.
+    async fn ask_for_fix(
+        &self,
+        task: TaskId,
+        failure: &FailureRecord,
+    ) -> Result<Option<(PaneId, String)>, Error> {
         let (mut record, cause) = (self.task_record(task)?, failure.cause);
         let most = self.project(&record.project.to_string())?.settings.fix_checks;
         let Some(asked) = fixes_asked(&mut record, cause).copied().filter(|_| most > 0) else {
@@ -61,7 +68,10 @@ impl Workspace {
         // Counted first, so that no crash lets it go on for ever. A person may have sent it meanwhile.
         let mut is_due = false;
         let count = |task: &mut TaskRecord| {
-            let Some(stored) = failures::find(task, failure) else { return };
+            let Some(stored) = failures::find(task, failure).filter(|it| it.stage == FailureStage::New)
+            else {
+                return;
+            };
             (stored.stage, is_due) = (FailureStage::Unsent, true);
             fixes_asked(task, cause).into_iter().for_each(|count| *count = asked + 1);
         };
@@ -73,7 +83,7 @@ impl Workspace {
         if receipt.is_in_doubt() {
             return refuse(&receipt.reason.unwrap_or_default());
         }
-        Ok(Some(format!("Sent the failure to {}, {} of {most} in a row", pane.name, asked + 1)))
+        Ok(Some((pane.id, format!("Sent the failure to {}, {} of {most} in a row", pane.name, asked + 1))))
     }
 
     /// An agent that a person has interrupted, or whose turn has failed, is left as it is.
@@ -87,7 +97,7 @@ impl Workspace {
                 .as_ref()
                 .is_some_and(|it| it.state == AgentState::Failed || it.has_reason("interrupted"))
         };
-        Ok(pane.filter(|pane| failures::has_agent(pane) && !is_stopped(pane)))
+        Ok(pane.filter(|pane| pane.has_running_agent() && !is_stopped(pane)))
     }
 }
 

@@ -4,7 +4,7 @@ use overpane_e2e::browser::{Engine, PHONE, TABLET};
 use overpane_e2e::github::GitHub;
 use overpane_e2e::model_api::unix_seconds;
 use overpane_e2e::repo::Repo;
-use overpane_e2e::stand_in::with_boxed_agent;
+use overpane_e2e::stand_in::{react_to_failures, with_boxed_agent};
 use serde_json::json;
 
 use super::{ORDERS, orders, task, until_prompt};
@@ -86,12 +86,15 @@ async fn on_a_phone_a_failed_check_is_sent_from_the_inbox_and_its_turn_is_undone
     visit.open("/inbox").await;
     browser.until_text(".card.stopped", "check failed").await;
     visit.keep_pictures("check-inbox").await;
+    react_to_failures(server, "hold");
     browser.operate(".card.stopped .remedies button", "Send the failure").await;
     until_prompt(server, "| a bug").await;
     browser.until_count(".card.stopped", 0).await;
+    server.write("go", "");
+    browser.until_text(".card.stopped", "has not been mended").await;
+    visit.keep_pictures("check-unmended").await;
 
     // This agent keeps no record, so its turns are those that its hooks told of.
-    server.ok(&["wait", "p1", "--until", "done"]);
     visit.open("/pane/p1/conversation").await;
     browser.until_text(".turn-end.changed", "failed").await;
     visit.keep_pictures("check-reported-turn").await;

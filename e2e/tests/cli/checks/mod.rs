@@ -4,7 +4,9 @@ mod github;
 
 use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
-use overpane_e2e::stand_in::{act, boxed, prompts_taken, ready_claude, with_agents, with_boxed_agent};
+use overpane_e2e::stand_in::{
+    act, boxed, prompts_taken, react_to_failures, ready_claude, with_agents, with_boxed_agent,
+};
 use overpane_shared::agent::AgentState;
 use overpane_shared::checkpoints::Turns;
 use overpane_shared::checks::{Check, Outcome};
@@ -51,6 +53,10 @@ fn until_no_stop(server: &Server, pane: &str) {
 fn alerts(server: &Server) -> usize {
     let is_one = |what: &Happening| matches!(what, Happening::Stopped { cause, .. } if cause.is_check());
     server.events(None).iter().filter(|event| is_one(&event.what)).count()
+}
+
+fn failures_sent(server: &Server) -> usize {
+    prompts_taken(server).iter().filter(|prompt| prompt.contains("check has failed")).count()
 }
 
 #[track_caller]
@@ -155,29 +161,38 @@ fn failures_are_sent_unasked_only_so_many_times_in_a_row() {
     let server = with_boxed_agent();
     let agent = task(&server, &json!({"check": CHECK, "fix_checks": 2})).2;
     assert_eq!(server.call("PUT", "/projects/1/settings", &json!({"fix_checks": 11})).0, 400);
-    let sent = || prompts_taken(&server).iter().filter(|prompt| prompt.contains("check has failed")).count();
-    let until_sent = |count| {
-        eventually(|| (sent() == count).then_some(()).ok_or(sent().to_string()));
-        server.ok(&["prompt", &agent, "--queue", "--wait", "say next"]);
-    };
-    for count in [1, 2] {
+    react_to_failures(&server, "echo another bug >>code");
+    for round in [1, 2] {
         server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
-        until_sent(count);
+        assert_has(
+            &until_stopped(&server, &agent, Cause::CheckFailed).message.unwrap(),
+            &["status 3", "limit of 2"],
+        );
+        until_noted(&server, "fix", "limit of 2 in a row");
+        assert_eq!((failures_sent(&server), alerts(&server)), (2 * round, round));
+        server.ok(&["prompt", &agent, "--wait", "echo fine >code"]);
+        until_checked(&server, Some(4 * round as u32), Outcome::Passed);
     }
-    server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
-    until_noted(&server, "fix", "limit of 2 in a row");
-    assert_has(
-        &until_stopped(&server, &agent, Cause::CheckFailed).message.unwrap(),
-        &["status 3", "limit of 2"],
-    );
-    assert_eq!((sent(), alerts(&server)), (2, 1));
+}
 
-    server.ok(&["prompt", &agent, "--wait", "echo fine >code"]);
-    eventually(|| {
-        details(&server, "fix").task.check.filter(|it| it.outcome == Outcome::Passed).ok_or(String::new())
-    });
+#[test]
+fn a_failure_comes_back_if_its_agent_changes_nothing_or_its_prompt_is_taken_from_the_queue() {
+    let server = with_boxed_agent();
+    let (_, work, agent) = task(&server, &json!({"check": CHECK, "fix_checks": 2}));
     server.ok(&["prompt", &agent, "--wait", "echo bug >>code"]);
-    until_sent(3);
+    let message = until_stopped(&server, &agent, Cause::CheckFailed).message.unwrap();
+    assert_has(&message, &["status 3. It was sent to an agent, and has not been mended"]);
+    assert_eq!((failures_sent(&server), alerts(&server)), (1, 1));
+
+    let other = boxed(&server, &["--cwd", work.folder()]);
+    server.ok(&["prompt", &other, "hold"]);
+    server.ok(&["task", "send", "fix", "check", "--to", &other]);
+    until_no_stop(&server, &agent);
+    let queued = server.show(&other).queue.prompts.remove(0);
+    server.ok(&["queue", &other, "rm", &queued.id]);
+    server.write("go", "");
+    assert_eq!(until_stopped(&server, &agent, Cause::CheckFailed).message.unwrap(), message);
+    assert_eq!((failures_sent(&server), alerts(&server)), (1, 2));
 }
 
 #[test]
@@ -214,13 +229,14 @@ fn a_failure_waits_for_its_agent_to_rest_alerts_once_and_is_sent_once_from_the_i
     until_stopped(&server, &agent, Cause::Dormant);
     server.ok(&["continue", &agent]);
     until_stopped(&server, &agent, Cause::CheckFailed);
+    react_to_failures(&server, "until [ -e ~/mend ]; do sleep 0.1; done; echo fine >code");
     let (path, wish) = (format!("/panes/{agent}/continue"), json!({"cause": "check_failed"}));
     std::thread::scope(|both| {
         (0..2).for_each(|_| _ = both.spawn(|| assert_eq!(server.post(&path, &wish).0, 200)));
     });
+    server.write("mend", "");
     server.ok(&["prompt", &agent, "--queue", "--wait", "say next"]);
-    let sent = prompts_taken(&server).iter().filter(|prompt| prompt.contains("check has failed")).count();
-    assert_eq!((cause(&server, &agent), alerts(&server), sent), (None, 1, 1));
+    assert_eq!((cause(&server, &agent), alerts(&server), failures_sent(&server)), (None, 1, 1));
 }
 
 #[test]
