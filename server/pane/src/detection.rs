@@ -160,10 +160,9 @@ impl Detection {
             }
             _ => {
                 // Once acknowledged these are gone, and they may matter later without changing the state now.
-                if matches!(signal, Signal::Status(_)) && cx.record.roster.has_holder() {
+                if self.with_roster(cx, |roster, moment| roster.signal(signal, is_stale, moment)) {
                     cx.journal.mark_changed();
                 }
-                self.with_roster(cx, |roster, moment| roster.signal(signal, is_stale, moment));
             }
         }
     }

@@ -133,6 +133,8 @@ pub struct Machine {
     guess: guess::Guess,
     evidence: VecDeque<(u64, Source, String)>,
     #[serde(skip)]
+    notes: u64,
+    #[serde(skip)]
     effects: Vec<Effect>,
 }
 
@@ -198,6 +200,11 @@ impl Machine {
 
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// It grows whenever a source says something new, though the state may stay the same.
+    pub fn notes(&self) -> u64 {
+        self.notes
     }
 
     /// Whether it works and every source agrees. The end of that shows first in a signal or a hook, or else lasts
@@ -323,6 +330,7 @@ impl Machine {
         if self.evidence.back().is_some_and(|last| last.1 == source && last.2 == what) {
             self.evidence.pop_back();
         }
+        self.notes += 1;
         self.evidence.push_back((at, source, what));
         self.evidence.drain(..self.evidence.len().saturating_sub(MAX_EVIDENCE));
     }

@@ -25,13 +25,19 @@ impl Roster {
         }
     }
 
-    /// `stale` marks one from while no server ran, whose sender may have come and gone.
-    pub fn signal(&mut self, signal: &Signal, stale: bool, moment: &mut Moment<'_>) {
-        let Some(at) = self.holder_at().or_else(|| self.newcomer(signal, stale, moment)) else { return };
+    /// `stale` marks one from while no server ran, whose sender may have come and gone. Says whether it may have
+    /// told an agent's machine something new.
+    pub fn signal(&mut self, signal: &Signal, stale: bool, moment: &mut Moment<'_>) -> bool {
+        let Some(at) = self.holder_at().or_else(|| self.newcomer(signal, stale, moment)) else {
+            return false;
+        };
+        let notes = self.entries[at].machine.notes();
         self.step(at, Observation::Signal(signal), moment);
+        let is_news = matches!(signal, Signal::Status(_)) || self.entries[at].machine.notes() > notes;
         if matches!(signal, Signal::Status(status) if withdraws(status)) && self.entries[at].kind.is_none() {
             self.end(at, None, moment);
         }
+        is_news
     }
 
     /// The job in the foreground gets an entry once it speaks of its state. A shell's prompt marks do not

@@ -123,3 +123,15 @@ fn every_notification_is_logged_once_and_in_order() {
         assert_eq!(logged.collect::<Vec<_>>(), bodies);
     });
 }
+
+#[test]
+fn a_title_that_changes_no_state_yet_is_not_lost() {
+    with_every_crash(|world| {
+        world.agent.signal(Signal::Status("state=clear".into()));
+        for (title, wait) in [("◐ Sorting", 1000), ("✳ Sorted", 5000)].repeat(3) {
+            world.agent.signal(Signal::Title(title.into()));
+            world.pass(wait);
+            assert_eq!(world.shown.agent.as_ref().unwrap().is_in_turn(), title == "◐ Sorting");
+        }
+    });
+}
