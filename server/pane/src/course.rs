@@ -17,8 +17,10 @@ const SHOWN_TEXT: usize = 500;
 #[serde(default)]
 pub struct Course {
     finished: Finished,
-    /// When the last turn began, in Unix milliseconds.
+    /// When the last turn was heard to begin, in Unix milliseconds.
     began: Option<u64>,
+    /// When its hook ran, which on a busy machine or after a restart is well before that.
+    hook_at: Option<u64>,
     /// The last turn runs, or has failed.
     is_unfinished: bool,
     /// It was ended by something other than a person, and no turn has begun since.
@@ -85,18 +87,19 @@ impl Course {
 }
 
 /// For news of the pane's own agent, at these Unix milliseconds.
-pub fn hear(course: &mut Course, News { agent, effect, .. }: &News, now: u64) {
+pub fn hear(course: &mut Course, News { agent, effect, .. }: &News, now: u64, hook_at: Option<u64>) {
     let cut = |text: &String| text.chars().take(SHOWN_TEXT).collect::<String>();
     match effect {
         Effect::Changed => course.follow_state(agent),
         Effect::TurnBegan { .. } => {
-            (course.began, course.is_cut_off, course.failure) = (Some(now), false, None)
+            (course.began, course.hook_at) = (Some(now), hook_at.filter(|at| *at < now));
+            (course.is_cut_off, course.failure) = (false, None);
         }
         Effect::TurnEnded { answer: Some(answer) } if agent.state == AgentState::Done => {
             course.finished.answer = Some(cut(answer));
         }
         Effect::Alert { state: AgentState::Done, message, .. } => {
-            let began_at = clock::text(course.began.take().unwrap_or(now));
+            let began_at = clock::text(course.hook_at.take().or(course.began.take()).unwrap_or(now));
             let Finished { turns, prompt, answer } = &mut course.finished;
             turns.drain(..(turns.len() + 1).saturating_sub(ENDINGS_KEPT));
             turns.push(Ending { revision: agent.revision, began_at, at: clock::text(now) });

@@ -4,8 +4,9 @@ use std::fs;
 
 use overpane_e2e::processes;
 use overpane_e2e::record::Record;
+use overpane_e2e::repo::Repo;
 use overpane_e2e::server::{Server, eventually};
-use overpane_e2e::stand_in::{boxed, prompts_taken, with_boxed_agent};
+use overpane_e2e::stand_in::{boxed, prompts_taken, ready_claude, with_agents, with_boxed_agent};
 use overpane_shared::inbox::{Cause, Kind};
 use overpane_shared::pane::Status;
 use rustix::process::{Signal, kill_process};
@@ -151,4 +152,21 @@ async fn a_revoked_sign_in_stays_so_when_the_database_is_restored_from_its_backu
         let call = request("GET".parse().unwrap(), &server.api("/panes")).bearer_auth(token);
         assert_eq!(status(call).await, expected);
     }
+}
+
+#[test]
+fn a_turn_that_is_heard_of_only_after_its_end_has_its_changes_in_the_inbox() {
+    let mut server = with_agents();
+    Repo::with(&server, "shop", &[("stock", "figs\n")]);
+    server.ok(&["project", "add", "shop"]);
+    let agent = ready_claude(&server, &["--cwd", "shop", "--worktree", "fix"]);
+    server.call("GET", "/tasks/fix/turns", &json!({}));
+    let turn = "hook UserPromptSubmit go; echo plums >>stock; hook Stop Stocked; touch ~/over";
+    server.enter(&agent, &format!("echo $((6 * 7)); until [ -e ~/go ]; do sleep 0.05; done; {turn}"));
+    server.wait_for(&agent, "42");
+    server.crash();
+    server.write("go", "");
+    eventually(|| server.home().join("over").exists().then_some(()).ok_or(String::new()));
+    server.serve();
+    assert_eq!(until_finished(&server, &agent, "Stocked").work.unwrap().changes.unwrap().added, 1);
 }

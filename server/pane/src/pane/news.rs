@@ -30,7 +30,7 @@ impl Pane {
         self.prompts.hear(cx, &news);
         for each in news.iter().filter(|each| !each.guest) {
             let now = cx.now().millis;
-            course::hear(&mut cx.record.course, each, now);
+            course::hear(&mut cx.record.course, each, now, hook_at);
             match each.effect {
                 machine::Effect::Changed => {
                     cx.record.plan.follow_state(&each.agent);

@@ -90,7 +90,7 @@ impl Workspace {
     ) -> Result<ChangedLines, Error> {
         let is_meant = |turn: &&Turn| {
             let has_ended =
-                turn.ended_at.as_deref().is_some_and(|at| at > from) && turn.began_at.as_str() < to;
+                turn.ended_at.as_deref().is_some_and(|at| at >= from) && turn.began_at.as_str() < to;
             turn.pane == pane && turn.undone_by.is_none() && has_ended
         };
         let turns = self.turns(&self.checkout(task).await?).await?.turns;
