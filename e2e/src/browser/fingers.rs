@@ -12,8 +12,12 @@ pub const PHONE: (u32, u32) = (390, 844);
 pub const TABLET: (u32, u32) = (1024, 1366);
 
 const WATCH_TAP: &str = "
-    window.tapped = null;
+    window.tapped = window.touched = null;
     const done = new AbortController();
+    addEventListener('pointerup', ({target}) => {
+        window.touched = target.outerHTML.slice(0, 200);
+        if (target.closest(':disabled')) window.tapped = 'disabled', done.abort();
+    }, {capture: true, signal: done.signal});
     for (const name of ['click', 'contextmenu']) addEventListener(name, event => {
         if (name != 'click') event.preventDefault(), event.stopPropagation();
         window.tapped = name;
@@ -38,11 +42,14 @@ impl Browser {
             self.run("await new Promise(requestAnimationFrame)").await;
             (before, self.area_with(&selector, text).await.middle())
         };
-        let (point, _) = until_seen("a button to rest", twice, |(before, now)| before == now).await;
-        match self.run("return navigator.maxTouchPoints > 0").await == true {
-            true => self.tap_button(point).await,
-            false => self.click_at(point).await,
+        let at_rest = async || until_seen("a button to rest", &twice, |(before, now)| before == now).await.0;
+        if self.run("return navigator.maxTouchPoints > 0").await != true {
+            return self.click_at(at_rest().await).await;
         }
+        // The page may move or disable it while the finger waits, so it is looked for again.
+        let tap =
+            async || apart(at_rest().await, 100.0, async { self.watch_tap(at_rest().await).await }).await;
+        until_seen("a tap to be a click", tap, |became| became == "click").await;
     }
 
     /// Taps the middle of the first match, once there is one.
@@ -50,15 +57,17 @@ impl Browser {
         self.tap_button(self.area(selector).await.middle()).await;
     }
 
-    /// Chromium times a tap by the clock, so a busy machine can make a long press of it. That is withheld from the
-    /// page, and the tap is made again.
     pub async fn tap_button(&self, point: Point) {
-        let tap = async || {
-            self.run(WATCH_TAP).await;
-            apart(point, 100.0, self.tap_at(point)).await;
-            self.until_value("window.tapped", Value::is_string).await
-        };
+        let tap = async || apart(point, 100.0, self.watch_tap(point)).await;
         until_seen("a tap to be a click", tap, |became| became == "click").await;
+    }
+
+    /// Taps, and says what became of that. A disabled control gets no click. Chromium times a tap by the clock, so a
+    /// busy machine can make a long press of it, which is withheld from the page.
+    async fn watch_tap(&self, point: Point) -> Value {
+        self.run(WATCH_TAP).await;
+        self.tap_at(point).await;
+        self.until_value("[window.tapped, window.touched]", |seen| seen[0].is_string()).await[0].take()
     }
 
     /// For a terminal, which goes by the times in the events.
