@@ -241,12 +241,17 @@ impl Camera {
         }
         gone.extend(rest);
         scan.unreadable.iter().for_each(|path| leave_out(&mut next.attributes, path, UNREADABLE, 0));
-        if let Moment::Before(_) = moment {
-            let went_late = |old: &mut &Cached| {
-                !next.attributes.leaves_out(old.path())
-                    && self.root.folder_changed_at(old.path()).is_some_and(is_late)
-            };
-            next.files.extend(gone.extract_if(.., went_late).cloned());
+        let went_late = |path: &Path| {
+            matches!(moment, Moment::Before(_)) && self.root.folder_changed_at(path).is_some_and(is_late)
+        };
+        let is_kept = |old: &mut &Cached| !next.attributes.leaves_out(old.path()) && went_late(old.path());
+        next.files.extend(gone.extract_if(.., is_kept).cloned());
+        // One that was left out was there all the same. If it were missing here, an undo would delete it.
+        for (name, left_out) in cache.iter().flat_map(|cache| &cache.attributes.left_out) {
+            let path = Path::new(name);
+            if self.root.find(path).map_or_else(|| went_late(path), |file| is_late(file.changed_at)) {
+                next.attributes.left_out.entry(name.clone()).or_insert_with(|| left_out.clone());
+            }
         }
         if let Some(cache) =
             cache.as_ref().filter(|_| !for_checkpoint && unread.is_empty() && gone.is_empty())
@@ -386,4 +391,46 @@ fn note_permissions(files: &[Cached], attributes: &mut Attributes) {
 fn too_much(start: &str, end: &str) -> io::Error {
     let why = format!("{start} more than {MOST_FILES} files or {} GiB {end}", MOST_BYTES >> 30);
     io::Error::new(ErrorKind::FileTooLarge, why)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use overpane_base::beneath::Folder;
+
+    use super::*;
+
+    /// Further from what came before and comes after than a file's time is coarse.
+    fn moment() -> u64 {
+        std::thread::sleep(Duration::from_millis(2 * TICK_MS));
+        let now = clock::millis();
+        std::thread::sleep(Duration::from_millis(2 * TICK_MS));
+        now
+    }
+
+    #[test]
+    fn a_file_that_was_left_out_is_still_named_if_it_has_changed_since_the_moment() {
+        let (work, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (path, state) = (work.path(), state.path().to_owned());
+        let repository = Repository { folder: state.join("r"), search_path: std::env::var("PATH").ok() };
+        let root = Root { path: path.to_owned(), folder: Folder::open(path).unwrap(), state };
+        let camera = Camera { repository, root, task: TaskId(1) };
+        let left_out = |moment| -> Vec<String> {
+            camera.take(None, moment, true).unwrap().attributes.left_out.into_keys().collect()
+        };
+        for name in ["goes", "shrinks"] {
+            fs::File::create(path.join(name)).unwrap().set_len(LARGEST_FILE + 1).unwrap();
+        }
+        let first = moment();
+        fs::write(path.join("unread"), "mine").unwrap();
+        assert_eq!(left_out(Moment::Before(first)), ["goes", "shrinks", "unread"]);
+
+        let second = moment();
+        fs::remove_file(path.join("goes")).unwrap();
+        ["shrinks", "unread"].iter().for_each(|name| fs::write(path.join(name), "small").unwrap());
+        assert_eq!(left_out(Moment::Before(second)), ["goes", "shrinks", "unread"]);
+        assert_eq!(left_out(Moment::After(second)), ["shrinks", "unread"]);
+        assert_eq!(left_out(Moment::Now), [""; 0]);
+    }
 }
