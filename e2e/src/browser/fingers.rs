@@ -4,25 +4,35 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
-use super::Browser;
 use super::hands::apart;
+use super::{Browser, all};
 use crate::patience::until_seen;
 
 pub const PHONE: (u32, u32) = (390, 844);
 pub const TABLET: (u32, u32) = (1024, 1366);
 
+/// It follows a definition of `meant`, which lists the elements that the tap is for.
 const WATCH_TAP: &str = "
     window.tapped = window.touched = null;
     const done = new AbortController();
-    addEventListener('pointerup', ({target}) => {
+    const on = (name, act) => addEventListener(name, act, {capture: true, passive: false, signal: done.signal});
+    const end = outcome => { window.tapped = outcome; done.abort() };
+    const withhold = event => { event.preventDefault(); event.stopPropagation() };
+    let isMiss = false;
+    on('pointerdown', ({target}) => {
         window.touched = target.outerHTML.slice(0, 200);
-        if (target.closest(':disabled')) window.tapped = 'disabled', done.abort();
-    }, {capture: true, signal: done.signal});
-    for (const name of ['click', 'contextmenu']) addEventListener(name, event => {
-        if (name != 'click') event.preventDefault(), event.stopPropagation();
-        window.tapped = name;
-        done.abort();
-    }, {capture: true, signal: done.signal})";
+        isMiss = !meant().some(it => it.contains(target));
+    });
+    for (const name of ['pointerdown', 'touchstart', 'pointerup']) on(name, event => isMiss && withhold(event));
+    on('touchend', event => {
+        if (isMiss) {
+            withhold(event);
+            meant().find(it => it.offsetWidth)?.scrollIntoView({block: 'nearest'});
+            end('miss');
+        } else if (event.target.closest(':disabled')) end('disabled');
+    });
+    on('contextmenu', event => { withhold(event); end('long press') });
+    on('click', () => end('click'))";
 
 type Point = (f64, f64);
 
@@ -46,10 +56,10 @@ impl Browser {
         if self.run("return navigator.maxTouchPoints > 0").await != true {
             return self.click_at(at_rest().await).await;
         }
-        // The page may move or disable it while the finger waits, so it is looked for again.
-        let tap =
-            async || apart(at_rest().await, 100.0, async { self.watch_tap(at_rest().await).await }).await;
-        until_seen("a tap to be a click", tap, |became| became == "click").await;
+        let meant = format!("{}.filter(it => it.textContent.includes({}))", all(&selector), json!(text));
+        let aimed = async || self.watch_tap(at_rest().await, &meant).await;
+        let tap = async || apart(at_rest().await, 100.0, aimed()).await;
+        until_seen(&format!("a tap on {selector} to be a click"), tap, |seen| seen[0] == "click").await;
     }
 
     /// Taps the middle of the first match, once there is one.
@@ -58,16 +68,16 @@ impl Browser {
     }
 
     pub async fn tap_button(&self, point: Point) {
-        let tap = async || apart(point, 100.0, self.watch_tap(point)).await;
-        until_seen("a tap to be a click", tap, |became| became == "click").await;
+        let tap = async || apart(point, 100.0, self.watch_tap(point, "[document]")).await;
+        until_seen("a tap to be a click", tap, |seen| seen[0] == "click").await;
     }
 
-    /// Taps, and says what became of that. A disabled control gets no click. Chromium times a tap by the clock, so a
-    /// busy machine can make a long press of it, which is withheld from the page.
-    async fn watch_tap(&self, point: Point) -> Value {
-        self.run(WATCH_TAP).await;
+    /// Taps, and says what became of that and what was touched. The page may have moved or disabled what was meant, and
+    /// a busy machine can make a long press of a tap. Such a tap is withheld from the page, so it can be made again.
+    async fn watch_tap(&self, point: Point, meant: &str) -> Value {
+        self.run(&format!("const meant = () => {meant}; {WATCH_TAP}")).await;
         self.tap_at(point).await;
-        self.until_value("[window.tapped, window.touched]", |seen| seen[0].is_string()).await[0].take()
+        self.until_value("[window.tapped, window.touched]", |seen| seen[0].is_string()).await
     }
 
     /// For a terminal, which goes by the times in the events.
