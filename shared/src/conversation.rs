@@ -29,7 +29,7 @@ pub struct Page {
     pub revision: Option<u64>,
     /// More has changed since `after` than one page holds, so these are the latest entries instead.
     pub is_new_start: bool,
-    /// A long record is still being read, and these entries are only its end.
+    /// A long record is still being read, and these entries are only a part of it.
     pub is_reading: bool,
     /// How many parts of the records were unknown, damaged or too large.
     pub skipped: u64,

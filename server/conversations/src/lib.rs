@@ -182,22 +182,27 @@ impl Conversations {
 
     /// Reads what one pane's agents, or all, have written by now. Says whether it got to the end in time.
     pub async fn catch_up(&self, pane: Option<PaneId>) -> bool {
+        self.read_to_end(pane).await == Some(true)
+    }
+
+    /// `None` if the follower has stopped, so that it is of no use to ask again.
+    async fn read_to_end(&self, pane: Option<PaneId>) -> Option<bool> {
         let began = Instant::now();
         while pane.is_none_or(|pane| self.behind(pane).is_none()) {
             let (reply, answer) = oneshot::channel();
             let _ = self.follower.send(Message::CatchUp(pane, reply));
             match tokio::time::timeout(PATIENCE.saturating_sub(began.elapsed()), answer).await {
                 Ok(Ok(true)) => {}
-                other => return other.is_ok_and(|has_more| has_more.is_ok()),
+                Ok(Ok(false)) => return Some(true),
+                Ok(Err(_)) => return None,
+                Err(_) => break,
             }
         }
-        false
+        Some(false)
     }
 
     pub async fn page(&self, pane: PaneId, query: ConversationQuery) -> Result<Page, Error> {
-        if query.before.is_none() {
-            self.catch_up(Some(pane)).await;
-        }
+        let is_reading = query.before.is_none() && self.read_to_end(Some(pane)).await == Some(false);
         if let Some((shelf, id)) =
             self.behind(pane).filter(|_| query.before.or(query.around).is_none_or(|id| id > UNINDEXED))
         {
@@ -206,7 +211,7 @@ impl Conversations {
             return Ok(Page { is_reading: true, ..page });
         }
         self.read(move |index, prices| {
-            Ok(Page { problem: index.problem(pane)?, ..index.page(pane, &query, prices)? })
+            Ok(Page { problem: index.problem(pane)?, is_reading, ..index.page(pane, &query, prices)? })
         })
         .await
     }
