@@ -68,8 +68,12 @@ impl Shop {
             assert_eq!(self.until_state(&pane, Blocked).reason.as_deref(), Some("trust"));
             self.server.ok(&["keys", &pane, "enter"]);
         }
-        self.server
-            .wait_until(&pane, |pane| pane.agent.as_ref().is_some_and(|agent| agent.has_reason("login")));
+        // The first frame of a dialog may not be the one that stays.
+        for _ in 0..2 {
+            self.server
+                .wait_until(&pane, |pane| pane.agent.as_ref().is_some_and(|agent| agent.has_reason("login")));
+            std::thread::sleep(std::time::Duration::from_secs(1));
+        }
         assert_has(&self.server.fails(5, &["prompt", &pane, "Greet the shop"]), &["blocked (login)"]);
     }
 }
