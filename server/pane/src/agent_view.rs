@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use overpane_agents::manifest::{Manifest, Page};
 use overpane_agents::request::squashed;
+use overpane_base::clock;
 use overpane_shared::agent::{Agent, AgentState};
 use overpane_shared::keys::KeyPress;
 use overpane_shared::modes::{ModeFlags, Modes};
@@ -18,6 +19,9 @@ const TYPING: u64 = 700;
 
 /// How many characters from either end of a prompt are looked for in its echo.
 const ECHO_SAMPLE: usize = 16;
+
+/// How long an agent that shows its input box may say that it is still starting, in milliseconds.
+const SLOW_START: u64 = 60_000;
 
 const GUESSED_LINES: usize = 8;
 
@@ -174,6 +178,7 @@ impl AgentView {
             )),
             AgentState::Starting => STARTING,
             AgentState::Ready if agent.reason.is_none() && self.is_still_resuming() => STARTING,
+            AgentState::Ready if self.is_still_starting(agent) => STARTING,
             AgentState::Working if manifest.is_guessed => Obstacle::Starting("the program is still printing"),
             AgentState::NeedsYou if agent.has_reason(Agent::QUIET) => return self.hold.clone(),
             AgentState::Working => Obstacle::Busy(format!("{label} is working")),
@@ -235,6 +240,14 @@ impl AgentView {
         manifest.message_box.as_ref()?.matches(&page.text).then_some(page.text)
     }
 
+    fn is_still_starting(&self, agent: &Agent) -> bool {
+        let Ok((_, manifest)) = &self.holder else { return false };
+        let is_new =
+            clock::parse(&agent.since).is_some_and(|at| !clock::has_passed(at, SLOW_START, self.now));
+        let early = manifest.still_starting.as_ref().filter(|_| is_new);
+        early.is_some_and(|early| self.page().is_some_and(|(page, _)| early.matches(&page.text)))
+    }
+
     fn is_still_resuming(&self) -> bool {
         let page = self.is_resumed.then(|| self.page()).flatten();
         page.is_some_and(|(page, manifest)| {
@@ -259,4 +272,37 @@ pub fn ends_of(text: &str) -> [String; 2] {
 pub fn sample_of(text: &str) -> String {
     let [first, last] = ends_of(text);
     if first == last { first } else { first + &last }
+}
+
+#[cfg(test)]
+mod tests {
+    use overpane_agents::manifest::Catalog;
+    use overpane_keeper::emulator::Emulator;
+    use overpane_shared::geometry::{Epoch, Size};
+
+    use super::*;
+
+    fn opencode(model: &str, now: u64) -> AgentView {
+        let mut emulator = Emulator::new(Size::new(40, 8).unwrap(), 0, Epoch(1));
+        emulator.feed_all(format!(" ┃\r\n ┃  Ask anything…\r\n ┃\r\n ┃  {model}\r\n ╹▀▀▀▀").as_bytes());
+        let agent = Agent { state: AgentState::Ready, since: clock::text(0), ..Agent::default() };
+        AgentView {
+            holder: Ok((agent, Catalog::built_in().get("opencode").unwrap())),
+            screen: Some(Arc::new(emulator.screen())),
+            is_fresh: true,
+            is_resumed: false,
+            is_resumed_afresh: false,
+            hold: None,
+            leftover: None,
+            keyed: 0,
+            now,
+        }
+    }
+
+    #[test]
+    fn a_prompt_waits_for_opencode_to_name_its_model_but_not_for_ever() {
+        assert_eq!(opencode("", 10_000).obstacle(), Some(STARTING));
+        assert_eq!(opencode("Build · Sonnet", 10_000).obstacle(), None);
+        assert_eq!(opencode("", SLOW_START).obstacle(), Some(Obstacle::Draft));
+    }
 }

@@ -211,6 +211,9 @@ impl Machine {
         {
             return Some(ceiling(timer.now));
         }
+        if claim.state == Starting && timer.passed(claim.since, manifest.ceiling_ms) {
+            return Some(ceiling(timer.now));
+        }
         if !claim.is_at_rest() {
             return Some(claim);
         }

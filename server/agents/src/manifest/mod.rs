@@ -108,6 +108,8 @@ pub struct Manifest {
     pub network: Network,
     /// A screen on which the input box is up, but the resumed conversation has yet to be loaded.
     pub still_resuming: Option<Pattern>,
+    /// Matches while its input box is up, but it cannot take a prompt yet.
+    pub still_starting: Option<Pattern>,
     /// The first that matches wins.
     rules: Vec<Rule>,
 }
@@ -165,6 +167,7 @@ impl Manifest {
             state: Vec::new(),
             network: Default::default(),
             still_resuming: None,
+            still_starting: None,
             rules: Vec::new(),
         }
     }

@@ -93,6 +93,7 @@ impl File<'_> {
             "new_session" => manifest.new_session = read(value)?,
             "session_words" => manifest.session_words = read(value)?,
             "prompt_flags" => manifest.prompt_flags = read(value)?,
+            "still_starting" => manifest.still_starting = Some(read(value)?),
             "still_resuming" => manifest.still_resuming = Some(read(value)?),
             "keep_env" => manifest.keep_env = read(value)?,
             "state" => manifest.state = read(value)?,

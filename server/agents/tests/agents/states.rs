@@ -236,3 +236,14 @@ fn kimis_to_do_list_does_not_hide_how_a_turn_ended() {
     pane.draw(below).wait(1000).keys("\r").draw(&format!(" ✨ Go\n 🌑\n{below}")).is(Working);
     pane.draw(&format!(" ✨ Go\n   Error: [provider.api_error] 400 refused\n{below}")).wait(2000).is(Failed);
 }
+
+#[test]
+fn a_start_that_never_ends_becomes_unknown() {
+    Pane::new("qwen").draw("Qwen Code\n  ⠋ Initializing...").wait(60_000).is(Starting).wait(HOUR).is(Unknown);
+}
+
+#[test]
+fn qwens_login_is_known_when_its_text_runs_over_its_frame() {
+    let dialog = "  ┌──────────────────────┐\n  │ Connect a Provider   │\n  │ support/tos-pri      │\n  └─vacy/────────────────┘";
+    Pane::new("qwen").title("Qwen - shop").draw(dialog).wait(20_000).is(Blocked);
+}
